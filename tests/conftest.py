@@ -1,0 +1,45 @@
+"""What every pytest file shares: the built tokay, and the way to run it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TOKAY_BUILD", ROOT / "build" / "release"))
+
+
+class Tokay:
+    def __init__(self, path):
+        self.path = path
+
+    def run(self, *args, status=0, **options):
+        """Runs a command and checks its exit status, unless that is None."""
+        options = {"capture_output": True, "text": True, "timeout": 300, **options}
+        done = subprocess.run([self.path, *map(str, args)], check=False, **options)
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self.run(*args, "--json", **options).stdout)
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def tokay():
+    return Tokay(BUILD / "bin" / "tokay")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public test files that may lie beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "corpus").is_dir():
+        pytest.skip("../shared is absent")
+    return folder
