@@ -1,0 +1,157 @@
+// Turns the rows that a producer appended into a profile that queries can rely on.
+#include "profile/naming.h"
+#include "profile/profile.h"
+#include "profile/validate.h"
+
+static void choose_default_category(struct tk_profile *profile)
+{
+	tk_string_id grey = tk_intern(profile, "grey");
+	size_t row = 0;
+	while (row < profile->categories.count && profile->categories.items[row].color.i != grey.i)
+		row++;
+	if (row == TK_NO_CATEGORY)
+		row = 0;
+	else if (row == profile->categories.count)
+		TK_PUSH(profile->categories, {.name = tk_intern(profile, "Other"), .color = grey});
+	profile->default_category = (uint8_t)row;
+}
+
+enum {
+	STACK_TRUNCATED = 1,
+	STACK_UNNAMED = 2,
+};
+
+// Sets each stack's category, and returns what is wrong with each, or NULL if all are sound.
+static uint8_t *settle_stacks(struct tk_profile *profile)
+{
+	tk_string_id truncated;
+	if (!tk_strings_find(&profile->strings, TK_TRUNCATED_NAME, &truncated))
+		truncated.i = TK_NONE;
+
+	// The stack table is far longer than the frame table, so look at each frame just once.
+	size_t frames = profile->frames.rows.count;
+	TK_AUTO(free) uint8_t *frame_category = TK_NEW(uint8_t, frames);
+	TK_AUTO(free) uint8_t *frame_faults = TK_NEW(uint8_t, frames);
+	uint8_t any_fault = 0;
+	for (size_t row = 0; row < frames; row++) {
+		const struct tk_frame *frame = &profile->frames.rows.items[row];
+		const struct tk_func *func = tk_func(profile, frame->func);
+		frame_category[row] = frame->category;
+		frame_faults[row] = (func->name.i == truncated.i ? STACK_TRUNCATED : 0) |
+				    (func->flags & TK_FUNC_UNNAMED ? STACK_UNNAMED : 0);
+		any_fault |= frame_faults[row];
+	}
+
+	struct tk_stack_table *stacks = &profile->stacks;
+	uint8_t *faults = any_fault ? TK_NEW(uint8_t, stacks->count) : NULL;
+	for (uint32_t row = 0; row < stacks->count; row++) {
+		uint32_t parent = stacks->parent[row].i, frame = stacks->frame[row].i;
+		uint8_t category = frame_category[frame];
+		if (category == TK_NO_CATEGORY)
+			category = parent == TK_NONE ? profile->default_category
+						     : stacks->category[parent];
+		stacks->category[row] = category;
+		if (faults)
+			faults[row] =
+				frame_faults[frame] | (parent == TK_NONE ? 0 : faults[parent]);
+	}
+	return faults;
+}
+
+static void count_faults(struct tk_quality *quality, const struct tk_samples *samples,
+			 const uint8_t *faults)
+{
+	for (size_t row = 0; faults && row < samples->count; row++) {
+		if (samples->stack[row].i == TK_NONE)
+			continue;
+		quality->truncated += !!(faults[samples->stack[row].i] & STACK_TRUNCATED);
+		quality->unnamed += !!(faults[samples->stack[row].i] & STACK_UNNAMED);
+	}
+}
+
+// By start, and a marker before those that it contains.
+static int compare_markers(const void *a, const void *b)
+{
+	const struct tk_marker *x = a, *y = b;
+	if (x->start_ns != y->start_ns)
+		return x->start_ns < y->start_ns ? -1 : 1;
+	return (x->end_ns < y->end_ns) - (x->end_ns > y->end_ns);
+}
+
+static int compare_points(const void *a, const void *b)
+{
+	const struct tk_counter_point *x = a, *y = b;
+	return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
+}
+
+static void sort_if_needed(void *items, size_t count, size_t size,
+			   int (*compare)(const void *, const void *))
+{
+	for (size_t i = 1; i < count; i++) {
+		if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+			qsort(items, count, size, compare);
+			return;
+		}
+	}
+}
+
+// Returns the time of the thread's last event.
+static int64_t settle_thread(const struct tk_profile *profile, struct tk_thread *thread)
+{
+	struct tk_samples *samples = &thread->samples;
+	tk_samples_sort(samples);
+	sort_if_needed(thread->markers.items, thread->markers.count, sizeof(struct tk_marker),
+		       compare_markers);
+
+	int64_t last_ns = TK_MAX(thread->start_ns, thread->end_ns);
+	if (samples->count)
+		last_ns = TK_MAX(last_ns, samples->start_ns[samples->count - 1]);
+	for (size_t row = 0; samples->duration_ns && row < samples->count; row++)
+		last_ns = TK_MAX(last_ns, samples->start_ns[row] + samples->duration_ns[row]);
+	for (size_t row = 0; row < thread->markers.count; row++) {
+		struct tk_marker *marker = &thread->markers.items[row];
+		if (marker->category == TK_NO_CATEGORY)
+			marker->category = profile->default_category;
+		last_ns = TK_MAX(last_ns,
+				 marker->end_ns == TK_NO_TIME ? marker->start_ns : marker->end_ns);
+	}
+	return last_ns;
+}
+
+static void close_lifetimes(struct tk_profile *profile)
+{
+	for (size_t i = 0; i < profile->processes.count; i++)
+		if (profile->processes.items[i].end_ns == TK_NO_TIME)
+			profile->processes.items[i].end_ns = profile->duration_ns;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		struct tk_thread *thread = &profile->threads.items[i];
+		if (thread->end_ns == TK_NO_TIME)
+			thread->end_ns = TK_MAX(thread->start_ns,
+						profile->processes.items[thread->process].end_ns);
+	}
+}
+
+struct tokay_error *tk_profile_finish(struct tk_profile *profile)
+{
+	TK_TRY(tk_profile_validate(profile));
+	if (!profile->values.count)
+		tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
+	tk_profile_apply_namings(profile);
+	tk_index_release(&profile->stacks.index);
+	choose_default_category(profile);
+
+	TK_AUTO(free) uint8_t *faults = settle_stacks(profile);
+	profile->quality.truncated = profile->quality.unnamed = 0;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		struct tk_thread *thread = &profile->threads.items[i];
+		profile->duration_ns = TK_MAX(profile->duration_ns, settle_thread(profile, thread));
+		count_faults(&profile->quality, &thread->samples, faults);
+	}
+	for (size_t i = 0; i < profile->counters.count; i++) {
+		struct tk_counter *counter = &profile->counters.items[i];
+		sort_if_needed(counter->points.items, counter->points.count,
+			       sizeof(struct tk_counter_point), compare_points);
+	}
+	close_lifetimes(profile);
+	return NULL;
+}
