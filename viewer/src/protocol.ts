@@ -1,0 +1,595 @@
+// What the page asks the engine, and what it gets back. src/report/api/ is the other side, over
+// HTTP and in WebAssembly alike.
+//
+// A request holds all that its answer depends on; the engine keeps recent results, so asking for
+// other rows of the same view costs little. Times are milliseconds from the profile's start. Costs
+// are in the answer's `unit`. Every text may come from a profile, and is never markup.
+
+// ---- The query
+
+export type TransformOption =
+  | "focus"
+  | "focus-callers"
+  | "focus-self"
+  | "focus-subtree"
+  | "focus-inverted"
+  | "focus-category"
+  | "merge"
+  | "merge-node"
+  | "drop"
+  | "collapse"
+  | "collapse-library"
+  | "collapse-recursion"
+  | "collapse-direct-recursion"
+  | "collapse-cycles"
+  | "hide-platform"
+  | "during"
+  | "outside";
+
+export type QueryOption =
+  | TransformOption
+  | "threads"
+  | "state"
+  | "range"
+  | "search"
+  | "implementation"
+  | "invert"
+  | "value"
+  | "by"
+  | "no-demangle";
+
+/** The command line's options, in order and without "--". A flag's value is "". */
+export type Query = readonly (readonly [QueryOption, string])[];
+
+/** The second file exists only in a comparison. */
+export type FileIndex = 0 | 1;
+
+/** A function. Those of a profile keep their ids across queries and reloads. */
+export type FuncId = number;
+
+/**
+ * A path of functions from a root of the tree shown. It keeps its meaning across queries, so
+ * selection and expansion survive a new range or search, but not across a reload: the URL holds
+ * `NodeDetail.key` instead. A node that a view lacks is ignored, or answered with null.
+ */
+export type NodeId = number;
+/** The parent of all roots. */
+export const ROOT: NodeId = 0;
+
+/** A marker of one file. It keeps its id across queries and reloads. */
+export type MarkerId = number;
+
+export type State = "running" | "ready" | "blocked" | "idle";
+export type ByState<T> = Record<State, T>;
+
+export interface Scope {
+  file?: FileIndex;
+  query: Query;
+}
+
+/** A call tree: of the query, of one wing of a function's butterfly, or of a difference. */
+export interface View extends Scope {
+  /** With `func`, that function is the one root, and the query's "invert" is ignored. */
+  wing?: "callers" | "callees";
+  func?: FuncId;
+  /**
+   * Asks for a difference: file 0 under `before`, against file 1 under `query`. Only `tree`,
+   * `heaviest`, `flame`, `functions`, `node`, `locate` and `command` take it, and not with `wing`.
+   */
+  before?: Query;
+  /** Compare amounts, not shares. */
+  absolute?: boolean;
+}
+
+/** The stretch of time that is drawn, and the number of columns to cut it into (at most 8192). */
+export interface Span {
+  start_ms: number;
+  end_ms: number;
+  width: number;
+}
+
+/** Rows `first` to `first + count`; `count` is at most 2000. */
+export interface Page {
+  first: number;
+  count: number;
+}
+
+// ---- describe
+
+export interface Category {
+  name: string;
+  /** grey, darkgrey, blue, lightblue, green, lightgreen, orange, purple, yellow, brown, magenta,
+   * red, lightred or transparent. */
+  color: string;
+}
+
+export interface Lifetime {
+  start_ms: number;
+  end_ms: number;
+}
+
+export interface Process extends Lifetime {
+  pid: number;
+  name: string;
+  command: string;
+  sampler: string;
+}
+
+export interface Thread extends Lifetime {
+  name: string;
+  tid: number;
+  /** Indexes of `processes` and `pools`. */
+  process: number;
+  pool: number | null;
+  main: boolean;
+  state_ms: ByState<number>;
+  samples: number;
+  markers: number;
+  janks: number;
+  /** Has nothing to show, so it starts hidden. */
+  quiet: boolean;
+}
+
+/** Two threads or more, of one process. */
+export interface Pool {
+  name: string;
+  process: number;
+  threads: number[];
+}
+
+export interface Counter {
+  name: string;
+  unit: string;
+  process: number;
+  /** A running total: its track shows the change per second. */
+  cumulative: boolean;
+}
+
+/** A thread's index is N in the "threads" term `index:N`. */
+export interface Profile {
+  /** As the user named it. */
+  file: string;
+  format: string;
+  command: string;
+  host: string;
+  start_unix_ms: number | null;
+  duration_ms: number;
+  /** 0 if unknown. */
+  interval_ms: number;
+  /** The file has no times: there is no timeline, stack chart or range. */
+  timeless: boolean;
+  complete: boolean;
+  has_managed: boolean;
+  samples: number;
+  quality: { lost: number; lost_markers: number; truncated: number; unnamed: number };
+  warnings: string[];
+  values: { name: string; unit: string }[];
+  default_value: number;
+  /** What every `category` indexes. In a difference, that is file 1's. */
+  categories: Category[];
+  processes: Process[];
+  threads: Thread[];
+  pools: Pool[];
+  counters: Counter[];
+}
+
+export interface Description {
+  version: string;
+  profiles: [Profile] | [Profile, Profile];
+  /** The options that `tokay view` was given: the first state, unless the URL has one. */
+  query: Query;
+}
+
+// ---- tracks, counters, moment
+
+/** One byte for each column, in base64; "" if all are 0. See `decodeStrip`. */
+export type Strip = string;
+
+export interface TracksRequest extends View, Span {
+  /** The threads of each visible track. The query's own "threads" and "range" are ignored. */
+  tracks: readonly (readonly number[])[];
+  node?: NodeId;
+}
+
+/** Markers that share columns are one mark, named by the longest. `end` is past `start`. */
+export interface Mark {
+  start: number;
+  end: number;
+  marker: MarkerId;
+  count: number;
+  category: number;
+}
+
+/** What is there at all is at least 1 in its strip, so nothing brief disappears. */
+export interface Track {
+  /** The number of busy CPUs that 255 stands for: 1 for a thread, the peak for a pool. */
+  scale: number;
+  /** Running time by category, to be stacked. Categories that never appear are left out. */
+  activity: { category: number; strip: Strip }[];
+  /** Each state's share of the column, over the track's threads; 255 is all of it. */
+  states: ByState<Strip>;
+  /** On `scale`: the samples that the search and transforms keep. Null if there are neither. */
+  matched: Strip | null;
+  /** On `scale`: the samples of `node`, or else those that have `func`. Null if given neither. */
+  selected: Strip | null;
+  /** In columns. `marks` holds every marker but jank. */
+  marks: Mark[];
+  janks: Mark[];
+}
+
+export interface CountersRequest extends Span {
+  file?: FileIndex;
+  counters: readonly number[];
+}
+
+export interface CounterTrack {
+  /** Each column's highest level, or its mean rate per second; null where there is no reading. */
+  values: (number | null)[];
+  min: number;
+  max: number;
+}
+
+export interface MomentRequest extends Scope {
+  threads: readonly number[];
+  time_ms: number;
+  /** How far to look for a sample; half a column or so. A running one is preferred. */
+  within_ms: number;
+}
+
+export interface Frame {
+  func: FuncId;
+  name: string;
+  /** "" if it has none. */
+  library: string;
+  category: number;
+  inlined: boolean;
+}
+
+/** The innermost 50 frames at most, innermost first, of `depth` in all. */
+export interface Stack {
+  frames: Frame[];
+  depth: number;
+}
+
+export interface Moment extends Lifetime {
+  thread: number;
+  state: State;
+  /** After the transforms; as recorded if they drop the sample. */
+  stack: Stack;
+  /** Its path in the query's tree, once its thread and state are selected; null if dropped. */
+  node: NodeId | null;
+}
+
+// ---- tree, heaviest, flame, functions
+
+export interface Totals {
+  total: number;
+  unit: string;
+  /** The time that 1 of `unit` stands for; 0 if it is not a time. */
+  ms_per_unit: number;
+  /** The time of the chosen threads in the states that the query leaves out; 0 for the others. */
+  left_out_ms: ByState<number>;
+  /** In a difference: file 0's total, where `total` is file 1's. */
+  before_total?: number;
+}
+
+/** In a difference, `total` and `self` are file 1's, and this stands beside them. */
+export interface Change {
+  before_total: number;
+  before_self: number;
+  /** After less before: percentage points of each file's total, or amounts if `absolute`. */
+  total: number;
+  self: number;
+  /** Beyond sampling noise: the total of a node, the self cost of a function. */
+  significant: boolean;
+}
+
+export interface Cost {
+  total: number;
+  self: number;
+  change?: Change;
+}
+
+/** Steps apply in order, to a closed tree. "reveal" opens a node's ancestors. */
+export type Step = readonly ["open" | "close" | "open-all" | "reveal", NodeId];
+
+export interface TreeRequest extends View, Page {
+  steps: readonly Step[];
+  /** Asks for this node's row, as `found`. */
+  find?: NodeId;
+}
+
+/** Siblings come heaviest first; in a difference, most changed first. */
+export interface TreeRow extends Frame, Cost {
+  node: NodeId;
+  parent: NodeId;
+  depth: number;
+  /** Null for a leaf. */
+  open: boolean | null;
+  /** For aria-posinset (from 1) and aria-setsize. */
+  position: number;
+  siblings: number;
+}
+
+export interface Tree extends Totals {
+  row_count: number;
+  rows: TreeRow[];
+  found: number | null;
+  /** "open-all" stopped at the limit on rows, and left some nodes closed. */
+  cut: boolean;
+}
+
+export interface HeaviestRequest extends View {
+  /** Follows the heaviest child from this node, for at most `levels`, or else to a leaf. */
+  node: NodeId;
+  levels?: number;
+}
+
+/** `first` and `count` are depths. Inverting the query inverts the graph. */
+export interface FlameRequest extends View, Page {
+  /** Boxes under one of these columns wide are left out. */
+  width: number;
+  /** Zoom: this node and its ancestors fill the width. */
+  node?: NodeId;
+}
+
+/** Siblings come in order of name. In a difference, widths are the mean of the two shares. */
+export interface FlameBox extends Cost {
+  node: NodeId;
+  parent: NodeId;
+  depth: number;
+  /** From 0 to 1. */
+  start: number;
+  end: number;
+  /** Indexes `frames`. */
+  frame: number;
+}
+
+export interface Flame extends Totals {
+  /** The depths that have a box at this zoom. */
+  row_count: number;
+  frames: Frame[];
+  boxes: FlameBox[];
+}
+
+export interface FunctionsRequest extends View, Page {
+  /** In a difference, by the size of that cost's change. */
+  sort: "self" | "total" | "name";
+  find?: FuncId;
+}
+
+export interface Functions extends Totals {
+  row_count: number;
+  rows: (Frame & Cost)[];
+  found: number | null;
+}
+
+// ---- node, locate, function, command
+
+export interface FunctionDetail extends Frame, Cost {
+  file: string;
+  line: number;
+  /** F for "focus", "merge" and the rest. */
+  selector: string;
+  /** L for "collapse-library"; "" if it has none. */
+  library_selector: string;
+  /** Its cost in all threads at all times, untransformed, and that query's total. */
+  whole: { total: number; self: number; of: number };
+}
+
+export interface NodeDetail extends Cost {
+  depth: number;
+  parent: NodeId;
+  /** For the URL; `locate` turns it back. */
+  key: string;
+  /** PATH for "focus-subtree" and "merge-node", or for "focus-inverted" if inverted. */
+  path: string;
+  /** `total` and `self` here are the function's in this view. */
+  function: FunctionDetail;
+  /** By the category of each sample's innermost frame, heaviest first. Empty in a difference. */
+  categories: { category: number; total: number; self: number }[];
+  /** The node's time in every state, whichever the query selects. */
+  state_ms: ByState<number>;
+}
+
+// ---- stack_chart
+
+/** Rows run through the threads one after another: a title row, then one for each depth. */
+export interface StackChartRequest extends Scope, Span, Page {}
+
+export interface StackLane {
+  thread: number;
+  /** Of its title; depth D is in row `row + 1 + D`. */
+  row: number;
+  depths: number;
+  /** Several samples share a column, and one stands for them: times are to the nearest column. */
+  coarse: boolean;
+}
+
+export interface StackBox extends Lifetime {
+  row: number;
+  /** Indexes `frames`. */
+  frame: number;
+  /** In the query's plain tree: the chart ignores "invert". */
+  node: NodeId;
+}
+
+export interface StackChart {
+  /** Follows the query, not the span, so that zooming moves no row. */
+  row_count: number;
+  /** Those that touch the page. */
+  lanes: StackLane[];
+  frames: Frame[];
+  boxes: StackBox[];
+}
+
+// ---- marker_chart, marker_table, marker
+
+/** Of the query, markers heed "threads" and "range". */
+export interface MarkerScope extends Scope {
+  /** Comma-separated `text`, `key:text` or `-key:text`; keys are name, cat, thread or a field's. */
+  search?: string;
+}
+
+export interface MarkerChartRequest extends MarkerScope, Span, Page {
+  /** Asks for this marker's `flows`. */
+  marker?: MarkerId;
+}
+
+/** Markers that share a column are one box, named by the longest. */
+export interface MarkerBox {
+  start_ms: number;
+  /** Null for a lone instant. */
+  end_ms: number | null;
+  marker: MarkerId;
+  count: number;
+  /** "" if the box is too narrow for any. */
+  text: string;
+  has_flow: boolean;
+}
+
+/** A category's title, then for each name as many rows as its markers overlap. */
+export interface MarkerRow {
+  kind: "category" | "name" | "more";
+  name: string;
+  category: number;
+  boxes: MarkerBox[];
+}
+
+export interface FlowStep {
+  marker: MarkerId;
+  name: string;
+  thread: number;
+  start_ms: number;
+  end_ms: number | null;
+}
+
+export interface MarkerChart {
+  row_count: number;
+  marker_count: number;
+  rows: MarkerRow[];
+  /** Each in order of time. `row` is null for a step that the chart does not hold. */
+  flows: (FlowStep & { row: number | null })[][];
+}
+
+export interface MarkerTableRequest extends MarkerScope, Page {
+  sort: "start" | "duration" | "name";
+  find?: MarkerId;
+}
+
+export interface Marker extends FlowStep {
+  category: number;
+  text: string;
+}
+
+export interface MarkerTable {
+  row_count: number;
+  rows: Marker[];
+  found: number | null;
+}
+
+export type Field =
+  | { key: string; type: "text" | "url" | "path" | "flow"; value: string }
+  | { key: string; type: "integer" | "number" | "bytes" | "duration_ms"; value: number };
+
+export interface MarkerDetail extends Marker {
+  fields: Field[];
+  stack: Stack | null;
+  /** The 200 steps nearest to it, at most, of each flow. */
+  flows: FlowStep[][];
+}
+
+// ---- source, assembly
+
+export interface ListingRequest extends Scope, Page {
+  func: FuncId;
+}
+
+export interface Listing<Row> extends Totals {
+  /** The source file, or the library. */
+  path: string;
+  /** Why there is no text, and what to do; the rows are then only those with a cost. */
+  problem: string | null;
+  row_count: number;
+  /** The row to open on. */
+  hottest: number;
+  rows: Row[];
+}
+
+export interface SourceRow extends Cost {
+  /** 0 holds the cost that has no line. */
+  line: number;
+  text: string;
+}
+
+export interface AssemblyRow extends Cost {
+  /** Hexadecimal; "" holds the cost that has no address. */
+  address: string;
+  text: string;
+}
+
+// ---- Requests
+
+/** Each endpoint's request, and its answer. */
+export interface Endpoints {
+  describe: [Record<string, never>, Description];
+  tracks: [TracksRequest, { tracks: Track[] }];
+  counters: [CountersRequest, { counters: CounterTrack[] }];
+  moment: [MomentRequest, Moment | null];
+  tree: [TreeRequest, Tree];
+  heaviest: [HeaviestRequest, { node: NodeId }];
+  flame: [FlameRequest, Flame];
+  functions: [FunctionsRequest, Functions];
+  node: [View & { node: NodeId }, NodeDetail | null];
+  locate: [View & { key: string }, { node: NodeId | null }];
+  function: [Scope & { func: FuncId }, FunctionDetail];
+  command: [View, { command: string }];
+  stack_chart: [StackChartRequest, StackChart];
+  marker_chart: [MarkerChartRequest, MarkerChart];
+  marker_table: [MarkerTableRequest, MarkerTable];
+  marker: [{ file?: FileIndex; marker: MarkerId }, MarkerDetail];
+  source: [ListingRequest, Listing<SourceRow>];
+  assembly: [ListingRequest, Listing<AssemblyRow>];
+}
+
+export type Endpoint = keyof Endpoints;
+export type RequestOf<E extends Endpoint> = Endpoints[E][0];
+export type AnswerOf<E extends Endpoint> = Endpoints[E][1];
+
+/** What a refused request gets, with a status of 400 or above. */
+export interface Refusal {
+  error: string;
+}
+
+/** Carries an encoded request to the engine: a POST to `api/ENDPOINT`, or wasm.ts. */
+export type Transport = (
+  endpoint: Endpoint,
+  body: string,
+) => Promise<{ status: number; json: string }>;
+
+/**
+ * A request as a form. A query's options become `query.NAME` or `before.NAME`; a list is joined by
+ * commas, and a list of lists by semicolons too.
+ */
+export function encodeRequest<E extends Endpoint>(request: RequestOf<E>): string {
+  const form = new URLSearchParams();
+  for (const [name, value] of Object.entries(request) as [string, unknown][]) {
+    if (value === undefined) continue;
+    if (name === "query" || name === "before") {
+      form.append(name, "");
+      for (const [option, text] of value as Query) form.append(`${name}.${option}`, text);
+    } else if (Array.isArray(value)) {
+      form.append(name, value.join(Array.isArray(value[0]) ? ";" : ","));
+    } else {
+      form.append(name, (value as string | number | boolean).toString());
+    }
+  }
+  return form.toString();
+}
+
+export function decodeStrip(strip: Strip, width: number): Uint8Array {
+  const bytes = new Uint8Array(width);
+  const text = atob(strip);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
