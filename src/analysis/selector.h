@@ -1,0 +1,17 @@
+// Finds the functions that a user names, and names functions so that they are found again.
+#pragma once
+
+#include "analysis/functions.h"
+
+// `text` is an exact name, NAME@LIBRARY, NAME@FILE[:LINE[:COLUMN]], a name without its arguments
+// and templates, or /regex/. Gives a flag for each function, to be freed; the usage error for an
+// unknown or ambiguous name lists the candidates.
+TK_MUST_USE struct tokay_error *tk_select_functions(const struct tk_profile *profile,
+						    const char *text, bool **out);
+
+// The shortest text that selects the function and none of its namesakes.
+void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, uint32_t function);
+
+// The PATH for --focus-subtree, --focus-inverted or --merge-node. It leaves out what --by added.
+void tk_put_path(struct tk_buffer *out, const struct tk_profile *profile, const uint32_t *functions,
+		 size_t count);
