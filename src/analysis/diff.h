@@ -1,4 +1,4 @@
-// Compares two profiles under one query, and tells real changes from sampling noise.
+// Compares two profiles and tells real changes from sampling noise.
 #pragma once
 
 #include "analysis/tree.h"
@@ -36,12 +36,11 @@ typedef TK_ARRAY(struct tk_diff_entry) tk_diff_entries;
 
 struct tk_diff;
 
-// A function that the query names need be in only one of the profiles. The analyses must outlive
-// the diff.
-TK_MUST_USE struct tokay_error *tk_diff_create(struct tk_analysis *before,
-					       struct tk_analysis *after,
-					       const struct tk_query *query, bool absolute,
-					       struct tk_diff **out);
+// The two queries may be one. A function that both name need be in only one of the profiles. The
+// analyses must outlive the diff.
+TK_MUST_USE struct tokay_error *tk_diff_create(struct tk_analysis *const analyses[TK_SIDES],
+					       const struct tk_query *const queries[TK_SIDES],
+					       bool absolute, struct tk_diff **out);
 void tk_diff_destroy(struct tk_diff *diff);
 TK_DEFINE_AUTO(diff, struct tk_diff)
 
@@ -52,7 +51,7 @@ struct tk_function tk_diff_function(const struct tk_diff *diff, uint32_t functio
 // Every function of either side: significant changes of self cost first, then the largest.
 tk_diff_entries tk_diff_functions(struct tk_diff *diff);
 
-// The difference tree, inverted if the query is. It works as analysis/tree.h does, from
+// The difference tree, inverted if the later query is. It works as analysis/tree.h does, from
 // TK_TREE_TOP; children come largest change of total first.
 struct tk_diff_entry tk_diff_node(struct tk_diff *diff, uint32_t node);
 struct tk_children tk_diff_children(struct tk_diff *diff, uint32_t node);
