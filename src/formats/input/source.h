@@ -1,0 +1,18 @@
+// Where an input gets its bytes: a file, memory, or a decoder over another input.
+#pragma once
+
+#include "formats/input/input.h"
+
+struct tk_source {
+	// Returns how many bytes it wrote; 0 at the end, or after it sets `in->error` or `in->cut`.
+	size_t (*read)(struct tk_input *in, char *to, size_t room);
+	void (*close)(void *state);
+	bool unpacks;
+};
+
+// The new input owns `state` and `below`, which may be NULL.
+struct tk_input *tk_input_create(const struct tk_source *source, void *state,
+				 struct tk_input *below);
+
+// Puts over `in` the decoders that its first bytes call for.
+struct tk_input *tk_input_decode(struct tk_input *in);

@@ -1,0 +1,19 @@
+// Opens a recording, or a profile in any format that tokay imports, told by its content.
+#pragma once
+
+#include "profile/profile.h"
+
+// Zeroed, or NULL, for the defaults.
+struct tk_open_options {
+	bool no_demangle; // Names stay exactly as the file has them.
+};
+
+// Gives a finished profile. `path` may be "-", for standard input. An error names the file;
+// warnings are in the profile, for the caller to show.
+TK_MUST_USE struct tokay_error *tk_open(const char *path, const struct tk_open_options *options,
+					struct tk_profile **out);
+
+// The same for a file's bytes. `name` is for errors.
+TK_MUST_USE struct tokay_error *tk_open_bytes(const void *data, size_t size, const char *name,
+					      const struct tk_open_options *options,
+					      struct tk_profile **out);
