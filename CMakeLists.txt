@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(TOKAY_TESTS "Build the tests and benchmarks" OFF)
 option(TOKAY_WERROR "Treat warnings as errors" OFF)
+set(TOKAY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize spells them")
 
 include(cmake/toolchain.cmake)
 include(cmake/modules.cmake)

@@ -20,3 +20,17 @@ add_link_options(-Wl,--as-needed)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+
+if(TOKAY_SANITIZE)
+	set(sanitized "$<NOT:$<BOOL:$<TARGET_PROPERTY:TK_UNSANITIZED>>>")
+	set(flags -fsanitize=${TOKAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+	add_compile_options("$<${sanitized}:${flags}>")
+	add_link_options("$<${sanitized}:-fsanitize=${TOKAY_SANITIZE}>")
+endif()
+
+# tk_no_sanitize(TARGET...)
+# For code that is loaded into other programs, and for the programs that tests record: a sanitizer's
+# runtime must be the first thing in its process, and changes stacks, signals and timing.
+function(tk_no_sanitize)
+	set_target_properties(${ARGN} PROPERTIES TK_UNSANITIZED ON)
+endfunction()
