@@ -1,6 +1,7 @@
 // Walks a stack, innermost frame first, in this process or in another.
 //
-// Everything here may run in a signal handler. It reads nothing but what the target hands it.
+// Everything here may run in a signal handler. It reads nothing but what the target hands it, and
+// needs under 3 KB of stack beside the walk itself.
 //
 //	struct tk_walk walk;
 //	tk_walk_start(&walk, target, &regs);
@@ -9,73 +10,95 @@
 //	bool whole = walk.end == TK_WALK_OUTERMOST;
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <ucontext.h>
+#include "unwind/cpu.h"
+#include "unwind/rule_cache.h"
 
-#include "base/macros.h"
-
-// A run of the target's memory that may be read: `start` up to `end`, found here at `bytes`.
-struct tk_window {
-	uint64_t start;
-	uint64_t end;
-	const uint8_t *bytes;
-};
-
-// A loaded binary.
-struct tk_unwind_module {
-	uint64_t start; // Of its addresses in the target.
-	uint64_t end;
-	// An address in it plus `code_offset` is that place's "code", a number that never means
-	// another place, even after an unload. Rules are cached by code, so none is ever stale.
-	uint64_t code_offset;
-	uint64_t eh_frame_hdr;   // Its address in the target; 0 if there is none.
-	struct tk_window frames; // The segment that holds .eh_frame_hdr and .eh_frame.
-};
-
-// Rules by code. Zeroed, it is empty. Any number of threads and handlers may use one at once.
-struct tk_rule_cache {
-	_Atomic uint64_t words[16384];
-};
-
-struct tk_unwind_target {
-	// The module that holds `address`, or NULL. It is called only when a walk leaves the module
-	// that it is in, and the answer must last until the next call.
-	const struct tk_unwind_module *(*find_module)(struct tk_unwind_target *target,
-						      uint64_t address);
-	// The stack memory around `address`. It is called only when a read falls outside the last
-	// window, and the answer must last until the next call.
-	bool (*find_stack)(struct tk_unwind_target *target, uint64_t address,
-			   struct tk_window *out);
-	struct tk_rule_cache *cache;
-};
-
-// Registers by their DWARF numbers.
-struct tk_regs {
-	uint64_t value[32];
-	uint32_t known; // A bit for each.
+// The registers that most steps need.
+struct tk_frame_regs {
 	uint64_t pc;
-};
-
-enum tk_walk_end {
-	TK_WALK_UNFINISHED,
-	TK_WALK_OUTERMOST,  // The start of the thread, process or coroutine.
-	TK_WALK_NO_RULE,    // Code with no unwind table, and no frame pointer to trust.
-	TK_WALK_BAD_MEMORY, // The rule led outside the stack.
-	TK_WALK_BAD_RULE,   // The rule cannot be followed, or leads nowhere.
+	uint64_t sp;
+	uint64_t fp; // 0 if unknown.
+	bool after_call;
 };
 
 struct tk_walk {
 	// The current frame. A return address counts less one, so that it lies within its call.
 	uint64_t code; // The address itself, outside any module.
 	uint64_t sp;
-	uint64_t cfa; // Its caller's stack pointer; UINT64_MAX for the last frame.
+	// Its caller's stack pointer, or UINT64_MAX if none was found. A caller that turns out not
+	// to be code is left out, so a broken walk may end without that.
+	uint64_t cfa;
 	enum tk_walk_end end;
 	bool guessed; // Some step so far followed a frame pointer, for want of a rule.
+	bool foreign; // The frame is in no module. Whoever knows it better may use tk_walk_resume.
+	struct tk_frame_regs here; // Set only for a frame that is foreign, or has no caller.
+
+	// The rest is the walk's own.
+	struct tk_frame_regs next;
+	bool next_guessed;
+	// The return addresses that the inline step may take, and their `code_offset`.
+	uint64_t quick_start;
+	uint64_t quick_size;
+	uint64_t quick_offset;
+	struct tk_rule_cache *cache;
+	const struct tk_unwind_module *module;
+	struct tk_stack_reader stack;
+	unsigned leaps; // Steps that did not simply go up the stack.
+	// Cached rules track only `next`. A rule that needs more has the walk redone from the last
+	// frame whose registers were all kept.
+	uint64_t steps_from_anchor;
+	struct tk_regs anchor;
 };
 
-void tk_regs_from_context(const ucontext_t *context, struct tk_regs *out);
 void tk_walk_start(struct tk_walk *walk, struct tk_unwind_target *target,
 		   const struct tk_regs *regs);
-bool tk_walk_next(struct tk_walk *walk);
+
+// Goes on, even after the end, from a caller that was found by other means. `pc` is its return
+// address, and `fp` may be 0.
+void tk_walk_resume(struct tk_walk *walk, uint64_t pc, uint64_t sp, uint64_t fp);
+
+// The part of tk_walk_next that is not inline.
+bool tk_walk_next_slowly(struct tk_walk *walk);
+
+// Moves to the frame at `code`, if its rule leads up the stack within the current window.
+TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t rule)
+{
+	uint64_t sp = walk->next.sp;
+	uint64_t fp = walk->next.fp;
+	uint64_t cfa = tk_rule_cfa_offset(rule);
+	if (tk_rule_kind(rule) == TK_RULE_FROM_SP)
+		cfa += sp;
+	else if (tk_rule_kind(rule) == TK_RULE_FROM_FP)
+		cfa += fp;
+	else
+		return false;
+
+	const struct tk_window *stack = &walk->stack.window;
+	uint64_t pc_slot = cfa - 8 * tk_rule_pc_slot(rule);
+	uint64_t fp_slot = cfa - 8 * tk_rule_fp_slot(rule);
+	uint64_t pc;
+	if (TK_UNLIKELY(pc_slot < sp || !tk_window_read(stack, pc_slot, &pc)))
+		return false;
+	if (fp_slot != cfa && !tk_window_read(stack, fp_slot, &fp))
+		return false;
+
+	walk->code = code;
+	walk->sp = sp;
+	walk->cfa = cfa;
+	walk->next.pc = pc;
+	walk->next.sp = cfa;
+	walk->next.fp = fp;
+	walk->steps_from_anchor++;
+	return true;
+}
+
+TK_INLINE bool tk_walk_next(struct tk_walk *walk)
+{
+	if (TK_LIKELY(walk->next.pc - walk->quick_start < walk->quick_size)) {
+		uint64_t code = walk->next.pc + walk->quick_offset;
+		uint64_t rule = tk_rule_cache_get(walk->cache, tk_rule_key(code, true));
+		if (TK_LIKELY(tk_walk_follow_rule(walk, code, rule)))
+			return true;
+	}
+	return tk_walk_next_slowly(walk);
+}

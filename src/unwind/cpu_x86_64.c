@@ -1,0 +1,317 @@
+// What a walk knows of x86-64: its registers, its calls, and how its code leaves a function.
+#include "unwind/cpu.h"
+
+#include "unwind/x86_64_decode.h"
+
+enum {
+	RAX = 0
+};
+
+// Where a ucontext_t keeps each column.
+static const uint8_t context_index[TK_COLUMNS] = {
+	REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+	REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+};
+
+TK_SIGSAFE void tk_regs_from_context(const ucontext_t *context, struct tk_regs *out)
+{
+	const greg_t *saved = context->uc_mcontext.gregs;
+	for (unsigned i = 0; i < TK_REG_PC; i++)
+		out->value[i] = (uint64_t)saved[context_index[i]];
+	out->known = (1U << TK_REG_PC) - 1;
+	out->after_call = false;
+	out->pc = (uint64_t)saved[REG_RIP];
+}
+
+// A row that knows only the return address and, in `fp_offset` unless 0, the frame pointer.
+TK_SIGSAFE static void make_row(struct tk_row *row, unsigned base, int64_t offset,
+				int64_t fp_offset)
+{
+	*row = (struct tk_row){.cfa_register = (uint8_t)base, .cfa_operand = offset};
+	tk_row_set(row, TK_REG_RETURN, TK_COLUMN_AT_OFFSET, -8);
+	if (fp_offset)
+		tk_row_set(row, TK_REG_FP, TK_COLUMN_AT_OFFSET, fp_offset);
+}
+
+TK_SIGSAFE void tk_cpu_frame_pointer_row(struct tk_row *out)
+{
+	make_row(out, TK_REG_FP, 16, -16);
+}
+
+// In a pattern, "?" is any byte.
+TK_SIGSAFE static bool matches(const struct tk_window *text, uint64_t address, const char *pattern,
+			       size_t size)
+{
+	if (!tk_window_holds(text, address, size))
+		return false;
+	const uint8_t *bytes = text->bytes + (address - text->start);
+	for (size_t i = 0; i < size; i++)
+		if (pattern[i] != '?' && bytes[i] != (uint8_t)pattern[i])
+			return false;
+	return true;
+}
+#define MATCHES(text, address, pattern) matches(text, address, pattern, sizeof(pattern) - 1)
+
+// mov $SYS_rt_sigreturn, %rax; syscall
+TK_SIGSAFE static bool is_signal_return(const struct tk_window *text, uint64_t address)
+{
+	return MATCHES(text, address, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05");
+}
+
+// glibc's __start_context: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
+TK_SIGSAFE static bool is_coroutine_start(const struct tk_window *text, uint64_t address)
+{
+	if (MATCHES(text, address, "\xf3\x0f\x1e\xfa")) // endbr64
+		address += 4;
+	return MATCHES(text, address, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff");
+}
+
+// The loader's entry runs from "mov %rsp, %rdi; call _dl_start; mov %rax, %r12" to "jmp *%r12".
+TK_SIGSAFE static bool is_in_loader_start(const struct tk_window *text, uint64_t pc)
+{
+	for (uint64_t back = 0; back < 256; back++) {
+		if (MATCHES(text, pc - back, "\x48\x89\xe7\xe8????\x49\x89\xc4"))
+			return true;
+		if (back && MATCHES(text, pc - back, "\x41\xff\xe4"))
+			return false;
+	}
+	return false;
+}
+
+// After the system call, clone and clone3 have no table until parent and child part ways:
+// test %rax, %rax; jl fail; jz child; ret; child: xor %ebp, %ebp
+TK_SIGSAFE static bool is_after_clone(const struct tk_window *text, uint64_t pc)
+{
+	for (uint64_t back = 0; back <= 5; back++)
+		if (MATCHES(text, pc - back, "\x48\x85\xc0\x7c?\x74\x01\xc3\x31\xed"))
+			return true;
+	return false;
+}
+
+// swapcontext has no table for the run of loads from "mov 0xa0(%rdx), %rsp", which switches stacks,
+// to "push %rcx", which puts a return address on the new one.
+TK_SIGSAFE static bool is_switching_context(const struct tk_window *text, uint64_t pc)
+{
+	if (!MATCHES(text, pc, "?\x8b") && !MATCHES(text, pc, "\x51"))
+		return false;
+	for (uint64_t back = 1; back < 48 && !MATCHES(text, pc - back, "\x51"); back++)
+		if (MATCHES(text, pc - back, "\x48\x8b\xa2\xa0\0\0\0"))
+			return true;
+	return false;
+}
+
+// The row of code that is about to resume the ucontext_t at the register `base`.
+TK_SIGSAFE static void make_context_row(struct tk_row *row, unsigned base, bool signal)
+{
+	*row = (struct tk_row){.cfa_register = (uint8_t)base, .signal = signal};
+	for (unsigned i = 0; i < TK_COLUMNS; i++)
+		tk_row_set(row, i, TK_COLUMN_AT_OFFSET,
+			   (int64_t)offsetof(ucontext_t, uc_mcontext.gregs) +
+				   8L * context_index[i]);
+}
+
+TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function,
+				 const struct tk_regs *regs, struct tk_row *out)
+{
+	uint64_t pc = regs->pc;
+	bool signal = is_signal_return(text, pc);
+	if (signal || (!regs->after_call && is_switching_context(text, pc))) {
+		make_context_row(out, signal ? TK_REG_SP : RDX, signal);
+		return true;
+	}
+	bool cloned = !function && !regs->after_call && is_after_clone(text, pc);
+	bool outermost =
+		(cloned && tk_regs_has(regs, RAX) && !regs->value[RAX]) ||
+		is_coroutine_start(text, pc) ||
+		(function ? is_coroutine_start(text, function) : is_in_loader_start(text, pc));
+	if (!cloned && !outermost)
+		return false;
+	make_row(out, TK_REG_SP, 8, 0);
+	if (outermost)
+		tk_row_set(out, TK_REG_RETURN, TK_COLUMN_UNDEFINED, 0);
+	return true;
+}
+
+TK_SIGSAFE bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address,
+				    uint64_t *callee)
+{
+	*callee = 0;
+	if (MATCHES(text, address - 5, "\xe8????")) {
+		uint64_t to = address + (uint64_t)tk_x86_decode(text, address - 5).amount;
+		if (tk_window_holds(text, to, 1))
+			*callee = to;
+		return true;
+	}
+	for (unsigned length = 2; length <= 7; length++) {
+		if (!MATCHES(text, address - length, "\xff"))
+			continue;
+		struct tk_x86_instruction call = tk_x86_decode(text, address - length);
+		if (call.effect == TK_X86_CALL_OTHER && call.length == length)
+			return true;
+	}
+	return false;
+}
+
+// Inferring a row. The code is run on paper, with rsp and rbp as offsets from their first values.
+
+struct place {
+	int32_t offset;
+	uint8_t base; // TK_REG_SP, TK_REG_FP, or 0 for nowhere known.
+};
+
+struct path {
+	uint64_t pc;
+	struct place sp;
+	struct place fp;
+	struct place pushed_fp; // Where this path has pushed rbp.
+	struct place saved_fp;  // Where it has taken the caller's rbp from.
+	struct place call_sp;   // rsp at its last call.
+	bool after_call;
+};
+
+struct search {
+	const struct tk_window *text;
+	struct path pending[8];
+	uint32_t visited[48]; // The low halves of the targets of jumps.
+	unsigned pending_count;
+	unsigned visited_count;
+	unsigned budget;
+};
+
+TK_INLINE struct place moved(struct place place, int64_t amount)
+{
+	int64_t offset = place.offset + amount;
+	return (struct place){(int32_t)offset, offset == (int32_t)offset ? place.base : 0};
+}
+
+TK_INLINE bool same_place(struct place a, struct place b)
+{
+	return a.base && a.base == b.base && a.offset == b.offset;
+}
+
+TK_SIGSAFE static void restore_fp(struct path *path, struct place from)
+{
+	bool own_push = same_place(from, path->pushed_fp);
+	path->fp = (struct place){.base = own_push ? TK_REG_FP : 0};
+	path->saved_fp = own_push ? (struct place){0} : from;
+}
+
+TK_SIGSAFE static void track_stack(struct path *path, struct tk_x86_instruction instruction)
+{
+	switch (instruction.effect) {
+	case TK_X86_PUSH_FP:
+		path->sp = moved(path->sp, -8);
+		if (!path->pushed_fp.base)
+			path->pushed_fp = path->sp;
+		break;
+	case TK_X86_LEAVE:
+	case TK_X86_POP_FP: {
+		struct place slot = instruction.effect == TK_X86_LEAVE ? path->fp : path->sp;
+		restore_fp(path, slot);
+		path->sp = moved(slot, 8);
+		break;
+	}
+	case TK_X86_LOAD_FP:
+		restore_fp(path, moved(path->sp, instruction.amount));
+		break;
+	case TK_X86_MOVE_SP:
+		path->sp = moved(path->sp, instruction.amount);
+		break;
+	case TK_X86_LOSE_SP:
+		path->sp.base = 0;
+		break;
+	case TK_X86_FP_FROM_SP:
+		path->fp = moved(path->sp, instruction.amount);
+		break;
+	case TK_X86_SP_FROM_FP:
+		path->sp = moved(path->fp, instruction.amount);
+		break;
+	case TK_X86_CALL:
+	case TK_X86_CALL_OTHER:
+		path->call_sp = path->sp;
+		break;
+	default:
+		break;
+	}
+}
+
+TK_SIGSAFE static bool first_visit(struct search *search, uint64_t address)
+{
+	for (unsigned i = 0; i < search->visited_count; i++)
+		if (search->visited[i] == (uint32_t)address)
+			return false;
+	if (search->visited_count == TK_COUNT(search->visited))
+		return false;
+	search->visited[search->visited_count++] = (uint32_t)address;
+	return true;
+}
+
+// Runs a path to its end, and leaves the branches that it passes for later.
+TK_SIGSAFE static enum tk_inference run_path(struct search *search, struct path *path)
+{
+	for (; search->budget; search->budget--) {
+		uint64_t address = path->pc;
+		struct tk_x86_instruction instruction = tk_x86_decode(search->text, address);
+		enum tk_x86_effect effect = instruction.effect;
+		// Padding after a call says that it does not return: another function follows.
+		if (effect == TK_X86_STOP || (effect == TK_X86_PADDING && path->after_call))
+			break;
+		path->pc += instruction.length;
+		path->after_call = effect == TK_X86_CALL || effect == TK_X86_CALL_OTHER;
+		track_stack(path, instruction);
+
+		uint64_t target = path->pc + (uint64_t)instruction.amount;
+		if (effect == TK_X86_BRANCH && search->pending_count < TK_COUNT(search->pending) &&
+		    first_visit(search, target)) {
+			search->pending[search->pending_count] = *path;
+			search->pending[search->pending_count++].pc = target;
+		} else if (effect == TK_X86_JUMP) {
+			path->pc = target;
+			if (!first_visit(search, target))
+				break;
+		} else if (effect == TK_X86_JUMP_GLOBAL) {
+			// After "push GOT+8" it enters the lazy binder, which pops two words.
+			if (MATCHES(search->text, address - 6, "\xff\x35"))
+				path->sp = moved(path->sp, 16);
+			return TK_INFERRED_RETURN;
+		} else if (effect == TK_X86_RETURN || effect == TK_X86_JUMP_OTHER) {
+			return effect == TK_X86_RETURN ? TK_INFERRED_RETURN : TK_INFERRED_MAYBE;
+		}
+	}
+	return TK_INFERRED_NOTHING;
+}
+
+// Makes the row of a path that has its return address on top of the stack.
+TK_SIGSAFE static bool make_path_row(const struct path *path, struct tk_row *out)
+{
+	// A function that calls has a frame, so this path ran on into the next function.
+	if (same_place(path->sp, path->call_sp))
+		return false;
+	struct place cfa = moved(path->sp, 8);
+	struct place fp = path->saved_fp;
+	if (!cfa.base || cfa.offset < 8 || (fp.base && fp.base != cfa.base))
+		return false;
+	make_row(out, cfa.base, cfa.offset, fp.base ? (int64_t)fp.offset - cfa.offset : 0);
+	return true;
+}
+
+TK_SIGSAFE enum tk_inference tk_cpu_infer_row(const struct tk_window *text,
+					      const struct tk_regs *regs, struct tk_row *out)
+{
+	struct search search = {.text = text, .budget = 1024, .pending_count = 1};
+	search.pending[0] = (struct path){
+		.pc = regs->pc,
+		.sp.base = TK_REG_SP,
+		.fp.base = TK_REG_FP,
+		.call_sp.base = regs->after_call ? TK_REG_SP : 0,
+		.after_call = regs->after_call,
+	};
+	enum tk_inference best = TK_INFERRED_NOTHING;
+	while (search.pending_count && best != TK_INFERRED_RETURN) {
+		struct path path = search.pending[--search.pending_count];
+		enum tk_inference inference = run_path(&search, &path);
+		if (inference > best && make_path_row(&path, out))
+			best = inference;
+	}
+	return best;
+}

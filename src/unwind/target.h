@@ -1,0 +1,98 @@
+// What a walk may know of the process whose stack it walks: registers, binaries and stack memory.
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/cursor.h"
+#include "base/macros.h"
+
+// A run of the target's memory that may be read: `start` up to `end`, found here at `bytes`.
+struct tk_window {
+	uint64_t start;
+	uint64_t end;
+	const uint8_t *bytes;
+};
+
+// A loaded binary.
+struct tk_unwind_module {
+	uint64_t start; // Of its addresses in the target.
+	uint64_t end;
+	// An address in it plus `code_offset` is that place's "code", a number that never means
+	// another place, even after an unload. Rules are cached by code, so none is ever stale.
+	uint64_t code_offset;
+	uint64_t eh_frame_hdr;   // Its address in the target; 0 if there is none.
+	uint64_t eh_frame;       // Needed only without a header; it is then searched in order.
+	struct tk_window frames; // The segment that holds .eh_frame_hdr and .eh_frame.
+	// Its instructions, which tell the way out of code that has no table. May be empty.
+	struct tk_window text;
+};
+
+struct tk_unwind_target {
+	// The module that holds `address`, or NULL. It is called only when a walk leaves the module
+	// that it is in, and the answer must last until the next call.
+	const struct tk_unwind_module *(*find_module)(struct tk_unwind_target *target,
+						      uint64_t address);
+	// The stack memory around `address`. It is called only when a read falls outside the last
+	// window, and the answer must last until the next call.
+	bool (*find_stack)(struct tk_unwind_target *target, uint64_t address,
+			   struct tk_window *out);
+	struct tk_rule_cache *cache;
+	// Whether an address outside every module holds code. If this is NULL, a caller there is
+	// believed only when its frame pointer leads on.
+	bool (*is_generated_code)(struct tk_unwind_target *target, uint64_t address);
+};
+
+// Registers by their DWARF numbers.
+struct tk_regs {
+	uint64_t value[32];
+	uint32_t known;  // A bit for each.
+	bool after_call; // `pc` is a return address, not an interrupted instruction.
+	uint64_t pc;
+};
+
+// The target's stack, and the last window on it.
+struct tk_stack_reader {
+	struct tk_unwind_target *target;
+	struct tk_window window;
+};
+
+// Fills in all but `code_offset` for a binary loaded at `bias`. The windows are on this process.
+void tk_unwind_module_describe(struct tk_unwind_module *module, const Elf64_Phdr *headers,
+			       size_t count, uint64_t bias);
+
+bool tk_stack_read(struct tk_stack_reader *stack, uint64_t address, uint64_t *out);
+
+TK_INLINE bool tk_window_holds(const struct tk_window *window, uint64_t address, uint64_t size)
+{
+	return address >= window->start && address <= window->end && size <= window->end - address;
+}
+
+TK_INLINE bool tk_window_read(const struct tk_window *window, uint64_t address, uint64_t *out)
+{
+	if (TK_UNLIKELY(!tk_window_holds(window, address, sizeof *out)))
+		return false;
+	__builtin_memcpy(out, window->bytes + (address - window->start), sizeof *out);
+	return true;
+}
+
+// Reads from `address` to the window's end. Offsets count from the window's start.
+TK_INLINE struct tk_cursor tk_window_cursor(const struct tk_window *window, uint64_t address)
+{
+	struct tk_cursor in = tk_cursor_over(window->bytes, window->end - window->start);
+	tk_cursor_bytes(&in, address - window->start);
+	return in;
+}
+
+TK_INLINE bool tk_regs_has(const struct tk_regs *regs, uint64_t number)
+{
+	return number < TK_COUNT(regs->value) && (regs->known >> number & 1);
+}
+
+TK_INLINE void tk_regs_set(struct tk_regs *regs, unsigned number, uint64_t value)
+{
+	regs->value[number] = value;
+	regs->known |= UINT32_C(1) << number;
+}

@@ -1,0 +1,369 @@
+// Chooses how to leave each frame, and decides what to believe. In order: a cached rule, code that
+// is known by sight, the unwind table, the code's own way to its return, the frame pointer.
+#include "unwind/walk.h"
+
+#include "unwind/cfi.h"
+
+// Only a leap can lead back to an earlier frame, so with a limit on them every walk ends.
+enum {
+	MAX_LEAPS = 64
+};
+
+// A step from one frame to its caller, with every register that is known.
+struct step {
+	const struct tk_regs *callee;
+	struct tk_regs caller;
+	uint64_t pc_slot;
+	uint64_t code;
+	uint64_t rule; // To cache, unless 0.
+	bool foreign;
+	bool guessed;
+	bool bogus; // The callee's pc is no return address, so it is no frame.
+};
+
+TK_SIGSAFE static const struct tk_unwind_module *enter_module(struct tk_walk *walk,
+							      uint64_t address)
+{
+	const struct tk_unwind_module *module = walk->module;
+	if (!module || address < module->start || address >= module->end)
+		walk->module = walk->stack.target->find_module(walk->stack.target, address);
+	return walk->module;
+}
+
+// A column's slot in a rule, or 0 if it has none.
+TK_INLINE uint64_t rule_slot(const struct tk_row *row, unsigned column)
+{
+	int64_t depth = -(int64_t)row->operand[column];
+	bool fits = depth > 0 && depth % 8 == 0 && depth / 8 <= TK_RULE_MAX_SLOT;
+	return row->kind[column] == TK_COLUMN_AT_OFFSET && fits ? (uint64_t)depth / 8 : 0;
+}
+
+// The row as a rule, or 0 if it does not fit in one.
+TK_SIGSAFE static uint64_t compress(const struct tk_row *row)
+{
+	if (row->kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED)
+		return tk_rule(TK_RULE_OUTERMOST, 0, 0, 0);
+	uint64_t pc_slot = rule_slot(row, TK_REG_RETURN);
+	uint64_t fp_slot = rule_slot(row, TK_REG_FP);
+	bool from_sp = row->cfa_register == TK_REG_SP;
+	if (row->signal || (!from_sp && row->cfa_register != TK_REG_FP) ||
+	    (uint64_t)row->cfa_operand > UINT32_MAX || row->kind[TK_REG_SP] != TK_COLUMN_SAME ||
+	    !pc_slot || (!fp_slot && row->kind[TK_REG_FP] != TK_COLUMN_SAME))
+		return 0;
+	return tk_rule(from_sp ? TK_RULE_FROM_SP : TK_RULE_FROM_FP, (uint32_t)row->cfa_operand,
+		       pc_slot, fp_slot);
+}
+
+TK_SIGSAFE static enum tk_walk_end follow(struct tk_walk *walk, struct step *step,
+					  const struct tk_row *row)
+{
+	const struct tk_window *frames = walk->module ? &walk->module->frames : NULL;
+	return tk_row_follow(row, frames, &walk->stack, step->callee, &step->caller,
+			     &step->pc_slot);
+}
+
+TK_INLINE bool climbs(const struct step *step)
+{
+	return step->pc_slot >= step->callee->value[TK_REG_SP] &&
+	       step->pc_slot < step->caller.value[TK_REG_SP];
+}
+
+TK_SIGSAFE static bool may_be_generated_code(struct tk_walk *walk, uint64_t address)
+{
+	struct tk_unwind_target *target = walk->stack.target;
+	if (target->is_generated_code)
+		return target->is_generated_code(target, address);
+	return address >= 0x10000 && address < UINT64_C(1) << 47 &&
+	       !tk_window_holds(&walk->stack.window, address, 1);
+}
+
+enum verdict {
+	NOT_A_RETURN,
+	RETURN_TO_FOREIGN,
+	RETURN_TO_MODULE
+};
+
+// Judges a return address that no table vouches for. `callee` is as for tk_cpu_follows_call.
+TK_SIGSAFE static enum verdict judge_caller(struct tk_walk *walk, const struct step *step,
+					    uint64_t *callee)
+{
+	*callee = 0;
+	uint64_t pc = step->caller.pc;
+	if (!climbs(step))
+		return NOT_A_RETURN;
+	const struct tk_unwind_module *module = enter_module(walk, pc - 1);
+	if (!module)
+		return may_be_generated_code(walk, pc) ? RETURN_TO_FOREIGN : NOT_A_RETURN;
+
+	struct tk_row row;
+	bool believed = !module->text.bytes || tk_cpu_follows_call(&module->text, pc, callee) ||
+			tk_cpu_known_row(&module->text, 0, &step->caller, &row);
+	return believed ? RETURN_TO_MODULE : NOT_A_RETURN;
+}
+
+// Whether a function keeps a frame of its own by a table. Such a one cannot be the tableless frame
+// that is being left, so a frame pointer that leads to its caller has skipped frames.
+TK_SIGSAFE static bool has_tabled_frame(const struct tk_unwind_module *module, uint64_t function)
+{
+	struct tk_fde fde;
+	struct tk_row row;
+	return tk_fde_find(module, function, &fde) && tk_cfi_find_frame_setup(&fde, &row);
+}
+
+TK_SIGSAFE static enum tk_walk_end follow_frame_pointer(struct tk_walk *walk, struct step *step)
+{
+	struct tk_row row;
+	tk_cpu_frame_pointer_row(&row);
+	enum tk_walk_end end = follow(walk, step, &row);
+	if (end)
+		return end == TK_WALK_NO_REGISTER ? end : TK_WALK_NO_RULE;
+
+	uint64_t fp = step->callee->value[TK_REG_FP];
+	uint64_t callee;
+	enum verdict verdict = judge_caller(walk, step, &callee);
+	if (verdict == NOT_A_RETURN || fp % 8 || fp < step->callee->value[TK_REG_SP] ||
+	    !tk_regs_has(&step->caller, TK_REG_FP) ||
+	    (verdict == RETURN_TO_FOREIGN && step->caller.value[TK_REG_FP] <= fp) ||
+	    (callee && has_tabled_frame(walk->module, callee)))
+		return TK_WALK_NO_RULE;
+	step->guessed = true;
+	step->caller.known &= 1U << TK_REG_SP | 1U << TK_REG_FP;
+	return TK_WALK_UNFINISHED;
+}
+
+TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step *step)
+{
+	uint64_t key = tk_rule_key(step->code, step->callee->after_call);
+	if (tk_rule_kind(tk_rule_cache_get(walk->cache, key)) == TK_RULE_NO_TABLE)
+		return follow_frame_pointer(walk, step);
+
+	struct tk_row row;
+	enum tk_inference inference = tk_cpu_infer_row(&walk->module->text, step->callee, &row);
+	if (inference == TK_INFERRED_NOTHING) {
+		step->rule = tk_rule(TK_RULE_NO_TABLE, 0, 0, 0);
+		return follow_frame_pointer(walk, step);
+	}
+	// A jump that is not a tail call leaves a dead value on top, perhaps an old return address.
+	bool sure = inference == TK_INFERRED_RETURN;
+	if (!sure && follow_frame_pointer(walk, step) == TK_WALK_UNFINISHED)
+		return TK_WALK_UNFINISHED;
+
+	uint64_t callee;
+	if (follow(walk, step, &row) ||
+	    judge_caller(walk, step, &callee) < (sure ? RETURN_TO_FOREIGN : RETURN_TO_MODULE))
+		return follow_frame_pointer(walk, step);
+	step->guessed = !sure;
+	step->rule = sure ? compress(&row) : 0;
+	return TK_WALK_UNFINISHED;
+}
+
+TK_SIGSAFE static enum tk_walk_end leave_foreign_frame(struct tk_walk *walk, struct step *step)
+{
+	step->foreign = true;
+	bool returned_to = step->callee->after_call;
+	if (returned_to && !may_be_generated_code(walk, step->code)) {
+		step->bogus = true;
+		return TK_WALK_BAD_RULE;
+	}
+	enum tk_walk_end end = follow_frame_pointer(walk, step);
+	step->bogus = end && returned_to && !walk->stack.target->is_generated_code;
+	return end;
+}
+
+// Whether a return address plainly follows no call, as one that a wrong table leads to.
+TK_SIGSAFE static bool follows_no_call(const struct tk_window *text, uint64_t pc, bool in_table)
+{
+	uint64_t callee;
+	if (!tk_window_holds(text, pc - 1, 1))
+		return text->bytes && !in_table;
+	return !tk_cpu_follows_call(text, pc, &callee);
+}
+
+enum row_source {
+	ROW_MISSING,
+	ROW_BROKEN,
+	ROW_KNOWN,
+	ROW_FROM_TABLE
+};
+
+TK_SIGSAFE __attribute__((noinline)) static enum row_source
+find_row(const struct tk_unwind_module *module, const struct tk_regs *regs, struct tk_row *out)
+{
+	uint64_t address = regs->pc - regs->after_call;
+	struct tk_fde fde;
+	bool found = tk_fde_find(module, address, &fde);
+	if (tk_cpu_known_row(&module->text, found ? fde.start : 0, regs, out))
+		return ROW_KNOWN;
+	if (!found)
+		return ROW_MISSING;
+	return tk_cfi_find_row(&fde, address, out) ? ROW_FROM_TABLE : ROW_BROKEN;
+}
+
+TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *step,
+					     const struct tk_regs *regs)
+{
+	step->callee = regs;
+	step->code = regs->pc - regs->after_call;
+	step->rule = 0;
+	step->foreign = step->guessed = step->bogus = false;
+	const struct tk_unwind_module *module = enter_module(walk, step->code);
+	if (!module)
+		return leave_foreign_frame(walk, step);
+	step->code += module->code_offset;
+
+	struct tk_row row;
+	enum row_source source = find_row(module, regs, &row);
+	bool found = source == ROW_KNOWN || source == ROW_FROM_TABLE;
+	// The kernel and makecontext plant return addresses at the start of a function.
+	bool planted = regs->after_call && (source == ROW_KNOWN || (found && row.signal));
+	bool outermost = found && row.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED;
+	if (regs->after_call && follows_no_call(&module->text, regs->pc, source != ROW_MISSING)) {
+		step->code += planted;
+		step->bogus = !planted && !outermost;
+	}
+	if (step->bogus || source == ROW_BROKEN)
+		return TK_WALK_BAD_RULE;
+	if (source == ROW_MISSING)
+		return follow_code(walk, step);
+	if (source == ROW_FROM_TABLE)
+		step->rule = compress(&row);
+	return follow(walk, step, &row);
+}
+
+TK_INLINE void set_regs(struct tk_regs *regs, const struct tk_frame_regs *frame)
+{
+	regs->known = 0;
+	regs->pc = frame->pc;
+	regs->after_call = frame->after_call;
+	tk_regs_set(regs, TK_REG_SP, frame->sp);
+	if (frame->fp)
+		tk_regs_set(regs, TK_REG_FP, frame->fp);
+}
+
+TK_INLINE struct tk_frame_regs frame_regs(const struct tk_regs *regs)
+{
+	uint64_t fp = tk_regs_has(regs, TK_REG_FP) ? regs->value[TK_REG_FP] : 0;
+	return (struct tk_frame_regs){regs->pc, regs->value[TK_REG_SP], fp, regs->after_call};
+}
+
+// Brings the anchor up to the next frame. No frame is redone twice, so a walk stays linear.
+TK_SIGSAFE static bool catch_up(struct tk_walk *walk, struct step *scratch)
+{
+	for (; walk->steps_from_anchor; walk->steps_from_anchor--) {
+		if (take_step(walk, scratch, &walk->anchor))
+			return false;
+		walk->anchor = scratch->caller;
+	}
+	return walk->anchor.pc == walk->next.pc && walk->anchor.value[TK_REG_SP] == walk->next.sp;
+}
+
+TK_SIGSAFE static void advance(struct tk_walk *walk, const struct step *step)
+{
+	walk->next = frame_regs(&step->caller);
+	walk->next_guessed = step->guessed;
+	walk->cfa = walk->next.sp;
+	walk->steps_from_anchor++;
+	// A signal frame holds every register.
+	if (step->callee == &walk->anchor || !step->caller.after_call) {
+		walk->anchor = step->caller;
+		walk->steps_from_anchor = 0;
+	}
+}
+
+TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *walk)
+{
+	struct step step;
+	struct tk_regs few;
+	set_regs(&few, &walk->next);
+	walk->end = take_step(walk, &step, walk->steps_from_anchor ? &few : &walk->anchor);
+	if (walk->end == TK_WALK_NO_REGISTER && walk->steps_from_anchor) {
+		bool caught_up = catch_up(walk, &step);
+		walk->end = take_step(walk, &step, caught_up ? &walk->anchor : &few);
+	}
+	if (step.bogus)
+		return false;
+	if (step.rule) {
+		uint64_t key = tk_rule_key(step.code, walk->next.after_call);
+		if (tk_rule_cache_get(walk->cache, key) != step.rule)
+			tk_rule_cache_put(walk->cache, key, step.rule);
+	}
+	if (!walk->end && !climbs(&step) && ++walk->leaps > MAX_LEAPS)
+		walk->end = TK_WALK_BAD_RULE;
+
+	walk->code = step.code;
+	walk->sp = walk->next.sp;
+	walk->cfa = UINT64_MAX;
+	walk->foreign = step.foreign;
+	walk->here = walk->next;
+	if (!walk->end)
+		advance(walk, &step);
+	return true;
+}
+
+TK_INLINE bool next_by_rule(struct tk_walk *walk, const struct tk_unwind_module *module)
+{
+	bool after_call = walk->next.after_call;
+	uint64_t code = walk->next.pc - after_call + module->code_offset;
+	uint64_t rule = tk_rule_cache_get(walk->cache, tk_rule_key(code, after_call));
+	if (tk_rule_kind(rule) == TK_RULE_OUTERMOST) {
+		walk->code = code;
+		walk->sp = walk->next.sp;
+		walk->cfa = UINT64_MAX;
+		walk->here = walk->next;
+		walk->end = TK_WALK_OUTERMOST;
+		return true;
+	}
+	uint64_t top;
+	if (!tk_window_holds(&walk->stack.window, walk->next.sp, sizeof top))
+		tk_stack_read(&walk->stack, walk->next.sp, &top);
+	if (!tk_walk_follow_rule(walk, code, rule))
+		return false;
+	walk->next.after_call = true;
+	walk->quick_start = module->start + 1;
+	walk->quick_size = module->end - module->start;
+	walk->quick_offset = module->code_offset - 1;
+	return true;
+}
+
+TK_SIGSAFE bool tk_walk_next_slowly(struct tk_walk *walk)
+{
+	if (walk->end)
+		return false;
+	walk->quick_size = 0;
+	walk->foreign = false;
+	walk->guessed |= walk->next_guessed;
+	const struct tk_unwind_module *module =
+		enter_module(walk, walk->next.pc - walk->next.after_call);
+	return (module && next_by_rule(walk, module)) || next_by_row(walk);
+}
+
+TK_INLINE void start_at_anchor(struct tk_walk *walk)
+{
+	walk->end = TK_WALK_UNFINISHED;
+	walk->next = frame_regs(&walk->anchor);
+	walk->next_guessed = false;
+	walk->quick_start = 0;
+	walk->quick_size = 0;
+	walk->steps_from_anchor = 0;
+}
+
+TK_SIGSAFE void tk_walk_start(struct tk_walk *walk, struct tk_unwind_target *target,
+			      const struct tk_regs *regs)
+{
+	walk->guessed = false;
+	walk->cache = target->cache;
+	walk->module = NULL;
+	walk->stack = (struct tk_stack_reader){.target = target};
+	walk->leaps = 0;
+	walk->anchor = *regs;
+	start_at_anchor(walk);
+}
+
+TK_SIGSAFE void tk_walk_resume(struct tk_walk *walk, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	// Whoever took over may have asked the target other things since.
+	walk->module = NULL;
+	walk->stack.window = (struct tk_window){0};
+	set_regs(&walk->anchor, &(struct tk_frame_regs){pc, sp, fp, .after_call = true});
+	start_at_anchor(walk);
+}
