@@ -4,7 +4,8 @@
 #include "unwind/x86_64_decode.h"
 
 enum {
-	RAX = 0
+	RAX,
+	RDX
 };
 
 // Where a ucontext_t keeps each column.
