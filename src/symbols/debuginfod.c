@@ -1,0 +1,81 @@
+// Fetches files from the servers in DEBUGINFOD_URLS.
+//
+// The client library brings in curl and some thirty others, which take longer to load than most
+// commands take to run, so it is loaded only for the first download.
+#include "symbols/debuginfod.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+#define FUNCTIONS(F)                                                                   \
+	F(begin)                                                                       \
+	F(end) F(find_debuginfo) F(find_executable) F(set_progressfn) F(set_user_data) \
+		F(get_user_data)
+
+static struct {
+#define DECLARE(name) __typeof__(debuginfod_##name) *(name);
+	FUNCTIONS(DECLARE)
+	bool loaded;
+} library;
+
+static void load_library(void)
+{
+	void *handle = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	library.loaded = handle;
+#define LOAD(name) \
+	library.loaded = library.loaded && (library.name = dlsym(handle, "debuginfod_" #name));
+	FUNCTIONS(LOAD)
+	if (!library.loaded)
+		tk_log(TK_LOG_WARNING,
+		       "DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
+}
+
+static int should_stop(debuginfod_client *client, long done, long total)
+{
+	const struct tk_debuginfod *servers = library.get_user_data(client);
+	return servers->cancelled;
+}
+
+static bool start_client(struct tk_debuginfod *servers)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS");
+	if (!urls || !urls[strspn(urls, " ")])
+		return false;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, load_library);
+	if (!library.loaded || !(servers->client = library.begin()))
+		return false;
+	library.set_user_data(servers->client, servers);
+	library.set_progressfn(servers->client, should_stop);
+	return true;
+}
+
+char *tk_debuginfod_fetch(struct tk_debuginfod *servers, enum tk_debuginfod_kind kind,
+			  const char *build_id)
+{
+	if (!*build_id || servers->cancelled || (!servers->client && !start_client(servers)))
+		return NULL;
+	tk_log(TK_LOG_VERBOSE, "asking debuginfod for build %s", build_id);
+	__auto_type find =
+		kind == TK_DEBUGINFOD_EXECUTABLE ? library.find_executable : library.find_debuginfo;
+	char *path = NULL;
+	int fd = find(servers->client, (const unsigned char *)build_id, 0, &path);
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return path;
+}
+
+void tk_debuginfod_release(struct tk_debuginfod *servers)
+{
+	if (servers->client)
+		library.end(servers->client);
+	servers->client = NULL;
+}

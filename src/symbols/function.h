@@ -1,0 +1,19 @@
+// What an address turns out to be.
+#pragma once
+
+#include <stdint.h>
+
+// A function as its author wrote it: every copy, part and inlined call of it is described alike.
+struct tk_function {
+	const char *name; // Mangled.
+	const char *file; // Of the definition; NULL if unknown.
+	uint32_t line;
+	uint64_t distinction; // Tells apart functions of one name whose places are unknown.
+};
+
+// One level of the calls at an address.
+struct tk_call {
+	const struct tk_function *function;
+	const char *file; // Where that function is, at this address; NULL if unknown.
+	uint32_t line;
+};
