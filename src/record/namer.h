@@ -12,6 +12,7 @@ TK_DEFINE_AUTO(namer, struct tk_namer)
 // Says where a library's code is, before any of its frames is collected. The namer takes `fd`, the
 // very file that the process mapped, which may since have been deleted, replaced or overwritten.
 // With -1 it tries the library's path. A file whose build id is not the library's is never used.
+// Two different files with no build id must be two libraries, even if they have one path.
 void tk_namer_add_library(struct tk_namer *namer, const struct tk_profile *profile,
 			  tk_library_id library, int fd);
 
