@@ -91,7 +91,8 @@ static struct tk_resolved copy_answer(struct tk_arena *arena, struct tk_resolved
 	if (!answer.count)
 		return answer;
 	struct tk_call *calls = tk_arena_alloc(arena, answer.count * sizeof *calls);
-	struct tk_function *functions = tk_arena_alloc(arena, answer.count * sizeof *functions);
+	struct tk_source_function *functions =
+		tk_arena_alloc(arena, answer.count * sizeof *functions);
 	for (size_t i = 0; i < answer.count; i++) {
 		const struct tk_call *call = &answer.calls[i];
 		functions[i] = *call->function;

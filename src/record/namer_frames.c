@@ -4,7 +4,7 @@
 #include "profile/naming.h"
 
 tk_func_id tk_intern_function(struct tk_profile *profile, tk_library_id library,
-			      const struct tk_function *function)
+			      const struct tk_source_function *function)
 {
 	struct tk_func func = {
 		.name = tk_intern(profile, function->name),

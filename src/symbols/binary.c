@@ -102,10 +102,10 @@ static const struct tk_range *find_unwound(struct tk_binary *binary, uint64_t ad
 }
 
 // Names code that DWARF does not, or else says where its function starts.
-static const struct tk_function *find_symbol(struct tk_binary *binary, uint64_t address,
-					     uint64_t *start)
+static const struct tk_source_function *find_symbol(struct tk_binary *binary, uint64_t address,
+						    uint64_t *start)
 {
-	const struct tk_function *function = tk_stubs_find_plt(binary->stubs, address);
+	const struct tk_source_function *function = tk_stubs_find_plt(binary->stubs, address);
 	function = function ? function : tk_symbol_table_find(binary->symbols, address);
 	if (function)
 		return function;

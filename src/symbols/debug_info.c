@@ -130,7 +130,8 @@ void tk_debug_info_find(struct tk_debug_info *info, uint64_t address, tk_call_li
 			tk_dwarf_function(&info->names, place, &place->scopes.items[--level]);
 	while (level--) {
 		Dwarf_Die *scope = &place->scopes.items[level];
-		const struct tk_function *callee = tk_dwarf_function(&info->names, place, scope);
+		const struct tk_source_function *callee =
+			tk_dwarf_function(&info->names, place, scope);
 		if (!callee || (callee == call.function && is_rejoined_part(scope)))
 			continue;
 		call.line = tk_dwarf_number(scope, DW_AT_call_line);

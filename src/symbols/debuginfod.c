@@ -14,10 +14,10 @@
 
 #include "base/log.h"
 
-#define FUNCTIONS(F)                                                                   \
-	F(begin)                                                                       \
-	F(end) F(find_debuginfo) F(find_executable) F(set_progressfn) F(set_user_data) \
-		F(get_user_data)
+#define FUNCTIONS(F) \
+	F(begin)     \
+	F(end)       \
+	F(find_debuginfo) F(find_executable) F(set_progressfn) F(set_user_data) F(get_user_data)
 
 static struct {
 #define DECLARE(name) __typeof__(debuginfod_##name) *(name);

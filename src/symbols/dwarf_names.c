@@ -155,7 +155,7 @@ static bool is_c_plus_plus(Dwarf_Die *die)
 
 // `symbol` is that of an out-of-line copy, or NULL.
 static const char *choose_name(struct tk_dwarf_names *names, Dwarf_Die *origin,
-			       const struct tk_function *symbol)
+			       const struct tk_source_function *symbol)
 {
 	const char *name = text_of(origin, DW_AT_linkage_name);
 	name = name ? name : text_of(origin, DW_AT_MIPS_linkage_name);
@@ -173,17 +173,18 @@ static const char *choose_name(struct tk_dwarf_names *names, Dwarf_Die *origin,
 	return keep(names, tk_symbol_table_known_name(names->symbols, name));
 }
 
-const struct tk_function *tk_dwarf_function(struct tk_dwarf_names *names,
-					    struct tk_dwarf_place *place, Dwarf_Die *scope)
+const struct tk_source_function *tk_dwarf_function(struct tk_dwarf_names *names,
+						   struct tk_dwarf_place *place, Dwarf_Die *scope)
 {
 	Dwarf_Die origin = tk_dwarf_origin(scope);
-	const struct tk_function *known = recall(names, origin.addr);
+	const struct tk_source_function *known = recall(names, origin.addr);
 	if (known)
 		return known;
 
 	uint64_t copy = tk_dwarf_unit_copy_address(place->unit, &origin);
-	const struct tk_function *symbol = copy ? tk_symbol_table_find(names->symbols, copy) : NULL;
-	struct tk_function function = {
+	const struct tk_source_function *symbol =
+		copy ? tk_symbol_table_find(names->symbols, copy) : NULL;
+	struct tk_source_function function = {
 		.name = choose_name(names, &origin, symbol),
 		.file = tk_dwarf_file(names, place, &origin, DW_AT_decl_file),
 		.line = tk_dwarf_number(&origin, DW_AT_decl_line),
@@ -192,7 +193,7 @@ const struct tk_function *tk_dwarf_function(struct tk_dwarf_names *names,
 		return NULL;
 	if (!function.file && symbol && !strcmp(symbol->name, function.name))
 		return remember(names, origin.addr, symbol);
-	struct tk_function *kept = tk_arena_alloc(&names->arena, sizeof *kept);
+	struct tk_source_function *kept = tk_arena_alloc(&names->arena, sizeof *kept);
 	*kept = function;
 	return remember(names, origin.addr, kept);
 }

@@ -16,8 +16,8 @@ struct tk_dwarf_names {
 void tk_dwarf_names_release(struct tk_dwarf_names *names);
 
 // The function that one of the place's scopes is a copy of. NULL if it has no name.
-const struct tk_function *tk_dwarf_function(struct tk_dwarf_names *names,
-					    struct tk_dwarf_place *place, Dwarf_Die *scope);
+const struct tk_source_function *tk_dwarf_function(struct tk_dwarf_names *names,
+						   struct tk_dwarf_place *place, Dwarf_Die *scope);
 
 // The path in an attribute such as DW_AT_call_file, or NULL.
 const char *tk_dwarf_file(struct tk_dwarf_names *names, struct tk_dwarf_place *place,

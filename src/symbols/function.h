@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 // A function as its author wrote it: every copy, part and inlined call of it is described alike.
-struct tk_function {
+struct tk_source_function {
 	const char *name; // Mangled.
 	const char *file; // Of the definition; NULL if unknown.
 	uint32_t line;
@@ -13,7 +13,7 @@ struct tk_function {
 
 // One level of the calls at an address.
 struct tk_call {
-	const struct tk_function *function;
+	const struct tk_source_function *function;
 	const char *file; // Where that function is, at this address; NULL if unknown.
 	uint32_t line;
 };

@@ -16,7 +16,7 @@ struct tk_stubs {
 	struct tk_symbol_table *symbols;
 	struct tk_ranges tables; // The PLT sections. A value is the size of their stubs.
 	struct tk_map by_start;  // Rows of `functions`.
-	TK_ARRAY(const struct tk_function *) functions;
+	TK_ARRAY(const struct tk_source_function *) functions;
 	struct tk_arena arena;
 };
 
@@ -65,7 +65,7 @@ static const char *relocation_name(struct tk_stubs *stubs, const GElf_Shdr *sect
 				   const GElf_Rela *relocation)
 {
 	if (GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE) {
-		const struct tk_function *chooser =
+		const struct tk_source_function *chooser =
 			tk_symbol_table_find(stubs->symbols, (uint64_t)relocation->r_addend);
 		return chooser ? chooser->name : NULL;
 	}
@@ -119,7 +119,7 @@ static const char *stub_target(struct tk_stubs *stubs, uint64_t start)
 	return name ? name : name_in_slot(stubs, ".rela.dyn", slot);
 }
 
-const struct tk_function *tk_stubs_find_plt(struct tk_stubs *stubs, uint64_t address)
+const struct tk_source_function *tk_stubs_find_plt(struct tk_stubs *stubs, uint64_t address)
 {
 	const struct tk_range *table = tk_ranges_find(&stubs->tables, address);
 	if (!table)
@@ -131,7 +131,8 @@ const struct tk_function *tk_stubs_find_plt(struct tk_stubs *stubs, uint64_t add
 		const char *target = stub_target(stubs, start);
 		TK_AUTO(free)
 		char *name = target && *target ? tk_format("%s@plt", target) : tk_strdup(".plt");
-		struct tk_function *function = tk_arena_alloc(&stubs->arena, sizeof *function);
+		struct tk_source_function *function =
+			tk_arena_alloc(&stubs->arena, sizeof *function);
 		function->name = tk_arena_strndup(&stubs->arena, name, strlen(name));
 		*row = (uint32_t)stubs->functions.count;
 		TK_PUSH(stubs->functions, function);
@@ -155,7 +156,7 @@ static bool ends_in_jump(const struct tk_elf_file *file, const struct tk_range *
 	       range->end + (uint64_t)(int32_t)tk_cursor_u32(&in) == target;
 }
 
-const struct tk_function *tk_stubs_find_vdso_entry(struct tk_stubs *stubs, uint64_t start)
+const struct tk_source_function *tk_stubs_find_vdso_entry(struct tk_stubs *stubs, uint64_t start)
 {
 	// The vDSO exports a dozen names, so a longer list need not be searched.
 	const struct tk_ranges *entries = tk_symbol_table_ranges(stubs->symbols);
@@ -165,7 +166,7 @@ const struct tk_function *tk_stubs_find_vdso_entry(struct tk_stubs *stubs, uint6
 		const struct tk_range *entry = &entries->rows.items[i];
 		if (!ends_in_jump(stubs->file, entry, start))
 			continue;
-		const struct tk_function *function =
+		const struct tk_source_function *function =
 			tk_symbol_table_find(stubs->symbols, entry->start);
 		if (function && !strncmp(function->name, "__vdso_", strlen("__vdso_")))
 			return function;

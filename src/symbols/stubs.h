@@ -8,7 +8,7 @@ struct tk_stubs *tk_stubs_create(const struct tk_elf_file *file, struct tk_symbo
 void tk_stubs_destroy(struct tk_stubs *stubs);
 
 // "memcpy@plt", if `address` is in a PLT; otherwise NULL.
-const struct tk_function *tk_stubs_find_plt(struct tk_stubs *stubs, uint64_t address);
+const struct tk_source_function *tk_stubs_find_plt(struct tk_stubs *stubs, uint64_t address);
 
 // The exported function of the vDSO that hands its work over to the one at `start`, or NULL.
-const struct tk_function *tk_stubs_find_vdso_entry(struct tk_stubs *stubs, uint64_t start);
+const struct tk_source_function *tk_stubs_find_vdso_entry(struct tk_stubs *stubs, uint64_t start);

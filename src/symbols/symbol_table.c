@@ -7,7 +7,7 @@
 
 struct symbol {
 	const char *name;
-	const struct tk_function *function; // Once it has been asked for.
+	const struct tk_source_function *function; // Once it has been asked for.
 	uint64_t address;
 	uint32_t source; // For a local symbol, its row in `sources` plus one, if that is known.
 	bool local;
@@ -171,11 +171,12 @@ static uint64_t distinction_of(struct tk_symbol_table *table, const struct symbo
 	return shared && (has_own_whole || !has_global) ? owner : 0;
 }
 
-static const struct tk_function *function_of(struct tk_symbol_table *table, struct symbol *symbol)
+static const struct tk_source_function *function_of(struct tk_symbol_table *table,
+						    struct symbol *symbol)
 {
 	if (symbol->function)
 		return symbol->function;
-	struct tk_function *function = tk_arena_alloc(&table->arena, sizeof *function);
+	struct tk_source_function *function = tk_arena_alloc(&table->arena, sizeof *function);
 	function->name =
 		tk_arena_strndup(&table->arena, symbol->name, tk_symbol_stem_length(symbol->name));
 	function->distinction = distinction_of(table, symbol);
@@ -236,7 +237,8 @@ const char *tk_symbol_table_known_name(struct tk_symbol_table *table, const char
 	return best ? function_of(table, best)->name : plain;
 }
 
-const struct tk_function *tk_symbol_table_find(struct tk_symbol_table *table, uint64_t address)
+const struct tk_source_function *tk_symbol_table_find(struct tk_symbol_table *table,
+						      uint64_t address)
 {
 	const struct tk_range *range = tk_ranges_find(&table->sized, address);
 	if (!range)
@@ -249,9 +251,9 @@ const struct tk_function *tk_symbol_table_find(struct tk_symbol_table *table, ui
 	return function_of(table, symbol);
 }
 
-const struct tk_function *tk_symbol_table_find_label(struct tk_symbol_table *table,
-						     uint64_t address,
-						     const struct tk_range *unwound)
+const struct tk_source_function *tk_symbol_table_find_label(struct tk_symbol_table *table,
+							    uint64_t address,
+							    const struct tk_range *unwound)
 {
 	const struct tk_range *label = tk_ranges_before(&table->labels, address);
 	if (!label || label->end <= address)

@@ -12,13 +12,14 @@ struct tk_symbol_table *tk_symbol_table_create(const struct tk_elf_file *const *
 void tk_symbol_table_destroy(struct tk_symbol_table *table);
 
 // The function whose symbol holds `address`, or NULL. Answers last as long as the table.
-const struct tk_function *tk_symbol_table_find(struct tk_symbol_table *table, uint64_t address);
+const struct tk_source_function *tk_symbol_table_find(struct tk_symbol_table *table,
+						      uint64_t address);
 
 // The same for symbols with no size, which assembly often has. `unwound` is the address's range in
 // .eh_frame, or NULL.
-const struct tk_function *tk_symbol_table_find_label(struct tk_symbol_table *table,
-						     uint64_t address,
-						     const struct tk_range *unwound);
+const struct tk_source_function *tk_symbol_table_find_label(struct tk_symbol_table *table,
+							    uint64_t address,
+							    const struct tk_range *unwound);
 
 // The name that users know for a function with an internal one: "read" for "__GI___libc_read".
 // Otherwise `name` itself.

@@ -11,7 +11,7 @@
 
 static void put_call(struct tk_buffer *out, const struct tk_call *call)
 {
-	const struct tk_function *function = call->function;
+	const struct tk_source_function *function = call->function;
 	tk_buffer_text(out, "{\"name\":");
 	tk_put_json_string(out, function->name);
 	tk_buffer_text(out, ",\"file\":");
