@@ -1,0 +1,180 @@
+// Turns C++ and Rust symbols into the names that their authors wrote.
+//
+// libiberty recurses on a name's length, and a short name can refer back to itself so often that it
+// takes years to print, or to print nothing. So it runs on a thread with a stack that fits the
+// longest name, and is abandoned if it writes too much or takes too long. Its callback interface
+// keeps its state on the stack, which makes that safe.
+#include "formats/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <time.h>
+
+enum {
+	MAX_MANGLED_BYTES = 256 << 10,
+	MAX_PLAIN_BYTES = 1 << 20,
+	STACK_BYTES_PER_BYTE = 1024,
+	BASE_STACK_BYTES = 8 << 20,
+	TICK_NS = 100 * 1000 * 1000, // Of CPU time. A name may outlast one tick, but not two.
+	MAX_TIMEOUTS = 10,           // A file with more was made to waste time.
+};
+
+struct job {
+	char **names;
+	size_t count;
+	char *plain;
+	size_t plain_size;
+	sigjmp_buf abandon;
+	volatile sig_atomic_t ticks; // Since the name was begun; -1 between names.
+	volatile sig_atomic_t timeouts;
+};
+
+static _Thread_local struct job *running;
+
+static bool is_mangled(const char *name)
+{
+	name += name[0] == '_' && name[1] == '_'; // Mach-O adds an underscore.
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') &&
+	       strnlen(name, MAX_MANGLED_BYTES) < MAX_MANGLED_BYTES;
+}
+
+static void on_tick(int number)
+{
+	struct job *job = running;
+	if (!job || job->ticks < 0 || !job->ticks++)
+		return;
+	job->timeouts++;
+	siglongjmp(job->abandon, 1);
+}
+
+static void append(const char *text, size_t size, void *context)
+{
+	struct job *job = context;
+	if (size > MAX_PLAIN_BYTES - job->plain_size)
+		siglongjmp(job->abandon, 1);
+	memcpy(job->plain + job->plain_size, text, size);
+	job->plain_size += size;
+}
+
+static bool run_demanglers(struct job *job, const char *symbol)
+{
+	if (sigsetjmp(job->abandon, 0))
+		return false;
+	// Rust's older scheme is valid C++, so it goes first. It keeps the limit on recursion,
+	// since its references can form a loop; for C++ that limit would refuse any name over 1 KB.
+	job->ticks = 0;
+	job->plain_size = 0;
+	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, append, job))
+		return true;
+	job->plain_size = 0;
+	return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+					  append, job);
+}
+
+static void demangle_one(struct job *job, char **name)
+{
+	const char *start = *name + ((*name)[1] == '_'), *suffix = strchrnul(start, '@');
+	TK_AUTO(free) char *symbol = tk_strndup(start, (size_t)(suffix - start));
+	bool done = run_demanglers(job, symbol);
+	job->ticks = -1;
+	if (!done || !job->plain_size)
+		return;
+	char *plain = tk_format("%.*s%s", (int)job->plain_size, job->plain, suffix);
+	free(*name);
+	*name = plain;
+}
+
+static bool start_ticks(timer_t *timer)
+{
+	sigset_t tick;
+	sigemptyset(&tick);
+	sigaddset(&tick, SIGVTALRM);
+	pthread_sigmask(SIG_UNBLOCK, &tick, NULL);
+	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
+	event._sigev_un._tid = gettid();
+	if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer))
+		return false;
+	struct itimerspec period = {.it_interval.tv_nsec = TICK_NS, .it_value.tv_nsec = TICK_NS};
+	timer_settime(*timer, 0, &period, NULL);
+	return true;
+}
+
+static void *work(void *argument)
+{
+	struct job *job = running = argument;
+	timer_t timer;
+	bool ticking = start_ticks(&timer);
+	for (size_t i = 0; i < job->count && job->timeouts < MAX_TIMEOUTS; i++)
+		if (is_mangled(job->names[i]))
+			demangle_one(job, &job->names[i]);
+	if (ticking)
+		timer_delete(timer);
+	return NULL;
+}
+
+void tk_demangle_names(char **names, size_t count)
+{
+	size_t longest = 0;
+	for (size_t i = 0; i < count; i++)
+		if (is_mangled(names[i]))
+			longest = TK_MAX(longest, strlen(names[i]));
+	if (!longest)
+		return;
+
+	TK_AUTO(free) char *plain = tk_realloc(NULL, MAX_PLAIN_BYTES, 1);
+	struct job job = {.names = names, .count = count, .plain = plain, .ticks = -1};
+	struct sigaction usual,
+		action = {.sa_handler = on_tick, .sa_flags = SA_NODEFER | SA_RESTART};
+	sigaction(SIGVTALRM, &action, &usual);
+	pthread_attr_t options;
+	pthread_attr_init(&options);
+	pthread_attr_setstacksize(&options, BASE_STACK_BYTES + longest * STACK_BYTES_PER_BYTE);
+	pthread_t worker;
+	if (!pthread_create(&worker, &options, work, &job))
+		pthread_join(worker, NULL);
+	pthread_attr_destroy(&options);
+	sigaction(SIGVTALRM, &usual, NULL);
+}
+
+// `names` has the new name of each function that was mangled, in order.
+static void rename_funcs(struct tk_profile *profile, char *const *names)
+{
+	struct tk_func_table old = profile->funcs;
+	profile->funcs = (struct tk_func_table){0};
+	TK_AUTO(free) tk_func_id *moved = TK_NEW(tk_func_id, old.rows.count);
+	for (size_t row = 0; row < old.rows.count; row++) {
+		struct tk_func func = old.rows.items[row];
+		if (is_mangled(tk_string(profile, func.name)))
+			func.name = tk_intern(profile, *names++);
+		moved[row] = func.name.i == old.rows.items[row].name.i
+				     ? tk_funcs_add(&profile->funcs, func)
+				     : tk_funcs_intern(&profile->funcs, func);
+	}
+	for (size_t row = 0; row < profile->frames.rows.count; row++) {
+		tk_func_id *func = &profile->frames.rows.items[row].func;
+		if (func->i != TK_NONE)
+			*func = moved[func->i];
+	}
+	tk_index_release(&profile->frames.index);
+	tk_index_release(&old.index);
+	free(old.rows.items);
+}
+
+void tk_profile_demangle(struct tk_profile *profile)
+{
+	TK_ARRAY(char *) names = {0};
+	for (size_t row = 0; row < profile->funcs.rows.count; row++) {
+		const char *name = tk_string(profile, profile->funcs.rows.items[row].name);
+		if (is_mangled(name))
+			TK_PUSH(names, tk_strdup(name));
+	}
+	if (!names.count)
+		return;
+	tk_demangle_names(names.items, names.count);
+	rename_funcs(profile, names.items);
+	for (size_t i = 0; i < names.count; i++)
+		free(names.items[i]);
+	free(names.items);
+}
