@@ -1,0 +1,75 @@
+// The numbers that docs/file-format.md fixes. None may ever change its meaning.
+#pragma once
+
+#define TK_STORE_MAGIC "\x89TOKAY\r\n"
+
+enum {
+	TK_STORE_MAGIC_BYTES = 8,
+	TK_STORE_HEADER_BYTES = 12,
+	TK_STORE_VERSION = 1,
+
+	TK_BLOCK_MAX_ROWS = 1 << 16,
+	TK_CHUNK_MAX_UNPACKED_BYTES = 64 << 20,
+	TK_CHUNK_MAX_UNPACKED_PER_BYTE = 256,
+	TK_CHUNK_MAX_ROWS_PER_BYTE = 4,
+};
+
+enum tk_chunk_kind {
+	TK_CHUNK_TABLES = 'T',
+	TK_CHUNK_EVENTS = 'E',
+	TK_CHUNK_END = 'Z',
+};
+
+enum tk_table {
+	TK_TABLE_STRINGS = 1,
+	TK_TABLE_CATEGORIES = 2,
+	TK_TABLE_VALUES = 3,
+	TK_TABLE_DESCRIPTION = 4,
+	TK_TABLE_WARNINGS = 5,
+	TK_TABLE_LIBRARIES = 6,
+	TK_TABLE_FUNCS = 7,
+	TK_TABLE_FRAMES = 8,
+	TK_TABLE_NAMINGS = 9,
+	TK_TABLE_STACKS = 10,
+	TK_TABLE_PROCESSES = 11,
+	TK_TABLE_THREADS = 12,
+	TK_TABLE_COUNTERS = 13,
+
+	TK_TABLE_SAMPLES = 16,
+	TK_TABLE_FIELDS = 17,
+	TK_TABLE_MARKERS = 18,
+	TK_TABLE_POINTS = 19,
+};
+
+// The columns of the other tables are in schema.c.
+enum {
+	// The row of a keyed table, or the thread or counter of an event.
+	TK_COLUMN_KEY = 1,
+
+	TK_COLUMN_STRING_TEXT = 1,
+
+	TK_COLUMN_STACK_PARENT = 2,
+	TK_COLUMN_STACK_FRAME = 3,
+
+	TK_COLUMN_SAMPLE_START = 2,
+	TK_COLUMN_SAMPLE_STACK = 3,
+	TK_COLUMN_SAMPLE_DURATION = 4,
+	TK_COLUMN_SAMPLE_STATE = 5,
+	TK_COLUMN_SAMPLE_VALUES = 16,
+
+	TK_COLUMN_POINT_TIME = 2,
+	TK_COLUMN_POINT_VALUE = 3,
+
+	TK_KNOWN_COLUMNS = 48,
+};
+
+enum {
+	TK_FORM_WIDTH_MASK = 15,
+	TK_FORM_DIFFERENCES = 16,
+};
+
+enum tk_real_mode {
+	TK_REAL_BITS = 0,
+	TK_REAL_QUOTIENT = 1,
+	TK_REAL_QUOTIENT_WITH_DURATION = 2,
+};

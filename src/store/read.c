@@ -1,0 +1,186 @@
+// Reads a recording, as far as it is whole.
+#include "profile/prune.h"
+#include "store/chunk.h"
+#include "store/read_events.h"
+
+struct reader {
+	struct tk_profile *profile;
+	struct tk_decompressor decompressor;
+	tk_stored_fields fields;
+};
+
+static void tk_auto_reader(struct reader *reader)
+{
+	tk_profile_destroy(reader->profile);
+	tk_decompressor_release(&reader->decompressor);
+	free(reader->fields.items);
+}
+
+bool tk_store_recognises(const void *data, size_t size)
+{
+	return size && !memcmp(data, TK_STORE_MAGIC, TK_MIN(size, (size_t)TK_STORE_MAGIC_BYTES));
+}
+
+static void read_strings(struct tk_string_table *strings, struct tk_block *block)
+{
+	struct tk_cursor in = block->columns[TK_COLUMN_STRING_TEXT];
+	for (size_t row = 0; row < block->rows && !block->malformed; row++) {
+		const char *text = (const char *)in.at;
+		size_t length = text ? strnlen(text, tk_cursor_left(&in)) : 0;
+		size_t expected = strings->texts.count;
+		block->malformed = !tk_cursor_bytes(&in, length + 1) ||
+				   tk_strings_intern(strings, text, length).i != expected;
+	}
+}
+
+static void read_stacks(struct tk_stack_table *stacks, struct tk_block *block)
+{
+	struct tk_column parents = tk_block_integers(block, TK_COLUMN_STACK_PARENT);
+	struct tk_column frames = tk_block_integers(block, TK_COLUMN_STACK_FRAME);
+	tk_stacks_reserve(stacks, stacks->count + block->rows);
+	for (size_t done = 0; done < block->rows; done += TK_BATCH_ROWS) {
+		uint64_t batch[TK_BATCH_ROWS];
+		uint32_t first = stacks->count;
+		uint32_t count = (uint32_t)TK_MIN(block->rows - done, TK_COUNT(batch));
+		tk_stack_id *parent = stacks->parent + first;
+		tk_frame_id *frame = stacks->frame + first;
+
+		tk_column_integers(&parents, count, batch);
+		for (uint32_t i = 0; i < count; i++)
+			parent[i].i = (uint32_t)batch[i] ? first + i - (uint32_t)batch[i] : TK_NONE;
+		tk_column_integers(&frames, count, batch);
+		for (uint32_t i = 0; i < count; i++)
+			frame[i].i = (uint32_t)batch[i];
+		stacks->count += count;
+	}
+}
+
+static void read_rows(struct tk_profile *profile, const struct tk_schema *schema,
+		      struct tk_block *block)
+{
+	size_t count;
+	tk_schema_rows(schema, profile, &count);
+	if (!schema->keyed) {
+		char *rows = tk_schema_grow(schema, profile, count + block->rows);
+		tk_schema_decode(schema, block, rows + count * schema->row_size, NULL);
+		return;
+	}
+
+	TK_AUTO(free) uint64_t *keys = TK_NEW(uint64_t, block->rows);
+	struct tk_column column = tk_block_integers(block, TK_COLUMN_KEY);
+	tk_column_integers(&column, block->rows, keys);
+	for (size_t row = 0; row < block->rows; row++) {
+		count += keys[row] == count && schema->table != TK_TABLE_DESCRIPTION;
+		block->malformed |= keys[row] >= count;
+	}
+	if (!block->malformed)
+		tk_schema_decode(schema, block, tk_schema_grow(schema, profile, count), keys);
+}
+
+static void read_block(struct reader *reader, struct tk_block *block)
+{
+	struct tk_profile *profile = reader->profile;
+	switch (block->table) {
+	case TK_TABLE_STRINGS:
+		read_strings(&profile->strings, block);
+		break;
+	case TK_TABLE_STACKS:
+		read_stacks(&profile->stacks, block);
+		break;
+	case TK_TABLE_SAMPLES:
+		tk_read_samples(profile, block);
+		break;
+	case TK_TABLE_FIELDS:
+		tk_read_fields(block, &reader->fields);
+		break;
+	case TK_TABLE_MARKERS:
+		tk_read_markers(profile, block, &reader->fields);
+		break;
+	case TK_TABLE_POINTS:
+		tk_read_points(profile, block);
+		break;
+	default:
+		for (size_t i = 0; i < TK_PROFILE_SCHEMAS; i++)
+			if (tk_profile_schemas[i].table == block->table)
+				read_rows(profile, &tk_profile_schemas[i], block);
+	}
+}
+
+static struct tokay_error *read_chunk(struct reader *reader, const struct tk_chunk *chunk)
+{
+	struct tk_cursor blocks;
+	TK_TRY(tk_chunk_unpack(chunk, &reader->decompressor, &blocks));
+	uint64_t rows_left = (uint64_t)tk_cursor_left(&chunk->payload) * TK_CHUNK_MAX_ROWS_PER_BYTE;
+	while (tk_cursor_left(&blocks)) {
+		struct tk_block block;
+		if (!tk_block_next(&blocks, &block))
+			return tk_error("the chunk has a malformed block");
+		if (block.rows > rows_left)
+			return tk_error(
+				"the chunk claims more rows than a chunk of its size may hold");
+		rows_left -= block.rows;
+		if (block.rows)
+			read_block(reader, &block);
+		if (block.malformed)
+			return tk_error("the chunk has a malformed block of table %u",
+					(unsigned)block.table);
+	}
+	return NULL;
+}
+
+static void mark_incomplete(struct tk_profile *profile, size_t offset, const char *cause)
+{
+	profile->incomplete = true;
+	tk_profile_warn(profile, "byte %zu: %s; the recording is shown up to there", offset, cause);
+}
+
+static struct tokay_error *read_chunks(struct reader *reader, struct tk_cursor *file)
+{
+	for (struct tk_chunk chunk = {0}; chunk.kind != TK_CHUNK_END;) {
+		size_t offset = tk_cursor_offset(file);
+		const char *fault =
+			tk_cursor_left(file)
+				? tk_chunk_next(file, &chunk)
+				: "the file has no end, so it was cut or is still being written";
+		if (fault) {
+			mark_incomplete(reader->profile, offset, fault);
+			return NULL;
+		}
+		if (chunk.kind == TK_CHUNK_TABLES || chunk.kind == TK_CHUNK_EVENTS)
+			TK_TRY(tk_error_within(read_chunk(reader, &chunk), "byte %zu", offset));
+	}
+	if (tk_cursor_left(file))
+		tk_profile_warn(reader->profile,
+				"byte %zu: what follows the recording's end is ignored; "
+				"to join recordings, use tokay merge",
+				tk_cursor_offset(file));
+	return NULL;
+}
+
+struct tokay_error *tk_store_read(const void *data, size_t size, struct tk_profile **out)
+{
+	if (!tk_store_recognises(data, size))
+		return tk_error("byte 0: this is not the start of a recording");
+	struct tk_cursor file = tk_cursor_over(data, size);
+	tk_cursor_bytes(&file, TK_STORE_MAGIC_BYTES);
+	uint32_t version = tk_cursor_u32(&file);
+	if (!file.failed && version != TK_STORE_VERSION)
+		return tk_error("byte %d: the recording has format version %u, and this tokay "
+				"reads version %d; it needs a newer tokay, or is damaged",
+				TK_STORE_MAGIC_BYTES, version, TK_STORE_VERSION);
+
+	TK_AUTO(reader) struct reader reader = {.profile = tk_profile_create()};
+	struct tk_profile *profile = reader.profile;
+	if (file.failed)
+		mark_incomplete(profile, size, "the header is cut short");
+	else
+		TK_TRY(read_chunks(&reader, &file));
+
+	profile->format = tk_intern(profile, "tokay");
+	bool had_bare_frames = profile->namings.count;
+	TK_TRY(tk_profile_finish(profile));
+	if (had_bare_frames)
+		tk_profile_prune_frames(profile);
+	*out = TK_TAKE(reader.profile);
+	return NULL;
+}
