@@ -39,8 +39,10 @@ const char *tk_chunk_next(struct tk_cursor *file, struct tk_chunk *out)
 	struct tk_cursor payload = tk_cursor_take(&in, header.size);
 	if (in.failed)
 		return "a chunk is cut short";
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION // A fuzzer would never get past it.
 	if (header.checksum != checksum(file->at, header.size))
 		return "a chunk is damaged";
+#endif
 
 	*out = (struct tk_chunk){.kind = header.kind,
 				 .codec = header.codec,
