@@ -26,13 +26,16 @@ function(tk_add_tests)
 			add_executable(test_${area}_${name} ${file})
 			target_link_libraries(test_${area}_${name} ${arg_USES} PkgConfig::cmocka)
 			add_test(NAME ${area}.${name} COMMAND test_${area}_${name})
+			set(label unit)
 		else()
 			add_test(NAME ${area}.${name}
 				COMMAND ${TOKAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
+			set(label end-to-end)
 		endif()
 		set_tests_properties(${area}.${name} PROPERTIES
 			WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
 			ENVIRONMENT "TOKAY_BUILD=${PROJECT_BINARY_DIR};DEBUGINFOD_URLS="
+			LABELS ${label}
 			SKIP_RETURN_CODE 77
 			TIMEOUT 600)
 	endforeach()

@@ -18,12 +18,16 @@ if(TOKAY_WERROR)
 endif()
 add_link_options(-Wl,--as-needed)
 
+# Where ./dev deps puts the programs that the distribution lacks.
+list(PREPEND CMAKE_PROGRAM_PATH ${PROJECT_SOURCE_DIR}/build/tools/bin)
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 if(TOKAY_SANITIZE)
 	set(sanitized "$<NOT:$<BOOL:$<TARGET_PROPERTY:TK_UNSANITIZED>>>")
-	set(flags -fsanitize=${TOKAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+	set(flags -fsanitize=${TOKAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+		-O1 -UNDEBUG)
 	add_compile_options("$<${sanitized}:${flags}>")
 	add_link_options("$<${sanitized}:-fsanitize=${TOKAY_SANITIZE}>")
 endif()

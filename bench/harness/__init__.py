@@ -7,9 +7,9 @@ report.target("peer / tokay", ratio(times["peer"], times["tokay"]), at_least=8)
 sys.exit(report.finish())
 """
 
+from .estimates import Estimate, interleave, median, ratio
 from .process import BUILD, ROOT, TOKAY, Command, Usage, peak_resident_bytes, run, scratch
 from .report import Report, percent, plain, seconds, size, table, times
-from .estimates import Estimate, interleave, median, ratio
 
 __all__ = [
     "BUILD",

@@ -1,0 +1,79 @@
+# ./dev build, test and bench.
+
+is_preset() {
+	[[ ${1:-} =~ ^(release|asan|tsan)$ ]]
+}
+
+# configure PRESET ON|OFF: the second says whether tests are needed. Once on, they stay on.
+configure() {
+	local preset=$1 tests=$2
+	grep -qs '^TOKAY_TESTS:.*=ON' "build/$preset/CMakeCache.txt" && tests=ON
+	cmake --preset "$preset" --log-level=NOTICE -DTOKAY_TESTS="$tests" \
+		${TOKAY_WERROR:+"-DTOKAY_WERROR=$TOKAY_WERROR"} >/dev/null
+}
+
+# compile PRESET [TARGET...]
+compile() {
+	if [[ -t 1 ]]; then
+		ninja -C "build/$1" "${@:2}"
+	else
+		# In a log, a line for each file would bury the warnings.
+		say "building $1"
+		ninja -C "build/$1" "${@:2}" | sed -E '/^(\[[0-9]+\/[0-9]+\]|ninja: (Entering|no work)|-- )/d'
+	fi
+}
+
+dev_build() {
+	local preset=release
+	is_preset "${1:-}" && preset=$1 && shift
+	need build
+	configure "$preset" OFF
+	compile "$preset" "$@"
+}
+
+# ctest hides the output of a test that passes, and with it the cases that it skipped.
+print_skipped_cases() {
+	awk '/^[0-9]+\/[0-9]+ Test: / { test = $3 }
+		/^SKIPPED |^\[  SKIPPED \] [^0-9]|# SKIP/ && !seen[test $0]++ {
+			if (!count++)
+				print "Skipped cases:"
+			print "  " test ": " $0
+		}
+		END { if (count) print "" }' "$1"
+}
+
+dev_test() {
+	local preset=release status=0
+	is_preset "${1:-}" && preset=$1 && shift
+	need build test
+	configure "$preset" ON
+	compile "$preset"
+
+	local log=build/$preset/Testing/Temporary/LastTest.log summary=build/$preset/test-summary.txt
+	rm -f "$log"
+	ctest --preset "$preset" --parallel "$(nproc)" "$@" |
+		sed -un -e "/^[0-9]*% tests passed/,\$ { w $summary" -e 'd }' -e p || status=$?
+	[[ -f $log ]] && print_skipped_cases "$log"
+	cat "$summary"
+	return "$status"
+}
+
+dev_bench() {
+	local names=() name status=0 all=(bench/*/run.py)
+	all=("${all[@]#bench/}")
+	all=("${all[@]%/run.py}")
+	while (($#)) && [[ $1 != -- ]]; do
+		[[ -f bench/$1/run.py ]] || wrong_usage "'$1' is not one of the benchmarks: ${all[*]}"
+		names+=("$1")
+		shift
+	done
+	((${#names[@]})) || names=("${all[@]}")
+
+	need build test bench
+	configure release ON
+	compile release
+	for name in "${names[@]}"; do
+		PYTHONPATH=$PWD/bench "$python" "bench/$name/run.py" "${@:2}" || status=1
+	done
+	return "$status"
+}
