@@ -65,7 +65,7 @@ struct tk_debug_info *tk_debug_info_create(struct tk_symbol_search *search,
 		tk_debug_info_destroy(info);
 		return NULL;
 	}
-	info->index = tk_dwarf_index_create(info->dwarf, tk_elf_code_start(file));
+	info->index = tk_dwarf_index_create(info->dwarf, file);
 	return info;
 }
 
@@ -85,16 +85,6 @@ void tk_debug_info_destroy(struct tk_debug_info *info)
 const struct tk_elf_file *tk_debug_info_shared_file(const struct tk_debug_info *info)
 {
 	return info ? info->shared_file : NULL;
-}
-
-static void set_line(struct tk_debug_info *info, uint64_t address, struct tk_call *call)
-{
-	Dwarf_Line *row = dwarf_getsrc_die(&info->place.root, address);
-	int line;
-	if (!row || dwarf_lineno(row, &line) || line <= 0)
-		return;
-	call->file = tk_dwarf_path(&info->names, &info->place.root, dwarf_linesrc(row, NULL, NULL));
-	call->line = (uint32_t)line;
 }
 
 // GCC splits a function in two and may inline one half into the other. That is no recursion, and
@@ -140,6 +130,9 @@ void tk_debug_info_find(struct tk_debug_info *info, uint64_t address, tk_call_li
 		TK_PUSH(*out, call);
 		call = (struct tk_call){.function = callee};
 	}
-	set_line(info, address, &call);
+	call.line = place->line ? place->line->line : 0;
+	call.file = call.line
+			    ? tk_dwarf_numbered_file(&info->names, &place->root, place->line->file)
+			    : NULL;
 	TK_PUSH(*out, call);
 }

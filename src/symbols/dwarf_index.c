@@ -30,6 +30,7 @@ struct tk_dwarf_unit {
 	bool read;
 	bool lacks_split_file;
 	Dwarf_Die root;
+	struct tk_line_table lines;
 	struct tk_ranges ranges; // Values are rows of `functions`.
 	struct tk_map by_origin; // The same.
 	TK_ARRAY(struct function) functions;
@@ -38,7 +39,8 @@ struct tk_dwarf_unit {
 
 struct tk_dwarf_index {
 	Dwarf *dwarf;
-	uint64_t code_start;
+	struct tk_cursor line_section;
+	uint64_t code_start;     // Linkers move discarded code to address 0, which is below this.
 	struct tk_ranges ranges; // Values are rows of `units`.
 	struct tk_map by_offset; // The same.
 	TK_ARRAY(struct tk_dwarf_unit *) units;
@@ -75,11 +77,21 @@ static uint64_t add_ranges(const struct tk_dwarf_index *index, Dwarf_Die *die, u
 	return first;
 }
 
-struct tk_dwarf_index *tk_dwarf_index_create(Dwarf *dwarf, uint64_t code_start)
+static struct tk_cursor find_line_section(const struct tk_elf_file *file)
+{
+	Elf_Scn *section = tk_elf_section(file, ".debug_line");
+	Elf_Data *unpacked =
+		elf_getdata(section ? section : tk_elf_section(file, ".zdebug_line"), NULL);
+	return unpacked && unpacked->d_buf ? tk_cursor_over(unpacked->d_buf, unpacked->d_size)
+					   : tk_cursor_over(NULL, 0);
+}
+
+struct tk_dwarf_index *tk_dwarf_index_create(Dwarf *dwarf, const struct tk_elf_file *file)
 {
 	struct tk_dwarf_index *index = TK_NEW(struct tk_dwarf_index, 1);
 	index->dwarf = dwarf;
-	index->code_start = code_start;
+	index->line_section = find_line_section(file);
+	index->code_start = tk_elf_code_start(file);
 
 	Dwarf_Aranges *listed;
 	size_t count;
@@ -120,6 +132,7 @@ void tk_dwarf_index_destroy(struct tk_dwarf_index *index)
 		struct tk_dwarf_unit *unit = index->units.items[i];
 		for (size_t f = 0; f < unit->functions.count; f++)
 			tk_ranges_release(&unit->functions.items[f].calls);
+		tk_line_table_release(&unit->lines);
 		tk_ranges_release(&unit->ranges);
 		tk_map_release(&unit->by_origin);
 		free(unit->functions.items);
@@ -198,6 +211,16 @@ static void add_function(const struct tk_dwarf_index *index, struct tk_dwarf_uni
 	*tk_map_slot(&unit->by_origin, (uintptr_t)tk_dwarf_origin(die).addr) = row;
 }
 
+static void read_lines(const struct tk_dwarf_index *index, struct tk_dwarf_unit *unit)
+{
+	Dwarf_Attribute value;
+	Dwarf_Word offset;
+	struct tk_cursor in = index->line_section;
+	if (!dwarf_formudata(dwarf_attr(&unit->root, DW_AT_stmt_list, &value), &offset) &&
+	    tk_cursor_bytes(&in, offset))
+		tk_line_table_read(&unit->lines, in, index->code_start);
+}
+
 static void read_unit(const struct tk_dwarf_index *index, struct tk_dwarf_unit *unit)
 {
 	unit->read = true;
@@ -209,6 +232,7 @@ static void read_unit(const struct tk_dwarf_index *index, struct tk_dwarf_unit *
 		return;
 	}
 	unit->lacks_split_file = type == DW_UT_skeleton && !split.addr;
+	read_lines(index, unit);
 
 	struct walk walk = {0};
 	walk_enter(&walk, type == DW_UT_skeleton && split.addr ? &split : &unit->root, NO_SCOPE);
@@ -272,6 +296,7 @@ bool tk_dwarf_index_find(struct tk_dwarf_index *index, uint64_t address, struct 
 	out->unit = unit;
 	out->root = unit->root;
 	out->lacks_split_file = unit->lacks_split_file;
+	out->line = tk_line_table_find(&unit->lines, address);
 	out->scopes.count = 0;
 
 	range = tk_ranges_find(&unit->ranges, address);

@@ -5,16 +5,18 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-#include "base/alloc.h"
+#include "symbols/elf_file.h"
+#include "symbols/line_table.h"
 
-// Linkers move discarded code to address 0, so ranges below `code_start` are ignored.
-struct tk_dwarf_index *tk_dwarf_index_create(Dwarf *dwarf, uint64_t code_start);
+// `dwarf` reads `file`.
+struct tk_dwarf_index *tk_dwarf_index_create(Dwarf *dwarf, const struct tk_elf_file *file);
 void tk_dwarf_index_destroy(struct tk_dwarf_index *index);
 
 struct tk_dwarf_place {
 	struct tk_dwarf_unit *unit;
 	Dwarf_Die root;             // The unit's entry that has the line table.
 	bool lacks_split_file;      // The unit's .dwo file is missing, or from another build.
+	const struct tk_line *line; // May be NULL.
 	TK_ARRAY(Dwarf_Die) scopes; // Innermost inlined call first, function last. May be empty.
 };
 

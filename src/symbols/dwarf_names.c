@@ -67,8 +67,12 @@ static void simplify_path(char *path)
 	*out = 0;
 }
 
-const char *tk_dwarf_path(struct tk_dwarf_names *names, Dwarf_Die *root, const char *path)
+const char *tk_dwarf_numbered_file(struct tk_dwarf_names *names, Dwarf_Die *root, uint64_t number)
 {
+	Dwarf_Files *files;
+	const char *path = dwarf_getsrcfiles(root, &files, NULL)
+				   ? NULL
+				   : dwarf_filesrc(files, number, NULL, NULL);
 	const char *known = path ? recall(names, path) : NULL;
 	if (known || !path)
 		return known;
@@ -96,12 +100,8 @@ const char *tk_dwarf_file(struct tk_dwarf_names *names, struct tk_dwarf_place *p
 	    dwarf_cu_info(value.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) ||
 	    (!number && version < 5))
 		return NULL;
-	if (type == DW_UT_split_compile)
-		root = place->root;
-	Dwarf_Files *files;
-	if (dwarf_getsrcfiles(&root, &files, NULL))
-		return NULL;
-	return tk_dwarf_path(names, &root, dwarf_filesrc(files, number, NULL, NULL));
+	return tk_dwarf_numbered_file(names, type == DW_UT_split_compile ? &place->root : &root,
+				      number);
 }
 
 // The child of `parent` that is, or holds, `target`.

@@ -23,8 +23,8 @@ const struct tk_source_function *tk_dwarf_function(struct tk_dwarf_names *names,
 const char *tk_dwarf_file(struct tk_dwarf_names *names, struct tk_dwarf_place *place,
 			  Dwarf_Die *die, unsigned attribute);
 
-// A path from the line table of the unit `root`, in the one form that all units share.
-const char *tk_dwarf_path(struct tk_dwarf_names *names, Dwarf_Die *root, const char *path);
+// A path from the unit `root`'s list of files, in the one form that all units share; or NULL.
+const char *tk_dwarf_numbered_file(struct tk_dwarf_names *names, Dwarf_Die *root, uint64_t number);
 
 // 0 if the entry, and those that it stands for, lack the attribute.
 uint32_t tk_dwarf_number(Dwarf_Die *die, unsigned attribute);
