@@ -74,7 +74,8 @@ export interface View extends Scope {
   func?: FuncId;
   /**
    * Asks for a difference: file 0 under `before`, against file 1 under `query`. Only `tree`,
-   * `heaviest`, `flame`, `functions`, `node`, `locate` and `command` take it, and not with `wing`.
+   * `heaviest`, `flame`, `functions`, `node`, `locate`, `function` and `command` take it, and not
+   * with `wing`. Its functions have ids of their own, and so its nodes do.
    */
   before?: Query;
   /** Compare amounts, not shares. */
@@ -176,8 +177,11 @@ export interface Profile {
 export interface Description {
   version: string;
   profiles: [Profile] | [Profile, Profile];
-  /** The options that `tokay view` was given: the first state, unless the URL has one. */
+  /** The options that `tokay view` was given: the first state, unless the URL has one. A range
+   * is START:END in bare milliseconds, where an open side is empty; states are a list. */
   query: Query;
+  /** For each file, the threads that its "threads" takes; null without one. */
+  threads: (number[] | null)[];
 }
 
 // ---- tracks, counters, moment
@@ -191,7 +195,7 @@ export interface TracksRequest extends View, Span {
   node?: NodeId;
 }
 
-/** Markers that share columns are one mark, named by the longest. `end` is past `start`. */
+/** Markers that start within 3 columns are one mark, named by the longest. Marks may overlap. */
 export interface Mark {
   start: number;
   end: number;
@@ -200,18 +204,21 @@ export interface Mark {
   category: number;
 }
 
+/** By category, to be stacked. Categories that never appear are left out. */
+export type Layers = { category: number; strip: Strip }[];
+
 /** What is there at all is at least 1 in its strip, so nothing brief disappears. */
 export interface Track {
   /** The number of busy CPUs that 255 stands for: 1 for a thread, the peak for a pool. */
   scale: number;
-  /** Running time by category, to be stacked. Categories that never appear are left out. */
-  activity: { category: number; strip: Strip }[];
+  /** Running time. */
+  activity: Layers;
   /** Each state's share of the column, over the track's threads; 255 is all of it. */
   states: ByState<Strip>;
-  /** On `scale`: the samples that the search and transforms keep. Null if there are neither. */
-  matched: Strip | null;
-  /** On `scale`: the samples of `node`, or else those that have `func`. Null if given neither. */
-  selected: Strip | null;
+  /** The samples in the query's states that its search and transforms keep; null if it has none. */
+  matched: Layers | null;
+  /** Of those, the samples of `node`, or else those that have `func`; null if given neither. */
+  selected: Layers | null;
   /** In columns. `marks` holds every marker but jank. */
   marks: Mark[];
   janks: Mark[];
@@ -369,6 +376,8 @@ export interface Functions extends Totals {
 export interface FunctionDetail extends Frame, Cost {
   file: string;
   line: number;
+  /** In a difference: its id in file 1, or null if that lacks it. */
+  later?: FuncId | null;
   /** F for "focus", "merge" and the rest. */
   selector: string;
   /** L for "collapse-library"; "" if it has none. */
@@ -402,7 +411,7 @@ export interface StackLane {
   /** Of its title; depth D is in row `row + 1 + D`. */
   row: number;
   depths: number;
-  /** Several samples share a column, and one stands for them: times are to the nearest column. */
+  /** Several samples share a column, and one stands for them: times are within 3 columns. */
   coarse: boolean;
 }
 
@@ -436,7 +445,7 @@ export interface MarkerChartRequest extends MarkerScope, Span, Page {
   marker?: MarkerId;
 }
 
-/** Markers that share a column are one box, named by the longest. */
+/** Markers that start within 3 columns are one box, named by the longest. */
 export interface MarkerBox {
   start_ms: number;
   /** Null for a lone instant. */
@@ -542,7 +551,7 @@ export interface Endpoints {
   functions: [FunctionsRequest, Functions];
   node: [View & { node: NodeId }, NodeDetail | null];
   locate: [View & { key: string }, { node: NodeId | null }];
-  function: [Scope & { func: FuncId }, FunctionDetail];
+  function: [View & { func: FuncId }, FunctionDetail];
   command: [View, { command: string }];
   stack_chart: [StackChartRequest, StackChart];
   marker_chart: [MarkerChartRequest, MarkerChart];
