@@ -1,7 +1,9 @@
 // Takes a file through detection, its reader, and the steps that every profile shares.
 #include "formats/open.h"
 
+#include "formats/demangle.h"
 #include "formats/detect.h"
+#include "store/store.h"
 
 void tk_import_accept_cut(struct tk_json *json, struct tk_profile *profile)
 {
@@ -50,6 +52,19 @@ static struct tokay_error *import(struct tk_input *in, struct tk_profile **out)
 	return tk_profile_finish(profile);
 }
 
+static struct tokay_error *read_any(struct tk_input *in, struct tk_profile **out)
+{
+	enum {
+		SIGNATURE_BYTES = 64
+	};
+	size_t size = tk_input_peek(in, SIGNATURE_BYTES);
+	if (!tk_store_recognises(in->at, size))
+		return import(in, out);
+	struct tk_cursor whole;
+	TK_TRY(tk_input_whole(in, &whole));
+	return tk_store_read(whole.at, tk_cursor_left(&whole), out);
+}
+
 // A reader that fails on a broken stream has seen only the symptom.
 static struct tokay_error *blame(struct tk_input *in, struct tokay_error *error)
 {
@@ -64,11 +79,13 @@ static struct tokay_error *read_profile(struct tk_input *in, const struct tk_ope
 					struct tk_profile **out)
 {
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
-	TK_TRY(blame(in, import(in, &profile)));
+	TK_TRY(blame(in, read_any(in, &profile)));
 	if (in->cut) {
 		tk_profile_warn(profile, "%s; what came before is shown", in->cut->message);
 		profile->incomplete = true;
 	}
+	if (!options || !options->no_demangle)
+		tk_profile_demangle(profile);
 	*out = TK_TAKE(profile);
 	return NULL;
 }

@@ -15,3 +15,5 @@
 #define TK_ANY_RATIO_BYTES ((uint64_t)512 << 20)
 #define TK_MAX_UNPACKED_RATIO 500
 #define TK_MAX_PACKING_LAYERS 3
+// Those past it are left out.
+#define TK_MAX_MARKER_FIELDS 1000

@@ -351,14 +351,12 @@ double tk_json_numeric(struct tk_json *json)
 size_t tk_json_row(struct tk_json *json, double *numbers, size_t count)
 {
 	size_t length = next_byte(json) == '[' ? read_plain_row(json->in, numbers, count) : 0;
-	if (!length) {
-		for (tk_json_array(json); tk_json_item(json); length++) {
-			double number = tk_json_numeric(json);
-			if (length < count)
-				numbers[length] = number;
-		}
+	if (length)
+		return length;
+	for (tk_json_array(json); tk_json_item(json);) {
+		double number = tk_json_numeric(json);
+		if (length < count)
+			numbers[length++] = number;
 	}
-	for (size_t i = length; i < count; i++)
-		numbers[i] = NAN;
 	return length;
 }

@@ -68,7 +68,7 @@ void tk_json_skip(struct tk_json *json);
 
 // Reads any value as a number: a boolean is 0 or 1, and any other type is NaN.
 double tk_json_numeric(struct tk_json *json);
-// Reads an array of those into exactly `count` numbers, padded with NaN. Returns its length.
+// Reads an array of those, keeps the first `count`, and returns how many it kept.
 size_t tk_json_row(struct tk_json *json, double *numbers, size_t count);
 
 // For callers that follow nested values themselves. Fails past the limit, and returns false.

@@ -54,8 +54,7 @@ const struct tk_json_value *tk_json_first(const struct tk_json_value *value)
 
 const struct tk_json_value *tk_json_get(const struct tk_json_value *object, const char *key)
 {
-	TK_JSON_EACH(member, object)
-	{
+	TK_JSON_EACH(member, object) {
 		if (member->key[0] == key[0] && !strcmp(member->key, key))
 			return member;
 	}

@@ -1,0 +1,62 @@
+// V8's CPU profile: a tree of nodes, and samples that name them. A .cpuprofile is one of these,
+// and a Chrome trace holds any number, each in parts.
+#pragma once
+
+#include "formats/importer.h"
+
+#define TK_NS_PER_US 1e3
+
+struct tk_v8_node {
+	uint32_t id;
+	tk_frame_id frame;
+	double hits;
+};
+
+struct tk_v8_edge {
+	uint32_t parent;
+	uint32_t child;
+};
+
+// All that a file has. Zeroed, it is empty.
+struct tk_v8_data {
+	TK_ARRAY(struct tk_v8_node) nodes;
+	TK_ARRAY(struct tk_v8_edge) edges;
+	TK_ARRAY(uint32_t) samples;
+	TK_ARRAY(double) deltas_us;
+	double start_us; // The last that was read; the caller clears it.
+	double end_us;
+
+	// Over the profiles built so far, for their mean interval.
+	double sampled_us;
+	double intervals;
+};
+
+// How far each of the arrays was filled at some moment.
+struct tk_v8_mark {
+	size_t nodes;
+	size_t edges;
+	size_t samples;
+	size_t deltas;
+};
+
+struct tk_v8_part {
+	struct tk_v8_mark from;
+	struct tk_v8_mark to;
+};
+
+void tk_v8_data_release(struct tk_v8_data *data);
+#define tk_auto_v8_data tk_v8_data_release
+
+struct tk_v8_mark tk_v8_mark(const struct tk_v8_data *data);
+
+// Adds the categories that V8's frames have. Call it first.
+void tk_v8_add_categories(struct tk_profile *profile);
+
+// If the current key is one of a CPU profile's, reads its value and returns true.
+bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json *json, struct tk_profile *profile);
+
+// Adds to `samples` those of one profile, which began at `start_us`, and updates the interval. If
+// the profile is `timeless`, they come from the nodes' hit counts.
+TK_MUST_USE struct tokay_error *tk_v8_build(struct tk_v8_data *data, const struct tk_v8_part *parts,
+					    size_t part_count, double start_us,
+					    struct tk_profile *profile, struct tk_samples *samples);

@@ -1,0 +1,12 @@
+// Moves times from a file's own clock to the profile's, which starts at 0.
+#pragma once
+
+#include "profile/profile.h"
+
+// Makes the first event time 0, and adds that event's time to `start_unix_ns` if it is known. A
+// marker from long before the first sample, such as the start of a page's navigation, does not
+// count as the first event: it keeps its true, negative, time.
+TK_MUST_USE struct tokay_error *tk_move_to_origin(struct tk_profile *profile);
+
+// Adds to the times of a thread's samples.
+void tk_shift_samples(struct tk_samples *samples, int64_t by_ns);
