@@ -1,0 +1,83 @@
+// A piece of a line, and the ways in which text formats take lines apart.
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+struct tk_span {
+	const char *start;
+	const char *end;
+};
+
+TK_INLINE bool tk_is_blank(char byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
+TK_INLINE size_t tk_span_length(struct tk_span span)
+{
+	return (size_t)(span.end - span.start);
+}
+
+TK_INLINE bool tk_span_is_empty(struct tk_span span)
+{
+	return span.start == span.end;
+}
+
+TK_INLINE struct tk_span tk_span_trim(struct tk_span span)
+{
+	while (span.start < span.end && tk_is_blank(*span.start))
+		span.start++;
+	while (span.start < span.end && tk_is_blank(span.end[-1]))
+		span.end--;
+	return span;
+}
+
+TK_INLINE bool tk_span_starts_with(struct tk_span span, const char *text)
+{
+	return tk_span_length(span) >= strlen(text) && !memcmp(span.start, text, strlen(text));
+}
+
+TK_INLINE bool tk_span_ends_with(struct tk_span span, const char *text)
+{
+	size_t length = strlen(text);
+	return tk_span_length(span) >= length && !memcmp(span.end - length, text, length);
+}
+
+TK_INLINE bool tk_span_contains(struct tk_span span, const char *text)
+{
+	return memmem(span.start, tk_span_length(span), text, strlen(text));
+}
+
+// These three remove a piece from `rest`, and return it. It is empty if there is none.
+
+TK_INLINE struct tk_span tk_span_take_word(struct tk_span *rest)
+{
+	while (rest->start < rest->end && tk_is_blank(*rest->start))
+		rest->start++;
+	const char *start = rest->start;
+	while (rest->start < rest->end && !tk_is_blank(*rest->start))
+		rest->start++;
+	return (struct tk_span){start, rest->start};
+}
+
+TK_INLINE struct tk_span tk_span_take_last_word(struct tk_span *rest)
+{
+	while (rest->start < rest->end && tk_is_blank(rest->end[-1]))
+		rest->end--;
+	const char *end = rest->end;
+	while (rest->start < rest->end && !tk_is_blank(rest->end[-1]))
+		rest->end--;
+	return (struct tk_span){rest->end, end};
+}
+
+// The separator is removed too.
+TK_INLINE struct tk_span tk_span_take_until(struct tk_span *rest, char separator)
+{
+	const char *found = memchr(rest->start, separator, tk_span_length(*rest));
+	struct tk_span piece = {rest->start, found ? found : rest->end};
+	rest->start = found ? found + 1 : rest->end;
+	return piece;
+}
