@@ -1,0 +1,374 @@
+// Reads pprof's profile.proto into a profile.
+//
+// Its tables come in any order, so each gets a pass of its own, after those that it refers to.
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "formats/importer.h"
+#include "formats/pprof/proto.h"
+#include "formats/time_units.h"
+
+// Where linkers put an executable that is not position-independent.
+#define FIXED_LOAD_ADDRESS 0x400000
+
+struct mapping {
+	tk_library_id library;
+	uint64_t bias;
+};
+
+// A run of `frames`, from the innermost inlined call outwards.
+struct location {
+	size_t first;
+	size_t count;
+};
+
+struct labels {
+	tk_string_id thread;
+	int64_t pid;
+	int64_t tid;
+	enum tk_state state;
+};
+
+struct reader {
+	struct tk_profile *profile;
+	const char *fault; // In the message at hand.
+	TK_ARRAY(tk_string_id) strings;
+	size_t sample_types;
+	int64_t period;
+
+	// Each map goes from an id to a row of the array after it.
+	struct tk_map mapping_ids;
+	TK_ARRAY(struct mapping) mappings;
+	struct tk_map function_ids;
+	TK_ARRAY(struct tk_func) functions;
+	struct tk_map location_ids;
+	TK_ARRAY(struct location) locations;
+	TK_ARRAY(tk_frame_id) frames;
+
+	struct tk_map processes;
+	struct tk_map threads;
+	TK_ARRAY(tk_frame_id) stack; // Leaf first.
+};
+
+static void tk_auto_reader(struct reader *reader)
+{
+	free(reader->strings.items);
+	tk_map_release(&reader->mapping_ids);
+	free(reader->mappings.items);
+	tk_map_release(&reader->function_ids);
+	free(reader->functions.items);
+	tk_map_release(&reader->location_ids);
+	free(reader->locations.items);
+	free(reader->frames.items);
+	tk_map_release(&reader->processes);
+	tk_map_release(&reader->threads);
+	free(reader->stack.items);
+}
+
+static struct tk_proto_numbers numbers_in(struct reader *reader, struct tk_cursor message)
+{
+	struct tk_proto_numbers numbers;
+	if (!tk_proto_read_numbers(message, &numbers))
+		reader->fault = "is malformed";
+	return numbers;
+}
+
+static tk_string_id string_at(struct reader *reader, uint64_t index)
+{
+	if (index < reader->strings.count)
+		return reader->strings.items[index];
+	reader->fault = "has an unknown string";
+	return (tk_string_id){0};
+}
+
+static const char *text_at(struct reader *reader, uint64_t index)
+{
+	return tk_string(reader->profile, string_at(reader, index));
+}
+
+static uint32_t line_number(uint64_t number)
+{
+	return number <= UINT32_MAX ? (uint32_t)number : 0;
+}
+
+static void read_string(struct reader *reader, struct tk_cursor text)
+{
+	TK_PUSH(reader->strings, tk_strings_intern(&reader->profile->strings, (const char *)text.at,
+						   tk_cursor_left(&text)));
+}
+
+static void read_sample_type(struct reader *reader, struct tk_cursor message)
+{
+	struct tk_proto_numbers type = numbers_in(reader, message);
+	const char *name = text_at(reader, type.of[TK_PPROF_TYPE_NAME]);
+	const char *unit = text_at(reader, type.of[TK_PPROF_TYPE_UNIT]);
+	struct tk_profile *profile = reader->profile;
+	bool samples = !strcmp(name, "samples") && !strcmp(unit, "count");
+	double ns_per_unit = samples ? (double)profile->interval_ns : tk_ns_per_time_unit(unit);
+	if (tk_profile_add_value(profile, name, samples ? "samples" : unit, ns_per_unit) == TK_NONE)
+		tk_profile_warn(profile, "only the first %d sample types are kept", TK_MAX_VALUES);
+	reader->sample_types++;
+}
+
+static void read_period_type(struct reader *reader, struct tk_cursor message)
+{
+	const char *unit = text_at(reader, numbers_in(reader, message).of[TK_PPROF_TYPE_UNIT]);
+	reader->profile->interval_ns =
+		tk_import_ns((double)reader->period, tk_ns_per_time_unit(unit));
+}
+
+static void read_mapping(struct reader *reader, struct tk_cursor message)
+{
+	struct tk_proto_numbers numbers = numbers_in(reader, message);
+	const char *path = text_at(reader, numbers.of[TK_PPROF_MAPPING_FILE]);
+	struct tk_library library = {
+		.name = tk_intern(reader->profile, tk_base_name(path)),
+		.path = tk_intern(reader->profile, path),
+		.build_id = string_at(reader, numbers.of[TK_PPROF_MAPPING_BUILD_ID]),
+	};
+	uint64_t bias = numbers.of[TK_PPROF_MAPPING_START] - numbers.of[TK_PPROF_MAPPING_OFFSET];
+	struct mapping mapping = {.library = TK_NO_LIBRARY};
+	if (*path)
+		mapping =
+			(struct mapping){tk_libraries_intern(&reader->profile->libraries, library),
+					 bias == FIXED_LOAD_ADDRESS ? 0 : bias};
+	*tk_map_slot(&reader->mapping_ids, numbers.of[TK_PPROF_ID]) =
+		(uint32_t)reader->mappings.count;
+	TK_PUSH(reader->mappings, mapping);
+}
+
+static void read_function(struct reader *reader, struct tk_cursor message)
+{
+	struct tk_proto_numbers numbers = numbers_in(reader, message);
+	tk_string_id name = string_at(reader, numbers.of[TK_PPROF_FUNCTION_NAME]);
+	struct tk_func func = {
+		.name = name.i ? name
+			       : string_at(reader, numbers.of[TK_PPROF_FUNCTION_SYSTEM_NAME]),
+		.file = string_at(reader, numbers.of[TK_PPROF_FUNCTION_FILE]),
+		.line = line_number(numbers.of[TK_PPROF_FUNCTION_LINE]),
+	};
+	*tk_map_slot(&reader->function_ids, numbers.of[TK_PPROF_ID]) =
+		(uint32_t)reader->functions.count;
+	TK_PUSH(reader->functions, func);
+}
+
+// Leaves the frame bare if the function has no name.
+static void read_line(struct reader *reader, struct tk_cursor message, struct tk_frame *frame)
+{
+	struct tk_proto_numbers line = numbers_in(reader, message);
+	uint32_t function = tk_map_get(&reader->function_ids, line.of[TK_PPROF_LINE_FUNCTION]);
+	if (function == TK_NONE && line.of[TK_PPROF_LINE_FUNCTION])
+		reader->fault = "has an unknown function";
+	if (function == TK_NONE || !reader->functions.items[function].name.i)
+		return;
+	struct tk_func func = reader->functions.items[function];
+	func.library = frame->library;
+	frame->func = tk_funcs_intern(&reader->profile->funcs, func);
+	frame->line = line_number(line.of[TK_PPROF_LINE_NUMBER]);
+}
+
+static size_t count_fields(struct tk_cursor message, unsigned number)
+{
+	size_t count = 0;
+	for (struct tk_proto_field field; tk_proto_next(&message, &field);)
+		count += field.number == number;
+	return count;
+}
+
+static void read_location(struct reader *reader, struct tk_cursor message)
+{
+	struct tk_proto_numbers numbers = numbers_in(reader, message);
+	struct tk_frame bare = tk_frame_at(TK_NO_LIBRARY, numbers.of[TK_PPROF_LOCATION_ADDRESS]);
+	uint32_t mapping = tk_map_get(&reader->mapping_ids, numbers.of[TK_PPROF_LOCATION_MAPPING]);
+	if (mapping != TK_NONE) {
+		bare.library = reader->mappings.items[mapping].library;
+		bare.address -= bare.address ? reader->mappings.items[mapping].bias : 0;
+	}
+
+	size_t lines = count_fields(message, TK_PPROF_LOCATION_LINE);
+	*tk_map_slot(&reader->location_ids, numbers.of[TK_PPROF_ID]) =
+		(uint32_t)reader->locations.count;
+	TK_PUSH(reader->locations, {reader->frames.count, lines ? lines : 1});
+	if (!lines)
+		TK_PUSH(reader->frames, tk_frames_intern(&reader->profile->frames, bare));
+	for (struct tk_proto_field field; tk_proto_next(&message, &field);) {
+		if (field.number != TK_PPROF_LOCATION_LINE)
+			continue;
+		struct tk_frame frame = bare;
+		frame.inline_depth = (uint16_t)TK_MIN(--lines, (size_t)UINT16_MAX);
+		read_line(reader, field.bytes, &frame);
+		if (!frame.address && frame.func.i != TK_NONE)
+			frame.address = TK_NO_ADDRESS;
+		TK_PUSH(reader->frames, tk_frames_intern(&reader->profile->frames, frame));
+	}
+}
+
+static void read_label(struct reader *reader, struct tk_cursor message, struct labels *labels)
+{
+	struct tk_proto_numbers label = numbers_in(reader, message);
+	const char *key = text_at(reader, label.of[TK_PPROF_LABEL_KEY]);
+	const char *text = text_at(reader, label.of[TK_PPROF_LABEL_TEXT]);
+	int64_t number = *text ? strtoll(text, NULL, 10) : (int64_t)label.of[TK_PPROF_LABEL_NUMBER];
+	if (!strcmp(key, "thread") || !strcmp(key, "thread name") || !strcmp(key, "thread_name"))
+		labels->thread = tk_intern(reader->profile, text);
+	else if (!strcmp(key, "tid") || !strcmp(key, "thread id") || !strcmp(key, "thread_id"))
+		labels->tid = number;
+	else if (!strcmp(key, "pid"))
+		labels->pid = number;
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		if (!strcmp(key, "thread state") && !strcmp(text, tk_state_names[state]))
+			labels->state = (enum tk_state)state;
+}
+
+static struct tk_samples *samples_of(struct reader *reader, const struct labels *labels)
+{
+	struct tk_profile *profile = reader->profile;
+	const char *name = labels->thread.i ? tk_string(profile, labels->thread) : "Program";
+	uint32_t *process = tk_map_slot(&reader->processes, (uint64_t)labels->pid);
+	if (*process == TK_NONE)
+		*process = tk_profile_add_process(profile, labels->pid, name);
+	uint64_t key = tk_hash_add(tk_hash_pair(*process, labels->thread.i), (uint64_t)labels->tid);
+	uint32_t *thread = tk_map_slot(&reader->threads, key);
+	if (*thread == TK_NONE)
+		*thread = tk_profile_add_thread(profile, *process, labels->tid, name);
+	return &profile->threads.items[*thread].samples;
+}
+
+static void push_location(struct reader *reader, uint64_t id)
+{
+	uint32_t row = tk_map_get(&reader->location_ids, id);
+	if (row == TK_NONE) {
+		reader->fault = "has an unknown location";
+		return;
+	}
+	struct location location = reader->locations.items[row];
+	if (reader->stack.count + location.count > TK_MAX_STACK_DEPTH)
+		reader->fault = "has a stack that is deeper than the limit";
+	for (size_t i = 0; i < location.count && !reader->fault; i++)
+		TK_PUSH(reader->stack, reader->frames.items[location.first + i]);
+}
+
+static void read_sample(struct reader *reader, struct tk_cursor message)
+{
+	struct labels labels = {0};
+	double values[TK_MAX_VALUES] = {0};
+	size_t value_count = 0;
+	for (struct tk_proto_field field; tk_proto_next(&message, &field);) {
+		if (field.number == TK_PPROF_SAMPLE_LABEL)
+			read_label(reader, field.bytes, &labels);
+		while (field.number <= TK_PPROF_SAMPLE_VALUES && tk_cursor_left(&field.bytes) &&
+		       !field.bytes.failed) {
+			uint64_t number = tk_cursor_uleb(&field.bytes);
+			if (field.number == TK_PPROF_SAMPLE_LOCATIONS)
+				push_location(reader, number);
+			else if (value_count++ < TK_MAX_VALUES)
+				values[value_count - 1] = (double)(int64_t)number;
+		}
+		message.failed |= field.bytes.failed;
+	}
+	if (message.failed)
+		reader->fault = "is malformed";
+	else if (value_count != reader->sample_types)
+		reader->fault = "does not have one value for each sample type";
+
+	struct tk_sample sample = {.stack = TK_NO_STACK, .state = labels.state};
+	while (reader->stack.count)
+		sample.stack = tk_stacks_intern(&reader->profile->stacks, sample.stack,
+						reader->stack.items[--reader->stack.count]);
+	struct tk_samples *samples = samples_of(reader, &labels);
+	size_t row = tk_samples_add(samples, sample);
+	for (uint32_t value = 0; value < reader->profile->values.count; value++)
+		tk_samples_set_value(samples, row, value, values[value]);
+}
+
+static const struct pass {
+	enum tk_pprof_field field;
+	const char *noun;
+	void (*read)(struct reader *reader, struct tk_cursor message);
+} passes[] = {
+	{TK_PPROF_STRING, "string", read_string},
+	{TK_PPROF_PERIOD_TYPE, "period type", read_period_type},
+	{TK_PPROF_SAMPLE_TYPE, "sample type", read_sample_type},
+	{TK_PPROF_MAPPING, "mapping", read_mapping},
+	{TK_PPROF_FUNCTION, "function", read_function},
+	{TK_PPROF_LOCATION, "location", read_location},
+	{TK_PPROF_SAMPLE, "sample", read_sample},
+};
+
+static struct tokay_error *run_pass(struct reader *reader, const struct pass *pass,
+				    struct tk_cursor file)
+{
+	for (struct tk_proto_field field; tk_proto_next(&file, &field);) {
+		if (field.number != pass->field)
+			continue;
+		pass->read(reader, field.bytes);
+		if (reader->fault)
+			return tk_error_at(&field.bytes, "a pprof %s %s", pass->noun,
+					   reader->fault);
+	}
+	if (file.failed)
+		return tk_error_at(&file, "the pprof profile is cut short or damaged");
+	return NULL;
+}
+
+// As in pprof, it is the last unless the file says otherwise.
+static void choose_default_value(struct reader *reader, uint64_t name_index)
+{
+	struct tk_profile *profile = reader->profile;
+	tk_string_id name = string_at(reader, name_index);
+	uint32_t value = 0;
+	while (value + 1 < profile->values.count &&
+	       (!name.i || profile->values.items[value].name.i != name.i))
+		value++;
+	profile->default_value = value;
+}
+
+static struct tokay_error *read_pprof(struct tk_input *in, struct tk_profile *profile)
+{
+	struct tk_cursor file;
+	TK_TRY(tk_input_whole(in, &file));
+	// The first pass says where a malformed file breaks.
+	struct tk_proto_numbers top;
+	tk_proto_read_numbers(file, &top);
+	profile->timeless = true;
+	profile->start_unix_ns = (int64_t)top.of[TK_PPROF_TIME_NANOS];
+	profile->duration_ns = TK_MAX((int64_t)top.of[TK_PPROF_DURATION_NANOS], (int64_t)0);
+
+	TK_AUTO(reader)
+	struct reader reader = {.profile = profile,
+				.period = TK_MAX((int64_t)top.of[TK_PPROF_PERIOD], (int64_t)0)};
+	for (size_t i = 0; i < TK_COUNT(passes); i++)
+		TK_TRY(run_pass(&reader, &passes[i], file));
+	choose_default_value(&reader, top.of[TK_PPROF_DEFAULT_SAMPLE_TYPE]);
+	return NULL;
+}
+
+static bool is_delimited(uint64_t field)
+{
+	return field <= TK_PPROF_STRING || field == TK_PPROF_PERIOD_TYPE;
+}
+
+// The format has no magic number, so its first fields must have the right numbers and types.
+static enum tk_match recognise(const char *head, size_t size)
+{
+	struct tk_cursor in = tk_cursor_over(head, size);
+	struct tk_proto_numbers numbers;
+	size_t messages = 0;
+	for (struct tk_proto_field field; tk_proto_next(&in, &field);) {
+		if (field.number < TK_PPROF_COMMENT &&
+		    field.delimited != is_delimited(field.number))
+			return TK_MATCH_NO;
+		if (field.number == TK_PPROF_STRING || !is_delimited(field.number))
+			continue;
+		if (!tk_proto_read_numbers(field.bytes, &numbers))
+			return TK_MATCH_NO;
+		messages += numbers.of[1] != 0;
+	}
+	return messages ? TK_MATCH_SURE : TK_MATCH_NO;
+}
+
+const struct tk_importer tk_import_pprof = {
+	.name = "pprof",
+	.recognise = recognise,
+	.read = read_pprof,
+};
