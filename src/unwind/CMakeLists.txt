@@ -4,5 +4,5 @@ tk_add_module(unwind)
 get_target_property(sources tk_unwind SOURCES)
 add_library(tk_unwind_bare STATIC ${sources})
 target_include_directories(tk_unwind_bare PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(tk_unwind_bare PRIVATE
-	-O2 -fno-sanitize=all -fno-stack-protector -U_FORTIFY_SOURCE)
+target_compile_options(tk_unwind_bare PRIVATE -O2 -fno-stack-protector -U_FORTIFY_SOURCE)
+tk_no_sanitize(tk_unwind_bare)

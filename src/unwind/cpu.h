@@ -8,6 +8,8 @@
 #include "unwind/row.h"
 
 void tk_regs_from_context(const ucontext_t *context, struct tk_regs *out);
+// Adds the registers that a system call takes its six arguments in.
+void tk_regs_from_syscall(const uint64_t *arguments, struct tk_regs *regs);
 
 // Recognises code of the C library and the loader whose table is missing or wrong: the starts of
 // processes, threads and coroutines, and the return from a signal. `function` is the start of the
@@ -28,5 +30,25 @@ enum tk_inference tk_cpu_infer_row(const struct tk_window *text, const struct tk
 // The row of a function that keeps a frame pointer.
 void tk_cpu_frame_pointer_row(struct tk_row *out);
 
-// Whether a call ends at `address`. `callee` is where it goes, or 0 if that is not fixed.
-bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address, uint64_t *callee);
+// Where a call goes. Both are 0 if a register decides.
+struct tk_call {
+	uint64_t callee;
+	uint64_t pointer; // The address of a global that holds the callee.
+};
+
+// Whether a call ends at `address`.
+bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address, struct tk_call *out);
+
+// The address of the global that the PLT stub at `address` jumps through, or 0 if it is no stub.
+uint64_t tk_cpu_stub_pointer(const struct tk_window *text, uint64_t address);
+
+enum tk_frame_size {
+	TK_FRAME_VARIES, // It uses alloca, or realigns the stack.
+	TK_FRAME_LIKELY, // It also pushes after its prologue, as it does to pass many arguments.
+	TK_FRAME_FIXED,
+};
+
+// How far the stack pointer is below the frame pointer at `pc`, in the function from `start` to
+// `end`. If that varies, `depth` is the least that it can be.
+enum tk_frame_size tk_cpu_measure_frame(const struct tk_window *text, uint64_t start, uint64_t end,
+					uint64_t pc, uint64_t *depth);

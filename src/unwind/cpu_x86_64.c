@@ -5,7 +5,9 @@
 
 enum {
 	RAX,
-	RDX
+	RDX,
+	RSI = 4,
+	RDI
 };
 
 // Where a ucontext_t keeps each column.
@@ -24,6 +26,13 @@ TK_SIGSAFE void tk_regs_from_context(const ucontext_t *context, struct tk_regs *
 	out->pc = (uint64_t)saved[REG_RIP];
 }
 
+TK_SIGSAFE void tk_regs_from_syscall(const uint64_t *arguments, struct tk_regs *regs)
+{
+	static const uint8_t numbers[] = {RDI, RSI, RDX, 10, 8, 9};
+	for (unsigned i = 0; i < TK_COUNT(numbers); i++)
+		tk_regs_set(regs, numbers[i], arguments[i]);
+}
+
 // A row that knows only the return address and, in `fp_offset` unless 0, the frame pointer.
 TK_SIGSAFE static void make_row(struct tk_row *row, unsigned base, int64_t offset,
 				int64_t fp_offset)
@@ -38,6 +47,8 @@ TK_SIGSAFE void tk_cpu_frame_pointer_row(struct tk_row *out)
 {
 	make_row(out, TK_REG_FP, 16, -16);
 }
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 // In a pattern, "?" is any byte.
 TK_SIGSAFE static bool matches(const struct tk_window *text, uint64_t address, const char *pattern,
@@ -62,7 +73,7 @@ TK_SIGSAFE static bool is_signal_return(const struct tk_window *text, uint64_t a
 // glibc's __start_context: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
 TK_SIGSAFE static bool is_coroutine_start(const struct tk_window *text, uint64_t address)
 {
-	if (MATCHES(text, address, "\xf3\x0f\x1e\xfa")) // endbr64
+	if (MATCHES(text, address, ENDBR64))
 		address += 4;
 	return MATCHES(text, address, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff");
 }
@@ -134,23 +145,82 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 }
 
 TK_SIGSAFE bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address,
-				    uint64_t *callee)
+				    struct tk_call *out)
 {
-	*callee = 0;
-	if (MATCHES(text, address - 5, "\xe8????")) {
-		uint64_t to = address + (uint64_t)tk_x86_decode(text, address - 5).amount;
-		if (tk_window_holds(text, to, 1))
-			*callee = to;
+	static const uint8_t lengths[] = {5, 6, 2, 3, 4, 7};
+	for (unsigned i = 0; i < TK_COUNT(lengths); i++) {
+		uint64_t start = address - lengths[i];
+		if (!MATCHES(text, start, "\xe8") && !MATCHES(text, start, "\xff"))
+			continue;
+		struct tk_x86_instruction call = tk_x86_decode(text, start);
+		if (!tk_x86_is_call(call.effect) || call.length != lengths[i])
+			continue;
+		uint64_t operand = address + (uint64_t)call.amount;
+		out->callee = call.effect == TK_X86_CALL ? operand : 0;
+		out->pointer = call.effect == TK_X86_CALL_GLOBAL ? operand : 0;
 		return true;
 	}
-	for (unsigned length = 2; length <= 7; length++) {
-		if (!MATCHES(text, address - length, "\xff"))
-			continue;
-		struct tk_x86_instruction call = tk_x86_decode(text, address - length);
-		if (call.effect == TK_X86_CALL_OTHER && call.length == length)
-			return true;
-	}
 	return false;
+}
+
+TK_SIGSAFE uint64_t tk_cpu_stub_pointer(const struct tk_window *text, uint64_t address)
+{
+	if (MATCHES(text, address, ENDBR64))
+		address += 4;
+	if (MATCHES(text, address, "\x41\xbb????")) // mold's "mov $index, %r11d"
+		address += 6;
+	struct tk_x86_instruction jump = tk_x86_decode(text, address);
+	return jump.effect == TK_X86_JUMP_GLOBAL ? address + jump.length + (uint64_t)jump.amount
+						 : 0;
+}
+
+// Reads the function in order. Each block that follows a jump starts with the prologue's frame.
+TK_SIGSAFE enum tk_frame_size tk_cpu_measure_frame(const struct tk_window *text, uint64_t start,
+						   uint64_t end, uint64_t pc, uint64_t *depth)
+{
+	enum {
+		BEFORE,
+		PROLOGUE,
+		BODY
+	} part = BEFORE;
+	enum tk_frame_size size = TK_FRAME_FIXED;
+	int64_t prologue = 0;
+	int64_t now = 0;
+	int64_t at_pc = -1;
+	for (uint64_t at = start; at < end;) {
+		struct tk_x86_instruction instruction = tk_x86_decode(text, at);
+		enum tk_x86_effect effect = instruction.effect;
+		if (!instruction.length) {
+			size = TK_FRAME_VARIES;
+			break;
+		}
+		at += instruction.length;
+
+		if (part == BEFORE) {
+			part = effect == TK_X86_FP_FROM_SP ? PROLOGUE : BEFORE;
+			now = part == PROLOGUE ? instruction.amount : 0;
+		} else if (effect == TK_X86_MOVE_SP || effect == TK_X86_PUSH_FP) {
+			now -= instruction.amount;
+			if (part == BODY && instruction.amount < 0)
+				size = TK_MIN(size, (enum tk_frame_size)TK_FRAME_LIKELY);
+		} else if (effect == TK_X86_LOSE_SP) {
+			size = TK_FRAME_VARIES;
+		} else if (effect >= TK_X86_CALL) {
+			// A loop in the prologue probes a large frame, page by page.
+			if (part == PROLOGUE && effect == TK_X86_BRANCH && instruction.amount < 0)
+				size = TK_FRAME_VARIES;
+			part = BODY;
+		}
+		prologue = part == PROLOGUE ? TK_MAX(prologue, now) : prologue;
+		if (at == pc && part != BEFORE)
+			at_pc = now;
+		if (effect >= TK_X86_CALL && effect != TK_X86_BRANCH && !tk_x86_is_call(effect))
+			now = prologue;
+	}
+	if (at_pc < 0 || (size == TK_FRAME_FIXED && at_pc != prologue))
+		size = TK_FRAME_VARIES;
+	*depth = (uint64_t)(size == TK_FRAME_VARIES ? TK_MIN(prologue, TK_MAX(at_pc, 0)) : at_pc);
+	return size;
 }
 
 // Inferring a row. The code is run on paper, with rsp and rbp as offsets from their first values.
@@ -228,6 +298,7 @@ TK_SIGSAFE static void track_stack(struct path *path, struct tk_x86_instruction 
 		path->sp = moved(path->fp, instruction.amount);
 		break;
 	case TK_X86_CALL:
+	case TK_X86_CALL_GLOBAL:
 	case TK_X86_CALL_OTHER:
 		path->call_sp = path->sp;
 		break;
@@ -258,7 +329,7 @@ TK_SIGSAFE static enum tk_inference run_path(struct search *search, struct path 
 		if (effect == TK_X86_STOP || (effect == TK_X86_PADDING && path->after_call))
 			break;
 		path->pc += instruction.length;
-		path->after_call = effect == TK_X86_CALL || effect == TK_X86_CALL_OTHER;
+		path->after_call = tk_x86_is_call(effect);
 		track_stack(path, instruction);
 
 		uint64_t target = path->pc + (uint64_t)instruction.amount;

@@ -144,49 +144,42 @@ TK_SIGSAFE static bool search_in_order(const struct tk_window *frames, uint64_t 
 	}
 }
 
-// The table is sorted pairs of a function's address and its FDE's, both counted from the header.
-TK_INLINE int64_t table_cell(const uint8_t *table, uint64_t row, uint64_t column)
+TK_SIGSAFE bool tk_fde_index_open(const struct tk_window *frames, uint64_t eh_frame_hdr,
+				  struct tk_fde_index *out)
 {
-	int32_t cell;
-	__builtin_memcpy(&cell, table + 8 * row + 4 * column, sizeof cell);
-	return cell;
+	struct tk_cursor in = tk_window_cursor(frames, eh_frame_hdr);
+	unsigned version = tk_cursor_u8(&in);
+	unsigned section_encoding = tk_cursor_u8(&in);
+	unsigned count_encoding = tk_cursor_u8(&in);
+	unsigned table_encoding = tk_cursor_u8(&in);
+	out->eh_frame_hdr = eh_frame_hdr;
+	out->eh_frame = read_address(&in, section_encoding, frames->start);
+	out->count =
+		table_encoding == (PE_FROM_HEADER | PE_S32) ? read_number(&in, count_encoding) : 0;
+	out->table = in.at;
+	return !in.failed && version == 1 && out->count <= tk_cursor_left(&in) / 8;
 }
 
-TK_SIGSAFE static bool search_table(const struct tk_unwind_module *module, const uint8_t *table,
-				    uint64_t count, uint64_t address, struct tk_fde *out)
+// The address of the last FDE that starts at or before `address`, or else of the first.
+TK_INLINE uint64_t search_index(const struct tk_fde_index *index, uint64_t address)
 {
-	int64_t wanted = (int64_t)(address - module->eh_frame_hdr);
+	int64_t wanted = (int64_t)(address - index->eh_frame_hdr);
 	uint64_t first = 0;
-	while (count > 1) {
-		uint64_t half = count / 2;
-		if (table_cell(table, first + half, 0) <= wanted)
-			first += half;
-		count -= half;
-	}
-	uint64_t entry = module->eh_frame_hdr + (uint64_t)table_cell(table, first, 1);
-	struct tk_cursor section = tk_window_cursor(&module->frames, entry);
-	return read_fde(&module->frames, take_entry(&section), address, out);
+	for (uint64_t count = index->count; count > 1; count -= count / 2)
+		if (tk_fde_index_cell(index, first + count / 2, 0) <= wanted)
+			first += count / 2;
+	return tk_fde_index_entry(index, first);
 }
 
 TK_SIGSAFE bool tk_fde_find(const struct tk_unwind_module *module, uint64_t address,
 			    struct tk_fde *out)
 {
 	const struct tk_window *frames = &module->frames;
-	if (!module->eh_frame_hdr)
-		return module->eh_frame && search_in_order(frames, module->eh_frame, address, out);
-
-	struct tk_cursor in = tk_window_cursor(frames, module->eh_frame_hdr);
-	unsigned version = tk_cursor_u8(&in);
-	unsigned section_encoding = tk_cursor_u8(&in);
-	unsigned count_encoding = tk_cursor_u8(&in);
-	unsigned table_encoding = tk_cursor_u8(&in);
-	uint64_t eh_frame = read_address(&in, section_encoding, frames->start);
-	if (in.failed || version != 1)
+	struct tk_fde_index index = {.eh_frame = module->eh_frame};
+	if (module->eh_frame_hdr && !tk_fde_index_open(frames, module->eh_frame_hdr, &index))
 		return false;
-	if (table_encoding != (PE_FROM_HEADER | PE_S32))
-		return search_in_order(frames, eh_frame, address, out);
-
-	uint64_t count = read_number(&in, count_encoding);
-	return count && count <= tk_cursor_left(&in) / 8 &&
-	       search_table(module, in.at, count, address, out);
+	if (!index.count)
+		return index.eh_frame && search_in_order(frames, index.eh_frame, address, out);
+	struct tk_cursor section = tk_window_cursor(frames, search_index(&index, address));
+	return read_fde(frames, take_entry(&section), address, out);
 }

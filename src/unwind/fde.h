@@ -19,3 +19,28 @@ bool tk_fde_find(const struct tk_unwind_module *module, uint64_t address, struct
 
 // Reads an address from the FDE's program.
 uint64_t tk_fde_read_address(const struct tk_fde *fde, struct tk_cursor *in);
+
+// What .eh_frame_hdr says.
+struct tk_fde_index {
+	uint64_t eh_frame_hdr;
+	uint64_t eh_frame;
+	uint64_t count; // 0 if it has no table.
+	// Sorted pairs of a function's address and its FDE's, both counted from the header.
+	const uint8_t *table;
+};
+
+bool tk_fde_index_open(const struct tk_window *frames, uint64_t eh_frame_hdr,
+		       struct tk_fde_index *out);
+
+TK_INLINE int64_t tk_fde_index_cell(const struct tk_fde_index *index, uint64_t row, uint64_t column)
+{
+	int32_t cell;
+	__builtin_memcpy(&cell, index->table + 8 * row + 4 * column, sizeof cell);
+	return cell;
+}
+
+// The address of a row's FDE.
+TK_INLINE uint64_t tk_fde_index_entry(const struct tk_fde_index *index, uint64_t row)
+{
+	return index->eh_frame_hdr + (uint64_t)tk_fde_index_cell(index, row, 1);
+}

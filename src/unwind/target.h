@@ -43,6 +43,10 @@ struct tk_unwind_target {
 	// Whether an address outside every module holds code. If this is NULL, a caller there is
 	// believed only when its frame pointer leads on.
 	bool (*is_generated_code)(struct tk_unwind_target *target, uint64_t address);
+	// Unless NULL, it is called before a module's windows are read, so that they can be filled
+	// in late. `text` need hold no more than the module's code from `start` to `end`.
+	void (*load)(struct tk_unwind_target *target, const struct tk_unwind_module *module,
+		     uint64_t start, uint64_t end);
 };
 
 // Registers by their DWARF numbers.

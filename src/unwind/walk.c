@@ -30,6 +30,20 @@ TK_SIGSAFE static const struct tk_unwind_module *enter_module(struct tk_walk *wa
 	return walk->module;
 }
 
+// Enters a module in order to read its tables, and its code around `address`.
+TK_SIGSAFE static const struct tk_unwind_module *open_module(struct tk_walk *walk, uint64_t address)
+{
+	enum {
+		REACH = 8192
+	};
+	struct tk_unwind_target *target = walk->stack.target;
+	const struct tk_unwind_module *module = enter_module(walk, address);
+	if (module && target->load)
+		target->load(target, module, address - TK_MIN(address, (uint64_t)REACH),
+			     address + REACH);
+	return module;
+}
+
 // A column's slot in a rule, or 0 if it has none.
 TK_INLINE uint64_t rule_slot(const struct tk_row *row, unsigned column)
 {
@@ -83,20 +97,20 @@ enum verdict {
 	RETURN_TO_MODULE
 };
 
-// Judges a return address that no table vouches for. `callee` is as for tk_cpu_follows_call.
+// Judges a return address that no table vouches for. `call` is the call before it.
 TK_SIGSAFE static enum verdict judge_caller(struct tk_walk *walk, const struct step *step,
-					    uint64_t *callee)
+					    struct tk_call *call)
 {
-	*callee = 0;
+	*call = (struct tk_call){0};
 	uint64_t pc = step->caller.pc;
 	if (!climbs(step))
 		return NOT_A_RETURN;
-	const struct tk_unwind_module *module = enter_module(walk, pc - 1);
+	const struct tk_unwind_module *module = open_module(walk, pc - 1);
 	if (!module)
 		return may_be_generated_code(walk, pc) ? RETURN_TO_FOREIGN : NOT_A_RETURN;
 
 	struct tk_row row;
-	bool believed = !module->text.bytes || tk_cpu_follows_call(&module->text, pc, callee) ||
+	bool believed = !module->text.bytes || tk_cpu_follows_call(&module->text, pc, call) ||
 			tk_cpu_known_row(&module->text, 0, &step->caller, &row);
 	return believed ? RETURN_TO_MODULE : NOT_A_RETURN;
 }
@@ -119,12 +133,12 @@ TK_SIGSAFE static enum tk_walk_end follow_frame_pointer(struct tk_walk *walk, st
 		return end == TK_WALK_NO_REGISTER ? end : TK_WALK_NO_RULE;
 
 	uint64_t fp = step->callee->value[TK_REG_FP];
-	uint64_t callee;
-	enum verdict verdict = judge_caller(walk, step, &callee);
+	struct tk_call call;
+	enum verdict verdict = judge_caller(walk, step, &call);
 	if (verdict == NOT_A_RETURN || fp % 8 || fp < step->callee->value[TK_REG_SP] ||
 	    !tk_regs_has(&step->caller, TK_REG_FP) ||
 	    (verdict == RETURN_TO_FOREIGN && step->caller.value[TK_REG_FP] <= fp) ||
-	    (callee && has_tabled_frame(walk->module, callee)))
+	    (call.callee && has_tabled_frame(walk->module, call.callee)))
 		return TK_WALK_NO_RULE;
 	step->guessed = true;
 	step->caller.known &= 1U << TK_REG_SP | 1U << TK_REG_FP;
@@ -140,7 +154,7 @@ TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step
 	struct tk_row row;
 	enum tk_inference inference = tk_cpu_infer_row(&walk->module->text, step->callee, &row);
 	if (inference == TK_INFERRED_NOTHING) {
-		step->rule = tk_rule(TK_RULE_NO_TABLE, 0, 0, 0);
+		step->rule = walk->module->text.bytes ? tk_rule(TK_RULE_NO_TABLE, 0, 0, 0) : 0;
 		return follow_frame_pointer(walk, step);
 	}
 	// A jump that is not a tail call leaves a dead value on top, perhaps an old return address.
@@ -148,9 +162,9 @@ TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step
 	if (!sure && follow_frame_pointer(walk, step) == TK_WALK_UNFINISHED)
 		return TK_WALK_UNFINISHED;
 
-	uint64_t callee;
+	struct tk_call call;
 	if (follow(walk, step, &row) ||
-	    judge_caller(walk, step, &callee) < (sure ? RETURN_TO_FOREIGN : RETURN_TO_MODULE))
+	    judge_caller(walk, step, &call) < (sure ? RETURN_TO_FOREIGN : RETURN_TO_MODULE))
 		return follow_frame_pointer(walk, step);
 	step->guessed = !sure;
 	step->rule = sure ? compress(&row) : 0;
@@ -173,10 +187,10 @@ TK_SIGSAFE static enum tk_walk_end leave_foreign_frame(struct tk_walk *walk, str
 // Whether a return address plainly follows no call, as one that a wrong table leads to.
 TK_SIGSAFE static bool follows_no_call(const struct tk_window *text, uint64_t pc, bool in_table)
 {
-	uint64_t callee;
+	struct tk_call call;
 	if (!tk_window_holds(text, pc - 1, 1))
 		return text->bytes && !in_table;
-	return !tk_cpu_follows_call(text, pc, &callee);
+	return !tk_cpu_follows_call(text, pc, &call);
 }
 
 enum row_source {
@@ -206,7 +220,7 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 	step->code = regs->pc - regs->after_call;
 	step->rule = 0;
 	step->foreign = step->guessed = step->bogus = false;
-	const struct tk_unwind_module *module = enter_module(walk, step->code);
+	const struct tk_unwind_module *module = open_module(walk, step->code);
 	if (!module)
 		return leave_foreign_frame(walk, step);
 	step->code += module->code_offset;
@@ -357,6 +371,14 @@ TK_SIGSAFE void tk_walk_start(struct tk_walk *walk, struct tk_unwind_target *tar
 	walk->leaps = 0;
 	walk->anchor = *regs;
 	start_at_anchor(walk);
+}
+
+TK_SIGSAFE void tk_walk_start_at(struct tk_walk *walk, struct tk_unwind_target *target,
+				 const struct tk_frame_regs *frame)
+{
+	struct tk_regs regs;
+	set_regs(&regs, frame);
+	tk_walk_start(walk, target, &regs);
 }
 
 TK_SIGSAFE void tk_walk_resume(struct tk_walk *walk, uint64_t pc, uint64_t sp, uint64_t fp)

@@ -52,6 +52,8 @@ struct tk_walk {
 
 void tk_walk_start(struct tk_walk *walk, struct tk_unwind_target *target,
 		   const struct tk_regs *regs);
+void tk_walk_start_at(struct tk_walk *walk, struct tk_unwind_target *target,
+		      const struct tk_frame_regs *frame);
 
 // Goes on, even after the end, from a caller that was found by other means. `pc` is its return
 // address, and `fp` may be 0.

@@ -210,7 +210,8 @@ TK_SIGSAFE static struct tk_x86_instruction classify_arithmetic(const struct fie
 TK_SIGSAFE static struct tk_x86_instruction classify_group_ff(const struct fields *f)
 {
 	if (f->reg == 2)
-		return effect(TK_X86_CALL_OTHER, 0);
+		return effect(f->base == RIP ? TK_X86_CALL_GLOBAL : TK_X86_CALL_OTHER,
+			      f->displacement);
 	if (f->reg == 4)
 		return effect(f->base == RIP ? TK_X86_JUMP_GLOBAL : TK_X86_JUMP_OTHER,
 			      f->displacement);
