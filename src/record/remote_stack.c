@@ -1,0 +1,192 @@
+// Gets a waiting thread's stack pointer and address from /proc, and walks copies of its stack.
+#include "record/remote_stack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "record/frame_recovery.h"
+#include "record/remote_memory.h"
+
+// Most stacks fit in the first piece, and each page that is copied costs.
+enum {
+	PAGE = 4096,
+	LARGEST_PIECE = 256 << 10,
+	MAX_FRAMES = 1 << 22
+};
+
+struct remote_target {
+	struct tk_unwind_target target;
+	struct tk_remote_stack *stack;
+	struct tk_address_space *space;
+	pid_t tid;
+	struct tk_window piece;
+	uint64_t piece_size;
+};
+
+static const struct tk_unwind_module *find_module(struct tk_unwind_target *target, uint64_t address)
+{
+	return tk_address_space_find(((struct remote_target *)target)->space, address);
+}
+
+static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
+{
+	return tk_address_space_is_generated(((struct remote_target *)target)->space, address);
+}
+
+static void load(struct tk_unwind_target *target, const struct tk_unwind_module *module,
+		 uint64_t start, uint64_t end)
+{
+	tk_address_space_load(((struct remote_target *)target)->space, module, start, end);
+}
+
+static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct tk_window *out)
+{
+	struct remote_target *remote = (struct remote_target *)target;
+	if (!tk_window_holds(&remote->piece, address, 8)) {
+		// A frame's saved registers lie just below its return address, which is read first.
+		uint64_t start = address - TK_MIN(address % PAGE, 256U);
+		uint64_t size = PAGE - start % PAGE + remote->piece_size;
+		TK_RESERVE(remote->stack->copy, size);
+		ssize_t got = tk_remote_read(remote->tid, start, remote->stack->copy.items, size);
+		remote->piece = (struct tk_window){start, start + (uint64_t)TK_MAX(got, 0),
+						   remote->stack->copy.items};
+		remote->piece_size = TK_MIN(4 * remote->piece_size, (uint64_t)LARGEST_PIECE);
+	}
+	*out = remote->piece;
+	return out->end > out->start;
+}
+
+static void keep_frames(struct tk_remote_stack *stack, struct tk_walk *walk)
+{
+	while (stack->frames.count < MAX_FRAMES && tk_walk_next(walk))
+		TK_PUSH(stack->frames, {walk->code, walk->sp, walk->cfa});
+	stack->whole = walk->end == TK_WALK_OUTERMOST;
+	stack->guessed |= walk->guessed;
+}
+
+bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
+			  const struct tk_regs *regs)
+{
+	struct remote_target remote = {
+		.target = {find_module, find_stack, tk_address_space_rules(space),
+			   is_generated_code, load},
+		.stack = stack,
+		.space = space,
+		.tid = tid,
+		.piece_size = PAGE,
+	};
+	stack->frames.count = 0;
+	stack->whole = stack->guessed = false;
+	struct tk_window first;
+	if (!find_stack(&remote.target, regs->value[TK_REG_SP], &first) &&
+	    (errno == EPERM || errno == ESRCH))
+		return false;
+
+	tk_address_space_begin(space, tid);
+	struct tk_walk walk;
+	tk_walk_start(&walk, &remote.target, regs);
+	keep_frames(stack, &walk);
+	if (walk.end != TK_WALK_NO_REGISTER || walk.here.fp || walk.foreign)
+		return true;
+
+	// A function that counts from the frame pointer has saved its caller's, so once is enough.
+	struct tk_frame_regs frame = walk.here;
+	frame.fp = tk_recover_frame_pointer(&remote.target, tid, &frame, walk.code,
+					    &stack->frame_sizes);
+	if (frame.fp) {
+		stack->frames.count--;
+		tk_walk_start_at(&walk, &remote.target, &frame);
+		keep_frames(stack, &walk);
+	}
+	return true;
+}
+
+// Reads a one-line file of the thread's. On failure, errno says why.
+static bool read_line(pid_t tid, int fd, const char *name, char *out, size_t size)
+{
+	TK_AUTO(close) int opened = -1;
+	if (fd < 0) {
+		char path[64];
+		snprintf(path, sizeof path, "/proc/%d/task/%d/%s", tid, tid, name);
+		fd = opened = open(path, O_RDONLY | O_CLOEXEC);
+	}
+	ssize_t got = fd < 0 ? -1 : pread(fd, out, size - 1, 0);
+	out[TK_MAX(got, 0)] = '\0';
+	return got >= 0;
+}
+
+bool tk_remote_schedstat(const struct tk_remote_thread *thread, struct tk_schedstat *out)
+{
+	char line[80];
+	bool read = read_line(thread->tid, thread->schedstat_fd, "schedstat", line, sizeof line);
+	char *at = line;
+	out->running_ns = strtoull(at, &at, 10);
+	out->ready_ns = strtoull(at, &at, 10);
+	out->turns = strtoull(at, &at, 10);
+	return read;
+}
+
+static enum tk_remote_state state_of_errno(void)
+{
+	return errno == ESRCH || errno == ENOENT ? TK_REMOTE_GONE : TK_REMOTE_HIDDEN;
+}
+
+// The line is "running", "-1 SP PC", or a system call's number and six arguments before those two.
+static enum tk_remote_state parse_syscall(char *line, struct tk_remote_stack *stack,
+					  struct tk_regs *regs)
+{
+	char *at;
+	stack->syscall = strtol(line, &at, 10);
+	if (at == line)
+		return TK_REMOTE_RUNNING;
+	*regs = (struct tk_regs){0};
+	memset(stack->arguments, 0, sizeof stack->arguments);
+	if (stack->syscall != -1) {
+		for (size_t i = 0; i < TK_COUNT(stack->arguments); i++)
+			stack->arguments[i] = strtoull(at, &at, 16);
+		tk_regs_from_syscall(stack->arguments, regs);
+	}
+	tk_regs_set(regs, TK_REG_SP, strtoull(at, &at, 16));
+	regs->pc = strtoull(at, &at, 16);
+	return regs->pc ? TK_REMOTE_WAITING : TK_REMOTE_GONE;
+}
+
+enum tk_remote_state tk_remote_stack_read(struct tk_remote_stack *stack,
+					  struct tk_address_space *space,
+					  const struct tk_remote_thread *thread)
+{
+	stack->frames.count = 0;
+	struct tk_schedstat before;
+	tk_remote_schedstat(thread, &before);
+	stack->schedstat = before;
+
+	char line[256];
+	if (!read_line(thread->tid, thread->syscall_fd, "syscall", line, sizeof line))
+		return state_of_errno();
+	struct tk_regs regs;
+	enum tk_remote_state state = parse_syscall(line, stack, &regs);
+	if (state != TK_REMOTE_WAITING)
+		return state;
+	if (!tk_remote_stack_walk(stack, space, thread->tid, &regs))
+		return state_of_errno();
+
+	// A thread is counted a turn before it runs. Without that count, all that can be asked is
+	// whether it is still in the same call.
+	tk_remote_schedstat(thread, &stack->schedstat);
+	char again[sizeof line];
+	if (before.turns
+		    ? stack->schedstat.turns == before.turns
+		    : read_line(thread->tid, thread->syscall_fd, "syscall", again, sizeof again) &&
+			      !strcmp(line, again))
+		return TK_REMOTE_WAITING;
+	stack->frames.count = 0;
+	return TK_REMOTE_WOKE;
+}
+
+void tk_remote_stack_release(struct tk_remote_stack *stack)
+{
+	TK_CLEAR(stack->frames);
+	TK_CLEAR(stack->copy);
+	tk_map_release(&stack->frame_sizes);
+}
