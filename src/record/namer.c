@@ -9,7 +9,7 @@
 
 #include "base/map.h"
 #include "record/namer_files.h"
-#include "record/namer_frames.h"
+#include "symbols/frames.h"
 
 // A file that is being written may change again while it is read again.
 enum {

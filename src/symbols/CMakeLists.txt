@@ -1,2 +1,2 @@
-tk_add_module(symbols USES tk_base Threads::Threads ${CMAKE_DL_LIBS}
+tk_add_module(symbols USES tk_profile Threads::Threads ${CMAKE_DL_LIBS}
 	PACKAGES libdw libelf libisal liblzma libzstd)

@@ -155,8 +155,19 @@ uint64_t tk_binary_base_address(struct tk_binary *binary)
 {
 	TK_GUARD(&binary->faulted);
 	GElf_Phdr first;
-	return tk_elf_segment(main_file(binary), PT_LOAD, &first) ? first.p_vaddr - first.p_offset
-								  : 0;
+	return tk_elf_segment(main_file(binary), PT_LOAD, &first) ? first.p_vaddr : 0;
+}
+
+// A debug file keeps the segments' addresses but not their offsets, so it cannot say.
+uint64_t tk_binary_address_of_offset(struct tk_binary *binary, uint64_t offset)
+{
+	TK_GUARD(&binary->faulted);
+	GElf_Phdr segment;
+	for (int i = 0;
+	     tk_elf_has_code(binary->code) && gelf_getphdr(binary->code->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+			return segment.p_vaddr + (offset - segment.p_offset);
+	return UINT64_MAX;
 }
 
 unsigned tk_binary_machine(struct tk_binary *binary)
@@ -165,20 +176,22 @@ unsigned tk_binary_machine(struct tk_binary *binary)
 	return tk_elf_machine(main_file(binary));
 }
 
-bool tk_binary_read_code(struct tk_binary *binary, uint64_t address, struct tk_buffer *code,
-			 uint64_t *start)
+struct tokay_error *tk_binary_read_code(struct tk_binary *binary, uint64_t address,
+					struct tk_buffer *code, uint64_t *start)
 {
 	TK_GUARD(&binary->faulted);
 	const struct tk_range *range =
 		tk_ranges_find(tk_symbol_table_ranges(binary->symbols), address);
 	range = range ? range : find_unwound(binary, address);
-	if (!range || !tk_elf_has_code(binary->code))
-		return false;
+	if (!tk_elf_has_code(binary->code))
+		return tk_error("its symbols were found, but not the binary itself");
+	if (!range || range->end <= address)
+		return tk_error("it does not say where the function starts and ends");
 	struct tk_cursor in = tk_elf_bytes_at(binary->code, range->start);
 	const uint8_t *bytes = tk_cursor_bytes(&in, range->end - range->start);
 	if (!bytes)
-		return false;
+		return tk_error("the function is not within the file");
 	tk_buffer_put(code, bytes, range->end - range->start);
 	*start = range->start;
-	return true;
+	return NULL;
 }

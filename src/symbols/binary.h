@@ -35,10 +35,12 @@ bool tk_binary_changed(const struct tk_binary *binary);
 size_t tk_binary_unpacked_bytes(const struct tk_binary *binary);
 // The address of its lowest segment, which is 0 unless it must be loaded at a fixed place.
 uint64_t tk_binary_base_address(struct tk_binary *binary);
+// The virtual address of the code at an offset in the binary's file; UINT64_MAX if there is none.
+uint64_t tk_binary_address_of_offset(struct tk_binary *binary, uint64_t offset);
 // One of the EM_ constants of elf.h.
 unsigned tk_binary_machine(struct tk_binary *binary);
 
 // Appends the machine code of the function, or the part of one, around `address`, and gives its
-// start. False if its extent is unknown, or only a debug file was found.
-bool tk_binary_read_code(struct tk_binary *binary, uint64_t address, struct tk_buffer *code,
-			 uint64_t *start);
+// start. It fails if the extent is unknown, or only a debug file was found.
+TK_MUST_USE struct tokay_error *tk_binary_read_code(struct tk_binary *binary, uint64_t address,
+						    struct tk_buffer *code, uint64_t *start);

@@ -96,7 +96,7 @@ def test_c_plus_plus(resolve, tmp_path, compiler):
     check_against_llvm(resolve, path, addresses)
     if compiler == "g++":
         names = {call["name"] for calls in resolve(path, addresses) for call in calls}
-        assert {"(anonymous namespace)::hidden", "shapes::Grid::shuffle::{lambda}::operator()"} <= names
+        assert {"(anonymous namespace)::hidden", "main::{lambda}::operator()"} <= names
 
 
 def test_rust(resolve, tmp_path):

@@ -41,5 +41,7 @@ int main(int argc, char **argv)
 {
 	long rounds = argc > 1 ? std::atol(argv[1]) : 1;
 	shapes::Grid().shuffle(rounds / 50);
+	auto twice = [](long value) { return value + sink + sink; };
+	sink = twice(rounds);
 	shapes::spin(rounds);
 }

@@ -1,10 +1,10 @@
 // Puts what a binary says of an address into a profile.
-#include "record/namer_frames.h"
+#include "symbols/frames.h"
 
 #include "profile/naming.h"
 
-tk_func_id tk_intern_function(struct tk_profile *profile, tk_library_id library,
-			      const struct tk_source_function *function)
+static tk_func_id intern_function(struct tk_profile *profile, tk_library_id library,
+				  const struct tk_source_function *function)
 {
 	struct tk_func func = {
 		.name = tk_intern(profile, function->name),
@@ -34,7 +34,7 @@ void tk_name_frame(struct tk_profile *profile, tk_frame_id frame,
 	}
 	for (size_t depth = 0; depth < resolved->count && depth <= UINT16_MAX; depth++) {
 		const struct tk_call *call = &resolved->calls[depth];
-		named.func = tk_intern_function(profile, named.library, call->function);
+		named.func = intern_function(profile, named.library, call->function);
 		named.file = tk_intern(profile, call->file);
 		if (named.file.i == tk_func(profile, named.func)->file.i)
 			named.file.i = 0;

@@ -4,9 +4,6 @@
 #include "profile/profile.h"
 #include "symbols/binary.h"
 
-tk_func_id tk_intern_function(struct tk_profile *profile, tk_library_id library,
-			      const struct tk_source_function *function);
-
 // Appends to the profile's namings that `frame` is `resolved`.
 void tk_name_frame(struct tk_profile *profile, tk_frame_id frame,
 		   const struct tk_resolved *resolved);
