@@ -1,6 +1,6 @@
 // Reads folded stacks ("main;parse 12") into a profile.
 #include "formats/importer.h"
-#include "formats/input/span.h"
+#include "formats/input/slice.h"
 #include "formats/input/unread.h"
 
 #define JAVA_SUFFIX "_[j]"
@@ -30,25 +30,25 @@ static void tk_auto_reader(struct reader *reader)
 }
 
 // The count is the last word: names contain spaces too. A byte that is no digit follows `line`.
-static bool split_line(struct tk_span line, struct tk_span *stack, double *count)
+static bool split_line(struct tk_slice line, struct tk_slice *stack, double *count)
 {
-	struct tk_span word = tk_span_take_last_word(&line);
-	if (tk_span_is_empty(line) || tk_span_is_empty(word) ||
-	    strspn(word.start, "0123456789.eE+-") != tk_span_length(word))
+	struct tk_slice word = tk_slice_take_last_word(&line);
+	if (tk_slice_is_empty(line) || tk_slice_is_empty(word) ||
+	    strspn(word.start, "0123456789.eE+-") != tk_slice_length(word))
 		return false;
 	char *end;
 	*count = strtod(word.start, &end);
-	*stack = tk_span_trim(line);
+	*stack = tk_slice_trim(line);
 	return end == word.end && fabs(*count) <= 1e100;
 }
 
-static tk_frame_id frame_named(struct reader *reader, struct tk_span name)
+static tk_frame_id frame_named(struct reader *reader, struct tk_slice name)
 {
 	struct tk_profile *profile = reader->profile;
-	bool java = tk_span_ends_with(name, JAVA_SUFFIX);
+	bool java = tk_slice_ends_with(name, JAVA_SUFFIX);
 	tk_string_id text =
 		tk_strings_intern(&profile->strings, name.start,
-				  tk_span_length(name) - (java ? strlen(JAVA_SUFFIX) : 0));
+				  tk_slice_length(name) - (java ? strlen(JAVA_SUFFIX) : 0));
 	while (reader->frames[java].count <= text.i)
 		TK_PUSH(reader->frames[java], TK_NO_FRAME);
 	tk_frame_id *known = &reader->frames[java].items[text.i];
@@ -63,9 +63,9 @@ static tk_frame_id frame_named(struct reader *reader, struct tk_span name)
 }
 
 // Keeps the levels that `text` shares with the line before, and returns the rest of it.
-static struct tk_span skip_shared_levels(struct reader *reader, struct tk_span text)
+static struct tk_slice skip_shared_levels(struct reader *reader, struct tk_slice text)
 {
-	size_t shared = 0, begin = 0, length = tk_span_length(text);
+	size_t shared = 0, begin = 0, length = tk_slice_length(text);
 	for (; shared < reader->levels.count; shared++) {
 		size_t end = reader->levels.items[shared].end;
 		if (end > length || (end < length && text.start[end] != ';') ||
@@ -76,18 +76,18 @@ static struct tk_span skip_shared_levels(struct reader *reader, struct tk_span t
 	reader->levels.count = shared;
 	reader->previous.size = begin;
 	tk_buffer_put(&reader->previous, text.start + begin, length - begin);
-	return (struct tk_span){text.start + begin, text.end};
+	return (struct tk_slice){text.start + begin, text.end};
 }
 
 // Returns false if the stack is too deep.
-static bool read_stack(struct reader *reader, struct tk_span text, tk_stack_id *stack)
+static bool read_stack(struct reader *reader, struct tk_slice text, tk_stack_id *stack)
 {
-	struct tk_span rest = skip_shared_levels(reader, text);
+	struct tk_slice rest = skip_shared_levels(reader, text);
 	size_t shared = reader->levels.count;
 	*stack = shared ? reader->levels.items[shared - 1].stack : TK_NO_STACK;
-	while (!tk_span_is_empty(rest)) {
-		struct tk_span name = tk_span_take_until(&rest, ';');
-		if (tk_span_is_empty(name))
+	while (!tk_slice_is_empty(rest)) {
+		struct tk_slice name = tk_slice_take_until(&rest, ';');
+		if (tk_slice_is_empty(name))
 			continue;
 		if (reader->levels.count == TK_MAX_STACK_DEPTH)
 			return false;
@@ -100,17 +100,17 @@ static bool read_stack(struct reader *reader, struct tk_span text, tk_stack_id *
 
 static struct tokay_error *read_line(struct reader *reader, const struct tk_lines *lines)
 {
-	struct tk_span line = {lines->text, lines->text + lines->length}, text;
-	struct tk_span trimmed = tk_span_trim(line);
+	struct tk_slice line = {lines->text, lines->text + lines->length}, text;
+	struct tk_slice trimmed = tk_slice_trim(line);
 	double count;
 	bool readable = split_line(line, &text, &count);
-	if (tk_span_starts_with(trimmed, "#")) {
-		if (readable && tk_span_contains(text, ";") && !tk_is_blank(text.start[1]))
+	if (tk_slice_starts_with(trimmed, "#")) {
+		if (readable && tk_slice_contains(text, ";") && !tk_is_blank(text.start[1]))
 			tk_unread_add(&reader->comments_like_stacks, lines);
 		return NULL;
 	}
 	if (!readable) {
-		if (!tk_span_is_empty(trimmed))
+		if (!tk_slice_is_empty(trimmed))
 			tk_unread_add(&reader->unread, lines);
 		return NULL;
 	}
@@ -144,20 +144,20 @@ static struct tokay_error *read_folded(struct tk_input *in, struct tk_profile *p
 static enum tk_match recognise(const char *head, size_t size)
 {
 	size_t lines = 0, counted = 0, nested = 0;
-	struct tk_span rest = {head, head + size}, text;
-	while (!tk_span_is_empty(rest)) {
-		struct tk_span line = tk_span_take_until(&rest, '\n');
-		if (memchr(line.start, 0, tk_span_length(line)))
+	struct tk_slice rest = {head, head + size}, text;
+	while (!tk_slice_is_empty(rest)) {
+		struct tk_slice line = tk_slice_take_until(&rest, '\n');
+		if (memchr(line.start, 0, tk_slice_length(line)))
 			return TK_MATCH_NO;
-		if (tk_span_is_empty(tk_span_trim(line)) || *tk_span_trim(line).start == '#')
+		if (tk_slice_is_empty(tk_slice_trim(line)) || *tk_slice_trim(line).start == '#')
 			continue;
 		double count;
 		bool whole = split_line(line, &text, &count);
 		// A deep stack may be longer than the head.
-		bool cut = !whole && line.end == head + size && tk_span_length(line) > 4096;
+		bool cut = !whole && line.end == head + size && tk_slice_length(line) > 4096;
 		lines++;
 		counted += whole;
-		nested += (whole || cut) && tk_span_contains(line, ";");
+		nested += (whole || cut) && tk_slice_contains(line, ";");
 	}
 	return counted * 2 > lines || (nested && nested * 4 >= lines) ? TK_MATCH_MAYBE
 								      : TK_MATCH_NO;

@@ -50,36 +50,37 @@ static void tk_auto_reader(struct reader *reader)
 	free(reader->frames.items);
 }
 
-static tk_string_id intern(struct tk_profile *profile, struct tk_span text)
+static tk_string_id intern(struct tk_profile *profile, struct tk_slice text)
 {
-	return tk_strings_intern(&profile->strings, text.start, tk_span_length(text));
+	return tk_strings_intern(&profile->strings, text.start, tk_slice_length(text));
 }
 
 static struct tk_func make_func(struct tk_profile *profile, const struct tk_perf_frame *frame,
 				const char *location)
 {
-	if (tk_span_is_empty(frame->module))
+	if (tk_slice_is_empty(frame->module))
 		return (struct tk_func){.name = tk_intern(profile, location),
 					.library = TK_NO_LIBRARY};
-	if (!tk_span_contains(frame->module, ")"))
+	if (!tk_slice_contains(frame->module, ")"))
 		return tk_location_parse(profile, location).func;
 	// Gecko's rules cannot take a bracket in a library's name.
-	struct tk_span name = {location, location + strlen(location)};
-	name.end -= TK_MIN(tk_span_length(name), tk_span_length(frame->module) + strlen(" (in )"));
+	struct tk_slice name = {location, location + strlen(location)};
+	name.end -=
+		TK_MIN(tk_slice_length(name), tk_slice_length(frame->module) + strlen(" (in )"));
 	struct tk_library library = {.name = intern(profile, frame->module)};
 	return (struct tk_func){.name = intern(profile, name),
 				.library = tk_libraries_intern(&profile->libraries, library)};
 }
 
 static tk_frame_id make_frame(struct tk_profile *profile, const struct tk_perf_frame *parts,
-			      struct tk_span location)
+			      struct tk_slice location)
 {
 	struct tk_func func = make_func(profile, parts, location.start);
-	if (tk_span_is_empty(parts->symbol) || tk_span_starts_with(parts->symbol, "[unknown]"))
+	if (tk_slice_is_empty(parts->symbol) || tk_slice_starts_with(parts->symbol, "[unknown]"))
 		func.flags |= TK_FUNC_UNNAMED;
 	struct tk_frame frame = tk_frame_of(tk_funcs_intern(&profile->funcs, func));
-	if (tk_span_contains(location, "kallsyms") || tk_span_contains(location, "/vmlinux)") ||
-	    tk_span_ends_with(location, ".ko)"))
+	if (tk_slice_contains(location, "kallsyms") || tk_slice_contains(location, "/vmlinux)") ||
+	    tk_slice_ends_with(location, ".ko)"))
 		frame.category = tk_profile_category(profile, "Kernel", "orange");
 	return tk_frames_intern(&profile->frames, frame);
 }
@@ -88,12 +89,12 @@ static tk_frame_id find_frame(struct reader *reader, const struct tk_perf_frame 
 {
 	struct tk_buffer *text = &reader->location;
 	text->size = 0;
-	struct tk_span name = tk_span_is_empty(parts->symbol) ? parts->address : parts->symbol;
-	tk_buffer_text(text, tk_span_is_empty(parts->symbol) ? "0x" : "");
-	tk_buffer_put(text, name.start, tk_span_length(name));
-	if (!tk_span_is_empty(parts->module)) {
+	struct tk_slice name = tk_slice_is_empty(parts->symbol) ? parts->address : parts->symbol;
+	tk_buffer_text(text, tk_slice_is_empty(parts->symbol) ? "0x" : "");
+	tk_buffer_put(text, name.start, tk_slice_length(name));
+	if (!tk_slice_is_empty(parts->module)) {
 		tk_buffer_text(text, " (in ");
-		tk_buffer_put(text, parts->module.start, tk_span_length(parts->module));
+		tk_buffer_put(text, parts->module.start, tk_slice_length(parts->module));
 		tk_buffer_text(text, ")");
 	}
 
@@ -104,7 +105,7 @@ static tk_frame_id find_frame(struct reader *reader, const struct tk_perf_frame 
 	tk_frame_id *frame = &reader->location_frames.items[id.i];
 	if (frame->i == TK_NONE)
 		*frame = make_frame(reader->profile, parts,
-				    (struct tk_span){location, location + text->size});
+				    (struct tk_slice){location, location + text->size});
 	return *frame;
 }
 
@@ -149,14 +150,14 @@ static void end_sample(struct reader *reader, enum place next)
 // The lines of --show-lost-events and its kin are not samples.
 static bool read_side_band(struct reader *reader, const struct tk_perf_header *header)
 {
-	struct tk_span rest = header->rest;
-	struct tk_span kind =
-		tk_span_is_empty(header->event) ? tk_span_take_word(&rest) : header->event;
+	struct tk_slice rest = header->rest;
+	struct tk_slice kind =
+		tk_slice_is_empty(header->event) ? tk_slice_take_word(&rest) : header->event;
 	uint64_t lost;
-	if (tk_span_starts_with(kind, "PERF_RECORD_LOST") &&
-	    tk_perf_parse_number(tk_span_take_last_word(&rest), &lost))
+	if (tk_slice_starts_with(kind, "PERF_RECORD_LOST") &&
+	    tk_perf_parse_number(tk_slice_take_last_word(&rest), &lost))
 		reader->profile->quality.lost += lost;
-	return tk_span_starts_with(kind, "PERF_RECORD_");
+	return tk_slice_starts_with(kind, "PERF_RECORD_");
 }
 
 static void begin_sample(struct reader *reader, const struct tk_perf_header *header,
@@ -180,23 +181,23 @@ static void begin_sample(struct reader *reader, const struct tk_perf_header *hea
 	reader->header_frame = TK_NO_FRAME;
 	if (tk_perf_parse_header_frame(header->rest, &frame))
 		reader->header_frame = find_frame(reader, &frame);
-	else if (event.i && !tk_span_is_empty(tk_span_trim(header->rest)))
+	else if (event.i && !tk_slice_is_empty(tk_slice_trim(header->rest)))
 		reader->header_frame =
 			tk_profile_synthetic_frame(profile, tk_string(profile, event));
 }
 
-static void read_comment(struct tk_profile *profile, struct tk_span line)
+static void read_comment(struct tk_profile *profile, struct tk_slice line)
 {
-	struct tk_span key = tk_span_take_until(&line, ':');
-	if (tk_span_starts_with(key, "# hostname"))
-		profile->host = intern(profile, tk_span_trim(line));
-	else if (tk_span_starts_with(key, "# cmdline"))
-		profile->command = intern(profile, tk_span_trim(line));
+	struct tk_slice key = tk_slice_take_until(&line, ':');
+	if (tk_slice_starts_with(key, "# hostname"))
+		profile->host = intern(profile, tk_slice_trim(line));
+	else if (tk_slice_starts_with(key, "# cmdline"))
+		profile->command = intern(profile, tk_slice_trim(line));
 }
 
-static bool read_source(struct reader *reader, struct tk_span line)
+static bool read_source(struct reader *reader, struct tk_slice line)
 {
-	struct tk_span file;
+	struct tk_slice file;
 	uint32_t number;
 	tk_frame_id *last = reader->frames.count ? &reader->frames.items[reader->frames.count - 1]
 						 : &reader->header_frame;
@@ -215,7 +216,7 @@ static void read_frame(struct reader *reader, const struct tk_perf_frame *frame,
 		       const struct tk_lines *lines)
 {
 	if (reader->place == BETWEEN_SAMPLES) {
-		struct tk_span none = {lines->text, lines->text};
+		struct tk_slice none = {lines->text, lines->text};
 		begin_sample(reader, &(struct tk_perf_header){none, .event = none, .rest = none},
 			     lines);
 	}
@@ -227,16 +228,17 @@ static void read_frame(struct reader *reader, const struct tk_perf_frame *frame,
 
 static void read_line(struct reader *reader, const struct tk_lines *lines)
 {
-	struct tk_span line = {lines->text, lines->text + lines->length};
+	struct tk_slice line = {lines->text, lines->text + lines->length};
 	struct tk_perf_header header;
 	struct tk_perf_frame frame;
 	bool indented = tk_is_blank(*line.start);
 	bool is_frame =
-		tk_perf_parse_frame(line, &frame) && (indented || !tk_span_is_empty(frame.module));
+		tk_perf_parse_frame(line, &frame) && (indented || !tk_slice_is_empty(frame.module));
 	// Without call graphs a header is indented too, and its command may be "dd".
-	bool may_be_header = !(is_frame && *line.start == '\t') && !tk_span_starts_with(line, "# ");
+	bool may_be_header =
+		!(is_frame && *line.start == '\t') && !tk_slice_starts_with(line, "# ");
 
-	if (tk_span_is_empty(tk_span_trim(line))) {
+	if (tk_slice_is_empty(tk_slice_trim(line))) {
 		if (!reader->has_headers)
 			end_sample(reader, BETWEEN_SAMPLES);
 	} else if (may_be_header && (tk_perf_parse_header(line, &header) ||
@@ -244,7 +246,7 @@ static void read_line(struct reader *reader, const struct tk_lines *lines)
 				      tk_perf_parse_bare_header(line, &header)))) {
 		reader->has_headers = true;
 		begin_sample(reader, &header, lines);
-	} else if (*tk_span_trim(line).start == '#') {
+	} else if (*tk_slice_trim(line).start == '#') {
 		read_comment(reader->profile, line);
 	} else if (is_frame) {
 		read_frame(reader, &frame, lines);
@@ -287,10 +289,10 @@ static enum tk_match recognise(const char *head, size_t size)
 {
 	size_t lines = 0, fitting = 0;
 	bool perf_comments = false;
-	for (struct tk_span rest = {head, head + size}; !tk_span_is_empty(rest);) {
-		struct tk_span line = tk_span_take_until(&rest, '\n');
-		perf_comments |= tk_span_starts_with(line, "# perf version :");
-		if (tk_span_is_empty(tk_span_trim(line)) || *line.start == '#')
+	for (struct tk_slice rest = {head, head + size}; !tk_slice_is_empty(rest);) {
+		struct tk_slice line = tk_slice_take_until(&rest, '\n');
+		perf_comments |= tk_slice_starts_with(line, "# perf version :");
+		if (tk_slice_is_empty(tk_slice_trim(line)) || *line.start == '#')
 			continue;
 		struct tk_perf_header header;
 		struct tk_perf_frame frame;
@@ -300,7 +302,7 @@ static enum tk_match recognise(const char *head, size_t size)
 		else if (header.has_tid && tk_perf_parse_header_frame(header.rest, &frame))
 			fitting++;
 		else if (tk_is_blank(*line.start) && tk_perf_parse_frame(line, &frame))
-			fitting += !tk_span_is_empty(frame.module) ||
+			fitting += !tk_slice_is_empty(frame.module) ||
 				   frame.address.end - line.start > 16;
 	}
 	// With source lines and bare headers, well under half of the lines may fit.

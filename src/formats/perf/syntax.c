@@ -14,43 +14,43 @@ enum {
 // Far enough from the limit of a profile's times that differences stay within it.
 #define MOST_SECONDS 2300000000
 
-bool tk_perf_parse_number(struct tk_span word, uint64_t *out)
+bool tk_perf_parse_number(struct tk_slice word, uint64_t *out)
 {
 	*out = 0;
 	for (const char *at = word.start; at < word.end; at++)
 		if (!isdigit((uint8_t)*at) || __builtin_mul_overflow(*out, 10, out) ||
 		    __builtin_add_overflow(*out, *at - '0', out))
 			return false;
-	return !tk_span_is_empty(word);
+	return !tk_slice_is_empty(word);
 }
 
-static bool is_hex(struct tk_span word)
+static bool is_hex(struct tk_slice word)
 {
 	for (const char *at = word.start; at < word.end; at++)
 		if (!isxdigit((uint8_t)*at))
 			return false;
-	return !tk_span_is_empty(word);
+	return !tk_slice_is_empty(word);
 }
 
-static bool parse_time(struct tk_span word, size_t least_decimals, int64_t *out_ns)
+static bool parse_time(struct tk_slice word, size_t least_decimals, int64_t *out_ns)
 {
-	if (!tk_span_ends_with(word, ":"))
+	if (!tk_slice_ends_with(word, ":"))
 		return false;
 	word.end--;
 	uint64_t seconds, fraction;
-	if (!tk_perf_parse_number(tk_span_take_until(&word, '.'), &seconds) ||
+	if (!tk_perf_parse_number(tk_slice_take_until(&word, '.'), &seconds) ||
 	    !tk_perf_parse_number(word, &fraction) || seconds > MOST_SECONDS ||
-	    tk_span_length(word) < least_decimals || tk_span_length(word) > 9)
+	    tk_slice_length(word) < least_decimals || tk_slice_length(word) > 9)
 		return false;
-	for (size_t decimals = tk_span_length(word); decimals < 9; decimals++)
+	for (size_t decimals = tk_slice_length(word); decimals < 9; decimals++)
 		fraction *= 10;
 	*out_ns = (int64_t)(seconds * 1000000000 + fraction);
 	return true;
 }
 
-static bool parse_id(struct tk_span word, int64_t *out)
+static bool parse_id(struct tk_slice word, int64_t *out)
 {
-	bool negative = tk_span_starts_with(word, "-");
+	bool negative = tk_slice_starts_with(word, "-");
 	word.start += negative;
 	uint64_t id;
 	if (!tk_perf_parse_number(word, &id) || id > UINT32_MAX)
@@ -59,10 +59,10 @@ static bool parse_id(struct tk_span word, int64_t *out)
 	return true;
 }
 
-static bool parse_ids(struct tk_span word, struct tk_perf_header *out)
+static bool parse_ids(struct tk_slice word, struct tk_perf_header *out)
 {
 	int64_t pid = 0;
-	if (tk_span_contains(word, "/") && !parse_id(tk_span_take_until(&word, '/'), &pid))
+	if (tk_slice_contains(word, "/") && !parse_id(tk_slice_take_until(&word, '/'), &pid))
 		return false;
 	if (!parse_id(word, &out->tid))
 		return false;
@@ -71,66 +71,67 @@ static bool parse_ids(struct tk_span word, struct tk_perf_header *out)
 }
 
 // "[003]", the mode letters of -F +misc, or the date and hour of -F +tod.
-static bool follows_tid(struct tk_span word)
+static bool follows_tid(struct tk_slice word)
 {
-	if (tk_span_is_empty(word))
+	if (tk_slice_is_empty(word))
 		return false;
 	int64_t cpu;
-	if (*word.start == '[' && tk_span_ends_with(word, "]"))
-		return parse_id((struct tk_span){word.start + 1, word.end - 1}, &cpu);
+	if (*word.start == '[' && tk_slice_ends_with(word, "]"))
+		return parse_id((struct tk_slice){word.start + 1, word.end - 1}, &cpu);
 	if (isdigit((uint8_t)*word.start))
-		return tk_span_length(word) >= 10 && (word.start[4] == '-' || word.start[2] == ':');
-	return strspn(word.start, "KUHGgMESp") >= tk_span_length(word);
+		return tk_slice_length(word) >= 10 &&
+		       (word.start[4] == '-' || word.start[2] == ':');
+	return strspn(word.start, "KUHGgMESp") >= tk_slice_length(word);
 }
 
 // Works from the end, since only the command can be anything.
-static void parse_task(struct tk_span text, struct tk_perf_header *out)
+static void parse_task(struct tk_slice text, struct tk_perf_header *out)
 {
-	struct tk_span rest = text, word;
+	struct tk_slice rest = text, word;
 	do
-		word = tk_span_take_last_word(&rest);
+		word = tk_slice_take_last_word(&rest);
 	while (follows_tid(word));
 	out->has_tid = parse_ids(word, out);
 	if (!out->has_tid) {
 		rest = text;
-		word = tk_span_take_last_word(&rest);
-		if (!tk_span_starts_with(word, "[") || !follows_tid(word))
+		word = tk_slice_take_last_word(&rest);
+		if (!tk_slice_starts_with(word, "[") || !follows_tid(word))
 			rest = text;
 	}
-	out->command = tk_span_trim(rest);
+	out->command = tk_slice_trim(rest);
 }
 
-static bool is_event(struct tk_span word)
+static bool is_event(struct tk_slice word)
 {
-	return tk_span_length(word) > 1 && word.end[-1] == ':';
+	return tk_slice_length(word) > 1 && word.end[-1] == ':';
 }
 
-static void parse_after_time(struct tk_span rest, struct tk_perf_header *out)
+static void parse_after_time(struct tk_slice rest, struct tk_perf_header *out)
 {
-	struct tk_span after = rest, word = tk_span_take_word(&after), beyond = after;
+	struct tk_slice after = rest, word = tk_slice_take_word(&after), beyond = after;
 	uint64_t period;
 	if (tk_perf_parse_number(word, &period) &&
-	    (word.end - rest.start < ADDRESS_COLUMNS || is_event(tk_span_take_word(&beyond)))) {
+	    (word.end - rest.start < ADDRESS_COLUMNS || is_event(tk_slice_take_word(&beyond)))) {
 		out->has_period = true;
 		out->period = (double)period;
 		rest = after;
-		word = tk_span_take_word(&after);
+		word = tk_slice_take_word(&after);
 	}
 	if (is_event(word)) {
-		out->event = (struct tk_span){word.start, word.end - 1};
+		out->event = (struct tk_slice){word.start, word.end - 1};
 		rest = after;
 	}
 	out->rest = rest;
 }
 
-static bool parse_timed(struct tk_span line, size_t least_decimals, struct tk_perf_header *out)
+static bool parse_timed(struct tk_slice line, size_t least_decimals, struct tk_perf_header *out)
 {
-	for (struct tk_span rest = line; !tk_span_is_empty(rest);) {
-		struct tk_span word = tk_span_take_word(&rest);
+	for (struct tk_slice rest = line; !tk_slice_is_empty(rest);) {
+		struct tk_slice word = tk_slice_take_word(&rest);
 		if (!parse_time(word, least_decimals, &out->time_ns))
 			continue;
 		out->has_time = true;
-		parse_task((struct tk_span){line.start, word.start}, out);
+		parse_task((struct tk_slice){line.start, word.start}, out);
 		parse_after_time(rest, out);
 		return true;
 	}
@@ -138,31 +139,31 @@ static bool parse_timed(struct tk_span line, size_t least_decimals, struct tk_pe
 }
 
 // What comes before the event, where no time separates the tid from the period.
-static bool parse_task_and_period(struct tk_span text, struct tk_perf_header *out)
+static bool parse_task_and_period(struct tk_slice text, struct tk_perf_header *out)
 {
-	struct tk_span rest = text, word = tk_span_take_last_word(&rest);
+	struct tk_slice rest = text, word = tk_slice_take_last_word(&rest);
 	uint64_t period;
 	out->has_period = tk_perf_parse_number(word, &period) &&
-			  word.end - tk_span_trim(rest).end >= PERIOD_COLUMNS;
+			  word.end - tk_slice_trim(rest).end >= PERIOD_COLUMNS;
 	out->period = out->has_period ? (double)period : 0;
 	parse_task(out->has_period ? rest : text, out);
 	return out->has_tid || out->has_period;
 }
 
-bool tk_perf_parse_header(struct tk_span line, struct tk_perf_header *out)
+bool tk_perf_parse_header(struct tk_slice line, struct tk_perf_header *out)
 {
-	const struct tk_span none = {line.end, line.end};
+	const struct tk_slice none = {line.end, line.end};
 	*out = (struct tk_perf_header){.event = none, .rest = none};
 	// A command may hold something like a time, but hardly one as exact.
 	if (parse_timed(line, USUAL_TIME_DECIMALS, out) || parse_timed(line, 1, out))
 		return true;
 	// The bound keeps a long line of colons from taking quadratic time.
-	struct tk_span rest = line;
-	for (int words = 0; words < 32 && !tk_span_is_empty(rest); words++) {
-		struct tk_span word = tk_span_take_word(&rest);
+	struct tk_slice rest = line;
+	for (int words = 0; words < 32 && !tk_slice_is_empty(rest); words++) {
+		struct tk_slice word = tk_slice_take_word(&rest);
 		if (is_event(word) &&
-		    parse_task_and_period((struct tk_span){line.start, word.start}, out)) {
-			out->event = (struct tk_span){word.start, word.end - 1};
+		    parse_task_and_period((struct tk_slice){line.start, word.start}, out)) {
+			out->event = (struct tk_slice){word.start, word.end - 1};
 			out->rest = rest;
 			return true;
 		}
@@ -170,17 +171,17 @@ bool tk_perf_parse_header(struct tk_span line, struct tk_perf_header *out)
 	return false;
 }
 
-bool tk_perf_parse_bare_header(struct tk_span line, struct tk_perf_header *out)
+bool tk_perf_parse_bare_header(struct tk_slice line, struct tk_perf_header *out)
 {
-	const struct tk_span none = {line.end, line.end};
+	const struct tk_slice none = {line.end, line.end};
 	*out = (struct tk_perf_header){.event = none, .rest = none};
 	return parse_task_and_period(line, out);
 }
 
 // The bracket that the last one closes: a path may hold brackets, as in "(/a.so (deleted))".
-static const char *find_module(struct tk_span text)
+static const char *find_module(struct tk_slice text)
 {
-	if (!tk_span_ends_with(text, ")"))
+	if (!tk_slice_ends_with(text, ")"))
 		return NULL;
 	size_t depth = 0;
 	for (const char *at = text.end - 1; at >= text.start; at--) {
@@ -190,54 +191,54 @@ static const char *find_module(struct tk_span text)
 		if (!depth)
 			break;
 	}
-	const char *path = memmem(text.start, tk_span_length(text), " (/", 3);
+	const char *path = memmem(text.start, tk_slice_length(text), " (/", 3);
 	return path ? path + 1 : NULL;
 }
 
-bool tk_perf_parse_frame(struct tk_span line, struct tk_perf_frame *out)
+bool tk_perf_parse_frame(struct tk_slice line, struct tk_perf_frame *out)
 {
-	out->address = tk_span_take_word(&line);
-	if (!is_hex(out->address) || tk_span_length(out->address) > ADDRESS_COLUMNS)
+	out->address = tk_slice_take_word(&line);
+	if (!is_hex(out->address) || tk_slice_length(out->address) > ADDRESS_COLUMNS)
 		return false;
-	line = tk_span_trim(line);
+	line = tk_slice_trim(line);
 	const char *open = find_module(line);
-	out->module = open ? (struct tk_span){open + 1, line.end - 1}
-			   : (struct tk_span){line.end, line.end};
-	out->symbol = tk_span_trim((struct tk_span){line.start, open ? open : line.end});
+	out->module = open ? (struct tk_slice){open + 1, line.end - 1}
+			   : (struct tk_slice){line.end, line.end};
+	out->symbol = tk_slice_trim((struct tk_slice){line.start, open ? open : line.end});
 
-	const char *plus = memrchr(out->symbol.start, '+', tk_span_length(out->symbol));
-	if (plus && tk_span_starts_with((struct tk_span){plus, out->symbol.end}, "+0x") &&
-	    is_hex((struct tk_span){plus + 3, out->symbol.end}))
+	const char *plus = memrchr(out->symbol.start, '+', tk_slice_length(out->symbol));
+	if (plus && tk_slice_starts_with((struct tk_slice){plus, out->symbol.end}, "+0x") &&
+	    is_hex((struct tk_slice){plus + 3, out->symbol.end}))
 		out->symbol.end = plus;
 	return true;
 }
 
-bool tk_perf_parse_header_frame(struct tk_span rest, struct tk_perf_frame *out)
+bool tk_perf_parse_header_frame(struct tk_slice rest, struct tk_perf_frame *out)
 {
 	// A tracepoint's fields or a data address may come first, so take the last padded address.
 	const char *start = NULL;
-	for (struct tk_span left = rest; !tk_span_is_empty(left);) {
+	for (struct tk_slice left = rest; !tk_slice_is_empty(left);) {
 		const char *previous_end = left.start;
-		struct tk_span word = tk_span_take_word(&left);
+		struct tk_slice word = tk_slice_take_word(&left);
 		if (word.end - previous_end > ADDRESS_COLUMNS && is_hex(word))
 			start = word.start;
 	}
 	if (start)
-		return tk_perf_parse_frame((struct tk_span){start, rest.end}, out);
-	return tk_perf_parse_frame(rest, out) && !tk_span_is_empty(out->module);
+		return tk_perf_parse_frame((struct tk_slice){start, rest.end}, out);
+	return tk_perf_parse_frame(rest, out) && !tk_slice_is_empty(out->module);
 }
 
-bool tk_perf_parse_source(struct tk_span line, struct tk_span *file, uint32_t *number)
+bool tk_perf_parse_source(struct tk_slice line, struct tk_slice *file, uint32_t *number)
 {
-	line = tk_span_trim(line);
-	if (tk_span_ends_with(line, " (inlined)"))
+	line = tk_slice_trim(line);
+	if (tk_slice_ends_with(line, " (inlined)"))
 		line.end -= strlen(" (inlined)");
-	const char *colon = memrchr(line.start, ':', tk_span_length(line));
+	const char *colon = memrchr(line.start, ':', tk_slice_length(line));
 	uint64_t parsed = 0;
-	bool known = colon && tk_perf_parse_number((struct tk_span){colon + 1, line.end}, &parsed);
-	*file = (struct tk_span){line.start, known ? colon : line.start};
+	bool known = colon && tk_perf_parse_number((struct tk_slice){colon + 1, line.end}, &parsed);
+	*file = (struct tk_slice){line.start, known ? colon : line.start};
 	*number = (uint32_t)TK_MIN(parsed, (uint64_t)UINT32_MAX);
 	// Without debug information, perf prints "LIBRARY[ADDRESS]" or "SYMBOL+OFFSET".
-	return known || tk_span_ends_with(line, "]") ||
-	       (tk_span_contains(line, "+") && !tk_span_contains(line, " "));
+	return known || tk_slice_ends_with(line, "]") ||
+	       (tk_slice_contains(line, "+") && !tk_slice_contains(line, " "));
 }

@@ -4,17 +4,17 @@
 
 #include <stdint.h>
 
-#include "formats/input/span.h"
+#include "formats/input/slice.h"
 
 // "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: REST"
 struct tk_perf_header {
-	struct tk_span command;
+	struct tk_slice command;
 	int64_t pid;
 	int64_t tid;
 	int64_t time_ns;
 	double period;
-	struct tk_span event;
-	struct tk_span
+	struct tk_slice event;
+	struct tk_slice
 		rest; // A tracepoint's fields, or the one frame of a sample with no call graph.
 	bool has_tid;
 	bool has_time;
@@ -23,22 +23,22 @@ struct tk_perf_header {
 
 // "ADDRESS SYMBOL+0xOFFSET (MODULE)"
 struct tk_perf_frame {
-	struct tk_span address;
-	struct tk_span symbol; // Without its offset.
-	struct tk_span module;
+	struct tk_slice address;
+	struct tk_slice symbol; // Without its offset.
+	struct tk_slice module;
 };
 
 // A header that is known by its time, or by a number before its event.
-bool tk_perf_parse_header(struct tk_span line, struct tk_perf_header *out);
+bool tk_perf_parse_header(struct tk_slice line, struct tk_perf_header *out);
 // A header that is no more than "COMMAND TID", which much other text would pass for.
-bool tk_perf_parse_bare_header(struct tk_span line, struct tk_perf_header *out);
+bool tk_perf_parse_bare_header(struct tk_slice line, struct tk_perf_header *out);
 
-bool tk_perf_parse_frame(struct tk_span line, struct tk_perf_frame *out);
+bool tk_perf_parse_frame(struct tk_slice line, struct tk_perf_frame *out);
 // The frame that ends a header's `rest`.
-bool tk_perf_parse_header_frame(struct tk_span rest, struct tk_perf_frame *out);
+bool tk_perf_parse_header_frame(struct tk_slice rest, struct tk_perf_frame *out);
 
 // "  FILE:LINE", which -F +srcline puts under a frame. `number` is 0 where perf does not know.
-bool tk_perf_parse_source(struct tk_span line, struct tk_span *file, uint32_t *number);
+bool tk_perf_parse_source(struct tk_slice line, struct tk_slice *file, uint32_t *number);
 
 // Nothing but decimal digits.
-bool tk_perf_parse_number(struct tk_span word, uint64_t *out);
+bool tk_perf_parse_number(struct tk_slice word, uint64_t *out);

@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 
-struct tk_span {
+struct tk_slice {
 	const char *start;
 	const char *end;
 };
@@ -16,17 +16,17 @@ TK_INLINE bool tk_is_blank(char byte)
 	return byte == ' ' || byte == '\t' || byte == '\r';
 }
 
-TK_INLINE size_t tk_span_length(struct tk_span span)
+TK_INLINE size_t tk_slice_length(struct tk_slice span)
 {
 	return (size_t)(span.end - span.start);
 }
 
-TK_INLINE bool tk_span_is_empty(struct tk_span span)
+TK_INLINE bool tk_slice_is_empty(struct tk_slice span)
 {
 	return span.start == span.end;
 }
 
-TK_INLINE struct tk_span tk_span_trim(struct tk_span span)
+TK_INLINE struct tk_slice tk_slice_trim(struct tk_slice span)
 {
 	while (span.start < span.end && tk_is_blank(*span.start))
 		span.start++;
@@ -35,49 +35,49 @@ TK_INLINE struct tk_span tk_span_trim(struct tk_span span)
 	return span;
 }
 
-TK_INLINE bool tk_span_starts_with(struct tk_span span, const char *text)
+TK_INLINE bool tk_slice_starts_with(struct tk_slice span, const char *text)
 {
-	return tk_span_length(span) >= strlen(text) && !memcmp(span.start, text, strlen(text));
+	return tk_slice_length(span) >= strlen(text) && !memcmp(span.start, text, strlen(text));
 }
 
-TK_INLINE bool tk_span_ends_with(struct tk_span span, const char *text)
+TK_INLINE bool tk_slice_ends_with(struct tk_slice span, const char *text)
 {
 	size_t length = strlen(text);
-	return tk_span_length(span) >= length && !memcmp(span.end - length, text, length);
+	return tk_slice_length(span) >= length && !memcmp(span.end - length, text, length);
 }
 
-TK_INLINE bool tk_span_contains(struct tk_span span, const char *text)
+TK_INLINE bool tk_slice_contains(struct tk_slice span, const char *text)
 {
-	return memmem(span.start, tk_span_length(span), text, strlen(text));
+	return memmem(span.start, tk_slice_length(span), text, strlen(text));
 }
 
 // These three remove a piece from `rest`, and return it. It is empty if there is none.
 
-TK_INLINE struct tk_span tk_span_take_word(struct tk_span *rest)
+TK_INLINE struct tk_slice tk_slice_take_word(struct tk_slice *rest)
 {
 	while (rest->start < rest->end && tk_is_blank(*rest->start))
 		rest->start++;
 	const char *start = rest->start;
 	while (rest->start < rest->end && !tk_is_blank(*rest->start))
 		rest->start++;
-	return (struct tk_span){start, rest->start};
+	return (struct tk_slice){start, rest->start};
 }
 
-TK_INLINE struct tk_span tk_span_take_last_word(struct tk_span *rest)
+TK_INLINE struct tk_slice tk_slice_take_last_word(struct tk_slice *rest)
 {
 	while (rest->start < rest->end && tk_is_blank(rest->end[-1]))
 		rest->end--;
 	const char *end = rest->end;
 	while (rest->start < rest->end && !tk_is_blank(rest->end[-1]))
 		rest->end--;
-	return (struct tk_span){rest->end, end};
+	return (struct tk_slice){rest->end, end};
 }
 
 // The separator is removed too.
-TK_INLINE struct tk_span tk_span_take_until(struct tk_span *rest, char separator)
+TK_INLINE struct tk_slice tk_slice_take_until(struct tk_slice *rest, char separator)
 {
-	const char *found = memchr(rest->start, separator, tk_span_length(*rest));
-	struct tk_span piece = {rest->start, found ? found : rest->end};
+	const char *found = memchr(rest->start, separator, tk_slice_length(*rest));
+	struct tk_slice piece = {rest->start, found ? found : rest->end};
 	rest->start = found ? found + 1 : rest->end;
 	return piece;
 }
