@@ -1,6 +1,5 @@
 // Writes what is new in a profile since the last time.
-#include <errno.h>
-
+#include "base/write.h"
 #include "store/encode.h"
 #include "store/write_events.h"
 
@@ -207,14 +206,7 @@ struct tokay_error *tk_store_save(const struct tk_profile *profile, enum tk_stor
 static struct tokay_error *write_to_fd(void *context, const void *data, size_t size)
 {
 	const int *fd = context;
-	for (size_t done = 0; done < size;) {
-		ssize_t written = write(*fd, (const char *)data + done, size - done);
-		if (written > 0)
-			done += (size_t)written;
-		else if (!written || errno != EINTR)
-			return tk_error_os(written ? errno : ENOSPC, NULL, "cannot write");
-	}
-	return NULL;
+	return tk_write_all(*fd, data, size);
 }
 
 struct tk_store_writer *tk_store_writer_create(int fd)
