@@ -18,12 +18,10 @@ struct tk_exporter {
 	const char *suffix;  // An output whose name ends so needs no --to. May be NULL.
 	// The format tells states apart, so it gets all of them unless the query names some.
 	bool keeps_states;
-	bool binary; // It is not written to a terminal.
+	bool binary;  // It is not written to a terminal.
+	bool gzipped; // Whatever the output is called.
 
 	// The caller flushes `out`, and gzips it for a name that ends in ".gz". Tables may have
 	// rows that no sample uses.
 	struct tokay_error *(*write)(const struct tk_export *job, struct tk_buffer *out);
 };
-
-// Ends with NULL.
-extern const struct tk_exporter *const tk_exporters[];
