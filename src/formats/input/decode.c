@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/alloc.h"
 #include "formats/input/limits.h"
@@ -102,6 +103,12 @@ static size_t read_zstd(struct tk_input *in, char *to, size_t room)
 		ZSTD_outBuffer out = {to, room};
 		size_t result = ZSTD_decompressStream(zstd->context, &out, &from);
 		in->below->at += from.pos;
+		if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+			in->error =
+				tk_error("the zstd data has a window over the limit of 128 MiB; "
+					 "unpack it: zstd -dc --long=31 FILE | tokay top -");
+			return 0;
+		}
 		if (ZSTD_isError(result))
 			return stop_damaged(in, "zstd", ZSTD_getErrorName(result));
 		zstd->between_frames = !result;
@@ -125,8 +132,6 @@ static struct tk_input *over_zstd(struct tk_input *packed)
 	zstd->context = ZSTD_createDCtx();
 	if (!zstd->context)
 		tk_out_of_memory();
-	// What `zstd --long=31` writes.
-	ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax, 31);
 	return tk_input_create(&source, zstd, packed);
 }
 
