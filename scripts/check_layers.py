@@ -22,10 +22,11 @@ MAY_USE = {
     "analysis": "base profile",
     "report": "base profile analysis",
     "record": "base profile store symbols include wire unwind",
-    "server": "base profile store symbols formats analysis report",
+    "code": "base profile symbols formats analysis report",
+    "server": "base profile store symbols formats analysis report code",
     "fleet": "base profile store symbols formats analysis report",
     "cli": "base profile store symbols formats analysis report include wire unwind record"
-    " server fleet",
+    " code server fleet",
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
 ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h"}
