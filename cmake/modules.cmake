@@ -26,11 +26,16 @@ function(tk_add_module name)
 	endif()
 endfunction()
 
-# tk_add_table(TARGET PREFIX)
+# tk_add_table(TARGET PREFIX [FOLDER...])
 # Writes PREFIX_table.inc, with a line "ROW(name)" for each PREFIX_name.c in and below the current
-# folder, so that adding a command or a format is adding one file.
+# folder and each FOLDER, so that adding a command or a format is adding one file.
 function(tk_add_table target prefix)
-	file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${prefix}_*.c)
+	set(patterns ${prefix}_*.c)
+	foreach(folder IN LISTS ARGN)
+		get_filename_component(folder ${folder} ABSOLUTE)
+		list(APPEND patterns ${folder}/${prefix}_*.c)
+	endforeach()
+	file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 	set(rows "")
 	foreach(source IN LISTS sources)
 		get_filename_component(name ${source} NAME_WE)

@@ -16,7 +16,7 @@ MAY_USE = {
     "jvm": "include wire unwind agent",
     "base": "",
     "profile": "base",
-    "symbols": "base",
+    "symbols": "base profile",
     "store": "base profile",
     "formats": "base profile store",
     "analysis": "base profile",

@@ -1,5 +1,6 @@
 tk_add_module(cli USES tk_base Threads::Threads WITHOUT main.c)
 tk_add_table(tk_cli cmd)
+tk_add_table(tk_cli export ../formats ../server)
 target_compile_definitions(tk_cli PRIVATE TOKAY_VERSION="${PROJECT_VERSION}")
 foreach(module server fleet code record symbols formats store report analysis profile)
 	target_link_libraries(tk_cli PUBLIC $<TARGET_NAME_IF_EXISTS:tk_${module}>)

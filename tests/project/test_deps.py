@@ -79,7 +79,8 @@ def test_an_ordinary_user_goes_through_sudo_or_is_told_what_to_run(machine):
     machine.wants("src/a", "libone-dev\n")
     machine.debian()
     machine.program("id", "echo 1000")
-    assert "as root, run: apt-get update && apt-get install libone-dev" in machine.deps(status=1)
+    advice = "as root, run: apt-get update && apt-get install libone-dev\n"
+    assert machine.deps("build", status=1).endswith(advice)
     assert machine.installed() == []
 
     machine.program("sudo", f'echo sudo >> {machine.log}; "$@"')
