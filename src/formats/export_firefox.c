@@ -227,7 +227,7 @@ static struct tokay_error *write_firefox(const struct tk_export *job, struct tk_
 
 const struct tk_exporter tk_export_firefox = {
 	.name = "firefox",
-	.summary = "a processed profile, for the Firefox Profiler",
+	.summary = "A processed profile, for the Firefox Profiler",
 	.keeps_states = true,
 	.write = write_firefox,
 };

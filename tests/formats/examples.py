@@ -140,8 +140,14 @@ def processed(version=70):
     )
     points = columns(time=[5, 6], count=[10, 5])
     counter = {"name": "malloc", "category": "Memory", "pid": thread["pid"]}
-    counter.update({"samples": points} if version >= 48 else {"sampleGroups": [{"samples": points}]})
-    schema = {"name": "Job", "tableLabel": LABEL, "fields" if version >= 55 else "data": SCHEMA_FIELDS}
+    counter.update(
+        {"samples": points} if version >= 48 else {"sampleGroups": [{"samples": points}]}
+    )
+    schema = {
+        "name": "Job",
+        "tableLabel": LABEL,
+        "fields" if version >= 55 else "data": SCHEMA_FIELDS,
+    }
     return {
         "meta": {
             "version": 30,
@@ -158,7 +164,11 @@ def processed(version=70):
 
 
 def node(number, name, url="", line=-1, **more):
-    return {"id": number, "callFrame": {"functionName": name, "url": url, "lineNumber": line}, **more}
+    return {
+        "id": number,
+        "callFrame": {"functionName": name, "url": url, "lineNumber": line},
+        **more,
+    }
 
 
 def cpuprofile():
@@ -197,7 +207,9 @@ def trace():
         event("P", "Profile", 1000, id="0x1", args={"data": {"startTime": 1000}}),
         event("B", "outer", 1000, args={"detail": "why"}),
         event("X", "inner", 2000, dur=500, args={"data": {"url": "a.js", "n": 1.5}}),
-        chunk(3000, [1000, 1000], nodes=[node(1, "(root)"), node(2, "f", parent=1)], samples=[2, 2]),
+        chunk(
+            3000, [1000, 1000], nodes=[node(1, "(root)"), node(2, "f", parent=1)], samples=[2, 2]
+        ),
         event("b", "fetch", 3000, id2={"local": "0x2"}),
         event("s", "hop", 3100, id=7),
         event("C", "heap", 3500, args={"used": 10}),

@@ -20,7 +20,9 @@ BUILD = ROOT / "build" / "fuzz"
 sys.path.insert(0, str(HERE.parent / "formats"))
 import examples  # noqa: E402
 
-IMPORTERS = sorted(path.stem.removeprefix("import_") for path in ROOT.glob("src/formats/**/import_*.c"))
+IMPORTERS = sorted(
+    path.stem.removeprefix("import_") for path in ROOT.glob("src/formats/**/import_*.c")
+)
 TARGETS = [*IMPORTERS, "tokay", "any"]
 
 
@@ -91,7 +93,10 @@ def main():
     failed = False
     for target in args.targets or TARGETS:
         executions, failure = run(target, args.seconds)
-        print(f"{failure}{target}: {executions} executions, {'FAILED' if failure else 'clean'}", flush=True)
+        print(
+            f"{failure}{target}: {executions} executions, {'FAILED' if failure else 'clean'}",
+            flush=True,
+        )
         failed |= bool(failure)
     return int(failed)
 

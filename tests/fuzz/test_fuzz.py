@@ -2,8 +2,9 @@
 
 import shutil
 
-import fuzz
 import pytest
+
+import fuzz
 
 
 @pytest.fixture(scope="module", autouse=True)

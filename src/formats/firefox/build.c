@@ -17,7 +17,7 @@ struct builder {
 	uint32_t cpu_value;
 
 	// Of the process being built.
-	struct tk_fx_images *images;
+	struct tk_fx_images images;
 	const struct tk_json_value *process_meta;
 	int64_t shift_ns;
 };
@@ -190,7 +190,7 @@ static struct tokay_error *build_thread(struct builder *builder, struct tk_fx_th
 		.shift_ns = builder->shift_ns,
 		.stacks = thread->code.stack_count ? &thread->code : &file->shared,
 	};
-	TK_TRY(tk_fx_build_frames(file, builder->images, &thread->code));
+	TK_TRY(tk_fx_build_frames(file, &builder->images, &thread->code));
 	TK_TRY(place_stacks(&thread->samples, place.stacks));
 	place_values(builder, thread);
 	tk_shift_samples(&thread->samples, place.shift_ns);
@@ -250,15 +250,14 @@ static struct tokay_error *build_process(struct builder *builder,
 					 const struct tk_fx_process *process)
 {
 	struct tk_profile *profile = builder->profile;
-	TK_AUTO(fx_images) struct tk_fx_images images = {0};
-	tk_fx_images_load(&images, builder->file, process);
-	builder->images = &images;
+	tk_fx_images_release(&builder->images);
+	tk_fx_images_load(&builder->images, builder->file, process);
 	builder->process_meta = process->meta;
 	builder->shift_ns = ns_or_zero(tk_json_get_number(process->meta, "startTime") -
 				       tk_json_get_number(builder->meta, "startTime"));
 	if (process == builder->file->processes.items[0])
 		TK_TRY(tk_error_within(
-			tk_fx_build_frames(builder->file, &images, &builder->file->shared),
+			tk_fx_build_frames(builder->file, &builder->images, &builder->file->shared),
 			"shared tables"));
 
 	uint32_t owner = TK_NONE;
@@ -286,6 +285,7 @@ struct tokay_error *tk_fx_build(struct tk_fx_file *file)
 	struct tokay_error *error = NULL;
 	for (size_t i = 0; !error && i < file->processes.count; i++)
 		error = build_process(&builder, file->processes.items[i]);
+	tk_fx_images_release(&builder.images);
 	tk_fx_schemas_release(&builder.schemas);
 	tk_map_release(&builder.process_by_pid);
 	TK_TRY(error);

@@ -65,6 +65,7 @@ void tk_fx_images_release(struct tk_fx_images *images)
 	free(images->locations.items);
 	tk_map_release(&images->library_by_name);
 	tk_map_release(&images->frame_by_location);
+	*images = (struct tk_fx_images){0};
 }
 
 tk_library_id tk_fx_library_named(struct tk_fx_images *images, struct tk_profile *profile,

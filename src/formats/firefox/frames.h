@@ -32,7 +32,6 @@ struct tk_fx_known_location {
 void tk_fx_images_load(struct tk_fx_images *images, struct tk_fx_file *file,
 		       const struct tk_fx_process *process);
 void tk_fx_images_release(struct tk_fx_images *images);
-#define tk_auto_fx_images tk_fx_images_release
 
 // The entry of `libs` with that name, or else a library that has only the name.
 tk_library_id tk_fx_library_named(struct tk_fx_images *images, struct tk_profile *profile,

@@ -14,7 +14,6 @@ struct tk_fx_schemas {
 // Takes the schemas of every process.
 void tk_fx_schemas_load(struct tk_fx_schemas *schemas, struct tk_fx_file *file);
 void tk_fx_schemas_release(struct tk_fx_schemas *schemas);
-#define tk_auto_fx_schemas tk_fx_schemas_release
 
 // Types the fields of a marker in the file's log, and sets its text. `code` has its strings.
 void tk_fx_schemas_apply(struct tk_fx_schemas *schemas, struct tk_fx_file *file,

@@ -85,8 +85,8 @@ struct tk_jfr_value tk_jfr_get(struct tk_jfr_value value, const char *name);
 int64_t tk_jfr_integer(struct tk_jfr_value value);
 // NaN unless it is a float or a double.
 double tk_jfr_real(struct tk_jfr_value value);
-// Appends a string, or the name of a class, a thread or the like. False if it has none.
-bool tk_jfr_put_text(struct tk_buffer *out, struct tk_jfr_value value);
+// Appends a string, or the name of a class, a thread or the like, if it has one.
+void tk_jfr_put_text(struct tk_buffer *out, struct tk_jfr_value value);
 
 // Appends the string at `in`, if `out` is not NULL, and steps over it. `chunk` may be NULL.
 void tk_jfr_read_string(const struct tk_jfr_chunk *chunk, struct tk_cursor *in,

@@ -41,8 +41,8 @@ tk_string_id tk_jfr_text(struct tk_jfr_constants *constants, struct tk_jfr_value
 	uint32_t *known = slot_of(&constants->texts, value);
 	if (*known == TK_NONE) {
 		constants->text.size = 0;
-		if (tk_jfr_put_text(&constants->text, value) &&
-		    !strcmp(value.type->name, "java.lang.Class"))
+		tk_jfr_put_text(&constants->text, value);
+		if (value.type && !strcmp(value.type->name, "java.lang.Class"))
 			tidy_class_name(&constants->text);
 		*known = tk_intern(constants->profile, tk_buffer_string(&constants->text)).i;
 	}

@@ -216,12 +216,12 @@ double tk_jfr_real(struct tk_jfr_value value)
 	return value.type && value.type->kind == TK_JFR_DOUBLE ? real.twice : NAN;
 }
 
-bool tk_jfr_put_text(struct tk_buffer *out, struct tk_jfr_value value)
+void tk_jfr_put_text(struct tk_buffer *out, struct tk_jfr_value value)
 {
 	for (int level = 0; value.type && level < MOST_LEVELS; level++) {
 		if (value.type->kind == TK_JFR_STRING) {
 			tk_jfr_read_string(value.chunk, &value.at, out);
-			return true;
+			return;
 		}
 		const char *name =
 			strcmp(value.type->name, "java.lang.Thread") ? "name" : "javaName";
@@ -229,5 +229,4 @@ bool tk_jfr_put_text(struct tk_buffer *out, struct tk_jfr_value value)
 						  ? value.type->fields.items[0].name
 						  : name);
 	}
-	return false;
 }

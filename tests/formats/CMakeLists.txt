@@ -1,0 +1,4 @@
+tk_add_tests(USES tk_formats)
+
+add_executable(formats_make_recording make_recording.c)
+target_link_libraries(formats_make_recording tk_store)
