@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/hash.h"
-
 #define BELOW(limit) random_below(seed, limit)
 #define ROW_OR_NONE(count) (BELOW(5) && (count) ? (uint32_t)BELOW(count) : TK_NONE)
 
@@ -23,7 +21,7 @@ static uint64_t any_number(uint64_t *seed)
 
 static tk_string_id any_string(struct tk_profile *profile, uint64_t *seed)
 {
-	TK_AUTO(free) char *text = tk_format("n\xff\n%" PRIu64, BELOW(500));
+	TK_AUTO(free) char *text = tk_format("né %" PRIu64, BELOW(500));
 	return tk_intern(profile, BELOW(8) ? text : "");
 }
 
@@ -214,8 +212,11 @@ static uint64_t *hash_stacks(const struct tk_profile *profile)
 		text.size = 0;
 		put_frame(&text, profile, profile->stacks.frame[row]);
 		tk_buffer_text(&text, category_name(profile, profile->stacks.category[row]));
-		hashes[row + 1] = tk_hash_add(hashes[profile->stacks.parent[row].i + 1],
-					      tk_hash_bytes(text.data, text.size));
+		// FNV-1a: a description is kept in a file, and base/hash.h may change.
+		uint64_t hash = hashes[profile->stacks.parent[row].i + 1];
+		for (size_t i = 0; i < text.size; i++)
+			hash = (hash ^ (uint8_t)text.data[i]) * 0x100000001b3;
+		hashes[row + 1] = hash;
 	}
 	return hashes;
 }
