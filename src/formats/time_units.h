@@ -10,9 +10,9 @@ TK_INLINE double tk_ns_per_time_unit(const char *unit)
 {
 	static const char *const names[] = {"nanoseconds", "microseconds", "milliseconds",
 					    "seconds"};
-	double ns = 1;
-	for (size_t i = 0; i < TK_COUNT(names); i++, ns *= 1000)
+	static const double ns[] = {1, 1e3, 1e6, 1e9};
+	for (size_t i = 0; i < TK_COUNT(names); i++)
 		if (!strcmp(unit, names[i]))
-			return ns;
+			return ns[i];
 	return 0;
 }

@@ -62,14 +62,18 @@ void *tk_schema_grow(const struct tk_schema *schema, struct tk_profile *profile,
 // A member's value as it is stored.
 TK_INLINE uint64_t tk_member_get(const struct tk_member *member, const void *row)
 {
-	const uint8_t *at = (const uint8_t *)row + member->offset;
-	struct tk_cursor in = tk_cursor_over(at, member->size);
-	uint64_t value = member->size == 8   ? tk_cursor_u64(&in)
-			 : member->size == 4 ? tk_cursor_u32(&in)
-			 : member->size == 2 ? tk_cursor_u16(&in)
-					     : tk_cursor_u8(&in);
-	return (value + (member->type == TK_MEMBER_OPTIONAL)) &
-	       UINT64_MAX >> (64 - 8 * member->size);
+	struct tk_cursor in = tk_cursor_over((const uint8_t *)row + member->offset, member->size);
+	unsigned added = member->type == TK_MEMBER_OPTIONAL;
+	switch (member->size) {
+	case sizeof(uint8_t):
+		return (uint8_t)(tk_cursor_u8(&in) + added);
+	case sizeof(uint16_t):
+		return (uint16_t)(tk_cursor_u16(&in) + added);
+	case sizeof(uint32_t):
+		return tk_cursor_u32(&in) + added;
+	default:
+		return tk_cursor_u64(&in) + added;
+	}
 }
 
 // Decodes a block into the array `rows`. The block's row `i` is the array's `keys[i]`, or `i` if

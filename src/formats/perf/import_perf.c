@@ -285,6 +285,19 @@ static struct tokay_error *read_perf(struct tk_input *in, struct tk_profile *pro
 	return NULL;
 }
 
+// Whether little but perf would print the line.
+static bool is_typical(struct tk_slice line)
+{
+	struct tk_perf_header header;
+	struct tk_perf_frame frame;
+	if (tk_perf_parse_header(line, &header) &&
+	    (header.has_time || tk_perf_parse_header_frame(header.rest, &frame)))
+		return true;
+	return tk_is_blank(*line.start) && tk_perf_parse_frame(line, &frame) &&
+	       (!tk_slice_is_empty(frame.module) ||
+		frame.address.end - line.start > TK_PERF_ADDRESS_COLUMNS);
+}
+
 static enum tk_match recognise(const char *head, size_t size)
 {
 	size_t lines = 0, fitting = 0;
@@ -294,16 +307,8 @@ static enum tk_match recognise(const char *head, size_t size)
 		perf_comments |= tk_slice_starts_with(line, "# perf version :");
 		if (tk_slice_is_empty(tk_slice_trim(line)) || *line.start == '#')
 			continue;
-		struct tk_perf_header header;
-		struct tk_perf_frame frame;
 		lines++;
-		if (tk_perf_parse_header(line, &header) && header.has_time)
-			fitting++;
-		else if (header.has_tid && tk_perf_parse_header_frame(header.rest, &frame))
-			fitting++;
-		else if (tk_is_blank(*line.start) && tk_perf_parse_frame(line, &frame))
-			fitting += !tk_slice_is_empty(frame.module) ||
-				   frame.address.end - line.start > 16;
+		fitting += is_typical(line);
 	}
 	// With source lines and bare headers, well under half of the lines may fit.
 	return (fitting && fitting * 3 >= lines) || (perf_comments && !lines) ? TK_MATCH_SURE

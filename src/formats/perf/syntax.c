@@ -4,10 +4,9 @@
 #include <ctype.h>
 
 enum {
-	// perf pads these fields, which tells a period from a tid or an address where little else
+	// perf pads its fields, which tells a period from a tid or an address where little else
 	// does.
 	PERIOD_COLUMNS = 10,
-	ADDRESS_COLUMNS = 16,
 	USUAL_TIME_DECIMALS = 6,
 };
 
@@ -111,7 +110,8 @@ static void parse_after_time(struct tk_slice rest, struct tk_perf_header *out)
 	struct tk_slice after = rest, word = tk_slice_take_word(&after), beyond = after;
 	uint64_t period;
 	if (tk_perf_parse_number(word, &period) &&
-	    (word.end - rest.start < ADDRESS_COLUMNS || is_event(tk_slice_take_word(&beyond)))) {
+	    (word.end - rest.start < TK_PERF_ADDRESS_COLUMNS ||
+	     is_event(tk_slice_take_word(&beyond)))) {
 		out->has_period = true;
 		out->period = (double)period;
 		rest = after;
@@ -198,7 +198,7 @@ static const char *find_module(struct tk_slice text)
 bool tk_perf_parse_frame(struct tk_slice line, struct tk_perf_frame *out)
 {
 	out->address = tk_slice_take_word(&line);
-	if (!is_hex(out->address) || tk_slice_length(out->address) > ADDRESS_COLUMNS)
+	if (!is_hex(out->address) || tk_slice_length(out->address) > TK_PERF_ADDRESS_COLUMNS)
 		return false;
 	line = tk_slice_trim(line);
 	const char *open = find_module(line);
@@ -220,7 +220,7 @@ bool tk_perf_parse_header_frame(struct tk_slice rest, struct tk_perf_frame *out)
 	for (struct tk_slice left = rest; !tk_slice_is_empty(left);) {
 		const char *previous_end = left.start;
 		struct tk_slice word = tk_slice_take_word(&left);
-		if (word.end - previous_end > ADDRESS_COLUMNS && is_hex(word))
+		if (word.end - previous_end > TK_PERF_ADDRESS_COLUMNS && is_hex(word))
 			start = word.start;
 	}
 	if (start)

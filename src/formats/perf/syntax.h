@@ -6,6 +6,10 @@
 
 #include "formats/input/slice.h"
 
+enum {
+	TK_PERF_ADDRESS_COLUMNS = 16
+};
+
 // "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: REST"
 struct tk_perf_header {
 	struct tk_slice command;

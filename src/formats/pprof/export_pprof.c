@@ -135,6 +135,7 @@ static void put_thread(struct writer *writer, const struct tk_thread *thread)
 	size_t values = writer->profile->values.count;
 	TK_AUTO(map) struct tk_map groups = {0}; // By state and stack, where its sums are.
 	TK_ARRAY(double) sums = {0};
+	TK_RESERVE(sums, TK_MAX_VALUES);
 	for (size_t row = 0; row < samples->count; row++) {
 		if (samples->stack[row].i == TK_NONE)
 			continue;
