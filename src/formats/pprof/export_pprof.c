@@ -211,6 +211,22 @@ static void put_mapping(struct writer *writer, tk_library_id id)
 	tk_proto_put_message(writer->out, TK_PPROF_MAPPING, message);
 }
 
+static bool is_program(const struct tk_profile *profile, tk_library_id id)
+{
+	const char *name = tk_string(profile, tk_library(profile, id)->name);
+	return *name != '[' && !strstr(name, ".so");
+}
+
+// pprof names the profile after its first mapping.
+static void put_mappings(struct writer *writer)
+{
+	for (int programs = 1; programs >= 0; programs--)
+		for (tk_library_id id = {0}; id.i < writer->profile->libraries.rows.count; id.i++)
+			if (writer->library_end[id.i] &&
+			    is_program(writer->profile, id) == programs)
+				put_mapping(writer, id);
+}
+
 // Readers may refuse a string that is not UTF-8.
 static void put_string(struct writer *writer, const char *text)
 {
@@ -240,9 +256,7 @@ static struct tokay_error *write_pprof(const struct tk_export *job, struct tk_bu
 	for (uint32_t row = 0; row < profile->funcs.rows.count; row++)
 		if (writer.func_used[row])
 			put_function(&writer, (tk_func_id){row});
-	for (uint32_t row = 0; row < profile->libraries.rows.count; row++)
-		if (writer.library_end[row])
-			put_mapping(&writer, (tk_library_id){row});
+	put_mappings(&writer);
 	for (size_t i = 0; i < writer.strings.texts.count; i++)
 		put_string(&writer, writer.strings.texts.items[i]);
 	return NULL;

@@ -27,12 +27,14 @@ enum {
 	LONGEST_TITLE_BYTES = 1000,
 };
 
+#define NS_PER_MS 1e6
 #define ALL_COLOR "#d5d8de"
 
 struct graph {
 	const struct tk_profile *profile;
 	struct tk_call_tree tree;
 	const char *unit;
+	double ns_per_unit;
 	double least_total; // Only heavier nodes are kept.
 	struct tk_buffer *out;
 };
@@ -225,9 +227,8 @@ static void put_heading(const struct graph *graph, const struct tk_export *job)
 	tk_put_xml_text(out, job->title);
 	tk_buffer_text(out, "</text>\n<text id=\"summary\" class=\"note\" x=\"1%\" y=\"50\">");
 	put_amount(graph, graph->tree.total);
-	double ns_per_unit = profile->values.items[profile->default_value].ns_per_unit;
-	if (ns_per_unit && strcmp(graph->unit, "seconds") != 0)
-		tk_buffer_printf(out, " · %.3f s", graph->tree.total * ns_per_unit / 1e9);
+	if (graph->ns_per_unit && strcmp(graph->unit, "seconds") != 0)
+		tk_buffer_printf(out, " · %.3f s", graph->tree.total * graph->ns_per_unit / 1e9);
 	if (profile->incomplete)
 		tk_buffer_text(out, " · the profile is incomplete");
 	if (profile->quality.lost)
@@ -267,6 +268,20 @@ static void put_page(const struct graph *graph, const struct tk_export *job)
 	tk_buffer_printf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
 }
 
+// Nobody reads ten digits of nanoseconds.
+static void use_readable_unit(struct graph *graph)
+{
+	if (strcmp(graph->unit, "nanoseconds") != 0 || graph->tree.total < NS_PER_MS)
+		return;
+	for (size_t i = 0; i < graph->tree.count; i++) {
+		graph->tree.nodes[i].total /= NS_PER_MS;
+		graph->tree.nodes[i].self /= NS_PER_MS;
+	}
+	graph->tree.total /= NS_PER_MS;
+	graph->unit = "ms";
+	graph->ns_per_unit = NS_PER_MS;
+}
+
 static struct tokay_error *write_svg(const struct tk_export *job, struct tk_buffer *out)
 {
 	const struct tk_profile *profile = job->profile;
@@ -275,8 +290,10 @@ static struct tokay_error *write_svg(const struct tk_export *job, struct tk_buff
 		.profile = profile,
 		.tree = tk_call_tree_build(profile, TK_CALLS_BY_FUNCTION),
 		.unit = tk_string(profile, profile->values.items[profile->default_value].unit),
+		.ns_per_unit = profile->values.items[profile->default_value].ns_per_unit,
 		.out = out,
 	};
+	use_readable_unit(&graph);
 	graph.least_total = choose_least_total(&graph.tree);
 	put_page(&graph, job);
 	tk_call_tree_release(&graph.tree);

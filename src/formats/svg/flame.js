@@ -54,6 +54,7 @@ function drawFrame(parent, node, row, start, size, pixels) {
 	const place = { x: `${100 * start}%`, y: row * rowHeight };
 	const frame = add(parent, "svg", { ...place, width: `${100 * size}%`, height: rowHeight - 1 });
 	frame.classList.toggle("caller", node.depth < zoomed.depth);
+	frame.classList.toggle("thin", size * pixels < 4);
 	frame.classList.toggle("match", matching.has(node.func));
 	add(frame, "rect", { width: "100%", height: "100%", rx: 2, fill: node.func.color });
 	if (size * pixels > 24)
