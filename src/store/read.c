@@ -1,6 +1,7 @@
 // Reads a recording, as far as it is whole.
 #include "profile/prune.h"
 #include "store/chunk.h"
+#include "store/prefault.h"
 #include "store/read_events.h"
 
 struct reader {
@@ -38,6 +39,9 @@ static void read_stacks(struct tk_stack_table *stacks, struct tk_block *block)
 	struct tk_column parents = tk_block_integers(block, TK_COLUMN_STACK_PARENT);
 	struct tk_column frames = tk_block_integers(block, TK_COLUMN_STACK_FRAME);
 	tk_stacks_reserve(stacks, stacks->count + block->rows);
+	tk_prefault(stacks->parent + stacks->count, block->rows * sizeof *stacks->parent);
+	tk_prefault(stacks->frame + stacks->count, block->rows * sizeof *stacks->frame);
+	tk_prefault(stacks->category + stacks->count, block->rows);
 	for (size_t done = 0; done < block->rows; done += TK_BATCH_ROWS) {
 		uint64_t batch[TK_BATCH_ROWS];
 		uint32_t first = stacks->count;

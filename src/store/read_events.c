@@ -1,6 +1,8 @@
 // Decodes blocks of samples, markers and counter points.
 #include "store/read_events.h"
 
+#include "store/prefault.h"
+
 struct sample_columns {
 	struct tk_column start;
 	struct tk_column stack;
@@ -90,12 +92,21 @@ static void open_samples(struct tk_block *block, struct sample_columns *out)
 	}
 }
 
+static void prepare_rows(struct tk_samples *samples, size_t rows)
+{
+	tk_samples_reserve(samples, samples->count + rows);
+	tk_prefault(samples->start_ns + samples->count, rows * sizeof *samples->start_ns);
+	tk_prefault(samples->stack + samples->count, rows * sizeof *samples->stack);
+}
+
 void tk_read_samples(struct tk_profile *profile, struct tk_block *block)
 {
 	struct sample_columns columns;
 	open_samples(block, &columns);
 	struct tk_column keys = tk_block_integers(block, TK_COLUMN_KEY);
 	bool one_thread = tk_column_is_constant(&keys);
+	if (one_thread && keys.base < profile->threads.count)
+		prepare_rows(&profile->threads.items[keys.base].samples, block->rows);
 
 	for (size_t done = 0; done < block->rows; done += TK_BATCH_ROWS) {
 		uint64_t threads[TK_BATCH_ROWS];
