@@ -131,12 +131,17 @@ TK_SIGSAFE static void branch(struct machine *machine, bool taken)
 // The constants come in pairs, unsigned then signed, of 1, 2, 4 and 8 bytes.
 TK_SIGSAFE static uint64_t constant(struct tk_cursor *in, unsigned op)
 {
-	unsigned bits = 8U << (op - OP_CONST1U) / 2;
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < bits; shift += 8)
-		value |= (uint64_t)tk_cursor_u8(in) << shift;
-	uint64_t sign = op & 1 ? UINT64_C(1) << (bits - 1) : 0;
-	return (value ^ sign) - sign;
+	bool is_signed = op & 1;
+	switch ((op - OP_CONST1U) / 2) {
+	case 0:
+		return is_signed ? (uint64_t)(int8_t)tk_cursor_u8(in) : tk_cursor_u8(in);
+	case 1:
+		return is_signed ? (uint64_t)(int16_t)tk_cursor_u16(in) : tk_cursor_u16(in);
+	case 2:
+		return is_signed ? (uint64_t)(int32_t)tk_cursor_u32(in) : tk_cursor_u32(in);
+	default:
+		return tk_cursor_u64(in);
+	}
 }
 
 TK_SIGSAFE static uint64_t binary(struct machine *machine, unsigned op)

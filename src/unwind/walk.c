@@ -271,6 +271,13 @@ TK_SIGSAFE static bool catch_up(struct tk_walk *walk, struct step *scratch)
 	return walk->anchor.pc == walk->next.pc && walk->anchor.value[TK_REG_SP] == walk->next.sp;
 }
 
+// Only an interrupted function can have no frame at all.
+TK_INLINE bool may_leap(struct tk_walk *walk, const struct step *step)
+{
+	bool stays = step->caller.value[TK_REG_SP] == walk->next.sp;
+	return !(stays && walk->next.after_call) && ++walk->leaps <= MAX_LEAPS;
+}
+
 TK_SIGSAFE static void advance(struct tk_walk *walk, const struct step *step)
 {
 	walk->next = frame_regs(&step->caller);
@@ -301,7 +308,7 @@ TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *wal
 		if (tk_rule_cache_get(walk->cache, key) != step.rule)
 			tk_rule_cache_put(walk->cache, key, step.rule);
 	}
-	if (!walk->end && !climbs(&step) && ++walk->leaps > MAX_LEAPS)
+	if (!walk->end && !climbs(&step) && !may_leap(walk, &step))
 		walk->end = TK_WALK_BAD_RULE;
 
 	walk->code = step.code;
