@@ -1,0 +1,57 @@
+# The programs whose stacks are walked. They are never sanitized, and always optimised alike.
+add_compile_options(-O2 -g -fomit-frame-pointer)
+
+function(unwind_library name)
+	add_library(unwind_${name} STATIC ${ARGN})
+	tk_no_sanitize(unwind_${name})
+endfunction()
+
+# unwind_program(NAME SOURCES file... [COMPILE option...] [LINK option-or-target...])
+function(unwind_program name)
+	cmake_parse_arguments(arg "" "" "SOURCES;COMPILE;LINK" ${ARGN})
+	add_executable(unwind_${name} ${arg_SOURCES})
+	target_compile_options(unwind_${name} PRIVATE ${arg_COMPILE})
+	target_link_libraries(unwind_${name} ${arg_LINK} Threads::Threads)
+	tk_no_sanitize(unwind_${name})
+endfunction()
+
+unwind_library(own_process ../own_process.c)
+target_link_libraries(unwind_own_process tk_unwind_bare)
+unwind_library(assembly assembly.c)
+unwind_library(scenes scenes.c without_tables.c)
+set_source_files_properties(without_tables.c PROPERTIES COMPILE_OPTIONS
+	"-g0;-fno-asynchronous-unwind-tables")
+
+foreach(name interrupted lifetime)
+	add_library(unwind_${name} OBJECT ${name}.c)
+	tk_no_sanitize(unwind_${name})
+endforeach()
+target_link_libraries(unwind_interrupted unwind_own_process PkgConfig::libunwind)
+
+foreach(linker bfd gold lld mold)
+	foreach(kind pie no-pie)
+		set(link -fuse-ld=${linker} -${kind} -Wl,-z,lazy unwind_scenes)
+		foreach(name interrupted lifetime)
+			unwind_program(${name}_${linker}_${kind} LINK unwind_${name} ${link})
+		endforeach()
+	endforeach()
+endforeach()
+
+unwind_program(waiter_plain SOURCES waiter.c)
+unwind_program(waiter_frame_pointers SOURCES waiter.c COMPILE -fno-omit-frame-pointer)
+unwind_program(waiter_unoptimised SOURCES waiter.c COMPILE -O0 -fno-omit-frame-pointer)
+unwind_program(waiter_hardened SOURCES waiter.c
+	COMPILE -fno-omit-frame-pointer -fstack-clash-protection -fcf-protection -fno-plt)
+unwind_program(waiter_static SOURCES waiter.c LINK -static)
+
+unwind_program(plugin_host SOURCES plugin_host.c)
+function(unwind_plugin target name frame_size build_id)
+	add_library(${target} MODULE plugin.c)
+	target_compile_definitions(${target} PRIVATE NAME=${name} FRAME_SIZE=${frame_size})
+	target_link_options(${target} PRIVATE -Wl,--build-id=${build_id})
+	tk_no_sanitize(${target})
+endfunction()
+foreach(build_id sha1 none)
+	unwind_plugin(unwind_apple_${build_id} apple 200 ${build_id})
+	unwind_plugin(unwind_berry_${build_id} berry 600 ${build_id})
+endforeach()

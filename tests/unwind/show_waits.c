@@ -1,0 +1,104 @@
+// Usage: show_waits PROGRAM [ARGUMENT...]
+//
+// Starts a program. For each line of its own input, it prints a line of JSON with every thread's
+// stack as the recorder takes it. After the line "compare" it also stops each thread, and has
+// libunwind walk it with all its registers. The program writes to standard error.
+#include <dirent.h>
+#include <libunwind-ptrace.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "record/remote_stack.h"
+
+static struct tk_binaries *binaries;
+static struct tk_address_space *space;
+
+static void print_code(uint64_t code, bool first)
+{
+	uint64_t address;
+	const struct tk_binary *binary = tk_binaries_locate(binaries, code, &address);
+	printf("%s{\"path\": \"%s\", \"build_id\": \"%s\", \"has_file\": %d, \"address\": %lu}",
+	       first ? "" : ", ", binary ? binary->path : "", binary ? binary->build_id : "",
+	       binary && binary->fd >= 0, address);
+}
+
+static void print_libunwind_stack(pid_t tid)
+{
+	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL))
+		return;
+	waitpid(tid, NULL, __WALL);
+	unw_addr_space_t oracle = unw_create_addr_space(&_UPT_accessors, 0);
+	unw_set_caching_policy(oracle, UNW_CACHE_GLOBAL);
+	void *context = _UPT_create(tid);
+	unw_cursor_t cursor;
+	unw_init_remote(&cursor, oracle, context);
+	for (int depth = 0; depth == 0 || (depth < 20000 && unw_step(&cursor) > 0); depth++) {
+		unw_word_t pc;
+		unw_get_reg(&cursor, UNW_REG_IP, &pc);
+		const struct tk_unwind_module *module = tk_address_space_find(space, pc - 1);
+		print_code(pc + (module ? module->code_offset : 0), depth == 0);
+	}
+	_UPT_destroy(context);
+	unw_destroy_addr_space(oracle);
+	ptrace(PTRACE_DETACH, tid, NULL, NULL);
+}
+
+static void print_thread(struct tk_remote_stack *stack, pid_t tid, bool compare)
+{
+	static const char *const states[] = {"waiting", "running", "woke", "hidden", "gone"};
+	enum tk_remote_state state =
+		tk_remote_stack_read(stack, space, &(struct tk_remote_thread){tid, -1, -1});
+	printf("{\"tid\": %d, \"state\": \"%s\", \"whole\": %d, \"syscall\": %ld, \"argument\": "
+	       "%lu",
+	       tid, states[state], stack->whole, stack->syscall, stack->arguments[0]);
+	printf(", \"frames\": [");
+	for (size_t i = 0; i < stack->frames.count; i++)
+		print_code(stack->frames.items[i].code, i == 0);
+	printf("], \"libunwind\": [");
+	if (compare && state == TK_REMOTE_WAITING)
+		print_libunwind_stack(tid);
+	printf("]}");
+}
+
+static void print_threads(struct tk_remote_stack *stack, pid_t pid, bool compare)
+{
+	TK_AUTO(free) char *path = tk_format("/proc/%d/task", pid);
+	DIR *folder = opendir(path);
+	const char *separator = "";
+	printf("[");
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		if (entry->d_name[0] == '.')
+			continue;
+		printf("%s", separator);
+		print_thread(stack, (pid_t)strtol(entry->d_name, NULL, 10), compare);
+		separator = ", ";
+	}
+	printf("]\n");
+	fflush(stdout);
+	if (folder)
+		closedir(folder);
+}
+
+int main(int argc, char **argv)
+{
+	pid_t pid = fork();
+	if (!pid) {
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+		if (freopen("/dev/null", "r", stdin))
+			execvp(argv[1], argv + 1);
+		_exit(127);
+	}
+	binaries = tk_binaries_create();
+	space = tk_address_space_create(binaries, pid);
+	TK_AUTO(remote_stack) struct tk_remote_stack stack = {0};
+	for (char line[64]; fgets(line, sizeof line, stdin);)
+		print_threads(&stack, pid, !strcmp(line, "compare\n"));
+
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
+	tk_address_space_destroy(space);
+	tk_binaries_destroy(binaries);
+	return 0;
+}
