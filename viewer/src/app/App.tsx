@@ -1,0 +1,67 @@
+// Reaches the engine, and shows the workspace once it has described the profile.
+
+import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
+import { connect, type Engine } from "../connect";
+import { messageOf } from "../hooks/latest";
+import type { Description } from "../protocol";
+import { Notice } from "../ui/Notice";
+import { PaletteContext, useTheme } from "../ui/theme";
+import { Workspace } from "./Workspace";
+
+/** Marks the body as busy while any request is out. The stylesheet shows it if that lasts. */
+function showingWork(engine: Engine): Engine {
+  let out = 0;
+  const count = (change: number) => document.body.toggleAttribute("data-busy", (out += change) > 0);
+  return {
+    ask(endpoint, request) {
+      count(1);
+      return engine.ask(endpoint, request).finally(() => count(-1));
+    },
+  };
+}
+
+async function open(): Promise<{ engine: Engine; description: Description }> {
+  const engine = showingWork(await connect());
+  return { engine, description: await engine.ask("describe", {}) };
+}
+
+function startAgain(): void {
+  location.hash = "";
+  location.reload();
+}
+
+export function App() {
+  const { palette, toggle } = useTheme();
+  const [opened, setOpened] = useState<Awaited<ReturnType<typeof open>>>();
+  const [failure, setFailure] = useState<string>();
+  useErrorBoundary((error: unknown) => {
+    console.error(error);
+    setFailure(messageOf(error));
+  });
+  useLayoutEffect(() => {
+    open().then(setOpened, (error: unknown) => setFailure(messageOf(error)));
+  }, []);
+
+  if (opened && failure === undefined) {
+    return (
+      <PaletteContext.Provider value={palette}>
+        <Workspace {...opened} dark={palette.dark} onToggleTheme={toggle} />
+      </PaletteContext.Provider>
+    );
+  }
+  return (
+    <main class="pane">
+      {failure === undefined ? (
+        <Notice kind="loading" title="Opening the profile…" />
+      ) : (
+        <Notice
+          kind="error"
+          title="The profile cannot be shown"
+          remedies={[{ label: "Start again", run: startAgain }]}
+        >
+          {failure}
+        </Notice>
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,87 @@
+// The settings of the open tab.
+
+import { useSession } from "../state/session";
+import { withTransform } from "../state/transforms";
+import {
+  canCompare,
+  canInvert,
+  GROUPINGS,
+  IMPLEMENTATIONS,
+  isMarkerTab,
+  showing,
+  SHOWN,
+} from "../state/view";
+import { Checkbox } from "../ui/Checkbox";
+import { Segmented } from "../ui/Segmented";
+import { Select } from "../ui/Select";
+import { StateChoice } from "./StateChoice";
+
+export function Toolbar() {
+  const { view, description, profile, file, calls, go } = useSession();
+  const { tab, transforms } = view;
+  const comparing = description.profiles.length === 2;
+  const values = profile.values.map(({ name }) => name);
+  const shown = comparing && (
+    <Segmented
+      label="Profile"
+      choices={SHOWN.filter((choice) => choice !== "difference" || canCompare(tab))}
+      value={calls.before ? "difference" : file === 0 ? "before" : "after"}
+      onChange={(choice) => go(showing(view, choice))}
+    />
+  );
+  if (isMarkerTab(tab)) return shown && <div class="toolbar">{shown}</div>;
+  return (
+    <div class="toolbar">
+      {shown}
+      {calls.before && (
+        <Segmented
+          label="Compare by"
+          choices={["shares", "absolute"]}
+          value={view.absolute ? "absolute" : "shares"}
+          onChange={(choice) => go({ absolute: choice === "absolute" })}
+        />
+      )}
+      <StateChoice />
+      {(profile.has_managed || view.implementation !== "all") && (
+        <Segmented
+          label="Frames"
+          choices={IMPLEMENTATIONS}
+          names={{ all: "All frames" }}
+          value={view.implementation}
+          onChange={(implementation) => go({ implementation })}
+        />
+      )}
+      {canInvert(tab) && (
+        <Checkbox
+          label="Invert"
+          hint="Self time at the roots (i)"
+          checked={view.invert}
+          onChange={(invert) => go({ invert })}
+        />
+      )}
+      <Checkbox
+        label="Hide platform"
+        hint="A run of system or runtime frames becomes one (p)"
+        checked={transforms.some(([option]) => option === "hide-platform")}
+        onChange={() => go({ transforms: withTransform(transforms, ["hide-platform", ""]) })}
+      />
+      {tab === "flame" && (
+        <Checkbox
+          label="Roots on top"
+          hint="Hang the graph from the top"
+          checked={view.icicle}
+          onChange={(icicle) => go({ icicle })}
+        />
+      )}
+      <Select label="Group by" choices={GROUPINGS} value={view.by} onChange={(by) => go({ by })} />
+      {values.length > 1 && (
+        <Select
+          label="Value"
+          choices={values}
+          value={view.value || (values[profile.default_value] ?? "")}
+          onChange={(value) => go({ value })}
+        />
+      )}
+    </div>
+  );
+}

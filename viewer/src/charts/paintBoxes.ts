@@ -1,0 +1,89 @@
+// Paints boxes with their labels, and chooses their colours.
+
+import type { Category, Change, Frame } from "../protocol";
+import { matchesAny } from "../text/names";
+import type { Pen, Rect } from "../ui/pen";
+import { categoryColor, type Palette } from "../ui/theme";
+import { ROW_HEIGHT, type Scene } from "./BoxChart";
+import { rowTop, type Box, type Geometry } from "./boxes";
+
+export interface Look {
+  fill: string;
+  label: string;
+  selected: boolean;
+}
+
+const PADDING = 4;
+const NARROWEST_LABEL = 18;
+
+/** Cut to the canvas, with a gap before the next box where there is room for one. */
+export function rectOf<Item>(box: Box<Item>, geometry: Geometry, from: number, to: number): Rect {
+  const x = Math.max(box.left, from);
+  const width = Math.min(box.right, to) - x;
+  return {
+    x,
+    y: rowTop(geometry, box.row),
+    width: width > 2.5 ? width - 1 : width,
+    height: geometry.rowHeight - 1,
+  };
+}
+
+export function paintBoxes<Item>(
+  pen: Pen,
+  boxes: readonly Box<Item>[],
+  scene: Scene<Item>,
+  lookOf: (item: Item) => Look,
+  gutter = 0,
+) {
+  const { palette } = pen;
+  for (const box of boxes) {
+    const rect = rectOf(box, scene.geometry, gutter, pen.width);
+    if (rect.width < 0 || rect.y > pen.height || rect.y + rect.height < 0) continue;
+    const { fill, label, selected } = lookOf(box.item);
+    pen.fill(rect, selected ? palette.color("selection") : fill, 2);
+    if (box === scene.hovered) pen.outline(rect, palette.color("text"), 1);
+    if (rect.width < NARROWEST_LABEL) continue;
+    const color = palette.color(selected ? "on-selection" : "text");
+    pen.text(
+      label,
+      rect.x + PADDING,
+      rect.y + rect.height / 2 + 0.5,
+      rect.width - 1.5 * PADDING,
+      color,
+    );
+  }
+}
+
+/** Neighbours of one category differ a little in shade, and a function always has the same one. */
+export function frameFill(
+  palette: Palette,
+  categories: readonly Category[],
+  frame: Frame,
+  terms: readonly string[],
+) {
+  if (matchesAny(terms, frame.name, frame.library)) return palette.color("match-fill");
+  const shade = (Math.imul(frame.func + 1, 0x9e3779b1) >>> 30) * 0.04;
+  const strength = (palette.dark ? 0.36 : 0.4) + shade;
+  return palette.tint(
+    categoryColor(categories, frame.category),
+    terms.length > 0 ? strength / 2 : strength,
+  );
+}
+
+/** Only a change beyond sampling noise has a colour, the stronger the greater the change. */
+export function changeFill(palette: Palette, change: Change, after: number): string {
+  if (!change.significant) return palette.tint("grey", 0.26);
+  const size = Math.min(Math.abs(change.total) / Math.max(after, after - change.total), 1);
+  return palette.tint(change.total > 0 ? "rise" : "fall", 0.3 + Math.round(size * 6) / 20);
+}
+
+/** A row that names those below it. */
+export function paintHeading(pen: Pen, y: number, title: string, note: string): void {
+  const { palette, width } = pen;
+  const middle = y + ROW_HEIGHT / 2;
+  pen.fill({ x: 0, y, width, height: ROW_HEIGHT - 1 }, palette.color("band"));
+  pen.font(11, 600);
+  const taken = pen.text(title, 12, middle, width / 2, palette.color("text"));
+  pen.font(11);
+  pen.text(note, taken + 22, middle, width / 2 - 30, palette.color("faint"));
+}

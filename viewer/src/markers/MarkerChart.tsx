@@ -1,0 +1,71 @@
+// The marker chart tab. The flows of the selected marker are drawn as arrows.
+
+import { useCallback, useMemo, useState } from "preact/hooks";
+import { BoxChart, type Scene } from "../charts/BoxChart";
+import { useTimeAxis } from "../charts/useTimeAxis";
+import { useAnswer } from "../hooks/useAnswer";
+import { useSession } from "../state/session";
+import { paintGridLines } from "../timeline/paint";
+import { Ruler } from "../timeline/Ruler";
+import { GUTTER } from "../timeline/Timeline";
+import type { Pen } from "../ui/pen";
+import { FIRST_PAGE } from "../ui/scrolling";
+import { openMarkerMenu, selectMarkerTime } from "./markerMenu";
+import { MarkerPane } from "./MarkerPane";
+import { MarkerTooltip } from "./MarkerTooltip";
+import { markerBoxes, paintFlows, paintMarkers, paintNames, type Item } from "./paintMarkers";
+
+export function MarkerChart() {
+  const session = useSession();
+  const { engine, view, file, profile, amend, attempt } = session;
+  const { marker, markerSearch: search } = view;
+  const [page, setPage] = useState(FIRST_PAGE);
+  const { axis, setWidth, panning, request } = useTimeAxis(GUTTER);
+  const asked = useAnswer(
+    engine,
+    "marker_chart",
+    request && { ...request, ...page, search, marker: marker ?? undefined },
+  );
+  const chart = asked.answer;
+  const first = asked.request?.first ?? 0;
+  const boxes = useMemo(() => markerBoxes(chart?.rows ?? [], first, axis.x), [chart, first, axis]);
+
+  const paint = useCallback(
+    (pen: Pen, scene: Scene<Item>) => {
+      if (!chart) return;
+      paintGridLines(pen, axis.range, GUTTER);
+      paintNames(pen, chart.rows, first, scene.geometry, GUTTER);
+      paintMarkers(pen, boxes, scene, profile, marker, GUTTER);
+      paintFlows(pen, chart.flows, axis, scene.geometry, GUTTER);
+    },
+    [chart, first, axis, boxes, profile, marker],
+  );
+  const selectTime = (item: Item) => attempt(selectMarkerTime(session, item.marker));
+
+  return (
+    <MarkerPane count={chart?.marker_count} error={asked.error}>
+      <div class="chart-head gutter">
+        <Ruler range={axis.range} width={axis.width} />
+      </div>
+      <BoxChart
+        label="Marker chart"
+        rowCount={chart?.row_count ?? 0}
+        gutter={GUTTER}
+        boxes={boxes}
+        paint={paint}
+        onPage={setPage}
+        onWidth={setWidth}
+        panning={panning}
+        isSelected={(item) => item.marker === marker}
+        describe={(item) => `${item.name} ${item.text}`}
+        tooltip={(item, at) => (
+          <MarkerTooltip at={at} file={file} marker={item.marker} count={item.count} />
+        )}
+        onSelect={(item) => amend({ marker: item?.marker ?? null })}
+        onOpen={selectTime}
+        onZoom={selectTime}
+        onMenu={(item, at) => attempt(openMarkerMenu(session, item.marker, at))}
+      />
+    </MarkerPane>
+  );
+}

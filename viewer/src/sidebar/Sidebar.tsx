@@ -1,0 +1,43 @@
+// Details of whatever the open tab has selected.
+
+import { useState } from "preact/hooks";
+import { useSession, type Session } from "../state/session";
+import { isMarkerTab } from "../state/view";
+import { Splitter } from "../ui/Splitter";
+import { FunctionDetails } from "./FunctionDetails";
+import { Hottest } from "./Hottest";
+import { MarkerDetails } from "./MarkerDetails";
+import { NodeDetails } from "./NodeDetails";
+
+const FIRST_WIDTH = 272;
+
+function contentOf({ view, selected }: Session) {
+  if (isMarkerTab(view.tab)) {
+    if (view.marker !== null) return <MarkerDetails marker={view.marker} />;
+    return <p class="hint">Select a marker to see its fields, its stack and its flows.</p>;
+  }
+  if (view.tab === "functions" && view.func !== null) return <FunctionDetails func={view.func} />;
+  if (view.tab !== "functions" && selected.detail) return <NodeDetails node={selected.detail} />;
+  return (
+    <>
+      <Hottest />
+      <p class="hint">
+        Select a function for its details. Right-click it to focus, merge or collapse.
+      </p>
+    </>
+  );
+}
+
+export function Sidebar() {
+  const session = useSession();
+  const [width, setWidth] = useState(FIRST_WIDTH);
+  return (
+    <>
+      <Splitter label="Width of the sidebar" pane="right" size={width} onResize={setWidth} />
+      <aside class="sidebar" aria-label="Details" tabIndex={0} style={{ width }}>
+        <h2 class="unseen">Details</h2>
+        {contentOf(session)}
+      </aside>
+    </>
+  );
+}

@@ -1,0 +1,117 @@
+// Between the page's view and the engine's query.
+
+import type { Description, FileIndex, Profile, Query, Scope, View } from "../protocol";
+import { parseRange, rangeText, wholeRange } from "./range";
+import { threadFilter } from "./threads";
+import { isTransform } from "./transforms";
+import {
+  canCompare,
+  canInvert,
+  DEFAULT_SIDE,
+  DEFAULT_VIEW,
+  GROUPINGS,
+  IMPLEMENTATIONS,
+  isMarkerTab,
+  STATES,
+  type Side,
+  type Transform,
+  type ViewState,
+} from "./view";
+
+export function profileOf({ profiles }: Description, file: FileIndex): Profile {
+  return profiles[file] ?? profiles[0];
+}
+
+/** The file that the tabs show; of a difference, the later one. */
+export function shownFile(view: ViewState, { profiles }: Description): FileIndex {
+  return profiles.length === 2 && view.shown !== "before" ? 1 : 0;
+}
+
+export function isInverted(view: ViewState): boolean {
+  return view.invert && canInvert(view.tab);
+}
+
+export function queryOf(view: ViewState, description: Description, file: FileIndex): Query {
+  const { threads, zooms, preview } = view.sides[file];
+  const range = preview ?? zooms.at(-1);
+  const states = view.states.length === STATES.length ? "all" : view.states.join(",");
+  const given = (...options: Query): Query => options.filter(([, value]) => value !== "");
+  return [
+    ...given(
+      ["threads", threads.length > 0 ? threadFilter(profileOf(description, file), threads) : ""],
+      ["state", states === "running" ? "" : states],
+      ["range", range ? rangeText(range) : ""],
+      ["value", view.value],
+      ["by", view.by],
+    ),
+    ...view.transforms,
+    ...given(
+      ["implementation", view.implementation === "all" ? "" : view.implementation],
+      ["search", view.search.trim()],
+    ),
+    ...(isInverted(view) ? ([["invert", ""]] as const) : []),
+  ];
+}
+
+export function scopeOf(view: ViewState, description: Description): Scope {
+  const file = shownFile(view, description);
+  return { file, query: queryOf(view, description, file) };
+}
+
+/** The tree that the tabs show: one file's, or the difference. */
+export function callsOf(view: ViewState, description: Description): View {
+  const scope = scopeOf(view, description);
+  if (scope.file === 0 || view.shown !== "difference" || !canCompare(view.tab)) return scope;
+  return { ...scope, before: queryOf(view, description, 0), absolute: view.absolute };
+}
+
+/** Names the trees among which a node's id keeps its meaning. */
+export function treeKind(view: ViewState, description: Description): string {
+  const { file, before } = callsOf(view, description);
+  return `${before ? "difference" : file} ${isInverted(view) ? "inverted" : "plain"}`;
+}
+
+export function without(query: Query, ...options: Query[number][0][]): Query {
+  return query.filter(([option]) => !options.includes(option));
+}
+
+/** The view that the options of `tokay view` ask for. */
+export function firstView(description: Description): ViewState {
+  const { query } = description;
+  const options = new Map(query);
+  const states = options.get("state")?.split(",") ?? DEFAULT_VIEW.states;
+  const side = (file: FileIndex): Side => {
+    const profile = description.profiles[file];
+    const range = options.get("range");
+    const zoom = profile && range && parseRange(range, wholeRange(profile));
+    return { ...DEFAULT_SIDE, threads: description.threads[file] ?? [], zooms: zoom ? [zoom] : [] };
+  };
+  return {
+    ...DEFAULT_VIEW,
+    sides: [side(0), side(1)],
+    states: STATES.filter((state) => states.some((name) => name === state || name === "all")),
+    transforms: query.filter((pair): pair is Transform => isTransform(pair[0])),
+    implementation: IMPLEMENTATIONS.find((name) => name === options.get("implementation")) ?? "all",
+    search: options.get("search") ?? "",
+    invert: options.has("invert"),
+    value: options.get("value") ?? "",
+    by: GROUPINGS.find((name) => name === options.get("by")) ?? "",
+  };
+}
+
+/** A profile without times has no charts over time, and no markers. */
+export function hasTab(profile: Profile, tab: ViewState["tab"]): boolean {
+  return !profile.timeless || !(tab === "stacks" || isMarkerTab(tab));
+}
+
+/** Drops what a link to another profile, or a mangled one, asks for in vain. */
+export function fitted(view: ViewState, description: Description): ViewState {
+  const side = (file: FileIndex): Side => {
+    const { threads, timeless } = profileOf(description, file);
+    const asked = view.sides[file];
+    const fit = { ...asked, threads: asked.threads.filter((thread) => thread < threads.length) };
+    return timeless ? { ...fit, zooms: [], preview: null } : fit;
+  };
+  const profile = profileOf(description, shownFile(view, description));
+  return { ...view, tab: hasTab(profile, view.tab) ? view.tab : "tree", sides: [side(0), side(1)] };
+}

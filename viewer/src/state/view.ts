@@ -1,0 +1,124 @@
+// Everything that decides what the page shows. It lives in the URL; see url.ts.
+
+import type { FileIndex, FuncId, MarkerId, State, TransformOption } from "../protocol";
+import type { Range } from "./range";
+
+export const TABS = ["tree", "flame", "stacks", "functions", "markers", "table"] as const;
+export const STATES = ["running", "ready", "blocked", "idle"] as const satisfies State[];
+export const IMPLEMENTATIONS = ["all", "native", "managed"] as const;
+export const GROUPINGS = ["", "thread", "pool", "process", "state"] as const;
+export const SHOWN = ["before", "difference", "after"] as const;
+export const FUNCTION_SORTS = ["self", "total", "name"] as const;
+export const MARKER_SORTS = ["start", "duration", "name"] as const;
+export const LISTINGS = ["source", "assembly"] as const;
+
+export type Tab = (typeof TABS)[number];
+export type Transform = readonly [TransformOption, string];
+
+/** What each file of a comparison has for itself. */
+export interface Side {
+  /** In rising order. None stands for all. */
+  threads: readonly number[];
+  /** Each lies inside the one before it. */
+  zooms: readonly Range[];
+  /** The range that was dragged out, but not yet zoomed into. */
+  preview: Range | null;
+  trackFilter: string;
+  showQuiet: boolean;
+  /** Keys of tracks: the pools that are open and the processes that are closed. */
+  toggled: readonly string[];
+  hidden: readonly string[];
+}
+
+export interface ViewState {
+  tab: Tab;
+  sides: readonly [Side, Side];
+  states: readonly State[];
+  transforms: readonly Transform[];
+  implementation: (typeof IMPLEMENTATIONS)[number];
+  search: string;
+  invert: boolean;
+  value: string;
+  by: (typeof GROUPINGS)[number];
+  /** Of a comparison. */
+  shown: (typeof SHOWN)[number];
+  absolute: boolean;
+  /** The flame graph hangs from the top. */
+  icicle: boolean;
+  /** Keys of nodes, or "": the selected one, and the one that the flame graph is zoomed to. */
+  node: string;
+  flameRoot: string;
+  func: FuncId | null;
+  functionSort: (typeof FUNCTION_SORTS)[number];
+  marker: MarkerId | null;
+  markerSearch: string;
+  markerSort: (typeof MARKER_SORTS)[number];
+  /** The function whose code is open. */
+  listed: FuncId | null;
+  listing: (typeof LISTINGS)[number];
+  sidebar: boolean;
+}
+
+export const DEFAULT_SIDE: Side = {
+  threads: [],
+  zooms: [],
+  preview: null,
+  trackFilter: "",
+  showQuiet: false,
+  toggled: [],
+  hidden: [],
+};
+
+export const DEFAULT_VIEW: ViewState = {
+  tab: "tree",
+  sides: [DEFAULT_SIDE, DEFAULT_SIDE],
+  states: ["running"],
+  transforms: [],
+  implementation: "all",
+  search: "",
+  invert: false,
+  value: "",
+  by: "",
+  shown: "difference",
+  absolute: false,
+  icicle: false,
+  node: "",
+  flameRoot: "",
+  func: null,
+  functionSort: "self",
+  marker: null,
+  markerSearch: "",
+  markerSort: "start",
+  listed: null,
+  listing: "source",
+  sidebar: true,
+};
+
+export function withSide(view: ViewState, file: FileIndex, change: Partial<Side>): ViewState {
+  const [first, second] = view.sides;
+  const side = { ...view.sides[file], ...change };
+  return { ...view, sides: file === 0 ? [side, second] : [first, side] };
+}
+
+/** Functions and markers are numbered for each file, so those that were chosen are let go. */
+export function showing(view: ViewState, shown: ViewState["shown"]): Partial<ViewState> {
+  return shown === view.shown ? {} : { shown, func: null, marker: null, listed: null };
+}
+
+export function isMarkerTab(tab: Tab): boolean {
+  return tab === "markers" || tab === "table";
+}
+
+/** The other tabs have no inverted form, and leave the setting alone. */
+export function canInvert(tab: Tab): boolean {
+  return tab === "tree" || tab === "flame";
+}
+
+export function canCompare(tab: Tab): boolean {
+  return canInvert(tab) || tab === "functions";
+}
+
+/** `items` without `item` if it has it, and with it otherwise. */
+export function toggled<T>(items: readonly T[], item: T): T[] {
+  return items.includes(item) ? items.filter((other) => other !== item) : [...items, item];
+}

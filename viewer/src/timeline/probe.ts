@@ -1,0 +1,76 @@
+// What lies under the pointer in the timeline, and what a click on it does.
+
+import type { FileIndex, MarkerId, MomentRequest } from "../protocol";
+import { goToMarker } from "../state/actions";
+import { queryOf } from "../state/query";
+import { fractionOf, lengthOf, timeAt, type Range } from "../state/range";
+import type { Session } from "../state/session";
+import { canInvert, showing, STATES, withSide, type ViewState } from "../state/view";
+import { markAt } from "./bands";
+import type { Row } from "./rows";
+import type { Graph } from "./useGraphs";
+
+export interface Probe {
+  row: Row;
+  time: number;
+  /** The time that one pixel spans. */
+  grain: number;
+  marker?: { id: MarkerId; count: number };
+  reading?: number;
+}
+
+/** `x` is from the graph's left, and `y` from the row's top. */
+export function probeAt(
+  row: Row,
+  graph: Graph | undefined,
+  range: Range,
+  width: number,
+  x: number,
+  y: number,
+): Probe {
+  const time = timeAt(range, x / width);
+  const probe = { row, time, grain: lengthOf(range) / width };
+  if (!graph) return probe;
+  const column = fractionOf([graph.span.start_ms, graph.span.end_ms], time) * graph.span.width;
+  const mark = graph.track && markAt(graph.track, column, y);
+  if (mark) return { ...probe, marker: { id: mark.marker, count: mark.count } };
+  return { ...probe, reading: graph.counter?.values[Math.floor(column)] ?? undefined };
+}
+
+export function momentRequest(
+  session: Session,
+  view: ViewState,
+  file: FileIndex,
+  probe: Probe,
+): MomentRequest {
+  return {
+    file,
+    query: queryOf(view, session.description, file),
+    threads: probe.row.threads,
+    time_ms: probe.time,
+    within_ms: 2 * probe.grain,
+  };
+}
+
+/** Selects the marker or the stack, and whatever else it takes to bring that into the tabs. */
+export async function selectProbed(session: Session, file: FileIndex, probe: Probe): Promise<void> {
+  const { engine, description, view, go, selected } = session;
+  const shown = description.profiles.length === 1 ? view.shown : file === 0 ? "before" : "after";
+  if (probe.marker) {
+    const marker = await engine.ask("marker", { file, marker: probe.marker.id });
+    go(showing(view, shown), probe);
+    goToMarker(session, file, marker, probe);
+    return;
+  }
+  const tab = canInvert(view.tab) || view.tab === "stacks" ? view.tab : "tree";
+  const moment = await engine.ask("moment", momentRequest(session, { ...view, tab }, file, probe));
+  go((now) => {
+    const { preview } = now.sides[file];
+    const inside = preview && preview[0] <= probe.time && probe.time < preview[1];
+    const side = { threads: probe.row.threads, preview: inside ? preview : null };
+    const states = STATES.filter((state) => now.states.includes(state) || state === moment?.state);
+    return { ...withSide(now, file, side), ...showing(now, shown), states, tab };
+  });
+  if (moment?.node) selected.reveal(moment.node);
+  else selected.set(null);
+}
