@@ -74,7 +74,7 @@ struct tk_query_option {
 };
 
 // The transforms come first, so a tk_transform_kind is an index.
-extern const struct tk_query_option tk_query_options[];
+extern const struct tk_query_option tk_query_table[];
 extern const size_t tk_query_option_count;
 
 // NULL if there is none of that name.
@@ -85,6 +85,11 @@ const struct tk_query_option *tk_query_option(const char *name);
 TK_MUST_USE struct tokay_error *tk_query_set(struct tk_query *query, const char *name,
 					     const char *value);
 
+// The same, but the error does not name the option.
+TK_MUST_USE struct tokay_error *tk_query_set_option(struct tk_query *query,
+						    const struct tk_query_option *option,
+						    const char *value);
+
 // Gives the options that would make the query again, in order. A switch has a NULL value.
 typedef void tk_query_visitor(void *context, const char *name, const char *value);
 void tk_query_visit(const struct tk_query *query, tk_query_visitor *visit, void *context);
@@ -94,6 +99,9 @@ void tk_query_visit(const struct tk_query *query, tk_query_visitor *visit, void 
 typedef struct tokay_error *tk_query_other(void *context, const char *name, const char *value);
 TK_MUST_USE struct tokay_error *tk_query_read_url(struct tk_query *query, const char *text,
 						  tk_query_other *other, void *context);
+// Decodes such text, and gives every field to `visit`.
+TK_MUST_USE struct tokay_error *tk_read_form(const char *text, tk_query_other *visit,
+					     void *context);
 void tk_query_put_url(struct tk_buffer *out, const struct tk_query *query);
 
 // " --threads main --focus 'f<int>' --invert", quoted for a shell. Each flag follows a space.

@@ -32,6 +32,7 @@ struct tk_leaf {
 struct tk_result {
 	const struct tk_profile *profile;
 	struct tk_selection *selection;
+	bool transformed; // Some stacks may differ from the profile's, apart from --by.
 	bool invert;
 	enum tk_grouping by;
 	struct tk_rows rows;
@@ -47,9 +48,8 @@ struct tk_result {
 };
 
 // The result keeps nothing of `query`.
-TK_MUST_USE struct tokay_error *tk_analysis_run(struct tk_analysis *analysis,
-						const struct tk_query *query,
-						struct tk_result **out);
+TK_MUST_USE struct tokay_error *
+tk_analysis_run(struct tk_analysis *analysis, const struct tk_query *query, struct tk_result **out);
 // The same, for a caller with one query only.
 TK_MUST_USE struct tokay_error *tk_result_create(const struct tk_profile *profile,
 						 const struct tk_query *query,
@@ -77,3 +77,7 @@ uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum t
 
 // For each row, whether its stack has one of the flagged functions. Free it.
 bool *tk_rows_containing(const struct tk_rows *rows, const bool *functions);
+
+// tk_select_functions(), but also among the functions that the query made up.
+TK_MUST_USE struct tokay_error *tk_result_select(const struct tk_result *result, const char *text,
+						 bool **out);

@@ -10,6 +10,13 @@ struct tk_span {
 	int64_t end_ns;
 };
 
+// Whether any moment of the marker lies in the span.
+TK_INLINE bool tk_span_has_marker(struct tk_span span, const struct tk_marker *marker)
+{
+	return marker->start_ns < span.end_ns &&
+	       (marker->start_ns >= span.start_ns || marker->end_ns > span.start_ns);
+}
+
 // In order, and apart.
 typedef TK_ARRAY(struct tk_span) tk_spans;
 
@@ -62,3 +69,14 @@ size_t tk_samples_first_from(const struct tk_samples *samples, int64_t time_ns);
 // Adds a thread's selected weight in each state, also in the states that are not selected.
 void tk_selection_add_states(const struct tk_selection *selection, uint32_t thread,
 			     double weights[TK_STATE_COUNT]);
+
+// The time that 1 of the selection's value stands for; 0 if it is not a time.
+TK_INLINE double tk_selection_ns_per_unit(const struct tk_selection *selection)
+{
+	return selection->profile->values.items[selection->value].ns_per_unit;
+}
+
+// A thread's time in each state, within the selected times. It is that of the selection's value if
+// that is a time, otherwise that of the first value which is; without one, it is 0.
+void tk_selection_times(const struct tk_selection *selection, uint32_t thread,
+			double times_ns[TK_STATE_COUNT]);

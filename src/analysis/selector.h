@@ -9,9 +9,19 @@
 TK_MUST_USE struct tokay_error *tk_select_functions(const struct tk_profile *profile,
 						    const char *text, bool **out);
 
+// The same, among the profile's functions and those flagged in `made`, which may be NULL.
+// `*absent` tells whether it failed because nothing matches.
+TK_MUST_USE struct tokay_error *tk_select_among(const struct tk_profile *profile, const bool *made,
+						const char *text, bool *absent, bool **out);
+
+// Whether `text` is the function's exact name, alone or with its library or file after an @.
+bool tk_function_answers_to(const struct tk_profile *profile, uint32_t function, const char *text);
+
 // The shortest text that selects the function and none of its namesakes.
 void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, uint32_t function);
 
 // The PATH for --focus-subtree, --focus-inverted or --merge-node. It leaves out what --by added.
 void tk_put_path(struct tk_buffer *out, const struct tk_profile *profile, const uint32_t *functions,
 		 size_t count);
+// One of its names, escaped.
+void tk_put_path_name(struct tk_buffer *out, const char *name);

@@ -1,0 +1,1 @@
+tk_add_module(analysis USES tk_profile m)

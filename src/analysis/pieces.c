@@ -1,0 +1,96 @@
+// Visits the samples that a selection takes, and clips the waits.
+#include "analysis/selection.h"
+
+size_t tk_samples_first_from(const struct tk_samples *samples, int64_t time_ns)
+{
+	size_t low = 0, high = samples->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (samples->start_ns[middle] < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct tk_pieces tk_selection_pieces(const struct tk_selection *selection, uint32_t thread)
+{
+	const tk_spans *spans = &selection->spans[thread];
+	struct tk_pieces pieces = {
+		.states = selection->states,
+		.value = selection->value,
+		.samples = &selection->profile->threads.items[thread].samples,
+	};
+	if (!spans->count)
+		return pieces;
+	pieces.first = pieces.next = spans->items;
+	pieces.end = spans->items + spans->count;
+	// A wait that began at any earlier time may reach into the first span.
+	if (!pieces.samples->duration_ns)
+		pieces.row = tk_samples_first_from(pieces.samples, pieces.first->start_ns);
+	pieces.end_row = tk_samples_first_from(pieces.samples, pieces.end[-1].end_ns);
+	return pieces;
+}
+
+bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out)
+{
+	for (; pieces->row < pieces->end_row; pieces->row++, pieces->next = pieces->first) {
+		struct tk_sample sample = tk_sample_at(pieces->samples, pieces->row);
+		if (!(pieces->states >> sample.state & 1))
+			continue;
+		// The last span ends after every row's start, so this stops there at the latest.
+		while (pieces->first->end_ns <= sample.start_ns)
+			pieces->next = ++pieces->first;
+
+		const struct tk_span *span = pieces->next;
+		int64_t end_ns = sample.start_ns + TK_MAX(sample.duration_ns, 1);
+		if (span == pieces->end || span->start_ns >= end_ns)
+			continue;
+		*out = (struct tk_piece){.row = pieces->row, .sample = sample, .share = 1};
+		if (sample.start_ns < span->start_ns || end_ns > span->end_ns) {
+			out->sample.start_ns = TK_MAX(sample.start_ns, span->start_ns);
+			out->sample.duration_ns =
+				TK_MIN(end_ns, span->end_ns) - out->sample.start_ns;
+			out->share = (double)out->sample.duration_ns / (double)sample.duration_ns;
+		}
+		out->weight =
+			out->share * tk_sample_value(pieces->samples, out->row, pieces->value);
+		if (end_ns > span->end_ns) {
+			pieces->next++;
+		} else {
+			pieces->row++;
+			pieces->next = pieces->first;
+		}
+		return true;
+	}
+	return false;
+}
+
+void tk_selection_add_states(const struct tk_selection *selection, uint32_t thread,
+			     double weights[TK_STATE_COUNT])
+{
+	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+	const struct tk_samples *samples = pieces.samples;
+	bool plain = !samples->state && !samples->duration_ns && !samples->values[selection->value];
+	if (plain && selection->spans[thread].count == 1) {
+		weights[TK_RUNNING] += (double)(pieces.end_row - pieces.row);
+		return;
+	}
+	pieces.states = TK_ALL_STATES;
+	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);)
+		weights[piece.sample.state] += piece.weight;
+}
+
+void tk_selection_times(const struct tk_selection *selection, uint32_t thread,
+			double times_ns[TK_STATE_COUNT])
+{
+	struct tk_selection timed = *selection;
+	for (uint32_t i = 0; !tk_selection_ns_per_unit(&timed) && i < timed.profile->values.count;
+	     i++)
+		timed.value = i;
+	double weights[TK_STATE_COUNT] = {0};
+	tk_selection_add_states(&timed, thread, weights);
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		times_ns[state] = weights[state] * tk_selection_ns_per_unit(&timed);
+}

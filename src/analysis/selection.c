@@ -1,0 +1,96 @@
+// Works out which threads, times and value a query takes.
+#include "analysis/selection.h"
+
+#include "analysis/candidates.h"
+#include "analysis/marker_spans.h"
+#include "profile/thread_filter.h"
+
+static struct tokay_error *choose_value(struct tk_selection *selection, const char *name)
+{
+	const struct tk_profile *profile = selection->profile;
+	selection->value = profile->default_value;
+	if (!name)
+		return NULL;
+	TK_AUTO(candidates) struct tk_candidates known = {0};
+	for (selection->value = 0; selection->value < profile->values.count; selection->value++) {
+		const char *value =
+			tk_string(profile, profile->values.items[selection->value].name);
+		if (!strcmp(value, name))
+			return NULL;
+		tk_candidates_add(&known, value);
+	}
+	return tk_error_usage("--value: the profile has no value '%s'; it has %s", name,
+			      tk_candidates_list(&known));
+}
+
+static struct tokay_error *choose_threads(struct tk_selection *selection, const char *text)
+{
+	const struct tk_profile *profile = selection->profile;
+	TK_AUTO(thread_filter) struct tk_thread_filter *filter = NULL;
+	if (text)
+		TK_TRY(tk_error_within(tk_thread_filter_create(text, &filter), "--threads"));
+
+	TK_AUTO(candidates) struct tk_candidates known = {0};
+	bool any = false;
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
+		const struct tk_thread *thread = &profile->threads.items[i];
+		struct tk_thread_facts facts = {
+			.name = tk_string(profile, thread->name),
+			.pool = tk_string(profile, thread->pool),
+			.pid = profile->processes.items[thread->process].pid,
+			.tid = thread->tid,
+			.index = i,
+		};
+		tk_candidates_add(&known, facts.name);
+		if (!tk_thread_filter_takes(filter, facts))
+			continue;
+		any = selection->threads[i] = true;
+		if (selection->range.start_ns < selection->range.end_ns)
+			TK_PUSH(selection->spans[i], selection->range);
+	}
+	if (text && !any)
+		TK_PUSH(selection->warnings, tk_format("no thread matches '%s'; the profile has %s",
+						       text, tk_candidates_list(&known)));
+	return NULL;
+}
+
+struct tokay_error *tk_selection_create(const struct tk_profile *profile,
+					const struct tk_query *query, struct tk_selection **out)
+{
+	TK_AUTO(selection) struct tk_selection *selection = TK_NEW(struct tk_selection, 1);
+	*selection = (struct tk_selection){
+		.profile = profile,
+		.states = query->states ? query->states : 1U << TK_RUNNING,
+		.range = {-TK_MAX_TIME_NS, TK_MAX_TIME_NS + 1},
+		.threads = TK_NEW(bool, profile->threads.count),
+		.spans = TK_NEW(tk_spans, profile->threads.count),
+	};
+	if (query->has_range)
+		selection->range = (struct tk_span){query->start_ns, query->end_ns};
+	if (query->has_range && profile->timeless)
+		TK_PUSH(selection->warnings,
+			tk_strdup("the profile has no times: for --range, every sample is at 0"));
+	TK_TRY(choose_value(selection, query->value));
+	TK_TRY(choose_threads(selection, query->threads));
+	for (size_t i = 0; i < query->transforms.count; i++) {
+		const struct tk_transform *transform = &query->transforms.items[i];
+		if (transform->kind == TK_DURING || transform->kind == TK_OUTSIDE)
+			TK_TRY(tk_selection_narrow(selection, transform));
+	}
+	*out = TK_TAKE(selection);
+	return NULL;
+}
+
+void tk_selection_destroy(struct tk_selection *selection)
+{
+	if (!selection)
+		return;
+	for (size_t i = 0; i < selection->profile->threads.count; i++)
+		free(selection->spans[i].items);
+	for (size_t i = 0; i < selection->warnings.count; i++)
+		free(selection->warnings.items[i]);
+	free(selection->warnings.items);
+	free(selection->spans);
+	free(selection->threads);
+	free(selection);
+}

@@ -1,0 +1,104 @@
+// Takes the arguments, templates and return type off a C++, Rust, Java or Python name.
+#include "analysis/short_name.h"
+
+#include <ctype.h>
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool is_word(char c)
+{
+	return (c & 0x80) || isalnum((uint8_t)c) || c == '_';
+}
+
+// What follows the bracket that closes the one at `at`, or NULL.
+static const char *skip_group(const char *at, char open, char close)
+{
+	for (size_t depth = 0; *at; at++) {
+		if (*at == open)
+			depth++;
+		else if (*at == close && !(close == '>' && at[-1] == '-') && !--depth)
+			return at + 1;
+	}
+	return NULL;
+}
+
+// The length of "operator()", "operator<<" or "operator new" at `at`; otherwise 0.
+static size_t operator_length(const char *name, const char *at)
+{
+	size_t length = strlen("operator");
+	if (!starts_with(at, "operator") || (at > name && is_word(at[-1])) || is_word(at[length]))
+		return 0;
+	if (starts_with(at + length, "()"))
+		return length + 2;
+	return length + (at[length] == ' ' ? 1 : strspn(at + length, "<>=-"));
+}
+
+static const char *skip_qualifiers(const char *at)
+{
+	static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+	for (size_t i = 0; i < TK_COUNT(qualifiers); i++)
+		if (starts_with(at, qualifiers[i]))
+			at += strlen(qualifiers[i]);
+	return at;
+}
+
+// Not "(anonymous namespace)::f", "(root)" or Go's "main.(*T).f".
+static bool opens_arguments(const char *name, const char *at)
+{
+	return at > name && at[-1] != ':' && at[-1] != '.' && !starts_with(at, "(anonymous ");
+}
+
+static void drop_trailing(struct tk_buffer *out, char c)
+{
+	while (out->size && out->data[out->size - 1] == c)
+		out->size--;
+}
+
+// Handles the bracketed group at `at`, and returns what follows it.
+static const char *put_group(struct tk_buffer *out, const char *name, const char *at,
+			     enum tk_shortening how)
+{
+	const char *end = skip_group(at, *at, (char)(*at == '(' ? ')' : *at == '<' ? '>' : ']'));
+	if (!end) {
+		tk_buffer_text(out, at);
+		return "";
+	}
+	if (*at == '(' && opens_arguments(name, at)) {
+		drop_trailing(out, ' ');
+		return skip_qualifiers(end);
+	}
+	// Not Rust's "<T as Trait>::f" and "m::<impl T>::f", or Java's "C.<init>".
+	bool is_template = *at == '<' && at > name && at[-1] != '.' && (at[-1] != ':' || !*end);
+	if (is_template && how == TK_WITHOUT_TEMPLATES) {
+		drop_trailing(out, ' ');
+		drop_trailing(out, ':');
+	} else if (!starts_with(at, "[abi:")) {
+		tk_buffer_put(out, at, (size_t)(end - at));
+	}
+	return end;
+}
+
+const char *tk_short_name(struct tk_buffer *scratch, const char *name, enum tk_shortening how)
+{
+	scratch->size = 0;
+	// Only a C++ function template's name shows what it returns.
+	const char *template_end = strstr(name, ">(");
+	for (const char *at = name; *at;) {
+		size_t length = *at == 'o' ? operator_length(name, at) : 0;
+		if (length) {
+			tk_buffer_put(scratch, at, length);
+			at += length;
+		} else if (strchr("(<[", *at)) {
+			at = put_group(scratch, name, at, how);
+		} else if (*at == ' ' && template_end && at < template_end && at[1] != '<') {
+			scratch->size = 0;
+			at++;
+		} else {
+			tk_buffer_byte(scratch, (uint8_t)*at++);
+		}
+	}
+	return tk_buffer_string(scratch);
+}

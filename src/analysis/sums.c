@@ -1,0 +1,107 @@
+// Sums the selected samples for each distinct stack.
+#include "analysis/sums.h"
+
+#include <math.h>
+
+// The value that says how many samples a row of a profile without times stands for, or TK_NONE.
+static uint32_t counting_value(const struct tk_profile *profile)
+{
+	for (uint32_t i = 0; profile->timeless && i < profile->values.count; i++) {
+		const char *unit = tk_string(profile, profile->values.items[i].unit);
+		if (!strcmp(unit, "samples") || !strcmp(unit, "count"))
+			return i;
+	}
+	return TK_NONE;
+}
+
+// A sample is one observation however much it weighs, as a long wait is, unless it is a sum.
+static double variance_of(const struct tk_piece *piece, const struct tk_samples *samples,
+			  uint32_t counter)
+{
+	double count = counter == TK_NONE ? 1 : fabs(tk_sample_value(samples, piece->row, counter));
+	return piece->weight * piece->weight / fmax(count, 1);
+}
+
+void tk_sums_add(struct tk_sums *sums, uint32_t thread, uint32_t states)
+{
+	const struct tk_profile *profile = sums->selection->profile;
+	if (!sums->of_stack)
+		sums->of_stack = TK_NEW(double, profile->stacks.count);
+	uint32_t counter = counting_value(profile);
+	struct tk_pieces pieces = tk_selection_pieces(sums->selection, thread);
+	pieces.states &= states;
+	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
+		uint32_t stack = piece.sample.stack.i;
+		if (stack == TK_NONE || !piece.weight)
+			continue;
+		if (!sums->of_stack[stack])
+			TK_PUSH(sums->touched, stack);
+		sums->of_stack[stack] += sums->measure == TK_MEASURE_WEIGHT
+						 ? piece.weight
+						 : variance_of(&piece, pieces.samples, counter);
+	}
+}
+
+void tk_sums_take(struct tk_sums *sums, tk_leaves *out)
+{
+	for (size_t i = 0; i < sums->touched.count; i++) {
+		uint32_t stack = sums->touched.items[i];
+		if (sums->of_stack[stack])
+			TK_PUSH(*out, {stack, {stack}, sums->of_stack[stack]});
+		sums->of_stack[stack] = 0;
+	}
+	sums->touched.count = 0;
+}
+
+void tk_sums_release(struct tk_sums *sums)
+{
+	free(TK_TAKE(sums->of_stack));
+	TK_CLEAR(sums->touched);
+}
+
+// The common case, in a tight loop: point samples within one span. False if it is not that.
+static bool add_points(struct tk_sums *sums, uint32_t thread)
+{
+	struct tk_pieces pieces = tk_selection_pieces(sums->selection, thread);
+	const struct tk_samples *samples = pieces.samples;
+	const double *values = samples->values[pieces.value];
+	if (samples->duration_ns || sums->selection->spans[thread].count > 1 ||
+	    sums->measure != TK_MEASURE_WEIGHT)
+		return false;
+	double *of_stack = sums->of_stack;
+	const tk_stack_id *stacks = samples->stack;
+	if (!values && !samples->state && pieces.states >> TK_RUNNING & 1) {
+		for (size_t row = pieces.row; row < pieces.end_row; row++)
+			if (stacks[row].i != TK_NONE)
+				of_stack[stacks[row].i]++;
+		return true;
+	}
+	for (size_t row = pieces.row; row < pieces.end_row; row++)
+		if (stacks[row].i != TK_NONE && pieces.states >> tk_sample_state(samples, row) & 1)
+			of_stack[stacks[row].i] += values ? values[row] : 1;
+	return true;
+}
+
+tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure)
+{
+	const struct tk_profile *profile = selection->profile;
+	uint32_t stacks = profile->stacks.count;
+	TK_AUTO(sums) struct tk_sums sums = {selection, measure, TK_NEW(double, stacks)};
+	size_t samples = 0;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		if (!selection->threads[thread])
+			continue;
+		samples += profile->threads.items[thread].samples.count;
+		if (!add_points(&sums, thread))
+			tk_sums_add(&sums, thread, TK_ALL_STATES);
+	}
+
+	// Whether a stack was sampled is unpredictable, so write every leaf and keep only some.
+	size_t most = TK_MIN(samples, (size_t)stacks) + 1, count = 0;
+	struct tk_leaf *leaves = tk_realloc(NULL, most, sizeof *leaves);
+	for (uint32_t stack = 0; stack < stacks; stack++) {
+		leaves[count] = (struct tk_leaf){stack, {stack}, sums.of_stack[stack]};
+		count += sums.of_stack[stack] != 0;
+	}
+	return (tk_leaves){leaves, count, most};
+}

@@ -1,0 +1,295 @@
+// Call trees whose nodes are made when they are first asked for.
+//
+// A node of a plain tree holds a list of the rows that have its path. Its children are those rows'
+// children, relinked into one list for each function. A node of an inverted tree holds a range of
+// climbers, one for each leaf. Each has got as far as that node on the way to its root; for the
+// children they go up a step, and the range is sorted by function. So nothing is ever hashed, and a
+// level costs what it holds.
+#include "analysis/tree.h"
+
+#include <math.h>
+
+#include "analysis/links.h"
+
+struct node {
+	struct tk_node shown;
+	const char *name;
+	struct tk_children children; // `first` is 0 until they are made.
+	uint32_t first;              // A plain node's list, or an inverted node's range.
+	uint32_t count;
+	double heaviest;
+};
+
+struct climber {
+	uint32_t row;
+	uint32_t leaf_row;
+	double weight;
+};
+
+struct tk_tree {
+	const struct tk_result *result;
+	bool inverted;
+	TK_ARRAY(struct node) nodes;
+	uint32_t *child_of_function; // While a node's children are made; otherwise all 0.
+	struct tk_links links;
+	struct climber *climbers;
+};
+
+// The child of `parent` that a row belongs to, with the row counted in.
+TK_INLINE struct node *add_to_child(struct tk_tree *tree, uint32_t parent, uint32_t row,
+				    double weight)
+{
+	uint32_t function = tree->result->rows.function[row];
+	uint32_t *slot = &tree->child_of_function[function];
+	if (TK_UNLIKELY(!*slot)) {
+		*slot = (uint32_t)tree->nodes.count;
+		uint32_t depth = tree->nodes.items[parent].shown.depth + 1;
+		TK_PUSH(tree->nodes, {.shown = {function, parent, depth}, .heaviest = -1});
+	}
+	struct node *child = &tree->nodes.items[*slot];
+	child->shown.total += weight;
+	if (fabs(weight) > child->heaviest) {
+		child->heaviest = fabs(weight);
+		child->shown.row = row;
+	}
+	return child;
+}
+
+// Takes the rows of a list, which come before its leaves, into the children of `parent`.
+static void adopt_rows(struct tk_tree *tree, uint32_t parent, uint32_t list)
+{
+	const struct tk_result *result = tree->result;
+	struct tk_link *links = tree->links.rows;
+	uint32_t rows = result->rows.count;
+	while (list - 1 < rows) {
+		struct tk_link *link = &links[list - 1];
+		struct node *child = add_to_child(tree, parent, list - 1, link->total);
+		uint32_t rest = link->next, below = link->first_child;
+		link->next = child->first;
+		child->first = list;
+		list = rest;
+
+		child->shown.has_children |= below <= rows;
+		while (below - 1 < rows)
+			below = links[below - 1].next;
+		for (; below; below = tree->links.next_of_leaf[below - rows - 1])
+			child->shown.self += result->leaves[below - rows - 1].weight;
+	}
+}
+
+static void make_callees(struct tk_tree *tree, uint32_t node)
+{
+	const struct tk_link *links = tree->links.rows;
+	if (node == TK_TREE_TOP)
+		adopt_rows(tree, node, tree->links.first_root);
+	for (uint32_t list = tree->nodes.items[node].first; list; list = links[list - 1].next)
+		adopt_rows(tree, node, links[list - 1].first_child);
+}
+
+// Lays the ranges of the nodes from `first_child` on end to end, and empties them.
+static void lay_out_ranges(struct tk_tree *tree, size_t first_child, uint32_t at)
+{
+	for (size_t i = first_child; i < tree->nodes.count; i++) {
+		tree->nodes.items[i].first = at;
+		at += tree->nodes.items[i].count;
+		tree->nodes.items[i].count = 0;
+	}
+}
+
+TK_INLINE void count_climber(struct tk_tree *tree, uint32_t node, uint32_t row, double weight)
+{
+	struct node *child = add_to_child(tree, node, row, weight);
+	child->count++;
+	child->shown.has_children |= tree->result->rows.parent[row] != TK_NONE;
+}
+
+TK_INLINE void place_climber(struct tk_tree *tree, struct climber climber)
+{
+	uint32_t function = tree->result->rows.function[climber.row];
+	struct node *child = &tree->nodes.items[tree->child_of_function[function]];
+	tree->climbers[child->first + child->count++] = climber;
+}
+
+static void make_inverted_roots(struct tk_tree *tree)
+{
+	const struct tk_leaf *leaves = tree->result->leaves;
+	size_t count = tree->result->leaf_count;
+	for (size_t i = 0; i < count; i++)
+		count_climber(tree, TK_TREE_TOP, leaves[i].row, leaves[i].weight);
+	lay_out_ranges(tree, 1, 0);
+	tree->climbers = tk_realloc(NULL, count, sizeof *tree->climbers);
+	for (size_t i = 0; i < count; i++)
+		place_climber(tree,
+			      (struct climber){leaves[i].row, leaves[i].row, leaves[i].weight});
+	for (size_t i = 1; i < tree->nodes.count; i++)
+		tree->nodes.items[i].shown.self = tree->nodes.items[i].shown.total;
+}
+
+static void make_callers(struct tk_tree *tree, uint32_t node)
+{
+	uint32_t first = tree->nodes.items[node].first, count = tree->nodes.items[node].count;
+	size_t first_child = tree->nodes.count;
+	TK_AUTO(free) struct climber *going = tk_realloc(NULL, count, sizeof *going);
+	uint32_t arrived = first, goers = 0; // Those at their roots stay at the range's start.
+	for (uint32_t i = first; i < first + count; i++) {
+		struct climber climber = tree->climbers[i];
+		climber.row = tree->result->rows.parent[climber.row];
+		if (climber.row == TK_NONE) {
+			tree->climbers[arrived++] = climber;
+			continue;
+		}
+		going[goers++] = climber;
+		count_climber(tree, node, climber.row, climber.weight);
+	}
+	lay_out_ranges(tree, first_child, arrived);
+	for (uint32_t i = 0; i < goers; i++)
+		place_climber(tree, going[i]);
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+	const struct node *x = a, *y = b;
+	if (fabs(x->shown.total) != fabs(y->shown.total))
+		return fabs(x->shown.total) > fabs(y->shown.total) ? -1 : 1;
+	int order = strcmp(x->name, y->name);
+	return order ? order : x->shown.function < y->shown.function ? -1 : 1;
+}
+
+struct tk_children tk_tree_children(struct tk_tree *tree, uint32_t node)
+{
+	const struct node *parent = &tree->nodes.items[node];
+	if (parent->children.first || !parent->shown.has_children)
+		return parent->children;
+
+	uint32_t first = (uint32_t)tree->nodes.count;
+	if (!tree->inverted)
+		make_callees(tree, node);
+	else if (node == TK_TREE_TOP)
+		make_inverted_roots(tree);
+	else
+		make_callers(tree, node);
+
+	struct tk_children children = {first, (uint32_t)tree->nodes.count - first};
+	for (size_t i = first; i < tree->nodes.count; i++) {
+		struct node *child = &tree->nodes.items[i];
+		tree->child_of_function[child->shown.function] = 0;
+		child->shown.category = tree->result->rows.category[child->shown.row];
+		if (children.count > 1)
+			child->name =
+				tk_function(tree->result->profile, child->shown.function).name;
+	}
+	qsort(tree->nodes.items + first, children.count, sizeof(struct node), compare_nodes);
+	return tree->nodes.items[node].children = children;
+}
+
+struct tk_tree *tk_tree_create(const struct tk_result *result, bool inverted)
+{
+	struct tk_tree *tree = TK_NEW(struct tk_tree, 1);
+	tree->result = result;
+	tree->inverted = inverted;
+	tree->child_of_function = TK_NEW(uint32_t, tk_function_count(result->profile));
+	if (!inverted)
+		tree->links = tk_links_make(result);
+	struct tk_node top = {
+		.function = TK_NONE,
+		.parent = TK_NONE,
+		.depth = TK_NONE,
+		.row = TK_NONE,
+		.category = result->profile->default_category,
+		.has_children = result->leaf_count > 0,
+		.total = result->total,
+	};
+	TK_PUSH(tree->nodes, {.shown = top});
+	return tree;
+}
+
+void tk_tree_destroy(struct tk_tree *tree)
+{
+	if (!tree)
+		return;
+	tk_links_release(&tree->links);
+	free(tree->climbers);
+	free(tree->child_of_function);
+	free(tree->nodes.items);
+	free(tree);
+}
+
+struct tk_node tk_tree_node(const struct tk_tree *tree, uint32_t node)
+{
+	return tree->nodes.items[node].shown;
+}
+
+uint32_t tk_tree_find(struct tk_tree *tree, const uint32_t *functions, size_t count)
+{
+	uint32_t node = TK_TREE_TOP;
+	for (size_t i = 0; i < count; i++) {
+		struct tk_children children = tk_tree_children(tree, node);
+		uint32_t end = children.first + children.count;
+		for (node = children.first; node < end; node++)
+			if (tree->nodes.items[node].shown.function == functions[i])
+				break;
+		if (node == end)
+			return TK_NONE;
+	}
+	return node;
+}
+
+uint32_t *tk_tree_path(const struct tk_tree *tree, uint32_t node)
+{
+	const struct node *nodes = tree->nodes.items;
+	uint32_t *path = TK_NEW(uint32_t, nodes[node].shown.depth + 1);
+	for (; node != TK_TREE_TOP; node = nodes[node].shown.parent)
+		path[nodes[node].shown.depth] = nodes[node].shown.function;
+	return path;
+}
+
+uint32_t tk_tree_next(struct tk_tree *tree, uint32_t node, bool descend)
+{
+	if (descend && tree->nodes.items[node].shown.has_children)
+		return tk_tree_children(tree, node).first;
+	for (const struct node *nodes = tree->nodes.items; node != TK_TREE_TOP;) {
+		uint32_t parent = nodes[node].shown.parent;
+		if (node + 1 < nodes[parent].children.first + nodes[parent].children.count)
+			return node + 1;
+		node = parent;
+	}
+	return TK_NONE;
+}
+
+// The root that --by added, if the node's path has one.
+static uint32_t group_of(const struct tk_tree *tree, uint32_t node)
+{
+	const struct node *nodes = tree->nodes.items;
+	if (!tree->result->by || node == TK_TREE_TOP)
+		return TK_NONE;
+	while (!tree->inverted && nodes[node].shown.depth)
+		node = nodes[node].shown.parent;
+	bool is_root = tree->result->rows.parent[nodes[node].shown.row] == TK_NONE;
+	return is_root ? nodes[node].shown.function : TK_NONE;
+}
+
+bool *tk_tree_mark(const struct tk_tree *tree, uint32_t node, uint32_t *group)
+{
+	const struct tk_result *result = tree->result;
+	const struct node *marked = &tree->nodes.items[node];
+	const uint32_t *parent = result->rows.parent;
+	uint32_t count = result->rows.count, first = count;
+	bool *flags = TK_NEW(bool, count);
+	*group = group_of(tree, node);
+	if (node == TK_TREE_TOP)
+		return memset(flags, true, count);
+
+	for (uint32_t i = 0; tree->inverted && i < marked->count; i++)
+		flags[tree->climbers[marked->first + i].leaf_row] = true;
+	for (uint32_t list = marked->first; !tree->inverted && list;
+	     list = tree->links.rows[list - 1].next) {
+		flags[list - 1] = true;
+		first = TK_MIN(first, list);
+	}
+	for (uint32_t row = first; row < count; row++)
+		flags[row] |= parent[row] != TK_NONE && flags[parent[row]];
+	for (uint32_t row = result->profile->stacks.count; row < count; row++)
+		if (flags[row] && parent[row] != TK_NONE)
+			flags[tk_result_origin(result, row).i] = true;
+	return flags;
+}

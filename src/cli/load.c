@@ -1,0 +1,87 @@
+// Opens a profile for a command, and gives it categories and pools.
+#include "cli/load.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "formats/open.h"
+#include "profile/categories.h"
+#include "profile/pools.h"
+
+// NULL if the user has no file of rules.
+static char *find_rules(void)
+{
+	const char *chosen = getenv("TOKAY_CATEGORIES");
+	if (chosen)
+		return *chosen ? tk_strdup(chosen) : NULL;
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+	TK_AUTO(free) char *path = NULL;
+	if (config && *config)
+		path = tk_format("%s/tokay/categories", config);
+	else if (home && *home)
+		path = tk_format("%s/.config/tokay/categories", home);
+	return path && !access(path, F_OK) ? TK_TAKE(path) : NULL;
+}
+
+static struct tokay_error *read_text(const char *path, char **out)
+{
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return tk_error_os(errno, NULL, "cannot open");
+	size_t capacity = 0;
+	ssize_t size = getdelim(out, &capacity, '\0', file);
+	int code = ferror(file) ? errno : 0;
+	fclose(file);
+	if (code)
+		return tk_error_os(code, NULL, "cannot read");
+	if (size > 0 && !(*out)[size - 1])
+		return tk_error("category rules must be UTF-8 text");
+	if (size <= 0)
+		free(TK_TAKE(*out));
+	return NULL;
+}
+
+static struct tokay_error *categorize(struct tk_profile *profile, const char *path)
+{
+	TK_AUTO(free) char *rules = NULL;
+	if (path)
+		TK_TRY(read_text(path, &rules));
+	bool has_bom = rules && !strncmp(rules, "\xef\xbb\xbf", 3);
+	return tk_profile_categorize(profile, has_bom ? rules + 3 : rules);
+}
+
+struct tokay_error *tk_cli_prepare(struct tk_profile *profile)
+{
+	tk_profile_find_pools(profile);
+	TK_AUTO(free) char *path = find_rules();
+	return tk_error_in_file(categorize(profile, path), path ? path : "category rules");
+}
+
+struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
+				struct tk_profile **out)
+{
+	struct tk_open_options options = {.no_demangle = query && query->no_demangle};
+	TK_AUTO(profile) struct tk_profile *profile = NULL;
+	TK_TRY(tk_open(path, &options, &profile));
+	TK_TRY(tk_cli_prepare(profile));
+	for (size_t i = 0; i < profile->warnings.count; i++)
+		tk_log(TK_LOG_WARNING, "%s: %s", strcmp(path, "-") ? path : "standard input",
+		       tk_string(profile, profile->warnings.items[i]));
+	*out = TK_TAKE(profile);
+	return NULL;
+}
+
+void tk_cli_show_warnings(const struct tk_selection *selection)
+{
+	for (size_t i = 0; i < selection->warnings.count; i++)
+		tk_log(TK_LOG_WARNING, "%s", selection->warnings.items[i]);
+}
+
+struct tokay_error *tk_cli_query(const struct tk_profile *profile, const struct tk_query *query,
+				 struct tk_result **out)
+{
+	TK_TRY(tk_result_create(profile, query, out));
+	tk_cli_show_warnings((*out)->selection);
+	return NULL;
+}

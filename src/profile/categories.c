@@ -1,0 +1,273 @@
+// Reads category rules, and applies them to a profile's frames.
+#include "profile/categories.h"
+
+#include "base/glob.h"
+#include "base/nearest.h"
+#include "base/text.h"
+#include "base/trim.h"
+
+#define PROGRAM_CATEGORY "Program"
+
+enum key {
+	KEY_LIBRARY,
+	KEY_FUNCTION,
+	KEY_FILE,
+	KEY_COLOR,
+	KEY_PLATFORM,
+};
+
+enum platform {
+	PLATFORM_UNSAID = -1,
+	PLATFORM_NO,
+	PLATFORM_YES,
+	PLATFORM_IF_IMPORTED, // A program may give its own labels a category of the same name.
+};
+
+struct section {
+	const char *name;
+	const char *color;
+	enum platform platform;
+};
+
+struct rule {
+	enum key key;
+	const char *glob;
+	size_t section;
+};
+
+struct rules {
+	TK_ARRAY(struct section) sections;
+	TK_ARRAY(struct rule) list;
+	size_t from_user; // How many of the list.
+};
+
+static void tk_auto_rules(struct rules *rules)
+{
+	free(rules->sections.items);
+	free(rules->list.items);
+}
+
+static struct tokay_error *read_setting(struct rules *rules, const char *name, char *value)
+{
+	static const char *const keys[] = {"library", "function", "file",
+					   "color",   "platform", NULL};
+	static const char *const answers[] = {"no", "yes", "imported", NULL};
+	static const char *const colors[] = {
+		"grey",       "blue",  "green",   "orange", "purple",   "yellow",   "lightblue",
+		"lightgreen", "brown", "magenta", "red",    "lightred", "darkgrey", NULL};
+	int key, choice;
+	TK_TRY(tk_parse_choice(name, keys, &key));
+	if (!rules->sections.count)
+		return tk_error("a [CATEGORY] line must come first");
+	struct section *section = &rules->sections.items[rules->sections.count - 1];
+	if (key == KEY_COLOR) {
+		TK_TRY(tk_parse_choice(value, colors, &choice));
+		section->color = colors[choice];
+	} else if (key == KEY_PLATFORM) {
+		TK_TRY(tk_parse_choice(value, answers, &choice));
+		section->platform = (enum platform)choice;
+	}
+	while (key <= KEY_FILE && value) {
+		const char *glob = tk_trim(strsep(&value, ","));
+		if (*glob)
+			TK_PUSH(rules->list, {(enum key)key, glob, rules->sections.count - 1});
+	}
+	return NULL;
+}
+
+static struct tokay_error *read_line(struct rules *rules, char *line)
+{
+	line = tk_trim(strsep(&line, "\r"));
+	size_t length = strlen(line);
+	if (!length || *line == '#')
+		return NULL;
+	if (length > 2 && *line == '[' && line[length - 1] == ']') {
+		line[length - 1] = '\0';
+		TK_PUSH(rules->sections, {.name = tk_trim(line + 1), .platform = PLATFORM_UNSAID});
+		return NULL;
+	}
+	char *name = strsep(&line, "=");
+	if (!line)
+		return tk_error("'%s' is neither [CATEGORY] nor KEY = VALUE", name);
+	return read_setting(rules, tk_trim(name), tk_trim(line));
+}
+
+// The rules point into `text`, which is cut up.
+static struct tokay_error *read_rules(struct rules *rules, char *text)
+{
+	for (size_t number = 1; text; number++) {
+		struct tokay_error *error = read_line(rules, strsep(&text, "\n"));
+		if (error) {
+			error->usage = false;
+			return tk_error_within(error, "line %zu", number);
+		}
+	}
+	return NULL;
+}
+
+// Several sections may have one name; the first to say a thing decides it.
+static struct section settings_of(const struct rules *rules, const char *name)
+{
+	struct section merged = {.name = name, .platform = PLATFORM_UNSAID};
+	for (size_t i = rules->sections.count; i--;) {
+		const struct section *section = &rules->sections.items[i];
+		if (strcmp(section->name, name) != 0)
+			continue;
+		if (section->color)
+			merged.color = section->color;
+		if (section->platform != PLATFORM_UNSAID)
+			merged.platform = section->platform;
+	}
+	return merged;
+}
+
+static bool fits_path(const char *glob, const char *path)
+{
+	return *path && tk_glob_matches(glob, strchr(glob, '/') ? path : tk_base_name(path));
+}
+
+static bool fits_library(const struct tk_profile *profile, const char *glob, size_t index)
+{
+	const struct tk_library *library = &profile->libraries.rows.items[index];
+	return fits_path(glob, tk_string(profile, library->name)) ||
+	       fits_path(glob, tk_string(profile, library->path));
+}
+
+// For each library, the first of the first `count` rules that fits it; otherwise `count`.
+static size_t *match_libraries(const struct tk_profile *profile, const struct rule *rules,
+			       size_t count)
+{
+	size_t *first = TK_NEW(size_t, profile->libraries.rows.count);
+	for (size_t i = 0; i < profile->libraries.rows.count; i++)
+		while (first[i] < count && !(rules[first[i]].key == KEY_LIBRARY &&
+					     fits_library(profile, rules[first[i]].glob, i)))
+			first[i]++;
+	return first;
+}
+
+static size_t match_func(const struct tk_profile *profile, const struct rule *rules, size_t count,
+			 const struct tk_func *func)
+{
+	const char *name = tk_string(profile, func->name), *file = tk_string(profile, func->file);
+	for (size_t i = 0; i < count; i++)
+		if ((rules[i].key == KEY_FUNCTION && tk_glob_matches(rules[i].glob, name)) ||
+		    (rules[i].key == KEY_FILE && fits_path(rules[i].glob, file)))
+			return i;
+	return count;
+}
+
+static uint8_t category_named(struct tk_profile *profile, const struct rules *rules,
+			      const char *name, const char *color)
+{
+	struct section settings = settings_of(rules, name);
+	return tk_profile_category(profile, name, settings.color ? settings.color : color);
+}
+
+static bool has_own_categories(const struct tk_profile *profile)
+{
+	static const char *const without[] = {"tokay", "perf", "folded", "pprof", "speedscope"};
+	for (size_t i = 0; i < TK_COUNT(without); i++)
+		if (!strcmp(tk_string(profile, profile->format), without[i]))
+			return false;
+	return true;
+}
+
+// The category of each function by the rules. Where the file has its own, only the user's apply.
+static uint8_t *categorize_funcs(struct tk_profile *profile, const struct rules *rules,
+				 const bool *wanted, uint8_t program)
+{
+	size_t count = has_own_categories(profile) ? rules->from_user : rules->list.count;
+	TK_AUTO(free) size_t *by_library = match_libraries(profile, rules->list.items, count);
+	uint8_t *categories = TK_NEW(uint8_t, profile->funcs.rows.count);
+	for (size_t i = 0; i < profile->funcs.rows.count; i++) {
+		const struct tk_func *func = &profile->funcs.rows.items[i];
+		if (!wanted[i])
+			continue;
+		size_t rule = func->library.i == TK_NONE ? count : by_library[func->library.i];
+		rule = match_func(profile, rules->list.items, rule, func);
+		if (rule < count)
+			categories[i] = category_named(
+				profile, rules,
+				rules->sections.items[rules->list.items[rule].section].name,
+				"green");
+		else
+			categories[i] = func->flags & TK_FUNC_SYNTHETIC ? profile->default_category
+									: program;
+	}
+	return categories;
+}
+
+// The program's own code under a label takes the label's category, as the label asks.
+static void settle_stacks(struct tk_profile *profile, uint8_t program)
+{
+	struct tk_stack_table stacks = profile->stacks;
+	TK_AUTO(free) uint8_t *of_frame = TK_NEW(uint8_t, profile->frames.rows.count);
+	TK_AUTO(free) bool *is_label = TK_NEW(bool, profile->frames.rows.count);
+	bool any_label = false;
+	for (size_t i = 0; i < profile->frames.rows.count; i++) {
+		const struct tk_frame *frame = &profile->frames.rows.items[i];
+		of_frame[i] = frame->category;
+		any_label |= is_label[i] = program != TK_NO_CATEGORY &&
+					   frame->category != program &&
+					   tk_func(profile, frame->func)->flags & TK_FUNC_LABEL;
+	}
+	for (uint32_t row = 0; row < stacks.count; row++) {
+		uint32_t parent = stacks.parent[row].i;
+		uint8_t category = of_frame[stacks.frame[row].i];
+		if (category == TK_NO_CATEGORY)
+			category = parent == TK_NONE ? profile->default_category
+						     : stacks.category[parent];
+		stacks.category[row] = category;
+	}
+	TK_AUTO(free) uint8_t *labelled = any_label ? TK_NEW(uint8_t, stacks.count) : NULL;
+	for (uint32_t row = 0; any_label && row < stacks.count; row++) {
+		uint32_t parent = stacks.parent[row].i;
+		uint8_t above = parent == TK_NONE ? program : labelled[parent];
+		labelled[row] = is_label[stacks.frame[row].i] ? stacks.category[row] : above;
+		if (stacks.category[row] == program)
+			stacks.category[row] = labelled[row];
+	}
+}
+
+static void categorize_frames(struct tk_profile *profile, const struct rules *rules)
+{
+	bool own = has_own_categories(profile), any = false;
+	TK_AUTO(free) bool *wanted = TK_NEW(bool, profile->funcs.rows.count);
+	struct tk_frame *frames = profile->frames.rows.items;
+	for (size_t i = 0; i < profile->frames.rows.count; i++)
+		if (frames[i].category == TK_NO_CATEGORY)
+			any = wanted[frames[i].func.i] = true;
+	if (!any || (own && !rules->from_user))
+		return;
+
+	uint8_t program =
+		own ? TK_NO_CATEGORY : category_named(profile, rules, PROGRAM_CATEGORY, "blue");
+	TK_AUTO(free) uint8_t *categories = categorize_funcs(profile, rules, wanted, program);
+	for (size_t i = 0; i < profile->frames.rows.count; i++)
+		if (frames[i].category == TK_NO_CATEGORY)
+			frames[i].category = categories[frames[i].func.i];
+	tk_index_release(&profile->frames.index);
+	settle_stacks(profile, program);
+}
+
+struct tokay_error *tk_profile_categorize(struct tk_profile *profile, const char *rules)
+{
+	TK_AUTO(free) char *own_text = tk_strdup(rules ? rules : "");
+	TK_AUTO(free) char *builtin_text = tk_strdup(tk_builtin_category_rules);
+	TK_AUTO(rules) struct rules all = {0};
+	TK_TRY(read_rules(&all, own_text));
+	all.from_user = all.list.count;
+	TK_TRY(read_rules(&all, builtin_text));
+
+	categorize_frames(profile, &all);
+	for (size_t i = 0; i < profile->categories.count; i++) {
+		struct tk_category *category = &profile->categories.items[i];
+		enum platform platform =
+			settings_of(&all, tk_string(profile, category->name)).platform;
+		if (platform == PLATFORM_IF_IMPORTED)
+			category->platform |= has_own_categories(profile);
+		else if (platform != PLATFORM_UNSAID)
+			category->platform = platform == PLATFORM_YES;
+	}
+	return NULL;
+}

@@ -1,0 +1,20 @@
+// Gives frames their categories by rules on library and name, where a file has none of its own.
+//
+// Rules are text, as docs/queries.md describes:
+//
+//	[Database]
+//	color = purple
+//	platform = yes
+//	library = libsqlite3*
+//	function = sqlite3*
+#pragma once
+
+#include "profile/profile.h"
+
+// The profile is finished, and stays so. `rules`, which may be NULL, come before the built-in
+// ones. An error gives its line.
+TK_MUST_USE struct tokay_error *tk_profile_categorize(struct tk_profile *profile,
+						      const char *rules);
+
+// Defined in category_rules.c.
+extern const char tk_builtin_category_rules[];

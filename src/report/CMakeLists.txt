@@ -1,0 +1,1 @@
+tk_add_module(report USES tk_analysis)
