@@ -62,7 +62,8 @@ TK_INLINE uint64_t tk_rule_key(uint64_t code, bool after_call)
 
 TK_INLINE _Atomic uint64_t *tk_rule_set(struct tk_rule_cache *cache, uint64_t key)
 {
-	return &cache->words[4 * (key * UINT64_C(0x9e3779b97f4a7c15) >> 52)];
+	// The low bits of addresses are spread evenly, and a hash would lengthen every step.
+	return &cache->words[4 * key % TK_COUNT(cache->words)];
 }
 
 TK_INLINE uint64_t tk_rule_seal(uint64_t key, uint64_t rule)

@@ -257,7 +257,10 @@ TK_INLINE void set_regs(struct tk_regs *regs, const struct tk_frame_regs *frame)
 TK_INLINE struct tk_frame_regs frame_regs(const struct tk_regs *regs)
 {
 	uint64_t fp = tk_regs_has(regs, TK_REG_FP) ? regs->value[TK_REG_FP] : 0;
-	return (struct tk_frame_regs){regs->pc, regs->value[TK_REG_SP], fp, regs->after_call};
+	return (struct tk_frame_regs){.pc = regs->pc,
+				      .after_call = regs->after_call,
+				      .sp = regs->value[TK_REG_SP],
+				      .fp = fp};
 }
 
 // Brings the anchor up to the next frame. No frame is redone twice, so a walk stays linear.
@@ -335,9 +338,8 @@ TK_INLINE bool next_by_rule(struct tk_walk *walk, const struct tk_unwind_module 
 		return true;
 	}
 	uint64_t top;
-	if (!tk_window_holds(&walk->stack.window, walk->next.sp, sizeof top))
-		tk_stack_read(&walk->stack, walk->next.sp, &top);
-	if (!tk_walk_follow_rule(walk, code, rule))
+	if (!tk_stack_read(&walk->stack, walk->next.sp, &top) ||
+	    !tk_walk_follow_rule(walk, code, rule))
 		return false;
 	walk->next.after_call = true;
 	walk->quick_start = module->start + 1;
@@ -393,6 +395,7 @@ TK_SIGSAFE void tk_walk_resume(struct tk_walk *walk, uint64_t pc, uint64_t sp, u
 	// Whoever took over may have asked the target other things since.
 	walk->module = NULL;
 	walk->stack.window = (struct tk_window){0};
-	set_regs(&walk->anchor, &(struct tk_frame_regs){pc, sp, fp, .after_call = true});
+	set_regs(&walk->anchor,
+		 &(struct tk_frame_regs){.pc = pc, .after_call = true, .sp = sp, .fp = fp});
 	start_at_anchor(walk);
 }

@@ -16,9 +16,9 @@
 // The registers that most steps need.
 struct tk_frame_regs {
 	uint64_t pc;
+	bool after_call; // Here it keeps compilers from storing `pc` and `sp` as one slow vector.
 	uint64_t sp;
 	uint64_t fp; // 0 if unknown.
-	bool after_call;
 };
 
 struct tk_walk {
@@ -62,7 +62,8 @@ void tk_walk_resume(struct tk_walk *walk, uint64_t pc, uint64_t sp, uint64_t fp)
 // The part of tk_walk_next that is not inline.
 bool tk_walk_next_slowly(struct tk_walk *walk);
 
-// Moves to the frame at `code`, if its rule leads up the stack within the current window.
+// Moves to the frame at `code`, if its rule leads up the stack within the current window, which
+// must hold the stack pointer.
 TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t rule)
 {
 	uint64_t sp = walk->next.sp;
@@ -76,13 +77,16 @@ TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t
 		return false;
 
 	const struct tk_window *stack = &walk->stack.window;
-	uint64_t pc_slot = cfa - 8 * tk_rule_pc_slot(rule);
-	uint64_t fp_slot = cfa - 8 * tk_rule_fp_slot(rule);
+	uint64_t size = cfa - sp;
+	uint64_t pc_depth = 8 * tk_rule_pc_slot(rule);
+	uint64_t fp_depth = 8 * tk_rule_fp_slot(rule);
+	if (TK_UNLIKELY(size > stack->end - sp || pc_depth > size || fp_depth > size))
+		return false;
+	const uint8_t *top = stack->bytes + (cfa - stack->start);
 	uint64_t pc;
-	if (TK_UNLIKELY(pc_slot < sp || !tk_window_read(stack, pc_slot, &pc)))
-		return false;
-	if (fp_slot != cfa && !tk_window_read(stack, fp_slot, &fp))
-		return false;
+	__builtin_memcpy(&pc, top - pc_depth, sizeof pc);
+	if (fp_depth)
+		__builtin_memcpy(&fp, top - fp_depth, sizeof fp);
 
 	walk->code = code;
 	walk->sp = sp;
