@@ -3,12 +3,12 @@
 
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <zstd.h>
+
+#define MAX_SECTION_BYTES UINT32_MAX
 
 enum {
 	COMPRESSED_WITH_ZSTD = 2, // Older elf.h files lack ELFCOMPRESS_ZSTD.
-	HUGE_PAGE_BYTES = 2 << 20,
 	MAX_MINI_DEBUG_BYTES = 1 << 30,
 };
 
@@ -25,7 +25,7 @@ static bool is_needed(const char *debug_suffix)
 
 static bool inflate_all(struct tk_cursor in, void *out, size_t size)
 {
-	if (size > UINT32_MAX || tk_cursor_left(&in) > UINT32_MAX)
+	if (tk_cursor_left(&in) > MAX_SECTION_BYTES)
 		return false;
 	TK_AUTO(free) struct inflate_state *state = TK_NEW(struct inflate_state, 1);
 	isal_inflate_init(state);
@@ -37,21 +37,6 @@ static bool inflate_all(struct tk_cursor in, void *out, size_t size)
 	return isal_inflate_stateless(state) == ISAL_DECOMP_OK && !state->avail_out;
 }
 
-// The size is the file's claim, so a failure here is bad input and not a lack of memory.
-static void *allocate_unpacked(size_t size)
-{
-	if (size < HUGE_PAGE_BYTES / 2)
-		return malloc(size + 1);
-	if (size > SIZE_MAX / 2)
-		return NULL;
-	// Faulting in small pages would take as long as inflating does.
-	size = (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-	void *bytes = aligned_alloc(HUGE_PAGE_BYTES, size);
-	if (bytes)
-		madvise(bytes, size, MADV_HUGEPAGE);
-	return bytes;
-}
-
 static bool unpack_section(struct tk_elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
 	GElf_Chdr packing;
@@ -61,7 +46,8 @@ static bool unpack_section(struct tk_elf_file *file, Elf_Scn *section, GElf_Shdr
 	struct tk_cursor in = tk_cursor_over(data->d_buf, data->d_size);
 	tk_cursor_bytes(&in, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
 	size_t size = packing.ch_size;
-	void *bytes = allocate_unpacked(size);
+	// The size is the file's claim, so a failure here is bad input and not a lack of memory.
+	void *bytes = size <= MAX_SECTION_BYTES ? malloc(size + 1) : NULL;
 	if (!bytes)
 		return false;
 	TK_PUSH(file->buffers, bytes);
