@@ -1,0 +1,24 @@
+// Profilers count a library's addresses from different places.
+#include "code/addresses.h"
+
+static bool is_format(const struct tk_profile *profile, const char *name)
+{
+	return !strcmp(tk_string(profile, profile->format), name);
+}
+
+uint64_t tk_virtual_address(const struct tk_profile *profile, struct tk_binary *binary,
+			    uint64_t address)
+{
+	uint64_t base = tk_binary_base_address(binary);
+	if (is_format(profile, "gecko") || is_format(profile, "firefox"))
+		return base + address;
+	// The importer leaves those of a program at a fixed place as they are.
+	if (is_format(profile, "pprof") && (!base || address < base))
+		return tk_binary_address_of_offset(binary, address);
+	return address;
+}
+
+bool tk_has_raw_return_addresses(const struct tk_profile *profile)
+{
+	return is_format(profile, "gecko");
+}
