@@ -1,0 +1,90 @@
+// Sends a message to the recorder. Allocates nothing, so a child of vfork may call it.
+#include "wire/message.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static void append(struct tk_message *message, size_t *length, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size && *length < sizeof message->command - 1; i++)
+		message->command[(*length)++] = text[i];
+}
+
+void tk_message_set_command(struct tk_message *message, char *const *argv)
+{
+	size_t length = 0;
+	for (size_t i = 0; argv && argv[i] && length < sizeof message->command - 1; i++) {
+		bool quoted = !*argv[i] || strpbrk(argv[i], " \t\n'\"\\$`&|;<>()*?[]{}#~!");
+		append(message, &length, " ", i > 0);
+		append(message, &length, "'", quoted);
+		for (const char *at = argv[i]; *at; at++)
+			append(message, &length, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+		append(message, &length, "'", quoted);
+	}
+	if (length == sizeof message->command - 1)
+		memset(message->command + length - 3, '.', 3);
+	message->command[length] = 0;
+}
+
+static socklen_t make_address(const char *path, bool abstract, struct sockaddr_un *out)
+{
+	size_t length = strnlen(path, TK_SOCKET_PATH_BYTES - 1);
+	*out = (struct sockaddr_un){.sun_family = AF_UNIX};
+	memcpy(out->sun_path + abstract, path, length);
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length + 1);
+}
+
+int tk_socket_bind(int fd, const char *path, bool abstract)
+{
+	struct sockaddr_un address;
+	socklen_t size = make_address(path, abstract, &address);
+	return bind(fd, (struct sockaddr *)&address, size);
+}
+
+// Raw system calls, since libc's are cancellation points and the program may interpose on them.
+static bool connect_to(int fd, const char *path, bool abstract)
+{
+	struct sockaddr_un address;
+	socklen_t size = make_address(path, abstract, &address);
+	return syscall(SYS_connect, fd, &address, size) == 0;
+}
+
+bool tk_message_send(const struct tk_settings *settings, struct tk_message *message,
+		     const int fds[TK_FD_COUNT])
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(TK_FD_COUNT * sizeof(int))];
+	} control = {.header = {.cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+	size_t fd_bytes = 0;
+	message->token = settings->token;
+	message->fd_mask = 0;
+	for (int i = 0; fds && i < TK_FD_COUNT; i++) {
+		if (fds[i] < 0)
+			continue;
+		message->fd_mask |= 1U << i;
+		memcpy(control.bytes + CMSG_LEN(fd_bytes), &fds[i], sizeof(int));
+		fd_bytes += sizeof(int);
+	}
+	control.header.cmsg_len = CMSG_LEN(fd_bytes);
+	struct msghdr header = {
+		.msg_iov = &(struct iovec){.iov_base = message, .iov_len = sizeof *message},
+		.msg_iovlen = 1,
+		.msg_control = fd_bytes ? &control : NULL,
+		.msg_controllen = fd_bytes ? CMSG_SPACE(fd_bytes) : 0,
+	};
+
+	int fd =
+		(int)syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return false;
+	// The abstract name crosses mount namespaces, and the path network namespaces.
+	bool sent = (connect_to(fd, settings->socket_path, true) ||
+		     connect_to(fd, settings->socket_path, false)) &&
+		    syscall(SYS_sendmsg, fd, &header, MSG_NOSIGNAL) == sizeof *message;
+	syscall(SYS_close, fd);
+	return sent;
+}

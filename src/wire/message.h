@@ -1,0 +1,48 @@
+// The messages that a process sends to the recorder's socket. Each has a connection of its own, so
+// the agent keeps no descriptor, and never waits for an answer.
+#pragma once
+
+#include "wire/settings.h"
+
+enum tk_message_kind {
+	// A new image has begun to record. It brings its shared memory and, where it has them, its
+	// perf event and its program file.
+	TK_MESSAGE_HELLO = 1,
+	// The program at `path` is being run without the agent, for the reason in `obstacle`.
+	TK_MESSAGE_UNSAMPLED,
+};
+
+enum tk_message_fd {
+	TK_FD_SHARED,
+	TK_FD_PERF,
+	TK_FD_PROGRAM,
+	TK_FD_COUNT,
+};
+
+enum {
+	TK_MESSAGE_TEXT_BYTES = 1024,
+};
+
+struct tk_message {
+	uint64_t token;
+	uint32_t kind;
+	uint32_t fd_mask; // A bit for each tk_message_fd that comes with the message.
+	uint64_t time_ns;
+	uint64_t image; // Tells this image from every other.
+	uint64_t previous_image;
+	int32_t pid; // In the sender's namespace. For TK_MESSAGE_UNSAMPLED, the one that runs it.
+	int32_t parent_pid;
+	uint32_t obstacle;
+	char path[TK_MESSAGE_TEXT_BYTES];    // For TK_MESSAGE_HELLO, the working directory.
+	char command[TK_MESSAGE_TEXT_BYTES]; // As a shell would take it; cut if it is longer.
+};
+
+void tk_message_set_command(struct tk_message *message, char *const *argv);
+
+// Sends the message with those of `fds` that are not -1, which stay the caller's. `fds` may be
+// NULL.
+bool tk_message_send(const struct tk_settings *settings, struct tk_message *message,
+		     const int fds[TK_FD_COUNT]);
+
+// Binds a socket to `path`, in the file system or in the abstract namespace.
+int tk_socket_bind(int fd, const char *path, bool abstract);

@@ -1,0 +1,230 @@
+// Reads a program's ELF headers, to decide whether it can take the agent.
+#include "wire/program.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+enum {
+	MAX_SCRIPT_DEPTH = 5,
+	MAX_SEGMENTS = 32,
+	LINE_BYTES = 256,
+	// Sanitizer runtimes and loaders name themselves early in their dynamic strings.
+	MAX_SEARCH_BYTES = 1 << 20,
+};
+
+struct elf {
+	int fd;
+	Elf64_Ehdr header;
+	Elf64_Phdr segments[MAX_SEGMENTS];
+	size_t segment_count;
+};
+
+static bool is_runnable(const char *path, struct stat *status)
+{
+	if (stat(path, status) || eaccess(path, X_OK))
+		return false;
+	errno = S_ISDIR(status->st_mode) ? EISDIR : EACCES;
+	return S_ISREG(status->st_mode);
+}
+
+bool tk_program_find(const char *name, char out[PATH_MAX])
+{
+	struct stat status;
+	size_t name_size = strlen(name) + 1;
+	if (name_size > PATH_MAX) {
+		errno = ENAMETOOLONG;
+		return false;
+	}
+	if (strchr(name, '/'))
+		return is_runnable(memcpy(out, name, name_size), &status);
+
+	int failure = ENOENT;
+	const char *folder = getenv("PATH");
+	for (folder = folder ? folder : "/bin:/usr/bin"; *name; folder++) {
+		size_t length = strcspn(folder, ":");
+		if (length + 1 + name_size <= PATH_MAX) {
+			char *end = mempcpy(out, folder, length);
+			memcpy(mempcpy(end, "/", length > 0), name, name_size);
+			if (is_runnable(out, &status))
+				return true;
+			if (errno == EACCES && !stat(out, &status))
+				failure = EACCES;
+		}
+		folder += length;
+		if (!*folder)
+			break;
+	}
+	errno = failure;
+	return false;
+}
+
+// Raw system calls, since libc's are cancellation points and the program may interpose on them.
+static int open_file(const char *path)
+{
+	return (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static size_t read_at(int fd, void *out, size_t size, uint64_t offset)
+{
+	long got = syscall(SYS_pread64, fd, out, size, offset);
+	return got < 0 ? 0 : (size_t)got;
+}
+
+static bool read_elf(int fd, struct elf *elf)
+{
+	const Elf64_Ehdr *header = &elf->header;
+	elf->fd = fd;
+	if (read_at(fd, &elf->header, sizeof *header, 0) != sizeof *header ||
+	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64)
+		return false;
+	size_t size = TK_MIN(header->e_phnum, (Elf64_Half)MAX_SEGMENTS) * sizeof(Elf64_Phdr);
+	elf->segment_count = read_at(fd, elf->segments, size, header->e_phoff) / sizeof(Elf64_Phdr);
+	return true;
+}
+
+static const Elf64_Phdr *find_segment(const struct elf *elf, uint32_t type)
+{
+	for (size_t i = 0; i < elf->segment_count; i++)
+		if (elf->segments[i].p_type == type)
+			return &elf->segments[i];
+	return NULL;
+}
+
+static uint64_t file_offset(const struct elf *elf, uint64_t address)
+{
+	for (size_t i = 0; i < elf->segment_count; i++) {
+		const Elf64_Phdr *segment = &elf->segments[i];
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+			return segment->p_offset + (address - segment->p_vaddr);
+	}
+	return UINT64_MAX;
+}
+
+// The first of the NULL-ended `words` that the dynamic string table holds, or -1.
+static int find_dynamic_string(const struct elf *elf, const char *const *words)
+{
+	const Elf64_Phdr *dynamic = find_segment(elf, PT_DYNAMIC);
+	union {
+		Elf64_Dyn entries[256];
+		char text[4096];
+	} block;
+	size_t got = dynamic ? read_at(elf->fd, &block, sizeof block, dynamic->p_offset) : 0;
+	uint64_t offset = UINT64_MAX, size = 0;
+	for (size_t i = 0; i < got / sizeof(Elf64_Dyn) && block.entries[i].d_tag; i++) {
+		if (block.entries[i].d_tag == DT_STRTAB)
+			offset = file_offset(elf, block.entries[i].d_un.d_ptr);
+		if (block.entries[i].d_tag == DT_STRSZ)
+			size = TK_MIN(block.entries[i].d_un.d_val, (uint64_t)MAX_SEARCH_BYTES);
+	}
+	// Blocks overlap, so that no word falls between two.
+	for (uint64_t at = 0; offset != UINT64_MAX && at < size; at += sizeof block - 32) {
+		got = read_at(elf->fd, &block, TK_MIN(sizeof block, size - at), offset + at);
+		for (int i = 0; words[i]; i++)
+			if (memmem(block.text, got, words[i], strlen(words[i]) + 1))
+				return i;
+	}
+	return -1;
+}
+
+// The agent needs _dl_find_object, which came with this version.
+static bool is_recent_loader(const struct elf *elf)
+{
+	return find_dynamic_string(elf, (const char *[]){"GLIBC_2.35", NULL}) >= 0;
+}
+
+static enum tk_obstacle loader_obstacle(const char *path, struct elf *scratch)
+{
+	int fd = open_file(path);
+	if (fd < 0)
+		return TK_OBSTACLE_NOT_RUNNABLE;
+	bool recent = read_elf(fd, scratch) && is_recent_loader(scratch);
+	syscall(SYS_close, fd);
+	return recent ? TK_OBSTACLE_NONE : TK_OBSTACLE_OTHER_LIBC;
+}
+
+static bool has_go_note(const struct elf *elf)
+{
+	for (size_t i = 0; i < elf->segment_count; i++) {
+		const Elf64_Phdr *segment = &elf->segments[i];
+		char notes[LINE_BYTES];
+		if (segment->p_type != PT_NOTE)
+			continue;
+		size_t size = read_at(elf->fd, notes, TK_MIN(sizeof notes, segment->p_filesz),
+				      segment->p_offset);
+		if (memmem(notes, size, "\4\0\0\0Go\0\0", 8))
+			return true;
+	}
+	return false;
+}
+
+static enum tk_obstacle elf_obstacle(int fd)
+{
+	struct elf elf;
+	if (!read_elf(fd, &elf))
+		return TK_OBSTACLE_OTHER_CPU;
+	if (has_go_note(&elf))
+		return TK_OBSTACLE_GO;
+	const Elf64_Phdr *interpreter = find_segment(&elf, PT_INTERP);
+	if (!interpreter)
+		return is_recent_loader(&elf) ? TK_OBSTACLE_NONE : TK_OBSTACLE_STATIC;
+
+	static const char *const runtimes[] = {"_cgo_topofstack", "__asan_init", "__tsan_init",
+					       "__msan_init",     "__lsan_init", NULL};
+	int runtime = find_dynamic_string(&elf, runtimes);
+	if (runtime >= 0)
+		return runtime ? TK_OBSTACLE_SANITIZER : TK_OBSTACLE_GO;
+
+	char loader[2 * LINE_BYTES];
+	loader[read_at(fd, loader, sizeof loader - 1, interpreter->p_offset)] = 0;
+	return loader_obstacle(loader, &elf);
+}
+
+// The loader then ignores LD_PRELOAD.
+static bool gains_privilege(int fd, const struct stat *status)
+{
+	uid_t user = status->st_mode & S_ISUID ? status->st_uid : geteuid();
+	gid_t group = status->st_mode & S_ISGID ? status->st_gid : getegid();
+	return user != getuid() || group != getgid() ||
+	       (user && fgetxattr(fd, "security.capability", NULL, 0) > 0);
+}
+
+enum tk_obstacle tk_program_obstacle(const char *path, const char *agent_path)
+{
+	char line[LINE_BYTES];
+	for (int depth = 0; depth < MAX_SCRIPT_DEPTH; depth++) {
+		struct stat status;
+		if (!is_runnable(path, &status))
+			return TK_OBSTACLE_NOT_RUNNABLE;
+		int fd = open_file(path);
+		if (fd < 0)
+			return TK_OBSTACLE_UNREADABLE;
+		line[read_at(fd, line, sizeof line - 1, 0)] = 0;
+
+		bool script = !strncmp(line, "#!", 2);
+		enum tk_obstacle obstacle = TK_OBSTACLE_NONE;
+		if (!strncmp(line, ELFMAG, SELFMAG))
+			obstacle = gains_privilege(fd, &status) ? TK_OBSTACLE_PRIVILEGED
+								: elf_obstacle(fd);
+		syscall(SYS_close, fd);
+		if (obstacle)
+			return obstacle;
+		// access() checks as the real user without capabilities, as the new image will be.
+		if (!script)
+			return access(agent_path, R_OK) ? TK_OBSTACLE_AGENT_HIDDEN
+							: TK_OBSTACLE_NONE;
+
+		char *interpreter = line + 2 + strspn(line + 2, " \t");
+		interpreter[strcspn(interpreter, " \t\n")] = 0;
+		path = interpreter;
+	}
+	return TK_OBSTACLE_NOT_RUNNABLE;
+}

@@ -1,0 +1,85 @@
+// The records that a thread writes to its rings. Times are CLOCK_MONOTONIC.
+#pragma once
+
+#include "wire/ring.h"
+
+enum {
+	TK_MAX_DEPTH = 16000,
+	TK_MAX_BASE_DEPTH = 8,
+	TK_COMM_BYTES = 16,
+};
+
+// A frame travels as a 64-bit "code". With its top bit clear, it is an address in no module.
+// Otherwise it holds a module's number and an ELF virtual address in that module.
+#define TK_CODE_IN_MODULE (UINT64_C(1) << 63)
+#define TK_CODE_ADDRESS_BITS 44
+
+TK_INLINE uint64_t tk_code_base(uint32_t module)
+{
+	return TK_CODE_IN_MODULE | (uint64_t)module << TK_CODE_ADDRESS_BITS;
+}
+
+TK_INLINE uint32_t tk_code_module(uint64_t code)
+{
+	return (uint32_t)((code & ~TK_CODE_IN_MODULE) >> TK_CODE_ADDRESS_BITS);
+}
+
+TK_INLINE uint64_t tk_code_address(uint64_t code)
+{
+	return code & ((UINT64_C(1) << TK_CODE_ADDRESS_BITS) - 1);
+}
+
+enum tk_record_kind {
+	// In the sample ring.
+	TK_RECORD_THREAD_START = TK_RECORD_PADDING + 1,
+	TK_RECORD_THREAD_END,
+	TK_RECORD_SAMPLE,
+	// In the event ring.
+	TK_RECORD_ENTRY,
+	TK_RECORD_RENAME,
+};
+
+// A slot serves one thread after another; these two records part them.
+struct tk_thread_record {
+	struct tk_record record;
+	uint64_t time_ns;
+	uint64_t cpu_ns;      // The thread's CPU clock.
+	uint64_t events_head; // Where the event ring stood.
+	int32_t tid;          // In the process's own pid namespace.
+	char name[TK_COMM_BYTES];
+};
+
+enum tk_thread_flag {
+	// The thread is older than the recording, so its CPU time so far is not part of it.
+	TK_THREAD_ADOPTED = 1 << 0,
+};
+
+enum tk_sample_flag {
+	TK_SAMPLE_TICK = 1 << 0,      // From the POSIX timer; otherwise from the perf event.
+	TK_SAMPLE_KERNEL = 1 << 1,    // The thread has just left the kernel.
+	TK_SAMPLE_NO_STACK = 1 << 2,  // A tick that only tells the time: perf covers user code.
+	TK_SAMPLE_TRUNCATED = 1 << 3, // The walk did not reach the outermost frame.
+};
+
+struct tk_sample_record {
+	struct tk_record record;
+	uint64_t time_ns;
+	uint64_t cpu_ns;  // For a tick, the thread's CPU clock, to the timer's precision.
+	uint32_t periods; // 1, plus the samples skipped because walks were taking too long.
+	uint16_t kept;    // How many outer frames the thread's last stack and this one share.
+	uint16_t count;
+	uint64_t codes[]; // The others, outermost first.
+};
+
+// The stack on which the thread's own code begins: its start routine, or main.
+struct tk_entry_record {
+	struct tk_record record;
+	uint64_t count;
+	uint64_t codes[]; // Outermost first.
+};
+
+struct tk_rename_record {
+	struct tk_record record;
+	int32_t tid; // Any thread of the process.
+	char name[TK_COMM_BYTES];
+};

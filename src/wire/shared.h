@@ -1,0 +1,68 @@
+// The memory that one program image shares with the recorder: a header, then a slot for each
+// thread. It is a sparse, sealed memfd, so it costs only the pages in use, and cannot fill a disk.
+//
+// The program can scribble over all of it. The recorder trusts nothing here.
+#pragma once
+
+#include "wire/records.h"
+
+enum {
+	TK_PAGE_BYTES = 4096,
+	TK_MAX_SLOTS = 8192,
+	TK_MAX_MODULES = 4096,
+	TK_MAX_BUILD_ID_BYTES = 32,
+	TK_PATH_POOL_BYTES = 512 * 1024,
+	TK_SAMPLE_RING_BYTES = 256 * 1024,
+	TK_EVENT_RING_BYTES = 512 * 1024,
+};
+
+enum tk_module_kind {
+	TK_MODULE_UNUSED,
+	TK_MODULE_LIBRARY,
+	TK_MODULE_PROGRAM,
+	TK_MODULE_VDSO,
+};
+
+// Filled in before the first record that uses its number, and never changed.
+struct tk_shared_module {
+	_Atomic uint32_t kind;
+	uint32_t path_offset; // In `paths`; the name that the loader knows it by.
+	uint32_t path_size;
+	uint32_t build_id_size;
+	uint8_t build_id[TK_MAX_BUILD_ID_BYTES];
+	uint64_t start;
+	uint64_t seen_ns;
+};
+
+struct tk_slot {
+	// Written by the signal handler, and by the thread while the handler is disarmed.
+	_Alignas(TK_PAGE_BYTES) struct tk_ring samples;
+	// Written outside the handler.
+	struct tk_ring events;
+	// The last words of a thread that its process's exit or exec will end, in any thread's
+	// hand.
+	_Atomic int32_t final_tid;
+	uint64_t final_cpu_ns;
+
+	_Alignas(TK_PAGE_BYTES) uint8_t sample_data[TK_SAMPLE_RING_BYTES];
+	uint8_t event_data[TK_EVENT_RING_BYTES];
+};
+
+struct tk_shared {
+	_Atomic uint32_t threads_missed; // Threads that got no slot or no timer.
+	_Atomic uint32_t execs_missed;   // Programs started with too little stack to follow them.
+	// Set by either side when the perf event must not or does not fire; ticks then serve alone.
+	_Atomic uint32_t perf_off;
+	_Atomic uint32_t stopped; // Set by the recorder when it reads no more.
+	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.
+	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.
+
+	struct tk_shared_module modules[TK_MAX_MODULES];
+	char paths[TK_PATH_POOL_BYTES];
+	struct tk_slot slots[];
+};
+
+TK_INLINE size_t tk_shared_bytes(uint32_t slots)
+{
+	return sizeof(struct tk_shared) + (size_t)slots * sizeof(struct tk_slot);
+}
