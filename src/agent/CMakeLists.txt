@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(tokay-agent MODULE ${sources})
+target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_unwind_bare)
+# A hook must keep its last call a jump, and fortified headers would rename what it calls.
+target_compile_options(tokay-agent PRIVATE -O2 -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt)
+# Binding at load keeps the loader out of signal handlers.
+target_link_options(tokay-agent PRIVATE
+	-Wl,-z,now,-z,initfirst,-z,nodelete,-z,defs,-Bsymbolic
+	-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent.map)
+set_target_properties(tokay-agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tokay)
+tk_no_sanitize(tokay-agent)
+install(TARGETS tokay-agent LIBRARY DESTINATION lib/tokay)

@@ -1,0 +1,35 @@
+// The agent's clocks. They bypass libc, whose clock_gettime a program may replace with a fake.
+#pragma once
+
+#include <time.h>
+
+#include "agent/cpu.h"
+
+// The vDSO's clock_gettime, or a system call where there is no vDSO.
+extern int (*tk_read_clock)(clockid_t clock, struct timespec *out);
+
+void tk_clock_init(void);
+
+// 0 if the clock cannot be read.
+TK_INLINE uint64_t tk_clock_ns(clockid_t clock)
+{
+	struct timespec time = {0};
+	tk_read_clock(clock, &time);
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+TK_INLINE uint64_t tk_now_ns(void)
+{
+	return tk_clock_ns(CLOCK_MONOTONIC);
+}
+
+// The kernel's name for the CPU clock of a thread of this process, and back.
+TK_INLINE clockid_t tk_cpu_clock_of(pid_t tid)
+{
+	return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
+TK_INLINE pid_t tk_tid_of_cpu_clock(clockid_t clock)
+{
+	return (pid_t)(~(unsigned)clock >> 3);
+}

@@ -1,0 +1,111 @@
+// Takes a sample, and writes it to the thread's ring as the frames that differ from the last.
+#include "agent/sampler.h"
+
+#include "agent/clock.h"
+#include "agent/stack.h"
+
+enum {
+	// After a walk, a thread runs unsampled for this many times as long, so that even the
+	// deepest stack at the highest rate leaves the program most of its time.
+	REST_FACTOR = 4,
+	// A longer walk was preempted, and says nothing about the next.
+	LONGEST_WALK_NS = 500 * 1000,
+	// A shallower stack needs no rest.
+	DEEP_FRAMES = 1000,
+};
+
+TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint16_t flags,
+					   uint64_t now_ns, uint32_t count)
+{
+	struct tk_slot *slot = thread->slot;
+	struct tk_sample_record *record = tk_ring_reserve(
+		&slot->samples, slot->sample_data, TK_SAMPLE_RING_BYTES, TK_RECORD_SAMPLE,
+		(uint32_t)(sizeof *record + count * sizeof *record->codes));
+	if (!record)
+		return NULL;
+	record->record.flags = flags;
+	record->time_ns = now_ns;
+	record->cpu_ns = thread->cpu_ns;
+	record->periods = 1;
+	record->kept = 0;
+	record->count = (uint16_t)count;
+	return record;
+}
+
+TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontext_t *context,
+				   uint16_t flags, uint64_t now_ns)
+{
+	uint64_t *stack = thread->spare_stack;
+	bool whole;
+	uint32_t depth = tk_stack_walk(thread, context, stack, TK_MAX_DEPTH, &whole);
+	uint32_t kept = 0, shortest = TK_MIN(depth, thread->depth);
+	while (kept < shortest &&
+	       stack[depth - 1 - kept] == thread->stack[thread->depth - 1 - kept])
+		kept++;
+
+	// A record that finds no room leaves the last stack as it was, which is what the recorder
+	// has.
+	uint32_t count = depth - kept;
+	struct tk_sample_record *record =
+		reserve(thread, flags | (whole ? 0 : TK_SAMPLE_TRUNCATED), now_ns, count);
+	if (record) {
+		record->kept = (uint16_t)kept;
+		for (uint32_t i = 0; i < count; i++)
+			record->codes[i] = stack[count - 1 - i];
+		if (!(flags & TK_SAMPLE_TICK)) {
+			record->periods += thread->skipped;
+			thread->skipped = 0;
+		}
+		tk_ring_publish(&thread->slot->samples, &record->record);
+		thread->spare_stack = thread->stack;
+		thread->stack = stack;
+		thread->depth = depth;
+	}
+}
+
+TK_INLINE struct tk_agent_thread *armed_thread(const ucontext_t *context)
+{
+	struct tk_agent_thread *thread = tk_thread_of_context(context);
+	return thread && thread->armed && tk_recording() ? thread : NULL;
+}
+
+TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
+{
+	struct tk_agent_thread *thread = armed_thread(context);
+	if (!thread)
+		return;
+	atomic_store_explicit(&thread->traps, thread->traps + 1, memory_order_relaxed);
+	if (tk_session.shared->perf_off)
+		return;
+	uint64_t now_ns = tk_now_ns();
+	if (now_ns < thread->rest_until_ns) {
+		thread->skipped++;
+		return;
+	}
+	take_sample(thread, context, 0, now_ns);
+
+	if (thread->depth > DEEP_FRAMES) {
+		uint64_t walk_ns = tk_now_ns() - now_ns;
+		thread->rest_until_ns =
+			now_ns + walk_ns + REST_FACTOR * TK_MIN(walk_ns, (uint64_t)LONGEST_WALK_NS);
+	}
+}
+
+TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
+{
+	struct tk_agent_thread *thread = armed_thread(context);
+	if (!thread)
+		return;
+	thread->cpu_ns += expiries * tk_session.settings.tick_period_ns;
+	uint64_t now_ns = tk_now_ns();
+	if (tk_session.shared->perf_off) {
+		take_sample(thread, context, TK_SAMPLE_TICK, now_ns);
+	} else if (tk_context_left_kernel(context)) {
+		take_sample(thread, context, TK_SAMPLE_TICK | TK_SAMPLE_KERNEL, now_ns);
+	} else {
+		struct tk_sample_record *record =
+			reserve(thread, TK_SAMPLE_TICK | TK_SAMPLE_NO_STACK, now_ns, 0);
+		if (record)
+			tk_ring_publish(&thread->slot->samples, &record->record);
+	}
+}

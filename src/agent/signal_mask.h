@@ -1,0 +1,27 @@
+// Keeps SIGTRAP unblocked, while the program sees the mask that it asked for.
+//
+// A sample's signal that was really blocked would stay pending. It would then interrupt ppoll, come
+// out of sigwait, or kill the next image after exec.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TK_TRAP_BIT (UINT64_C(1) << (SIGTRAP - 1))
+
+// From now on, the hooks keep SIGTRAP out of masks.
+void tk_mask_enable(void);
+
+// Takes over the calling thread's mask, in which SIGTRAP is to seem blocked if `blocked` or if it
+// really is.
+void tk_mask_adopt(bool blocked);
+
+// Whether the program believes that the calling thread blocks SIGTRAP, now or when its real mask
+// was `real`.
+bool tk_mask_blocks_trap(void);
+bool tk_mask_blocked_trap(uint64_t real);
+
+// Makes the real mask what the program believes, for a new image to inherit, and leaves no sample
+// pending. Returns whether tk_mask_adopt() must follow if the thread lives on.
+bool tk_mask_hand_over(bool replaces_image);

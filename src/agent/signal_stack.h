@@ -1,0 +1,17 @@
+// The thread's one alternate signal stack, shared between the agent and the program.
+//
+// The kernel always has the agent's, since the program's may be too small for two signals at once,
+// or freed and forgotten. The program's is only remembered, and its handlers are moved there.
+#pragma once
+
+#include "agent/cpu.h"
+#include "agent/thread.h"
+
+void tk_signal_stack_install(struct tk_agent_thread *thread);
+// False if the thread is running on it, so that it cannot serve another.
+bool tk_signal_stack_remove(struct tk_agent_thread *thread);
+
+// From a handler of the agent's, runs one of the program's on the stack that it would have had.
+// It may not return.
+void tk_signal_stack_run(tk_signal_handler *handler, bool wants_alternate, int number,
+			 siginfo_t *info, ucontext_t *context);

@@ -1,0 +1,95 @@
+// Walks the calling thread's stack.
+#include "agent/stack.h"
+
+#include "agent/cpu.h"
+#include "agent/modules.h"
+#include "unwind/walk.h"
+
+struct own_target {
+	struct tk_unwind_target target;
+	const struct tk_agent_thread *thread;
+	const struct tk_walk *walk;
+	uintptr_t sp;
+};
+
+static struct tk_rule_cache rule_cache;
+
+TK_SIGSAFE static const struct tk_unwind_module *find_module(struct tk_unwind_target *target,
+							     uint64_t address)
+{
+	const struct tk_walk *walk = ((struct own_target *)target)->walk;
+	// A guessed address may lie in a library that is being unmapped right now.
+	if ((walk->guessed || walk->next_guessed) && tk_modules_are_unloading())
+		return NULL;
+	return tk_module_at(address);
+}
+
+TK_INLINE bool offer(uint64_t address, uintptr_t start, uintptr_t end, struct tk_window *out)
+{
+	if (address < start || address >= end)
+		return false;
+	*out = (struct tk_window){.start = start, .end = end, .bytes = (const uint8_t *)start};
+	return true;
+}
+
+// On the thread's own stack, all is mapped from the stack pointer up. On any other, a signal frame
+// may lead back to it.
+TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t address,
+				  struct tk_window *out)
+{
+	const struct own_target *own = (struct own_target *)target;
+	const struct tk_agent_thread *thread = own->thread;
+	uintptr_t sp = own->sp, floor = sp - TK_RED_ZONE_BYTES;
+	uintptr_t page = sp & ~(uintptr_t)(TK_PAGE_BYTES - 1);
+
+	if (sp >= thread->stack_safe_low && sp < thread->stack_high)
+		return offer(address, TK_MAX(floor, thread->stack_safe_low), thread->stack_high,
+			     out);
+	if (sp >= thread->stack_low && sp < thread->stack_high)
+		return offer(address, TK_MAX(floor, page), thread->stack_high, out);
+
+	uintptr_t other = (uintptr_t)thread->program_signal_stack.ss_sp;
+	uintptr_t other_end = other + thread->program_signal_stack.ss_size;
+	uintptr_t ours = (uintptr_t)tk_signal_stack_of(thread);
+	return (sp >= other && sp < other_end &&
+		offer(address, TK_MAX(floor, page), other_end, out)) ||
+	       offer(address, ours, (uintptr_t)thread, out) ||
+	       offer(address, thread->stack_safe_low, thread->stack_high, out);
+}
+
+TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
+				  uint64_t *codes, uint32_t capacity, bool *whole)
+{
+	struct tk_walk walk;
+	struct own_target own = {
+		.target = {.find_module = find_module,
+			   .find_stack = find_stack,
+			   .cache = &rule_cache},
+		.thread = thread,
+		.walk = &walk,
+		.sp = tk_context_sp(context),
+	};
+	struct tk_regs regs;
+	tk_regs_from_context(context, &regs);
+	tk_walk_start(&walk, &own.target, &regs);
+
+	uint64_t agent = tk_modules_own_base() >> TK_CODE_ADDRESS_BITS;
+	uint32_t depth = 0;
+	while (tk_walk_next(&walk)) {
+		if (walk.code >> TK_CODE_ADDRESS_BITS == agent)
+			continue;
+		if (depth == capacity) {
+			*whole = false;
+			return depth;
+		}
+		codes[depth++] = walk.foreign ? walk.code & ~TK_CODE_IN_MODULE : walk.code;
+	}
+	*whole = walk.end == TK_WALK_OUTERMOST;
+	return depth;
+}
+
+uint64_t tk_stack_code_of(uintptr_t address)
+{
+	const struct tk_unwind_module *module = tk_module_at(address);
+	return module ? address + module->code_offset : address;
+}

@@ -1,0 +1,10 @@
+// Walks the calling thread's stack, reading only memory that is known to be mapped.
+#pragma once
+
+#include "agent/thread.h"
+
+// Fills `codes`, innermost frame first and without the agent's own, and returns their number.
+uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
+		       uint64_t *codes, uint32_t capacity, bool *whole);
+
+uint64_t tk_stack_code_of(uintptr_t address);

@@ -1,0 +1,192 @@
+// Brings a thread into a recording, and sees it out.
+#include "agent/thread.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "agent/clock.h"
+#include "agent/events.h"
+#include "agent/modules.h"
+#include "agent/pool.h"
+#include "agent/signal_stack.h"
+#include "agent/stack.h"
+#include "agent/tick.h"
+
+// The kernel leaves at least this much room below the main stack, in case its limit is raised.
+#define LEAST_STACK_GAP ((uintptr_t)128 << 20)
+#define MOST_STACK_GAP ((uintptr_t)16 << 30)
+
+__thread struct tk_agent_thread *tk_this_thread __attribute__((tls_model("initial-exec")));
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static uintptr_t page_end(uintptr_t address)
+{
+	return (address | (TK_PAGE_BYTES - 1)) + 1;
+}
+
+// The kernel keeps its random bytes at the top of the main stack.
+// glibc keeps a thread's descriptor at the top of its stack. pthread_getattr_np would be exact, but
+// it allocates, and so would give every thread a malloc arena.
+static void find_stack(struct tk_agent_thread *thread)
+{
+	uintptr_t sp = tk_stack_pointer(), main_top = page_end(getauxval(AT_RANDOM));
+	struct rlimit limit = {0};
+	if (!thread->stack_bytes)
+		getrlimit(RLIMIT_STACK, &limit);
+	uintptr_t gap = TK_MIN(TK_MAX((uintptr_t)limit.rlim_cur, LEAST_STACK_GAP), MOST_STACK_GAP);
+
+	if (!thread->stack_bytes && main_top - sp < gap) {
+		thread->stack_high = main_top;
+		thread->stack_low = main_top - gap;
+		// The arguments and the environment count against the limit, and take at most a
+		// quarter.
+		thread->stack_safe_low = main_top - TK_MIN((uintptr_t)limit.rlim_cur, gap) / 2;
+	} else {
+		thread->stack_high = (uintptr_t)pthread_self();
+		thread->stack_low = page_end(thread->stack_high) - thread->stack_bytes;
+		// The program may have put a guard page of its own at the bottom.
+		thread->stack_safe_low = thread->stack_high - thread->stack_bytes / 2;
+	}
+}
+
+static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16_t flags)
+{
+	struct tk_slot *slot = thread->slot;
+	struct tk_thread_record *record = tk_ring_reserve(
+		&slot->samples, slot->sample_data, TK_SAMPLE_RING_BYTES, kind, sizeof *record);
+	if (!record)
+		return false;
+	record->record.flags = flags;
+	record->time_ns = tk_now_ns();
+	record->cpu_ns = thread->cpu_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	record->events_head = slot->events.head;
+	record->tid = thread->tid;
+	tk_syscall(SYS_prctl, PR_GET_NAME, record->name);
+	tk_ring_publish(&slot->samples, &record->record);
+	return true;
+}
+
+static void begin_sampling(struct tk_agent_thread *thread, bool adopted)
+{
+	thread->tid = (pid_t)tk_syscall(SYS_gettid);
+	thread->depth = thread->skipped = 0;
+	thread->rest_until_ns = 0;
+	thread->writing_event = false;
+	if (!tk_recording())
+		return;
+	thread->armed = tk_pool_renew(thread) && write_boundary(thread, TK_RECORD_THREAD_START,
+								adopted ? TK_THREAD_ADOPTED : 0);
+	if (!thread->armed || !tk_tick_start(thread))
+		tk_session.shared->threads_missed++;
+}
+
+static void detach(void *value)
+{
+	struct tk_agent_thread *thread = value;
+	// Asking for further rounds lets the program's own destructors be sampled.
+	if (++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS &&
+	    !pthread_setspecific(exit_key, thread))
+		return;
+	if (tk_recording())
+		tk_tick_stop(thread);
+	if (atomic_exchange(&thread->armed, false) && tk_recording())
+		write_boundary(thread, TK_RECORD_THREAD_END, 0);
+	tk_this_thread = NULL;
+	if (tk_signal_stack_remove(thread))
+		tk_pool_give(thread);
+}
+
+static void take_over(struct tk_agent_thread *thread)
+{
+	thread->exit_rounds = thread->entry_depth = 0;
+	find_stack(thread);
+	tk_signal_stack_install(thread);
+	tk_this_thread = thread;
+	if (has_exit_key)
+		pthread_setspecific(exit_key, thread);
+}
+
+void tk_thread_attach(struct tk_agent_thread *thread)
+{
+	take_over(thread);
+	begin_sampling(thread, false);
+}
+
+static void send_entry(struct tk_agent_thread *thread)
+{
+	size_t size = thread->entry_depth * sizeof *thread->entry;
+	struct tk_entry_record *record =
+		size ? tk_event_begin(thread, TK_RECORD_ENTRY, sizeof *record + size) : NULL;
+	if (!record)
+		return;
+	record->count = thread->entry_depth;
+	for (uint32_t i = 0; i < thread->entry_depth; i++)
+		record->codes[i] = tk_module_share_code(thread->entry[thread->entry_depth - 1 - i]);
+	tk_event_end(thread, &record->record);
+}
+
+void tk_thread_attach_current(bool adopted)
+{
+	if (!has_exit_key)
+		has_exit_key = !pthread_key_create(&exit_key, detach);
+	struct tk_agent_thread *thread = tk_this_thread;
+	if (!thread) {
+		if (!(thread = tk_pool_take()))
+			return;
+		thread->stack_bytes = 0;
+		take_over(thread);
+	}
+	begin_sampling(thread, adopted);
+	send_entry(thread);
+}
+
+void tk_thread_note_entry(const void *function)
+{
+	struct tk_agent_thread *thread = tk_this_thread;
+	if (!thread || !tk_recording())
+		return;
+	ucontext_t context;
+	memset(context.uc_mcontext.gregs, 0, sizeof context.uc_mcontext.gregs);
+	tk_context_here(&context);
+	bool whole;
+	uint32_t callers =
+		tk_stack_walk(thread, &context, thread->entry + 1, TK_MAX_BASE_DEPTH - 1, &whole);
+	thread->entry[0] = tk_stack_code_of((uintptr_t)function);
+	thread->entry_depth = 1 + (whole ? callers : 0);
+	send_entry(thread);
+}
+
+void tk_threads_note_end(void)
+{
+	for (uint32_t index = 0; index < tk_pool_size(); index++) {
+		struct tk_agent_thread *thread = tk_pool_at(index);
+		pid_t tid = thread && thread->armed ? thread->tid : 0;
+		uint64_t cpu_ns = tid ? tk_clock_ns(tk_cpu_clock_of(tid)) : 0;
+		if (!cpu_ns)
+			continue;
+		thread->slot->final_cpu_ns = cpu_ns;
+		thread->slot->final_tid = tid;
+	}
+}
+
+void tk_threads_stop_timers(void)
+{
+	for (uint32_t index = 0; index < tk_pool_size(); index++) {
+		struct tk_agent_thread *thread = tk_pool_at(index);
+		if (!thread)
+			continue;
+		thread->armed = false;
+		tk_tick_stop(thread);
+	}
+}
+
+void tk_threads_forget_others(void)
+{
+	tk_pool_reset(tk_this_thread);
+}

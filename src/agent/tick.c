@@ -1,0 +1,76 @@
+// The POSIX timer on each thread's CPU clock, and its signal.
+#include "agent/tick.h"
+
+#include <sys/single_threaded.h>
+
+#include "agent/clock.h"
+#include "agent/sampler.h"
+
+static tk_signal_handler *_Atomic libc_handler;
+static _Atomic bool installed;
+static _Atomic bool libc_has_installed;
+
+// What happens at most once for a thread, or is not a tick at all, may make system calls.
+__attribute__((noinline)) static void tk_tick_unusual(int number, siginfo_t *info,
+						      ucontext_t *context)
+{
+	struct tk_agent_thread *thread = tk_thread_of_context(context);
+	tk_signal_handler *handler = libc_handler;
+	if (info->si_code != SI_TIMER && handler)
+		handler(number, info, context);
+	else if (info->si_code == SI_TIMER && thread)
+		tk_tick_stop(thread);
+}
+
+TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
+{
+	if (info->si_code != SI_TIMER || (tk_recording() && tk_session.shared->stopped))
+		tk_tick_unusual(number, info, context);
+	else
+		tk_sample_tick(context, 1 + (uint64_t)info->si_overrun);
+}
+
+void tk_tick_install(void)
+{
+	struct tk_kernel_action ours = tk_kernel_action_for(on_tick), found;
+	libc_has_installed = !__libc_single_threaded;
+	installed = true;
+	if (tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, NULL, &found, sizeof found.mask) ||
+	    found.handler == on_tick)
+		return;
+	if (found.flags & SA_SIGINFO)
+		libc_handler = found.handler;
+	tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, &ours, NULL, sizeof ours.mask);
+
+	uint64_t mask = UINT64_C(1) << (TK_TICK_SIGNAL - 1);
+	tk_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+}
+
+void tk_tick_keep_handler(void)
+{
+	if (TK_UNLIKELY(!libc_has_installed && !__libc_single_threaded && installed) &&
+	    tk_session_owns_process())
+		tk_tick_install();
+}
+
+bool tk_tick_start(struct tk_agent_thread *thread)
+{
+	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
+	event._sigev_un._tid = thread->tid;
+	int timer = -1;
+	if (tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))
+		return false;
+	thread->timer = timer;
+
+	uint64_t period_ns = tk_session.settings.tick_period_ns;
+	struct timespec period = {(time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000)};
+	struct itimerspec schedule = {.it_interval = period, .it_value = period};
+	return !tk_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
+}
+
+void tk_tick_stop(struct tk_agent_thread *thread)
+{
+	int timer = atomic_exchange(&thread->timer, -1);
+	if (timer >= 0)
+		tk_syscall(SYS_timer_delete, timer);
+}
