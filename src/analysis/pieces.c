@@ -82,13 +82,19 @@ void tk_selection_add_states(const struct tk_selection *selection, uint32_t thre
 		weights[piece.sample.state] += piece.weight;
 }
 
-void tk_selection_times(const struct tk_selection *selection, uint32_t thread,
-			double times_ns[TK_STATE_COUNT])
+struct tk_selection tk_selection_timed(const struct tk_selection *selection)
 {
 	struct tk_selection timed = *selection;
 	for (uint32_t i = 0; !tk_selection_ns_per_unit(&timed) && i < timed.profile->values.count;
 	     i++)
 		timed.value = i;
+	return timed;
+}
+
+void tk_selection_times(const struct tk_selection *selection, uint32_t thread,
+			double times_ns[TK_STATE_COUNT])
+{
+	struct tk_selection timed = tk_selection_timed(selection);
 	double weights[TK_STATE_COUNT] = {0};
 	tk_selection_add_states(&timed, thread, weights);
 	for (int state = 0; state < TK_STATE_COUNT; state++)

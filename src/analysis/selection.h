@@ -76,7 +76,8 @@ TK_INLINE double tk_selection_ns_per_unit(const struct tk_selection *selection)
 	return selection->profile->values.items[selection->value].ns_per_unit;
 }
 
-// A thread's time in each state, within the selected times. It is that of the selection's value if
-// that is a time, otherwise that of the first value which is; without one, it is 0.
+// A shallow copy that takes the first value which is a time, unless its own is one.
+struct tk_selection tk_selection_timed(const struct tk_selection *selection);
+// A thread's time in each state, within the selected times; 0 if no value is a time.
 void tk_selection_times(const struct tk_selection *selection, uint32_t thread,
 			double times_ns[TK_STATE_COUNT]);

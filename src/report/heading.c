@@ -1,0 +1,234 @@
+// Says what a report counted, and what it did not.
+#include "report/heading.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/figures.h"
+
+char *tk_describe_amount(const struct tk_selection *selection, double amount)
+{
+	const struct tk_profile *profile = selection->profile;
+	const struct tk_value *value = &profile->values.items[selection->value];
+	struct tk_figure figure = tk_amount_figure(profile, selection->value, amount);
+	const char *name = tk_string(profile, value->name);
+	if (strcmp(name, "samples") != 0)
+		return tk_format("%s of %s", figure.text, name);
+	if (!value->ns_per_unit)
+		return tk_format("%s sample%s", figure.text, tk_plural(amount));
+	return tk_format("%s sample%s (%s)", tk_count_figure(amount).text, tk_plural(amount),
+			 figure.text);
+}
+
+static void sum_states(const struct tk_selection *selection, double weights[TK_STATE_COUNT])
+{
+	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
+		tk_selection_add_states(selection, thread, weights);
+}
+
+static void put_scope(struct tk_buffer *line, const struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
+	if (selection->states == TK_ALL_STATES)
+		tk_buffer_text(line, " in all states,");
+	for (int state = 0, shown = 0; state < TK_STATE_COUNT; state++)
+		if (selection->states != TK_ALL_STATES && selection->states >> state & 1)
+			tk_buffer_printf(line, "%s%s", shown++ ? " or " : " ",
+					 tk_state_names[state]);
+
+	size_t threads = 0;
+	for (size_t i = 0; i < profile->threads.count; i++)
+		threads += selection->threads[i];
+	tk_buffer_printf(line, " in %zu", threads);
+	if (threads < profile->threads.count)
+		tk_buffer_printf(line, " of %zu", profile->threads.count);
+	tk_buffer_printf(line, " thread%s", tk_plural((double)profile->threads.count));
+
+	struct tk_span range = selection->range;
+	if (range.start_ns > -TK_MAX_TIME_NS)
+		tk_buffer_printf(line, " from %s", tk_time_figure((double)range.start_ns).text);
+	if (range.end_ns < TK_MAX_TIME_NS)
+		tk_buffer_printf(line, " until %s", tk_time_figure((double)range.end_ns).text);
+}
+
+static void put_left_out(const struct tk_report *report, const struct tk_selection *selection,
+			 const double weights[TK_STATE_COUNT])
+{
+	TK_AUTO(buffer) struct tk_buffer list = {0};
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		if (weights[state] && !(selection->states >> state & 1))
+			tk_buffer_printf(&list, "%s%s %s", list.size ? ", " : "",
+					 tk_amount_figure(selection->profile, selection->value,
+							  weights[state])
+						 .text,
+					 tk_state_names[state]);
+	if (list.size)
+		tk_put_line(report->out, report->style, TK_FAINT,
+			    "Left out: %s. --state all counts them.", tk_buffer_string(&list));
+}
+
+static void list_loss(struct tk_buffer *list, uint64_t count, const char *what, const char *fate)
+{
+	if (count)
+		tk_buffer_printf(list, "%s%s %s%s %s", list->size ? "; " : "",
+				 tk_count_figure((double)count).text, what,
+				 tk_plural((double)count), fate);
+}
+
+void tk_put_losses(const struct tk_report *report, const struct tk_profile *profile,
+		   const char *lead)
+{
+	TK_AUTO(buffer) struct tk_buffer list = {0};
+	if (profile->incomplete)
+		tk_buffer_text(&list, "the file is incomplete");
+	list_loss(&list, profile->quality.lost, "sample", "lost");
+	list_loss(&list, profile->quality.lost_markers, "marker", "lost");
+	list_loss(&list, profile->quality.truncated, "stack", "truncated");
+	if (list.size)
+		tk_put_line(report->out, report->style, TK_YELLOW, "%s: %s.", lead,
+			    tk_buffer_string(&list));
+}
+
+void tk_put_heading(const struct tk_report *report, const struct tk_result *result, double total)
+{
+	const struct tk_selection *selection = result->selection;
+	double weights[TK_STATE_COUNT] = {0}, selected = 0;
+	sum_states(selection, weights);
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		selected += selection->states >> state & 1 ? weights[state] : 0;
+
+	TK_AUTO(free) char *amount = tk_describe_amount(selection, total);
+	TK_AUTO(buffer) struct tk_buffer line = {0};
+	put_scope(&line, selection);
+	if (result->row_of_stack && total < selected * (1 - 1e-9))
+		tk_buffer_printf(&line, "; the query keeps %s",
+				 tk_percent_figure(total, selected).text);
+	tk_put_line(report->out, report->style, TK_BOLD, "%s%s", amount, tk_buffer_string(&line));
+	put_left_out(report, selection, weights);
+	tk_put_losses(report, result->profile, "In the whole profile");
+	tk_buffer_byte(report->out, '\n');
+}
+
+void tk_put_hidden_branches(const struct tk_report *report, size_t too_small, size_t too_deep)
+{
+	if (too_small || too_deep)
+		tk_buffer_byte(report->out, '\n');
+	if (too_small)
+		tk_put_line(report->out, report->style, TK_FAINT,
+			    "Hidden: %s branch%s under %g%%. --min-percent 0 shows all.",
+			    tk_count_figure((double)too_small).text, too_small == 1 ? "" : "es",
+			    report->min_percent);
+	if (too_deep)
+		tk_put_line(report->out, report->style, TK_FAINT,
+			    "Hidden: what lies deeper than %u level%s, in %s place%s. --depth all "
+			    "shows it.",
+			    report->depth, tk_plural(report->depth),
+			    tk_count_figure((double)too_deep).text, tk_plural((double)too_deep));
+}
+
+void tk_put_hidden_rows(const struct tk_report *report, size_t rows, const char *what)
+{
+	if (rows <= report->limit)
+		return;
+	double hidden = (double)(rows - report->limit);
+	tk_buffer_byte(report->out, '\n');
+	tk_put_line(report->out, report->style, TK_FAINT,
+		    "Hidden: %s more %s%s. --limit 0 shows all.", tk_count_figure(hidden).text,
+		    what, tk_plural(hidden));
+}
+
+void tk_json_quality(struct tk_json *json, const struct tk_profile *profile)
+{
+	tk_json_bool(json, "complete", !profile->incomplete);
+	tk_json_object(json, "quality");
+	tk_json_number(json, "lost", (double)profile->quality.lost);
+	tk_json_number(json, "lost_markers", (double)profile->quality.lost_markers);
+	tk_json_number(json, "truncated", (double)profile->quality.truncated);
+	tk_json_number(json, "unnamed", (double)profile->quality.unnamed);
+	tk_json_end_object(json);
+}
+
+void tk_json_times(struct tk_json *json, uint32_t states, const double times_ns[TK_STATE_COUNT])
+{
+	static const char *const keys[] = {"running_ms", "ready_ms", "blocked_ms", "idle_ms"};
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		if (states >> state & 1)
+			tk_json_ms(json, keys[state], times_ns[state]);
+}
+
+struct tk_json tk_json_open_report(const struct tk_report *report, const struct tk_result *result,
+				   double total)
+{
+	const struct tk_profile *profile = result->profile;
+	const struct tk_value *value = &profile->values.items[result->selection->value];
+	struct tk_json json = {.out = report->out};
+	tk_json_object(&json, NULL);
+	tk_json_number(&json, "total", total);
+	tk_json_text(&json, "unit", tk_string(profile, value->unit));
+	tk_json_text(&json, "value", tk_string(profile, value->name));
+	tk_json_ms(&json, "interval_ms", (double)profile->interval_ns);
+
+	double weights[TK_STATE_COUNT] = {0};
+	sum_states(result->selection, weights);
+	tk_json_object(&json, "left_out");
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		if (!(result->selection->states >> state & 1))
+			tk_json_number(&json, tk_state_names[state], weights[state]);
+	tk_json_end_object(&json);
+	tk_json_quality(&json, profile);
+	return json;
+}
+
+void tk_json_close_report(struct tk_json *json)
+{
+	tk_json_end_object(json);
+	tk_buffer_byte(json->out, '\n');
+}
+
+void tk_json_function(struct tk_json *json, struct tk_function function, const char *category)
+{
+	tk_json_text(json, "name", function.name);
+	tk_json_text(json, "library", function.library_name);
+	tk_json_text(json, "category", category);
+	if (*function.file)
+		tk_json_text(json, "file", function.file);
+	if (function.line)
+		tk_json_integer(json, "line", function.line);
+}
+
+const char *tk_category_name(const struct tk_profile *profile, uint8_t category)
+{
+	return tk_string(profile, profile->categories.items[category].name);
+}
+
+const char *tk_category_ink(const struct tk_profile *profile, uint8_t category)
+{
+	return tk_ink_of(tk_string(profile, profile->categories.items[category].color));
+}
+
+void tk_grid_cost(struct tk_grid *grid, const struct tk_selection *selection, double amount,
+		  double whole)
+{
+	struct tk_figure figure = tk_amount_figure(selection->profile, selection->value, amount);
+	struct tk_figure share = tk_percent_figure(amount, whole);
+	tk_grid_add(grid, amount >= whole / 20 ? TK_BOLD : NULL, amount ? share.text : "");
+	tk_grid_add(grid, TK_FAINT, amount ? figure.text : "");
+}
+
+void tk_grid_place(struct tk_grid *grid, const struct tk_profile *profile,
+		   struct tk_function function)
+{
+	const char *file = tk_base_name(function.file),
+		   *library = tk_base_name(function.library_name);
+	bool by_file = *file && (function.flags & TK_FUNC_MANAGED || !*library);
+	if (function.kind == TK_FUNCTION_THREAD)
+		tk_grid_printf(grid, TK_FAINT, "tid %" PRId64,
+			       profile->threads.items[function.index].tid);
+	else if (function.kind == TK_FUNCTION_PROCESS)
+		tk_grid_printf(grid, TK_FAINT, "pid %" PRId64,
+			       profile->processes.items[function.index].pid);
+	else if (by_file && function.line)
+		tk_grid_printf(grid, TK_FAINT, "%s:%u", file, function.line);
+	else
+		tk_grid_add(grid, TK_FAINT, by_file ? file : library);
+}

@@ -1,0 +1,236 @@
+// What a profile is, and how far it can be trusted.
+#include <inttypes.h>
+#include <math.h>
+#include <time.h>
+
+#include "analysis/census.h"
+#include "report/figures.h"
+#include "report/heading.h"
+
+static void put_json_processes(struct tk_json *json, const struct tk_profile *profile)
+{
+	tk_json_array(json, "processes");
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		const struct tk_process *process = &profile->processes.items[i];
+		tk_json_object(json, NULL);
+		tk_json_integer(json, "pid", process->pid);
+		tk_json_integer(json, "parent_pid", process->parent_pid);
+		tk_json_text(json, "name", tk_string(profile, process->name));
+		tk_json_text(json, "command", tk_string(profile, process->command));
+		tk_json_text(json, "sampler", tk_string(profile, process->sampler));
+		tk_json_ms(json, "start_ms", (double)process->start_ns);
+		tk_json_ms(json, "end_ms", (double)process->end_ns);
+		tk_json_end_object(json);
+	}
+	tk_json_end_array(json);
+}
+
+static void put_json_names(struct tk_json *json, const struct tk_profile *profile)
+{
+	tk_json_array(json, "values");
+	for (size_t i = 0; i < profile->values.count; i++)
+		tk_json_text(json, NULL, tk_string(profile, profile->values.items[i].name));
+	tk_json_end_array(json);
+	tk_json_array(json, "categories");
+	for (size_t i = 0; i < profile->categories.count; i++)
+		tk_json_text(json, NULL, tk_category_name(profile, (uint8_t)i));
+	tk_json_end_array(json);
+	tk_json_array(json, "counters");
+	for (size_t i = 0; i < profile->counters.count; i++)
+		tk_json_text(json, NULL, tk_string(profile, profile->counters.items[i].name));
+	tk_json_end_array(json);
+	tk_json_array(json, "warnings");
+	for (size_t i = 0; i < profile->warnings.count; i++)
+		tk_json_text(json, NULL, tk_string(profile, profile->warnings.items[i]));
+	tk_json_end_array(json);
+}
+
+static void put_json(const struct tk_report *report, const struct tk_result *result,
+		     const struct tk_census *census)
+{
+	const struct tk_profile *profile = result->profile;
+	struct tk_json json = tk_json_open_report(report, result, result->total);
+	tk_json_text(&json, "format", tk_string(profile, profile->format));
+	tk_json_text(&json, "command", tk_string(profile, profile->command));
+	tk_json_text(&json, "host", tk_string(profile, profile->host));
+	tk_json_ms(&json, "start_unix_ms", (double)profile->start_unix_ns);
+	tk_json_ms(&json, "duration_ms", (double)profile->duration_ns);
+	tk_json_ms(&json, "first_sample_ms", (double)census->first_sample_ns);
+	tk_json_text(&json, "sampler",
+		     profile->processes.count
+			     ? tk_string(profile, profile->processes.items[0].sampler)
+			     : "");
+	tk_json_number(&json, "rate_hz", census->rate_hz);
+	tk_json_ms(&json, "unsampled_ms", census->unsampled_ns);
+	tk_json_number(&json, "sample_count", census->samples);
+	tk_json_number(&json, "marker_count", census->markers);
+	tk_json_number(&json, "thread_count", (double)profile->threads.count);
+	put_json_processes(&json, profile);
+	put_json_names(&json, profile);
+	tk_json_close_report(&json);
+}
+
+struct sheet {
+	struct tk_grid grid;
+	struct tk_buffer text; // The fact that is being put together.
+};
+
+// Adds what is in the sheet's text, unless that is nothing.
+static void add_fact(struct sheet *sheet, const char *label, const char *ink)
+{
+	if (!sheet->text.size)
+		return;
+	tk_grid_add(&sheet->grid, TK_FAINT, label);
+	tk_grid_add(&sheet->grid, ink, tk_buffer_string(&sheet->text));
+	sheet->text.size = 0;
+}
+
+static struct tk_buffer *next_item(struct sheet *sheet)
+{
+	if (sheet->text.size)
+		tk_buffer_text(&sheet->text, ", ");
+	return &sheet->text;
+}
+
+static void add_origin(struct sheet *sheet, const struct tk_profile *profile)
+{
+	tk_buffer_text(&sheet->text, tk_string(profile, profile->command));
+	add_fact(sheet, "Command", TK_BOLD);
+	tk_buffer_text(&sheet->text, tk_string(profile, profile->format));
+	if (profile->incomplete)
+		tk_buffer_text(next_item(sheet), "incomplete");
+	add_fact(sheet, "Format", profile->incomplete ? TK_YELLOW : NULL);
+
+	time_t start = (time_t)(profile->start_unix_ns / 1000000000);
+	struct tm date;
+	char text[64];
+	if (start && gmtime_r(&start, &date) && strftime(text, sizeof text, "%F %T UTC", &date))
+		tk_buffer_text(&sheet->text, text);
+	if (profile->host.i)
+		tk_buffer_printf(next_item(sheet), "on %s", tk_string(profile, profile->host));
+	add_fact(sheet, "Recorded", NULL);
+	if (profile->duration_ns)
+		tk_buffer_text(&sheet->text, tk_time_figure((double)profile->duration_ns).text);
+	add_fact(sheet, "Duration", NULL);
+}
+
+static void add_contents(struct sheet *sheet, const struct tk_result *result,
+			 const struct tk_census *census)
+{
+	const struct tk_profile *profile = result->profile;
+	tk_buffer_printf(&sheet->text, "%zu in %zu process%s", profile->threads.count,
+			 profile->processes.count, profile->processes.count == 1 ? "" : "es");
+	add_fact(sheet, "Threads", NULL);
+	TK_AUTO(free) char *total = tk_describe_amount(result->selection, result->total);
+	tk_buffer_text(&sheet->text, total);
+	add_fact(sheet, "Total", NULL);
+
+	double times_ns[TK_STATE_COUNT] = {0};
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		double own_ns[TK_STATE_COUNT];
+		tk_selection_times(result->selection, thread, own_ns);
+		for (int state = 0; state < TK_STATE_COUNT; state++)
+			times_ns[state] += own_ns[state];
+	}
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		if (times_ns[state])
+			tk_buffer_printf(next_item(sheet), "%s %s",
+					 tk_time_figure(times_ns[state]).text,
+					 tk_state_names[state]);
+	add_fact(sheet, "Time", NULL);
+
+	for (size_t i = 0; profile->values.count > 1 && i < profile->values.count; i++)
+		tk_buffer_printf(next_item(sheet), "%s%s",
+				 tk_string(profile, profile->values.items[i].name),
+				 i == profile->default_value ? " (default)" : "");
+	add_fact(sheet, "Values", NULL);
+	if (census->markers)
+		tk_buffer_text(&sheet->text, tk_count_figure(census->markers).text);
+	add_fact(sheet, "Markers", NULL);
+}
+
+static void add_fault(struct sheet *sheet, const char *label, uint64_t count, double of,
+		      const char *what)
+{
+	if (count)
+		tk_buffer_printf(&sheet->text, "%s sample%s (%s)%s",
+				 tk_count_figure((double)count).text, tk_plural((double)count),
+				 tk_percent_figure((double)count, of).text, what);
+	else
+		tk_buffer_text(&sheet->text, "none");
+	add_fact(sheet, label, count ? TK_YELLOW : NULL);
+}
+
+static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
+			const struct tk_census *census)
+{
+	struct tk_quality quality = profile->quality;
+	if (census->rate_hz)
+		tk_buffer_printf(&sheet->text, "%s Hz reached",
+				 tk_count_figure(round(census->rate_hz)).text);
+	if (profile->interval_ns)
+		tk_buffer_printf(next_item(sheet), "a sample stands for %s",
+				 tk_time_figure((double)profile->interval_ns).text);
+	add_fact(sheet, "Rate", NULL);
+	add_fault(sheet, "Lost", quality.lost, census->samples + (double)quality.lost, "");
+	if (quality.lost_markers)
+		tk_buffer_printf(&sheet->text, "%s markers and counter points",
+				 tk_count_figure((double)quality.lost_markers).text);
+	add_fact(sheet, "Also lost", TK_YELLOW);
+	add_fault(sheet, "Truncated", quality.truncated, census->samples,
+		  " without their outermost frames");
+	add_fault(sheet, "Unnamed", quality.unnamed, census->samples,
+		  " with a frame that has no symbol");
+	if (census->unsampled_ns)
+		tk_buffer_printf(&sheet->text, "%s (%s of the running time)",
+				 tk_time_figure(census->unsampled_ns).text,
+				 tk_percent_figure(census->unsampled_ns, census->running_ns).text);
+	add_fact(sheet, "Unsampled", TK_YELLOW);
+}
+
+static void put_processes(const struct tk_report *report, const struct tk_profile *profile)
+{
+	static const struct tk_column columns[] = {
+		{"Pid"}, {"Sampler", TK_COLUMN_LABEL}, {"Process", TK_COLUMN_TEXT}, {0}};
+	if (profile->processes.count < 2 &&
+	    !(profile->processes.count && profile->processes.items[0].sampler.i))
+		return;
+	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
+	for (size_t i = 0; i < profile->processes.count && i < report->limit; i++) {
+		const struct tk_process *process = &profile->processes.items[i];
+		tk_grid_printf(&grid, NULL, "%" PRId64, process->pid);
+		tk_grid_add(&grid, NULL, tk_string(profile, process->sampler));
+		tk_grid_add(
+			&grid, NULL,
+			tk_string(profile, process->command.i ? process->command : process->name));
+	}
+	tk_buffer_byte(report->out, '\n');
+	tk_grid_put(report->out, &grid, report->style);
+	tk_put_hidden_rows(report, profile->processes.count, "row");
+}
+
+void tk_report_info(const struct tk_report *report, const struct tk_result *result)
+{
+	const struct tk_profile *profile = result->profile;
+	struct tk_census census = tk_profile_census(profile);
+	if (report->json) {
+		put_json(report, result, &census);
+		return;
+	}
+	static const struct tk_column columns[] = {
+		{"", TK_COLUMN_LABEL}, {"", TK_COLUMN_TEXT}, {0}};
+	struct sheet sheet = {.grid = {.columns = columns}};
+	add_origin(&sheet, profile);
+	add_contents(&sheet, result, &census);
+	add_quality(&sheet, profile, &census);
+	tk_grid_put(report->out, &sheet.grid, report->style);
+	tk_grid_release(&sheet.grid);
+	tk_buffer_release(&sheet.text);
+
+	put_processes(report, profile);
+	if (profile->warnings.count)
+		tk_buffer_byte(report->out, '\n');
+	for (size_t i = 0; i < profile->warnings.count; i++)
+		tk_put_line(report->out, report->style, TK_YELLOW, "Warning: %s",
+			    tk_string(profile, profile->warnings.items[i]));
+}

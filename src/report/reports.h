@@ -1,0 +1,32 @@
+// The reports, as text or as JSON.
+#pragma once
+
+#include "analysis/butterfly.h"
+#include "analysis/costs.h"
+#include "analysis/diff.h"
+#include "report/style.h"
+
+#define TK_NO_LIMIT UINT32_MAX
+
+// Where a report goes, and how much of it.
+struct tk_report {
+	struct tk_buffer *out;
+	struct tk_style style;
+	bool json;
+	uint32_t depth;     // Of a tree, in levels.
+	double min_percent; // Of a tree's nodes.
+	uint32_t limit;     // Of a list, in rows.
+};
+
+void tk_report_info(const struct tk_report *report, const struct tk_result *result);
+void tk_report_threads(const struct tk_report *report, const struct tk_result *result);
+void tk_report_tree(const struct tk_report *report, const struct tk_result *result);
+void tk_report_top(const struct tk_report *report, const struct tk_result *result,
+		   enum tk_cost_order order);
+void tk_report_butterfly(const struct tk_report *report, const struct tk_butterfly *butterfly);
+
+// `search`, which may be NULL, is matched against a marker's name, category, text and fields.
+void tk_report_markers(const struct tk_report *report, const struct tk_selection *selection,
+		       const char *search, bool stats);
+
+void tk_report_diff(const struct tk_report *report, struct tk_diff *diff, bool as_tree);
