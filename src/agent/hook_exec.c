@@ -105,6 +105,7 @@ __attribute__((noinline)) static void report(const struct launch *launch, const 
 		.pid = launch->spawns ? *launch->pid : getpid(),
 		.parent_pid = launch->spawns ? getpid() : getppid(),
 		.obstacle = obstacle,
+		.spawned = launch->spawns,
 	};
 	memcpy(message.path, path, strnlen(path, sizeof message.path - 1));
 	tk_message_set_command(&message, launch->argv);

@@ -32,7 +32,8 @@ struct tk_message {
 	uint64_t previous_image;
 	int32_t pid; // In the sender's namespace. For TK_MESSAGE_UNSAMPLED, the one that runs it.
 	int32_t parent_pid;
-	uint32_t obstacle;
+	uint16_t obstacle;
+	uint16_t spawned;                    // `pid` is not the sender, but a child of it.
 	char path[TK_MESSAGE_TEXT_BYTES];    // For TK_MESSAGE_HELLO, the working directory.
 	char command[TK_MESSAGE_TEXT_BYTES]; // As a shell would take it; cut if it is longer.
 };

@@ -1,0 +1,237 @@
+// Starts the command, and passes on signals and job control.
+#include "record/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "base/alloc.h"
+#include "record/agent_path.h"
+#include "record/clock.h"
+#include "record/witness.h"
+#include "wire/message.h"
+#include "wire/program.h"
+
+struct tk_child {
+	char *const *argv;
+	bool adopts_orphans;
+	pid_t pid; // 0 before it starts and once it is collected.
+	bool ended;
+	bool interrupted; // Told to stop waiting for its orphans.
+	int status;
+
+	sigset_t original_mask;
+	struct sigaction original_child_action;
+	int signal_fd;
+	struct tk_witness witness;
+	bool asked_to_stop;
+};
+
+struct tokay_error *tk_child_create(char *const *argv, bool adopts_orphans, struct tk_child **out)
+{
+	struct tk_child *child = *out = TK_NEW(struct tk_child, 1);
+	child->argv = argv;
+	child->adopts_orphans = adopts_orphans;
+
+	sigset_t taken;
+	sigfillset(&taken);
+	static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+	for (size_t i = 0; i < TK_COUNT(faults); i++)
+		sigdelset(&taken, faults[i]);
+	sigprocmask(SIG_BLOCK, &taken, &child->original_mask);
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL},
+		  &child->original_child_action);
+	tk_witness_start(&child->witness);
+	if (adopts_orphans)
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
+	child->signal_fd = signalfd(-1, &taken, SFD_NONBLOCK | SFD_CLOEXEC);
+	return child->signal_fd < 0 ? tk_error_os(errno, NULL, "cannot watch signals") : NULL;
+}
+
+void tk_child_destroy(struct tk_child *child)
+{
+	if (!child)
+		return;
+	tk_witness_stop(&child->witness);
+	// What is pending was meant for the program, or came from a write that has already failed.
+	for (struct signalfd_siginfo info; read(child->signal_fd, &info, sizeof info) > 0;)
+		continue;
+	tk_auto_close(&child->signal_fd);
+	sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+	free(child);
+}
+
+static void report_unsampled(const struct tk_child *child, const struct tk_settings *settings,
+			     const char *path, enum tk_obstacle obstacle, int64_t time_ns)
+{
+	struct tk_message message = {
+		.kind = TK_MESSAGE_UNSAMPLED,
+		.time_ns = (uint64_t)time_ns,
+		.pid = child->pid,
+		.parent_pid = getpid(),
+		.obstacle = obstacle,
+		.spawned = true,
+	};
+	memcpy(message.path, path, strnlen(path, sizeof message.path - 1));
+	tk_message_set_command(&message, child->argv);
+	tk_message_send(settings, &message, NULL);
+}
+
+// Returns 0, or why exec failed.
+static int spawn(struct tk_child *child, const char *path, char *const *envp)
+{
+	int report[2];
+	if (pipe2(report, O_CLOEXEC))
+		return errno;
+	int failure = 0;
+	child->pid = fork();
+	if (!child->pid) {
+		sigaction(SIGCHLD, &child->original_child_action, NULL);
+		sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
+		// This form hands a script without a first line to the shell.
+		execvpe(path, child->argv, envp);
+		_exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
+	}
+	if (child->pid < 0)
+		failure = errno;
+	close(report[1]);
+	if (child->pid > 0 && read(report[0], &failure, sizeof failure) > 0)
+		waitpid(child->pid, NULL, 0);
+	close(report[0]);
+	if (failure)
+		child->pid = 0;
+	return failure;
+}
+
+static struct tokay_error *cannot_run(struct tk_child *child, int failure, bool found)
+{
+	const char *name = child->argv[0];
+	child->status = failure == ENOENT ? 127 : 126;
+	if (failure == ENOENT && found)
+		return tk_error("%s: cannot run: its interpreter or loader is missing", name);
+	if (failure == ENOENT && !strchr(name, '/'))
+		return tk_error("%s: command not found", name);
+	return tk_error_os(failure, name, "cannot run");
+}
+
+struct tokay_error *tk_child_start(struct tk_child *child, const struct tk_settings *settings)
+{
+	char path[PATH_MAX];
+	if (!tk_program_find(child->argv[0], path))
+		return cannot_run(child, errno, false);
+	TK_AUTO(free) char *agent = NULL;
+	TK_TRY(tk_preloadable_agent(&agent));
+
+	enum tk_obstacle obstacle = tk_program_obstacle(path, agent);
+	size_t room_size = obstacle ? 0 : tk_settings_room(environ, agent);
+	TK_AUTO(free) char **room = TK_NEW(char *, room_size);
+	int64_t time_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	int failure =
+		spawn(child, path,
+		      room_size ? tk_settings_inject(environ, agent, settings, room) : environ);
+	if (failure)
+		return cannot_run(child, failure, true);
+	if (obstacle)
+		report_unsampled(child, settings, path, obstacle, time_ns);
+	return NULL;
+}
+
+static bool is_stop(int number)
+{
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static bool is_in_foreground(void)
+{
+	TK_AUTO(close) int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+}
+
+// The shell takes the terminal back only when its own child stops. If someone else has stopped the
+// program, nobody would continue tokay.
+static void follow_stop(struct tk_child *child, int number)
+{
+	if (!child->asked_to_stop && !(number == SIGTSTP && is_in_foreground()))
+		return;
+	child->asked_to_stop = false;
+	number = is_stop(number) ? number : SIGTSTP;
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+static void pass_on(struct tk_child *child, const struct signalfd_siginfo *info)
+{
+	int number = (int)info->ssi_signo;
+	if (number == SIGCHLD || info->ssi_pid == (uint32_t)getpid())
+		return;
+	if (is_stop(number) || number == SIGCONT)
+		child->asked_to_stop = is_stop(number);
+	bool reached_group = tk_witness_saw(&child->witness, number);
+	if (child->ended) {
+		child->interrupted |= number == SIGINT || number == SIGTERM || number == SIGHUP ||
+				      number == SIGQUIT;
+		return;
+	}
+	// A program that signals its parent does not mean itself.
+	bool has_it = reached_group && (getpgid(child->pid) == getpgrp() || info->ssi_code > 0);
+	if (child->pid > 0 && !has_it && info->ssi_pid != (uint32_t)child->pid)
+		kill(child->pid, number);
+}
+
+static void look_at_child(struct tk_child *child)
+{
+	siginfo_t info = {0};
+	if (!waitid(P_PID, (id_t)child->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid)
+		follow_stop(child, info.si_status);
+	info.si_pid = 0;
+	child->ended =
+		waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+}
+
+// Collects those that have exited, but not the child while it has not been seen to.
+static bool has_orphans(struct tk_child *child)
+{
+	for (;;) {
+		siginfo_t info = {0};
+		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
+			return false;
+		if (!info.si_pid || (info.si_pid == child->pid && !child->ended))
+			return true;
+		if (info.si_pid == child->pid)
+			tk_child_status(child);
+		else
+			waitpid(info.si_pid, NULL, 0);
+	}
+}
+
+bool tk_child_wait(struct tk_child *child, int timeout_ms)
+{
+	if (poll(&(struct pollfd){.fd = child->signal_fd, .events = POLLIN}, 1, timeout_ms) <= 0)
+		return false;
+	for (struct signalfd_siginfo info; read(child->signal_fd, &info, sizeof info) > 0;)
+		pass_on(child, &info);
+	if (!child->ended)
+		look_at_child(child);
+	if (!child->adopts_orphans)
+		return child->ended;
+	if (child->ended)
+		tk_witness_stop(&child->witness);
+	return !has_orphans(child) || child->interrupted;
+}
+
+int tk_child_status(struct tk_child *child)
+{
+	int status;
+	if (child->pid && waitpid(child->pid, &status, 0) == child->pid)
+		child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	child->pid = 0;
+	return child->status;
+}

@@ -1,0 +1,26 @@
+// Runs the command, and stays out of its way: it keeps its terminal, streams and signals, and
+// whatever is done to tokay in its place reaches it once.
+#pragma once
+
+#include "base/error.h"
+#include "wire/settings.h"
+
+struct tk_child;
+
+// Takes over this process's signals. Call it before any thread starts.
+// With `adopts_orphans`, the child has not ended until all its descendants have.
+TK_MUST_USE struct tokay_error *tk_child_create(char *const *argv, bool adopts_orphans,
+						struct tk_child **out);
+// Gives the signals back.
+void tk_child_destroy(struct tk_child *child);
+TK_DEFINE_AUTO(child, struct tk_child)
+
+// Starts it, with the agent if it can take one. After an error, the status is 126 or 127.
+TK_MUST_USE struct tokay_error *tk_child_start(struct tk_child *child,
+					       const struct tk_settings *settings);
+
+// Waits at most `timeout_ms`, or for ever if that is negative, and returns whether it has ended.
+bool tk_child_wait(struct tk_child *child, int timeout_ms);
+
+// Collects it. Until then its CPU clock can still be read. As a shell would: 128+N for signal N.
+int tk_child_status(struct tk_child *child);

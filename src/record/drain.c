@@ -1,0 +1,232 @@
+// Turns the records in an image's rings into threads and samples.
+#include "record/drain.h"
+
+#include "record/clock.h"
+#include "record/threads.h"
+
+// What one slot's records are read with.
+struct drain {
+	struct tk_recording *recording;
+	struct tk_image *image;
+	struct tk_slot_reader *slot;
+};
+
+// The record as a `type`, or NULL, marking `reader` damaged, if it is too short for one.
+#define RECORD_AS(type, record, reader) \
+	((record)->size >= sizeof(type) ? (const type *)(record) : ((reader)->damaged = true, NULL))
+
+static void terminate(char name[TK_COMM_BYTES + 1], const char *comm)
+{
+	memcpy(name, comm, TK_COMM_BYTES);
+	name[TK_COMM_BYTES] = 0;
+}
+
+static void read_entry(struct drain *drain, const struct tk_entry_record *entry)
+{
+	struct tk_recorded_thread *thread = drain->slot->thread;
+	if (!entry || !thread || entry->count > (entry->record.size - sizeof *entry) / 8)
+		return;
+	thread->entry = TK_NO_STACK;
+	for (size_t i = 0; i < entry->count; i++) {
+		tk_frame_id frame = tk_image_frame(drain->recording, drain->image, entry->codes[i]);
+		thread->entry =
+			tk_stacks_intern(&drain->recording->profile->stacks, thread->entry, frame);
+		tk_thread_row(drain->recording, thread)->entry = frame;
+	}
+}
+
+static void read_events(struct drain *drain, uint64_t limit)
+{
+	struct tk_ring_reader *reader = &drain->slot->events;
+	for (const struct tk_record *record;
+	     (record = tk_ring_next(reader, limit, &drain->image->event_copy));) {
+		switch (record->kind) {
+		case TK_RECORD_ENTRY:
+			read_entry(drain, RECORD_AS(struct tk_entry_record, record, reader));
+			break;
+		case TK_RECORD_RENAME:
+			if (RECORD_AS(struct tk_rename_record, record, reader))
+				TK_PUSH(drain->image->renames,
+					*(const struct tk_rename_record *)record);
+			break;
+		default:
+			reader->damaged = true;
+		}
+	}
+}
+
+static void end_thread(struct drain *drain, int64_t time_ns)
+{
+	if (drain->slot->thread)
+		tk_thread_end(drain->recording, TK_TAKE(drain->slot->thread), time_ns);
+}
+
+static void read_boundary(struct drain *drain, const struct tk_thread_record *boundary)
+{
+	if (!boundary)
+		return;
+	struct tk_recording *recording = drain->recording;
+	struct tk_recorded_process *process = drain->image->process;
+	struct tk_slot_reader *slot = drain->slot;
+	read_events(drain, TK_MIN(boundary->events_head, tk_ring_head(&slot->events)));
+	int64_t time_ns = tk_recording_time(recording, boundary->time_ns);
+	char name[TK_COMM_BYTES + 1];
+	terminate(name, boundary->name);
+
+	if (boundary->record.kind == TK_RECORD_THREAD_END && slot->thread) {
+		tk_thread_rename(recording, slot->thread, name, false);
+		tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
+	}
+	end_thread(drain, time_ns);
+	if (boundary->record.kind == TK_RECORD_THREAD_END)
+		return;
+
+	slot->frames.count = slot->stacks.count = 0;
+	if (boundary->tid == process->own_pid && drain->image->heir) {
+		slot->thread = TK_TAKE(drain->image->heir);
+		tk_thread_rename(recording, slot->thread, name, true);
+	} else {
+		// It has been running since a little before the agent could say so.
+		int64_t cpu_ns = (int64_t)TK_MIN(boundary->cpu_ns, (uint64_t)TK_MAX_TIME_NS);
+		bool adopted = boundary->record.flags & TK_THREAD_ADOPTED;
+		int64_t earlier_ns = adopted ? 0 : TK_MIN(cpu_ns, time_ns);
+		slot->thread = tk_thread_begin(recording, process, boundary->tid, name,
+					       (time_ns - earlier_ns) / TK_US * TK_US,
+					       cpu_ns - earlier_ns);
+	}
+	tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
+	tk_thread_settle(recording, slot->thread, time_ns, boundary->tid == process->own_pid);
+}
+
+// Applies the record to the slot's last stack. False if they do not fit together.
+static bool read_stack(struct drain *drain, const struct tk_sample_record *sample, tk_stack_id *out)
+{
+	struct tk_profile *profile = drain->recording->profile;
+	struct tk_slot_reader *slot = drain->slot;
+	if (sample->kept > slot->frames.count ||
+	    sample->count > (sample->record.size - sizeof *sample) / 8) {
+		slot->frames.count = slot->stacks.count = 0;
+		return false;
+	}
+	slot->frames.count = sample->kept;
+	for (size_t i = 0; i < sample->count; i++)
+		TK_PUSH(slot->frames,
+			tk_image_frame(drain->recording, drain->image, sample->codes[i]));
+
+	bool truncated = (sample->record.flags & TK_SAMPLE_TRUNCATED) || !slot->frames.count;
+	slot->stacks.count =
+		truncated == slot->truncated ? TK_MIN(slot->stacks.count, (size_t)sample->kept) : 0;
+	slot->truncated = truncated;
+
+	*out = slot->stacks.count ? slot->stacks.items[slot->stacks.count - 1] : TK_NO_STACK;
+	if (truncated && !slot->stacks.count)
+		*out = tk_stacks_intern(&profile->stacks, TK_NO_STACK,
+					tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	while (slot->stacks.count < slot->frames.count) {
+		*out = tk_stacks_intern(&profile->stacks, *out,
+					slot->frames.items[slot->stacks.count]);
+		TK_PUSH(slot->stacks, *out);
+	}
+	return true;
+}
+
+static void read_sample(struct drain *drain, const struct tk_sample_record *sample)
+{
+	struct tk_recording *recording = drain->recording;
+	struct tk_recorded_thread *thread = drain->slot->thread;
+	if (!sample || !thread)
+		return;
+	uint16_t flags = sample->record.flags;
+	int64_t cpu_ns = tk_thread_note_cpu(recording, thread, sample->cpu_ns);
+	if (flags & TK_SAMPLE_NO_STACK) {
+		tk_ledger_user_tick(&thread->ledger, cpu_ns);
+		return;
+	}
+	struct tk_sample point = {.start_ns = tk_recording_time(recording, sample->time_ns)};
+	if (sample->periods > UINT16_MAX || !read_stack(drain, sample, &point.stack)) {
+		drain->slot->samples.damaged = true;
+		recording->profile->quality.lost++;
+		return;
+	}
+	int64_t weight_ns =
+		flags & TK_SAMPLE_KERNEL ? tk_ledger_kernel_tick(&thread->ledger, cpu_ns)
+		: flags & TK_SAMPLE_TICK ? tk_ledger_lone_tick(&thread->ledger, cpu_ns)
+					 : tk_ledger_perf_sample(&thread->ledger, sample->periods);
+	tk_recording_add_sample(recording, thread, point, weight_ns);
+	recording->samples += weight_ns > 0;
+}
+
+static void drain_slot(struct drain *drain)
+{
+	struct tk_slot_reader *slot = drain->slot;
+	struct tk_profile *profile = drain->recording->profile;
+	// In this order, every event that is seen belongs to a thread whose start is seen too.
+	uint64_t events_limit = tk_ring_head(&slot->events);
+	uint64_t samples_limit = tk_ring_head(&slot->samples);
+
+	for (const struct tk_record *record;
+	     (record = tk_ring_next(&slot->samples, samples_limit, &drain->image->sample_copy));) {
+		if (record->kind == TK_RECORD_SAMPLE)
+			read_sample(drain,
+				    RECORD_AS(struct tk_sample_record, record, &slot->samples));
+		else if (record->kind == TK_RECORD_THREAD_START ||
+			 record->kind == TK_RECORD_THREAD_END)
+			read_boundary(drain,
+				      RECORD_AS(struct tk_thread_record, record, &slot->samples));
+		else
+			slot->samples.damaged = true;
+	}
+	read_events(drain, events_limit);
+
+	profile->quality.lost += tk_ring_release(&slot->samples);
+	profile->quality.lost_markers += tk_ring_release(&slot->events);
+	if (slot->samples.damaged || slot->events.damaged)
+		tk_profile_warn(profile,
+				"process %d wrote over the memory that it shares with tokay; "
+				"some of its samples are missing",
+				drain->image->process->pid);
+	slot->samples.damaged = slot->events.damaged = false;
+}
+
+// A thread may be renamed by another, whose slot is read before its own. A round later, its start
+// has been read.
+static void apply_renames(struct tk_recording *recording, struct tk_image *image, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct tk_rename_record *rename = &image->renames.items[i];
+		struct tk_recorded_thread *thread = tk_thread_find(image->process, rename->tid);
+		char name[TK_COMM_BYTES + 1];
+		terminate(name, rename->name);
+		if (thread) {
+			tk_thread_rename(recording, thread, name, false);
+			tk_thread_row(recording, thread)->named = true;
+		}
+	}
+	image->renames.count -= count;
+	if (count)
+		memmove(image->renames.items, image->renames.items + count,
+			image->renames.count * sizeof *image->renames.items);
+}
+
+void tk_drain_image(struct tk_recording *recording, struct tk_image *image)
+{
+	size_t older_renames = image->renames.count;
+	tk_image_find_slots(image);
+	for (size_t i = 0; i < image->slots.count; i++)
+		drain_slot(&(struct drain){recording, image, &image->slots.items[i]});
+	apply_renames(recording, image, older_renames);
+}
+
+void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *image)
+{
+	tk_drain_image(recording, image);
+	apply_renames(recording, image, image->renames.count);
+	for (size_t i = 0; i < image->slots.count; i++) {
+		struct tk_slot_reader *slot = &image->slots.items[i];
+		struct tk_recorded_thread *thread = TK_TAKE(slot->thread);
+		if (thread && slot->slot->final_tid == thread->own_tid)
+			tk_thread_note_cpu(recording, thread, slot->slot->final_cpu_ns);
+	}
+	recording->threads_missed += image->shared->threads_missed;
+	recording->execs_missed += image->shared->execs_missed;
+}

@@ -1,0 +1,13 @@
+// Gives each binary that a process has loaded one row in the profile, and its file to the namer.
+#pragma once
+
+#include "record/image.h"
+
+// The library for one of the agent's modules, or none if there is no such module.
+tk_library_id tk_library_of_module(struct tk_recording *recording, const struct tk_image *image,
+				   uint32_t module);
+
+// The library for a file, however it was found. `build_id` is hexadecimal, or empty. It takes `fd`,
+// which may be -1.
+tk_library_id tk_library_of_file(struct tk_recording *recording, const char *path,
+				 const char *build_id, int fd);

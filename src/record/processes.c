@@ -1,0 +1,225 @@
+// The lives of recorded processes.
+#include "record/processes.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "record/drain.h"
+#include "record/threads.h"
+#include "wire/program.h"
+
+static const char *obstacle_reason(uint32_t obstacle)
+{
+	static const char *const reasons[TK_OBSTACLE_COUNT] = {
+		[TK_OBSTACLE_UNREADABLE] = "its file cannot be read",
+		[TK_OBSTACLE_STATIC] = "it is statically linked",
+		[TK_OBSTACLE_OTHER_CPU] = "it is not an x86-64 program",
+		[TK_OBSTACLE_OTHER_LIBC] = "it does not use glibc 2.35 or later",
+		[TK_OBSTACLE_PRIVILEGED] = "it gains privileges when it starts",
+		[TK_OBSTACLE_GO] = "it is a Go program, whose runtime keeps signals to itself",
+		[TK_OBSTACLE_SANITIZER] = "it is built with a sanitizer",
+		[TK_OBSTACLE_AGENT_HIDDEN] = "its user or root folder cannot read tokay's agent",
+		[TK_OBSTACLE_NO_RESOURCES] = "a resource limit leaves no room for tokay's agent",
+	};
+	return obstacle < TK_OBSTACLE_COUNT && reasons[obstacle] ? reasons[obstacle]
+								 : "its file could not be found";
+}
+
+static struct tk_recorded_process *add_process(struct tk_recording *recording, pid_t pid,
+					       const struct tk_message *message, int64_t time_ns)
+{
+	struct tk_recorded_process *process = TK_NEW(struct tk_recorded_process, 1);
+	*process = (struct tk_recorded_process){
+		.row = tk_profile_add_process(recording->profile, pid, ""),
+		.pid = pid,
+		.own_pid = message->pid,
+		.pid_fd = (int)syscall(SYS_pidfd_open, pid, 0),
+	};
+	TK_PUSH(recording->processes, process);
+	struct tk_process *row = tk_process_row(recording, process);
+	row->parent_pid = message->parent_pid;
+	row->start_ns = time_ns;
+	return process;
+}
+
+// Ends all its threads but, with `keeps_main`, the one that exec leaves, which it returns.
+static struct tk_recorded_thread *end_image(struct tk_recording *recording,
+					    struct tk_recorded_process *process, int64_t time_ns,
+					    bool keeps_main)
+{
+	if (process->image)
+		tk_drain_image_finally(recording, process->image);
+	tk_image_destroy(TK_TAKE(process->image));
+	struct tk_recorded_thread *kept =
+		keeps_main ? tk_thread_find(process, process->own_pid) : NULL;
+	for (size_t at = process->threads.count; at--;)
+		if (process->threads.items[at] != kept)
+			tk_thread_end(recording, process->threads.items[at], time_ns);
+	if (kept) {
+		tk_thread_settle(recording, kept, time_ns, true);
+		kept->entry = TK_NO_STACK;
+	}
+	return kept;
+}
+
+static struct tk_recorded_process *find_image(const struct tk_recording *recording, pid_t pid,
+					      uint64_t image_id)
+{
+	for (size_t i = recording->processes.count; image_id && i--;) {
+		struct tk_recorded_process *process = recording->processes.items[i];
+		if (process->pid == pid && process->image_id == image_id)
+			return process;
+	}
+	return NULL;
+}
+
+static void set_program(struct tk_recording *recording, struct tk_recorded_process *process,
+			const struct tk_message *message, const char *sampler)
+{
+	struct tk_profile *profile = recording->profile;
+	const char *start = message->command + (*message->command == '\'');
+	TK_AUTO(free)
+	char *program = tk_strndup(start, strcspn(start, start == message->command ? " " : "'"));
+	struct tk_process *row = tk_process_row(recording, process);
+	row->name = tk_intern(profile, tk_base_name(program));
+	row->command = tk_intern(profile, message->command);
+	row->sampler = tk_intern(profile, sampler);
+}
+
+static void receive_hello(struct tk_recording *recording, struct tk_delivery *delivery)
+{
+	const struct tk_message *hello = &delivery->message;
+	int64_t time_ns = tk_recording_time(recording, hello->time_ns);
+	struct tk_recorded_process *process =
+		find_image(recording, delivery->sender, hello->previous_image);
+	if (!process)
+		process = add_process(recording, delivery->sender, hello, time_ns);
+	struct tk_recorded_thread *heir = end_image(recording, process, time_ns, true);
+
+	const char *sampler = delivery->fds[TK_FD_PERF] >= 0 ? "inside" : "tick";
+	set_program(recording, process, hello, sampler);
+	process->image_id = hello->image;
+	process->image = tk_image_create(process, hello, delivery->fds);
+	if (!process->image) {
+		tk_profile_warn(recording->profile,
+				"process %d was not sampled: tokay could not map its memory",
+				process->pid);
+		return;
+	}
+	process->image->heir = heir;
+	tk_log(TK_LOG_VERBOSE, "sampling started in process %d (%s) with the %s sampler",
+	       process->pid, hello->command, sampler);
+}
+
+// It gets a thread all the same, so that its CPU time shows.
+static void receive_unsampled(struct tk_recording *recording, const struct tk_delivery *delivery)
+{
+	const struct tk_message *message = &delivery->message;
+	tk_profile_warn(recording->profile, "%s has no samples: %s", message->path,
+			obstacle_reason(message->obstacle));
+
+	// A spawned child's pid means nothing here if the sender has a pid namespace of its own.
+	if (message->spawned && message->parent_pid != delivery->sender)
+		return;
+	pid_t pid = message->spawned ? message->pid : delivery->sender;
+	int64_t time_ns = tk_recording_time(recording, message->time_ns);
+	struct tk_recorded_process *process = find_image(recording, pid, message->previous_image);
+	// The exec may yet fail, so an image that is there goes on being read.
+	if (process)
+		return;
+	process = add_process(recording, pid, message, time_ns);
+	set_program(recording, process, message, "");
+	tk_thread_begin(recording, process, message->pid, tk_base_name(message->path), time_ns, 0);
+}
+
+void tk_processes_receive(struct tk_recording *recording, struct tk_delivery *delivery)
+{
+	if (delivery->message.kind == TK_MESSAGE_HELLO)
+		receive_hello(recording, delivery);
+	else if (delivery->message.kind == TK_MESSAGE_UNSAMPLED)
+		receive_unsampled(recording, delivery);
+}
+
+void tk_processes_find_exits(struct tk_recording *recording)
+{
+	size_t count = recording->processes.count;
+	TK_AUTO(free) struct pollfd *fds = TK_NEW(struct pollfd, count);
+	for (size_t i = 0; i < count; i++)
+		fds[i] = (struct pollfd){recording->processes.items[i]->pid_fd, POLLIN};
+	poll(fds, count, 0);
+	for (size_t i = 0; i < count; i++) {
+		struct tk_recorded_process *process = recording->processes.items[i];
+		process->gone = process->pid_fd < 0 ? kill(process->pid, 0) && errno == ESRCH
+						    : fds[i].revents != 0;
+	}
+}
+
+static void end_process(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	uint64_t exit_ns = process->image ? process->image->shared->exit_ns : 0;
+	int64_t time_ns = exit_ns ? tk_recording_time(recording, exit_ns) : recording->now_ns;
+	end_image(recording, process, time_ns, false);
+	struct tk_process *row = tk_process_row(recording, process);
+	row->end_ns = TK_MAX(time_ns, row->start_ns);
+	tk_auto_close(&process->pid_fd);
+	free(process->threads.items);
+	free(process);
+}
+
+// The program has shown that it needs SIGTRAP for itself.
+static void close_unwanted_perf(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	struct tk_image *image = process->image;
+	if (image->perf_fd < 0 || !image->shared->perf_off)
+		return;
+	close(image->perf_fd);
+	image->perf_fd = -1;
+	tk_profile_warn(recording->profile,
+			"%s ignores or waits for SIGTRAP, so from then on it was sampled at the "
+			"kernel's tick",
+			tk_string(recording->profile, tk_process_row(recording, process)->name));
+}
+
+void tk_processes_drain(struct tk_recording *recording)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		struct tk_recorded_process *process = recording->processes.items[i];
+		if (process->image) {
+			tk_drain_image(recording, process->image);
+			close_unwanted_perf(recording, process);
+		}
+		if (process->gone) {
+			end_process(recording, process);
+			continue;
+		}
+		recording->processes.items[kept++] = process;
+		for (size_t k = 0; k < process->threads.count; k++)
+			tk_thread_settle(recording, process->threads.items[k], recording->now_ns,
+					 false);
+	}
+	recording->processes.count = kept;
+}
+
+void tk_processes_poll(struct tk_recording *recording, bool names)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++) {
+			tk_thread_poll_cpu(recording, process->threads.items[k]);
+			if (names && !process->gone)
+				tk_thread_poll_name(recording, process->threads.items[k]);
+		}
+	}
+}
+
+void tk_processes_release(struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++)
+		end_process(recording, recording->processes.items[i]);
+	TK_CLEAR(recording->processes);
+}

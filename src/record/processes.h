@@ -1,0 +1,22 @@
+// The lives of recorded processes, each a run of program images parted by exec.
+#pragma once
+
+#include "record/listener.h"
+#include "record/recording.h"
+
+// Takes in a new image, or a program that runs without the agent. `sender` has been checked.
+void tk_processes_receive(struct tk_recording *recording, struct tk_delivery *delivery);
+
+// Marks those that have exited. Messages must be received after this and before the drain, so that
+// none of a process's last ones is missed.
+void tk_processes_find_exits(struct tk_recording *recording);
+
+// Reads every ring, and ends the processes that have exited.
+void tk_processes_drain(struct tk_recording *recording);
+
+// Looks from outside at every thread's CPU clock and, with `names`, its name. Call it before a
+// drain.
+void tk_processes_poll(struct tk_recording *recording, bool names);
+
+// Ends the recording of those that are still alive.
+void tk_processes_release(struct tk_recording *recording);

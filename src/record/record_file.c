@@ -1,0 +1,57 @@
+// Opens the file that a recording goes to.
+#include "record/record_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+
+struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file *out)
+{
+	*out = (struct tk_record_file){.fd = -1};
+	if (!*path || !strcmp(path, "-"))
+		return tk_error_usage(
+			"the recording needs a file: standard output is the program's");
+	struct stat status;
+	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+		out->path = tk_strdup(path);
+		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	} else {
+		// A link stays a link.
+		if (!(out->path = realpath(path, NULL)))
+			out->path = tk_strdup(path);
+		TK_AUTO(free) char *temporary = tk_format("%s.XXXXXX", out->path);
+		if ((out->fd = mkostemp(temporary, O_CLOEXEC)) >= 0)
+			out->temporary_path = TK_TAKE(temporary);
+	}
+	return out->fd < 0 ? tk_error_os(errno, path, "cannot write") : NULL;
+}
+
+struct tokay_error *tk_record_file_publish(struct tk_record_file *output)
+{
+	// Whatever fails from here on, the new recording stays under the name that it has.
+	TK_AUTO(free) char *temporary = TK_TAKE(output->temporary_path);
+	if (!temporary)
+		return NULL;
+	TK_AUTO(free) char *old = tk_format("%s.old", output->path);
+	if ((!rename(output->path, old) || errno == ENOENT) && !rename(temporary, output->path))
+		return NULL;
+	struct tokay_error *error =
+		tk_error("%s: cannot move it to %s (%s), so the new recording is %s", output->path,
+			 old, strerror(errno), temporary);
+	free(output->path);
+	output->path = TK_TAKE(temporary);
+	return error;
+}
+
+void tk_record_file_release(struct tk_record_file *output)
+{
+	if (output->temporary_path)
+		unlink(output->temporary_path);
+	tk_auto_close(&output->fd);
+	free(output->temporary_path);
+	free(output->path);
+	*output = (struct tk_record_file){.fd = -1};
+}

@@ -1,0 +1,233 @@
+// The recorder's round: receive, drain, name, write.
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "record/capabilities.h"
+#include "record/clock.h"
+#include "record/processes.h"
+#include "record/record_file.h"
+#include "store/store.h"
+
+#define WRITE_PERIOD_NS (500 * TK_MS)
+#define POLL_PERIOD_NS (50 * TK_MS)
+// Far below any tick, so that every tick that finds a thread running fires, and reads its CPU clock
+// to this precision.
+#define FINE_TICK_PERIOD_NS (50 * TK_US)
+
+struct tk_recorder {
+	struct tk_recording recording;
+	struct tk_listener *listener; // NULL once the recording has stopped.
+	struct tk_record_file output;
+	struct tk_store_writer *writer;
+	int64_t written_ns;
+	int64_t polled_ns;
+};
+
+static struct tokay_error *choose_timers(const struct tk_record_options *options,
+					 struct tk_recording *recording)
+{
+	struct tk_profile *profile = recording->profile;
+	int64_t interval_ns = profile->interval_ns, tick_ns = tk_kernel_tick_ns();
+	recording->tick_ns = TK_MAX(tick_ns, interval_ns);
+	recording->settings.tick_period_ns =
+		(uint64_t)(interval_ns > tick_ns ? interval_ns : FINE_TICK_PERIOD_NS);
+
+	enum tk_perf_access access =
+		options->sampler == TK_SAMPLER_TICK ? TK_PERF_ALLOWED : tk_perf_access();
+	if (access != TK_PERF_ALLOWED && options->sampler == TK_SAMPLER_INSIDE)
+		return tk_error("the inside sampler needs perf events, but %s; see `tokay doctor`",
+				tk_perf_access_reason(access));
+	if (access == TK_PERF_ALLOWED && options->sampler != TK_SAMPLER_TICK) {
+		// A little short of the interval, so that samples sweep through the phases of a
+		// loop that keeps in step with the clock.
+		recording->settings.perf_period_ns =
+			(uint64_t)(interval_ns * 987 / 1000 / TK_US * TK_US);
+		return NULL;
+	}
+	tk_profile_warn(profile,
+			"sampled at the kernel's tick (%" PRId64
+			" Hz)%s%s; work that keeps in step "
+			"with the clock may get too large or too small a share",
+			TK_SECOND / tick_ns, access ? ", because " : "",
+			access ? tk_perf_access_reason(access) : "");
+	return NULL;
+}
+
+static void describe(struct tk_profile *profile, const struct tk_record_options *options)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	gethostname(host, sizeof host - 1);
+	profile->format = tk_intern(profile, "tokay");
+	profile->command = tk_intern(profile, options->command);
+	profile->host = tk_intern(profile, host);
+	profile->user = tk_intern(profile, getenv("USER"));
+	profile->interval_ns = TK_SECOND / options->rate_hz;
+	tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
+}
+
+static struct tokay_error *write_out(struct tk_recorder *recorder)
+{
+	struct tk_recording *recording = &recorder->recording;
+	recorder->written_ns = recording->profile->duration_ns = recording->now_ns;
+	struct tokay_error *error = tk_store_append(recorder->writer, recording->profile);
+	tk_profile_clear_events(recording->profile);
+	return error;
+}
+
+struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
+				       struct tk_recorder **out)
+{
+	TK_AUTO(recorder) struct tk_recorder *recorder = TK_NEW(struct tk_recorder, 1);
+	struct tk_recording *recording = &recorder->recording;
+	recording->profile = tk_profile_create();
+	recording->namer = tk_namer_create(NULL);
+	describe(recording->profile, options);
+	TK_TRY(tk_record_file_open(options->output, &recorder->output));
+	TK_TRY(choose_timers(options, recording));
+	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
+	recording->settings.recorder_pid = (uint64_t)getpid();
+
+	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);
+	recording->origin_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	recorder->writer = tk_store_writer_create(recorder->output.fd);
+	TK_TRY(tk_error_in_file(write_out(recorder), options->output));
+	*out = TK_TAKE(recorder);
+	return NULL;
+}
+
+static void stop(struct tk_recorder *recorder)
+{
+	tk_listener_destroy(TK_TAKE(recorder->listener));
+	tk_processes_release(&recorder->recording);
+}
+
+void tk_recorder_destroy(struct tk_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	stop(recorder);
+	tk_store_writer_destroy(recorder->writer);
+	tk_record_file_release(&recorder->output);
+	tk_namer_destroy(recorder->recording.namer);
+	tk_profile_destroy(recorder->recording.profile);
+	tk_map_release(&recorder->recording.libraries);
+	free(recorder);
+}
+
+const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recorder)
+{
+	return &recorder->recording;
+}
+
+const char *tk_recorder_path(const struct tk_recorder *recorder)
+{
+	struct stat status;
+	bool is_file = !fstat(recorder->output.fd, &status) && S_ISREG(status.st_mode);
+	return is_file ? recorder->output.path : NULL;
+}
+
+void tk_recorder_begin(struct tk_recorder *recorder)
+{
+	TK_AUTO(error) struct tokay_error *error = tk_record_file_publish(&recorder->output);
+	if (error)
+		tk_log(TK_LOG_WARNING, "%s", error->message);
+
+	// Each process takes a few descriptors. The program was started with the usual limit.
+	struct rlimit limit;
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static void take_in(struct tk_recorder *recorder, bool polls_cpu, bool polls_names)
+{
+	struct tk_recording *recording = &recorder->recording;
+	tk_processes_find_exits(recording);
+	for (struct tk_delivery *delivery; (delivery = tk_listener_next(recorder->listener));)
+		tk_processes_receive(recording, delivery);
+	if (polls_cpu)
+		tk_processes_poll(recording, polls_names);
+	tk_recording_read_clock(recording);
+	if (polls_cpu)
+		recorder->polled_ns = recording->now_ns;
+	tk_processes_drain(recording);
+}
+
+struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
+{
+	struct tk_recording *recording = &recorder->recording;
+	if (!recorder->listener)
+		return NULL;
+	tk_recording_read_clock(recording);
+	bool writes = recording->now_ns - recorder->written_ns >= WRITE_PERIOD_NS;
+	take_in(recorder, writes || recording->now_ns - recorder->polled_ns >= POLL_PERIOD_NS,
+		writes);
+	tk_namer_collect(recording->namer, recording->profile, false);
+
+	struct tokay_error *error = writes ? write_out(recorder) : NULL;
+	if (error)
+		stop(recorder);
+	return tk_error_in_file(error, recorder->output.path);
+}
+
+static void name_survivors(struct tk_recording *recording)
+{
+	struct tk_profile *profile = recording->profile;
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		tk_profile_warn(
+			profile,
+			"%s (pid %d) lives on, no longer recorded; --wait-children stays for it",
+			tk_string(profile, tk_process_row(recording, process)->name), process->pid);
+	}
+}
+
+static void tell_what_was_missed(struct tk_recording *recording)
+{
+	if (recording->threads_missed)
+		tk_profile_warn(recording->profile,
+				"%" PRIu64 " threads were not sampled, or not fully: the process "
+				"had no timer or memory to spare for them",
+				recording->threads_missed);
+	if (recording->execs_missed)
+		tk_profile_warn(recording->profile,
+				"%" PRIu64 " programs were not recorded: they were started from a "
+				"nearly full stack",
+				recording->execs_missed);
+}
+
+struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_survivors)
+{
+	struct tk_recording *recording = &recorder->recording;
+	if (!recorder->listener)
+		return NULL;
+	// The second round ends those that announced themselves and exited during the first.
+	take_in(recorder, true, true);
+	take_in(recorder, false, false);
+	if (names_survivors)
+		name_survivors(recording);
+	stop(recorder);
+	tell_what_was_missed(recording);
+
+	// The samples are safe before the wait for names, which may be long.
+	struct tokay_error *error = write_out(recorder);
+	if (!error) {
+		tk_namer_collect(recording->namer, recording->profile, true);
+		error = write_out(recorder);
+	}
+	if (!error)
+		error = tk_store_end(recorder->writer);
+	tk_log(TK_LOG_VERBOSE,
+	       "sampling finished: %" PRIu64 " samples of %zu threads in %zu processes, %" PRIu64
+	       " lost",
+	       recording->samples, recording->profile->threads.count,
+	       recording->profile->processes.count, recording->profile->quality.lost);
+	return tk_error_in_file(error, recorder->output.path);
+}

@@ -1,0 +1,47 @@
+// Records the processes that announce themselves into one file. It starts none itself.
+#pragma once
+
+#include "record/recording.h"
+
+enum tk_sampler {
+	TK_SAMPLER_AUTO,
+	TK_SAMPLER_INSIDE,
+	TK_SAMPLER_TICK,
+};
+
+struct tk_record_options {
+	const char *output;
+	const char *command; // For the file's description.
+	int64_t rate_hz;
+	enum tk_sampler sampler;
+};
+
+enum {
+	// How often to call tk_recorder_step().
+	TK_RECORDER_STEP_MS = 10,
+};
+
+struct tk_recorder;
+
+// Fails, leaving nothing behind, if the file cannot be written or the sampler cannot be had.
+TK_MUST_USE struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
+						   struct tk_recorder **out);
+void tk_recorder_destroy(struct tk_recorder *recorder);
+TK_DEFINE_AUTO(recorder, struct tk_recorder)
+
+// Its `settings` are what an agent needs to find it.
+const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recorder);
+
+// There is something to record: only now does the file replace an earlier one.
+void tk_recorder_begin(struct tk_recorder *recorder);
+
+// Takes in what has happened since the last step. After an error, the recording has stopped, the
+// processes run on, and what was written opens.
+TK_MUST_USE struct tokay_error *tk_recorder_step(struct tk_recorder *recorder);
+
+// Lets go of the processes, naming those that live on if `names_survivors`, and completes the file.
+TK_MUST_USE struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder,
+						   bool names_survivors);
+
+// Where the recording is, or NULL if it went to a device or pipe.
+const char *tk_recorder_path(const struct tk_recorder *recorder);

@@ -1,0 +1,35 @@
+// The recording's clock, and the one way in which samples enter it.
+#include "record/recording.h"
+
+#include "record/clock.h"
+
+static int64_t elapsed_ns(const struct tk_recording *recording)
+{
+	return tk_read_clock_ns(CLOCK_MONOTONIC) - recording->origin_ns;
+}
+
+void tk_recording_read_clock(struct tk_recording *recording)
+{
+	recording->now_ns = elapsed_ns(recording) / TK_US * TK_US;
+}
+
+int64_t tk_recording_time(const struct tk_recording *recording, uint64_t monotonic_ns)
+{
+	if (monotonic_ns < (uint64_t)recording->origin_ns)
+		return 0;
+	uint64_t time_ns = monotonic_ns - (uint64_t)recording->origin_ns;
+	if (time_ns > (uint64_t)recording->now_ns)
+		time_ns = TK_MIN(time_ns, (uint64_t)elapsed_ns(recording));
+	return (int64_t)time_ns / TK_US * TK_US;
+}
+
+void tk_recording_add_sample(struct tk_recording *recording,
+			     const struct tk_recorded_thread *thread, struct tk_sample sample,
+			     int64_t weight_ns)
+{
+	if (weight_ns <= 0)
+		return;
+	struct tk_samples *samples = &tk_thread_row(recording, thread)->samples;
+	tk_samples_set_value(samples, tk_samples_add(samples, sample), 0,
+			     (double)weight_ns / (double)recording->profile->interval_ns);
+}

@@ -1,0 +1,74 @@
+// What all parts of the recorder share: the profile being built, and the processes and threads that
+// are being followed. Everything that comes from a process is checked before it gets here.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "profile/profile.h"
+#include "record/ledger.h"
+#include "record/namer.h"
+#include "wire/settings.h"
+
+struct tk_recording {
+	struct tk_profile *profile;
+	struct tk_namer *namer;
+	struct tk_settings settings;
+	int64_t origin_ns; // CLOCK_MONOTONIC at the profile's time 0.
+	int64_t now_ns;    // On the profile's clock, as of this round of the recorder's.
+	int64_t tick_ns;   // See struct tk_ledger.
+
+	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive.
+	struct tk_map libraries; // From a hash of a file's identity to its row.
+	uint64_t samples;
+	uint64_t threads_missed;
+	uint64_t execs_missed;
+};
+
+struct tk_recorded_process {
+	uint32_t row; // In the profile.
+	pid_t pid;    // As the recorder numbers it.
+	pid_t own_pid;
+	int pid_fd; // -1 if it had gone before it could be opened.
+	bool gone;
+	uint64_t image_id;
+	struct tk_image *image;                        // NULL if its program has no agent.
+	TK_ARRAY(struct tk_recorded_thread *) threads; // Those that are alive.
+};
+
+struct tk_recorded_thread {
+	uint32_t row;
+	struct tk_recorded_process *process;
+	pid_t tid; // As the recorder numbers it; 0 if that is not known.
+	pid_t own_tid;
+	tk_string_id first_name;
+	tk_stack_id entry; // Where its own code starts; may be none.
+
+	int64_t cpu_origin_ns; // Its CPU clock when the recording of it began.
+	int64_t final_cpu_ns;  // The latest reading of that clock, by anyone.
+	struct tk_ledger ledger;
+	int64_t settled_ns; // When the ledger was last seen to have no shortfall.
+};
+
+// A time from a process, on the profile's clock: in whole microseconds, and not in the future.
+int64_t tk_recording_time(const struct tk_recording *recording, uint64_t monotonic_ns);
+
+// Brings `now_ns` up to date.
+void tk_recording_read_clock(struct tk_recording *recording);
+
+// Adds a sample that stands for `weight_ns`, unless that is 0.
+void tk_recording_add_sample(struct tk_recording *recording,
+			     const struct tk_recorded_thread *thread, struct tk_sample sample,
+			     int64_t weight_ns);
+
+TK_INLINE struct tk_thread *tk_thread_row(const struct tk_recording *recording,
+					  const struct tk_recorded_thread *thread)
+{
+	return &recording->profile->threads.items[thread->row];
+}
+
+TK_INLINE struct tk_process *tk_process_row(const struct tk_recording *recording,
+					    const struct tk_recorded_process *process)
+{
+	return &recording->profile->processes.items[process->row];
+}

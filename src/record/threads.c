@@ -1,0 +1,167 @@
+// The lives of recorded threads.
+#include "record/threads.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "record/clock.h"
+#include "wire/records.h"
+
+static bool read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_t size)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, file);
+	TK_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+	text[TK_MAX(length, (ssize_t)0)] = 0;
+	return length > 0;
+}
+
+// The last number of the NSpid line is the thread's id in its own namespace.
+static pid_t innermost_tid(pid_t pid, pid_t tid)
+{
+	char status[4096];
+	read_task_file(pid, tid, "status", status, sizeof status);
+	char *line = strstr(status, "\nNSpid:");
+	if (!line)
+		return 0;
+	*strchrnul(line + 1, '\n') = 0;
+	const char *last = strrchr(line, '\t');
+	return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+static pid_t outer_tid(const struct tk_recorded_process *process, pid_t own_tid)
+{
+	if (own_tid == process->own_pid)
+		return process->pid;
+	if (process->pid == process->own_pid)
+		return own_tid;
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/task", process->pid);
+	DIR *tasks = opendir(path);
+	pid_t found = 0;
+	for (struct dirent *entry; tasks && !found && (entry = readdir(tasks));) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (tid > 0 && innermost_tid(process->pid, tid) == own_tid)
+			found = tid;
+	}
+	if (tasks)
+		closedir(tasks);
+	return found;
+}
+
+struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
+					   struct tk_recorded_process *process, pid_t own_tid,
+					   const char *name, int64_t time_ns, int64_t cpu_origin_ns)
+{
+	struct tk_recorded_thread *thread = TK_NEW(struct tk_recorded_thread, 1);
+	pid_t tid = outer_tid(process, own_tid);
+	*thread = (struct tk_recorded_thread){
+		.row = tk_profile_add_thread(recording->profile, process->row, tid ? tid : own_tid,
+					     name),
+		.process = process,
+		.tid = tid,
+		.own_tid = own_tid,
+		.first_name = tk_intern(recording->profile, name),
+		.entry = TK_NO_STACK,
+		.cpu_origin_ns = cpu_origin_ns,
+		.ledger = {.period_ns = (int64_t)recording->settings.perf_period_ns,
+			   .tick_ns = recording->tick_ns},
+		.settled_ns = time_ns,
+	};
+	TK_PUSH(process->threads, thread);
+
+	struct tk_thread *row = tk_thread_row(recording, thread);
+	row->main = own_tid == process->own_pid;
+	row->named = false;
+	row->start_ns = time_ns;
+	tk_log(TK_LOG_VERBOSE, "thread %d (%s) of process %d added", (int)row->tid, name,
+	       process->pid);
+	return thread;
+}
+
+void tk_thread_end(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		   int64_t time_ns)
+{
+	struct tk_thread *row = tk_thread_row(recording, thread);
+	row->end_ns = TK_MAX(time_ns, row->start_ns);
+	tk_thread_settle(recording, thread, row->end_ns, true);
+
+	struct tk_recorded_process *process = thread->process;
+	size_t at = process->threads.count - 1;
+	while (process->threads.items[at] != thread)
+		at--;
+	process->threads.items[at] = process->threads.items[--process->threads.count];
+	free(thread);
+}
+
+struct tk_recorded_thread *tk_thread_find(const struct tk_recorded_process *process, pid_t own_tid)
+{
+	for (size_t at = process->threads.count; at--;)
+		if (process->threads.items[at]->own_tid == own_tid)
+			return process->threads.items[at];
+	return NULL;
+}
+
+void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      const char *name, bool by_exec)
+{
+	struct tk_thread *row = tk_thread_row(recording, thread);
+	row->name = tk_intern(recording->profile, name);
+	if (by_exec)
+		thread->first_name = row->name;
+	row->named = !by_exec && (row->named || row->name.i != thread->first_name.i);
+}
+
+int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			   uint64_t cpu_ns)
+{
+	// No thread can have run for longer than the recording, whatever its process claims.
+	uint64_t used_ns = cpu_ns > (uint64_t)thread->cpu_origin_ns
+				   ? cpu_ns - (uint64_t)thread->cpu_origin_ns
+				   : 0;
+	int64_t reading_ns = (int64_t)TK_MIN(used_ns, (uint64_t)(recording->now_ns + TK_SECOND));
+	thread->final_cpu_ns = TK_MAX(thread->final_cpu_ns, reading_ns);
+	return reading_ns;
+}
+
+void tk_thread_settle(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      int64_t time_ns, bool ended)
+{
+	struct tk_profile *profile = recording->profile;
+	int64_t shortfall_ns = tk_ledger_shortfall(&thread->ledger, thread->final_cpu_ns, ended);
+	if (!shortfall_ns) {
+		if (thread->final_cpu_ns - thread->ledger.charged_ns < recording->tick_ns)
+			thread->settled_ns = time_ns;
+		return;
+	}
+	// It is not known when it ran, only that it was since the books last balanced.
+	int64_t start_ns = TK_MAX(TK_MIN(thread->settled_ns, time_ns - shortfall_ns),
+				  tk_thread_row(recording, thread)->start_ns);
+	struct tk_sample sample = {
+		.start_ns = start_ns,
+		.duration_ns = TK_MAX(time_ns - start_ns, INT64_C(0)),
+		.stack = tk_stacks_intern(&profile->stacks, thread->entry,
+					  tk_profile_synthetic_frame(profile, TK_UNSAMPLED_NAME)),
+	};
+	tk_recording_add_sample(recording, thread, sample, shortfall_ns);
+	thread->settled_ns = time_ns;
+}
+
+void tk_thread_poll_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	char text[96];
+	if (read_task_file(thread->process->pid, thread->tid, "schedstat", text, sizeof text))
+		tk_thread_note_cpu(recording, thread, strtoull(text, NULL, 10));
+}
+
+void tk_thread_poll_name(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	char name[TK_COMM_BYTES + 1];
+	if (!read_task_file(thread->process->pid, thread->tid, "comm", name, sizeof name))
+		return;
+	name[strlen(name) - (*name != 0)] = 0;
+	tk_thread_rename(recording, thread, name, false);
+}
