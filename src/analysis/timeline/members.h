@@ -1,0 +1,23 @@
+// Which samples count in a node: of any thread, state and time, not only those of its tree.
+#pragma once
+
+#include "analysis/timeline/paths.h"
+
+// Those whose tk_result_row() is flagged and, unless `group` is TK_NONE, whose tk_result_group() is
+// that.
+struct tk_members {
+	bool *rows;
+	uint32_t group;
+};
+
+// `path` must exist, and not be TK_PATH_TOP. A path that no stack has, has no members.
+struct tk_members tk_members_of_path(const struct tk_result *result, const struct tk_paths *paths,
+				     uint32_t path, bool inverted);
+// The samples that have the function anywhere.
+struct tk_members tk_members_of_function(const struct tk_result *result, uint32_t function);
+
+void tk_members_release(struct tk_members *members);
+#define tk_auto_members tk_members_release
+
+// The states, a bit for each, in which a thread's samples are in `group`. All, for TK_NONE.
+uint32_t tk_group_states(const struct tk_result *result, uint32_t group, uint32_t thread);

@@ -1,0 +1,148 @@
+// Stacks over time, in a lane for each thread.
+#include "analysis/timeline/stack_chart.h"
+
+static uint32_t count_depths(const struct tk_stack_chart *chart, uint32_t thread)
+{
+	uint32_t depths = 0;
+	struct tk_pieces pieces = tk_selection_pieces(chart->result->selection, thread);
+	const struct tk_samples *samples = pieces.samples;
+	// Where every row is taken whole, its stack is all that matters.
+	if (!samples->duration_ns && !samples->state && !samples->values[pieces.value] &&
+	    pieces.states & 1U << TK_RUNNING &&
+	    chart->result->selection->spans[thread].count == 1) {
+		for (; pieces.row < pieces.end_row; pieces.row++) {
+			uint32_t row = tk_result_row(chart->result, samples->stack[pieces.row]);
+			depths = TK_MAX(depths, row == TK_NONE ? 0 : chart->depths[row] + 1);
+		}
+	}
+	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
+		uint32_t row = tk_result_row(chart->result, piece.sample.stack);
+		if (row != TK_NONE && piece.weight != 0)
+			depths = TK_MAX(depths, chart->depths[row] + 1);
+	}
+	return depths;
+}
+
+struct tk_stack_chart *tk_stack_chart_create(struct tk_timeline *timeline,
+					     const struct tk_result *result, const uint32_t *depths)
+{
+	struct tk_stack_chart *chart = TK_NEW(struct tk_stack_chart, 1);
+	*chart = (struct tk_stack_chart){.timeline = timeline, .result = result, .depths = depths};
+	for (uint32_t thread = 0; thread < result->profile->threads.count; thread++) {
+		struct tk_stack_lane lane = {thread, count_depths(chart, thread), chart->row_count};
+		if (!lane.depths)
+			continue;
+		TK_PUSH(chart->lanes, lane);
+		chart->row_count += 1 + (uint64_t)lane.depths;
+	}
+	return chart;
+}
+
+void tk_stack_chart_destroy(struct tk_stack_chart *chart)
+{
+	if (chart)
+		free(chart->lanes.items);
+	free(chart);
+}
+
+// A time during which one stack is shown.
+struct run {
+	struct tk_span span;
+	int64_t longest_ns; // Of the samples that it stands for.
+	uint32_t row;
+	enum tk_state state;
+};
+
+struct runs {
+	TK_ARRAY(struct run) all;
+	int64_t cell_ns;
+	bool coarse;
+};
+
+// Extends the last run instead, if that shows the same or both fit in one cell.
+static void add_run(struct runs *runs, struct run run)
+{
+	struct run *last = runs->all.count ? &runs->all.items[runs->all.count - 1] : NULL;
+	if (!last) {
+		TK_PUSH(runs->all, run);
+		return;
+	}
+	bool touches = run.span.start_ns <= last->span.end_ns;
+	bool same = touches && run.row == last->row && run.state == last->state;
+	bool crowded = run.span.end_ns - last->span.start_ns <= runs->cell_ns;
+	if (same || crowded) {
+		runs->coarse |= !same;
+		if (run.longest_ns > last->longest_ns)
+			*last = (struct run){last->span, run.longest_ns, run.row, run.state};
+		last->span.end_ns = TK_MAX(last->span.end_ns, run.span.end_ns);
+		return;
+	}
+	// Of samples that overlap, the later one is shown.
+	if (touches)
+		last->span.end_ns = run.span.start_ns;
+	if (last->span.end_ns <= last->span.start_ns)
+		runs->all.count--;
+	TK_PUSH(runs->all, run);
+}
+
+static struct runs find_runs(const struct tk_stack_chart *chart, uint32_t thread,
+			     struct tk_axis axis)
+{
+	struct runs runs = {.cell_ns = (int64_t)(TK_CELL_COLUMNS * tk_axis_column_ns(axis))};
+	struct tk_pieces pieces =
+		tk_timeline_pieces(chart->timeline, chart->result->selection, thread,
+				   (struct tk_span){axis.start_ns, axis.end_ns});
+	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
+		uint32_t row = tk_result_row(chart->result, piece.sample.stack);
+		if (row == TK_NONE || piece.weight == 0)
+			continue;
+		struct tk_span span = tk_timeline_span(chart->timeline, pieces.samples, &piece);
+		if (span.end_ns > axis.start_ns && span.start_ns < axis.end_ns)
+			add_run(&runs, (struct run){span, span.end_ns - span.start_ns, row,
+						    piece.sample.state});
+	}
+	return runs;
+}
+
+// Extends the box at `*open` if the new one continues it.
+static void add_box(tk_stack_boxes *boxes, size_t *open, struct tk_stack_box box)
+{
+	struct tk_stack_box *last = *open ? &boxes->items[*open - 1] : NULL;
+	if (last && last->path == box.path && last->span.end_ns == box.span.start_ns) {
+		last->span.end_ns = box.span.end_ns;
+		return;
+	}
+	TK_PUSH(*boxes, box);
+	*open = boxes->count;
+}
+
+bool tk_stack_chart_boxes(const struct tk_stack_chart *chart, struct tk_paths *paths,
+			  uint32_t thread, struct tk_axis axis, uint32_t first, uint32_t end,
+			  tk_stack_boxes *out)
+{
+	const struct tk_rows *rows = &chart->result->rows;
+	struct runs runs = find_runs(chart, thread, axis);
+	TK_AUTO(map) struct tk_map known = {0};
+	// For each depth, one more than the index of its last box.
+	TK_AUTO(free) size_t *open = TK_NEW(size_t, end - first);
+	for (size_t i = 0; i < runs.all.count && first < end; i++) {
+		struct run run = runs.all.items[i];
+		uint32_t row = run.row, depth = chart->depths[row];
+		if (depth < first)
+			continue;
+		for (; depth >= end; depth--)
+			row = rows->parent[row];
+		uint32_t group = tk_result_group(chart->result, thread, run.state);
+		uint32_t base =
+			group == TK_NONE ? TK_PATH_TOP : tk_paths_child(paths, TK_PATH_TOP, group);
+		uint32_t path = tk_paths_of_row(paths, &known, rows, base, row);
+		for (uint32_t above = depth + 1; above > first; above--) {
+			add_box(out, &open[above - 1 - first],
+				(struct tk_stack_box){run.span, above - 1, row, path});
+			row = rows->parent[row];
+			path = tk_paths_parent(paths, path);
+		}
+	}
+	free(runs.all.items);
+	return runs.coarse;
+}

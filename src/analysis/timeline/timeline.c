@@ -1,0 +1,147 @@
+// Lays samples out in time.
+#include "analysis/timeline/timeline.h"
+
+enum {
+	BLOCK_ROWS = 256,
+	ASSUMED_INTERVAL_NS = 1000000,
+};
+
+struct tk_timeline *tk_timeline_create(const struct tk_profile *profile)
+{
+	struct tk_timeline *timeline = TK_NEW(struct tk_timeline, 1);
+	timeline->profile = profile;
+	timeline->value = TK_NONE;
+	timeline->ns_per_unit =
+		(double)(profile->interval_ns > 0 ? profile->interval_ns : ASSUMED_INTERVAL_NS);
+	for (uint32_t i = 0; i < profile->values.count; i++) {
+		double ns_per_unit = profile->values.items[i].ns_per_unit;
+		if (ns_per_unit > 0 &&
+		    (timeline->value == TK_NONE || i == profile->default_value)) {
+			timeline->value = i;
+			timeline->ns_per_unit = ns_per_unit;
+		}
+	}
+	timeline->reach_ns = TK_NEW(int64_t *, profile->threads.count);
+	return timeline;
+}
+
+void tk_timeline_destroy(struct tk_timeline *timeline)
+{
+	if (!timeline)
+		return;
+	for (size_t i = 0; i < timeline->profile->threads.count; i++)
+		free(timeline->reach_ns[i]);
+	free(timeline->reach_ns);
+	free(timeline);
+}
+
+void tk_timeline_add_states(const struct tk_timeline *timeline, uint32_t thread,
+			    double ns[TK_STATE_COUNT])
+{
+	const struct tk_samples *samples = &timeline->profile->threads.items[thread].samples;
+	if (tk_timeline_is_uniform(timeline, samples)) {
+		ns[TK_RUNNING] += (double)samples->count * timeline->ns_per_unit;
+		return;
+	}
+	for (size_t row = 0; row < samples->count; row++)
+		ns[tk_sample_state(samples, row)] += tk_timeline_worth_ns(timeline, samples, row);
+}
+
+int64_t tk_timeline_end_ns(const struct tk_timeline *timeline, const struct tk_samples *samples,
+			   size_t row)
+{
+	int64_t start_ns = samples->start_ns[row];
+	int64_t duration_ns = tk_sample_duration_ns(samples, row);
+	if (duration_ns)
+		return start_ns + duration_ns;
+
+	double worth_ns = tk_timeline_worth_ns(timeline, samples, row);
+	if (row + 1 < samples->count) {
+		int64_t gap_ns = samples->start_ns[row + 1] - start_ns;
+		if ((double)gap_ns > worth_ns / 2 && (double)gap_ns < worth_ns * 2)
+			return start_ns + gap_ns;
+	}
+	return start_ns + TK_MAX((int64_t)TK_MIN(worth_ns, (double)TK_MAX_TIME_NS), (int64_t)1);
+}
+
+static int64_t *measure_reach(const struct tk_timeline *timeline, const struct tk_samples *samples)
+{
+	int64_t *reach_ns = TK_NEW(int64_t, samples->count / BLOCK_ROWS + 1);
+	int64_t latest_ns = INT64_MIN;
+	for (size_t row = 0; row < samples->count; row++) {
+		latest_ns = TK_MAX(latest_ns, tk_timeline_end_ns(timeline, samples, row));
+		reach_ns[row / BLOCK_ROWS] = latest_ns;
+	}
+	return reach_ns;
+}
+
+size_t tk_timeline_first_row(struct tk_timeline *timeline, uint32_t thread, int64_t time_ns)
+{
+	const struct tk_samples *samples = &timeline->profile->threads.items[thread].samples;
+	if (samples->count <= BLOCK_ROWS || time_ns <= samples->start_ns[BLOCK_ROWS])
+		return 0;
+	if (!samples->duration_ns && tk_timeline_is_uniform(timeline, samples))
+		return tk_samples_first_from(samples,
+					     time_ns - tk_timeline_longest_point_ns(timeline));
+	if (!timeline->reach_ns[thread])
+		timeline->reach_ns[thread] = measure_reach(timeline, samples);
+
+	size_t low = 0, high = samples->count / BLOCK_ROWS;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (timeline->reach_ns[thread][middle] < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low * BLOCK_ROWS;
+}
+
+struct tk_span tk_timeline_span(const struct tk_timeline *timeline,
+				const struct tk_samples *samples, const struct tk_piece *piece)
+{
+	int64_t start_ns = piece->sample.start_ns;
+	if (piece->sample.duration_ns)
+		return (struct tk_span){start_ns, start_ns + piece->sample.duration_ns};
+	return (struct tk_span){start_ns, tk_timeline_end_ns(timeline, samples, piece->row)};
+}
+
+struct tk_pieces tk_timeline_pieces(struct tk_timeline *timeline,
+				    const struct tk_selection *selection, uint32_t thread,
+				    struct tk_span span)
+{
+	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+	if (pieces.row >= pieces.end_row)
+		return pieces;
+	pieces.end_row = TK_MIN(pieces.end_row, tk_samples_first_from(pieces.samples, span.end_ns));
+	pieces.row = TK_MAX(pieces.row, tk_timeline_first_row(timeline, thread, span.start_ns));
+	pieces.row = TK_MIN(pieces.row, pieces.end_row);
+	return pieces;
+}
+
+bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, size_t count,
+			int64_t time_ns, int64_t within_ns, struct tk_moment *out)
+{
+	int64_t best = INT64_MAX;
+	for (size_t i = 0; i < count; i++) {
+		const struct tk_samples *samples =
+			&timeline->profile->threads.items[threads[i]].samples;
+		size_t row = tk_timeline_first_row(timeline, threads[i], time_ns - within_ns);
+		size_t end_row = tk_samples_first_from(samples, time_ns + within_ns + 1);
+		for (; row < end_row; row++) {
+			struct tk_span span = {samples->start_ns[row],
+					       tk_timeline_end_ns(timeline, samples, row)};
+			int64_t distance_ns = time_ns < span.start_ns ? span.start_ns - time_ns
+					      : time_ns < span.end_ns ? 0
+								      : time_ns - span.end_ns + 1;
+			bool running = tk_sample_state(samples, row) == TK_RUNNING;
+			int64_t rank = distance_ns + (running ? 0 : within_ns + 1);
+			// Of samples that overlap, the later one is the more particular.
+			if (distance_ns > within_ns || rank > best)
+				continue;
+			best = rank;
+			*out = (struct tk_moment){.thread = threads[i], .row = row, .span = span};
+		}
+	}
+	return best != INT64_MAX;
+}
