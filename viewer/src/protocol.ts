@@ -517,7 +517,7 @@ export interface ListingRequest extends Scope, Page {
 export interface Listing<Row> extends Totals {
   /** The source file, or the library. */
   path: string;
-  /** Why there is no text, and what to do; the rows are then only those with a cost. */
+  /** Why text is missing or may be wrong. Without text, the rows are only those with a cost. */
   problem: string | null;
   row_count: number;
   /** The row to open on. */
@@ -529,12 +529,16 @@ export interface SourceRow extends Cost {
   /** 0 holds the cost that has no line. */
   line: number;
   text: string;
+  /** "" unless the line is in another file than the listing's `path`. */
+  file: string;
 }
 
 export interface AssemblyRow extends Cost {
   /** Hexadecimal; "" holds the cost that has no address. */
   address: string;
   text: string;
+  /** Its source line; 0 if unknown. */
+  line: number;
 }
 
 // ---- Requests

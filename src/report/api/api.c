@@ -1,0 +1,111 @@
+// Opens a session, and hands each request to its endpoint.
+#include "report/api/session.h"
+
+struct endpoint {
+	const char *name;
+	tk_endpoint *answer;
+	const char *needed;
+	bool compares; // It takes `before`.
+};
+
+static const struct endpoint endpoints[] = {
+	{"assembly", tk_api_assembly, "func first count"},
+	{"command", tk_api_command, "", true},
+	{"counters", tk_api_counters, "counters start_ms end_ms width"},
+	{"describe", tk_api_describe, ""},
+	{"flame", tk_api_flame, "width first count", true},
+	{"function", tk_api_function, "func", true},
+	{"functions", tk_api_functions, "sort first count", true},
+	{"heaviest", tk_api_heaviest, "node", true},
+	{"locate", tk_api_locate, "key", true},
+	{"marker", tk_api_marker, "marker"},
+	{"marker_chart", tk_api_marker_chart, "start_ms end_ms width first count"},
+	{"marker_table", tk_api_marker_table, "sort first count"},
+	{"moment", tk_api_moment, "threads time_ms within_ms"},
+	{"node", tk_api_node, "node", true},
+	{"source", tk_api_source, "func first count"},
+	{"stack_chart", tk_api_stack_chart, "start_ms end_ms width first count"},
+	{"tracks", tk_api_tracks, "tracks start_ms end_ms width"},
+	{"tree", tk_api_tree, "first count", true},
+};
+
+struct tk_api *tk_api_create(const struct tk_api_options *options)
+{
+	struct tk_api *api = TK_NEW(struct tk_api, 1);
+	for (size_t i = 0; i < TK_API_MOST_FILES && options->profiles[i]; i++) {
+		const struct tk_profile *profile = options->profiles[i];
+		api->files[api->file_count++] = (struct tk_api_file){
+			.name = options->names[i],
+			.profile = profile,
+			.analysis = tk_analysis_create(profile),
+			.timeline = tk_timeline_create(profile),
+			.markers = tk_marker_index_create(profile),
+			.supplier = options->suppliers[i],
+		};
+	}
+	if (options->first_query)
+		api->first_query = tk_query_copy(options->first_query);
+	api->version = options->version;
+	return api;
+}
+
+void tk_api_destroy(struct tk_api *api)
+{
+	if (!api)
+		return;
+	tk_cache_release(&api->outcomes);
+	tk_cache_release(&api->wholes);
+	tk_cache_release(&api->strips);
+	tk_cache_release(&api->lights);
+	tk_cache_release(&api->marker_lists);
+	tk_cache_release(&api->marker_charts);
+	for (uint32_t i = 0; i < api->file_count; i++) {
+		tk_marker_index_destroy(api->files[i].markers);
+		tk_timeline_destroy(api->files[i].timeline);
+		tk_analysis_destroy(api->files[i].analysis);
+	}
+	tk_paths_release(&api->paths);
+	tk_query_release(&api->first_query);
+	free(api);
+}
+
+static struct tokay_error *answer(struct tk_api *api, const struct endpoint *endpoint,
+				  const char *form, struct tk_buffer *out)
+{
+	TK_AUTO(request) struct tk_request request;
+	TK_TRY(tk_request_read(form, endpoint->needed, &request));
+	if (request.compares && !endpoint->compares)
+		return tk_error_usage("'%s' does not take 'before'", endpoint->name);
+	if (request.compares)
+		request.file = 1;
+	if (request.file >= api->file_count)
+		return tk_error_usage("there is no file %u", request.file);
+	return endpoint->answer(api, &request, &(struct tk_json){.out = out});
+}
+
+enum tk_api_status tk_api_ask(struct tk_api *api, const char *endpoint, const char *form,
+			      struct tk_buffer *out)
+{
+	for (size_t i = 0; i < TK_COUNT(endpoints); i++) {
+		if (strcmp(endpoint, endpoints[i].name) != 0)
+			continue;
+		size_t start = out->size;
+		TK_AUTO(error) struct tokay_error *error = answer(api, &endpoints[i], form, out);
+		if (!error)
+			return TK_API_OK;
+		out->size = start;
+		tk_api_put_refusal(out, error->message);
+		return error->usage ? TK_API_BAD_REQUEST : TK_API_FAILED;
+	}
+	TK_AUTO(free) char *message = tk_format("there is no endpoint '%s'", endpoint);
+	tk_api_put_refusal(out, message);
+	return TK_API_NOT_FOUND;
+}
+
+void tk_api_put_refusal(struct tk_buffer *out, const char *message)
+{
+	struct tk_json json = {.out = out};
+	tk_json_object(&json, NULL);
+	tk_json_text(&json, "error", message);
+	tk_json_end_object(&json);
+}

@@ -1,0 +1,58 @@
+// What the endpoints share: the open profiles, and what is kept between requests.
+#pragma once
+
+#include "analysis/timeline/markers.h"
+#include "analysis/timeline/paths.h"
+#include "analysis/timeline/timeline.h"
+#include "report/api/api.h"
+#include "report/api/cache.h"
+#include "report/api/request.h"
+#include "report/json.h"
+
+struct tk_api_file {
+	const char *name;
+	const struct tk_profile *profile;
+	struct tk_analysis *analysis;
+	struct tk_timeline *timeline;
+	struct tk_marker_index *markers;
+	struct tk_code_supplier *supplier;
+};
+
+// Every key of a cache says which file it is about.
+struct tk_api {
+	struct tk_api_file files[TK_API_MOST_FILES];
+	uint32_t file_count;
+	const char *version;
+	struct tk_query first_query;
+	struct tk_paths paths; // A NodeId is one of these.
+
+	struct tk_cache outcomes;      // Of view.c.
+	struct tk_cache wholes;        // Results of whole profiles, for node.c.
+	struct tk_cache strips;        // Parts of the answers of tracks.c.
+	struct tk_cache lights;        // Of lights.c.
+	struct tk_cache marker_lists;  // Of markers.c.
+	struct tk_cache marker_charts; // The same.
+};
+
+// An endpoint's needed fields are there, and `request->file` exists.
+typedef struct tokay_error *tk_endpoint(struct tk_api *api, const struct tk_request *request,
+					struct tk_json *json);
+
+tk_endpoint tk_api_describe;
+tk_endpoint tk_api_tracks;
+tk_endpoint tk_api_counters;
+tk_endpoint tk_api_moment;
+tk_endpoint tk_api_tree;
+tk_endpoint tk_api_heaviest;
+tk_endpoint tk_api_flame;
+tk_endpoint tk_api_functions;
+tk_endpoint tk_api_node;
+tk_endpoint tk_api_locate;
+tk_endpoint tk_api_function;
+tk_endpoint tk_api_command;
+tk_endpoint tk_api_stack_chart;
+tk_endpoint tk_api_marker_chart;
+tk_endpoint tk_api_marker_table;
+tk_endpoint tk_api_marker;
+tk_endpoint tk_api_source;
+tk_endpoint tk_api_assembly;
