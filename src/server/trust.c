@@ -1,0 +1,21 @@
+// Whether the paths in a profile may be read.
+#include "server/trust.h"
+
+#include <pwd.h>
+#include <sys/utsname.h>
+
+// An import that was saved as a recording names no user, and so is no one's own.
+static bool is_this_user(const char *name)
+{
+	const struct passwd *entry = getpwuid(geteuid());
+	TK_AUTO(free) char *number = tk_format("%u", geteuid());
+	return (entry && !strcmp(name, entry->pw_name)) || !strcmp(name, number);
+}
+
+bool tk_is_own_recording(const struct tk_profile *profile)
+{
+	struct utsname machine;
+	return !strcmp(tk_string(profile, profile->format), "tokay") && !uname(&machine) &&
+	       !strcmp(tk_string(profile, profile->host), machine.nodename) &&
+	       is_this_user(tk_string(profile, profile->user));
+}
