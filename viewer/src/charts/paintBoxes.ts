@@ -17,7 +17,7 @@ const PADDING = 4;
 const NARROWEST_LABEL = 18;
 
 /** Cut to the canvas, with a gap before the next box where there is room for one. */
-export function rectOf<Item>(box: Box<Item>, geometry: Geometry, from: number, to: number): Rect {
+function rectOf<Item>(box: Box<Item>, geometry: Geometry, from: number, to: number): Rect {
   const x = Math.max(box.left, from);
   const width = Math.min(box.right, to) - x;
   return {
@@ -33,11 +33,13 @@ export function paintBoxes<Item>(
   boxes: readonly Box<Item>[],
   scene: Scene<Item>,
   lookOf: (item: Item) => Look,
-  gutter = 0,
+  { gutter, inset } = { gutter: 0, inset: 0 },
 ) {
   const { palette } = pen;
   for (const box of boxes) {
     const rect = rectOf(box, scene.geometry, gutter, pen.width);
+    rect.y += inset;
+    rect.height -= 2 * inset;
     if (rect.width < 0 || rect.y > pen.height || rect.y + rect.height < 0) continue;
     const { fill, label, selected } = lookOf(box.item);
     pen.fill(rect, selected ? palette.color("selection") : fill, 2);

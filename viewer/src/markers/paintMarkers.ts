@@ -83,7 +83,7 @@ export function paintMarkers(
       label: item.count > 1 ? "" : item.text || item.name,
       selected: item.marker === selected,
     }),
-    gutter,
+    { gutter, inset: 1.5 },
   );
   for (const box of boxes) {
     const { item } = box;

@@ -96,27 +96,23 @@ function paintPresence(
   );
 }
 
-/** Each column is shared out from the bottom, running first. */
+/** Each column is shared out among its states from the bottom, running first. */
 function paintStates(pen: Pen, track: Track, { x, width, band }: Graph): void {
   const steps = Math.round(band.height * pen.palette.ratio);
-  const sum = new Float32Array(width);
-  const levels = STATES.map((state) => {
-    decodeStrip(track.states[state], width).forEach((value, i) => (sum[i] = (sum[i] ?? 0) + value));
-    return {
-      state,
-      level: sum.map((value) => Math.ceil((Math.min(value, FULL) * steps) / FULL - 0.02)),
-    };
+  let sum = new Float32Array(width);
+  const layers = STATES.map((state) => {
+    const own = decodeStrip(track.states[state], width);
+    sum = sum.map((below, i) => below + (own[i] ?? 0));
+    return { state, top: sum };
   });
-  for (const { state, level } of levels.reverse()) {
-    forEachRun(level, (start, end, value) => {
-      const height = (value * band.height) / steps;
-      const rect = {
-        x: x(start),
-        width: x(end) - x(start),
-        y: band.y + band.height - height,
-        height,
-      };
-      pen.fill(rect, pen.palette.color(state));
+  for (const { state, top } of layers.reverse()) {
+    const levels = top.map(
+      (value, i) => value && Math.max(Math.round((value * steps) / (sum[i] ?? 1)), 1),
+    );
+    forEachRun(levels, (start, end, level) => {
+      const height = (level * band.height) / steps;
+      const y = band.y + band.height - height;
+      pen.fill({ x: x(start), width: x(end) - x(start), y, height }, pen.palette.color(state));
     });
   }
 }

@@ -23,6 +23,8 @@ export class Pen {
     readonly height: number,
   ) {
     context.textBaseline = "middle";
+    // Any spacing turns ligatures off, which would make a product of "0x7f".
+    context.letterSpacing = "0.01px";
     this.font(11);
   }
 
