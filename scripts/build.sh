@@ -1,4 +1,4 @@
-# ./dev build, test and bench.
+# ./dev build, test, long and bench.
 
 is_preset() {
 	[[ ${1:-} =~ ^(release|asan|tsan)$ ]]
@@ -56,6 +56,20 @@ dev_test() {
 	[[ -f $log ]] && print_skipped_cases "$log"
 	cat "$summary"
 	return "$status"
+}
+
+dev_long() {
+	local name files=() all=(tests/long/test_*.py)
+	all=("${all[@]#tests/long/test_}")
+	for name; do
+		[[ -f tests/long/test_$name.py ]] ||
+			wrong_usage "'$name' is not one of the slow checks: ${all[*]%.py}"
+		files+=("tests/long/test_$name.py")
+	done
+	need build test long
+	configure release ON
+	compile release
+	DEBUGINFOD_URLS='' "$python" -m pytest -v -rs -p no:cacheprovider "${files[@]:-tests/long}"
 }
 
 dev_bench() {

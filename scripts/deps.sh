@@ -7,7 +7,8 @@ ruff_version=0.16.9
 package_lists() {
 	case $1 in
 	build) find cmake src viewer bindings -name node_modules -prune -o -name packages.txt -print ;;
-	test) find tests -name packages.txt ;;
+	test) find tests -path tests/long -prune -o -name packages.txt -print ;;
+	long) find tests/long -name packages.txt ;;
 	bench) find bench -name packages.txt ;;
 	demo) find examples/demo -name packages.txt ;;
 	lint) echo scripts/packages.txt ;;
@@ -194,10 +195,10 @@ need() {
 
 dev_deps() {
 	local group
-	[[ ${1:-all} == all ]] && set -- build demo test lint bench
+	[[ ${1:-all} == all ]] && set -- build demo test long lint bench
 	for group; do
-		[[ $group =~ ^(build|demo|test|lint|bench)$ ]] ||
-			wrong_usage "'$group' is not one of build, demo, test, lint, bench, all"
+		[[ $group =~ ^(build|demo|test|long|lint|bench)$ ]] ||
+			wrong_usage "'$group' is not one of build, demo, test, long, lint, bench, all"
 	done
 	rm -f "$tools/not-offered"
 	need "$@"

@@ -1,14 +1,23 @@
 """What every pytest file shares: the built tokay, and the way to run it."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from recording import (  # noqa: F401 (pytest finds fixtures here)
+    BUILD,
+    build_program,
+    folder,
+    perf_allowed,
+    prefix,
+    program,
+    record,
+    record_once,
+)
+
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("TOKAY_BUILD", ROOT / "build" / "release"))
 
 
 class Tokay:
@@ -39,7 +48,7 @@ def tokay():
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public test files that may lie beside the checkout."""
-    folder = ROOT.parent / "shared"
-    if not (folder / "corpus").is_dir():
+    path = ROOT.parent / "shared"
+    if not (path / "corpus").is_dir():
         pytest.skip("../shared is absent")
-    return folder
+    return path

@@ -4,12 +4,6 @@ pkg_check_modules(libunwind_ptrace REQUIRED IMPORTED_TARGET libunwind-ptrace)
 
 add_subdirectory(programs)
 
-if(NOT TARGET tk_record)
-	set(r ${PROJECT_SOURCE_DIR}/src/record)
-	add_library(tk_record STATIC ${r}/address_space.c ${r}/binaries.c ${r}/elf_image.c ${r}/frame_recovery.c ${r}/remote_memory.c ${r}/remote_stack.c)
-	target_link_libraries(tk_record tk_base tk_unwind)
-endif()
-
 add_executable(unwind_step_through step_through.c)
 target_link_libraries(unwind_step_through tk_record)
 add_executable(unwind_show_waits show_waits.c)

@@ -1,0 +1,95 @@
+// Splits CPU time between user code, system calls and page faults, on argv[1] threads, and prints
+// the true milliseconds of each function and thread.
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "support/work.h"
+
+enum {
+	COMPUTE,
+	LIGHT,
+	READ,
+	FAULT,
+	PARTS,
+	MOST_THREADS = 8,
+	BYTES = 4 << 20
+};
+
+struct worker {
+	pthread_t thread;
+	char name[16];
+	double part_ms[PARTS], total_ms;
+};
+
+static double scale;
+
+FRAME static double compute(double ms)
+{
+	return spin(ms);
+}
+
+FRAME static double compute_less(double ms)
+{
+	return spin(ms);
+}
+
+FRAME static double read_zeros(double ms)
+{
+	static char zeros[BYTES];
+	double start_ms = cpu_ms();
+	int fd = open("/dev/zero", O_RDONLY);
+	while (cpu_ms() - start_ms < ms)
+		REQUIRE(read(fd, zeros, BYTES) == BYTES);
+	close(fd);
+	return cpu_ms() - start_ms;
+}
+
+FRAME static double touch_pages(double ms)
+{
+	double start_ms = cpu_ms();
+	while (cpu_ms() - start_ms < ms) {
+		volatile char *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE,
+					    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		madvise((void *)pages, BYTES, MADV_NOHUGEPAGE);
+		for (size_t at = 0; at < BYTES; at += 4096)
+			pages[at] = 1;
+		munmap((void *)pages, BYTES);
+	}
+	return cpu_ms() - start_ms;
+}
+
+FRAME static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	pthread_setname_np(pthread_self(), worker->name);
+	worker->part_ms[COMPUTE] = compute(500 * scale);
+	worker->part_ms[READ] = read_zeros(400 * scale);
+	worker->part_ms[LIGHT] = compute_less(250 * scale);
+	worker->part_ms[FAULT] = touch_pages(400 * scale);
+	worker->total_ms = cpu_ms();
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	static const char *const names[] = {"compute", "compute_less", "read_zeros", "touch_pages"};
+	static struct worker workers[MOST_THREADS];
+	long count = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+	scale = count > 1 ? 0.5 : 1;
+	for (int i = 0; i < count; i++) {
+		snprintf(workers[i].name, sizeof workers[i].name, "worker-%c", 'a' + i);
+		REQUIRE(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
+	}
+	double part_ms[PARTS] = {0};
+	for (int i = 0; i < count; i++) {
+		pthread_join(workers[i].thread, NULL);
+		printf("%s %f\n", workers[i].name, workers[i].total_ms);
+		for (int part = 0; part < PARTS; part++)
+			part_ms[part] += workers[i].part_ms[part];
+	}
+	for (int part = 0; part < PARTS; part++)
+		printf("%s %f\n", names[part], part_ms[part]);
+	return 0;
+}
