@@ -1,0 +1,124 @@
+// tokay annotate: a function's cost by source line or by instruction.
+#include "analysis/selector.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/folders.h"
+#include "cli/load.h"
+#include "cli/query_options.h"
+#include "cli/terminal.h"
+#include "code/supplier.h"
+
+enum {
+	OPTION_ASM = TK_FIRST_LONG_KEY,
+	OPTION_CONTEXT,
+	OPTION_SOURCE_DIR,
+	OPTION_SYMBOLS,
+	OPTION_JSON,
+};
+
+struct settings {
+	struct tk_listing_options listing;
+	struct tk_folders sources;
+	struct tk_folders symbols;
+	bool json;
+};
+
+static void tk_auto_settings(struct settings *settings)
+{
+	tk_folders_release(&settings->sources);
+	tk_folders_release(&settings->symbols);
+}
+
+static const struct argp_option options[] = {
+	{"asm", OPTION_ASM, NULL, 0, "Show instructions, not source lines"},
+	{"context", OPTION_CONTEXT, "N", 0, "Show N rows around each that has a cost (5), or all"},
+	{"source-dir", OPTION_SOURCE_DIR, "DIR", 0,
+	 "Look for sources under DIR first. May repeat."},
+	{"symbols", OPTION_SYMBOLS, "DIR", 0,
+	 "Look for binaries under DIR, by build id. May repeat."},
+	{"json", OPTION_JSON, NULL, 0, "Print one JSON object"},
+	{0},
+};
+
+static struct tokay_error *parse_context(const char *text, uint32_t *out)
+{
+	int64_t rows = TK_WHOLE_CONTEXT;
+	if (strcmp(text, "all") != 0)
+		TK_TRY(tk_parse_integer(text, 0, INT32_MAX, &rows));
+	*out = (uint32_t)rows;
+	return NULL;
+}
+
+static struct tokay_error *set_option(void *context, const struct argp_option *option,
+				      const char *value)
+{
+	struct settings *settings = context;
+	switch (option->key) {
+	case OPTION_CONTEXT:
+		return parse_context(value, &settings->listing.context);
+	case OPTION_SOURCE_DIR:
+		return tk_folders_add(&settings->sources, value);
+	case OPTION_SYMBOLS:
+		return tk_folders_add(&settings->symbols, value);
+	case OPTION_ASM:
+		settings->listing.assembly = true;
+		return NULL;
+	default:
+		settings->json = true;
+		return NULL;
+	}
+}
+
+static const struct tk_option_group own = {.options = options, .set = set_option};
+
+static void print_listing(struct tk_invocation *call, const struct tk_result *result,
+			  const bool *functions, struct settings *settings)
+{
+	struct tk_supplier_options places = {.source_dirs = settings->sources.paths.items,
+					     .symbol_dirs = settings->symbols.paths.items};
+	TK_AUTO(code_supplier)
+	struct tk_code_supplier *supplier = tk_code_supplier_create(result->profile, &places);
+	settings->listing.supplier = supplier;
+	TK_AUTO(listing)
+	struct tk_listing *listing = tk_listing_create(result, functions, &settings->listing);
+	for (size_t i = 0; i < listing->warnings.count; i++)
+		tk_log(TK_LOG_WARNING, "%s", listing->warnings.items[i]);
+	if (settings->json)
+		tk_report_listing_json(call->out, listing);
+	else
+		tk_report_listing(call->out, listing,
+				  (struct tk_style){tk_terminal_colour(STDOUT_FILENO),
+						    tk_terminal_width(STDOUT_FILENO)});
+}
+
+static struct tokay_error *run(struct tk_invocation *call)
+{
+	TK_AUTO(settings) struct settings settings = {.listing.context = 5};
+	TK_AUTO(query) struct tk_query query = {0};
+	TK_TRY(tk_apply_options(call, &own, &settings));
+	TK_TRY(tk_apply_options(call, &tk_query_options, &query));
+
+	TK_AUTO(profile) struct tk_profile *profile = NULL;
+	TK_TRY(tk_cli_load(call->operands[0], &query, &profile));
+	TK_AUTO(free) bool *functions = NULL;
+	TK_TRY(tk_select_functions(profile, call->operands[1], &functions));
+	TK_AUTO(result) struct tk_result *result = NULL;
+	TK_TRY(tk_cli_query(profile, &query, &result));
+	print_listing(call, result, functions, &settings);
+	return NULL;
+}
+
+const struct tk_command tk_cmd_annotate = {
+	.name = "annotate",
+	.summary = "Show a function's cost by source line or by instruction",
+	.description = "A row's total is the samples that have it anywhere in their stack, and its "
+		       "self is those where FUNCTION is the innermost frame. An inlined call is in "
+		       "the total of the line that makes it. FUNCTION is named as for --focus.",
+	.operands = "FILE FUNCTION",
+	.groups = {&own, &tk_query_options},
+	.examples = {{"tokay annotate profile.tokay parse", "Which lines of parse cost most"},
+		     {"tokay annotate profile.tokay parse --asm", "Which instructions"},
+		     {"tokay annotate profile.tokay parse --focus load",
+		      "Only where load calls it"}},
+	.run = run,
+};
