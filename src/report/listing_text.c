@@ -130,9 +130,10 @@ static void put_row(const struct printer *printer, const struct tk_listing_secti
 				 row->text && *row->text ? "  " : "");
 		put_source(out, row->text ? row->text : "");
 	} else {
-		tk_buffer_printf(out, "%*s  (the profile has no %s for this)",
-				 printer->position_columns, "?",
-				 printer->listing->assembly ? "address" : "line");
+		const char *cause = printer->listing->assembly ? "no address"
+				    : before                   ? "no source line"
+					     : "no source lines: build with -g, or try --asm";
+		tk_buffer_printf(out, "%*s  (%s)", printer->position_columns, "?", cause);
 	}
 	paint(printer, PLAIN);
 	tk_buffer_byte(out, '\n');

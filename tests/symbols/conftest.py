@@ -1,6 +1,7 @@
 """The fixtures that the tests of symbols share."""
 
 import pytest
+
 from binaries import Resolver, compile_c
 
 

@@ -7,6 +7,7 @@ import shutil
 import threading
 
 import pytest
+
 from binaries import build_id, code_addresses, compile_c, run, split_debug, start_of
 
 

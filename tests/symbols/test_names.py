@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from binaries import C_SOURCES, code_addresses, compile_c, run, start_of, symbols
 
 LINKERS = ["bfd", "gold", "lld", "mold"]

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+
 from binaries import PROGRAMS, code_addresses, compile_c, llvm_answers, run, symbols
 
 
