@@ -6,8 +6,8 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <errno.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +18,10 @@
 	F(begin)     \
 	F(end)       \
 	F(find_debuginfo) F(find_executable) F(set_progressfn) F(set_user_data) F(get_user_data)
+
+enum {
+	PATIENCE_S = 2
+};
 
 static struct {
 #define DECLARE(name) __typeof__(debuginfod_##name) *(name);
@@ -39,7 +43,12 @@ static void load_library(void)
 
 static int should_stop(debuginfod_client *client, long done, long total)
 {
-	const struct tk_debuginfod *servers = library.get_user_data(client);
+	struct tk_debuginfod *servers = library.get_user_data(client);
+	// Some distributions set the variable for everyone, who then would not know what is slow.
+	if (!servers->told_of_wait && time(NULL) - servers->started > PATIENCE_S) {
+		servers->told_of_wait = true;
+		tk_log(TK_LOG_NOTE, "downloading symbols; set DEBUGINFOD_URLS= to do without");
+	}
 	return servers->cancelled;
 }
 
@@ -66,7 +75,13 @@ char *tk_debuginfod_fetch(struct tk_debuginfod *servers, enum tk_debuginfod_kind
 	__auto_type find =
 		kind == TK_DEBUGINFOD_EXECUTABLE ? library.find_executable : library.find_debuginfo;
 	char *path = NULL;
+	servers->started = time(NULL);
 	int fd = find(servers->client, (const unsigned char *)build_id, 0, &path);
+	// Otherwise every library would wait for its own timeout.
+	if (fd == -ETIME || fd == -ECONNREFUSED || fd == -EHOSTUNREACH) {
+		tk_log(TK_LOG_WARNING, "going on without debuginfod: %s", strerror(-fd));
+		servers->cancelled = true;
+	}
 	if (fd < 0)
 		return NULL;
 	close(fd);

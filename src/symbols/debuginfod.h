@@ -1,6 +1,9 @@
 // Fetches files from the servers in DEBUGINFOD_URLS. Without that variable it does nothing.
 #pragma once
 
+#include <stdbool.h>
+#include <time.h>
+
 enum tk_debuginfod_kind {
 	TK_DEBUGINFOD_DEBUG_INFO,
 	TK_DEBUGINFOD_EXECUTABLE,
@@ -9,7 +12,9 @@ enum tk_debuginfod_kind {
 // Zeroed, it is ready.
 struct tk_debuginfod {
 	struct debuginfod_client *client;
-	_Atomic _Bool cancelled; // Any thread may set it, to end this download and all later ones.
+	time_t started; // Of the current download.
+	bool told_of_wait;
+	_Atomic bool cancelled; // Any thread may set it, to end this download and all later ones.
 };
 
 void tk_debuginfod_release(struct tk_debuginfod *servers);
