@@ -58,7 +58,7 @@ static struct tokay_error *write_folded(const struct tk_export *job, struct tk_b
 
 const struct tk_exporter tk_export_folded = {
 	.name = "folded",
-	.summary = "One line for each stack, as flamegraph.pl and inferno read",
+	.summary = "One line a stack, for flamegraph.pl",
 	.suffix = ".folded",
 	.write = write_folded,
 };

@@ -197,7 +197,7 @@ static struct tokay_error *write_speedscope(const struct tk_export *job, struct 
 
 const struct tk_exporter tk_export_speedscope = {
 	.name = "speedscope",
-	.summary = "For speedscope, with a profile for each thread",
+	.summary = "For speedscope, thread by thread",
 	.suffix = ".speedscope.json",
 	.write = write_speedscope,
 };

@@ -9,7 +9,7 @@ static struct tokay_error *write_recording(const struct tk_export *job, struct t
 
 const struct tk_exporter tk_export_tokay = {
 	.name = "tokay",
-	.summary = "A recording, which opens fastest and keeps everything",
+	.summary = "A recording, which keeps everything",
 	.suffix = ".tokay",
 	.keeps_states = true,
 	.binary = true,

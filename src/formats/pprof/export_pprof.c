@@ -264,7 +264,7 @@ static struct tokay_error *write_pprof(const struct tk_export *job, struct tk_bu
 
 const struct tk_exporter tk_export_pprof = {
 	.name = "pprof",
-	.summary = "For go tool pprof, with all the values, and threads as labels",
+	.summary = "For go tool pprof",
 	.suffix = ".pb",
 	.binary = true,
 	.gzipped = true,

@@ -302,7 +302,7 @@ static struct tokay_error *write_svg(const struct tk_export *job, struct tk_buff
 
 const struct tk_exporter tk_export_svg = {
 	.name = "svg",
-	.summary = "A flame graph in one file, with zoom and search",
+	.summary = "A flame graph with zoom and search",
 	.suffix = ".svg",
 	.write = write_svg,
 };
