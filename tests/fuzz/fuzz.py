@@ -28,13 +28,13 @@ TARGETS = [*IMPORTERS, "tokay", "any"]
 
 def build():
     if not (BUILD / "build.ninja").exists():
-        configure = ["cmake", "-S", HERE / "target", "-B", BUILD, "-G", "Ninja"]
+        configure = ["cmake", "-S", HERE / "harness", "-B", BUILD, "-G", "Ninja"]
         subprocess.run([*configure, "-DCMAKE_C_COMPILER=clang"], check=True)
     subprocess.run(["cmake", "--build", BUILD], check=True)
 
 
 def convert(seed, to):
-    command = [BUILD / "bin" / "convert", to, "-"]
+    command = [BUILD / "bin" / "convert", to]
     return subprocess.check_output(command, input=seed)
 
 
