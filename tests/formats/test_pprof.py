@@ -1,0 +1,85 @@
+"""pprof's profile.proto."""
+
+import gzip
+
+import pytest
+
+STRINGS = ["", "samples", "count", "cpu", "nanoseconds", "main", "inlined", "/bin/app", "thread"]
+
+
+def varint(number):
+    number %= 1 << 64
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(
+        varint(key << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(key << 3 | 2) + varint(len(value)) + value
+        for key, value in fields
+    )
+
+
+def packed(*numbers):
+    return b"".join(map(varint, numbers))
+
+
+def profile(*more):
+    return [
+        (1, message((1, 1), (2, 2))),
+        (1, message((1, 3), (2, 4))),
+        (2, message((1, packed(900)), (2, packed(3, 30000)))),
+        (2, message((1, 901), (1, 900), (2, 1), (2, 10000), (3, message((1, 8), (2, 5))))),
+        (3, message((1, 1), (2, 0x7F0000), (3, 0x7FFFFF), (4, 0x1000), (5, 7))),
+        (4, message((1, 900), (2, 1), (4, message((1, 21))), (4, message((1, 20), (2, 9))))),
+        (4, message((1, 901), (2, 1), (3, 0x7F0234))),
+        (5, message((1, 20), (2, 5))),
+        (5, message((1, 21), (3, 6))),
+        (11, message((1, 3), (2, 4))),
+        (12, 10000),
+        *more,
+    ]
+
+
+def encode(fields):
+    return message(*fields, *((6, text.encode()) for text in STRINGS))
+
+
+def test_values_inlines_and_bare_addresses(opened):
+    content = gzip.compress(encode(profile()))
+    assert opened.stacks(content) == {"main;inlined": 30000, "main;inlined;app+0x1234": 10000}
+    assert opened.stacks(content, "--value=samples", "--threads=main") == {
+        "main;inlined;app+0x1234": 1
+    }
+    assert opened.report("info", content)["interval_ms"] == 0.01
+
+
+def test_tables_may_come_in_any_order(opened):
+    fields = profile()
+    assert opened.stacks(encode(fields[:1:-1] + fields[:2])) == opened.stacks(encode(fields))
+
+
+def test_the_default_sample_type_is_heeded(opened):
+    tree = opened.report("tree", encode(profile((14, 1))))
+    assert (tree["total"], tree["unit"]) == (4, "samples")
+
+
+@pytest.mark.parametrize(
+    ("field", "cause"),
+    [
+        ((2, message((1, 5), (2, packed(1, 1)))), "sample has an unknown location"),
+        ((2, message((1, 900), (2, 1))), "one value for each sample type"),
+        ((2, message((1, b"\x80"))), "sample is malformed"),
+        ((4, message((1, 5), (4, message((1, 77))))), "location has an unknown function"),
+        ((5, message((1, 5), (2, 77))), "function has an unknown string"),
+    ],
+)
+def test_F6_a_bad_index_is_an_error_that_says_where(opened, field, cause):
+    refusal = opened.refusal(encode(profile(field)))
+    assert cause in refusal
+    assert ": byte " in refusal
+
+
+def test_F6_a_cut_file(opened):
+    assert "cut short" in opened.refusal(encode(profile())[:-3])
