@@ -26,28 +26,50 @@ static void enter(struct tally *tally, double total, uint8_t category)
 	}
 }
 
-static void add_totals(const struct tk_result *result, struct tally *tallies)
+TK_INLINE uint32_t number_of(const struct tk_rows *rows, const uint32_t *numbers, uint32_t row)
+{
+	return numbers ? numbers[rows->function[row]] : rows->function[row];
+}
+
+static void add_totals(const struct tk_result *result, const uint32_t *numbers,
+		       struct tally *tallies)
 {
 	TK_AUTO(links) struct tk_links links = tk_links_make(result);
 	struct tk_rows rows = result->rows;
 	// Less one, an entry that is a leaf or the end of its list is past the rows. Leaves come
 	// last.
 	for (uint32_t row = links.first_root - 1; row < rows.count;) {
-		enter(&tallies[rows.function[row]], links.rows[row].total, rows.category[row]);
+		enter(&tallies[number_of(&rows, numbers, row)], links.rows[row].total,
+		      rows.category[row]);
 		uint32_t next = links.rows[row].first_child - 1;
 		for (; next >= rows.count && row != TK_NONE; row = rows.parent[row]) {
-			tallies[rows.function[row]].calls--;
+			tallies[number_of(&rows, numbers, row)].calls--;
 			next = links.rows[row].next - 1;
 		}
 		row = next;
 	}
 }
 
+tk_costs tk_result_costs_as(const struct tk_result *result, const uint32_t *numbers, uint32_t count)
+{
+	TK_AUTO(free) struct tally *tallies = TK_NEW(struct tally, count);
+	add_totals(result, numbers, tallies);
+	for (size_t i = 0; i < result->leaf_count; i++)
+		tallies[number_of(&result->rows, numbers, result->leaves[i].row)].self +=
+			result->leaves[i].weight;
+	tk_costs costs = {0};
+	for (uint32_t id = 0; id < count; id++)
+		if (tallies[id].seen)
+			TK_PUSH(costs,
+				{id, tallies[id].category, tallies[id].total, tallies[id].self});
+	return costs;
+}
+
 struct ranked {
 	double first;
 	double second;
 	const char *name;
-	uint32_t function;
+	struct tk_cost cost;
 };
 
 static int compare_ranks(const void *a, const void *b)
@@ -58,33 +80,22 @@ static int compare_ranks(const void *a, const void *b)
 	if (x->second != y->second)
 		return x->second > y->second ? -1 : 1;
 	int order = strcmp(x->name, y->name);
-	return order ? order : (x->function > y->function) - (x->function < y->function);
+	return order ? order : x->cost.function < y->cost.function ? -1 : 1;
 }
 
 tk_costs tk_result_costs(const struct tk_result *result, enum tk_cost_order order)
 {
-	uint32_t functions = tk_function_count(result->profile), count = 0;
-	TK_AUTO(free) struct tally *tallies = TK_NEW(struct tally, functions);
-	add_totals(result, tallies);
-	for (size_t i = 0; i < result->leaf_count; i++)
-		tallies[result->rows.function[result->leaves[i].row]].self +=
-			result->leaves[i].weight;
-
-	TK_AUTO(free) struct ranked *ranks = TK_NEW(struct ranked, functions);
-	for (uint32_t id = 0; id < functions; id++) {
-		if (!tallies[id].seen)
-			continue;
-		double self = fabs(tallies[id].self), total = fabs(tallies[id].total);
-		ranks[count++] = (struct ranked){order == TK_ORDER_SELF ? self : total,
-						 order == TK_ORDER_SELF ? total : self,
-						 tk_function(result->profile, id).name, id};
+	tk_costs costs = tk_result_costs_as(result, NULL, tk_function_count(result->profile));
+	TK_AUTO(free) struct ranked *ranks = TK_NEW(struct ranked, costs.count);
+	for (size_t i = 0; i < costs.count; i++) {
+		struct tk_cost cost = costs.items[i];
+		double self = fabs(cost.self), total = fabs(cost.total);
+		ranks[i] = (struct ranked){order == TK_ORDER_SELF ? self : total,
+					   order == TK_ORDER_SELF ? total : self,
+					   tk_function(result->profile, cost.function).name, cost};
 	}
-	qsort(ranks, count, sizeof *ranks, compare_ranks);
-
-	tk_costs costs = {0};
-	for (uint32_t i = 0; i < count; i++) {
-		const struct tally *tally = &tallies[ranks[i].function];
-		TK_PUSH(costs, {ranks[i].function, tally->category, tally->total, tally->self});
-	}
+	qsort(ranks, costs.count, sizeof *ranks, compare_ranks);
+	for (size_t i = 0; i < costs.count; i++)
+		costs.items[i] = ranks[i].cost;
 	return costs;
 }

@@ -20,3 +20,6 @@ enum tk_cost_order {
 
 // Every function of the result's stacks, heaviest first. --invert changes nothing.
 tk_costs tk_result_costs(const struct tk_result *result, enum tk_cost_order order);
+// The same in no order, with each function under the number below `count` that `numbers` gives it.
+tk_costs tk_result_costs_as(const struct tk_result *result, const uint32_t *numbers,
+			    uint32_t count);

@@ -1,22 +1,9 @@
 // Compares two profiles and tells real changes from sampling noise.
 #pragma once
 
+#include "analysis/costs.h"
+#include "analysis/noise.h"
 #include "analysis/tree.h"
-
-enum tk_side {
-	TK_BEFORE,
-	TK_AFTER,
-	TK_SIDES,
-};
-
-struct tk_change {
-	double cost[TK_SIDES]; // In each profile's own unit.
-	// In percent of the total: the difference of the shares or, if absolute, of the costs as a
-	// share of the total before.
-	double percent;
-	double noise; // The largest `percent`, of either sign, that chance would explain.
-	bool significant;
-};
 
 // A function, or a node of the difference tree.
 struct tk_diff_entry {
@@ -31,6 +18,12 @@ struct tk_diff_entry {
 	bool has_children;
 };
 
+TK_INLINE const struct tk_change *tk_diff_change(const struct tk_diff_entry *entry,
+						 enum tk_cost_order order)
+{
+	return order == TK_ORDER_SELF ? &entry->self : &entry->total;
+}
+
 // Release it with free(entries.items).
 typedef TK_ARRAY(struct tk_diff_entry) tk_diff_entries;
 
@@ -44,16 +37,18 @@ TK_MUST_USE struct tokay_error *tk_diff_create(struct tk_analysis *const analyse
 void tk_diff_destroy(struct tk_diff *diff);
 TK_DEFINE_AUTO(diff, struct tk_diff)
 
+// The later one's selection also has the comparison's warnings.
 const struct tk_result *tk_diff_result(const struct tk_diff *diff, enum tk_side side);
+const struct tk_comparison *tk_diff_comparison(const struct tk_diff *diff);
 // As the later profile describes it, if that has it.
 struct tk_function tk_diff_function(const struct tk_diff *diff, uint32_t function);
 
 // Every function of either side: significant changes of self cost first, then the largest.
 tk_diff_entries tk_diff_functions(struct tk_diff *diff);
+tk_diff_entries tk_diff_functions_by(struct tk_diff *diff, enum tk_cost_order order);
 
 // The difference tree, inverted if the later query is. It works as analysis/tree.h does, from
 // TK_TREE_TOP; children come largest change of total first.
 struct tk_diff_entry tk_diff_node(struct tk_diff *diff, uint32_t node);
 struct tk_children tk_diff_children(struct tk_diff *diff, uint32_t node);
-uint32_t tk_diff_find(struct tk_diff *diff, const uint32_t *functions, size_t count);
 uint32_t tk_diff_next(struct tk_diff *diff, uint32_t node, bool descend);

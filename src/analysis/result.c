@@ -143,16 +143,6 @@ static struct tokay_error *transform(struct tk_stage *stage, const struct tk_que
 	return options->last ? tk_stage_transform(stage, options->last) : NULL;
 }
 
-static void renumber(struct tk_result *result, const uint32_t *renumbering)
-{
-	struct tk_result_storage *storage = result->storage;
-	uint32_t *function = result->by ? storage->grouped.function.items
-					: tk_stage_new_functions(&storage->stage);
-	for (uint32_t row = 0; row < result->rows.count; row++)
-		function[row] = renumbering[result->rows.function[row]];
-	result->rows.function = function;
-}
-
 struct tokay_error *tk_analysis_run_with(struct tk_analysis *analysis, const struct tk_query *query,
 					 struct tk_run_options options, struct tk_result **out)
 {
@@ -177,8 +167,6 @@ struct tokay_error *tk_analysis_run_with(struct tk_analysis *analysis, const str
 	result->row_of_stack = stage->row_of_stack;
 
 	weigh(analysis, result, options.measure);
-	if (options.renumbering)
-		renumber(result, options.renumbering);
 	*out = TK_TAKE(result);
 	return NULL;
 }
@@ -215,6 +203,11 @@ struct tokay_error *tk_result_select(const struct tk_result *result, const char 
 {
 	bool absent;
 	return tk_select_among(result->profile, result->storage->stage.made, text, &absent, out);
+}
+
+bool tk_result_made(const struct tk_result *result, uint32_t function)
+{
+	return result->storage->stage.made[function];
 }
 
 bool *tk_rows_containing(const struct tk_rows *rows, const bool *functions)

@@ -75,6 +75,9 @@ TK_INLINE tk_stack_id tk_result_origin(const struct tk_result *result, uint32_t 
 // The function that --by puts above a sample; TK_NONE without --by.
 uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum tk_state state);
 
+// Whether a transform made the function up.
+bool tk_result_made(const struct tk_result *result, uint32_t function);
+
 // For each row, whether its stack has one of the flagged functions. Free it.
 bool *tk_rows_containing(const struct tk_rows *rows, const bool *functions);
 

@@ -9,7 +9,6 @@ struct tk_run_options {
 	// index, and does not fail.
 	struct tokay_error **absences;
 	const struct tk_transform *last; // Applied after the search, if not NULL.
-	const uint32_t *renumbering;     // What each function finally becomes, if not NULL.
 };
 
 TK_MUST_USE struct tokay_error *tk_analysis_run_with(struct tk_analysis *analysis,

@@ -14,12 +14,26 @@ static uint32_t counting_value(const struct tk_profile *profile)
 	return TK_NONE;
 }
 
-// A sample is one observation however much it weighs, as a long wait is, unless it is a sum.
-static double variance_of(const struct tk_piece *piece, const struct tk_samples *samples,
-			  uint32_t counter)
+// Waits and "(unsampled)" are read from a clock, so they are as sure as a sample each interval.
+static bool is_timed_by_clock(const struct tk_profile *profile, struct tk_sample sample)
 {
-	double count = counter == TK_NONE ? 1 : fabs(tk_sample_value(samples, piece->row, counter));
-	return piece->weight * piece->weight / fmax(count, 1);
+	return sample.state != TK_RUNNING ||
+	       tk_func(profile, tk_stack_frame(profile, sample.stack)->func)->flags &
+		       TK_FUNC_SYNTHETIC;
+}
+
+// Any other sample is one observation however much it weighs, unless it is a sum.
+static double variance_of(const struct tk_selection *selection, const struct tk_piece *piece,
+			  const struct tk_samples *samples, uint32_t counter)
+{
+	const struct tk_profile *profile = selection->profile;
+	double count = 1;
+	if (counter != TK_NONE)
+		count = tk_sample_value(samples, piece->row, counter);
+	else if (profile->interval_ns && is_timed_by_clock(profile, piece->sample))
+		count = piece->weight * tk_selection_ns_per_unit(selection) /
+			(double)profile->interval_ns;
+	return piece->weight * piece->weight / fmax(fabs(count), 1);
 }
 
 void tk_sums_add(struct tk_sums *sums, uint32_t thread, uint32_t states)
@@ -36,9 +50,10 @@ void tk_sums_add(struct tk_sums *sums, uint32_t thread, uint32_t states)
 			continue;
 		if (!sums->of_stack[stack])
 			TK_PUSH(sums->touched, stack);
-		sums->of_stack[stack] += sums->measure == TK_MEASURE_WEIGHT
-						 ? piece.weight
-						 : variance_of(&piece, pieces.samples, counter);
+		sums->of_stack[stack] +=
+			sums->measure == TK_MEASURE_WEIGHT
+				? piece.weight
+				: variance_of(sums->selection, &piece, pieces.samples, counter);
 	}
 }
 

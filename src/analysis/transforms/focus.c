@@ -40,7 +40,8 @@ void tk_focus(struct tk_stage *stage, const bool *functions)
 	uint32_t *parent = tk_stage_new_parents(stage), *map = tk_stage_new_map(stage);
 	for (uint32_t row = 0; row < rows.count; row++) {
 		parent[row] = tk_mapped(map, rows.parent[row]);
-		map[row] = (parent[row] != TK_NONE) | functions[rows.function[row]] ? row : TK_NONE;
+		bool inside = (parent[row] != TK_NONE) | functions[rows.function[row]];
+		map[row] = inside ? row : TK_NONE;
 	}
 	tk_stage_move(stage, map);
 }
