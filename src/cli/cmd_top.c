@@ -5,7 +5,7 @@
 static struct tokay_error *set_order(void *order, const struct argp_option *option,
 				     const char *value)
 {
-	return tk_parse_choice(value, (const char *const[]){"self", "total", NULL}, order);
+	return tk_parse_choice(value, tk_cost_orders, order);
 }
 
 static const struct argp_option options[] = {

@@ -56,6 +56,8 @@ const struct tk_option_group tk_json_option = {.options = json_option, .set = se
 const struct tk_option_group tk_list_options = {.options = list_options, .set = set_option};
 const struct tk_option_group tk_tree_options = {.options = tree_options, .set = set_option};
 
+const char *const tk_cost_orders[] = {[TK_ORDER_SELF] = "self", [TK_ORDER_TOTAL] = "total", NULL};
+
 void tk_reporting_release(struct tk_reporting *reporting)
 {
 	tk_result_destroy(reporting->result);

@@ -10,6 +10,9 @@ extern const struct tk_option_group tk_json_option;
 extern const struct tk_option_group tk_list_options; // --limit
 extern const struct tk_option_group tk_tree_options; // --depth and --min-percent
 
+// The values of --sort, as enum tk_cost_order numbers them.
+extern const char *const tk_cost_orders[];
+
 // How much text shows unless the user says otherwise. JSON shows all.
 struct tk_text_limits {
 	uint32_t rows;

@@ -9,7 +9,8 @@ enum tk_column_kind {
 	TK_COLUMN_FIGURE,   // Aligned right, and never cut.
 	TK_COLUMN_LABEL,    // Aligned left, and never cut.
 	TK_COLUMN_TEXT,     // Cut if the line is too long.
-	TK_COLUMN_FUNCTION, // The same, but last, and its arguments and templates go first.
+	TK_COLUMN_NAME,     // The same, but cut later than a text.
+	TK_COLUMN_FUNCTION, // A name whose arguments and templates go first.
 };
 
 struct tk_column {

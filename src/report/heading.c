@@ -12,6 +12,8 @@ char *tk_describe_amount(const struct tk_selection *selection, double amount)
 	const struct tk_value *value = &profile->values.items[selection->value];
 	struct tk_figure figure = tk_amount_figure(profile, selection->value, amount);
 	const char *name = tk_string(profile, value->name);
+	if (!strcmp(name, "time"))
+		return tk_strdup(figure.text);
 	if (strcmp(name, "samples") != 0)
 		return tk_format("%s of %s", figure.text, name);
 	if (!value->ns_per_unit)
@@ -26,16 +28,19 @@ static void sum_states(const struct tk_selection *selection, double weights[TK_S
 		tk_selection_add_states(selection, thread, weights);
 }
 
-static void put_scope(struct tk_buffer *line, const struct tk_selection *selection)
+static void describe_states(struct tk_buffer *line, const struct tk_selection *selection)
 {
-	const struct tk_profile *profile = selection->profile;
 	if (selection->states == TK_ALL_STATES)
 		tk_buffer_text(line, " in all states,");
 	for (int state = 0, shown = 0; state < TK_STATE_COUNT; state++)
 		if (selection->states != TK_ALL_STATES && selection->states >> state & 1)
 			tk_buffer_printf(line, "%s%s", shown++ ? " or " : " ",
 					 tk_state_names[state]);
+}
 
+void tk_describe_threads(struct tk_buffer *line, const struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
 	size_t threads = 0;
 	for (size_t i = 0; i < profile->threads.count; i++)
 		threads += selection->threads[i];
@@ -89,7 +94,8 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 			    tk_buffer_string(&list));
 }
 
-void tk_put_heading(const struct tk_report *report, const struct tk_result *result, double total)
+void tk_put_scope(const struct tk_report *report, const struct tk_result *result, double total,
+		  const char *lead)
 {
 	const struct tk_selection *selection = result->selection;
 	double weights[TK_STATE_COUNT] = {0}, selected = 0;
@@ -99,13 +105,20 @@ void tk_put_heading(const struct tk_report *report, const struct tk_result *resu
 
 	TK_AUTO(free) char *amount = tk_describe_amount(selection, total);
 	TK_AUTO(buffer) struct tk_buffer line = {0};
-	put_scope(&line, selection);
+	describe_states(&line, selection);
+	tk_describe_threads(&line, selection);
 	if (result->row_of_stack && total < selected * (1 - 1e-9))
 		tk_buffer_printf(&line, "; the query keeps %s",
 				 tk_percent_figure(total, selected).text);
-	tk_put_line(report->out, report->style, TK_BOLD, "%s%s", amount, tk_buffer_string(&line));
+	tk_put_line(report->out, report->style, TK_BOLD, "%s%s%s", lead, amount,
+		    tk_buffer_string(&line));
 	put_left_out(report, selection, weights);
 	tk_put_losses(report, result->profile, "In the whole profile");
+}
+
+void tk_put_heading(const struct tk_report *report, const struct tk_result *result, double total)
+{
+	tk_put_scope(report, result, total, "");
 	tk_buffer_byte(report->out, '\n');
 }
 
@@ -156,26 +169,31 @@ void tk_json_times(struct tk_json *json, uint32_t states, const double times_ns[
 			tk_json_ms(json, keys[state], times_ns[state]);
 }
 
-struct tk_json tk_json_open_report(const struct tk_report *report, const struct tk_result *result,
-				   double total)
+void tk_json_heading(struct tk_json *json, const struct tk_result *result, double total)
 {
 	const struct tk_profile *profile = result->profile;
 	const struct tk_value *value = &profile->values.items[result->selection->value];
-	struct tk_json json = {.out = report->out};
-	tk_json_object(&json, NULL);
-	tk_json_number(&json, "total", total);
-	tk_json_text(&json, "unit", tk_string(profile, value->unit));
-	tk_json_text(&json, "value", tk_string(profile, value->name));
-	tk_json_ms(&json, "interval_ms", (double)profile->interval_ns);
+	tk_json_number(json, "total", total);
+	tk_json_text(json, "unit", tk_string(profile, value->unit));
+	tk_json_text(json, "value", tk_string(profile, value->name));
+	tk_json_ms(json, "interval_ms", (double)profile->interval_ns);
 
 	double weights[TK_STATE_COUNT] = {0};
 	sum_states(result->selection, weights);
-	tk_json_object(&json, "left_out");
+	tk_json_object(json, "left_out");
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		if (!(result->selection->states >> state & 1))
-			tk_json_number(&json, tk_state_names[state], weights[state]);
-	tk_json_end_object(&json);
-	tk_json_quality(&json, profile);
+			tk_json_number(json, tk_state_names[state], weights[state]);
+	tk_json_end_object(json);
+	tk_json_quality(json, profile);
+}
+
+struct tk_json tk_json_open_report(const struct tk_report *report, const struct tk_result *result,
+				   double total)
+{
+	struct tk_json json = {.out = report->out};
+	tk_json_object(&json, NULL);
+	tk_json_heading(&json, result, total);
 	return json;
 }
 
@@ -194,6 +212,36 @@ void tk_json_function(struct tk_json *json, struct tk_function function, const c
 		tk_json_text(json, "file", function.file);
 	if (function.line)
 		tk_json_integer(json, "line", function.line);
+}
+
+void tk_json_field(struct tk_json *json, const struct tk_profile *profile,
+		   const struct tk_field *field)
+{
+	static const char *const types[] = {
+		[TK_FIELD_TEXT] = "text",     [TK_FIELD_URL] = "url",
+		[TK_FIELD_PATH] = "path",     [TK_FIELD_INTEGER] = "integer",
+		[TK_FIELD_BYTES] = "bytes",   [TK_FIELD_DURATION] = "duration_ms",
+		[TK_FIELD_FLOW] = "flow",     [TK_FIELD_FLOW_END] = "flow",
+		[TK_FIELD_NUMBER] = "number",
+	};
+	tk_json_object(json, NULL);
+	tk_json_text(json, "key", tk_string(profile, field->key));
+	tk_json_text(json, "type", types[field->type]);
+	if (field->type <= TK_FIELD_PATH) {
+		tk_json_text(json, "value", tk_string(profile, field->text));
+	} else if (field->type == TK_FIELD_FLOW || field->type == TK_FIELD_FLOW_END) {
+		// As text, because JavaScript's numbers are too short for it.
+		TK_AUTO(buffer) struct tk_buffer id = {0};
+		tk_put_integer(&id, field->integer);
+		tk_json_text(json, "value", tk_buffer_string(&id));
+	} else if (field->type == TK_FIELD_DURATION) {
+		tk_json_ms(json, "value", (double)field->integer);
+	} else if (field->type == TK_FIELD_NUMBER) {
+		tk_json_number(json, "value", field->number);
+	} else {
+		tk_json_integer(json, "value", field->integer);
+	}
+	tk_json_end_object(json);
 }
 
 const char *tk_category_name(const struct tk_profile *profile, uint8_t category)

@@ -8,7 +8,13 @@
 // "2,345 samples (2.35 s)", or "3.4 MiB of alloc_space". Free it.
 char *tk_describe_amount(const struct tk_selection *selection, double amount);
 
-// The total, the time in the states left out, anything lost or truncated, and a blank line.
+// " in 2 of 5 threads from 1.00 s until 2.00 s"
+void tk_describe_threads(struct tk_buffer *line, const struct tk_selection *selection);
+
+// After `lead`, the total, the time in the states left out, and anything lost or truncated.
+void tk_put_scope(const struct tk_report *report, const struct tk_result *result, double total,
+		  const char *lead);
+// The same, and a blank line.
 void tk_put_heading(const struct tk_report *report, const struct tk_result *result, double total);
 // A line about what was lost or truncated, if anything was. It starts with `lead`.
 void tk_put_losses(const struct tk_report *report, const struct tk_profile *profile,
@@ -18,7 +24,9 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 void tk_put_hidden_branches(const struct tk_report *report, size_t too_small, size_t too_deep);
 void tk_put_hidden_rows(const struct tk_report *report, size_t rows, const char *what);
 
-// Opens the report's object with the same facts. tk_json_close_report() ends it, and its line.
+// The same facts, as fields.
+void tk_json_heading(struct tk_json *json, const struct tk_result *result, double total);
+// Opens the report's object with them. tk_json_close_report() ends it, and its line.
 struct tk_json tk_json_open_report(const struct tk_report *report, const struct tk_result *result,
 				   double total);
 void tk_json_close_report(struct tk_json *json);
@@ -28,12 +36,16 @@ void tk_json_times(struct tk_json *json, uint32_t states, const double times_ns[
 
 void tk_json_function(struct tk_json *json, struct tk_function function, const char *category);
 
+// A marker's field, as an object with "key", "type" and "value".
+void tk_json_field(struct tk_json *json, const struct tk_profile *profile,
+		   const struct tk_field *field);
+
 const char *tk_category_name(const struct tk_profile *profile, uint8_t category);
 const char *tk_category_ink(const struct tk_profile *profile, uint8_t category);
 
 // Two cells: a share of `whole`, and the amount. Both are blank for 0.
 void tk_grid_cost(struct tk_grid *grid, const struct tk_selection *selection, double amount,
 		  double whole);
-// One cell: the function's library or file, or the id of what --by added.
+// One cell: the function's library or file, or the id of what --by added, which needs `profile`.
 void tk_grid_place(struct tk_grid *grid, const struct tk_profile *profile,
 		   struct tk_function function);

@@ -4,6 +4,7 @@
 #include "analysis/butterfly.h"
 #include "analysis/costs.h"
 #include "analysis/diff.h"
+#include "analysis/timeline/markers.h"
 #include "report/style.h"
 
 #define TK_NO_LIMIT UINT32_MAX
@@ -25,8 +26,20 @@ void tk_report_top(const struct tk_report *report, const struct tk_result *resul
 		   enum tk_cost_order order);
 void tk_report_butterfly(const struct tk_report *report, const struct tk_butterfly *butterfly);
 
-// `search`, which may be NULL, is matched against a marker's name, category, text and fields.
-void tk_report_markers(const struct tk_report *report, const struct tk_selection *selection,
-		       const char *search, bool stats);
+struct tk_marker_view {
+	const struct tk_result *result; // It shapes their stacks.
+	tk_marker_list markers;
+	bool stats;
+	bool stacks;
+};
 
-void tk_report_diff(const struct tk_report *report, struct tk_diff *diff, bool as_tree);
+void tk_report_markers(const struct tk_report *report, const struct tk_marker_view *view);
+
+struct tk_diff_view {
+	struct tk_diff *diff;
+	bool as_tree;
+	enum tk_cost_order order;
+	tk_diff_entries functions; // In that order.
+};
+
+void tk_report_diff(const struct tk_report *report, const struct tk_diff_view *view);

@@ -4,6 +4,7 @@
 #include "analysis/timeline/marks.h"
 #include "base/text.h"
 #include "report/api/shapes.h"
+#include "report/heading.h"
 
 enum {
 	KEPT = 2,
@@ -99,36 +100,6 @@ static void put_flows(struct tk_json *json, const struct tk_api_file *file,
 	}
 }
 
-static void put_field(struct tk_json *json, const struct tk_profile *profile,
-		      const struct tk_field *field)
-{
-	static const char *const types[] = {
-		[TK_FIELD_TEXT] = "text",     [TK_FIELD_URL] = "url",
-		[TK_FIELD_PATH] = "path",     [TK_FIELD_INTEGER] = "integer",
-		[TK_FIELD_BYTES] = "bytes",   [TK_FIELD_DURATION] = "duration_ms",
-		[TK_FIELD_FLOW] = "flow",     [TK_FIELD_FLOW_END] = "flow",
-		[TK_FIELD_NUMBER] = "number",
-	};
-	tk_json_object(json, NULL);
-	tk_json_text(json, "key", tk_string(profile, field->key));
-	tk_json_text(json, "type", types[field->type]);
-	if (field->type <= TK_FIELD_PATH) {
-		tk_json_text(json, "value", tk_string(profile, field->text));
-	} else if (tk_field_is_flow(field)) {
-		// As text, because JavaScript's numbers are too short for it.
-		TK_AUTO(buffer) struct tk_buffer id = {0};
-		tk_put_integer(&id, field->integer);
-		tk_json_text(json, "value", tk_buffer_string(&id));
-	} else if (field->type == TK_FIELD_DURATION) {
-		tk_json_ms(json, "value", (double)field->integer);
-	} else if (field->type == TK_FIELD_NUMBER) {
-		tk_json_number(json, "value", field->number);
-	} else {
-		tk_json_integer(json, "value", field->integer);
-	}
-	tk_json_end_object(json);
-}
-
 struct tokay_error *tk_api_marker(struct tk_api *api, const struct tk_request *request,
 				  struct tk_json *json)
 {
@@ -141,7 +112,7 @@ struct tokay_error *tk_api_marker(struct tk_api *api, const struct tk_request *r
 	put_marker(json, file, ref);
 	tk_json_array(json, "fields");
 	for (uint32_t i = 0; i < marker->field_count; i++)
-		put_field(json, file->profile, field_of(file->profile, ref, i));
+		tk_json_field(json, file->profile, field_of(file->profile, ref, i));
 	tk_json_end_array(json);
 	if (marker->stack.i == TK_NONE)
 		tk_json_text(json, "stack", NULL);

@@ -42,8 +42,7 @@ static void destroy_outcome(void *value)
 		destroy_view(outcome->views[i], outcome->result);
 	tk_result_destroy(outcome->result);
 	tk_butterfly_destroy(outcome->butterfly);
-	if (outcome->diff)
-		tk_diff_destroy(outcome->diff);
+	tk_diff_destroy(outcome->diff);
 	free(outcome);
 }
 
@@ -59,8 +58,6 @@ static struct tokay_error *work_out(struct tk_api *api, const struct tk_request 
 				    struct outcome *out)
 {
 	const struct tk_api_file *file = &api->files[request->file];
-	if (request->compares && !tk_diff_create)
-		return tk_error_usage("this build cannot compare profiles");
 	if (request->compares) {
 		struct tk_query before = request->before;
 		before.invert = request->query.invert;

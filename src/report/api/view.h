@@ -5,14 +5,6 @@
 #include "analysis/diff.h"
 #include "report/api/session.h"
 
-#pragma weak tk_diff_create
-#pragma weak tk_diff_destroy
-#pragma weak tk_diff_result
-#pragma weak tk_diff_function
-#pragma weak tk_diff_functions
-#pragma weak tk_diff_node
-#pragma weak tk_diff_children
-
 // A function as it is shown.
 struct tk_shown {
 	uint32_t function;

@@ -1,0 +1,264 @@
+// What changed between two profiles, as a list of functions or as a tree.
+#include <math.h>
+
+#include "report/branches.h"
+#include "report/figures.h"
+#include "report/heading.h"
+
+static const char *const side_keys[TK_SIDES] = {"before", "after"};
+
+static void put_json_change(struct tk_json *json, const struct tk_change *change)
+{
+	for (int side = 0; side < TK_SIDES; side++)
+		tk_json_number(json, side_keys[side], change->cost[side]);
+	tk_json_number(json, "change_percent", change->percent);
+	tk_json_number(json, "noise_percent", change->noise);
+	tk_json_bool(json, "significant", change->significant);
+}
+
+static void put_json_entry(struct tk_json *json, const struct tk_diff *diff,
+			   const struct tk_diff_entry *entry, bool is_node)
+{
+	tk_json_object(json, NULL);
+	if (is_node)
+		tk_json_integer(json, "depth", entry->depth);
+	tk_json_function(json, tk_diff_function(diff, entry->function), entry->category);
+	put_json_change(json, &entry->self);
+	tk_json_object(json, "total");
+	put_json_change(json, &entry->total);
+	tk_json_end_object(json);
+	tk_json_end_object(json);
+}
+
+// Changes below a node can cancel out, so a heavy node is shown though it did not change.
+static bool is_large(const struct tk_report *report, const struct tk_diff *diff,
+		     const struct tk_change *change)
+{
+	bool large = fabs(change->percent) >= report->min_percent;
+	for (int side = 0; side < TK_SIDES; side++)
+		large |= change->cost[side] &&
+			 100 * fabs(change->cost[side]) >=
+				 report->min_percent * fabs(tk_diff_result(diff, side)->total);
+	return large;
+}
+
+static void put_json(const struct tk_report *report, const struct tk_diff_view *view)
+{
+	struct tk_diff *diff = view->diff;
+	struct tk_json json = {.out = report->out};
+	tk_json_object(&json, NULL);
+	tk_json_text(&json, "compares", tk_diff_comparison(diff)->absolute ? "absolute" : "shares");
+	for (int side = 0; side < TK_SIDES; side++) {
+		const struct tk_result *result = tk_diff_result(diff, side);
+		tk_json_object(&json, side_keys[side]);
+		tk_json_heading(&json, result, result->total);
+		tk_json_end_object(&json);
+	}
+	tk_json_array(&json, "functions");
+	for (size_t i = 0; i < view->functions.count && i < report->limit; i++)
+		put_json_entry(&json, diff, &view->functions.items[i], false);
+	tk_json_end_array(&json);
+	if (view->as_tree) {
+		tk_json_array(&json, "nodes");
+		for (uint32_t id = tk_diff_next(diff, TK_TREE_TOP, report->depth > 0);
+		     id != TK_NONE;) {
+			struct tk_diff_entry node = tk_diff_node(diff, id);
+			bool shown = is_large(report, diff, &node.total);
+			if (shown)
+				put_json_entry(&json, diff, &node, true);
+			id = tk_diff_next(diff, id, shown && node.depth + 1 < report->depth);
+		}
+		tk_json_end_array(&json);
+	}
+	tk_json_close_report(&json);
+}
+
+static void put_heading(const struct tk_report *report, const struct tk_diff *diff)
+{
+	static const char *const leads[TK_SIDES] = {"Before: ", "After:  "};
+	for (int side = 0; side < TK_SIDES; side++) {
+		const struct tk_result *result = tk_diff_result(diff, side);
+		tk_put_scope(report, result, result->total, leads[side]);
+	}
+	bool timed = tk_selection_ns_per_unit(tk_diff_result(diff, TK_BEFORE)->selection) &&
+		     tk_selection_ns_per_unit(tk_diff_result(diff, TK_AFTER)->selection);
+	const char *what = timed ? "time" : "costs";
+	if (tk_diff_comparison(diff)->absolute)
+		tk_put_line(report->out, report->style, NULL,
+			    "Comparing absolute %s. Changes are in percent of the total before.",
+			    what);
+	else
+		tk_put_line(report->out, report->style, NULL,
+			    "Comparing shares of each total. --absolute compares the %s.", what);
+	tk_buffer_byte(report->out, '\n');
+}
+
+static void add_change(struct tk_grid *grid, const struct tk_change *change)
+{
+	bool rose = change->percent > 0;
+	if (!change->cost[TK_BEFORE] && !change->cost[TK_AFTER])
+		tk_grid_add(grid, NULL, "");
+	else if (change->significant)
+		tk_grid_printf(grid, rose ? TK_BOLD ";" TK_RED : TK_BOLD ";" TK_GREEN, "%s %+5.1f%%",
+			       rose ? "▲" : "▼", change->percent);
+	else
+		tk_grid_printf(grid, TK_FAINT, fabs(change->percent) < 0.05 ? "%.1f%%" : "%+.1f%%",
+			       fabs(change->percent) < 0.05 ? 0 : change->percent);
+}
+
+static void add_costs(struct tk_grid *grid, const struct tk_diff *diff,
+		      const struct tk_change *change)
+{
+	for (int side = 0; side < TK_SIDES; side++) {
+		const struct tk_result *result = tk_diff_result(diff, side);
+		double cost = change->cost[side];
+		struct tk_figure figure =
+			tk_diff_comparison(diff)->absolute
+				? tk_amount_figure(result->profile, result->selection->value, cost)
+				: tk_percent_figure(cost, result->total);
+		tk_grid_add(grid, NULL, cost ? figure.text : "-");
+	}
+}
+
+static void add_function(struct tk_grid *grid, const struct tk_diff *diff,
+			 const struct tk_diff_entry *entry, const char *lead)
+{
+	struct tk_function function = tk_diff_function(diff, entry->function);
+	tk_grid_add(grid, tk_ink_of(entry->color), function.name);
+	tk_grid_lead(grid, lead);
+	// A tid or a pid would be of one profile only.
+	if (function.kind >= TK_FUNCTION_THREAD)
+		tk_grid_add(grid, NULL, "");
+	else
+		tk_grid_place(grid, NULL, function);
+}
+
+static void put_verdict(const struct tk_report *report, const struct tk_diff_view *view)
+{
+	double rose = 0, fell = 0, compared = 0;
+	for (size_t i = 0; i < view->functions.count; i++) {
+		const struct tk_change *change =
+			tk_diff_change(&view->functions.items[i], view->order);
+		compared += change->cost[TK_BEFORE] || change->cost[TK_AFTER];
+		rose += change->significant && change->percent > 0;
+		fell += change->significant && change->percent < 0;
+	}
+	const char *cost = view->order == TK_ORDER_SELF ? "self" : "total";
+	if (compared)
+		tk_buffer_byte(report->out, '\n');
+	if (rose || fell)
+		tk_put_line(report->out, report->style, TK_BOLD,
+			    "Beyond sampling noise, %s cost rose (▲) in %s and fell (▼) in %s of "
+			    "%s function%s.",
+			    cost, tk_count_figure(rose).text, tk_count_figure(fell).text,
+			    tk_count_figure(compared).text, tk_plural(compared));
+	else
+		tk_put_line(report->out, report->style, TK_BOLD,
+			    "No change of %s cost is beyond sampling noise, in %s function%s.",
+			    cost, tk_count_figure(compared).text, tk_plural(compared));
+}
+
+static void put_list(const struct tk_report *report, const struct tk_diff_view *view)
+{
+	const struct tk_column columns[] = {
+		{view->order == TK_ORDER_SELF ? "Self" : "Total"},
+		{"Noise"},
+		{"Before"},
+		{"After"},
+		{"Function", TK_COLUMN_FUNCTION},
+		{"In", TK_COLUMN_TEXT},
+		{0},
+	};
+	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
+	size_t rows = 0;
+	for (size_t i = 0; i < view->functions.count; i++) {
+		const struct tk_diff_entry *entry = &view->functions.items[i];
+		const struct tk_change *change = tk_diff_change(entry, view->order);
+		if (!(change->cost[TK_BEFORE] || change->cost[TK_AFTER]) || rows++ >= report->limit)
+			continue;
+		add_change(&grid, change);
+		tk_grid_printf(&grid, TK_FAINT, "±%.1f%%", change->noise);
+		add_costs(&grid, view->diff, change);
+		add_function(&grid, view->diff, entry, "");
+	}
+	tk_grid_put(report->out, &grid, report->style);
+	put_verdict(report, view);
+	tk_put_hidden_rows(report, rows, "function");
+}
+
+struct row {
+	uint32_t node;
+	bool is_last;
+};
+
+struct walk {
+	const struct tk_report *report;
+	struct tk_diff *diff;
+	TK_ARRAY(struct row) queue;
+	size_t too_small;
+	size_t too_deep;
+};
+
+static void queue_children(struct walk *walk, uint32_t node)
+{
+	struct tk_diff_entry parent = tk_diff_node(walk->diff, node);
+	if (parent.depth + 1 >= walk->report->depth) {
+		walk->too_deep += parent.has_children;
+		return;
+	}
+	size_t first = walk->queue.count;
+	for (struct tk_children children = tk_diff_children(walk->diff, node); children.count--;) {
+		struct tk_diff_entry child =
+			tk_diff_node(walk->diff, children.first + children.count);
+		if (is_large(walk->report, walk->diff, &child.total))
+			TK_PUSH(walk->queue,
+				{children.first + children.count, walk->queue.count == first});
+		else
+			walk->too_small++;
+	}
+}
+
+static void put_tree(const struct tk_report *report, const struct tk_diff_view *view)
+{
+	bool inverted = tk_diff_result(view->diff, TK_AFTER)->invert;
+	const struct tk_column columns[] = {
+		{"Total"},
+		{"Before"},
+		{"After"},
+		{"Self"},
+		{inverted ? "Function, then its callers" : "Function", TK_COLUMN_FUNCTION},
+		{"In", TK_COLUMN_TEXT},
+		{0},
+	};
+	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
+	TK_AUTO(branches) struct tk_branches branches = {.style = report->style};
+	struct walk walk = {report, view->diff};
+	queue_children(&walk, TK_TREE_TOP);
+	while (walk.queue.count) {
+		struct row row = walk.queue.items[--walk.queue.count];
+		struct tk_diff_entry node = tk_diff_node(view->diff, row.node);
+		add_change(&grid, &node.total);
+		add_costs(&grid, view->diff, &node.total);
+		add_change(&grid, inverted ? &(struct tk_change){0} : &node.self);
+		add_function(&grid, view->diff, &node,
+			     tk_branches_lead(&branches, node.depth, row.is_last));
+		queue_children(&walk, row.node);
+	}
+	free(walk.queue.items);
+	tk_grid_put(report->out, &grid, report->style);
+	put_verdict(report, view);
+	tk_put_hidden_branches(report, walk.too_small, walk.too_deep);
+}
+
+void tk_report_diff(const struct tk_report *report, const struct tk_diff_view *view)
+{
+	if (report->json) {
+		put_json(report, view);
+		return;
+	}
+	put_heading(report, view->diff);
+	if (view->as_tree)
+		put_tree(report, view);
+	else
+		put_list(report, view);
+}
