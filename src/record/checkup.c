@@ -1,0 +1,75 @@
+// Examines the machine, one finding at a time.
+#include "record/checkup.h"
+
+#include <inttypes.h>
+
+#include "record/capabilities.h"
+#include "record/clock.h"
+
+// Takes `text`.
+static void add(struct tk_checkup *checkup, const char *name, char *text, const char *advice)
+{
+	TK_PUSH(checkup->findings, ((struct tk_finding){name, text, advice}));
+}
+
+static void check_agent(struct tk_checkup *checkup)
+{
+	TK_AUTO(error) struct tokay_error *error = tk_find_agent(&checkup->agent);
+	add(checkup, "Agent", tk_strdup(error ? error->message : checkup->agent),
+	    error ? "Install tokay again, and keep its bin and lib folders side by side." : NULL);
+}
+
+static const char *perf_advice(enum tk_perf_access access)
+{
+	static const char *const advice[] = {
+		[TK_PERF_OLD_KERNEL] = "Linux 5.18 or later allows any rate.",
+		[TK_PERF_PARANOID] = "For any rate, run: sudo sysctl kernel.perf_event_paranoid=2",
+		[TK_PERF_FILTERED] = "For any rate, allow the perf_event_open system call. With "
+				     "Docker or Podman, add --cap-add PERFMON.",
+		[TK_PERF_MISSING] = "A kernel built with CONFIG_PERF_EVENTS allows any rate.",
+	};
+	return advice[access];
+}
+
+static void check_timers(struct tk_checkup *checkup)
+{
+	enum tk_perf_access access = tk_perf_access();
+	int64_t tick_hz = TK_SECOND / tk_kernel_tick_ns();
+	checkup->sampler = access ? "tick" : "inside";
+	char *text =
+		access ? tk_format("Sampled at the kernel's tick, %" PRId64
+				   " Hz at most, because %s.",
+				   tick_hz, tk_perf_access_reason(access))
+		       : tk_format("Perf events sample user code at any rate, and the kernel's "
+				   "tick (%" PRId64 " Hz) samples time in the kernel.",
+				   tick_hz);
+	add(checkup, "Running threads", text, perf_advice(access));
+}
+
+static void check_names(struct tk_checkup *checkup)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS");
+	add(checkup, "Names",
+	    urls && *urls
+		    ? tk_format("From each file, from /usr/lib/debug, and from %s", urls)
+		    : tk_strdup("From each file, and from /usr/lib/debug. Set DEBUGINFOD_URLS to "
+				"download the names of stripped programs too."),
+	    NULL);
+}
+
+struct tk_checkup tk_checkup_run(void)
+{
+	struct tk_checkup checkup = {0};
+	check_agent(&checkup);
+	check_timers(&checkup);
+	check_names(&checkup);
+	return checkup;
+}
+
+void tk_checkup_release(struct tk_checkup *checkup)
+{
+	for (size_t i = 0; i < checkup->findings.count; i++)
+		free(checkup->findings.items[i].text);
+	free(checkup->findings.items);
+	free(checkup->agent);
+}
