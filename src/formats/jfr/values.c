@@ -59,6 +59,22 @@ static struct tk_jfr_value look_up(const struct tk_jfr_chunk *chunk, uint32_t ty
 	return value;
 }
 
+// The JVM spells a character above U+FFFF as two surrogates, of three bytes each.
+static void put_java_utf8(struct tk_buffer *out, const uint8_t *at, const uint8_t *end)
+{
+	while (at < end) {
+		if (at[0] != 0xed || end - at < 6 || at[1] >> 4 != 0xa || at[3] != 0xed ||
+		    at[4] >> 4 != 0xb) {
+			tk_buffer_byte(out, *at++);
+			continue;
+		}
+		uint32_t high = (at[1] & 0xfU) << 6 | (at[2] & 0x3fU);
+		uint32_t low = (at[4] & 0xfU) << 6 | (at[5] & 0x3fU);
+		tk_put_utf8(out, 0x10000 + (high << 10 | low));
+		at += 6;
+	}
+}
+
 static void read_characters(struct tk_cursor *in, uint8_t encoding, struct tk_buffer *out)
 {
 	uint32_t high = 0;
@@ -88,7 +104,7 @@ void tk_jfr_read_string(const struct tk_jfr_chunk *chunk, struct tk_cursor *in,
 	} else if (encoding == UTF8_STRING) {
 		struct tk_cursor text = tk_cursor_take(in, tk_jfr_varint(in));
 		if (out)
-			tk_buffer_put(out, text.at, tk_cursor_left(&text));
+			put_java_utf8(out, text.at, text.end);
 	} else if (encoding == UTF16_STRING || encoding == LATIN1_STRING) {
 		read_characters(in, encoding, out);
 	} else if (encoding > LATIN1_STRING) {
