@@ -102,6 +102,23 @@ static bool starts_json(const char *head)
 	return digits ? second[digits] == ',' : !!strchr("{[\"]", *second);
 }
 
+// The length of the blank and comment lines that the text starts with.
+static size_t measure_comments(const char *head)
+{
+	const char *at = head + strspn(head, SPACE);
+	while (*at == '#' || !strncmp(at, "//", 2)) {
+		at += strcspn(at, "\n");
+		at += strspn(at, SPACE);
+	}
+	return (size_t)(at - head);
+}
+
+// A last CR may be half of a CRLF.
+static bool has_only_cr_endings(const char *head, size_t size)
+{
+	return strcspn(head, "\n") == size && memchr(head, '\r', size - 1);
+}
+
 static const struct tk_importer *importer_of_key(const char *key, size_t length)
 {
 	for (const struct tk_importer *const *it = importers; *it; it++)
@@ -171,11 +188,16 @@ struct tokay_error *tk_detect(struct tk_input *in, const struct tk_importer **ou
 	if (!size)
 		return tk_error("%s; was the profile saved?",
 				tk_input_is_packed(in) ? "is empty once unpacked" : "is empty");
-	if (starts_json(in->at)) {
+	if (has_only_cr_endings(in->at, size))
+		tk_input_end_lines_at_cr(in);
+	size_t comments = measure_comments(in->at);
+	if (starts_json(in->at + comments)) {
 		TK_AUTO(json) struct tk_json json = {.in = in};
 		tk_input_hold(in);
+		in->at += comments;
 		struct tokay_error *error = detect_json(&json, out);
 		tk_input_rewind(in);
+		in->at += comments;
 		return error;
 	}
 	const char *other = describe_other_file(in->at, size);

@@ -89,6 +89,18 @@ static void inherit_stop(struct tk_input *in)
 	in->cut = TK_TAKE(below->cut);
 }
 
+static void replace_crs(char *at, const char *end)
+{
+	while ((at = memchr(at, '\r', (size_t)(end - at))))
+		*at++ = '\n';
+}
+
+void tk_input_end_lines_at_cr(struct tk_input *in)
+{
+	in->cr_ends_lines = true;
+	replace_crs(in->at, in->end);
+}
+
 bool tk_input_fill(struct tk_input *in)
 {
 	if (!in->ended && in->source->unpacks)
@@ -99,6 +111,8 @@ bool tk_input_fill(struct tk_input *in)
 	}
 	size_t room = make_room(in);
 	size_t size = in->source->read(in, in->end, room);
+	if (in->cr_ends_lines)
+		replace_crs(in->end, in->end + size);
 	in->end += size;
 	*in->end = 0;
 	in->ended = !size;

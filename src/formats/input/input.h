@@ -21,6 +21,7 @@ struct tk_input {
 	uint64_t size_hint;
 	bool ended;
 	bool held;
+	bool cr_ends_lines;
 	const struct tk_source *source;
 	void *state;
 	struct tk_input *below;
@@ -45,6 +46,9 @@ TK_MUST_USE struct tokay_error *tk_input_whole(struct tk_input *in, struct tk_cu
 // Keeps what is consumed from the start of the stream, until tk_input_rewind() goes back there.
 void tk_input_hold(struct tk_input *in);
 void tk_input_rewind(struct tk_input *in);
+
+// From here on, each CR reads as LF.
+void tk_input_end_lines_at_cr(struct tk_input *in);
 
 // Whether the file is gzip or zstd.
 bool tk_input_is_packed(const struct tk_input *in);

@@ -107,6 +107,13 @@ static void read_word(struct tk_json *json, const char *word, const char *expect
 		json->in->at += length;
 }
 
+// Python writes NaN and Infinity where JavaScript writes null.
+static void read_null(struct tk_json *json, const char *expected)
+{
+	char byte = next_byte(json);
+	read_word(json, byte == 'N' ? "NaN" : byte == 'I' ? "Infinity" : "null", expected);
+}
+
 TK_INLINE void enter(struct tk_json *json, char bracket, const char *expected)
 {
 	json->first = true;
@@ -238,11 +245,15 @@ double tk_json_number(struct tk_json *json)
 	struct tk_input *in = json->in;
 	char byte = next_byte(json);
 	if (byte != '-' && !tk_json_is_digit(byte)) {
-		read_word(json, "null", "a number");
+		read_null(json, "a number");
 		return NAN;
 	}
 	if (TK_UNLIKELY(tk_input_left(in) < LONGEST_NUMBER_BYTES))
 		tk_input_peek(in, LONGEST_NUMBER_BYTES);
+	if (TK_UNLIKELY(in->at[1] == 'I' && byte == '-')) {
+		read_word(json, "-Infinity", "a number");
+		return json->error ? NAN : -INFINITY;
+	}
 	double number;
 	const char *end = tk_json_scan_number(in->at, &number);
 	size_t length = (size_t)(end - in->at);
@@ -279,7 +290,7 @@ static enum tk_json_type skip_or_enter(struct tk_json *json)
 	else if (type == TK_JSON_BOOL)
 		tk_json_bool(json);
 	else
-		read_word(json, "null", "a value");
+		read_null(json, "a value");
 	return type;
 }
 
