@@ -18,6 +18,8 @@ COSTS = {
     [
         CLEAN,
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r" * 50_000),
         CLEAN.replace("\n", " \t\n\n"),
         CLEAN.replace(" 3", "\t3").replace(" 2", "   2"),
         CLEAN.replace("0.5", "5e-1"),
@@ -27,7 +29,7 @@ COSTS = {
         CLEAN.encode("utf-16"),
         gzip.compress(CLEAN.encode()),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_F3_files_as_people_save_them(opened, content):
     assert opened.stacks(content) == COSTS

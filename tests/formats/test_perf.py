@@ -120,6 +120,7 @@ def test_source_lines_comments_and_lost_samples(opened):
     "change",
     [
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "\n\n"),
         lambda text: text.replace("\n\n", "\n"),
         lambda text: text.replace("\t", "    "),

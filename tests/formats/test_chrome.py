@@ -1,0 +1,115 @@
+"""Chrome traces and .cpuprofile."""
+
+import json
+import random
+
+from examples import cpuprofile, event, nested_cpuprofile, node, trace
+
+TRACE_STACKS = {"(root);f": 2, "(root);f;g": 1}
+TRACE_MARKERS = [
+    ("done", 5, None, ""),
+    ("fetch", 2, 3.5, ""),
+    ("hop", 2.1, None, ""),
+    ("hop", 3.1, None, ""),
+    ("inner", 1, 1.5, "a.js"),
+    ("outer", 0, 3, "why"),
+]
+
+
+def test_cpuprofile(opened):
+    assert opened.stacks(cpuprofile()) == {"(root);(anonymous)": 1, "(root);(anonymous);sort": 2}
+    assert opened.stacks(cpuprofile(), "--state=idle") == {"(root);(idle)": 1}
+    found = opened.report("top", cpuprofile(), "--implementation=managed")["functions"]
+    assert {(f["name"], f["library"] or None, f["category"]) for f in found} == {
+        ("(anonymous)", "http://example.org", "JavaScript"),
+        ("sort", None, "Native"),
+    }
+
+
+def test_older_cpuprofiles(opened):
+    assert opened.stacks(nested_cpuprofile()) == {"(root);f": 2}
+    assert opened.stacks({"nodes": cpuprofile()["nodes"]}) == opened.stacks(cpuprofile())
+
+
+def test_f4_negative_deltas_are_added_up_and_then_sorted(opened):
+    profile = {**cpuprofile(), "samples": [2, 3, 2, 3], "timeDeltas": [5000, -3000, 4000, 1000]}
+    assert opened.stacks(profile, "--range=0:1") == {"(root);(anonymous);sort": 1}
+    assert opened.stacks(profile, "--range=2.5:4.5") == {"(root);(anonymous)": 2}
+    assert opened.report("info", profile)["duration_ms"] == 5
+
+
+def test_nodes_in_any_order_and_a_missing_parent(opened):
+    nodes = [node(3, "g", parent=2), node(2, "f", parent=1)]
+    profile = {"nodes": nodes, "samples": [3], "timeDeltas": [1]}
+    assert opened.stacks(profile) == {"(truncated);f;g": 1}
+    assert opened.report("info", profile)["quality"]["truncated"] == 1
+
+
+def test_f6_a_parent_cycle(opened):
+    nodes = [node(1, "f", parent=2), node(2, "g", parent=1)]
+    assert "node 1" in opened.refusal({"nodes": nodes, "samples": [1], "timeDeltas": [1]})
+
+
+def test_v1_a_deep_cpuprofile(opened):
+    depth = 100_000
+    nodes = [node(i, "f", children=[i + 1] if i < depth else []) for i in range(depth, 0, -1)]
+    top = opened.report("top", {"nodes": nodes, "samples": [depth], "timeDeltas": [1]})
+    assert [(f["name"], f["total"]) for f in top["functions"]] == [("f", 1)]
+
+
+def test_trace(opened):
+    assert opened.stacks(trace()) == TRACE_STACKS
+    assert opened.markers({"other": [{}], "traceEvents": trace()}) == TRACE_MARKERS
+    threads = opened.report("threads", trace())["threads"]
+    assert [(t["name"], t["tid"]) for t in threads] == [("Main", 2), ("Chrome Thread", 3)]
+    (counter,) = opened.exported(trace())["counters"]
+    assert (counter["name"], counter["samples"]["count"]) == ("heap used", [10])
+
+
+def test_two_profiles_keep_their_own_nodes(opened):
+    data = {"cpuProfile": {"nodes": [node(2, "other")], "samples": [2]}, "timeDeltas": [1]}
+    second = [
+        event("P", "Profile", 1000, tid=4, id="0x2", args={"data": {"startTime": 1000}}),
+        event("P", "ProfileChunk", 2000, id="0x2", args={"data": data}),
+    ]
+    assert opened.stacks(trace() + second, "--threads=tid:2") == TRACE_STACKS
+    assert opened.stacks(trace() + second, "--threads=tid:4") == {"other": 1}
+
+
+def test_f5_unsorted_events(opened):
+    for seed in range(3):
+        events = trace()
+        random.Random(seed).shuffle(events)
+        assert opened.stacks(events, "--range=2.5:") == {"(root);f;g": 1}, seed
+        assert opened.markers(events) == TRACE_MARKERS, seed
+
+
+def test_f5_unmatched_and_same_time_events(opened):
+    times = [("E", "early", 1), ("B", "a", 2), ("E", "a", 3), ("B", "a", 3), ("B", "b", 3)]
+    times += [("E", "b", 3), ("E", "a", 4), ("B", "late", 5), ("i", "end", 6), ("i", "start", 0)]
+    events = [event(phase, name, 1000 * ms) for phase, name, ms in times]
+    spans = [marker[:3] for marker in opened.markers(events) if marker[2] is not None]
+    assert spans == [("a", 2, 3), ("a", 3, 4), ("b", 3, 3), ("early", 0, 1), ("late", 5, 6)]
+    assert "2 of the trace's spans" in opened.report("info", events)["warnings"][0]
+
+
+def test_f5_a_trace_without_its_closing_bracket(opened):
+    for end in ["", ",", ",\n", ",]", ",{}]"]:
+        assert opened.markers(json.dumps(trace())[:-1] + end) == TRACE_MARKERS, end
+
+
+def test_f5_a_trace_cut_anywhere(opened):
+    events = trace()
+    text = json.dumps({"traceEvents": events})
+    ends = [text.index(json.dumps(e)) + len(json.dumps(e)) for e in events]
+    for size in range(ends[0], len(text), 37):
+        whole = events[: sum(end <= size for end in ends)]
+        assert opened.stacks(text[:size]) == opened.stacks(whole), size
+        assert opened.markers(text[:size]) == opened.markers(whole), size
+    assert "cut short" in opened.report("info", text[:-1])["warnings"][0]
+
+
+def test_ids_and_times_as_text(opened):
+    events = [{"ph": "X", "name": "op", "pid": "GPU", "tid": "stream 7", "ts": "5", "dur": "2000"}]
+    assert opened.report("threads", events)["threads"][0]["name"] == "stream 7"
+    assert opened.markers(events) == [("op", 0, 2, "")]
