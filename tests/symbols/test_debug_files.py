@@ -1,10 +1,8 @@
 """N4: every way of shipping debug information gives the answers of the unstripped program."""
 
-import http.server
 import os
 import random
 import shutil
-import threading
 
 import pytest
 
@@ -108,29 +106,6 @@ def test_n4_dwz(check, resolve, program, copy, tmp_path):
     shutil.copy(program, tmp_path / "common")
     assert resolve.names(copy, [start_of(program, "descend")]) == ["descend"]
     assert "common: not used: it is from another build" in resolve.warnings
-
-
-@pytest.fixture
-def server(tmp_path):
-    """A debuginfod server for the files under its `root`, which notes its `requests`."""
-    root, requests = tmp_path / "served", []
-
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def __init__(self, *args):
-            super().__init__(*args, directory=root)
-
-        def log_request(self, *_):
-            requests.append(self.path)
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as served:
-        threading.Thread(target=served.serve_forever, args=[0.01], daemon=True).start()
-        served.root, served.requests = root, requests
-        served.env = {
-            "DEBUGINFOD_URLS": f"http://127.0.0.1:{served.server_port}",
-            "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"),
-        }
-        yield served
-        served.shutdown()
 
 
 def test_n4_debuginfod(check, resolve, program, copy, server):

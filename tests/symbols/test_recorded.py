@@ -2,11 +2,12 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from binaries import PROGRAMS, compile_c, marked_line, run, split_debug, start_of
+from binaries import PROGRAMS, build_id, compile_c, marked_line, run, split_debug, start_of
 
 # Each function then takes some tens of milliseconds: several samples even at the kernel's tick.
 ROUNDS = 40_000_000
@@ -15,8 +16,8 @@ FUNCTIONS = {"main", "twin", "other_work", "with_cold_part", "descend", "churn",
 
 @pytest.fixture
 def record(tokay, tmp_path):
-    def recording_of(*command):
-        tokay.run("record", "-o", tmp_path / "out.tokay", "--", *command, cwd=tmp_path)
+    def recording_of(*command, **options):
+        tokay.run("record", "-o", tmp_path / "out.tokay", "--", *command, cwd=tmp_path, **options)
         return tmp_path / "out.tokay"
 
     return recording_of
@@ -44,16 +45,31 @@ def test_n2_n6_a_recording_keeps_its_names_and_lines_without_its_binary(
         assert 0.8 * descend["total"] <= totals[marked_line(line)] <= descend["total"] + 1e-6
 
 
-@pytest.mark.parametrize("build_id", ["sha1", "none"])
+@pytest.mark.parametrize("id_kind", ["sha1", "none"])
 def test_n2_a_binary_overwritten_after_its_run_never_lends_its_names(
-    tokay, record, tmp_path, build_id
+    tokay, record, tmp_path, id_kind
 ):
-    compile_c(tmp_path / "program", f"-Wl,--build-id={build_id}")
-    compile_c(tmp_path / "newer", f"-Wl,--build-id={build_id}", "-Ddescend=impostor")
+    compile_c(tmp_path / "program", f"-Wl,--build-id={id_kind}")
+    compile_c(tmp_path / "newer", f"-Wl,--build-id={id_kind}", "-Ddescend=impostor")
     recording = record("sh", "-c", f"./program {ROUNDS}; cat newer >program")
     found = names(tokay, recording)
     assert "impostor" not in found
     assert "descend" in found or any(name.startswith("program+0x") for name in found)
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        "fd = os.memfd_create('program'); os.write(fd, open('program', 'rb').read())",
+        "fd = os.open('program', os.O_RDONLY)",
+    ],
+    ids=["memfd", "deleted"],
+)
+def test_n2_a_binary_that_has_no_path(tokay, record, program, tmp_path, hide):
+    shutil.copy(program, tmp_path / "program")
+    start = f"os.remove('program'); os.execv(f'/proc/self/fd/{{fd}}', ['program', '{ROUNDS}'])"
+    recording = record(sys.executable, "-S", "-c", f"import os; {hide}; {start}")
+    assert set(names(tokay, recording)) >= FUNCTIONS
 
 
 @pytest.mark.parametrize("flags", ["-fuse-ld=lld", "-fuse-ld=mold", "-fuse-ld=gold -no-pie"])
@@ -81,6 +97,28 @@ def test_n4_a_stripped_build_is_named_later(tokay, record, program, tmp_path):
     assert set(after) >= FUNCTIONS
     assert not [name for name in after if name.startswith("program+")]
     assert after["descend"] == pytest.approx(before[stripped_name])
+
+
+def test_n4_debuginfod(tokay, record, program, server, tmp_path):
+    path = shutil.copy(program, tmp_path / "program")
+    route = f"buildid/{build_id(path)}/debuginfo"
+    split_debug(path, server.root / route)
+    recording = record(path, ROUNDS, env=server.env)
+    assert server.requests.count(f"/{route}") == 1
+    assert set(names(tokay, recording)) >= FUNCTIONS
+    (descend,) = tokay.json("annotate", recording, "descend")["functions"]
+    assert marked_line("bottom") in [row["line"] for row in descend["lines"] if row["total"]]
+
+
+def test_n4_a_debuginfod_server_that_is_down(tokay, program, server, tmp_path):
+    path = shutil.copy(program, tmp_path / "program")
+    run("strip", path)
+    server.shutdown()
+    server.server_close()
+    out = tmp_path / "out.tokay"
+    done = tokay.run("record", "-o", out, path, ROUNDS, env=server.env)
+    assert done.stderr.count("going on without debuginfod") == 1
+    assert f"program+{start_of(program, 'descend'):#x}" in names(tokay, out)
 
 
 def test_c_plus_plus(tokay, record, tmp_path):
