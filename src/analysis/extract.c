@@ -253,6 +253,7 @@ static void copy_description(struct extraction *x)
 	to->start_unix_ns = from->start_unix_ns;
 	to->duration_ns = TK_MIN(from->duration_ns, x->result->selection->range.end_ns);
 	to->interval_ns = from->interval_ns;
+	to->own_categories = from->own_categories;
 	to->timeless = from->timeless;
 	to->incomplete = from->incomplete;
 	to->quality = from->quality;

@@ -11,6 +11,7 @@
 enum key {
 	KEY_LIBRARY,
 	KEY_FUNCTION,
+	KEY_PACKAGE,
 	KEY_FILE,
 	KEY_COLOR,
 	KEY_PLATFORM,
@@ -49,7 +50,7 @@ static void tk_auto_rules(struct rules *rules)
 
 static struct tokay_error *read_setting(struct rules *rules, const char *name, char *value)
 {
-	static const char *const keys[] = {"library", "function", "file",
+	static const char *const keys[] = {"library", "function", "package", "file",
 					   "color",   "platform", NULL};
 	static const char *const answers[] = {"no", "yes", "imported", NULL};
 	static const char *const colors[] = {
@@ -145,12 +146,24 @@ static size_t *match_libraries(const struct tk_profile *profile, const struct ru
 	return first;
 }
 
+// Some tools write a package with slashes, and after the L of a class's signature.
+static bool is_in_package(const char *package, const char *name)
+{
+	name += *name == 'L' && *package != 'L';
+	while (*package && (*name == *package || (*name == '/' && *package == '.'))) {
+		name++;
+		package++;
+	}
+	return !*package && (*name == '.' || *name == '/');
+}
+
 static size_t match_func(const struct tk_profile *profile, const struct rule *rules, size_t count,
 			 const struct tk_func *func)
 {
 	const char *name = tk_string(profile, func->name), *file = tk_string(profile, func->file);
 	for (size_t i = 0; i < count; i++)
 		if ((rules[i].key == KEY_FUNCTION && tk_glob_matches(rules[i].glob, name)) ||
+		    (rules[i].key == KEY_PACKAGE && is_in_package(rules[i].glob, name)) ||
 		    (rules[i].key == KEY_FILE && fits_path(rules[i].glob, file)))
 			return i;
 	return count;
@@ -163,12 +176,13 @@ static uint8_t category_named(struct tk_profile *profile, const struct rules *ru
 	return tk_profile_category(profile, name, settings.color ? settings.color : color);
 }
 
-static bool has_own_categories(const struct tk_profile *profile)
+bool tk_profile_has_own_categories(const struct tk_profile *profile)
 {
-	static const char *const without[] = {"tokay", "perf", "folded", "pprof", "speedscope"};
+	static const char *const without[] = {"tokay", "perf",       "folded",
+					      "pprof", "speedscope", "jfr"};
 	for (size_t i = 0; i < TK_COUNT(without); i++)
 		if (!strcmp(tk_string(profile, profile->format), without[i]))
-			return false;
+			return profile->own_categories;
 	return true;
 }
 
@@ -176,7 +190,7 @@ static bool has_own_categories(const struct tk_profile *profile)
 static uint8_t *categorize_funcs(struct tk_profile *profile, const struct rules *rules,
 				 const bool *wanted, uint8_t program)
 {
-	size_t count = has_own_categories(profile) ? rules->from_user : rules->list.count;
+	size_t count = profile->own_categories ? rules->from_user : rules->list.count;
 	TK_AUTO(free) size_t *by_library = match_libraries(profile, rules->list.items, count);
 	uint8_t *categories = TK_NEW(uint8_t, profile->funcs.rows.count);
 	for (size_t i = 0; i < profile->funcs.rows.count; i++) {
@@ -231,7 +245,7 @@ static void settle_stacks(struct tk_profile *profile, uint8_t program)
 
 static void categorize_frames(struct tk_profile *profile, const struct rules *rules)
 {
-	bool own = has_own_categories(profile), any = false;
+	bool own = profile->own_categories, any = false;
 	TK_AUTO(free) bool *wanted = TK_NEW(bool, profile->funcs.rows.count);
 	struct tk_frame *frames = profile->frames.rows.items;
 	for (size_t i = 0; i < profile->frames.rows.count; i++)
@@ -259,13 +273,14 @@ struct tokay_error *tk_profile_categorize(struct tk_profile *profile, const char
 	all.from_user = all.list.count;
 	TK_TRY(read_rules(&all, builtin_text));
 
+	profile->own_categories = tk_profile_has_own_categories(profile);
 	categorize_frames(profile, &all);
 	for (size_t i = 0; i < profile->categories.count; i++) {
 		struct tk_category *category = &profile->categories.items[i];
 		enum platform platform =
 			settings_of(&all, tk_string(profile, category->name)).platform;
 		if (platform == PLATFORM_IF_IMPORTED)
-			category->platform |= has_own_categories(profile);
+			category->platform |= profile->own_categories;
 		else if (platform != PLATFORM_UNSAID)
 			category->platform = platform == PLATFORM_YES;
 	}

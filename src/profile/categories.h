@@ -16,5 +16,9 @@
 TK_MUST_USE struct tokay_error *tk_profile_categorize(struct tk_profile *profile,
 						      const char *rules);
 
+// Whether the file says which category all its code is in. There a frame without one takes its
+// caller's, and the built-in rules do not apply.
+bool tk_profile_has_own_categories(const struct tk_profile *profile);
+
 // Defined in category_rules.c.
 extern const char tk_builtin_category_rules[];

@@ -35,7 +35,7 @@ const char tk_builtin_category_rules[] =
 	"function = std::sync::poison::*, std::sys::*::futex*, parking_lot::*, "
 	"parking_lot_core::*\n"
 	"function = sync.(?Mutex).*, sync.(?RWMutex).*, runtime.futex*, runtime.lock2\n"
-	"function = java.util.concurrent.locks.*\n"
+	"package = java.util.concurrent.locks\n"
 
 	"[libc]\n"
 	"color = brown\n"
@@ -50,10 +50,43 @@ const char tk_builtin_category_rules[] =
 	"library = libstdc++*, libc++*, libgcc_s*, libgomp*, libomp.so*, libstd-*, libjvm.so\n"
 	"library = libjava.so, libjli.so, libpython*, python3*, node, libnode*, libruby*, "
 	"libtokay*\n"
-	"function = std::rt::*, std::sys::*, std::sys_common::*, std::panicking::*, std::panic::*\n"
-	"function = __rust_begin_short_backtrace*, __cxa_*, _Unwind_*, runtime.*, runtime/*\n"
-	"function = java.*, javax.*, jdk.*, sun.*, com.sun.*, kotlin.*, kotlinx.*\n"
-	"function = java/*, javax/*, jdk/*, sun/*, com/sun/*, kotlin/*, kotlinx/*\n"
+	"function = std::*, __gnu_cxx::*, core::ops::function::*, __rust_begin_short_backtrace*\n"
+	"function = __cxa_*, _Unwind_*, runtime.*, runtime/*\n"
+	"file = /usr/include/c++/*, /rustc/*, /usr/src/rustc-*\n"
+
+	"[JDK]\n"
+	"color = yellow\n"
+	"platform = yes\n"
+	"package = java, javax, jdk, sun, com.sun\n"
+
+	"[Kotlin]\n"
+	"color = magenta\n"
+	"platform = yes\n"
+	"package = kotlin, kotlinx\n"
+
+	"[Scala]\n"
+	"color = lightred\n"
+	"platform = yes\n"
+	"package = scala\n"
+
+	"[Android]\n"
+	"color = green\n"
+	"platform = yes\n"
+	"package = android, com.android, dalvik, libcore\n"
+
+	"[AndroidX]\n"
+	"color = lightgreen\n"
+	"platform = yes\n"
+	"package = androidx\n"
+
+	"[Frameworks]\n"
+	"color = darkgrey\n"
+	"package = jakarta, org.springframework, org.apache, org.hibernate, org.jboss, io.quarkus\n"
+	"package = io.micronaut, io.netty, io.vertx, io.grpc, io.ktor, io.undertow, io.reactivex\n"
+	"package = reactor, akka, org.eclipse.jetty, org.glassfish, com.fasterxml, okhttp3, okio\n"
+	"package = retrofit2, com.google.common, com.google.gson, com.google.protobuf, dagger\n"
+	"package = com.google.inject, com.zaxxer.hikari, org.slf4j, ch.qos.logback, org.junit\n"
+	"package = org.gradle, org.codehaus.groovy, groovy, clojure\n"
 
 	// What other tools call their system and runtime code.
 	"[System]\nplatform = yes\n"

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "profile/categories.h"
 #include "profile/copy.h"
 
 #define ABSENT (-1.0)
@@ -99,6 +100,8 @@ static void merge_description(struct tk_copier *copier, const char *name, bool f
 	whole->interval_ns =
 		first ? from->interval_ns : TK_MIN(whole->interval_ns, from->interval_ns);
 	whole->timeless = from->timeless && (first || whole->timeless);
+	whole->own_categories =
+		tk_profile_has_own_categories(from) && (first || whole->own_categories);
 	whole->incomplete |= from->incomplete;
 	whole->quality.lost += from->quality.lost;
 	whole->quality.lost_markers += from->quality.lost_markers;

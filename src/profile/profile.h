@@ -130,6 +130,7 @@ struct tk_profile {
 	int64_t interval_ns;   // 0 if unknown.
 	bool timeless;         // The file has no times, so every sample is at 0.
 	bool incomplete;       // The file ends early, or is damaged.
+	bool own_categories;   // Saved from a format that has them. See profile/categories.h.
 	struct tk_quality quality;
 	TK_ARRAY(tk_string_id) warnings;
 

@@ -185,6 +185,7 @@ static void copy_description(const struct tk_profile *from, struct tk_profile *t
 	to->start_unix_ns = from->start_unix_ns;
 	to->duration_ns = from->duration_ns;
 	to->interval_ns = from->interval_ns;
+	to->own_categories = from->own_categories;
 	to->timeless = from->timeless;
 	to->incomplete = from->incomplete;
 	to->quality = from->quality;
