@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/units.h"
+#include "cli/progress.h"
 #include "cli/reporting.h"
 
 enum {
@@ -88,6 +89,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 		call, (struct tk_text_limits){.rows = 20, .depth = 200, .min_percent = 1}, &job));
 	TK_AUTO(profile) struct tk_profile *later = NULL;
 	TK_TRY(tk_cli_load(call->operands[1], &job.query, &later));
+	tk_progress_step(TK_STEP_ANALYSE, NULL);
 
 	TK_AUTO(analysis) struct tk_analysis *before = tk_analysis_create(job.profile);
 	TK_AUTO(analysis) struct tk_analysis *after = tk_analysis_create(later);

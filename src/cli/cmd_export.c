@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/load.h"
+#include "cli/progress.h"
 #include "cli/query_options.h"
 
 // Replaces the profile, unless the query leaves it as it is.
@@ -34,6 +35,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 	const char *path = call->operands[0];
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	TK_TRY(tk_cli_load(path, &query, &profile));
+	tk_progress_step(TK_STEP_ANALYSE, NULL);
 	TK_TRY(apply_query(&query, &profile));
 	return tk_destination_write(&destination, profile,
 				    strcmp(path, "-") ? tk_base_name(path) : "Profile",

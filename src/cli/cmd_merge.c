@@ -1,6 +1,7 @@
 // tokay merge: joins profiles of any formats into one recording.
 #include "base/log.h"
 #include "cli/destination.h"
+#include "cli/progress.h"
 #include "formats/open.h"
 #include "profile/merge.h"
 
@@ -8,6 +9,7 @@ static struct tokay_error *add_file(struct tk_merger *merger, const char *path)
 {
 	// Names stay as they are, so that --no-demangle still means something for the result.
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
+	tk_progress_step(TK_STEP_READ, path);
 	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, &profile));
 	tk_log(TK_LOG_VERBOSE, "read %s", path);
 	const char *name = strcmp(path, "-") ? path : "standard input";

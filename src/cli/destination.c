@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
+#include "cli/progress.h"
 #include "formats/input/slice.h"
 #include "formats/output/private.h"
 
@@ -131,6 +132,10 @@ struct tokay_error *tk_destination_write(struct tk_destination *destination,
 					 struct tk_profile *profile, const char *title,
 					 const char *query)
 {
+	if (tk_output_is_terminal(destination->output))
+		tk_progress_end();
+	else
+		tk_progress_step(TK_STEP_WRITE, destination->path);
 	struct tk_export job = {.profile = profile, .title = title, .query = query};
 	TK_AUTO(profile) struct tk_profile *stripped = NULL;
 	if (destination->strip_private) {
@@ -139,6 +144,7 @@ struct tokay_error *tk_destination_write(struct tk_destination *destination,
 	}
 	TK_TRY(destination->format->write(&job, &destination->output->buffer));
 	TK_TRY(tk_output_commit(destination->output));
+	tk_progress_end();
 	tk_log(TK_LOG_VERBOSE, "wrote %s as %s", destination->path, destination->format->name);
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 
 #define ROW(name) extern const struct tk_command tk_cmd_##name;
@@ -94,7 +95,11 @@ static struct tokay_error *run_command(struct tk_invocation *call, int argc, cha
 
 	call->verbosity = common.verbosity;
 	tk_log_configure(tk_print_log, TK_LOG_NOTE + common.verbosity);
-	return call->command->run(call);
+	if (common.verbosity >= 0)
+		tk_progress_allow();
+	struct tokay_error *error = call->command->run(call);
+	tk_progress_end();
+	return error;
 }
 
 static bool asks_for_help(const char *word)

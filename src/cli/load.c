@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "cli/progress.h"
 #include "formats/open.h"
 #include "profile/categories.h"
 #include "profile/pools.h"
@@ -51,11 +52,12 @@ static struct tokay_error *categorize(struct tk_profile *profile, const char *pa
 	return tk_profile_categorize(profile, has_bom ? rules + 3 : rules);
 }
 
-struct tokay_error *tk_cli_prepare(struct tk_profile *profile)
+static struct tokay_error *prepare(struct tk_profile *profile)
 {
-	tk_profile_find_pools(profile);
 	TK_AUTO(free) char *path = find_rules();
-	return tk_error_in_file(categorize(profile, path), path ? path : "category rules");
+	TK_TRY(tk_error_in_file(categorize(profile, path), path ? path : "category rules"));
+	tk_profile_find_pools(profile);
+	return NULL;
 }
 
 struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
@@ -63,8 +65,11 @@ struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
 {
 	struct tk_open_options options = {.no_demangle = query && query->no_demangle};
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
-	TK_TRY(tk_open(path, &options, &profile));
-	TK_TRY(tk_cli_prepare(profile));
+	tk_progress_step(TK_STEP_READ, path);
+	struct tokay_error *error = tk_open(path, &options, &profile);
+	error = error ? error : prepare(profile);
+	tk_progress_end();
+	TK_TRY(error);
 	for (size_t i = 0; i < profile->warnings.count; i++)
 		tk_log(TK_LOG_WARNING, "%s: %s", strcmp(path, "-") ? path : "standard input",
 		       tk_string(profile, profile->warnings.items[i]));

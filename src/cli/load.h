@@ -12,8 +12,4 @@ TK_MUST_USE struct tokay_error *tk_cli_load(const char *path, const struct tk_qu
 TK_MUST_USE struct tokay_error *tk_cli_query(const struct tk_profile *profile,
 					     const struct tk_query *query, struct tk_result **out);
 
-// Gives a finished profile its categories, by the user's rules and the built-in ones, and its
-// pools. tk_cli_load() does this.
-TK_MUST_USE struct tokay_error *tk_cli_prepare(struct tk_profile *profile);
-
 void tk_cli_show_warnings(const struct tk_selection *selection);

@@ -2,10 +2,13 @@
 #include "cli/reporting.h"
 
 #include "base/units.h"
+#include "cli/pager.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 
 enum {
 	OPTION_JSON = TK_FIRST_LONG_KEY,
+	OPTION_NO_PAGER,
 	OPTION_LIMIT,
 	OPTION_DEPTH,
 	OPTION_MIN_PERCENT,
@@ -28,6 +31,9 @@ static struct tokay_error *set_option(void *settings, const struct argp_option *
 	case OPTION_JSON:
 		report->json = true;
 		return NULL;
+	case OPTION_NO_PAGER:
+		report->no_pager = true;
+		return NULL;
 	case OPTION_LIMIT:
 		TK_TRY(read_count(value, &report->limit));
 		report->limit = report->limit ? report->limit : TK_NO_LIMIT;
@@ -41,6 +47,7 @@ static struct tokay_error *set_option(void *settings, const struct argp_option *
 
 static const struct argp_option json_option[] = {
 	{"json", OPTION_JSON, NULL, 0, "Print one JSON object, with no limits but those given"},
+	{"no-pager", OPTION_NO_PAGER, NULL, 0, "Do not send a long report to a pager"},
 	{0},
 };
 static const struct argp_option list_options[] = {
@@ -63,6 +70,8 @@ void tk_reporting_release(struct tk_reporting *reporting)
 	tk_result_destroy(reporting->result);
 	tk_profile_destroy(reporting->profile);
 	tk_query_release(&reporting->query);
+	tk_progress_end();
+	tk_pager_destroy(reporting->pager);
 }
 
 struct tokay_error *tk_reporting_open(struct tk_invocation *call, struct tk_text_limits limits,
@@ -81,7 +90,10 @@ struct tokay_error *tk_reporting_open(struct tk_invocation *call, struct tk_text
 	TK_TRY(tk_apply_options(call, &tk_list_options, report));
 	TK_TRY(tk_apply_options(call, &tk_tree_options, report));
 	TK_TRY(tk_apply_options(call, &tk_query_options, &out->query));
-	return tk_cli_load(call->operands[0], &out->query, &out->profile);
+	TK_TRY(tk_cli_load(call->operands[0], &out->query, &out->profile));
+	out->pager = tk_pager_create(call->out, !report->json && !report->no_pager);
+	tk_progress_step(TK_STEP_ANALYSE, NULL);
+	return NULL;
 }
 
 struct tokay_error *tk_reporting_run(struct tk_invocation *call, struct tk_text_limits limits,

@@ -6,7 +6,7 @@
 #include "report/reports.h"
 
 // The settings of these groups are a struct tk_report.
-extern const struct tk_option_group tk_json_option;
+extern const struct tk_option_group tk_json_option;  // And --no-pager.
 extern const struct tk_option_group tk_list_options; // --limit
 extern const struct tk_option_group tk_tree_options; // --depth and --min-percent
 
@@ -25,6 +25,7 @@ struct tk_reporting {
 	struct tk_query query;
 	struct tk_profile *profile;
 	struct tk_result *result;
+	struct tk_pager *pager;
 };
 
 // TK_AUTO(reporting) calls it.

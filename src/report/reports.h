@@ -14,6 +14,7 @@ struct tk_report {
 	struct tk_buffer *out;
 	struct tk_style style;
 	bool json;
+	bool no_pager;      // For the command line.
 	uint32_t depth;     // Of a tree, in levels.
 	double min_percent; // Of a tree's nodes.
 	uint32_t limit;     // Of a list, in rows.
