@@ -6,6 +6,7 @@
 #include "agent/cpu.h"
 
 struct thread_memory {
+	struct tk_label_memory labels;
 	uint64_t stacks[2][TK_MAX_DEPTH];
 	_Alignas(TK_PAGE_BYTES) char signal_stack[TK_SIGNAL_STACK_BYTES];
 	struct tk_agent_thread thread;
@@ -39,6 +40,7 @@ struct tk_agent_thread *tk_pool_at(uint32_t index)
 void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
+	tk_labels_end(thread);
 	uint64_t top = free_top;
 	do
 		thread->next_free = (uint32_t)top;
@@ -74,6 +76,7 @@ static struct tk_agent_thread *make_thread(void)
 	memory->thread.timer = -1;
 	memory->thread.stack = memory->stacks[0];
 	memory->thread.spare_stack = memory->stacks[1];
+	memory->thread.labels.memory = &memory->labels;
 	return threads[index] = &memory->thread;
 }
 

@@ -2,7 +2,7 @@
 #include "agent/sampler.h"
 
 #include "agent/clock.h"
-#include "agent/stack.h"
+#include "agent/thread.h"
 
 enum {
 	// After a walk, a thread runs unsampled for this many times as long, so that even the
@@ -37,7 +37,9 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 {
 	uint64_t *stack = thread->spare_stack;
 	bool whole;
-	uint32_t depth = tk_stack_walk(thread, context, stack, TK_MAX_DEPTH, &whole);
+	uint32_t depth = tk_labels_walk(thread, context, stack, &whole);
+	if (depth == TK_LABELS_LOST)
+		return;
 	uint32_t kept = 0, shortest = TK_MIN(depth, thread->depth);
 	while (kept < shortest &&
 	       stack[depth - 1 - kept] == thread->stack[thread->depth - 1 - kept])

@@ -58,7 +58,7 @@ TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t addr
 }
 
 TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
-				  uint64_t *codes, uint32_t capacity, bool *whole)
+				  uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole)
 {
 	struct tk_walk walk;
 	struct own_target own = {
@@ -82,6 +82,8 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 			*whole = false;
 			return depth;
 		}
+		if (sps)
+			sps[depth] = walk.sp;
 		codes[depth++] = walk.foreign ? walk.code & ~TK_CODE_IN_MODULE : walk.code;
 	}
 	*whole = walk.end == TK_WALK_OUTERMOST;

@@ -10,6 +10,7 @@
 
 #include "agent/clock.h"
 #include "agent/events.h"
+#include "agent/link.h"
 #include "agent/modules.h"
 #include "agent/pool.h"
 #include "agent/signal_stack.h"
@@ -80,8 +81,11 @@ static void begin_sampling(struct tk_agent_thread *thread, bool adopted)
 	thread->writing_event = false;
 	if (!tk_recording())
 		return;
-	thread->armed = tk_pool_renew(thread) && write_boundary(thread, TK_RECORD_THREAD_START,
-								adopted ? TK_THREAD_ADOPTED : 0);
+	if (tk_pool_renew(thread)) {
+		tk_labels_begin(thread);
+		thread->armed = write_boundary(thread, TK_RECORD_THREAD_START,
+					       adopted ? TK_THREAD_ADOPTED : 0);
+	}
 	if (!thread->armed || !tk_tick_start(thread))
 		tk_session.shared->threads_missed++;
 }
@@ -143,6 +147,7 @@ void tk_thread_attach_current(bool adopted)
 		take_over(thread);
 	}
 	begin_sampling(thread, adopted);
+	tk_link_describe(thread);
 	send_entry(thread);
 }
 
@@ -155,8 +160,8 @@ void tk_thread_note_entry(const void *function)
 	memset(context.uc_mcontext.gregs, 0, sizeof context.uc_mcontext.gregs);
 	tk_context_here(&context);
 	bool whole;
-	uint32_t callers =
-		tk_stack_walk(thread, &context, thread->entry + 1, TK_MAX_BASE_DEPTH - 1, &whole);
+	uint32_t callers = tk_stack_walk(thread, &context, thread->entry + 1, NULL,
+					 TK_MAX_BASE_DEPTH - 1, &whole);
 	thread->entry[0] = tk_stack_code_of((uintptr_t)function);
 	thread->entry_depth = 1 + (whole ? callers : 0);
 	send_entry(thread);

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "agent/labels.h"
 #include "agent/session.h"
 
 enum {
@@ -45,6 +46,8 @@ struct tk_agent_thread {
 	_Atomic uint32_t traps;
 
 	_Atomic bool writing_event;
+	uint64_t spans; // How many have been opened, in all the threads that it has served.
+	struct tk_thread_labels labels;
 };
 
 // NULL in a thread that the agent does not know.

@@ -50,15 +50,21 @@ static void read_events(struct drain *drain, uint64_t limit)
 					*(const struct tk_rename_record *)record);
 			break;
 		default:
-			reader->damaged = true;
+			reader->damaged |= !tk_annotations_read(drain->recording, drain->image,
+								drain->slot->thread, record);
 		}
 	}
 }
 
 static void end_thread(struct drain *drain, int64_t time_ns)
 {
-	if (drain->slot->thread)
-		tk_thread_end(drain->recording, TK_TAKE(drain->slot->thread), time_ns);
+	struct tk_recorded_thread *thread = TK_TAKE(drain->slot->thread);
+	if (!thread)
+		return;
+	if (drain->slot->events.ring->lost != drain->slot->events.lost_seen)
+		tk_annotations_note_loss(drain->image);
+	tk_annotations_end_thread(drain->recording, drain->image, thread, time_ns);
+	tk_thread_end(drain->recording, thread, time_ns);
 }
 
 static void read_boundary(struct drain *drain, const struct tk_thread_record *boundary)
@@ -173,13 +179,16 @@ static void drain_slot(struct drain *drain)
 			 record->kind == TK_RECORD_THREAD_END)
 			read_boundary(drain,
 				      RECORD_AS(struct tk_thread_record, record, &slot->samples));
-		else
+		else if (!tk_annotations_read(drain->recording, drain->image, NULL, record))
 			slot->samples.damaged = true;
 	}
 	read_events(drain, events_limit);
 
 	profile->quality.lost += tk_ring_release(&slot->samples);
-	profile->quality.lost_markers += tk_ring_release(&slot->events);
+	uint64_t lost_events = tk_ring_release(&slot->events);
+	profile->quality.lost_markers += lost_events;
+	if (lost_events)
+		tk_annotations_note_loss(drain->image);
 	if (slot->samples.damaged || slot->events.damaged)
 		tk_profile_warn(profile,
 				"process %d wrote over the memory that it shares with tokay; "
@@ -215,6 +224,7 @@ void tk_drain_image(struct tk_recording *recording, struct tk_image *image)
 	for (size_t i = 0; i < image->slots.count; i++)
 		drain_slot(&(struct drain){recording, image, &image->slots.items[i]});
 	apply_renames(recording, image, older_renames);
+	tk_annotations_end_round(recording, image);
 }
 
 void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *image)

@@ -59,6 +59,7 @@ void tk_image_destroy(struct tk_image *image)
 	free(image->renames.items);
 	free(image->sample_copy.items);
 	free(image->event_copy.items);
+	tk_annotations_release(&image->annotations);
 	tk_map_release(&image->libraries);
 	tk_map_release(&image->frames);
 	free(image);
@@ -90,6 +91,10 @@ tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *imag
 	uint32_t *known = tk_map_slot(&image->frames, code);
 	if (*known != TK_NONE)
 		return (tk_frame_id){*known};
+	if (tk_code_is_label(code)) {
+		*known = tk_label_frame(recording->profile, &image->annotations.labels, code).i;
+		return (tk_frame_id){*known};
+	}
 
 	struct tk_frame frame = tk_frame_at(TK_NO_LIBRARY, code & ~TK_CODE_IN_MODULE);
 	if (code & TK_CODE_IN_MODULE) {

@@ -1,6 +1,7 @@
 // One program image that has the agent: its shared memory, and what is known of its slots.
 #pragma once
 
+#include "record/annotations.h"
 #include "record/recording.h"
 #include "record/ring_reader.h"
 #include "wire/message.h"
@@ -33,6 +34,7 @@ struct tk_image {
 	renames; // Those whose thread's start may not be read yet.
 	tk_record_copy sample_copy;
 	tk_record_copy event_copy;
+	struct tk_annotations annotations;
 
 	struct tk_map libraries; // By module number.
 	struct tk_map frames;    // By code.

@@ -51,8 +51,10 @@ static struct tk_recorded_thread *end_image(struct tk_recording *recording,
 					    struct tk_recorded_process *process, int64_t time_ns,
 					    bool keeps_main)
 {
-	if (process->image)
+	if (process->image) {
 		tk_drain_image_finally(recording, process->image);
+		tk_annotations_end_thread(recording, process->image, NULL, time_ns);
+	}
 	tk_image_destroy(TK_TAKE(process->image));
 	struct tk_recorded_thread *kept =
 		keeps_main ? tk_thread_find(process, process->own_pid) : NULL;

@@ -42,7 +42,8 @@ struct tk_recorded_thread {
 	pid_t tid; // As the recorder numbers it; 0 if that is not known.
 	pid_t own_tid;
 	tk_string_id first_name;
-	tk_stack_id entry; // Where its own code starts; may be none.
+	bool has_given_name; // From the program, which the kernel's short name must not replace.
+	tk_stack_id entry;   // Where its own code starts; may be none.
 
 	int64_t cpu_origin_ns; // Its CPU clock when the recording of it began.
 	int64_t final_cpu_ns;  // The latest reading of that clock, by anyone.

@@ -108,6 +108,9 @@ struct tk_recorded_thread *tk_thread_find(const struct tk_recorded_process *proc
 void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      const char *name, bool by_exec)
 {
+	if (thread->has_given_name && !by_exec)
+		return;
+	thread->has_given_name = false;
 	struct tk_thread *row = tk_thread_row(recording, thread);
 	row->name = tk_intern(recording->profile, name);
 	if (by_exec)

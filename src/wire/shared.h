@@ -4,6 +4,7 @@
 // The program can scribble over all of it. The recorder trusts nothing here.
 #pragma once
 
+#include "wire/labels.h"
 #include "wire/records.h"
 
 enum {
@@ -43,6 +44,10 @@ struct tk_slot {
 	// hand.
 	_Atomic int32_t final_tid;
 	uint64_t final_cpu_ns;
+	// Addresses in the process: of the thread's struct tk_labels, or 0, and of its stack.
+	uint64_t labels[TK_LABEL_OWNERS];
+	uint64_t stack_low;
+	uint64_t stack_high;
 
 	_Alignas(TK_PAGE_BYTES) uint8_t sample_data[TK_SAMPLE_RING_BYTES];
 	uint8_t event_data[TK_EVENT_RING_BYTES];
@@ -53,6 +58,7 @@ struct tk_shared {
 	_Atomic uint32_t execs_missed;   // Programs started with too little stack to follow them.
 	// Set by either side when the perf event must not or does not fire; ticks then serve alone.
 	_Atomic uint32_t perf_off;
+	_Atomic uint32_t labels_overflowed;
 	_Atomic uint32_t stopped; // Set by the recorder when it reads no more.
 	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.
 	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.

@@ -1,0 +1,50 @@
+// How libtokay and the agent find each other in a process. Either may be loaded first, and they may
+// come from different installations, so neither uses the other unless the versions agree.
+#pragma once
+
+#include <sys/types.h>
+#include <tokay.h>
+
+#include "wire/labels.h"
+
+#define TK_LIBRARY_SONAME "libtokay.so.0"
+
+enum {
+	// Raise it with every change to this file, or to the structures in wire/labels.h.
+	TK_LINK_VERSION = 1,
+};
+
+// What libtokay keeps for a thread that has used it. These are reused, and never freed.
+struct tk_program_thread {
+	struct tk_program_thread *older; // In the list of all.
+	struct tk_program_thread *_Atomic next_free;
+	_Atomic pid_t tid; // 0 while it is free.
+	_Atomic uint32_t idle_depth;
+	const char *_Atomic name; // NULL if it is not registered.
+	char *long_name;
+	size_t long_name_bytes;
+	char short_name[128];
+	struct tk_labels labels;
+};
+
+// Each is for the calling thread.
+struct tk_agent_calls {
+	void (*bind)(struct tk_program_thread *thread); // NULL once it is given up.
+	void (*name_thread)(pid_t tid, const char *name);
+	void (*mark_name)(const char *name);
+	void (*mark)(const struct tokay_marker *marker, uintptr_t caller_sp);
+	uint64_t (*open_span)(const struct tokay_marker *marker, uintptr_t caller_sp);
+	void (*close_span)(uint64_t span);
+	void (*count)(const char *name, const char *unit, bool cumulative, double value);
+	bool (*is_recording)(void);
+};
+
+struct tk_link {
+	uint32_t version;
+	const struct tk_agent_calls *_Atomic agent;
+	struct tk_program_thread *_Atomic newest_thread;
+};
+
+// libtokay exports the first, and the agent the second, which fills in `agent`.
+struct tk_link *tokay_private_link(void);
+void tokay_agent_connect(struct tk_link *link);

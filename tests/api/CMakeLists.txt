@@ -1,0 +1,2 @@
+tk_add_programs(USES libtokay)
+tk_add_tests()
