@@ -5,6 +5,7 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/eh_ranges.h"
+#include "symbols/go_table.h"
 #include "symbols/guard.h"
 #include "symbols/stubs.h"
 #include "symbols/unpack.h"
@@ -19,6 +20,7 @@ struct tk_binary {
 	struct tk_symbol_table *symbols;
 	struct tk_stubs *stubs;
 	struct tk_debug_info *info; // May be NULL.
+	struct tk_go_table *go;     // May be NULL.
 	bool has_unwound;
 	struct tk_ranges unwound;
 	tk_call_list calls;
@@ -60,6 +62,7 @@ static void read_files(struct tk_binary *binary, struct tk_symbol_search *search
 	const struct tk_elf_file *files[] = {binary->debug, binary->mini_debug, binary->code};
 	binary->symbols = tk_symbol_table_create(files, TK_COUNT(files));
 	binary->stubs = tk_stubs_create(binary->code, binary->symbols);
+	binary->go = binary->code ? tk_go_table_read(binary->code->fd) : NULL;
 	binary->info = tk_debug_info_create(search, binary->debug ? binary->debug : binary->code,
 					    binary->symbols);
 }
@@ -85,6 +88,7 @@ void tk_binary_destroy(struct tk_binary *binary)
 	free(binary->calls.items);
 	tk_ranges_release(&binary->unwound);
 	tk_debug_info_destroy(binary->info);
+	tk_go_table_destroy(binary->go);
 	tk_stubs_destroy(binary->stubs);
 	tk_symbol_table_destroy(binary->symbols);
 	tk_elf_file_destroy(binary->mini_debug);
@@ -121,7 +125,10 @@ struct tk_resolved tk_binary_resolve(struct tk_binary *binary, uint64_t address)
 {
 	TK_GUARD(&binary->faulted);
 	binary->calls.count = 0;
-	if (binary->info)
+	// Go's own table comes first, so that a program has the same names stripped or not.
+	if (binary->go)
+		tk_go_table_resolve(binary->go, binary->code->fd, address, &binary->calls);
+	if (binary->info && !binary->calls.count)
 		tk_debug_info_find(binary->info, address, &binary->calls);
 	if (!binary->calls.count)
 		TK_PUSH(binary->calls, {0});
@@ -183,6 +190,12 @@ struct tokay_error *tk_binary_read_code(struct tk_binary *binary, uint64_t addre
 	const struct tk_range *range =
 		tk_ranges_find(tk_symbol_table_ranges(binary->symbols), address);
 	range = range ? range : find_unwound(binary, address);
+	struct tk_go_function function;
+	struct tk_range of_go;
+	if (!range && binary->go && tk_go_table_find(binary->go, address, &function)) {
+		of_go = (struct tk_range){.start = function.start, .end = function.end};
+		range = &of_go;
+	}
 	if (!tk_elf_has_code(binary->code))
 		return tk_error("its symbols were found, but not the binary itself");
 	if (!range || range->end <= address)

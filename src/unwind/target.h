@@ -16,6 +16,8 @@ struct tk_window {
 	const uint8_t *bytes;
 };
 
+struct tk_row;
+
 // A loaded binary.
 struct tk_unwind_module {
 	uint64_t start; // Of its addresses in the target.
@@ -28,6 +30,9 @@ struct tk_unwind_module {
 	struct tk_window frames; // The segment that holds .eh_frame_hdr and .eh_frame.
 	// Its instructions, which tell the way out of code that has no table. May be empty.
 	struct tk_window text;
+	// Unless NULL, it knows code that .eh_frame does not, from a table of another kind.
+	bool (*find_row)(const struct tk_unwind_module *module, uint64_t address,
+			 struct tk_row *out);
 };
 
 struct tk_unwind_target {

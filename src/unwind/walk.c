@@ -209,7 +209,8 @@ find_row(const struct tk_unwind_module *module, const struct tk_regs *regs, stru
 	if (tk_cpu_known_row(&module->text, found ? fde.start : 0, regs, out))
 		return ROW_KNOWN;
 	if (!found)
-		return ROW_MISSING;
+		return module->find_row && module->find_row(module, address, out) ? ROW_FROM_TABLE
+										  : ROW_MISSING;
 	return tk_cfi_find_row(&fde, address, out) ? ROW_FROM_TABLE : ROW_BROKEN;
 }
 
