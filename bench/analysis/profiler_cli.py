@@ -6,11 +6,14 @@ It needs Node 24, which Debian lacks, so both are installed on first use into bu
 import fcntl
 import json
 import os
+import re
 import shutil
+import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 HOME = HERE.parents[1] / "build" / "tools" / "profiler-cli"
 PROGRAM = HOME / "node_modules" / ".bin" / "profiler-cli"
 NODE = 24
+TRIES = 20
 
 
 class UnavailableError(Exception):
@@ -65,6 +69,7 @@ class Session:
     """A daemon with one profile loaded."""
 
     def __init__(self, folder: Path) -> None:
+        self.started = time.perf_counter()
         self._folder = folder
         self._environment = {
             **_environment(),
@@ -93,11 +98,23 @@ class Session:
 
 @contextmanager
 def loaded(profile: Path) -> Iterator[Session]:
-    # The path of the daemon's socket must be short.
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        session = Session(Path(folder))
-        try:
-            session.run("load", profile)
-            yield session
-        finally:
-            session.run("stop", check=False)
+    for tries_left in reversed(range(TRIES)):
+        # The path of the daemon's socket must be short.
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+            session = Session(Path(folder))
+            try:
+                try:
+                    session.run("load", profile)
+                except RuntimeError as error:
+                    # The client gives its daemon only half a second to start, and then leaves it.
+                    late = re.search(r"may still be running as pid ([1-9]\d*)", str(error))
+                    if late:
+                        with suppress(ProcessLookupError):
+                            os.kill(int(late[1]), signal.SIGTERM)
+                    if late and tries_left:
+                        continue
+                    raise
+                yield session
+                return
+            finally:
+                session.run("stop", check=False)

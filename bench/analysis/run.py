@@ -78,16 +78,17 @@ def make_files(name: str, folder: Path, temporary: Path) -> dict[str, Path]:
     return dict(zip(FORMS, [gecko, saved, folded], strict=True))
 
 
-def ask_peer(session: profiler_cli.Session, peer: Peer, query: str, *words: str) -> None:
+def ask_peer(
+    session: profiler_cli.Session, peer: Peer, query: str, *words: str, zoom: str | None = None
+) -> None:
     """Counts only the CPU time of the daemon's main thread, and so not the client's start."""
 
     def cpu_seconds() -> float:
         return int(Path(f"/proc/{session.pid}/schedstat").read_text().split()[0]) / 1e9
 
     before = cpu_seconds()
-    if query == "range":
-        subject = peer.subjects[-1]
-        session.run("zoom", "push", f"{subject.start_ms / 1000},{subject.end_ms / 1000}")
+    if zoom:
+        session.run("zoom", "push", zoom)
     answer = session.ask("thread", *words)
     peer.seconds.setdefault(query, []).append(cpu_seconds() - before)
     tree = answer.get("regularCallTree") or answer["invertedCallTree"]
@@ -109,17 +110,19 @@ def query_peer(session: profiler_cli.Session, peer: Peer, thread: int) -> None:
     ask_peer(session, peer, "invert", "samples-bottom-up", *on)
     ask_peer(session, peer, "focus", "samples-top-down", *on, "--root-at", subject.handle)
     ask_peer(session, peer, "search", "samples-top-down", *on, "--search", SEARCH)
-    ask_peer(session, peer, "range", "samples-top-down", *on)
-    session.run("zoom", "clear")
 
 
 def measure_peer(gecko: Path, queries: bool) -> Peer:
-    start = time.perf_counter()
     with profiler_cli.loaded(gecko) as session:
         session.ask("thread", "samples-top-down", "--thread", "t-0")
-        peer = Peer(time.perf_counter() - start, peak_resident_bytes(session.pid))
+        peer = Peer(time.perf_counter() - session.started, peak_resident_bytes(session.pid))
         for thread in THREADS if queries else []:
             query_peer(session, peer, thread)
+        # These come last, because neither `zoom pop` nor `zoom clear` undoes a range's effect.
+        for subject in peer.subjects:
+            words = ["samples-top-down", "--thread", f"t-{subject.thread}"]
+            zoom = f"{subject.start_ms / 1000},{subject.end_ms / 1000}"
+            ask_peer(session, peer, "range", *words, zoom=zoom)
     return peer
 
 
