@@ -62,6 +62,9 @@ TK_INLINE bool tk_context_left_kernel(const ucontext_t *context)
 	       (regs[REG_EFL] & resume_flag);
 }
 
+// Calls `function` on the stack that ends at `top`.
+void tk_call_on_stack(uintptr_t top, void (*function)(void *), void *argument);
+
 typedef void tk_signal_handler(int number, siginfo_t *info, void *context);
 
 // rt_sigaction's own structure, for the signal that libc will not let anyone handle.

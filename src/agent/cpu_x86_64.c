@@ -21,6 +21,22 @@ __asm__(".pushsection .text\n"
 	".size tk_return_from_signal, . - tk_return_from_signal\n"
 	".popsection\n");
 
+__asm__(".pushsection .text\n"
+	".globl tk_call_on_stack\n"
+	".hidden tk_call_on_stack\n"
+	".type tk_call_on_stack, @function\n"
+	"tk_call_on_stack:\n"
+	"push %rbp\n"
+	"mov %rsp, %rbp\n"
+	"and $-16, %rdi\n"
+	"mov %rdi, %rsp\n"
+	"mov %rdx, %rdi\n"
+	"call *%rsi\n"
+	"leave\n"
+	"ret\n"
+	".size tk_call_on_stack, . - tk_call_on_stack\n"
+	".popsection\n");
+
 struct tk_kernel_action tk_kernel_action_for(tk_signal_handler *handler)
 {
 	return (struct tk_kernel_action){

@@ -18,6 +18,11 @@ struct tk_hook {
 	void *real;
 };
 
+extern struct tk_hook tk_first_hook[] __asm__("__start_tk_hooks")
+	__attribute__((visibility("hidden")));
+extern struct tk_hook tk_end_hook[] __asm__("__stop_tk_hooks")
+	__attribute__((visibility("hidden")));
+
 #define TK_HOOK(type, name, parameters)                                                        \
 	static type hook_##name parameters;                                                    \
 	static struct tk_hook row_##name                                                       \

@@ -7,6 +7,7 @@
 #include "agent/clock.h"
 #include "agent/events.h"
 #include "agent/hook.h"
+#include "agent/join.h"
 #include "agent/pool.h"
 #include "agent/signal_mask.h"
 #include "agent/tick.h"
@@ -30,6 +31,10 @@ prepare_thread(const pthread_attr_t *attributes, void *routine, void *argument)
 	struct tk_agent_thread *thread = wanted ? tk_pool_take() : NULL;
 	if (!thread)
 		return NULL;
+	// The new thread inherits its creator's perf event, if that has one.
+	const struct tk_agent_thread *creator = tk_session.is_late ? tk_join_now() : tk_this_thread;
+	thread->lacks_perf = creator ? creator->lacks_perf : tk_session.is_late;
+	thread->starting = true;
 	thread->routine = routine;
 	thread->argument = argument;
 
@@ -71,7 +76,7 @@ TK_HOOK(int, thrd_create, (thrd_t * out, void *routine, void *argument))
 static void note_name(pid_t tid, const char *name)
 {
 	struct tk_rename_record *record =
-		tk_event_begin(tk_this_thread, TK_RECORD_RENAME, sizeof *record);
+		tk_event_begin(tk_calling_thread(), TK_RECORD_RENAME, sizeof *record);
 	if (!record)
 		return;
 	record->tid = tid;

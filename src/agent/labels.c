@@ -5,6 +5,7 @@
 
 #include "agent/cpu.h"
 #include "agent/events.h"
+#include "agent/join.h"
 #include "agent/stack.h"
 #include "wire/annotations.h"
 
@@ -43,7 +44,7 @@ void tk_labels_end(struct tk_agent_thread *thread)
 
 void tk_label_push(const char *name, const char *category, const char *text, uint64_t place)
 {
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_calling_thread();
 	if (!thread)
 		return;
 	struct tk_labels *labels = &thread->labels.memory->of_runtime;
@@ -56,7 +57,7 @@ void tk_label_push(const char *name, const char *category, const char *text, uin
 
 void tk_label_pop(uint64_t place)
 {
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_calling_thread();
 	if (thread && thread->labels.of[TK_LABELS_OF_RUNTIME])
 		tk_labels_pop(thread->labels.of[TK_LABELS_OF_RUNTIME], place);
 }

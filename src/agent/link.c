@@ -1,14 +1,16 @@
 // The agent's side of the link with libtokay.
 #include "agent/link.h"
 
+#include <dlfcn.h>
+
+#include "agent/join.h"
 #include "agent/markers.h"
-#include "wire/link.h"
 
 static struct tk_link *_Atomic library;
 
 static void bind(struct tk_program_thread *own)
 {
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_calling_thread();
 	if (thread)
 		tk_labels_bind(thread, TK_LABELS_OF_PROGRAM, own ? &own->labels : NULL);
 }
@@ -37,6 +39,26 @@ __attribute__((visibility("default"))) void tokay_agent_connect(struct tk_link *
 		link->agent = &calls;
 }
 
+void tk_link_find_library(void)
+{
+	void *handle = library ? NULL : dlopen(TK_LIBRARY_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+	__typeof__(&tokay_private_link) link = handle ? dlsym(handle, "tokay_private_link") : NULL;
+	if (link)
+		tokay_agent_connect(link());
+	dlerror();
+}
+
+struct tk_program_thread *tk_link_newest_thread(void)
+{
+	return library ? library->newest_thread : NULL;
+}
+
+void tk_link_bind_own(struct tk_agent_thread *thread)
+{
+	struct tk_program_thread *own = library ? library->own_thread() : NULL;
+	tk_labels_bind(thread, TK_LABELS_OF_PROGRAM, own ? &own->labels : NULL);
+}
+
 void tk_link_describe(struct tk_agent_thread *thread)
 {
 	const struct tk_labels *labels = thread->labels.of[TK_LABELS_OF_PROGRAM];
@@ -44,5 +66,5 @@ void tk_link_describe(struct tk_agent_thread *thread)
 		return;
 	const struct tk_program_thread *own =
 		(const void *)((const char *)labels - offsetof(struct tk_program_thread, labels));
-	tk_name_thread(0, own->name);
+	tk_name_thread(thread->tid, own->name);
 }

@@ -5,6 +5,7 @@
 
 #include "agent/clock.h"
 #include "agent/events.h"
+#include "agent/join.h"
 #include "agent/labels.h"
 #include "wire/annotations.h"
 
@@ -55,7 +56,7 @@ TK_INLINE char *put(char *at, struct text text)
 // The calling thread, if it is being recorded and its ring is not flooded.
 TK_INLINE struct tk_agent_thread *writer(void)
 {
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_calling_thread();
 	if (!thread || !thread->armed || !tk_recording())
 		return NULL;
 	struct tk_ring *ring = &thread->slot->events;
@@ -175,7 +176,7 @@ uint64_t tk_span_open(const struct tokay_marker *marker, uintptr_t caller_sp)
 // It may use the spared room: a span whose end is lost is lost whole.
 void tk_span_close(uint64_t span)
 {
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_calling_thread();
 	struct tk_span_end_record *record =
 		span ? tk_event_begin(thread, TK_RECORD_SPAN_END, sizeof *record) : NULL;
 	if (!record)
@@ -204,7 +205,7 @@ void tk_counter_write(const char *name, const char *unit, bool cumulative, doubl
 
 void tk_name_thread(pid_t tid, const char *name)
 {
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_calling_thread();
 	struct text text = measure(name, MOST_THREAD_NAME_BYTES);
 	struct tk_thread_name_record *record =
 		text.length ? tk_event_begin(thread, TK_RECORD_THREAD_NAME,

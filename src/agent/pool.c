@@ -40,6 +40,7 @@ struct tk_agent_thread *tk_pool_at(uint32_t index)
 void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
+	thread->starting = false;
 	tk_labels_end(thread);
 	uint64_t top = free_top;
 	do
@@ -119,7 +120,7 @@ void tk_pool_reset(const struct tk_agent_thread *kept)
 		struct tk_agent_thread *thread = threads[index];
 		if (!thread)
 			continue;
-		thread->armed = false;
+		thread->armed = thread->locked = thread->writing_event = false;
 		thread->timer = -1;
 		if (thread != kept)
 			tk_pool_give(thread);

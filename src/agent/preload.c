@@ -1,4 +1,4 @@
-// The life of a process into which the agent was preloaded: its start, its forks and its exit.
+// The life of a process that has the agent: its start, its forks and its exit.
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -6,6 +6,7 @@
 
 #include "agent/clock.h"
 #include "agent/hook.h"
+#include "agent/join.h"
 #include "agent/session.h"
 #include "agent/thread.h"
 
@@ -13,14 +14,19 @@ typedef int main_function(int argc, char **argv, char **envp);
 
 static main_function *program_main;
 
+static void prepare_fork(void)
+{
+	tk_calling_thread();
+}
+
 static void record_forked_child(void)
 {
+	tk_threads_forget_others();
 	if (!tk_session.follows_exec || (tk_session.shared && tk_session.shared->stopped))
 		return;
 	int saved_errno = errno;
 	struct tk_settings settings = tk_session.settings;
 	settings.previous_image = 0;
-	tk_threads_forget_others();
 	tk_session_start(&settings, false);
 	errno = saved_errno;
 }
@@ -36,11 +42,11 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 
 	struct tk_settings settings;
 	struct dl_find_object self;
-	if (tk_settings_extract(envp, &settings) && !_dl_find_object(start, &self)) {
+	if (!_dl_find_object(start, &self))
 		tk_session.agent_path = self.dlfo_link_map->l_name;
-		pthread_atfork(NULL, NULL, record_forked_child);
+	pthread_atfork(prepare_fork, NULL, record_forked_child);
+	if (tk_settings_extract(envp, &settings) && tk_session.agent_path)
 		tk_session_start(&settings, false);
-	}
 	errno = saved_errno;
 }
 

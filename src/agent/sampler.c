@@ -77,7 +77,7 @@ TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
 	if (!thread)
 		return;
 	atomic_store_explicit(&thread->traps, thread->traps + 1, memory_order_relaxed);
-	if (tk_session.shared->perf_off)
+	if (tk_session.shared->perf_off || thread->lacks_perf)
 		return;
 	uint64_t now_ns = tk_now_ns();
 	if (now_ns < thread->rest_until_ns) {
@@ -100,7 +100,7 @@ TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
 		return;
 	thread->cpu_ns += expiries * tk_session.settings.tick_period_ns;
 	uint64_t now_ns = tk_now_ns();
-	if (tk_session.shared->perf_off) {
+	if (tk_session.shared->perf_off || thread->lacks_perf) {
 		take_sample(thread, context, TK_SAMPLE_TICK, now_ns);
 	} else if (tk_context_left_kernel(context)) {
 		take_sample(thread, context, TK_SAMPLE_TICK | TK_SAMPLE_KERNEL, now_ns);

@@ -18,7 +18,9 @@ struct tk_session {
 	pid_t pid;
 	uint64_t image;
 
-	bool follows_exec; // Programs that this one starts are to be recorded too.
+	_Atomic bool is_late;     // There may be threads that the agent did not see start.
+	_Atomic bool is_adopting; // It is looking for them right now.
+	bool follows_exec;        // Programs that this one starts are to be recorded too.
 	struct tk_settings settings;
 	const char *agent_path;
 	char *const *argv;

@@ -60,6 +60,15 @@ void tk_mask_adopt(bool blocked)
 		change_real_mask(SIG_UNBLOCK, TK_TRAP_BIT);
 }
 
+void tk_mask_adopt_saved(uint64_t *mask)
+{
+	if (!(*mask & TK_TRAP_BIT))
+		return;
+	blocked_with_trap = blockable(*mask);
+	trap_blocked = true;
+	*mask &= ~TK_TRAP_BIT;
+}
+
 // The next sample is then a whole period away, and exec comes long before that.
 static void spin_until_sampled(void)
 {

@@ -17,6 +17,9 @@ void tk_mask_enable(void);
 // really is.
 void tk_mask_adopt(bool blocked);
 
+// The same from a handler, for the mask that the thread will go back to.
+void tk_mask_adopt_saved(uint64_t *mask);
+
 // Whether the program believes that the calling thread blocks SIGTRAP, now or when its real mask
 // was `real`.
 bool tk_mask_blocks_trap(void);

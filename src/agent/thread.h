@@ -27,6 +27,14 @@ struct tk_agent_thread {
 	size_t stack_bytes;
 	bool trap_blocked;
 
+	_Atomic bool starting; // From pthread_create until the thread runs.
+
+	// For threads that are older than the recording: see late.c and join.h.
+	_Atomic bool locked;
+	_Atomic bool joined;    // The thread knows of this state, and has its signal stack.
+	_Atomic bool must_join; // It has yet to do its part in this recording.
+	bool lacks_perf;        // Ticks serve it alone.
+
 	_Atomic pid_t tid; // 0 while it is in the pool.
 	_Atomic int timer; // -1 for none.
 	unsigned exit_rounds;
@@ -70,6 +78,16 @@ TK_INLINE struct tk_agent_thread *tk_thread_of_context(const ucontext_t *context
 void tk_thread_attach(struct tk_agent_thread *thread);
 // The same for the thread that starts a session, which may have been in an earlier one.
 void tk_thread_attach_current(bool adopted);
+
+// Keeps a thread's end and its adoption apart. Nothing waits while it holds this.
+void tk_thread_lock(struct tk_agent_thread *thread);
+void tk_thread_unlock(struct tk_agent_thread *thread);
+// Begins to sample another thread, whose state is locked and has its id and stack.
+void tk_thread_adopt(struct tk_agent_thread *thread);
+void tk_thread_find_main_stack(struct tk_agent_thread *thread);
+// These two are for the adopted thread itself, and are safe in a signal handler.
+void tk_thread_take_as_own(struct tk_agent_thread *thread);
+void tk_thread_recall_entry(struct tk_agent_thread *thread, const ucontext_t *context);
 
 // Tells the recorder that the calling thread's own code starts at `function`, which the caller is
 // about to run.

@@ -4,11 +4,26 @@
 #include <sys/single_threaded.h>
 
 #include "agent/clock.h"
+#include "agent/join.h"
 #include "agent/sampler.h"
 
 static tk_signal_handler *_Atomic libc_handler;
 static _Atomic bool installed;
 static _Atomic bool libc_has_installed;
+
+// Unless it came on the agent's stack, the tick only tells the time.
+static void join_and_sample(const siginfo_t *info, ucontext_t *context)
+{
+	struct tk_agent_thread *adopted = info->si_ptr;
+	if (!adopted)
+		return;
+	if (adopted == tk_thread_of_context(context))
+		tk_sample_tick(context, 1 + (uint64_t)info->si_overrun);
+	else
+		adopted->cpu_ns +=
+			(1 + (uint64_t)info->si_overrun) * tk_session.settings.tick_period_ns;
+	tk_join_at_tick(adopted, context);
+}
 
 // What happens at most once for a thread, or is not a tick at all, may make system calls.
 __attribute__((noinline)) static void tk_tick_unusual(int number, siginfo_t *info,
@@ -18,13 +33,25 @@ __attribute__((noinline)) static void tk_tick_unusual(int number, siginfo_t *inf
 	tk_signal_handler *handler = libc_handler;
 	if (info->si_code != SI_TIMER && handler)
 		handler(number, info, context);
-	else if (info->si_code == SI_TIMER && thread)
-		tk_tick_stop(thread);
+	else if (info->si_code != SI_TIMER)
+		return;
+	else if (tk_recording() && !tk_session.shared->stopped)
+		join_and_sample(info, context);
+	else if (thread || info->si_ptr)
+		tk_tick_stop(thread ? thread : info->si_ptr);
+}
+
+// The timer of a thread that was adopted carries its state.
+TK_INLINE bool must_join(const siginfo_t *info, const ucontext_t *context)
+{
+	const struct tk_agent_thread *adopted = info->si_ptr;
+	return adopted && (adopted->must_join || adopted != tk_thread_of_context(context));
 }
 
 TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 {
-	if (info->si_code != SI_TIMER || (tk_recording() && tk_session.shared->stopped))
+	if (info->si_code != SI_TIMER ||
+	    (tk_recording() && (tk_session.shared->stopped || must_join(info, context))))
 		tk_tick_unusual(number, info, context);
 	else
 		tk_sample_tick(context, 1 + (uint64_t)info->si_overrun);
@@ -57,6 +84,7 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
 	event._sigev_un._tid = thread->tid;
+	event.sigev_value.sival_ptr = thread->must_join ? thread : NULL;
 	int timer = -1;
 	if (tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))
 		return false;

@@ -15,8 +15,14 @@ enum {
 	PAGE_NUMBER_BITS = 47 - PAGE_BITS,
 };
 
-struct tk_link tk_link = {.version = TK_LINK_VERSION};
 __thread struct tk_program_thread *tk_own __attribute__((tls_model("initial-exec")));
+
+static struct tk_program_thread *peek(void)
+{
+	return tk_own;
+}
+
+struct tk_link tk_link = {.version = TK_LINK_VERSION, .own_thread = peek};
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -75,9 +81,9 @@ static void give_back(struct tk_program_thread *thread)
 // A later destructor that uses the library takes a state again, and this runs again.
 static void leave(void *thread)
 {
-	if (tk_agent())
-		tk_agent()->bind(NULL);
 	tk_own = NULL;
+	if (tk_link.agent)
+		tk_agent()->bind(NULL);
 	give_back(thread);
 }
 

@@ -8,6 +8,7 @@
 #include "wire/labels.h"
 
 #define TK_LIBRARY_SONAME "libtokay.so.0"
+#define TK_AGENT_FILE "libtokay-agent.so"
 
 enum {
 	// Raise it with every change to this file, or to the structures in wire/labels.h.
@@ -41,6 +42,7 @@ struct tk_agent_calls {
 
 struct tk_link {
 	uint32_t version;
+	struct tk_program_thread *(*own_thread)(void); // The caller's, or NULL.
 	const struct tk_agent_calls *_Atomic agent;
 	struct tk_program_thread *_Atomic newest_thread;
 };

@@ -10,6 +10,10 @@ enum tk_message_kind {
 	TK_MESSAGE_HELLO = 1,
 	// The program at `path` is being run without the agent, for the reason in `obstacle`.
 	TK_MESSAGE_UNSAMPLED,
+	// A thread that is older than the recording brings a perf event of its own.
+	TK_MESSAGE_PERF,
+	// Means nothing: that it can be sent shows that the recorder is there.
+	TK_MESSAGE_PING,
 };
 
 enum tk_message_fd {
