@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include "agent/join.h"
+#include "agent/late.h"
 #include "agent/markers.h"
 
 static struct tk_link *_Atomic library;
@@ -20,6 +21,16 @@ static bool is_recording(void)
 	return tk_recording() && !tk_session.shared->stopped;
 }
 
+static bool start(const struct tk_settings *settings)
+{
+	return tk_late_start(settings, true) == TK_LATE_STARTED;
+}
+
+static const struct tk_settings *recorder(void)
+{
+	return tk_recorder_is_there() ? &tk_session.settings : NULL;
+}
+
 static const struct tk_agent_calls calls = {
 	.bind = bind,
 	.name_thread = tk_name_thread,
@@ -29,6 +40,9 @@ static const struct tk_agent_calls calls = {
 	.close_span = tk_span_close,
 	.count = tk_counter_write,
 	.is_recording = is_recording,
+	.start = start,
+	.stop = tk_session_stop,
+	.recorder = recorder,
 };
 
 __attribute__((visibility("default"))) void tokay_agent_connect(struct tk_link *link)

@@ -8,8 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#pragma weak tokay_agent_connect
-
 enum {
 	PAGE_BITS = 12,
 	PAGE_NUMBER_BITS = 47 - PAGE_BITS,
@@ -109,7 +107,7 @@ struct tk_program_thread *tk_own_thread(void)
 	return thread;
 }
 
-static void forget_other_threads(void)
+void tk_threads_forget_others(void)
 {
 	free_top = 0;
 	for (struct tk_program_thread *thread = tk_link.newest_thread; thread;
@@ -121,12 +119,9 @@ static void forget_other_threads(void)
 	}
 }
 
-__attribute__((constructor(101))) static void meet_agent(void)
+void tk_threads_prepare(void)
 {
 	has_exit_key = !pthread_key_create(&exit_key, leave);
-	pthread_atfork(NULL, NULL, forget_other_threads);
-	if (tokay_agent_connect)
-		tokay_agent_connect(&tk_link);
 }
 
 TOKAY_API struct tk_link *tokay_private_link(void)

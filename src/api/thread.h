@@ -11,6 +11,10 @@ extern __thread struct tk_program_thread *tk_own __attribute__((tls_model("initi
 // NULL if there is no memory. It takes no lock, and calls no allocator.
 struct tk_program_thread *tk_own_thread(void);
 
+void tk_threads_prepare(void);
+// In a child of fork.
+void tk_threads_forget_others(void);
+
 // NULL while the process has no agent.
 TK_INLINE const struct tk_agent_calls *tk_agent(void)
 {

@@ -6,12 +6,13 @@
 #include <tokay.h>
 
 #include "wire/labels.h"
+#include "wire/settings.h"
 
 #define TK_LIBRARY_SONAME "libtokay.so.0"
 #define TK_AGENT_FILE "libtokay-agent.so"
 
 enum {
-	// Raise it with every change to this file, or to the structures in wire/labels.h.
+	// Raise it with every change to this file, labels.h, message.h, request.h or settings.h.
 	TK_LINK_VERSION = 1,
 };
 
@@ -26,9 +27,9 @@ struct tk_program_thread {
 	size_t long_name_bytes;
 	char short_name[128];
 	struct tk_labels labels;
+	char error[2048];
 };
 
-// Each is for the calling thread.
 struct tk_agent_calls {
 	void (*bind)(struct tk_program_thread *thread); // NULL once it is given up.
 	void (*name_thread)(pid_t tid, const char *name);
@@ -38,6 +39,11 @@ struct tk_agent_calls {
 	void (*close_span)(uint64_t span);
 	void (*count)(const char *name, const char *unit, bool cumulative, double value);
 	bool (*is_recording)(void);
+
+	// These are for the whole process, and for one thread at a time.
+	bool (*start)(const struct tk_settings *settings);
+	void (*stop)(void);
+	const struct tk_settings *(*recorder)(void); // NULL if none is at work on the process.
 };
 
 struct tk_link {

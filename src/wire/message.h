@@ -14,6 +14,8 @@ enum tk_message_kind {
 	TK_MESSAGE_PERF,
 	// Means nothing: that it can be sent shows that the recorder is there.
 	TK_MESSAGE_PING,
+	// See wire/request.h.
+	TK_MESSAGE_REQUEST,
 };
 
 enum tk_message_fd {
@@ -21,6 +23,7 @@ enum tk_message_fd {
 	TK_FD_PERF,
 	TK_FD_PROGRAM,
 	TK_FD_COUNT,
+	TK_FD_ANSWER = TK_FD_SHARED, // In a request.
 };
 
 enum {
@@ -36,6 +39,7 @@ struct tk_message {
 	uint64_t previous_image;
 	int32_t pid; // In the sender's namespace. For TK_MESSAGE_UNSAMPLED, the one that runs it.
 	int32_t parent_pid;
+	uint32_t request;
 	uint16_t obstacle;
 	uint16_t spawned;                    // `pid` is not the sender, but a child of it.
 	char path[TK_MESSAGE_TEXT_BYTES];    // For TK_MESSAGE_HELLO, the working directory.
