@@ -1,9 +1,9 @@
 // The executable lines of /proc/PID/maps, each tied to its binary when first needed.
 #include "record/address_space.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
+
+#include "record/mappings.h"
 
 // Nothing tells when a library takes the place of generated code, so that is looked up again.
 enum {
@@ -72,60 +72,6 @@ static struct region *find_region(const struct tk_address_space *space, uint64_t
 	return NULL;
 }
 
-// "7f00-7f20 r-xp 00026000 fe:00 1234   /lib/libc.so.6". The path stays in `line`.
-static bool parse_line(char *line, struct tk_mapping *out, bool *executable)
-{
-	char *at = line;
-	out->start = strtoull(at, &at, 16);
-	out->end = *at == '-' ? strtoull(at + 1, &at, 16) : 0;
-	if (strnlen(at, 6) < 6)
-		return false;
-	*executable = at[3] == 'x';
-	out->offset = strtoull(at + 5, &at, 16);
-	out->device = strtoull(at, &at, 16) << 32;
-	out->device |= *at == ':' ? strtoull(at + 1, &at, 16) : 0;
-	out->inode = strtoull(at, &at, 10);
-	out->path = at + strspn(at, " ");
-
-	static const char deleted[] = " (deleted)";
-	size_t length = strcspn(out->path, "\n");
-	size_t suffix = sizeof deleted - 1;
-	if (length > suffix && !memcmp(out->path + length - suffix, deleted, suffix))
-		length -= suffix;
-	out->path[length] = '\0';
-	return true;
-}
-
-static bool same_file(const struct tk_mapping *a, const struct tk_mapping *b)
-{
-	return a->device == b->device && a->inode == b->inode;
-}
-
-static region_list read_regions(FILE *maps)
-{
-	region_list regions = {0};
-	struct tk_mapping first_part = {0};
-	TK_AUTO(free) char *line = NULL;
-	for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
-		struct tk_mapping mapping;
-		bool executable;
-		if (!parse_line(line, &mapping, &executable))
-			continue;
-		bool has_binary = mapping.inode || !strcmp(mapping.path, "[vdso]");
-		if (has_binary && !mapping.offset &&
-		    !(same_file(&mapping, &first_part) && mapping.start == first_part.end))
-			first_part = mapping; // lld maps a small file's first page more than once.
-		// The file is no snapshot: lines may overlap if the process maps while it is read.
-		if (!executable ||
-		    (regions.count && mapping.start < regions.items[regions.count - 1].mapping.end))
-			continue;
-		mapping.header = same_file(&mapping, &first_part) ? first_part.start : 0;
-		mapping.path = has_binary ? tk_strdup(mapping.path) : NULL;
-		TK_PUSH(regions, {.mapping = mapping});
-	}
-	return regions;
-}
-
 static time_t now_s(void)
 {
 	struct timespec now;
@@ -140,14 +86,11 @@ static void refresh(struct tk_address_space *space)
 		return;
 	space->read_in = space->walk;
 	space->read_at = now_s();
-	char path[32];
-	snprintf(path, sizeof path, "/proc/%d/maps", space->task);
-	FILE *maps = fopen(path, "re");
+	tk_mapping_list mappings = tk_read_mappings(space->task);
 	region_list regions = {0};
-	if (maps) {
-		regions = read_regions(maps);
-		fclose(maps);
-	}
+	for (size_t i = 0; i < mappings.count; i++)
+		TK_PUSH(regions, {.mapping = mappings.items[i]});
+	free(mappings.items);
 	// A thread that has just exited has no maps, but its process may go on.
 	if (!regions.count)
 		return;
@@ -157,7 +100,7 @@ static void refresh(struct tk_address_space *space)
 		if (old && old->mapping.start == fresh->mapping.start &&
 		    old->mapping.end == fresh->mapping.end &&
 		    old->mapping.offset == fresh->mapping.offset &&
-		    same_file(&old->mapping, &fresh->mapping)) {
+		    tk_mappings_share_file(&old->mapping, &fresh->mapping)) {
 			fresh->loaded = old->loaded;
 			fresh->checked_in = old->checked_in;
 			old->loaded.binary = NULL;

@@ -7,6 +7,8 @@
 
 #include "base/hash.h"
 #include "record/elf_image.h"
+#include "record/mappings.h"
+#include "record/outside/go_rows.h"
 #include "record/remote_memory.h"
 
 // A code is this flag, the binary's index, and the distance from the binary's first address.
@@ -25,6 +27,7 @@ struct binary {
 	unsigned users;
 	bool has_tables;
 	struct tk_elf_tables tables;
+	struct tk_go_table *go; // May be NULL.
 };
 
 struct tk_binaries {
@@ -54,6 +57,7 @@ static void unload(struct binary *binary)
 	close_file(binary);
 	free((void *)binary->tables.frames.bytes);
 	binary->tables = (struct tk_elf_tables){0};
+	tk_go_table_destroy(TK_TAKE(binary->go));
 	binary->has_tables = false;
 }
 
@@ -114,7 +118,7 @@ static int open_if_same(const char *path, uint64_t inode)
 static int open_mapped_file(pid_t task, const struct tk_mapping *mapping)
 {
 	if (!mapping->inode)
-		return -1;
+		return tk_copy_vdso();
 	char *paths[] = {
 		tk_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task, mapping->start,
 			  mapping->end),
@@ -303,6 +307,12 @@ static bool clip_to_text(const struct tk_loaded_binary *loaded, uint64_t *start,
 	return false;
 }
 
+static bool find_go_row(const struct tk_unwind_module *module, uint64_t address, struct tk_row *out)
+{
+	const struct tk_loaded_binary *loaded = (const struct tk_loaded_binary *)module;
+	return tk_go_find_row(((struct binary *)loaded->binary)->go, address - loaded->bias, out);
+}
+
 void tk_binaries_load(struct tk_binaries *binaries, struct tk_loaded_binary *loaded, pid_t task,
 		      uint64_t start, uint64_t end)
 {
@@ -311,9 +321,11 @@ void tk_binaries_load(struct tk_binaries *binaries, struct tk_loaded_binary *loa
 	if (!binary->has_tables) {
 		struct tk_elf_source source = choose_source(binary, task, bias);
 		binary->has_tables = tk_elf_image_tables(&binary->image, &source, &binary->tables);
+		binary->go = binary->has_tables ? tk_go_table_read(source.fd) : NULL;
 	}
 	const struct tk_elf_tables *tables = &binary->tables;
 	struct tk_unwind_module *module = &loaded->module;
+	module->find_row = binary->go ? find_go_row : NULL;
 	module->eh_frame_hdr = tables->eh_frame_hdr ? bias + tables->eh_frame_hdr : 0;
 	module->eh_frame = tables->eh_frame ? bias + tables->eh_frame : 0;
 	module->frames = (struct tk_window){bias + tables->frames.start, bias + tables->frames.end,

@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "symbols/debug_info.h"
-
 // NULL if the file has none. The table is a copy; `fd` stays the caller's.
 struct tk_go_table *tk_go_table_read(int fd);
 void tk_go_table_destroy(struct tk_go_table *table);
@@ -24,7 +22,3 @@ struct tk_go_function {
 // Addresses are the ELF file's own.
 bool tk_go_table_find(const struct tk_go_table *table, uint64_t address,
 		      struct tk_go_function *out);
-
-// Appends the function at `address`, then the calls inlined into it, which are read from `fd`. What
-// they point to lasts until the next call.
-void tk_go_table_resolve(struct tk_go_table *table, int fd, uint64_t address, tk_call_list *calls);
