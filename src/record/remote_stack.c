@@ -156,9 +156,17 @@ enum tk_remote_state tk_remote_stack_read(struct tk_remote_stack *stack,
 					  struct tk_address_space *space,
 					  const struct tk_remote_thread *thread)
 {
-	stack->frames.count = 0;
 	struct tk_schedstat before;
 	tk_remote_schedstat(thread, &before);
+	return tk_remote_stack_read_after(stack, space, thread, before);
+}
+
+enum tk_remote_state tk_remote_stack_read_after(struct tk_remote_stack *stack,
+						struct tk_address_space *space,
+						const struct tk_remote_thread *thread,
+						struct tk_schedstat before)
+{
+	stack->frames.count = 0;
 	stack->schedstat = before;
 
 	char line[256];

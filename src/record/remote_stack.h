@@ -57,6 +57,11 @@ void tk_remote_stack_release(struct tk_remote_stack *stack);
 enum tk_remote_state tk_remote_stack_read(struct tk_remote_stack *stack,
 					  struct tk_address_space *space,
 					  const struct tk_remote_thread *thread);
+// The same, for a caller that has just read the thread's counts.
+enum tk_remote_state tk_remote_stack_read_after(struct tk_remote_stack *stack,
+						struct tk_address_space *space,
+						const struct tk_remote_thread *thread,
+						struct tk_schedstat before);
 
 // Sets `frames`, `whole` and `guessed` from registers got elsewhere. The thread must not run
 // meanwhile. False, with errno, if its stack cannot be read at all.

@@ -1,0 +1,373 @@
+// Shares out the time between each two looks at a thread.
+#include "record/waits/account.h"
+
+#include <string.h>
+
+#include "record/clock.h"
+
+// How far the counts may be off, for a thread that is not waiting and for one that is.
+#define RUNNING_SLACK_NS (10 * TK_MS)
+#define WAITING_SLACK_NS (200 * TK_US)
+// A brief wait that was seen stands for those like it that were not, this far around.
+#define NEARBY_NS (100 * TK_MS)
+// Scattered time is gathered into samples of at most this length, across gaps no longer than this.
+#define LONGEST_SCATTER_NS (10 * TK_MS)
+#define SMALL_GAP_NS (100 * TK_US)
+// A shorter call has not slept.
+#define SHORTEST_SLEEP_NS (20 * TK_US)
+
+// The time from one look to the next.
+struct window {
+	struct tk_account *account;
+	const struct tk_look *from;
+	const struct tk_look *to;
+	size_t first_call;   // The first that ends after `from`.
+	size_t next_brief;   // The first brief wait from `to` on, or the count of looks.
+	size_t latest[2];    // One past the newest sample of time asleep, and of time ready.
+	tk_stack_id woke_in; // A wait that ended in the window; may be none.
+};
+
+static bool is_waiting(const struct tk_look *look)
+{
+	return look->wait.i != TK_NONE;
+}
+
+static bool same_wait(const struct tk_look *a, const struct tk_look *b)
+{
+	return is_waiting(a) && a->wait.i == b->wait.i && a->turns == b->turns;
+}
+
+void tk_account_open(struct tk_account *account, int64_t start_ns)
+{
+	struct tk_look start = {.time_ns = start_ns, .wait = TK_NO_STACK, .ran = TK_NO_STACK};
+	*account = (struct tk_account){.square_ns = start_ns, .brief = start};
+	TK_PUSH(account->looks, start);
+}
+
+void tk_account_release(struct tk_account *account)
+{
+	TK_CLEAR(account->looks);
+	TK_CLEAR(account->calls);
+	TK_CLEAR(account->samples);
+}
+
+void tk_account_add_look(struct tk_account *account, struct tk_look look)
+{
+	struct tk_look *last = tk_account_last_look(account);
+	if (look.time_ns <= last->time_ns)
+		return;
+	account->sleeps_explained += is_waiting(&look) && !same_wait(last, &look);
+	if (account->looks.count > 1 && same_wait(last - 1, last) && same_wait(last, &look))
+		*last = look;
+	else
+		TK_PUSH(account->looks, look);
+}
+
+static bool joins(const struct tk_weighed_sample *earlier, const struct tk_weighed_sample *later)
+{
+	const struct tk_sample *a = &earlier->sample, *b = &later->sample;
+	int64_t gap_ns = b->start_ns - (a->start_ns + a->duration_ns);
+	int64_t span_ns = b->start_ns + b->duration_ns - a->start_ns;
+	int64_t holes_ns = span_ns - earlier->weight_ns - later->weight_ns;
+	if (a->stack.i != b->stack.i || a->state != b->state || gap_ns < 0 || gap_ns > SMALL_GAP_NS)
+		return false;
+	return holes_ns <= SMALL_GAP_NS || span_ns <= LONGEST_SCATTER_NS;
+}
+
+static void emit(struct window *window, struct tk_sample sample, int64_t weight_ns)
+{
+	struct tk_account *account = window->account;
+	if (weight_ns <= 0)
+		return;
+	struct tk_weighed_sample added = {sample, weight_ns};
+	size_t *latest = &window->latest[sample.state == TK_READY];
+	struct tk_weighed_sample *last = *latest ? &account->samples.items[*latest - 1] : NULL;
+	if (last && joins(last, &added)) {
+		last->sample.duration_ns =
+			sample.start_ns + sample.duration_ns - last->sample.start_ns;
+		last->weight_ns += weight_ns;
+		return;
+	}
+	TK_PUSH(account->samples, added);
+	*latest = account->samples.count;
+}
+
+static int64_t owed_ns(const struct window *window)
+{
+	return window->to->asleep_ns - window->account->asleep_paid_ns;
+}
+
+static void pay(struct window *window, struct tk_sample sample, int64_t weight_ns)
+{
+	weight_ns = TK_MAX(weight_ns, INT64_C(0));
+	emit(window, sample, weight_ns);
+	window->account->asleep_paid_ns += weight_ns;
+}
+
+static struct tk_sample wait_sample(tk_stack_id stack, bool idle, int64_t start_ns, int64_t end_ns)
+{
+	return (struct tk_sample){start_ns, end_ns - start_ns, stack, idle ? TK_IDLE : TK_BLOCKED};
+}
+
+static int64_t share(int64_t amount_ns, int64_t part, int64_t whole)
+{
+	return (int64_t)((double)amount_ns * (double)part / (double)whole) / TK_US * TK_US;
+}
+
+// The part of `calls` that lies in the window.
+static struct tk_timed_calls clip(const struct window *window, struct tk_timed_calls calls)
+{
+	int64_t start_ns = TK_MAX(calls.start_ns, window->from->time_ns);
+	int64_t end_ns = TK_MIN(calls.end_ns, window->to->time_ns);
+	calls.inside_ns = calls.count == 1 || end_ns == start_ns
+				  ? end_ns - start_ns
+				  : share(calls.inside_ns, end_ns - start_ns,
+					  calls.end_ns - calls.start_ns);
+	calls.start_ns = start_ns;
+	calls.end_ns = end_ns;
+	return calls;
+}
+
+#define FOR_EACH_CALL(window, calls)                                                           \
+	for (const struct tk_timed_calls *calls =                                              \
+		     (window)->account->calls.items + (window)->first_call;                    \
+	     calls < (window)->account->calls.items + (window)->account->calls.count &&        \
+	     calls->start_ns < (window)->to->time_ns;                                          \
+	     calls++)
+
+// Whether the look saw a wait that the agent has not timed.
+static bool is_witness(const struct tk_account *account, const struct tk_look *look)
+{
+	if (!is_waiting(look) || !look->polls)
+		return is_waiting(look);
+	size_t low = 0;
+	for (size_t high = account->calls.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (account->calls.items[middle].start_ns <= look->time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	// A look's time is read after the look, by when the call may have returned.
+	return !low || account->calls.items[low - 1].end_ns < look->time_ns - TK_MS;
+}
+
+static bool is_brief(const struct tk_account *account, const struct tk_look *look)
+{
+	return look > account->looks.items && look < tk_account_last_look(account) &&
+	       !same_wait(look - 1, look) && !same_wait(look, look + 1) && !look->idle &&
+	       is_witness(account, look);
+}
+
+static const struct tk_look *nearest_brief_wait(struct window *window)
+{
+	struct tk_account *account = window->account;
+	const struct tk_look *looks = account->looks.items;
+	window->next_brief = TK_MAX(window->next_brief, (size_t)(window->to - looks));
+	while (window->next_brief < account->looks.count &&
+	       !is_brief(account, &looks[window->next_brief]))
+		window->next_brief++;
+
+	int64_t back_ns = is_waiting(&account->brief)
+				  ? window->from->time_ns - account->brief.time_ns
+				  : INT64_MAX;
+	int64_t ahead_ns = window->next_brief < account->looks.count
+				   ? looks[window->next_brief].time_ns - window->to->time_ns
+				   : INT64_MAX;
+	if (TK_MIN(back_ns, ahead_ns) > NEARBY_NS)
+		return NULL;
+	return back_ns <= ahead_ns ? &account->brief : &looks[window->next_brief];
+}
+
+// A call's time includes some on the CPU, and some ready after waking. If the thread also waits
+// elsewhere, the calls must not take that much from those waits.
+static void pay_calls(struct window *window, bool waits_elsewhere)
+{
+	int64_t inside_ns = 0, wakings = 0;
+	FOR_EACH_CALL(window, calls)
+	{
+		inside_ns += clip(window, *calls).inside_ns;
+		if (calls->end_ns <= window->to->time_ns &&
+		    calls->end_ns - calls->start_ns >= SHORTEST_SLEEP_NS) {
+			wakings += calls->count;
+			window->woke_in = calls->stack;
+		}
+	}
+	window->account->sleeps_explained += (uint64_t)wakings;
+	int64_t turns = (int64_t)(window->to->turns - window->from->turns);
+	int64_t ready_ns = waits_elsewhere && turns > 0
+				   ? share(window->to->ready_ns - window->from->ready_ns,
+					   TK_MIN(wakings, turns), turns)
+				   : 0;
+	int64_t amount_ns = TK_MIN(owed_ns(window), inside_ns - ready_ns);
+	FOR_EACH_CALL(window, calls)
+	{
+		struct tk_timed_calls part = clip(window, *calls);
+		if (amount_ns <= 0 || !part.inside_ns)
+			continue;
+		int64_t weight_ns = share(amount_ns, part.inside_ns, inside_ns);
+		pay(window, wait_sample(part.stack, part.idle, part.start_ns, part.end_ns),
+		    weight_ns);
+		amount_ns -= weight_ns;
+		inside_ns -= part.inside_ns;
+	}
+}
+
+// The waits at the window's two ends get the time next to them.
+static void pay_witnesses(struct window *window, bool first, bool second)
+{
+	const struct tk_look *from = window->from, *to = window->to;
+	int64_t length_ns = to->time_ns - from->time_ns;
+	int64_t amount_ns = TK_MIN(owed_ns(window), length_ns);
+	if (amount_ns <= 0 || (!first && !second))
+		return;
+	int64_t first_ns = !second ? amount_ns : !first ? 0 : share(amount_ns, 1, 2);
+	int64_t second_ns = amount_ns - first_ns;
+
+	// If it woke more than once, it is not known where in the window the time lies.
+	bool scattered = to->turns - from->turns > 1 && !from->idle && !to->idle;
+	int64_t middle_ns = from->time_ns + share(length_ns, first_ns, amount_ns);
+	pay(window,
+	    wait_sample(from->wait, from->idle, from->time_ns,
+			scattered ? middle_ns : from->time_ns + first_ns),
+	    first_ns);
+	pay(window,
+	    wait_sample(to->wait, to->idle, scattered ? middle_ns : to->time_ns - second_ns,
+			to->time_ns),
+	    second_ns);
+}
+
+static tk_stack_id running_stack(const struct window *window)
+{
+	return window->to->ran.i != TK_NONE ? window->to->ran : window->account->unsampled;
+}
+
+// A thread that never slept has lost the time to interrupts or a hypervisor, while it wanted a CPU.
+static void pay_rest(struct window *window, const struct tk_look *brief, int64_t slack_ns)
+{
+	struct tk_account *account = window->account;
+	const struct tk_look *to = window->to;
+	int64_t amount_ns = owed_ns(window);
+	int64_t start_ns = TK_MAX(TK_MIN(account->square_ns, to->time_ns - amount_ns), INT64_C(0));
+	bool may_have_slept = start_ns < account->missed_until_ns;
+	struct tk_sample sample = wait_sample(account->unsampled, false, start_ns, to->time_ns);
+
+	if (brief && may_have_slept && to->turns != window->from->turns) {
+		sample.stack = brief->wait;
+	} else if (amount_ns <= slack_ns) {
+		if (amount_ns <= WAITING_SLACK_NS)
+			account->square_ns = to->time_ns;
+		return;
+	} else if (!may_have_slept) {
+		sample.stack = running_stack(window);
+		sample.state = TK_READY;
+	}
+	pay(window, sample, amount_ns);
+	account->square_ns = to->time_ns;
+}
+
+// The kernel counts ready time when it is over, so it may reach back beyond the window.
+static void pay_ready(struct window *window)
+{
+	struct tk_account *account = window->account;
+	const struct tk_look *from = window->from, *to = window->to;
+	// Time that was wrongly taken for sleep, and is written already, cannot be paid twice.
+	int64_t amount_ns =
+		to->ready_ns - account->ready_paid_ns + TK_MIN(owed_ns(window), INT64_C(0));
+	if (amount_ns <= 0)
+		return;
+	int64_t start_ns = TK_MAX(TK_MIN(from->time_ns, to->time_ns - amount_ns), INT64_C(0));
+	tk_stack_id stack = window->woke_in.i != TK_NONE ? window->woke_in : running_stack(window);
+	emit(window, (struct tk_sample){start_ns, to->time_ns - start_ns, stack, TK_READY},
+	     amount_ns);
+	account->ready_paid_ns += amount_ns;
+}
+
+static void settle_window(struct window *window, int64_t slack_ns)
+{
+	struct tk_account *account = window->account;
+	const struct tk_look *from = window->from, *to = window->to;
+	while (window->first_call < account->calls.count &&
+	       account->calls.items[window->first_call].end_ns <= from->time_ns)
+		window->first_call++;
+	if (is_brief(account, from))
+		account->brief = *from;
+
+	bool first = is_witness(account, from), second = is_witness(account, to);
+	const struct tk_look *brief = nearest_brief_wait(window);
+	// A thread that is woken goes on looking the same until it gets a CPU.
+	if (first)
+		window->woke_in = from->wait;
+	pay_calls(window, first || second || brief);
+	pay_witnesses(window, first, second);
+	pay_rest(window, brief, slack_ns);
+	pay_ready(window);
+	if (to->turns != from->turns)
+		window->woke_in = TK_NO_STACK;
+}
+
+// Puts a look at `time_ns` into a wait that spans it.
+static void split_wait(struct tk_account *account, int64_t time_ns)
+{
+	size_t at = account->looks.count - 1;
+	while (at && account->looks.items[at - 1].time_ns > time_ns)
+		at--;
+	struct tk_look look = account->looks.items[at];
+	if (!at || look.time_ns <= time_ns || !same_wait(&account->looks.items[at - 1], &look))
+		return;
+	TK_PUSH(account->looks, look);
+	struct tk_look *place = &account->looks.items[at];
+	memmove(place + 1, place, (account->looks.count - 1 - at) * sizeof *place);
+	place->asleep_ns = TK_MIN(place[-1].asleep_ns + (time_ns - place[-1].time_ns),
+				  place->asleep_ns);
+	place->time_ns = time_ns;
+}
+
+#define DROP_FIRST(array, dropped)                                       \
+	do {                                                             \
+		(array).count -= (dropped);                              \
+		if (dropped)                                             \
+			memmove((array).items, (array).items + (dropped), \
+				(array).count * sizeof *(array).items);  \
+	} while (0)
+
+static void settle(struct tk_account *account, int64_t until_ns, bool closing)
+{
+	struct tk_look *looks = account->looks.items, *last = tk_account_last_look(account);
+	for (struct tk_look *look = last; look > looks; look--)
+		look[-1].asleep_ns = TK_MIN(look[-1].asleep_ns, look->asleep_ns);
+	if (account->sleeps > account->sleeps_explained)
+		account->missed_until_ns = last->time_ns;
+	account->sleeps_explained = account->sleeps;
+
+	struct window window = {.account = account, .from = looks, .woke_in = TK_NO_STACK};
+	for (; window.from < last && window.from[1].time_ns <= until_ns; window.from++) {
+		window.to = window.from + 1;
+		settle_window(&window, closing && window.to == last ? 0
+				       : is_waiting(window.to)      ? WAITING_SLACK_NS
+								    : RUNNING_SLACK_NS);
+	}
+	DROP_FIRST(account->looks, (size_t)(window.from - looks));
+	DROP_FIRST(account->calls, window.first_call);
+}
+
+void tk_account_settle(struct tk_account *account, int64_t until_ns)
+{
+	split_wait(account, until_ns);
+	settle(account, until_ns, false);
+}
+
+void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns)
+{
+	split_wait(account, end_ns - TK_US);
+	while (account->looks.count > 1 && tk_account_last_look(account)->time_ns >= end_ns)
+		account->looks.count--;
+	struct tk_look end = *tk_account_last_look(account);
+	end.time_ns = TK_MAX(end_ns, end.time_ns);
+	end.ready_ns = TK_MIN(end.ready_ns, off_cpu_ns);
+	end.asleep_ns = off_cpu_ns - end.ready_ns;
+	end.turns++;
+	end.wait = TK_NO_STACK;
+	TK_PUSH(account->looks, end);
+	settle(account, end.time_ns, true);
+}

@@ -1,0 +1,71 @@
+// Turns looks at one thread into samples of the time that it spent off the CPU.
+//
+// The kernel's counts say how much time that was, and the looks say whose it is, so a thread's four
+// states always add up to its life. The counts of a thread that is not waiting lag behind, so a
+// look is settled only once later ones have corrected it.
+#pragma once
+
+#include "profile/samples.h"
+
+// Times are whole microseconds, and amounts count from the thread's start.
+struct tk_look {
+	int64_t time_ns;
+	int64_t ready_ns;
+	int64_t asleep_ns; // What is left of its life after running and ready; never too little.
+	uint64_t turns;    // How often it has been given a CPU.
+	tk_stack_id wait;  // None if it was running or ready.
+	tk_stack_id ran;   // The running sample next to it; may be none.
+	bool idle;         // The program has said that this wait is for work.
+	bool polls;        // The wait may be one of the logged calls.
+};
+
+// One or more calls of poll or its kin, with one stack, that the agent has timed.
+struct tk_timed_calls {
+	int64_t start_ns;
+	int64_t end_ns;    // TK_STILL_IN_CALL until it returns.
+	int64_t inside_ns; // For several calls, their sum.
+	uint32_t count;
+	tk_stack_id stack;
+	bool idle;
+};
+
+#define TK_STILL_IN_CALL INT64_MAX
+
+struct tk_weighed_sample {
+	struct tk_sample sample;
+	int64_t weight_ns;
+};
+
+struct tk_account {
+	// The caller appends these in order of time, the looks through tk_account_add_look().
+	TK_ARRAY(struct tk_look) looks; // The first is settled.
+	TK_ARRAY(struct tk_timed_calls) calls;
+	// The caller sets these before it settles.
+	tk_stack_id unsampled; // For time that no look explains.
+	uint64_t sleeps;       // How often the thread has given up the CPU of its own accord.
+	// The caller takes these after it settles.
+	TK_ARRAY(struct tk_weighed_sample) samples;
+
+	int64_t asleep_paid_ns;
+	int64_t ready_paid_ns;
+	int64_t square_ns;    // When no time asleep was owed.
+	struct tk_look brief; // The last wait that was over by the next look.
+	uint64_t sleeps_explained;
+	int64_t missed_until_ns; // Up to here, it may have slept unseen.
+};
+
+void tk_account_open(struct tk_account *account, int64_t start_ns);
+void tk_account_release(struct tk_account *account);
+
+void tk_account_add_look(struct tk_account *account, struct tk_look look);
+
+TK_INLINE struct tk_look *tk_account_last_look(const struct tk_account *account)
+{
+	return &account->looks.items[account->looks.count - 1];
+}
+
+// Makes samples of the time up to the last look that is no later than `until_ns`.
+void tk_account_settle(struct tk_account *account, int64_t until_ns);
+
+// Makes samples of all the time up to `end_ns`, of which `off_cpu_ns` was spent off the CPU.
+void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns);

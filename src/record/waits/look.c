@@ -1,0 +1,183 @@
+// Reads a thread's counts and, if it has begun a new wait, its stack.
+#include "record/waits/look.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "record/clock.h"
+#include "record/threads.h"
+
+#define HIDDEN_NAME "(hidden wait)"
+
+static int open_file(const struct tk_recorded_thread *thread, const char *name)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/proc/%d/task/%d/%s", thread->process->pid, thread->tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+// Half of the recorder's descriptors stay free for what cannot do without.
+static void keep_files_open(struct tk_waits *waits, struct tk_recorded_thread *thread)
+{
+	struct tk_remote_thread *remote = &thread->watched->remote;
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) || waits->files_open + 2 > limit.rlim_cur / 2)
+		return;
+	remote->schedstat_fd = open_file(thread, "schedstat");
+	remote->syscall_fd = open_file(thread, "syscall");
+	waits->files_open += (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
+}
+
+void tk_look_close_files(struct tk_waits *waits, struct tk_watched_thread *watched)
+{
+	struct tk_remote_thread *remote = &watched->remote;
+	waits->files_open -= (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
+	tk_auto_close(&remote->schedstat_fd);
+	tk_auto_close(&remote->syscall_fd);
+	remote->schedstat_fd = remote->syscall_fd = -1;
+}
+
+bool tk_look_count_sleeps(struct tk_recorded_thread *thread)
+{
+	static const char label[] = "\nvoluntary_ctxt_switches:";
+	char status[8192];
+	tk_read_task_file(thread->process->pid, thread->tid, "status", status, sizeof status);
+	const char *line = strstr(status, label);
+	if (line)
+		thread->watched->account.sleeps = strtoull(line + strlen(label), NULL, 10);
+	return line;
+}
+
+// Anyone may read a thread's state.
+static enum tk_remote_state state_without_stack(const struct tk_recorded_thread *thread)
+{
+	char stat[128];
+	tk_read_task_file(thread->process->pid, thread->tid, "stat", stat, sizeof stat);
+	const char *name_end = strrchr(stat, ')');
+	if (!name_end || !name_end[1] || strchr("ZX", name_end[2]))
+		return TK_REMOTE_GONE;
+	return name_end[2] == 'R' ? TK_REMOTE_RUNNING : TK_REMOTE_HIDDEN;
+}
+
+static tk_stack_id hidden_stack(struct tk_recording *recording,
+				const struct tk_recorded_thread *thread)
+{
+	struct tk_profile *profile = recording->profile;
+	struct tk_recorded_process *process = thread->process;
+	if (!process->watched->told_hidden)
+		tk_profile_warn(profile,
+				"the stacks of %s's waits are hidden from tokay, so their time is "
+				"under " HIDDEN_NAME "; `tokay doctor` says what can hide them",
+				tk_string(profile, tk_process_row(recording, process)->name));
+	process->watched->told_hidden = true;
+	return tk_stacks_intern(&profile->stacks, thread->entry,
+				tk_profile_synthetic_frame(profile, HIDDEN_NAME));
+}
+
+static bool is_loop_call(long number)
+{
+	return number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
+	       number == SYS_pselect6 || number == SYS_epoll_wait || number == SYS_epoll_pwait ||
+	       number == SYS_epoll_pwait2;
+}
+
+// Fills in where the thread waits, if it does, and brings `counts` up to date.
+static enum tk_remote_state find_wait(struct tk_recording *recording,
+				      struct tk_recorded_thread *thread, struct tk_schedstat *counts,
+				      struct tk_look *look)
+{
+	struct tk_wait_stacks *stacks = &recording->waits->stacks;
+	struct tk_watched_process *process = thread->process->watched;
+	if (!process->space)
+		process->space = tk_address_space_create(tk_wait_stacks_binaries(stacks),
+							 thread->process->pid);
+	enum tk_remote_state state = tk_remote_stack_read_after(&stacks->last, process->space,
+								&thread->watched->remote, *counts);
+	if (stacks->last.schedstat.turns)
+		*counts = stacks->last.schedstat;
+	if (state == TK_REMOTE_HIDDEN)
+		state = state_without_stack(thread);
+
+	if (state == TK_REMOTE_WAITING) {
+		look->wait = tk_wait_stacks_intern(stacks, recording);
+		look->polls = is_loop_call(stacks->last.syscall);
+	} else if (state == TK_REMOTE_HIDDEN) {
+		look->wait = hidden_stack(recording, thread);
+		look->polls = true;
+	}
+	return state;
+}
+
+static void set_amounts(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			const struct tk_schedstat *counts, struct tk_look *look)
+{
+	struct tk_watched_thread *watched = thread->watched;
+	tk_thread_note_cpu(recording, thread, counts->running_ns);
+	int64_t off_cpu_ns = look->time_ns - tk_thread_row(recording, thread)->start_ns -
+			     thread->final_cpu_ns / TK_US * TK_US;
+	if (watched->ready_origin_ns < 0)
+		watched->ready_origin_ns =
+			thread->cpu_origin_ns ? (int64_t)counts->ready_ns
+					      : TK_MAX((int64_t)counts->ready_ns - off_cpu_ns, 0);
+	look->ready_ns = ((int64_t)counts->ready_ns - watched->ready_origin_ns) / TK_US * TK_US;
+	look->ready_ns = TK_MAX(look->ready_ns, tk_account_last_look(&watched->account)->ready_ns);
+	look->asleep_ns = off_cpu_ns - look->ready_ns;
+	look->turns = counts->turns;
+}
+
+static void extend_wait(struct tk_account *account, int64_t time_ns)
+{
+	struct tk_look look = *tk_account_last_look(account);
+	look.asleep_ns += time_ns - look.time_ns;
+	look.time_ns = time_ns;
+	look.ran = TK_NO_STACK;
+	if (look.wait.i != TK_NONE)
+		tk_account_add_look(account, look);
+}
+
+void tk_look_extend(struct tk_recorded_thread *thread)
+{
+	if (!thread->watched->gone)
+		extend_wait(&thread->watched->account, thread->process->watched->quiet_ns);
+}
+
+int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_watched_thread *watched = thread->watched;
+	if (watched->looked_ns < 0)
+		keep_files_open(recording->waits, thread);
+	tk_look_extend(thread);
+
+	struct tk_schedstat counts, before = watched->counts;
+	if (!tk_remote_schedstat(&watched->remote, &counts) && errno == ESRCH) {
+		watched->gone = true;
+		return 0;
+	}
+	if (counts.turns && counts.turns == before.turns &&
+	    tk_account_last_look(&watched->account)->wait.i != TK_NONE) {
+		watched->looked_ns = tk_recording_elapsed_ns(recording);
+		extend_wait(&watched->account, watched->looked_ns);
+		return 0;
+	}
+
+	struct tk_look look = {.wait = TK_NO_STACK, .ran = TK_NO_STACK};
+	enum tk_remote_state state = find_wait(recording, thread, &counts, &look);
+	look.time_ns = watched->looked_ns = watched->changed_ns =
+		tk_recording_elapsed_ns(recording);
+	if (state == TK_REMOTE_GONE) {
+		// The counts of a thread that has exited can be read until it is collected.
+		watched->gone = true;
+		if (!counts.turns)
+			return 0;
+	}
+	if (state == TK_REMOTE_WOKE || (look.wait.i != TK_NONE && !look.polls))
+		watched->untimed_wait_ns = look.time_ns;
+	set_amounts(recording, thread, &counts, &look);
+	tk_account_add_look(&watched->account, look);
+	watched->counts = counts;
+	watched->ran_since_flush = true;
+	return before.turns ? (int64_t)(counts.running_ns - before.running_ns) : 0;
+}

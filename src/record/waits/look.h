@@ -1,0 +1,15 @@
+// One look at a thread, through /proc: has it run, and if it waits, where?
+#pragma once
+
+#include "record/waits/watched.h"
+
+// Returns the CPU time that the thread has used since the last look.
+int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *thread);
+
+// Notes that the thread, if it was last seen waiting, still was at its process's `quiet_ns`.
+void tk_look_extend(struct tk_recorded_thread *thread);
+
+// Brings its account's count of sleeps up to date. False if the thread has gone.
+bool tk_look_count_sleeps(struct tk_recorded_thread *thread);
+
+void tk_look_close_files(struct tk_waits *waits, struct tk_watched_thread *watched);

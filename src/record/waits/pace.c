@@ -1,0 +1,191 @@
+// Decides which threads to look at, and when.
+//
+// A thread that keeps starting new waits is looked at as often as running threads are sampled, as
+// far as the recorder's allowance of CPU time goes. Threads that wait cost nothing until their
+// process's CPU clock shows that one of them has run.
+#include "record/clock.h"
+#include "record/waits/look.h"
+#include "record/waits/waits.h"
+
+#define LONGEST_PAUSE_NS (10 * TK_MS)
+// A thread is lively for this long after it was seen in a wait that only looks can time.
+#define LIVELY_NS (200 * TK_MS)
+// What may be spent at once, and so what a short recording can have on top.
+#define BURST_NS (40 * TK_MS)
+#define WAKE_UP_COST_NS (10 * TK_US)
+// With this much of late, a thread counts as busy.
+#define BUSY_CPU_NS (20 * TK_MS)
+
+enum {
+	// Each allowance earns these shares of the time that passes and of the threads' CPU time.
+	TIME_DIVISOR = 125,
+	CPU_DIVISOR = 200,
+	// A wait's end may be misplaced by this share of its length.
+	WAIT_DIVISOR = 64,
+};
+
+struct round {
+	struct tk_recording *recording;
+	bool at_all;
+	int64_t cpu_ns;   // The recorder's own clock, when it last paid.
+	int64_t pause_ns; // Until the next look is wanted.
+};
+
+static bool can_afford(const struct round *round, struct tk_allowance *allowance)
+{
+	int64_t now_ns = round->recording->now_ns;
+	int64_t earned_ns = allowance->earned_until_ns
+				    ? (now_ns - allowance->earned_until_ns) / TIME_DIVISOR
+				    : BURST_NS;
+	allowance->left_ns = TK_MIN(allowance->left_ns + earned_ns, BURST_NS);
+	allowance->earned_until_ns = now_ns;
+	return allowance->left_ns > 0 || round->at_all;
+}
+
+// With no `allowance`, what was spent is forgiven.
+static void pay(struct round *round, struct tk_allowance *allowance)
+{
+	int64_t cpu_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (allowance)
+		allowance->left_ns -= cpu_ns - round->cpu_ns;
+	round->cpu_ns = cpu_ns;
+}
+
+static bool was_waiting(const struct tk_watched_thread *watched)
+{
+	return tk_account_last_look(&watched->account)->wait.i != TK_NONE;
+}
+
+static bool is_busy(const struct tk_recorded_thread *thread)
+{
+	return thread->tid == thread->process->pid || thread->watched->recent_cpu_ns > BUSY_CPU_NS ||
+	       !was_waiting(thread->watched);
+}
+
+static int64_t pause_for(const struct tk_recording *recording,
+			 const struct tk_watched_thread *watched)
+{
+	int64_t least_ns = TK_MAX(recording->profile->interval_ns, TK_MS);
+	int64_t most_ns = TK_MAX(least_ns, LONGEST_PAUSE_NS);
+	int64_t age_ns = recording->now_ns - watched->changed_ns;
+	if (watched->gone || watched->changed_ns - watched->untimed_wait_ns > LIVELY_NS)
+		return most_ns;
+	return TK_MIN(TK_MAX(age_ns / WAIT_DIVISOR, least_ns), most_ns);
+}
+
+// Returns the CPU time that the look has brought to light.
+static int64_t look(struct round *round, struct tk_recorded_thread *thread)
+{
+	struct tk_waits *waits = round->recording->waits;
+	int64_t used_ns = tk_look_at(round->recording, thread);
+	thread->watched->recent_cpu_ns += used_ns;
+	waits->busy.left_ns += used_ns / CPU_DIVISOR;
+	waits->resting.left_ns += used_ns / CPU_DIVISOR;
+	return used_ns;
+}
+
+#define FOR_EACH_THREAD(process, thread)                                                   \
+	for (struct tk_recorded_thread **thread##_at = (process)->threads.items, *thread;  \
+	     thread##_at < (process)->threads.items + (process)->threads.count &&          \
+	     (thread = *thread##_at);                                                      \
+	     thread##_at++)
+
+static void look_at_new_threads(struct round *round, struct tk_recorded_process *process)
+{
+	bool found = false;
+	FOR_EACH_THREAD(process, thread)
+	{
+		if (thread->watched->looked_ns >= 0 || thread->watched->gone)
+			continue;
+		look(round, thread);
+		found = true;
+	}
+	if (found)
+		pay(round, NULL);
+}
+
+// Returns what the process's clock has beyond those of its threads.
+static int64_t look_at_busy_threads(struct round *round, struct tk_recorded_process *process,
+				    bool affordable)
+{
+	struct tk_recording *recording = round->recording;
+	// It is read first, so a thread that runs meanwhile can only make the answer smaller.
+	int64_t others_ns = affordable && process->watched->clock
+				    ? tk_read_clock_ns(process->watched->clock)
+				    : 0;
+	FOR_EACH_THREAD(process, thread)
+	{
+		struct tk_watched_thread *watched = thread->watched;
+		if (affordable && !watched->gone && is_busy(thread) &&
+		    watched->looked_ns < recording->now_ns)
+			look(round, thread);
+		others_ns -= (int64_t)watched->counts.running_ns;
+		round->pause_ns = TK_MIN(round->pause_ns, pause_for(recording, watched));
+	}
+	return others_ns;
+}
+
+// Those that ran lately come first, and the rest are spared if these account for all the time.
+static void look_at_resting_threads(struct round *round, struct tk_recorded_process *process,
+				    int64_t others_ns)
+{
+	struct tk_watched_process *watched = process->watched;
+	int64_t now_ns = round->recording->now_ns;
+	for (int64_t age_ns = LIVELY_NS;; age_ns *= 8) {
+		bool some_left = false;
+		FOR_EACH_THREAD(process, thread)
+		{
+			if (watched->clock && others_ns <= watched->others_ns)
+				return;
+			if (thread->watched->gone || thread->watched->looked_ns >= now_ns)
+				continue;
+			if (now_ns - thread->watched->changed_ns < age_ns)
+				others_ns -= look(round, thread);
+			else
+				some_left = true;
+		}
+		if (!some_left)
+			break;
+	}
+	watched->others_ns = TK_MAX(watched->others_ns, others_ns);
+}
+
+void tk_waits_look(struct tk_recording *recording, bool at_all)
+{
+	struct tk_waits *waits = recording->waits;
+	struct round round = {recording, at_all, .pause_ns = TK_SECOND};
+	tk_recording_read_clock(recording);
+	pay(&round, NULL);
+	// Every process gets its turn in a round, or none does.
+	bool busy = can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
+	bool resting = busy && can_afford(&round, &waits->resting);
+
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		struct tk_recorded_process *process = recording->processes.items[i];
+		if (!process->watched)
+			continue;
+		look_at_new_threads(&round, process);
+		int64_t others_ns = look_at_busy_threads(&round, process, busy);
+		if (!busy)
+			continue;
+		pay(&round, &waits->busy);
+		bool quiet = process->watched->clock && others_ns <= process->watched->others_ns;
+		if (!quiet && resting) {
+			look_at_resting_threads(&round, process, others_ns);
+			pay(&round, &waits->resting);
+		}
+		if (quiet || resting)
+			process->watched->quiet_ns = recording->now_ns;
+	}
+
+	if (busy && round.pause_ns < LONGEST_PAUSE_NS)
+		waits->busy.left_ns -= WAKE_UP_COST_NS;
+	int64_t due_ns = recording->now_ns + TK_MAX(round.pause_ns - TK_MS / 2,
+						    -waits->busy.left_ns * TIME_DIVISOR);
+	waits->due_ns = busy ? due_ns : TK_MIN(waits->due_ns, due_ns);
+}
+
+int64_t tk_waits_due_ns(const struct tk_recording *recording)
+{
+	return recording->waits->due_ns;
+}

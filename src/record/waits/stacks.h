@@ -1,0 +1,27 @@
+// Takes a waiting thread's stack from outside, as a row of the profile.
+#pragma once
+
+#include "record/recording.h"
+#include "record/remote_stack.h"
+
+// Zeroed, it is ready.
+struct tk_wait_stacks {
+	struct tk_binaries *binaries; // NULL until tk_wait_stacks_binaries().
+	struct tk_remote_stack last;  // The one just taken.
+	struct tk_map libraries;      // By the binary's index.
+	struct tk_map frames;         // By code.
+};
+
+void tk_wait_stacks_release(struct tk_wait_stacks *stacks);
+
+// Forgets the rows that it knows, for a profile whose tables start afresh.
+void tk_wait_stacks_forget(struct tk_wait_stacks *stacks);
+
+struct tk_binaries *tk_wait_stacks_binaries(struct tk_wait_stacks *stacks);
+
+// The bare frame for a code of those binaries, or none for one of the agent's.
+tk_frame_id tk_wait_stacks_frame(struct tk_wait_stacks *stacks, struct tk_recording *recording,
+				 uint64_t code);
+
+// The row for `stacks->last`.
+tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording);

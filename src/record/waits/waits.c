@@ -1,0 +1,133 @@
+// Begins and ends the watch on each thread, and hands its account's samples to the profile.
+#include "record/waits/waits.h"
+
+#include "record/clock.h"
+#include "record/waits/look.h"
+
+// A running sample further off says nothing of where the thread was kept from the CPU.
+#define NEIGHBOURING_NS (100 * TK_MS)
+
+void tk_waits_create(struct tk_recording *recording)
+{
+	recording->waits = TK_NEW(struct tk_waits, 1);
+}
+
+void tk_waits_destroy(struct tk_recording *recording)
+{
+	if (recording->waits)
+		tk_wait_stacks_release(&recording->waits->stacks);
+	free(TK_TAKE(recording->waits));
+}
+
+void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_recorded_process *process = thread->process;
+	if (!process->watched) {
+		process->watched = TK_NEW(struct tk_watched_process, 1);
+		if (clock_getcpuclockid(process->pid, &process->watched->clock))
+			process->watched->clock = 0;
+	}
+	// Its time so far was taken for that of threads that have ended.
+	process->watched->others_ns = INT64_MIN;
+
+	int64_t start_ns = tk_thread_row(recording, thread)->start_ns;
+	thread->watched = TK_NEW(struct tk_watched_thread, 1);
+	*thread->watched = (struct tk_watched_thread){
+		.remote = {thread->tid, -1, -1},
+		.ready_origin_ns = -1,
+		.looked_ns = -1,
+		.changed_ns = start_ns,
+		.untimed_wait_ns = start_ns,
+		.gone = !thread->tid,
+	};
+	tk_account_open(&thread->watched->account, start_ns);
+}
+
+// Ready time is charged to the running sample that ends it, or else the one before.
+static void find_running_samples(const struct tk_samples *samples, struct tk_account *account)
+{
+	size_t row = 0;
+	tk_stack_id stack = account->looks.items[0].ran;
+	int64_t stack_ns = account->looks.items[0].time_ns;
+	for (size_t i = 1; i < account->looks.count; i++) {
+		struct tk_look *look = &account->looks.items[i];
+		for (; row < samples->count && (stack.i == TK_NONE || stack_ns < look[-1].time_ns);
+		     row++) {
+			if (tk_sample_duration_ns(samples, row))
+				continue;
+			if (samples->start_ns[row] > look->time_ns + NEIGHBOURING_NS)
+				break;
+			stack = samples->stack[row];
+			stack_ns = samples->start_ns[row];
+		}
+		if (look->ran.i == TK_NONE && stack_ns > look[-1].time_ns - NEIGHBOURING_NS)
+			look->ran = stack;
+	}
+}
+
+static void prepare(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_profile *profile = recording->profile;
+	struct tk_account *account = &thread->watched->account;
+	tk_look_extend(thread);
+	find_running_samples(&tk_thread_row(recording, thread)->samples, account);
+	account->unsampled = tk_stacks_intern(&profile->stacks, thread->entry,
+					      tk_profile_synthetic_frame(profile, TK_UNSAMPLED_NAME));
+}
+
+static void hand_over(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_account *account = &thread->watched->account;
+	for (size_t i = 0; i < account->samples.count; i++)
+		tk_recording_add_sample(recording, thread, account->samples.items[i].sample,
+					account->samples.items[i].weight_ns);
+	account->samples.count = 0;
+}
+
+void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_watched_thread *watched = thread->watched;
+	const struct tk_thread *row = tk_thread_row(recording, thread);
+	if (watched->looked_ns < 0)
+		watched->account.sleeps = UINT64_MAX;
+	else if (watched->ran_since_flush)
+		tk_look_count_sleeps(thread);
+	prepare(recording, thread);
+	tk_account_close(&watched->account, row->end_ns,
+			 row->end_ns - row->start_ns - thread->ledger.charged_ns);
+	hand_over(recording, thread);
+
+	tk_look_close_files(recording->waits, watched);
+	tk_account_release(&watched->account);
+	free(TK_TAKE(thread->watched));
+}
+
+void tk_waits_end_process(struct tk_recorded_process *process)
+{
+	if (process->watched)
+		tk_address_space_destroy(process->watched->space);
+	free(TK_TAKE(process->watched));
+}
+
+void tk_waits_flush(struct tk_recording *recording, int64_t held_ns)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++) {
+			struct tk_recorded_thread *thread = process->threads.items[k];
+			struct tk_watched_thread *watched = thread->watched;
+			if (watched->ran_since_flush)
+				tk_look_count_sleeps(thread);
+			watched->ran_since_flush = false;
+			watched->recent_cpu_ns /= 2;
+			prepare(recording, thread);
+			tk_account_settle(&watched->account, recording->now_ns - held_ns);
+			hand_over(recording, thread);
+		}
+	}
+}
+
+bool tk_waits_has_run(const struct tk_recorded_thread *thread)
+{
+	return thread->watched->ran_since_flush;
+}

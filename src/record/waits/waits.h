@@ -1,0 +1,27 @@
+// Watches threads from outside, and records the time that they spend ready, blocked and idle.
+// No thread is stopped or signalled for it.
+#pragma once
+
+#include "record/recording.h"
+
+void tk_waits_create(struct tk_recording *recording);
+// All processes must have ended.
+void tk_waits_destroy(struct tk_recording *recording);
+
+void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
+// Its row has its end, and its ledger is settled.
+void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
+void tk_waits_end_process(struct tk_recorded_process *process);
+
+// Looks at the threads that are due, or with `at_all` at every thread that may have run.
+void tk_waits_look(struct tk_recording *recording, bool at_all);
+
+// When tk_waits_look() is next wanted, on the profile's clock.
+int64_t tk_waits_due_ns(const struct tk_recording *recording);
+
+// Adds to the profile the samples of all but the last `held_ns`, which later looks may correct.
+// The rings must have been drained since the last look.
+void tk_waits_flush(struct tk_recording *recording, int64_t held_ns);
+
+// Whether the thread has been seen to run since the last flush.
+bool tk_waits_has_run(const struct tk_recorded_thread *thread);

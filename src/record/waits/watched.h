@@ -1,0 +1,42 @@
+// What the recorder keeps in order to watch threads from outside. For this folder alone.
+#pragma once
+
+#include "record/waits/account.h"
+#include "record/waits/stacks.h"
+
+// CPU time that the recorder may spend on looks.
+struct tk_allowance {
+	int64_t left_ns;
+	int64_t earned_until_ns;
+};
+
+struct tk_waits {
+	struct tk_wait_stacks stacks;
+	struct tk_allowance busy;    // For threads that use the CPU, and main threads.
+	struct tk_allowance resting; // For the others.
+	int64_t due_ns;              // When the next look is wanted.
+	size_t files_open;
+};
+
+struct tk_watched_process {
+	struct tk_address_space *space;
+	clockid_t clock; // Its CPU clock; 0 if there is none.
+	// What that clock has beyond the clocks of the threads that are watched: the time of those
+	// that have ended. While it stays so, none of the threads that were waiting has run.
+	int64_t others_ns;
+	int64_t quiet_ns; // When that was last seen.
+	bool told_hidden;
+};
+
+struct tk_watched_thread {
+	struct tk_remote_thread remote;
+	struct tk_account account;
+	struct tk_schedstat counts; // As of the last look.
+	int64_t ready_origin_ns;    // What the kernel had counted before its start; -1 if unknown.
+	int64_t looked_ns;          // -1 before the first look.
+	int64_t changed_ns;         // When it was last seen to have run.
+	int64_t untimed_wait_ns;    // When it was last seen in a wait that the agent does not time.
+	int64_t recent_cpu_ns;      // Halved at each flush.
+	bool ran_since_flush;
+	bool gone;
+};
