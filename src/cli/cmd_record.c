@@ -109,7 +109,7 @@ static bool record(struct tk_invocation *call, const struct settings *settings,
 	TK_AUTO(error) struct tokay_error *error = NULL;
 	bool ended = false, expired = false;
 	for (int64_t shown_ns = 0; !error && !expired;) {
-		if ((ended = tk_child_wait(child, TK_RECORDER_STEP_MS)))
+		if ((ended = tk_child_wait(child, tk_recorder_pause_ms(recorder))))
 			break;
 		error = tk_recorder_step(recorder);
 		expired = settings->duration_ns && recording->now_ns >= settings->duration_ns;

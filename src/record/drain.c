@@ -100,6 +100,7 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 					       (time_ns - earlier_ns) / TK_US * TK_US,
 					       cpu_ns - earlier_ns);
 	}
+	slot->thread->slot = slot->slot;
 	tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
 	tk_thread_settle(recording, slot->thread, time_ns, boundary->tid == process->own_pid);
 }
@@ -236,6 +237,8 @@ void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *ima
 		struct tk_recorded_thread *thread = TK_TAKE(slot->thread);
 		if (thread && slot->slot->final_tid == thread->own_tid)
 			tk_thread_note_cpu(recording, thread, slot->slot->final_cpu_ns);
+		if (thread)
+			thread->slot = NULL;
 	}
 	recording->threads_missed += image->shared->threads_missed;
 	recording->execs_missed += image->shared->execs_missed;

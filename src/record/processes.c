@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "record/drain.h"
 #include "record/threads.h"
+#include "record/waits/waits.h"
 #include "wire/program.h"
 
 static const char *obstacle_reason(uint32_t obstacle)
@@ -167,6 +168,7 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 	end_image(recording, process, time_ns, false);
 	struct tk_process *row = tk_process_row(recording, process);
 	row->end_ns = TK_MAX(time_ns, row->start_ns);
+	tk_waits_end_process(process);
 	tk_auto_close(&process->pid_fd);
 	free(process->threads.items);
 	free(process);
@@ -207,15 +209,13 @@ void tk_processes_drain(struct tk_recording *recording)
 	recording->processes.count = kept;
 }
 
-void tk_processes_poll(struct tk_recording *recording, bool names)
+void tk_processes_poll_names(struct tk_recording *recording, bool of_all)
 {
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
-		for (size_t k = 0; k < process->threads.count; k++) {
-			tk_thread_poll_cpu(recording, process->threads.items[k]);
-			if (names && !process->gone)
+		for (size_t k = 0; k < process->threads.count && !process->gone; k++)
+			if (of_all || tk_waits_has_run(process->threads.items[k]))
 				tk_thread_poll_name(recording, process->threads.items[k]);
-		}
 	}
 }
 

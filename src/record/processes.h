@@ -14,9 +14,9 @@ void tk_processes_find_exits(struct tk_recording *recording);
 // Reads every ring, and ends the processes that have exited.
 void tk_processes_drain(struct tk_recording *recording);
 
-// Looks from outside at every thread's CPU clock and, with `names`, its name. Call it before a
+// Reads from outside the names of the threads that have run lately, or `of_all`. Call it before a
 // drain.
-void tk_processes_poll(struct tk_recording *recording, bool names);
+void tk_processes_poll_names(struct tk_recording *recording, bool of_all);
 
 // Ends the recording of those that are still alive.
 void tk_processes_release(struct tk_recording *recording);

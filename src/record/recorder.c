@@ -12,10 +12,12 @@
 #include "record/clock.h"
 #include "record/processes.h"
 #include "record/record_file.h"
+#include "record/waits/waits.h"
 #include "store/store.h"
 
 #define WRITE_PERIOD_NS (500 * TK_MS)
-#define POLL_PERIOD_NS (50 * TK_MS)
+// How long the time between two looks at a thread is left open to correction.
+#define WAITS_HELD_NS (200 * TK_MS)
 // Far below any tick, so that every tick that finds a thread running fires, and reads its CPU clock
 // to this precision.
 #define FINE_TICK_PERIOD_NS (50 * TK_US)
@@ -26,7 +28,7 @@ struct tk_recorder {
 	struct tk_record_file output;
 	struct tk_store_writer *writer;
 	int64_t written_ns;
-	int64_t polled_ns;
+	int64_t drained_ns;
 };
 
 static struct tokay_error *choose_timers(const struct tk_record_options *options,
@@ -87,6 +89,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	struct tk_recording *recording = &recorder->recording;
 	recording->profile = tk_profile_create();
 	recording->namer = tk_namer_create(NULL);
+	tk_waits_create(recording);
 	describe(recording->profile, options);
 	TK_TRY(tk_record_file_open(options->output, &recorder->output));
 	TK_TRY(choose_timers(options, recording));
@@ -114,6 +117,7 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 	stop(recorder);
 	tk_store_writer_destroy(recorder->writer);
 	tk_record_file_release(&recorder->output);
+	tk_waits_destroy(&recorder->recording);
 	tk_namer_destroy(recorder->recording.namer);
 	tk_profile_destroy(recorder->recording.profile);
 	tk_map_release(&recorder->recording.libraries);
@@ -146,18 +150,31 @@ void tk_recorder_begin(struct tk_recorder *recorder)
 	}
 }
 
-static void take_in(struct tk_recorder *recorder, bool polls_cpu, bool polls_names)
+static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)
 {
 	struct tk_recording *recording = &recorder->recording;
 	tk_processes_find_exits(recording);
 	for (struct tk_delivery *delivery; (delivery = tk_listener_next(recorder->listener));)
 		tk_processes_receive(recording, delivery);
-	if (polls_cpu)
-		tk_processes_poll(recording, polls_names);
+	tk_waits_look(recording, last);
+	if (polls_names)
+		tk_processes_poll_names(recording, last);
 	tk_recording_read_clock(recording);
-	if (polls_cpu)
-		recorder->polled_ns = recording->now_ns;
+	recorder->drained_ns = recording->now_ns;
 	tk_processes_drain(recording);
+}
+
+static int64_t until_drain_ns(const struct tk_recorder *recorder)
+{
+	return recorder->drained_ns + TK_RECORDER_STEP_MS * TK_MS - recorder->recording.now_ns;
+}
+
+int tk_recorder_pause_ms(const struct tk_recorder *recorder)
+{
+	const struct tk_recording *recording = &recorder->recording;
+	int64_t pause_ns =
+		TK_MIN(until_drain_ns(recorder), tk_waits_due_ns(recording) - recording->now_ns);
+	return (int)(TK_MAX(pause_ns, INT64_C(0)) / TK_MS) + 1;
 }
 
 struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
@@ -166,9 +183,14 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 	if (!recorder->listener)
 		return NULL;
 	tk_recording_read_clock(recording);
+	if (until_drain_ns(recorder) > TK_MS / 2) {
+		tk_waits_look(recording, false);
+		return NULL;
+	}
 	bool writes = recording->now_ns - recorder->written_ns >= WRITE_PERIOD_NS;
-	take_in(recorder, writes || recording->now_ns - recorder->polled_ns >= POLL_PERIOD_NS,
-		writes);
+	take_in(recorder, writes, false);
+	if (writes)
+		tk_waits_flush(recording, WAITS_HELD_NS);
 	tk_namer_collect(recording->namer, recording->profile, false);
 
 	struct tokay_error *error = writes ? write_out(recorder) : NULL;
@@ -210,7 +232,7 @@ struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_
 		return NULL;
 	// The second round ends those that announced themselves and exited during the first.
 	take_in(recorder, true, true);
-	take_in(recorder, false, false);
+	take_in(recorder, false, true);
 	if (names_survivors)
 		name_survivors(recording);
 	stop(recorder);

@@ -17,7 +17,7 @@ struct tk_record_options {
 };
 
 enum {
-	// How often to call tk_recorder_step().
+	// The rings are drained this often.
 	TK_RECORDER_STEP_MS = 10,
 };
 
@@ -34,6 +34,9 @@ const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recor
 
 // There is something to record: only now does the file replace an earlier one.
 void tk_recorder_begin(struct tk_recorder *recorder);
+
+// How long to wait before the next step.
+int tk_recorder_pause_ms(const struct tk_recorder *recorder);
 
 // Takes in what has happened since the last step. After an error, the recording has stopped, the
 // processes run on, and what was written opens.

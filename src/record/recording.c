@@ -3,14 +3,14 @@
 
 #include "record/clock.h"
 
-static int64_t elapsed_ns(const struct tk_recording *recording)
+int64_t tk_recording_elapsed_ns(const struct tk_recording *recording)
 {
-	return tk_read_clock_ns(CLOCK_MONOTONIC) - recording->origin_ns;
+	return (tk_read_clock_ns(CLOCK_MONOTONIC) - recording->origin_ns) / TK_US * TK_US;
 }
 
 void tk_recording_read_clock(struct tk_recording *recording)
 {
-	recording->now_ns = elapsed_ns(recording) / TK_US * TK_US;
+	recording->now_ns = tk_recording_elapsed_ns(recording);
 }
 
 int64_t tk_recording_time(const struct tk_recording *recording, uint64_t monotonic_ns)
@@ -19,7 +19,7 @@ int64_t tk_recording_time(const struct tk_recording *recording, uint64_t monoton
 		return 0;
 	uint64_t time_ns = monotonic_ns - (uint64_t)recording->origin_ns;
 	if (time_ns > (uint64_t)recording->now_ns)
-		time_ns = TK_MIN(time_ns, (uint64_t)elapsed_ns(recording));
+		time_ns = TK_MIN(time_ns, (uint64_t)tk_recording_elapsed_ns(recording));
 	return (int64_t)time_ns / TK_US * TK_US;
 }
 

@@ -13,6 +13,7 @@
 struct tk_recording {
 	struct tk_profile *profile;
 	struct tk_namer *namer;
+	struct tk_waits *waits;
 	struct tk_settings settings;
 	int64_t origin_ns; // CLOCK_MONOTONIC at the profile's time 0.
 	int64_t now_ns;    // On the profile's clock, as of this round of the recorder's.
@@ -32,6 +33,7 @@ struct tk_recorded_process {
 	int pid_fd; // -1 if it had gone before it could be opened.
 	bool gone;
 	uint64_t image_id;
+	struct tk_watched_process *watched;            // See record/waits.
 	struct tk_image *image;                        // NULL if its program has no agent.
 	TK_ARRAY(struct tk_recorded_thread *) threads; // Those that are alive.
 };
@@ -48,11 +50,16 @@ struct tk_recorded_thread {
 	int64_t cpu_origin_ns; // Its CPU clock when the recording of it began.
 	int64_t final_cpu_ns;  // The latest reading of that clock, by anyone.
 	struct tk_ledger ledger;
-	int64_t settled_ns; // When the ledger was last seen to have no shortfall.
+	struct tk_watched_thread *watched;
+	struct tk_slot *slot; // In its image's shared memory; NULL if it has no agent.
+	int64_t settled_ns;   // When the ledger was last seen to have no shortfall.
 };
 
 // A time from a process, on the profile's clock: in whole microseconds, and not in the future.
 int64_t tk_recording_time(const struct tk_recording *recording, uint64_t monotonic_ns);
+
+// The time on that clock right now.
+int64_t tk_recording_elapsed_ns(const struct tk_recording *recording);
 
 // Brings `now_ns` up to date.
 void tk_recording_read_clock(struct tk_recording *recording);

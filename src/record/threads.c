@@ -7,9 +7,10 @@
 
 #include "base/log.h"
 #include "record/clock.h"
+#include "record/waits/waits.h"
 #include "wire/records.h"
 
-static bool read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_t size)
+bool tk_read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_t size)
 {
 	char path[64];
 	snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, file);
@@ -23,7 +24,7 @@ static bool read_task_file(pid_t pid, pid_t tid, const char *file, char *text, s
 static pid_t innermost_tid(pid_t pid, pid_t tid)
 {
 	char status[4096];
-	read_task_file(pid, tid, "status", status, sizeof status);
+	tk_read_task_file(pid, tid, "status", status, sizeof status);
 	char *line = strstr(status, "\nNSpid:");
 	if (!line)
 		return 0;
@@ -77,6 +78,7 @@ struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
 	row->main = own_tid == process->own_pid;
 	row->named = false;
 	row->start_ns = time_ns;
+	tk_waits_begin_thread(recording, thread);
 	tk_log(TK_LOG_VERBOSE, "thread %d (%s) of process %d added", (int)row->tid, name,
 	       process->pid);
 	return thread;
@@ -88,6 +90,7 @@ void tk_thread_end(struct tk_recording *recording, struct tk_recorded_thread *th
 	struct tk_thread *row = tk_thread_row(recording, thread);
 	row->end_ns = TK_MAX(time_ns, row->start_ns);
 	tk_thread_settle(recording, thread, row->end_ns, true);
+	tk_waits_end_thread(recording, thread);
 
 	struct tk_recorded_process *process = thread->process;
 	size_t at = process->threads.count - 1;
@@ -153,17 +156,10 @@ void tk_thread_settle(struct tk_recording *recording, struct tk_recorded_thread 
 	thread->settled_ns = time_ns;
 }
 
-void tk_thread_poll_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread)
-{
-	char text[96];
-	if (read_task_file(thread->process->pid, thread->tid, "schedstat", text, sizeof text))
-		tk_thread_note_cpu(recording, thread, strtoull(text, NULL, 10));
-}
-
 void tk_thread_poll_name(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	char name[TK_COMM_BYTES + 1];
-	if (!read_task_file(thread->process->pid, thread->tid, "comm", name, sizeof name))
+	if (!tk_read_task_file(thread->process->pid, thread->tid, "comm", name, sizeof name))
 		return;
 	name[strlen(name) - (*name != 0)] = 0;
 	tk_thread_rename(recording, thread, name, false);

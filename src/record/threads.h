@@ -28,6 +28,8 @@ int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_th
 void tk_thread_settle(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      int64_t time_ns, bool ended);
 
-// Reads the thread's CPU clock, or its name, from outside.
-void tk_thread_poll_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread);
+// Reads a file of /proc/PID/task/TID, as far as it fits. `text` is empty if that fails.
+bool tk_read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_t size);
+
+// Reads the thread's name from outside.
 void tk_thread_poll_name(struct tk_recording *recording, struct tk_recorded_thread *thread);

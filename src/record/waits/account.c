@@ -119,20 +119,20 @@ static struct tk_timed_calls clip(const struct window *window, struct tk_timed_c
 {
 	int64_t start_ns = TK_MAX(calls.start_ns, window->from->time_ns);
 	int64_t end_ns = TK_MIN(calls.end_ns, window->to->time_ns);
-	calls.inside_ns = calls.count == 1 || end_ns == start_ns
-				  ? end_ns - start_ns
-				  : share(calls.inside_ns, end_ns - start_ns,
-					  calls.end_ns - calls.start_ns);
+	calls.inside_ns =
+		calls.count == 1 || end_ns == start_ns
+			? end_ns - start_ns
+			: share(calls.inside_ns, end_ns - start_ns, calls.end_ns - calls.start_ns);
 	calls.start_ns = start_ns;
 	calls.end_ns = end_ns;
 	return calls;
 }
 
-#define FOR_EACH_CALL(window, calls)                                                           \
-	for (const struct tk_timed_calls *calls =                                              \
-		     (window)->account->calls.items + (window)->first_call;                    \
-	     calls < (window)->account->calls.items + (window)->account->calls.count &&        \
-	     calls->start_ns < (window)->to->time_ns;                                          \
+#define FOR_EACH_CALL(window, calls)                                                    \
+	for (const struct tk_timed_calls *calls =                                       \
+		     (window)->account->calls.items + (window)->first_call;             \
+	     calls < (window)->account->calls.items + (window)->account->calls.count && \
+	     calls->start_ns < (window)->to->time_ns;                                   \
 	     calls++)
 
 // Whether the look saw a wait that the agent has not timed.
@@ -318,17 +318,17 @@ static void split_wait(struct tk_account *account, int64_t time_ns)
 	TK_PUSH(account->looks, look);
 	struct tk_look *place = &account->looks.items[at];
 	memmove(place + 1, place, (account->looks.count - 1 - at) * sizeof *place);
-	place->asleep_ns = TK_MIN(place[-1].asleep_ns + (time_ns - place[-1].time_ns),
-				  place->asleep_ns);
+	place->asleep_ns =
+		TK_MIN(place[-1].asleep_ns + (time_ns - place[-1].time_ns), place->asleep_ns);
 	place->time_ns = time_ns;
 }
 
-#define DROP_FIRST(array, dropped)                                       \
-	do {                                                             \
-		(array).count -= (dropped);                              \
-		if (dropped)                                             \
+#define DROP_FIRST(array, dropped)                                        \
+	do {                                                              \
+		(array).count -= (dropped);                               \
+		if (dropped)                                              \
 			memmove((array).items, (array).items + (dropped), \
-				(array).count * sizeof *(array).items);  \
+				(array).count * sizeof *(array).items);   \
 	} while (0)
 
 static void settle(struct tk_account *account, int64_t until_ns, bool closing)

@@ -86,8 +86,8 @@ static bool is_loop_call(long number)
 
 // Fills in where the thread waits, if it does, and brings `counts` up to date.
 static enum tk_remote_state find_wait(struct tk_recording *recording,
-				      struct tk_recorded_thread *thread, struct tk_schedstat *counts,
-				      struct tk_look *look)
+				      struct tk_recorded_thread *thread,
+				      struct tk_schedstat *counts, struct tk_look *look)
 {
 	struct tk_wait_stacks *stacks = &recording->waits->stacks;
 	struct tk_watched_process *process = thread->process->watched;

@@ -58,8 +58,8 @@ static bool was_waiting(const struct tk_watched_thread *watched)
 
 static bool is_busy(const struct tk_recorded_thread *thread)
 {
-	return thread->tid == thread->process->pid || thread->watched->recent_cpu_ns > BUSY_CPU_NS ||
-	       !was_waiting(thread->watched);
+	return thread->tid == thread->process->pid ||
+	       thread->watched->recent_cpu_ns > BUSY_CPU_NS || !was_waiting(thread->watched);
 }
 
 static int64_t pause_for(const struct tk_recording *recording,
@@ -84,10 +84,10 @@ static int64_t look(struct round *round, struct tk_recorded_thread *thread)
 	return used_ns;
 }
 
-#define FOR_EACH_THREAD(process, thread)                                                   \
-	for (struct tk_recorded_thread **thread##_at = (process)->threads.items, *thread;  \
-	     thread##_at < (process)->threads.items + (process)->threads.count &&          \
-	     (thread = *thread##_at);                                                      \
+#define FOR_EACH_THREAD(process, thread)                                                  \
+	for (struct tk_recorded_thread **thread##_at = (process)->threads.items, *thread; \
+	     thread##_at < (process)->threads.items + (process)->threads.count &&         \
+	     (thread = *thread##_at);                                                     \
 	     thread##_at++)
 
 static void look_at_new_threads(struct round *round, struct tk_recorded_process *process)
@@ -157,7 +157,8 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 	tk_recording_read_clock(recording);
 	pay(&round, NULL);
 	// Every process gets its turn in a round, or none does.
-	bool busy = can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
+	bool busy =
+		can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
 	bool resting = busy && can_afford(&round, &waits->resting);
 
 	for (size_t i = 0; i < recording->processes.count; i++) {
@@ -180,8 +181,8 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 
 	if (busy && round.pause_ns < LONGEST_PAUSE_NS)
 		waits->busy.left_ns -= WAKE_UP_COST_NS;
-	int64_t due_ns = recording->now_ns + TK_MAX(round.pause_ns - TK_MS / 2,
-						    -waits->busy.left_ns * TIME_DIVISOR);
+	int64_t due_ns = recording->now_ns +
+			 TK_MAX(round.pause_ns - TK_MS / 2, -waits->busy.left_ns * TIME_DIVISOR);
 	waits->due_ns = busy ? due_ns : TK_MIN(waits->due_ns, due_ns);
 }
 

@@ -71,8 +71,9 @@ static void prepare(struct tk_recording *recording, struct tk_recorded_thread *t
 	struct tk_account *account = &thread->watched->account;
 	tk_look_extend(thread);
 	find_running_samples(&tk_thread_row(recording, thread)->samples, account);
-	account->unsampled = tk_stacks_intern(&profile->stacks, thread->entry,
-					      tk_profile_synthetic_frame(profile, TK_UNSAMPLED_NAME));
+	account->unsampled =
+		tk_stacks_intern(&profile->stacks, thread->entry,
+				 tk_profile_synthetic_frame(profile, TK_UNSAMPLED_NAME));
 }
 
 static void hand_over(struct tk_recording *recording, struct tk_recorded_thread *thread)

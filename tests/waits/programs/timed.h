@@ -32,9 +32,9 @@ static inline double asleep_ms(void)
 	}
 }
 
-#define TIMED(total_ms, ...)                          \
-	do {                                          \
-		double timed_from_ms = asleep_ms();   \
-		__VA_ARGS__;                          \
+#define TIMED(total_ms, ...)                               \
+	do {                                               \
+		double timed_from_ms = asleep_ms();        \
+		__VA_ARGS__;                               \
 		(total_ms) += asleep_ms() - timed_from_ms; \
 	} while (0)
