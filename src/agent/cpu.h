@@ -1,6 +1,7 @@
 // What the agent needs from the processor. cpu_x86_64.c has the rest.
 #pragma once
 
+#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -40,6 +41,14 @@ TK_INLINE uintptr_t tk_stack_pointer(void)
 TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
 {
 	return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+// glibc keeps it scrambled with a secret of the thread's.
+TK_INLINE uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
+{
+	uintptr_t sp = (uintptr_t)buffer->__jmpbuf[6];
+	__asm__("ror $17, %0; xor %%fs:0x30, %0" : "+r"(sp));
+	return sp;
 }
 
 // Fills in enough of `context` to walk the caller's stack.

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "agent/coroutines.h"
 #include "agent/cpu.h"
 #include "agent/events.h"
 #include "agent/join.h"
@@ -102,10 +103,15 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_lab
 
 // Returns the new depth, or TK_LABELS_LOST.
 TK_SIGSAFE static uint32_t merge(struct tk_agent_thread *thread, struct tk_label_room *room,
-				 const uint64_t *sps, uint64_t *codes, uint32_t depth)
+				 const uint64_t *sps, uint64_t *codes, uint32_t depth, bool whole)
 {
-	struct tk_label_frames frames = {sps, depth};
-	if (depth && sps[depth - 1] >= thread->stack_low && sps[depth - 1] < thread->stack_high) {
+	struct tk_label_frames frames = {sps, depth, whole};
+	struct tk_coroutine coroutine;
+	if (depth && tk_coroutine_at(sps[depth - 1], &coroutine)) {
+		frames.stack_low = coroutine.low;
+		frames.stack_high = coroutine.high;
+	} else if (depth && sps[depth - 1] >= thread->stack_low &&
+		   sps[depth - 1] < thread->stack_high) {
 		frames.stack_low = thread->stack_low;
 		frames.stack_high = thread->stack_high;
 	}
@@ -135,7 +141,7 @@ TK_SIGSAFE uint32_t tk_labels_walk(struct tk_agent_thread *thread, const ucontex
 		return tk_stack_walk(thread, context, codes, NULL, TK_MAX_DEPTH, whole);
 	struct tk_label_room *room = &thread->labels.memory->for_samples;
 	uint32_t depth = tk_stack_walk(thread, context, codes, room->sps, MOST_FRAMES, whole);
-	return merge(thread, room, room->sps, codes, depth);
+	return merge(thread, room, room->sps, codes, depth, *whole);
 }
 
 const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
@@ -153,7 +159,7 @@ const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t ca
 	uint32_t own = 0;
 	while (own < all && room->sps[own] < caller_sp)
 		own++;
-	uint32_t merged = merge(thread, room, room->sps + own, codes + own, all - own);
+	uint32_t merged = merge(thread, room, room->sps + own, codes + own, all - own, *whole);
 	if (merged == TK_LABELS_LOST) {
 		tk_labels_walk_done(thread);
 		return NULL;

@@ -28,6 +28,7 @@ struct tk_label_memory {
 struct tk_thread_labels {
 	struct tk_labels *_Atomic of[TK_LABEL_OWNERS]; // NULL while it has none.
 	struct tk_label_memory *memory;
+	struct tk_parked_label *spare_nodes;
 	bool has_sent;
 	_Atomic bool walking_here;
 };

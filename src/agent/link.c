@@ -67,10 +67,15 @@ struct tk_program_thread *tk_link_newest_thread(void)
 	return library ? library->newest_thread : NULL;
 }
 
+struct tk_labels *tk_link_own_labels(bool creates)
+{
+	struct tk_program_thread *own = library ? library->own_thread(creates) : NULL;
+	return own ? &own->labels : NULL;
+}
+
 void tk_link_bind_own(struct tk_agent_thread *thread)
 {
-	struct tk_program_thread *own = library ? library->own_thread() : NULL;
-	tk_labels_bind(thread, TK_LABELS_OF_PROGRAM, own ? &own->labels : NULL);
+	tk_labels_bind(thread, TK_LABELS_OF_PROGRAM, tk_link_own_labels(false));
 }
 
 void tk_link_describe(struct tk_agent_thread *thread)

@@ -10,6 +10,9 @@ void tk_link_find_library(void);
 // The head of the list of libtokay's states, or NULL.
 struct tk_program_thread *tk_link_newest_thread(void);
 
+// The labels that libtokay keeps for the calling thread, or NULL.
+struct tk_labels *tk_link_own_labels(bool creates);
+
 // Gives `thread`, which is the calling thread's, the labels that libtokay keeps for it.
 void tk_link_bind_own(struct tk_agent_thread *thread);
 

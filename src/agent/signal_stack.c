@@ -5,6 +5,7 @@
 #include <setjmp.h>
 
 #include "agent/hook.h"
+#include "agent/label_jumps.h"
 
 enum {
 	SMALLEST_STACK_BYTES = 2048, // The kernel's MINSIGSTKSZ.
@@ -96,5 +97,6 @@ TK_HOOK(void, __longjmp_chk, (sigjmp_buf target, int value))
 	const struct tk_agent_thread *thread = tk_this_thread;
 	if (thread && holds(&thread->program_signal_stack, tk_stack_pointer()))
 		siglongjmp(target, value);
+	tk_labels_before_longjmp(target);
 	TK_REAL(__longjmp_chk)(target, value);
 }

@@ -1,6 +1,7 @@
 // Walks the calling thread's stack.
 #include "agent/stack.h"
 
+#include "agent/coroutines.h"
 #include "agent/cpu.h"
 #include "agent/modules.h"
 #include "unwind/walk.h"
@@ -51,8 +52,10 @@ TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t addr
 	uintptr_t other = (uintptr_t)thread->program_signal_stack.ss_sp;
 	uintptr_t other_end = other + thread->program_signal_stack.ss_size;
 	uintptr_t ours = (uintptr_t)tk_signal_stack_of(thread);
-	return (sp >= other && sp < other_end &&
-		offer(address, TK_MAX(floor, page), other_end, out)) ||
+	struct tk_coroutine coroutine;
+	if (sp < other || sp >= other_end)
+		other_end = tk_coroutine_at(sp, &coroutine) ? coroutine.high : 0;
+	return offer(address, TK_MAX(floor, page), other_end, out) ||
 	       offer(address, ours, (uintptr_t)thread, out) ||
 	       offer(address, thread->stack_safe_low, thread->stack_high, out);
 }
@@ -74,6 +77,7 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 	tk_walk_start(&walk, &own.target, &regs);
 
 	uint64_t agent = tk_modules_own_base() >> TK_CODE_ADDRESS_BITS;
+	uint64_t coroutine_return = tk_coroutine_return;
 	uint32_t depth = 0;
 	while (tk_walk_next(&walk)) {
 		if (walk.code >> TK_CODE_ADDRESS_BITS == agent)
@@ -85,6 +89,10 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 		if (sps)
 			sps[depth] = walk.sp;
 		codes[depth++] = walk.foreign ? walk.code & ~TK_CODE_IN_MODULE : walk.code;
+		if (TK_UNLIKELY(walk.next.pc == coroutine_return)) {
+			walk.end = TK_WALK_OUTERMOST;
+			break;
+		}
 	}
 	*whole = walk.end == TK_WALK_OUTERMOST;
 	return depth;

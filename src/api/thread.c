@@ -15,12 +15,12 @@ enum {
 
 __thread struct tk_program_thread *tk_own __attribute__((tls_model("initial-exec")));
 
-static struct tk_program_thread *peek(void)
+static struct tk_program_thread *for_agent(bool creates)
 {
-	return tk_own;
+	return creates ? tk_own_thread() : tk_own;
 }
 
-struct tk_link tk_link = {.version = TK_LINK_VERSION, .own_thread = peek};
+struct tk_link tk_link = {.version = TK_LINK_VERSION, .own_thread = for_agent};
 
 static pthread_key_t exit_key;
 static bool has_exit_key;

@@ -52,9 +52,9 @@ TK_INLINE int64_t frame_of(const struct tk_label *label, const struct tk_label_f
 	const struct run *outer = &runs[run_count - 1];
 	if (place < frames->stack_low || place >= frames->stack_high)
 		return NOWHERE;
-	// The walk was cut short of it, or its function has returned.
 	if (place >= frames->sps[outer->last])
-		return frames->depth;
+		return frames->depth - frames->whole;
+	// Its function has returned.
 	return label->place & TK_LABEL_LOOSE ? (int64_t)outer->first : NOWHERE;
 }
 

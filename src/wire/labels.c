@@ -110,21 +110,10 @@ void tk_labels_pop(struct tk_labels *labels, uint64_t place)
 	remove_at(labels, end - 1);
 }
 
-void tk_labels_remove(struct tk_labels *labels, uint64_t low, uint64_t high,
-		      struct tk_labels *moved)
+void tk_labels_remove(struct tk_labels *labels, uint64_t low, uint64_t high)
 {
-	uint32_t count = labels->count, kept = 0;
-	tk_labels_commit(labels, 0);
-	atomic_signal_fence(memory_order_seq_cst);
-	for (uint32_t at = 0; at < count; at++) {
-		const struct tk_label *label = &labels->items[at];
-		if (tk_label_place(label) < low || tk_label_place(label) >= high) {
-			if (kept++ != at)
-				labels->items[kept - 1] = *label;
-		} else if (moved && moved->count < TK_MAX_LABELS) {
-			moved->items[moved->count] = *label;
-			tk_labels_commit(moved, moved->count + 1);
-		}
-	}
-	tk_labels_commit(labels, kept);
+	for (uint32_t at = labels->count; at--;)
+		if (tk_label_place(&labels->items[at]) >= low &&
+		    tk_label_place(&labels->items[at]) < high)
+			remove_at(labels, at);
 }

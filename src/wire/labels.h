@@ -60,9 +60,8 @@ void tk_labels_push(struct tk_labels *labels, uint64_t place, const char *name,
 // Closes the newest label at `place`, and the scopes that were opened in it and never left. With
 // TK_LABEL_LOOSE alone, it closes the newest loose label.
 void tk_labels_pop(struct tk_labels *labels, uint64_t place);
-// Closes those from `low` up to `high`, and adds them to `moved` unless that is NULL.
-void tk_labels_remove(struct tk_labels *labels, uint64_t low, uint64_t high,
-		      struct tk_labels *moved);
+// Closes those from `low` up to `high`.
+void tk_labels_remove(struct tk_labels *labels, uint64_t low, uint64_t high);
 
 TK_INLINE uint64_t tk_label_place(const struct tk_label *label)
 {
@@ -73,6 +72,7 @@ TK_INLINE uint64_t tk_label_place(const struct tk_label *label)
 struct tk_label_frames {
 	const uint64_t *sps; // Innermost first.
 	uint32_t depth;
+	bool whole;
 	uint64_t stack_low;
 	uint64_t stack_high;
 };

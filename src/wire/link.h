@@ -48,7 +48,7 @@ struct tk_agent_calls {
 
 struct tk_link {
 	uint32_t version;
-	struct tk_program_thread *(*own_thread)(void); // The caller's, or NULL.
+	struct tk_program_thread *(*own_thread)(bool creates); // The caller's, or NULL.
 	const struct tk_agent_calls *_Atomic agent;
 	struct tk_program_thread *_Atomic newest_thread;
 };

@@ -1,0 +1,23 @@
+// The stacks that the program has given to makecontext.
+//
+// Nothing tells when one is freed, so a row lasts until another takes its place. Of the rows that
+// hold an address in use, the newest is right.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct tk_parked_label;
+
+struct tk_coroutine {
+	uintptr_t low;
+	uintptr_t high;
+	struct tk_parked_label *_Atomic *parked; // Its labels, while it is not running.
+};
+
+// Safe in a handler.
+bool tk_coroutine_at(uintptr_t sp, struct tk_coroutine *out);
+
+// Where a coroutine's function returns to; UINT64_MAX until there is one.
+extern _Atomic uint64_t tk_coroutine_return;
