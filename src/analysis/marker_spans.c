@@ -40,22 +40,30 @@ static void warn_of_unknown(struct tk_selection *selection, const char *name)
 					       tk_candidates_near(&known, name)));
 }
 
+struct tokay_error *tk_parse_marker_test(const char *text, char **name, int64_t *longer_than_ns)
+{
+	*longer_than_ns = 0;
+	TK_AUTO(free) char *copy = tk_strdup(text);
+	char *sign = strrchr(copy, '>');
+	if (sign) {
+		const char *time = sign + 1 + strspn(sign + 1, " ");
+		if (isdigit((uint8_t)*time) || *time == '.') {
+			TK_TRY(tk_parse_time(time, longer_than_ns));
+			*sign = '\0';
+		}
+	}
+	*name = tk_strdup(tk_trim(copy));
+	return NULL;
+}
+
 static struct tokay_error *read_test(struct tk_selection *selection, const char *text,
 				     struct marker_test *out)
 {
 	*out = (struct marker_test){0};
 	if (find_name(selection->profile, text, &out->name))
 		return NULL;
-	TK_AUTO(free) char *copy = tk_strdup(text);
-	char *sign = strrchr(copy, '>');
-	if (sign) {
-		const char *time = sign + 1 + strspn(sign + 1, " ");
-		if (isdigit((uint8_t)*time) || *time == '.') {
-			TK_TRY(tk_parse_time(time, &out->longer_than_ns));
-			*sign = '\0';
-		}
-	}
-	const char *name = tk_trim(copy);
+	TK_AUTO(free) char *name = NULL;
+	TK_TRY(tk_parse_marker_test(text, &name, &out->longer_than_ns));
 	if (!find_name(selection->profile, name, &out->name))
 		warn_of_unknown(selection, name);
 	return NULL;

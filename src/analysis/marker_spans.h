@@ -5,3 +5,7 @@
 
 TK_MUST_USE struct tokay_error *tk_selection_narrow(struct tk_selection *selection,
 						    const struct tk_transform *transform);
+
+// Splits "NAME>16ms" or "NAME". Free the name.
+TK_MUST_USE struct tokay_error *tk_parse_marker_test(const char *text, char **name,
+						     int64_t *longer_than_ns);

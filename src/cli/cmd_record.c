@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/flight_options.h"
 #include "cli/load.h"
 #include "cli/terminal.h"
 #include "record/child.h"
@@ -111,6 +112,8 @@ static bool record(struct tk_invocation *call, const struct settings *settings,
 	for (int64_t shown_ns = 0; !error && !expired;) {
 		if ((ended = tk_child_wait(child, tk_recorder_pause_ms(recorder))))
 			break;
+		for (int number; (number = tk_child_take_signal(child));)
+			tk_flight_obey(recorder, number);
 		error = tk_recorder_step(recorder);
 		expired = settings->duration_ns && recording->now_ns >= settings->duration_ns;
 		if (recording->now_ns - shown_ns >= STATUS_PERIOD_NS && shows_live_status(call)) {
@@ -139,7 +142,8 @@ static void explain_no_samples(const struct tk_recording *recording)
 	for (size_t i = 0; i < profile->processes.count; i++)
 		had_agent |= profile->processes.items[i].sampler.i != 0;
 	tk_log(TK_LOG_WARNING, "no samples: %s",
-	       had_agent
+	       recording->paused ? "the recording was paused; SIGUSR1 to tokay resumes it"
+	       : had_agent
 		       ? "the program used too little CPU time; give it more work, or raise --rate"
 	       : profile->processes.count ? "the program cannot take tokay's agent"
 					  : "the program ended, or lost its environment, before "
@@ -183,10 +187,14 @@ static struct tokay_error *run(struct tk_invocation *call)
 			   .rate_hz = 1000},
 	};
 	TK_TRY(tk_apply_options(call, &own_options, &settings));
+	TK_AUTO(flight_options) struct tk_flight_options flight = {0};
+	TK_TRY(tk_read_flight_options(call, &flight));
+	settings.record.flight = flight;
 
 	TK_AUTO(child) struct tk_child *child = NULL;
 	TK_AUTO(recorder) struct tk_recorder *recorder = NULL;
 	TK_TRY(tk_child_create(call->operands, settings.waits_for_children, &child));
+	tk_child_keep_signals(child, tk_flight_signals(&flight));
 	TK_TRY(tk_recorder_create(&settings.record, &recorder));
 	const struct tk_recording *recording = tk_recorder_recording(recorder);
 	struct tokay_error *error = tk_child_start(child, &recording->settings);
@@ -216,7 +224,7 @@ const struct tk_command tk_cmd_record = {
 		"and signals, and tokay exits with its status.",
 	.operands = "CMD...",
 	.operands_end_options = true,
-	.groups = {&own_options},
+	.groups = {&own_options, &tk_flight_option_group},
 	.examples = {{"tokay record -- sqlite3 db < work.sql", "Record into profile.tokay"},
 		     {"tokay record -o build.tokay -- make -j8",
 		      "A build, with every compiler in it"},

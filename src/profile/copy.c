@@ -10,6 +10,9 @@ void tk_copier_release(struct tk_copier *copier)
 	free(copier->frames);
 	free(copier->stacks);
 	free(copier->path.items);
+	free(copier->process_rows.items);
+	free(copier->thread_rows.items);
+	free(copier->counter_rows.items);
 }
 
 static tk_string_id copy_text(struct tk_copier *copier, tk_string_id id, bool symbol)
@@ -31,7 +34,7 @@ tk_string_id tk_copy_string(struct tk_copier *copier, tk_string_id id)
 	return copy_text(copier, id, false);
 }
 
-static tk_library_id copy_library(struct tk_copier *copier, tk_library_id id)
+tk_library_id tk_copy_library(struct tk_copier *copier, tk_library_id id)
 {
 	if (id.i == TK_NONE)
 		return id;
@@ -40,19 +43,24 @@ static tk_library_id copy_library(struct tk_copier *copier, tk_library_id id)
 		library.name = tk_copy_string(copier, library.name);
 		library.path = tk_copy_string(copier, library.path);
 		library.build_id = tk_copy_string(copier, library.build_id);
-		copier->libraries[id.i] =
-			tk_libraries_intern(&copier->to->libraries, library).i + 1;
+		struct tk_library_table *table = &copier->to->libraries;
+		tk_library_id copied = copier->keep_libraries_apart
+					       ? tk_libraries_add(table, library)
+					       : tk_libraries_intern(table, library);
+		copier->libraries[id.i] = copied.i + 1;
 	}
 	return (tk_library_id){copier->libraries[id.i] - 1};
 }
 
-static tk_func_id copy_func(struct tk_copier *copier, tk_func_id id)
+tk_func_id tk_copy_func(struct tk_copier *copier, tk_func_id id)
 {
+	if (id.i == TK_NONE)
+		return id;
 	if (copier->funcs[id.i])
 		return (tk_func_id){copier->funcs[id.i] - 1};
 	struct tk_func func = *tk_func(copier->from, id);
 	func.name = copy_text(copier, func.name, func.library.i != TK_NONE && !func.flags);
-	func.library = copy_library(copier, func.library);
+	func.library = tk_copy_library(copier, func.library);
 	func.file = tk_copy_string(copier, func.file);
 
 	struct tk_func_table *funcs = &copier->to->funcs;
@@ -66,14 +74,14 @@ static tk_func_id copy_func(struct tk_copier *copier, tk_func_id id)
 	return copied;
 }
 
-static tk_frame_id copy_frame(struct tk_copier *copier, tk_frame_id id)
+tk_frame_id tk_copy_frame(struct tk_copier *copier, tk_frame_id id)
 {
 	if (id.i == TK_NONE)
 		return id;
 	if (!copier->frames[id.i]) {
 		struct tk_frame frame = *tk_frame(copier->from, id);
-		frame.library = copy_library(copier, frame.library);
-		frame.func = copy_func(copier, frame.func);
+		frame.library = tk_copy_library(copier, frame.library);
+		frame.func = tk_copy_func(copier, frame.func);
 		frame.file = tk_copy_string(copier, frame.file);
 		frame.category = copier->categories[frame.category];
 		copier->frames[id.i] = tk_frames_intern(&copier->to->frames, frame).i + 1;
@@ -81,7 +89,7 @@ static tk_frame_id copy_frame(struct tk_copier *copier, tk_frame_id id)
 	return (tk_frame_id){copier->frames[id.i] - 1};
 }
 
-static tk_stack_id copy_stack(struct tk_copier *copier, tk_stack_id id)
+tk_stack_id tk_copy_stack(struct tk_copier *copier, tk_stack_id id)
 {
 	const struct tk_stack_table *from = &copier->from->stacks;
 	for (; id.i != TK_NONE && !copier->stacks[id.i]; id = from->parent[id.i])
@@ -90,7 +98,7 @@ static tk_stack_id copy_stack(struct tk_copier *copier, tk_stack_id id)
 	while (copier->path.count) {
 		uint32_t row = copier->path.items[--copier->path.count];
 		copied = tk_stacks_intern(&copier->to->stacks, copied,
-					  copy_frame(copier, from->frame[row]));
+					  tk_copy_frame(copier, from->frame[row]));
 		copier->stacks[row] = copied.i + 1;
 	}
 	return copied;
@@ -114,94 +122,126 @@ static void copy_categories(struct tk_copier *copier)
 static void copy_samples(struct tk_copier *copier, const struct tk_samples *from,
 			 struct tk_samples *to, const uint32_t *values)
 {
-	tk_samples_reserve(to, from->count);
+	size_t first = to->count;
+	tk_samples_reserve(to, first + from->count);
 	for (size_t row = 0; row < from->count; row++) {
 		struct tk_sample sample = tk_sample_at(from, row);
-		sample.stack = copy_stack(copier, sample.stack);
+		sample.stack = tk_copy_stack(copier, sample.stack);
 		tk_samples_add(to, sample);
 	}
 	for (uint32_t value = 0; value < copier->from->values.count; value++)
 		for (size_t row = 0; from->values[value] && row < from->count; row++)
-			tk_samples_set_value(to, row, values[value], from->values[value][row]);
+			tk_samples_set_value(to, first + row, values[value],
+					     from->values[value][row]);
 }
 
-static void copy_marker(struct tk_copier *copier, const struct tk_thread *from,
-			struct tk_marker marker, struct tk_thread *to)
+struct tk_field tk_copy_field(struct tk_copier *copier, struct tk_field field)
 {
-	uint32_t first_field = (uint32_t)to->fields.count;
-	for (size_t i = 0; i < marker.field_count; i++) {
-		struct tk_field field = from->fields.items[marker.first_field + i];
-		field.key = tk_copy_string(copier, field.key);
-		if (field.type <= TK_FIELD_PATH)
-			field.text = tk_copy_string(copier, field.text);
-		else if (field.type == TK_FIELD_FLOW || field.type == TK_FIELD_FLOW_END)
-			field.integer ^= copier->flow_mask;
-		TK_PUSH(to->fields, field);
-	}
-	marker.first_field = first_field;
+	field.key = tk_copy_string(copier, field.key);
+	if (field.type <= TK_FIELD_PATH)
+		field.text = tk_copy_string(copier, field.text);
+	else if (field.type == TK_FIELD_FLOW || field.type == TK_FIELD_FLOW_END)
+		field.integer ^= copier->flow_mask;
+	return field;
+}
+
+struct tk_marker tk_copy_marker(struct tk_copier *copier, struct tk_marker marker)
+{
 	marker.name = tk_copy_string(copier, marker.name);
 	marker.text = tk_copy_string(copier, marker.text);
-	marker.stack = copy_stack(copier, marker.stack);
+	marker.stack = tk_copy_stack(copier, marker.stack);
 	marker.category = copier->categories[marker.category];
-	TK_PUSH(to->markers, marker);
+	return marker;
 }
 
-static void copy_thread(struct tk_copier *copier, const struct tk_thread *from,
-			uint32_t first_process, const uint32_t *values)
+static void append_marker(struct tk_copier *copier, const struct tk_thread *from,
+			  struct tk_marker marker, struct tk_thread *to)
 {
-	struct tk_thread thread = {
-		.process = first_process + from->process,
-		.tid = from->tid,
-		.name = tk_copy_string(copier, from->name),
-		.pool = tk_copy_string(copier, from->pool),
-		.main = from->main,
-		.named = from->named,
-		.entry = copy_frame(copier, from->entry),
-		.start_ns = from->start_ns,
-		.end_ns = from->end_ns,
-	};
-	copy_samples(copier, &from->samples, &thread.samples, values);
-	for (size_t row = 0; row < from->markers.count; row++)
-		copy_marker(copier, from, from->markers.items[row], &thread);
-	TK_PUSH(copier->to->threads, thread);
+	uint32_t first_field = (uint32_t)to->fields.count;
+	for (size_t i = 0; i < marker.field_count; i++)
+		TK_PUSH(to->fields,
+			tk_copy_field(copier, from->fields.items[marker.first_field + i]));
+	marker.first_field = first_field;
+	TK_PUSH(to->markers, tk_copy_marker(copier, marker));
 }
 
-static void copy_process(struct tk_copier *copier, struct tk_process process)
+// The row of `to` that a row goes to, which is cleared if it is new.
+#define PLACE(table, rows, row)                                      \
+	({                                                           \
+		if ((rows).items[row] == TK_NONE) {                  \
+			(rows).items[row] = (uint32_t)(table).count; \
+			TK_PUSH(table, {0});                         \
+		}                                                    \
+		&(table).items[(rows).items[row]];                   \
+	})
+
+void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *values)
 {
+	const struct tk_thread *from = &copier->from->threads.items[row];
+	struct tk_thread *to = PLACE(copier->to->threads, copier->thread_rows, row);
+	to->process = copier->process_rows.items[from->process];
+	to->tid = from->tid;
+	to->name = tk_copy_string(copier, from->name);
+	to->pool = tk_copy_string(copier, from->pool);
+	to->main = from->main;
+	to->named = from->named;
+	to->entry = tk_copy_frame(copier, from->entry);
+	to->start_ns = from->start_ns;
+	to->end_ns = from->end_ns;
+	copy_samples(copier, &from->samples, &to->samples, values);
+	for (size_t i = 0; i < from->markers.count; i++)
+		append_marker(copier, from, from->markers.items[i], to);
+}
+
+void tk_copy_process(struct tk_copier *copier, uint32_t row)
+{
+	struct tk_process process = copier->from->processes.items[row];
 	process.name = tk_copy_string(copier, process.name);
 	process.command = tk_copy_string(copier, process.command);
 	process.sampler = copy_text(copier, process.sampler, true);
-	TK_PUSH(copier->to->processes, process);
+	*PLACE(copier->to->processes, copier->process_rows, row) = process;
 }
 
-static void copy_counter(struct tk_copier *copier, const struct tk_counter *from,
-			 uint32_t first_process)
+void tk_copy_counter(struct tk_copier *copier, uint32_t row)
 {
-	struct tk_counter counter = {
-		.process = first_process + from->process,
-		.name = tk_copy_string(copier, from->name),
-		.unit = tk_copy_string(copier, from->unit),
-		.cumulative = from->cumulative,
-	};
-	for (size_t row = 0; row < from->points.count; row++)
-		TK_PUSH(counter.points, from->points.items[row]);
-	TK_PUSH(copier->to->counters, counter);
+	const struct tk_counter *from = &copier->from->counters.items[row];
+	struct tk_counter *to = PLACE(copier->to->counters, copier->counter_rows, row);
+	to->process = copier->process_rows.items[from->process];
+	to->name = tk_copy_string(copier, from->name);
+	to->unit = tk_copy_string(copier, from->unit);
+	to->cumulative = from->cumulative;
+	for (size_t i = 0; i < from->points.count; i++)
+		TK_PUSH(to->points, from->points.items[i]);
 }
 
-void tk_copy_threads(struct tk_copier *copier, const uint32_t *values)
+static void fill_with_none(tk_rows *rows, size_t count)
+{
+	while (rows->count < count)
+		TK_PUSH(*rows, TK_NONE);
+}
+
+void tk_copy_begin(struct tk_copier *copier)
 {
 	const struct tk_profile *from = copier->from;
 	copier->libraries = TK_NEW(uint32_t, from->libraries.rows.count);
 	copier->funcs = TK_NEW(uint32_t, from->funcs.rows.count);
 	copier->frames = TK_NEW(uint32_t, from->frames.rows.count);
 	copier->stacks = TK_NEW(uint32_t, from->stacks.count);
+	fill_with_none(&copier->process_rows, from->processes.count);
+	fill_with_none(&copier->thread_rows, from->threads.count);
+	fill_with_none(&copier->counter_rows, from->counters.count);
 	copy_categories(copier);
+}
 
-	uint32_t first_process = (uint32_t)copier->to->processes.count;
-	for (size_t i = 0; i < from->processes.count; i++)
-		copy_process(copier, from->processes.items[i]);
-	for (size_t i = 0; i < from->threads.count; i++)
-		copy_thread(copier, &from->threads.items[i], first_process, values);
-	for (size_t i = 0; i < from->counters.count; i++)
-		copy_counter(copier, &from->counters.items[i], first_process);
+void tk_copy_threads(struct tk_copier *copier, const uint32_t *values)
+{
+	const struct tk_profile *from = copier->from;
+	if (!copier->stacks)
+		tk_copy_begin(copier);
+	for (uint32_t row = 0; row < from->processes.count; row++)
+		tk_copy_process(copier, row);
+	for (uint32_t row = 0; row < from->threads.count; row++)
+		tk_copy_thread(copier, row, values);
+	for (uint32_t row = 0; row < from->counters.count; row++)
+		tk_copy_counter(copier, row);
 }

@@ -3,15 +3,18 @@
 
 #include "profile/profile.h"
 
+typedef TK_ARRAY(uint32_t) tk_rows;
+
 // Set the first fields, and zero the rest.
 struct tk_copier {
-	const struct tk_profile *from; // Finished.
+	const struct tk_profile *from;
 	struct tk_profile *to;
 	int64_t flow_mask; // The bits to flip in each flow id, so that it does not meet those of
 			   // `to`.
 	// Functions that are apart stay so, even if they come to look alike. Otherwise they are
 	// matched with those that `to` has.
 	bool keep_funcs_apart;
+	bool keep_libraries_apart;
 	// If not NULL, gives the text to use instead. A symbol is a name that came from a binary.
 	const char *(*rewrite)(void *context, const char *text, bool symbol);
 	void *context;
@@ -23,7 +26,12 @@ struct tk_copier {
 	uint32_t *frames;
 	uint32_t *stacks;
 	uint8_t categories[TK_NO_CATEGORY + 1];
-	TK_ARRAY(uint32_t) path;
+	tk_rows path;
+	// For each row of `from`, its row in `to`, or TK_NONE. One that is set before the copy is
+	// continued: it gets the description of this one, and its events after its own.
+	tk_rows process_rows;
+	tk_rows thread_rows;
+	tk_rows counter_rows;
 };
 
 // TK_AUTO(copier) calls it.
@@ -32,6 +40,22 @@ void tk_copier_release(struct tk_copier *copier);
 
 tk_string_id tk_copy_string(struct tk_copier *copier, tk_string_id id);
 
-// Appends all categories, processes, threads and counters, with their events. A sample's value `i`
-// goes to `values[i]`. Call it once.
+// Copies the categories. The functions that follow need it.
+void tk_copy_begin(struct tk_copier *copier);
+
+// None stays none.
+tk_library_id tk_copy_library(struct tk_copier *copier, tk_library_id id);
+tk_func_id tk_copy_func(struct tk_copier *copier, tk_func_id id);
+tk_frame_id tk_copy_frame(struct tk_copier *copier, tk_frame_id id);
+tk_stack_id tk_copy_stack(struct tk_copier *copier, tk_stack_id id);
+struct tk_field tk_copy_field(struct tk_copier *copier, struct tk_field field);
+// Its fields are the caller's to copy.
+struct tk_marker tk_copy_marker(struct tk_copier *copier, struct tk_marker marker);
+
+// A process comes before its threads and counters. A sample's value `i` goes to `values[i]`.
+void tk_copy_process(struct tk_copier *copier, uint32_t row);
+void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *values);
+void tk_copy_counter(struct tk_copier *copier, uint32_t row);
+
+// Begins if need be, and copies all processes, threads and counters. Call it once.
 void tk_copy_threads(struct tk_copier *copier, const uint32_t *values);

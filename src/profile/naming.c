@@ -20,7 +20,7 @@ tk_func_id tk_profile_unnamed_func(struct tk_profile *profile, tk_library_id lib
 	return tk_funcs_intern(&profile->funcs, func);
 }
 
-static bool starts_run(const struct tk_profile *profile, size_t row)
+bool tk_naming_starts_run(const struct tk_profile *profile, size_t row)
 {
 	const struct tk_naming *namings = profile->namings.items;
 	return !row || namings[row - 1].bare.i != namings[row].bare.i ||
@@ -33,7 +33,7 @@ static uint32_t *find_runs(const struct tk_profile *profile)
 	uint32_t *runs = TK_NEW(uint32_t, profile->frames.rows.count);
 	memset(runs, 0xff, profile->frames.rows.count * sizeof *runs);
 	for (size_t row = 0; row < profile->namings.count; row++)
-		if (starts_run(profile, row))
+		if (tk_naming_starts_run(profile, row))
 			runs[profile->namings.items[row].bare.i] = (uint32_t)row;
 	return runs;
 }
@@ -77,7 +77,7 @@ static void rewrite_stacks(struct tk_profile *profile, const uint32_t *runs)
 			do
 				stack = tk_stacks_add(stacks, stack,
 						      profile->namings.items[run++].named);
-			while (run < profile->namings.count && !starts_run(profile, run));
+			while (run < profile->namings.count && !tk_naming_starts_run(profile, run));
 		}
 		moved[row] = stack;
 	}

@@ -15,6 +15,8 @@
 tk_func_id tk_profile_unnamed_func(struct tk_profile *profile, tk_library_id library,
 				   uint64_t start);
 
+bool tk_naming_starts_run(const struct tk_profile *profile, size_t row);
+
 // Part of tk_profile_finish(). Rewrites the stacks with their named frames, and names the frames
 // that are still bare by their own address.
 void tk_profile_apply_namings(struct tk_profile *profile);

@@ -5,6 +5,7 @@
 #include <tokay.h>
 
 #include "base/hash.h"
+#include "profile/parts.h"
 #include "record/image.h"
 #include "record/threads.h"
 
@@ -292,4 +293,18 @@ void tk_annotations_end_thread(struct tk_recording *recording, struct tk_image *
 		}
 	}
 	annotations->spans.count = kept;
+}
+
+void tk_annotations_carry(struct tk_annotations *annotations, struct tk_copier *carry)
+{
+	for (size_t i = 0; i < annotations->counters.entries.count; i++) {
+		uint32_t *row = &annotations->counters.entries.items[i].value;
+		*row = tk_carry_counter(carry, *row);
+	}
+	for (size_t i = 0; i < annotations->spans.count; i++) {
+		struct tk_open_span *span = &annotations->spans.items[i];
+		span->marker = tk_copy_marker(carry, span->marker);
+		for (size_t k = 0; k < span->marker.field_count; k++)
+			span->fields[k] = tk_copy_field(carry, span->fields[k]);
+	}
 }

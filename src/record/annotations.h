@@ -1,6 +1,7 @@
 // Turns what a program says of itself into labels, markers, counters and thread names.
 #pragma once
 
+#include "profile/copy.h"
 #include "record/labels.h"
 
 struct tk_open_span {
@@ -43,3 +44,6 @@ void tk_annotations_end_round(struct tk_recording *recording, struct tk_image *i
 // Ends the spans that the thread leaves open; with NULL, those of all threads.
 void tk_annotations_end_thread(struct tk_recording *recording, struct tk_image *image,
 			       struct tk_recorded_thread *thread, int64_t time_ns);
+
+// See record/renewal.h.
+void tk_annotations_carry(struct tk_annotations *annotations, struct tk_copier *carry);

@@ -29,6 +29,8 @@ struct tk_child {
 	int signal_fd;
 	struct tk_witness witness;
 	bool asked_to_stop;
+	sigset_t kept;
+	sigset_t kept_pending;
 };
 
 struct tokay_error *tk_child_create(char *const *argv, bool adopts_orphans, struct tk_child **out)
@@ -175,6 +177,10 @@ static void pass_on(struct tk_child *child, const struct signalfd_siginfo *info)
 	if (is_stop(number) || number == SIGCONT)
 		child->asked_to_stop = is_stop(number);
 	bool reached_group = tk_witness_saw(&child->witness, number);
+	if (sigismember(&child->kept, number) && !reached_group) {
+		sigaddset(&child->kept_pending, number);
+		return;
+	}
 	if (child->ended) {
 		child->interrupted |= number == SIGINT || number == SIGTERM || number == SIGHUP ||
 				      number == SIGQUIT;
@@ -225,6 +231,22 @@ bool tk_child_wait(struct tk_child *child, int timeout_ms)
 	if (child->ended)
 		tk_witness_stop(&child->witness);
 	return !has_orphans(child) || child->interrupted;
+}
+
+void tk_child_keep_signals(struct tk_child *child, sigset_t kept)
+{
+	child->kept = kept;
+}
+
+int tk_child_take_signal(struct tk_child *child)
+{
+	for (int number = 1; number < NSIG; number++) {
+		if (sigismember(&child->kept_pending, number) == 1) {
+			sigdelset(&child->kept_pending, number);
+			return number;
+		}
+	}
+	return 0;
 }
 
 int tk_child_status(struct tk_child *child)

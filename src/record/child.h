@@ -2,6 +2,8 @@
 // whatever is done to tokay in its place reaches it once.
 #pragma once
 
+#include <signal.h>
+
 #include "base/error.h"
 #include "wire/settings.h"
 
@@ -21,6 +23,11 @@ TK_MUST_USE struct tokay_error *tk_child_start(struct tk_child *child,
 
 // Waits at most `timeout_ms`, or for ever if that is negative, and returns whether it has ended.
 bool tk_child_wait(struct tk_child *child, int timeout_ms);
+
+// These signals are not passed on if they are sent to tokay alone, but kept for the caller.
+void tk_child_keep_signals(struct tk_child *child, sigset_t kept);
+// The next that a wait has kept, or 0.
+int tk_child_take_signal(struct tk_child *child);
 
 // Collects it. Until then its CPU clock can still be read. As a shell would: 128+N for signal N.
 int tk_child_status(struct tk_child *child);

@@ -106,3 +106,22 @@ tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *imag
 	*known = tk_frames_intern(&recording->profile->frames, frame).i;
 	return (tk_frame_id){*known};
 }
+
+void tk_image_carry(struct tk_image *image, struct tk_copier *carry)
+{
+	tk_annotations_carry(&image->annotations, carry);
+	tk_map_release(&image->frames);
+	// Their files may be gone by now.
+	for (size_t i = 0; i < image->libraries.entries.count; i++) {
+		uint32_t *library = &image->libraries.entries.items[i].value;
+		*library = tk_copy_library(carry, (tk_library_id){*library}).i;
+	}
+	for (size_t i = 0; i < image->slots.count; i++) {
+		struct tk_slot_reader *slot = &image->slots.items[i];
+		slot->stacks.count = 0;
+		if (!slot->thread)
+			slot->frames.count = 0;
+		for (size_t k = 0; k < slot->frames.count; k++)
+			slot->frames.items[k] = tk_copy_frame(carry, slot->frames.items[k]);
+	}
+}

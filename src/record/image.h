@@ -50,3 +50,6 @@ void tk_image_find_slots(struct tk_image *image);
 
 // The bare frame for a code from this image.
 tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code);
+
+// See record/renewal.h.
+void tk_image_carry(struct tk_image *image, struct tk_copier *carry);

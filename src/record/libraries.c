@@ -17,6 +17,11 @@
 #define VDSO_NAME "[vdso]"
 #define DELETED " (deleted)"
 
+enum {
+	// Programs that are run again and again need not have their debug files read each time.
+	RECENT_LIBRARIES = 64,
+};
+
 static int open_regular(const char *path)
 {
 	struct stat status;
@@ -94,7 +99,8 @@ tk_library_id tk_library_of_file(struct tk_recording *recording, const char *pat
 		.build_id = tk_intern(profile, build_id),
 	};
 
-	uint64_t key = tk_hash_pair(library.name.i, library.build_id.i);
+	uint64_t key = tk_hash_add(tk_hash_bytes(tk_base_name(path), strlen(tk_base_name(path))),
+				   tk_hash_bytes(build_id, strlen(build_id)));
 	struct stat status;
 	if (!*build_id && fd >= 0 && !fstat(fd, &status)) {
 		key = tk_hash_add(tk_hash_add(key, status.st_dev), status.st_ino);
@@ -140,4 +146,20 @@ tk_library_id tk_library_of_module(struct tk_recording *recording, const struct 
 		fd = -1;
 	}
 	return tk_library_of_file(recording, path, build_id, fd);
+}
+
+void tk_libraries_carry(struct tk_recording *recording, struct tk_copier *carry)
+{
+	uint32_t count = (uint32_t)carry->from->libraries.rows.count;
+	for (uint32_t row = count - TK_MIN(count, (uint32_t)RECENT_LIBRARIES); row < count; row++)
+		tk_copy_library(carry, (tk_library_id){row});
+
+	TK_AUTO(map) struct tk_map old = recording->libraries;
+	recording->libraries = (struct tk_map){0};
+	for (size_t i = 0; i < old.entries.count; i++) {
+		struct tk_map_entry entry = old.entries.items[i];
+		if (carry->libraries[entry.value])
+			*tk_map_slot(&recording->libraries, entry.key) =
+				carry->libraries[entry.value] - 1;
+	}
 }

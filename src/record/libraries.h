@@ -11,3 +11,6 @@ tk_library_id tk_library_of_module(struct tk_recording *recording, const struct 
 // which may be -1.
 tk_library_id tk_library_of_file(struct tk_recording *recording, const char *path,
 				 const char *build_id, int fd);
+
+// Keeps the libraries that have been carried, and the newest. See record/renewal.h.
+void tk_libraries_carry(struct tk_recording *recording, struct tk_copier *carry);

@@ -8,6 +8,7 @@
 #include <signal.h>
 
 #include "base/map.h"
+#include "record/clock.h"
 #include "record/namer_files.h"
 #include "symbols/frames.h"
 
@@ -24,7 +25,9 @@ struct question {
 
 struct batch {
 	struct batch *next;
-	tk_library_id library;
+	uint32_t file;
+	uint64_t generation;
+	bool forgets; // It asks nothing, but frees the file's number.
 	TK_ARRAY(struct question) questions;
 	bool answered;
 	TK_ARRAY(char *) warnings;
@@ -39,8 +42,11 @@ struct queue {
 struct tk_namer {
 	// The caller's.
 	size_t frames_seen;
-	struct tk_map added; // The libraries that `files` knows.
-	size_t outstanding;  // Batches that have not come back.
+	uint64_t generation; // Answers for an earlier profile are dropped.
+	struct tk_map added; // From a library to its number in `files`.
+	uint32_t file_count;
+	tk_rows free_files;
+	size_t outstanding; // Batches that have not come back.
 	bool has_worker;
 	pthread_t worker;
 
@@ -107,8 +113,11 @@ static struct tk_resolved copy_answer(struct tk_arena *arena, struct tk_resolved
 
 static void answer_batch(struct tk_namer *namer, struct batch *batch)
 {
+	if (batch->forgets)
+		tk_namer_files_remove(namer->files, batch->file);
+	batch->answered = !batch->questions.count;
 	for (int attempt = 0; attempt < MAX_ATTEMPTS && !batch->answered; attempt++) {
-		struct tk_binary *binary = tk_namer_files_open(namer->files, batch->library.i);
+		struct tk_binary *binary = tk_namer_files_open(namer->files, batch->file);
 		if (!binary)
 			break;
 		for (size_t i = 0; i < batch->questions.count; i++) {
@@ -189,6 +198,7 @@ void tk_namer_destroy(struct tk_namer *namer)
 	tk_namer_files_destroy(namer->files);
 	tk_symbol_search_destroy(namer->search);
 	tk_map_release(&namer->added);
+	free(namer->free_files.items);
 	pthread_cond_destroy(&namer->changed);
 	pthread_mutex_destroy(&namer->lock);
 	free(namer);
@@ -198,21 +208,25 @@ void tk_namer_add_library(struct tk_namer *namer, const struct tk_profile *profi
 			  tk_library_id library, int fd)
 {
 	const struct tk_library *row = tk_library(profile, library);
-	tk_namer_files_add(namer->files, library.i, tk_string(profile, row->path),
+	uint32_t *file = tk_map_slot(&namer->added, library.i);
+	if (*file == TK_NONE)
+		*file = namer->free_files.count ? namer->free_files.items[--namer->free_files.count]
+						: namer->file_count++;
+	tk_namer_files_add(namer->files, *file, tk_string(profile, row->path),
 			   tk_string(profile, row->build_id), fd);
-	*tk_map_slot(&namer->added, library.i) = 0;
 }
 
 // Batches that the worker has not begun take further questions, so it opens each binary once
 // however far behind it is. Call it with the lock held.
-static struct batch *waiting_batch(struct tk_namer *namer, tk_library_id library)
+static struct batch *waiting_batch(struct tk_namer *namer, uint32_t file)
 {
 	struct batch *batch = namer->asked.first;
-	while (batch && batch->library.i != library.i)
+	while (batch && batch->file != file)
 		batch = batch->next;
 	if (!batch) {
 		batch = TK_NEW(struct batch, 1);
-		batch->library = library;
+		batch->file = file;
+		batch->generation = namer->generation;
 		enqueue(&namer->asked, batch);
 		namer->outstanding++;
 	}
@@ -221,47 +235,89 @@ static struct batch *waiting_batch(struct tk_namer *namer, tk_library_id library
 
 static void ask(struct tk_namer *namer, const struct tk_profile *profile)
 {
-	size_t outstanding = namer->outstanding;
 	pthread_mutex_lock(&namer->lock);
 	for (; namer->frames_seen < profile->frames.rows.count; namer->frames_seen++) {
 		tk_frame_id id = {(uint32_t)namer->frames_seen};
 		const struct tk_frame *frame = tk_frame(profile, id);
-		if (frame->func.i != TK_NONE ||
-		    tk_map_get(&namer->added, frame->library.i) == UINT32_MAX)
+		uint32_t file = tk_map_get(&namer->added, frame->library.i);
+		if (frame->func.i != TK_NONE || file == TK_NONE)
 			continue;
-		struct batch *batch = waiting_batch(namer, frame->library);
+		struct batch *batch = waiting_batch(namer, file);
 		TK_PUSH(batch->questions, {.frame = id, .address = frame->address});
 	}
-	if (namer->outstanding > outstanding)
+	if (namer->asked.first)
 		pthread_cond_broadcast(&namer->changed);
 	pthread_mutex_unlock(&namer->lock);
 	if (namer->outstanding && !namer->has_worker)
 		start_worker(namer);
 }
 
-static struct batch *take_answered(struct tk_namer *namer, bool wait)
+static struct batch *take_answered(struct tk_namer *namer, int64_t deadline_ns)
 {
 	pthread_mutex_lock(&namer->lock);
 	// Where no thread can be started, names are still better late than never.
 	if (!namer->has_worker && namer->asked.first)
 		answer_next(namer);
-	while (wait && !namer->answered.first)
-		pthread_cond_wait(&namer->changed, &namer->lock);
+	struct timespec deadline = {deadline_ns / TK_SECOND, deadline_ns % TK_SECOND};
+	for (bool late = !deadline_ns; !late && !namer->answered.first;)
+		late = pthread_cond_clockwait(&namer->changed, &namer->lock, CLOCK_MONOTONIC,
+					      &deadline);
 	struct batch *batch = dequeue(&namer->answered);
 	pthread_mutex_unlock(&namer->lock);
 	return batch;
 }
 
-void tk_namer_collect(struct tk_namer *namer, struct tk_profile *profile, bool wait)
+static void collect(struct tk_namer *namer, struct tk_profile *profile, int64_t deadline_ns)
 {
 	ask(namer, profile);
-	for (struct batch *batch; namer->outstanding && (batch = take_answered(namer, wait));) {
+	for (struct batch *batch;
+	     namer->outstanding && (batch = take_answered(namer, deadline_ns));) {
 		namer->outstanding--;
-		for (size_t i = 0; batch->answered && i < batch->questions.count; i++)
+		if (batch->forgets)
+			TK_PUSH(namer->free_files, batch->file);
+		bool of_use = batch->answered && batch->generation == namer->generation;
+		for (size_t i = 0; of_use && i < batch->questions.count; i++)
 			tk_name_frame(profile, batch->questions.items[i].frame,
 				      &batch->questions.items[i].answer);
 		for (size_t i = 0; i < batch->warnings.count; i++)
 			tk_profile_warn(profile, "%s", batch->warnings.items[i]);
 		destroy_batch(batch);
 	}
+}
+
+void tk_namer_collect(struct tk_namer *namer, struct tk_profile *profile, bool wait)
+{
+	collect(namer, profile, wait ? INT64_MAX : 0);
+}
+
+bool tk_namer_catch_up(struct tk_namer *namer, struct tk_profile *profile, int64_t timeout_ns)
+{
+	collect(namer, profile, tk_read_clock_ns(CLOCK_MONOTONIC) + timeout_ns);
+	return !namer->outstanding;
+}
+
+void tk_namer_carry(struct tk_namer *namer, const struct tk_copier *carry)
+{
+	// The names that it has given have been carried. If it owes any, it starts again.
+	bool owes = namer->outstanding;
+	for (size_t row = namer->frames_seen; row < carry->from->frames.rows.count; row++)
+		owes |= carry->frames[row] && carry->from->frames.rows.items[row].func.i == TK_NONE;
+	namer->frames_seen = owes ? 0 : carry->to->frames.rows.count;
+	namer->generation++;
+
+	TK_AUTO(map) struct tk_map old = namer->added;
+	namer->added = (struct tk_map){0};
+	pthread_mutex_lock(&namer->lock);
+	for (struct batch *batch = namer->asked.first; batch; batch = batch->next) {
+		batch->questions.count = 0;
+		batch->generation = namer->generation;
+	}
+	for (size_t i = 0; i < old.entries.count; i++) {
+		struct tk_map_entry entry = old.entries.items[i];
+		if (carry->libraries[entry.key])
+			*tk_map_slot(&namer->added, carry->libraries[entry.key] - 1) = entry.value;
+		else
+			waiting_batch(namer, entry.value)->forgets = true;
+	}
+	pthread_mutex_unlock(&namer->lock);
 }

@@ -2,7 +2,7 @@
 // delays the recorder. One thread makes all the calls, and only that one touches the profile.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/copy.h"
 
 // `symbol_dirs` is a NULL-ended list of further places to look for debug files, or NULL.
 struct tk_namer *tk_namer_create(const char *const *symbol_dirs);
@@ -19,3 +19,9 @@ void tk_namer_add_library(struct tk_namer *namer, const struct tk_profile *profi
 // Asks for the names of the bare frames added since the last call, and appends the answers so far
 // to the profile's namings, and any complaints to its warnings. With `wait`, it waits for them all.
 void tk_namer_collect(struct tk_namer *namer, struct tk_profile *profile, bool wait);
+
+// The same, waiting at most `timeout_ns`. Returns whether every frame has its answer.
+bool tk_namer_catch_up(struct tk_namer *namer, struct tk_profile *profile, int64_t timeout_ns);
+
+// Moves to the profile that `carry` fills, and lets go of the libraries that are not in it.
+void tk_namer_carry(struct tk_namer *namer, const struct tk_copier *carry);

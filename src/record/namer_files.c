@@ -44,21 +44,23 @@ struct tk_namer_files *tk_namer_files_create(struct tk_symbol_search *search)
 	return files;
 }
 
+static void destroy_library(struct library *library)
+{
+	if (!library)
+		return;
+	tk_auto_close(&library->fd);
+	tk_binary_destroy(library->binary);
+	free(library->path);
+	free(library->build_id);
+	free(library);
+}
+
 void tk_namer_files_destroy(struct tk_namer_files *files)
 {
 	if (!files)
 		return;
-	for (size_t i = 0; i < files->all.count; i++) {
-		struct library *library = files->all.items[i];
-		if (!library)
-			continue;
-		if (library->fd >= 0)
-			close(library->fd);
-		tk_binary_destroy(library->binary);
-		free(library->path);
-		free(library->build_id);
-		free(library);
-	}
+	for (size_t i = 0; i < files->all.count; i++)
+		destroy_library(files->all.items[i]);
 	free(files->all.items);
 	free(files->held.items);
 	free(files->open.items);
@@ -163,13 +165,27 @@ static struct tk_binary *open_binary(struct tk_namer_files *files, struct librar
 	return NULL;
 }
 
+static void remove_library(library_list *list, const struct library *library)
+{
+	for (size_t row = list->count; row--;)
+		if (list->items[row] == library)
+			remove_row(list, row);
+}
+
 static void close_binary(struct tk_namer_files *files, struct library *library)
 {
-	size_t row = 0;
-	while (files->open.items[row] != library)
-		row++;
-	remove_row(&files->open, row);
+	remove_library(&files->open, library);
 	tk_binary_destroy(TK_TAKE(library->binary));
+}
+
+void tk_namer_files_remove(struct tk_namer_files *files, uint32_t id)
+{
+	pthread_mutex_lock(&files->lock);
+	struct library *library = TK_TAKE(files->all.items[id]);
+	remove_library(&files->held, library);
+	pthread_mutex_unlock(&files->lock);
+	remove_library(&files->open, library);
+	destroy_library(library);
 }
 
 struct tk_binary *tk_namer_files_open(struct tk_namer_files *files, uint32_t id)

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "record/drain.h"
+#include "record/fate.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"
 #include "wire/program.h"
@@ -165,6 +166,8 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 {
 	uint64_t exit_ns = process->image ? process->image->shared->exit_ns : 0;
 	int64_t time_ns = exit_ns ? tk_recording_time(recording, exit_ns) : recording->now_ns;
+	if (process->gone)
+		tk_mark_fatal_signal(recording, process, time_ns);
 	end_image(recording, process, time_ns, false);
 	struct tk_process *row = tk_process_row(recording, process);
 	row->end_ns = TK_MAX(time_ns, row->start_ns);

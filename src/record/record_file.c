@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -11,6 +12,10 @@
 struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file *out)
 {
 	*out = (struct tk_record_file){.fd = -1};
+	if (!path) {
+		out->fd = memfd_create("tokay", MFD_CLOEXEC);
+		return out->fd < 0 ? tk_error_os(errno, NULL, "cannot record to memory") : NULL;
+	}
 	if (!*path || !strcmp(path, "-"))
 		return tk_error_usage(
 			"the recording needs a file: standard output is the program's");
@@ -44,6 +49,20 @@ struct tokay_error *tk_record_file_publish(struct tk_record_file *output)
 	free(output->path);
 	output->path = TK_TAKE(temporary);
 	return error;
+}
+
+struct tokay_error *tk_record_file_replace(struct tk_record_file *output,
+					   struct tk_record_file *successor)
+{
+	struct stat status;
+	if (!fstat(output->fd, &status))
+		fchmod(successor->fd, status.st_mode & ACCESSPERMS);
+	if ((successor->temporary_path && rename(successor->temporary_path, successor->path)) ||
+	    dup3(successor->fd, output->fd, O_CLOEXEC) < 0)
+		return tk_error_os(errno, NULL, "cannot replace it");
+	free(TK_TAKE(successor->temporary_path));
+	tk_record_file_release(successor);
+	return NULL;
 }
 
 void tk_record_file_release(struct tk_record_file *output)

@@ -10,11 +10,15 @@ struct tk_record_file {
 			      // pipe.
 };
 
-// Fails now if the file cannot be written.
+// Fails now if the file cannot be written. With no `path`, it is in memory.
 TK_MUST_USE struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file *out);
 
 // Gives the file its name. What had that name becomes FILE.old.
 TK_MUST_USE struct tokay_error *tk_record_file_publish(struct tk_record_file *output);
+
+// Puts `successor` in the place of `output`, under its name and descriptor, and releases it.
+TK_MUST_USE struct tokay_error *tk_record_file_replace(struct tk_record_file *output,
+						       struct tk_record_file *successor);
 
 // Closes it, and removes it if it was never published.
 void tk_record_file_release(struct tk_record_file *output);

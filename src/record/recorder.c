@@ -5,15 +5,13 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
 #include "record/capabilities.h"
 #include "record/clock.h"
+#include "record/fate.h"
 #include "record/processes.h"
-#include "record/record_file.h"
 #include "record/waits/waits.h"
-#include "store/store.h"
 
 #define WRITE_PERIOD_NS (500 * TK_MS)
 // How long the time between two looks at a thread is left open to correction.
@@ -25,8 +23,8 @@
 struct tk_recorder {
 	struct tk_recording recording;
 	struct tk_listener *listener; // NULL once the recording has stopped.
-	struct tk_record_file output;
-	struct tk_store_writer *writer;
+	struct tk_tape *tape;
+	struct tk_flight *flight;
 	int64_t written_ns;
 	int64_t drained_ns;
 };
@@ -73,15 +71,6 @@ static void describe(struct tk_profile *profile, const struct tk_record_options 
 	tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
 }
 
-static struct tokay_error *write_out(struct tk_recorder *recorder)
-{
-	struct tk_recording *recording = &recorder->recording;
-	recorder->written_ns = recording->profile->duration_ns = recording->now_ns;
-	struct tokay_error *error = tk_store_append(recorder->writer, recording->profile);
-	tk_profile_clear_events(recording->profile);
-	return error;
-}
-
 struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 				       struct tk_recorder **out)
 {
@@ -91,15 +80,16 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recording->namer = tk_namer_create(NULL);
 	tk_waits_create(recording);
 	describe(recording->profile, options);
-	TK_TRY(tk_record_file_open(options->output, &recorder->output));
+	TK_TRY(tk_tape_create(options->output, &recorder->tape));
+	TK_TRY(tk_flight_create(&options->flight, recording, recorder->tape, &recorder->flight));
+	recording->oom_kills = tk_count_oom_kills();
 	TK_TRY(choose_timers(options, recording));
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.recorder_pid = (uint64_t)getpid();
 
 	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);
 	recording->origin_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
-	recorder->writer = tk_store_writer_create(recorder->output.fd);
-	TK_TRY(tk_error_in_file(write_out(recorder), options->output));
+	TK_TRY(tk_flight_write(recorder->flight));
 	*out = TK_TAKE(recorder);
 	return NULL;
 }
@@ -115,8 +105,8 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 	if (!recorder)
 		return;
 	stop(recorder);
-	tk_store_writer_destroy(recorder->writer);
-	tk_record_file_release(&recorder->output);
+	tk_flight_destroy(recorder->flight);
+	tk_tape_destroy(recorder->tape);
 	tk_waits_destroy(&recorder->recording);
 	tk_namer_destroy(recorder->recording.namer);
 	tk_profile_destroy(recorder->recording.profile);
@@ -131,14 +121,28 @@ const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recor
 
 const char *tk_recorder_path(const struct tk_recorder *recorder)
 {
-	struct stat status;
-	bool is_file = !fstat(recorder->output.fd, &status) && S_ISREG(status.st_mode);
-	return is_file ? recorder->output.path : NULL;
+	return tk_tape_is_file(recorder->tape) ? tk_tape_path(recorder->tape) : NULL;
+}
+
+void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
+{
+	tk_flight_pause(recorder->flight, paused);
+}
+
+void tk_recorder_save(struct tk_recorder *recorder, const char *path, tk_saved_function *saved,
+		      void *context)
+{
+	tk_flight_save(recorder->flight, path, saved, context);
+}
+
+void tk_recorder_snapshot(struct tk_recorder *recorder)
+{
+	tk_flight_snapshot(recorder->flight);
 }
 
 void tk_recorder_begin(struct tk_recorder *recorder)
 {
-	TK_AUTO(error) struct tokay_error *error = tk_record_file_publish(&recorder->output);
+	TK_AUTO(error) struct tokay_error *error = tk_tape_publish(recorder->tape);
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s", error->message);
 
@@ -193,10 +197,12 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 		tk_waits_flush(recording, WAITS_HELD_NS);
 	tk_namer_collect(recording->namer, recording->profile, false);
 
-	struct tokay_error *error = writes ? write_out(recorder) : NULL;
+	if (writes)
+		recorder->written_ns = recording->now_ns;
+	struct tokay_error *error = tk_flight_step(recorder->flight, writes);
 	if (error)
 		stop(recorder);
-	return tk_error_in_file(error, recorder->output.path);
+	return error;
 }
 
 static void name_survivors(struct tk_recording *recording)
@@ -239,17 +245,15 @@ struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_
 	tell_what_was_missed(recording);
 
 	// The samples are safe before the wait for names, which may be long.
-	struct tokay_error *error = write_out(recorder);
+	struct tokay_error *error = tk_flight_write(recorder->flight);
 	if (!error) {
 		tk_namer_collect(recording->namer, recording->profile, true);
-		error = write_out(recorder);
+		error = tk_flight_finish(recorder->flight);
 	}
-	if (!error)
-		error = tk_store_end(recorder->writer);
 	tk_log(TK_LOG_VERBOSE,
 	       "sampling finished: %" PRIu64 " samples of %zu threads in %zu processes, %" PRIu64
 	       " lost",
 	       recording->samples, recording->profile->threads.count,
 	       recording->profile->processes.count, recording->profile->quality.lost);
-	return tk_error_in_file(error, recorder->output.path);
+	return error;
 }

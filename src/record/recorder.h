@@ -1,7 +1,7 @@
 // Records the processes that announce themselves into one file. It starts none itself.
 #pragma once
 
-#include "record/recording.h"
+#include "record/flight.h"
 
 enum tk_sampler {
 	TK_SAMPLER_AUTO,
@@ -10,10 +10,11 @@ enum tk_sampler {
 };
 
 struct tk_record_options {
-	const char *output;
+	const char *output;  // NULL to record to memory.
 	const char *command; // For the file's description.
 	int64_t rate_hz;
 	enum tk_sampler sampler;
+	struct tk_flight_options flight;
 };
 
 enum {
@@ -42,9 +43,17 @@ int tk_recorder_pause_ms(const struct tk_recorder *recorder);
 // processes run on, and what was written opens.
 TK_MUST_USE struct tokay_error *tk_recorder_step(struct tk_recorder *recorder);
 
+// These three may be called at any time, even from inside a step.
+void tk_recorder_pause(struct tk_recorder *recorder, bool paused);
+// Copies what is kept to `path`, as a complete recording, and goes on. A later step calls `saved`.
+void tk_recorder_save(struct tk_recorder *recorder, const char *path, tk_saved_function *saved,
+		      void *context);
+// The same, to a numbered file beside the output, which there must be.
+void tk_recorder_snapshot(struct tk_recorder *recorder);
+
 // Lets go of the processes, naming those that live on if `names_survivors`, and completes the file.
 TK_MUST_USE struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder,
 						   bool names_survivors);
 
-// Where the recording is, or NULL if it went to a device or pipe.
+// Where the recording is, or NULL if it went to memory, a device or a pipe.
 const char *tk_recorder_path(const struct tk_recorder *recorder);

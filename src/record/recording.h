@@ -24,6 +24,8 @@ struct tk_recording {
 	uint64_t samples;
 	uint64_t threads_missed;
 	uint64_t execs_missed;
+	uint64_t oom_kills; // Those that are accounted for. See record/fate.h.
+	bool paused;        // What happens meanwhile is dropped, so it need not be looked at.
 };
 
 struct tk_recorded_process {

@@ -1,11 +1,12 @@
 // Reads a recording, as far as it is whole.
-#include "profile/prune.h"
+#include "profile/parts.h"
 #include "store/chunk.h"
 #include "store/prefault.h"
 #include "store/read_events.h"
 
 struct reader {
-	struct tk_profile *profile;
+	struct tk_profile *profile; // The part being read.
+	bool whole;                 // It was read to its end.
 	struct tk_decompressor decompressor;
 	tk_stored_fields fields;
 };
@@ -153,11 +154,54 @@ static struct tokay_error *read_chunks(struct reader *reader, struct tk_cursor *
 		if (chunk.kind == TK_CHUNK_TABLES || chunk.kind == TK_CHUNK_EVENTS)
 			TK_TRY(tk_error_within(read_chunk(reader, &chunk), "byte %zu", offset));
 	}
-	if (tk_cursor_left(file))
-		tk_profile_warn(reader->profile,
-				"byte %zu: what follows the recording's end is ignored; "
-				"to join recordings, use tokay merge",
-				tk_cursor_offset(file));
+	reader->whole = true;
+	return NULL;
+}
+
+// Reads from a header to the end of its part, into a new `reader->profile`.
+static struct tokay_error *read_part(struct reader *reader, struct tk_cursor *file)
+{
+	size_t start = tk_cursor_offset(file), left = tk_cursor_left(file);
+	reader->profile = tk_profile_create();
+	reader->fields.count = 0;
+	tk_cursor_bytes(file, TK_STORE_MAGIC_BYTES);
+	uint32_t version = tk_cursor_u32(file);
+	reader->whole = false;
+	if (file->failed)
+		mark_incomplete(reader->profile, start + left, "the header is cut short");
+	else if (version == TK_STORE_VERSION)
+		TK_TRY(read_chunks(reader, file));
+	else
+		return tk_error("byte %zu: the recording has format version %u, and this tokay "
+				"reads version %d; it needs a newer tokay, or is damaged",
+				start + TK_STORE_MAGIC_BYTES, version, TK_STORE_VERSION);
+	reader->profile->format = tk_intern(reader->profile, "tokay");
+	return NULL;
+}
+
+static struct tokay_error *read_later_parts(struct reader *reader, struct tk_cursor *file,
+					    struct tk_part_joiner *joiner)
+{
+	while (reader->whole && tk_cursor_left(file)) {
+		size_t start = tk_cursor_offset(file);
+		if (tk_store_recognises(file->at, tk_cursor_left(file)))
+			TK_TRY(read_part(reader, file));
+		const struct tk_profile *part = reader->profile;
+		if (part && tk_part_follows(joiner, part)) {
+			TK_TRY(tk_error_within(tk_part_join(joiner, TK_TAKE(reader->profile)),
+					       "the part at byte %zu", start));
+			continue;
+		}
+		if (part && !reader->whole && !part->start_unix_ns)
+			mark_incomplete(joiner->whole, start,
+					"the next part is cut short or damaged");
+		else
+			tk_profile_warn(joiner->whole,
+					"byte %zu: what follows the recording's end is ignored; "
+					"to join recordings, use tokay merge",
+					start);
+		break;
+	}
 	return NULL;
 }
 
@@ -166,25 +210,10 @@ struct tokay_error *tk_store_read(const void *data, size_t size, struct tk_profi
 	if (!tk_store_recognises(data, size))
 		return tk_error("byte 0: this is not the start of a recording");
 	struct tk_cursor file = tk_cursor_over(data, size);
-	tk_cursor_bytes(&file, TK_STORE_MAGIC_BYTES);
-	uint32_t version = tk_cursor_u32(&file);
-	if (!file.failed && version != TK_STORE_VERSION)
-		return tk_error("byte %d: the recording has format version %u, and this tokay "
-				"reads version %d; it needs a newer tokay, or is damaged",
-				TK_STORE_MAGIC_BYTES, version, TK_STORE_VERSION);
-
-	TK_AUTO(reader) struct reader reader = {.profile = tk_profile_create()};
-	struct tk_profile *profile = reader.profile;
-	if (file.failed)
-		mark_incomplete(profile, size, "the header is cut short");
-	else
-		TK_TRY(read_chunks(&reader, &file));
-
-	profile->format = tk_intern(profile, "tokay");
-	bool had_bare_frames = profile->namings.count;
-	TK_TRY(tk_profile_finish(profile));
-	if (had_bare_frames)
-		tk_profile_prune_frames(profile);
-	*out = TK_TAKE(reader.profile);
-	return NULL;
+	TK_AUTO(reader) struct reader reader = {0};
+	TK_AUTO(part_joiner) struct tk_part_joiner joiner = {0};
+	TK_TRY(read_part(&reader, &file));
+	TK_TRY(tk_part_join(&joiner, TK_TAKE(reader.profile)));
+	TK_TRY(read_later_parts(&reader, &file, &joiner));
+	return tk_part_joiner_finish(&joiner, out);
 }

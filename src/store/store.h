@@ -39,3 +39,6 @@ TK_MUST_USE struct tokay_error *tk_store_append(struct tk_store_writer *writer,
 
 // Marks the file complete.
 TK_MUST_USE struct tokay_error *tk_store_end(struct tk_store_writer *writer);
+
+// The same for a copy of what a writer has written so far.
+TK_MUST_USE struct tokay_error *tk_store_end_copy(int fd);

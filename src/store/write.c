@@ -243,3 +243,12 @@ struct tokay_error *tk_store_end(struct tk_store_writer *writer)
 	writer->failed = error;
 	return error;
 }
+
+struct tokay_error *tk_store_end_copy(int fd)
+{
+	TK_AUTO(buffer) struct tk_buffer end = {0};
+	struct tk_chunk_writer chunks = {.out = &end, .kind = TK_CHUNK_END};
+	tk_chunk_write(&chunks);
+	tk_chunk_writer_release(&chunks);
+	return tk_write_all(fd, end.data, end.size);
+}

@@ -1,0 +1,249 @@
+// Starts the next part of a long recording, and joins parts again.
+#include "profile/parts.h"
+
+#include "profile/naming.h"
+#include "profile/prune.h"
+#include "profile/validate.h"
+
+enum {
+	// The first warnings are about the whole recording, the last about processes that may live
+	// on.
+	FIRST_WARNINGS = 16,
+	LAST_WARNINGS = 48,
+};
+
+struct living {
+	tk_rows processes;
+	tk_rows threads;
+	tk_rows counters;
+};
+
+static void tk_auto_living(struct living *living)
+{
+	free(living->processes.items);
+	free(living->threads.items);
+	free(living->counters.items);
+}
+
+// The profile has not been checked yet.
+static bool lives(const struct tk_profile *profile, uint32_t process)
+{
+	return process < profile->processes.count &&
+	       profile->processes.items[process].end_ns == TK_NO_TIME;
+}
+
+static struct living find_living(const struct tk_profile *profile)
+{
+	struct living living = {0};
+	for (uint32_t row = 0; row < profile->processes.count; row++)
+		if (lives(profile, row))
+			TK_PUSH(living.processes, row);
+	for (uint32_t row = 0; row < profile->threads.count; row++) {
+		const struct tk_thread *thread = &profile->threads.items[row];
+		if (thread->end_ns == TK_NO_TIME && lives(profile, thread->process))
+			TK_PUSH(living.threads, row);
+	}
+	for (uint32_t row = 0; row < profile->counters.count; row++)
+		if (lives(profile, profile->counters.items[row].process))
+			TK_PUSH(living.counters, row);
+	return living;
+}
+
+static void copy_new_values(struct tk_copier *copier)
+{
+	const struct tk_profile *from = copier->from;
+	for (size_t i = copier->to->values.count; i < from->values.count; i++) {
+		const struct tk_value *value = &from->values.items[i];
+		tk_profile_add_value(copier->to, tk_string(from, value->name),
+				     tk_string(from, value->unit), value->ns_per_unit);
+	}
+}
+
+static void copy_warning(struct tk_copier *copier, size_t row)
+{
+	tk_profile_warn(copier->to, "%s",
+			tk_string(copier->from, copier->from->warnings.items[row]));
+}
+
+void tk_part_begin(struct tk_copier *carry)
+{
+	const struct tk_profile *from = carry->from;
+	struct tk_profile *to = carry->to;
+	carry->keep_libraries_apart = true;
+	tk_copy_begin(carry);
+	to->format = tk_copy_string(carry, from->format);
+	to->command = tk_copy_string(carry, from->command);
+	to->host = tk_copy_string(carry, from->host);
+	to->user = tk_copy_string(carry, from->user);
+	to->start_unix_ns = from->start_unix_ns;
+	to->part_start_ns = to->duration_ns = from->duration_ns;
+	to->interval_ns = from->interval_ns;
+	to->default_value = from->default_value;
+	copy_new_values(carry);
+	for (size_t row = 0; row < from->warnings.count; row++)
+		if (row < FIRST_WARNINGS || from->warnings.count - row <= LAST_WARNINGS)
+			copy_warning(carry, row);
+
+	TK_AUTO(living) struct living living = find_living(from);
+	for (size_t i = 0; i < living.processes.count; i++)
+		tk_copy_process(carry, living.processes.items[i]);
+	for (size_t i = 0; i < living.threads.count; i++)
+		tk_copy_thread(carry, living.threads.items[i], NULL);
+	for (size_t i = 0; i < living.counters.count; i++)
+		tk_copy_counter(carry, living.counters.items[i]);
+}
+
+void tk_part_carry_names(struct tk_copier *carry)
+{
+	const struct tk_profile *from = carry->from;
+	const struct tk_naming *namings = from->namings.items;
+	// Backwards, since only a frame's last run counts.
+	TK_AUTO(free) bool *done = TK_NEW(bool, from->frames.rows.count);
+	for (size_t end = from->namings.count, start; end; end = start) {
+		for (start = end - 1; !tk_naming_starts_run(from, start);)
+			start--;
+		tk_frame_id bare = namings[start].bare;
+		if (!carry->frames[bare.i] || done[bare.i])
+			continue;
+		done[bare.i] = true;
+		for (size_t row = start; row < end; row++)
+			TK_PUSH(carry->to->namings, {tk_copy_frame(carry, bare),
+						     tk_copy_frame(carry, namings[row].named)});
+	}
+}
+
+void tk_part_joiner_release(struct tk_part_joiner *joiner)
+{
+	tk_profile_destroy(joiner->whole);
+	free(joiner->processes.items);
+	free(joiner->threads.items);
+	free(joiner->counters.items);
+}
+
+bool tk_part_follows(const struct tk_part_joiner *joiner, const struct tk_profile *part)
+{
+	return part->part_start_ns && part->part_start_ns == joiner->end_ns &&
+	       part->start_unix_ns == joiner->whole->start_unix_ns;
+}
+
+static void continue_rows(tk_rows *copied, const tk_rows *continued)
+{
+	for (size_t i = 0; i < copied->count && i < continued->count; i++)
+		copied->items[i] = continued->items[i];
+}
+
+static void append(struct tk_part_joiner *joiner, struct tk_copier *copier)
+{
+	const struct tk_profile *part = copier->from;
+	struct tk_profile *whole = joiner->whole;
+	copy_new_values(copier);
+	uint32_t values[TK_MAX_VALUES];
+	for (uint32_t i = 0; i < TK_MAX_VALUES; i++)
+		values[i] = i;
+	tk_copy_begin(copier);
+	continue_rows(&copier->process_rows, &joiner->processes);
+	continue_rows(&copier->thread_rows, &joiner->threads);
+	continue_rows(&copier->counter_rows, &joiner->counters);
+	tk_copy_threads(copier, values);
+
+	for (size_t row = 0; row < part->warnings.count; row++)
+		copy_warning(copier, row);
+	whole->duration_ns = TK_MAX(whole->duration_ns, part->duration_ns);
+	whole->incomplete |= part->incomplete;
+	whole->quality.lost += part->quality.lost;
+	whole->quality.lost_markers += part->quality.lost_markers;
+}
+
+// `moved` is empty for the first part, whose rows stay where they are.
+static void keep_rows(tk_rows *kept, const tk_rows *living, const tk_rows *moved)
+{
+	kept->count = 0;
+	for (size_t i = 0; i < living->count; i++)
+		TK_PUSH(*kept, moved->count ? moved->items[living->items[i]] : living->items[i]);
+}
+
+// Most recordings are one part, which finishing checks.
+static struct tokay_error *check_first_part(struct tk_part_joiner *joiner)
+{
+	if (!joiner->checked)
+		TK_TRY(tk_profile_validate(joiner->whole));
+	joiner->checked = true;
+	return NULL;
+}
+
+struct tokay_error *tk_part_join(struct tk_part_joiner *joiner, struct tk_profile *taken)
+{
+	TK_AUTO(profile) struct tk_profile *part = taken;
+	TK_AUTO(living) struct living living = find_living(part);
+	joiner->end_ns = part->duration_ns;
+	TK_AUTO(copier) struct tk_copier copier = {.from = part, .to = joiner->whole};
+	if (joiner->whole) {
+		TK_TRY(check_first_part(joiner));
+		TK_TRY(tk_profile_validate(part));
+		tk_profile_apply_namings(part);
+		append(joiner, &copier);
+	} else {
+		joiner->whole = TK_TAKE(part);
+	}
+	keep_rows(&joiner->processes, &living.processes, &copier.process_rows);
+	keep_rows(&joiner->threads, &living.threads, &copier.thread_rows);
+	keep_rows(&joiner->counters, &living.counters, &copier.counter_rows);
+	return NULL;
+}
+
+static void shift(int64_t *time_ns, int64_t by_ns)
+{
+	if (*time_ns != TK_NO_TIME)
+		*time_ns = TK_MAX(*time_ns - by_ns, INT64_C(0));
+}
+
+// A sample that was taken as the part began keeps its weight, and a marker its length.
+static void shift_thread(struct tk_thread *thread, int64_t by_ns)
+{
+	shift(&thread->start_ns, by_ns);
+	shift(&thread->end_ns, by_ns);
+	struct tk_samples *samples = &thread->samples;
+	for (size_t row = 0; row < samples->count; row++) {
+		if (samples->duration_ns && samples->start_ns[row] < by_ns)
+			shift(&samples->duration_ns[row], by_ns - samples->start_ns[row]);
+		shift(&samples->start_ns[row], by_ns);
+	}
+	for (size_t row = 0; row < thread->markers.count; row++) {
+		struct tk_marker *marker = &thread->markers.items[row];
+		marker->start_ns -= by_ns;
+		if (marker->end_ns != TK_NO_TIME)
+			marker->end_ns -= by_ns;
+	}
+}
+
+static void start_at_zero(struct tk_profile *profile)
+{
+	int64_t by_ns = profile->part_start_ns;
+	profile->part_start_ns = 0;
+	profile->start_unix_ns = (int64_t)((uint64_t)profile->start_unix_ns + (uint64_t)by_ns);
+	shift(&profile->duration_ns, by_ns);
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		shift(&profile->processes.items[i].start_ns, by_ns);
+		shift(&profile->processes.items[i].end_ns, by_ns);
+	}
+	for (size_t i = 0; i < profile->threads.count; i++)
+		shift_thread(&profile->threads.items[i], by_ns);
+	for (size_t i = 0; i < profile->counters.count; i++)
+		for (size_t row = 0; row < profile->counters.items[i].points.count; row++)
+			shift(&profile->counters.items[i].points.items[row].time_ns, by_ns);
+}
+
+struct tokay_error *tk_part_joiner_finish(struct tk_part_joiner *joiner, struct tk_profile **out)
+{
+	struct tk_profile *whole = joiner->whole;
+	if (whole->part_start_ns) {
+		TK_TRY(check_first_part(joiner));
+		start_at_zero(whole);
+	}
+	bool had_bare_frames = whole->namings.count;
+	TK_TRY(tk_profile_finish(whole));
+	if (had_bare_frames)
+		tk_profile_prune_frames(whole);
+	*out = TK_TAKE(joiner->whole);
+	return NULL;
+}

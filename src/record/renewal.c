@@ -1,0 +1,66 @@
+// Gives a recording fresh tables. This is the list of all that holds ids of them.
+#include "record/renewal.h"
+
+#include "profile/parts.h"
+#include "record/image.h"
+#include "record/libraries.h"
+#include "record/waits/look.h"
+#include "record/waits/waits.h"
+
+void tk_recording_flush(struct tk_recording *recording)
+{
+	tk_waits_flush(recording, 0);
+}
+
+static void carry_look(struct tk_look *look, struct tk_copier *carry)
+{
+	look->wait = tk_copy_stack(carry, look->wait);
+	look->ran = tk_copy_stack(carry, look->ran);
+}
+
+static void carry_account(struct tk_account *account, struct tk_copier *carry)
+{
+	for (size_t i = 0; i < account->looks.count; i++)
+		carry_look(&account->looks.items[i], carry);
+	for (size_t i = 0; i < account->calls.count; i++)
+		account->calls.items[i].stack = tk_copy_stack(carry, account->calls.items[i].stack);
+	carry_look(&account->brief, carry);
+	account->unsampled = tk_copy_stack(carry, account->unsampled);
+}
+
+static void carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
+{
+	thread->row = carry->thread_rows.items[thread->row];
+	thread->first_name = tk_copy_string(carry, thread->first_name);
+	thread->entry = tk_copy_stack(carry, thread->entry);
+	carry_account(&thread->watched->account, carry);
+}
+
+static void carry_process(struct tk_recorded_process *process, struct tk_copier *carry)
+{
+	process->row = carry->process_rows.items[process->row];
+	if (process->image)
+		tk_image_carry(process->image, carry);
+	for (size_t i = 0; i < process->threads.count; i++)
+		carry_thread(process->threads.items[i], carry);
+}
+
+void tk_recording_renew(struct tk_recording *recording)
+{
+	// The profile keeps its address.
+	TK_AUTO(profile) struct tk_profile *old = tk_profile_create();
+	struct tk_profile empty = *old;
+	*old = *recording->profile;
+	*recording->profile = empty;
+
+	TK_AUTO(copier) struct tk_copier carry = {.from = old, .to = recording->profile};
+	tk_part_begin(&carry);
+	tk_wait_stacks_forget(&recording->waits->stacks);
+	for (size_t i = 0; i < recording->processes.count; i++)
+		carry_process(recording->processes.items[i], &carry);
+
+	// These keep what the others have carried, so they come last.
+	tk_part_carry_names(&carry);
+	tk_libraries_carry(recording, &carry);
+	tk_namer_carry(recording->namer, &carry);
+}
