@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pwd.h>
 #include <sys/resource.h>
 
 #include "base/log.h"
@@ -66,7 +67,10 @@ static void describe(struct tk_profile *profile, const struct tk_record_options 
 	profile->format = tk_intern(profile, "tokay");
 	profile->command = tk_intern(profile, options->command);
 	profile->host = tk_intern(profile, host);
-	profile->user = tk_intern(profile, getenv("USER"));
+	// The viewer shows sources only to this user, and containers often leave $USER unset.
+	const struct passwd *entry = getpwuid(geteuid());
+	TK_AUTO(free) char *number = tk_format("%u", geteuid());
+	profile->user = tk_intern(profile, entry ? entry->pw_name : number);
 	profile->interval_ns = TK_SECOND / options->rate_hz;
 	tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
 }
