@@ -120,6 +120,10 @@ static int64_t settle_thread(const struct tk_profile *profile, struct tk_thread 
 
 static void close_lifetimes(struct tk_profile *profile)
 {
+	// Threads take their process's end, so a second finish would otherwise find a later one.
+	for (size_t i = 0; i < profile->processes.count; i++)
+		profile->duration_ns =
+			TK_MAX(profile->duration_ns, profile->processes.items[i].end_ns);
 	for (size_t i = 0; i < profile->processes.count; i++)
 		if (profile->processes.items[i].end_ns == TK_NO_TIME)
 			profile->processes.items[i].end_ns = profile->duration_ns;
