@@ -15,10 +15,14 @@ interface Exports {
 const OK = 200;
 const WASI_NOT_SUPPORTED = 52;
 
-/** The engine needs no system call: only libc's last words on running out of memory make any. */
-function systemCalls(module: WebAssembly.Module): WebAssembly.Imports {
+/** The engine needs no system: libc only asks for the environment, and ends when out of memory. */
+function systemCalls(module: WebAssembly.Module, memory: () => ArrayBuffer): WebAssembly.Imports {
   const calls: WebAssembly.ModuleImports = {};
   for (const { name } of WebAssembly.Module.imports(module)) calls[name] = () => WASI_NOT_SUPPORTED;
+  calls["environ_sizes_get"] = (...sizes: number[]) => {
+    for (const address of sizes) new DataView(memory()).setUint32(address, 0);
+    return 0;
+  };
   calls["proc_exit"] = () => {
     throw new Error("This profile is too large for a page. Open it with `tokay view` instead.");
   };
@@ -28,8 +32,9 @@ function systemCalls(module: WebAssembly.Module): WebAssembly.Imports {
 /** Opens `recording`, whose bytes are the profile's name, a zero, and a .tokay file. */
 export async function wasmTransport(code: ArrayBuffer, recording: ArrayBuffer): Promise<Transport> {
   const module = await WebAssembly.compile(code);
-  const instance = await WebAssembly.instantiate(module, systemCalls(module));
-  const engine = instance.exports as unknown as Exports;
+  const imports = systemCalls(module, () => engine.memory.buffer);
+  const instance = await WebAssembly.instantiate(module, imports);
+  const engine: Exports = instance.exports as unknown as Exports;
   engine._initialize();
 
   // Addresses come back signed, and any call may replace the memory's buffer.

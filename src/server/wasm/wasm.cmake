@@ -42,11 +42,12 @@ endforeach()
 
 set(exports input open ask answer answer_size)
 list(TRANSFORM exports PREPEND -Wl,--export=tk_wasm_)
+# Without libc's long double library, strtold() traps.
 add_custom_command(OUTPUT ${asset_folder}/engine.wasm
 	COMMAND ${CMAKE_COMMAND} -E make_directory ${asset_folder}
 	COMMAND ${TOKAY_WASM_CC} ${target_flags} -mexec-model=reactor ${exports}
 		-Wl,--strip-all,--stack-first,-z,stack-size=1048576,--max-memory=4294967296
-		${objects} -o ${asset_folder}/engine.wasm
+		${objects} -lc-printscan-long-double -o ${asset_folder}/engine.wasm
 	DEPENDS ${objects}
 	COMMENT "Linking engine.wasm"
 	VERBATIM)
