@@ -4,12 +4,14 @@
 #include <pwd.h>
 #include <sys/utsname.h>
 
-// An import that was saved as a recording names no user, and so is no one's own.
+// An import that was saved as a recording names no user, and so is no one's own. One made
+// with sudo names root.
 static bool is_this_user(const char *name)
 {
 	const struct passwd *entry = getpwuid(geteuid());
 	TK_AUTO(free) char *number = tk_format("%u", geteuid());
-	return (entry && !strcmp(name, entry->pw_name)) || !strcmp(name, number);
+	return !strcmp(name, "root") || (entry && !strcmp(name, entry->pw_name)) ||
+	       !strcmp(name, number);
 }
 
 bool tk_is_own_recording(const struct tk_profile *profile)

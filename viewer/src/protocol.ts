@@ -211,7 +211,7 @@ export type Layers = { category: number; strip: Strip }[];
 export interface Track {
   /** The number of busy CPUs that 255 stands for: 1 for a thread, the peak for a pool. */
   scale: number;
-  /** Running time. */
+  /** Running time; where the file has it, CPU time. */
   activity: Layers;
   /** Each state's share of the column, over the track's threads; 255 is all of it. */
   states: ByState<Strip>;
@@ -327,9 +327,15 @@ export interface Tree extends Totals {
 }
 
 export interface HeaviestRequest extends View {
-  /** Follows the heaviest child from this node, for at most `levels`, or else to a leaf. */
+  /** Follows the heaviest child from this node, for at most `levels`, while that outweighs self. */
   node: NodeId;
   levels?: number;
+}
+
+export interface Heaviest {
+  node: NodeId;
+  /** The first node of the whole path that the search matches. Null in an inverted tree. */
+  match: NodeId | null;
 }
 
 /** `first` and `count` are depths. Inverting the query inverts the graph. */
@@ -371,7 +377,7 @@ export interface Functions extends Totals {
   found: number | null;
 }
 
-// ---- node, locate, function, command
+// ---- node, categories, locate, function, command
 
 export interface FunctionDetail extends Frame, Cost {
   file: string;
@@ -386,6 +392,10 @@ export interface FunctionDetail extends Frame, Cost {
   whole: { total: number; self: number; of: number };
 }
 
+export interface CategoryCost extends Cost {
+  category: number;
+}
+
 export interface NodeDetail extends Cost {
   depth: number;
   parent: NodeId;
@@ -396,7 +406,7 @@ export interface NodeDetail extends Cost {
   /** `total` and `self` here are the function's in this view. */
   function: FunctionDetail;
   /** By the category of each sample's innermost frame, heaviest first. Empty in a difference. */
-  categories: { category: number; total: number; self: number }[];
+  categories: CategoryCost[];
   /** The node's time in every state, whichever the query selects. */
   state_ms: ByState<number>;
 }
@@ -550,10 +560,11 @@ export interface Endpoints {
   counters: [CountersRequest, { counters: CounterTrack[] }];
   moment: [MomentRequest, Moment | null];
   tree: [TreeRequest, Tree];
-  heaviest: [HeaviestRequest, { node: NodeId }];
+  heaviest: [HeaviestRequest, Heaviest];
   flame: [FlameRequest, Flame];
   functions: [FunctionsRequest, Functions];
   node: [View & { node: NodeId }, NodeDetail | null];
+  categories: [Scope, Totals & { categories: CategoryCost[] }];
   locate: [View & { key: string }, { node: NodeId | null }];
   function: [View & { func: FuncId }, FunctionDetail];
   command: [View, { command: string }];

@@ -6,9 +6,14 @@ enum {
 	CROWD = 4,
 };
 
-static size_t plane_count(const struct tk_activity *activity)
+static size_t off_cpu_cell(const struct tk_activity *activity)
 {
 	return (size_t)TK_STATE_COUNT * activity->class_count;
+}
+
+static size_t plane_count(const struct tk_activity *activity)
+{
+	return off_cpu_cell(activity) + 1;
 }
 
 struct tk_activity *tk_activity_create(struct tk_axis axis, const uint8_t *class_of_stack,
@@ -65,6 +70,33 @@ static void spread(struct tk_axis axis, double *plane, struct tk_span span, doub
 	}
 }
 
+TK_INLINE const double *cpu_of(const struct tk_timeline *timeline, const struct tk_samples *samples)
+{
+	return timeline->cpu_value == TK_NONE ? NULL : samples->values[timeline->cpu_value];
+}
+
+// How much of its worth a sample keeps, from 0 to 1.
+TK_INLINE double kept_share(const double *cpu_ns, const struct tk_samples *samples, size_t row)
+{
+	if (!cpu_ns || !row || tk_sample_state(samples, row) != TK_RUNNING)
+		return 1;
+	double gap_ns = (double)(samples->start_ns[row] - samples->start_ns[row - 1]);
+	return cpu_ns[row] >= gap_ns ? 1 : cpu_ns[row] > 0 ? cpu_ns[row] / gap_ns : 0;
+}
+
+static void spread_sample(struct tk_activity *activity, const struct tk_timeline *timeline,
+			  const struct tk_samples *samples, size_t row, struct tk_span span,
+			  double part)
+{
+	double worth_ns = part * tk_timeline_worth_ns(timeline, samples, row);
+	double kept = kept_share(cpu_of(timeline, samples), samples, row);
+	spread(activity->axis, plane_of(activity, cell_of(activity, samples, row)), span,
+	       kept * worth_ns);
+	if (kept < 1)
+		spread(activity->axis, plane_of(activity, off_cpu_cell(activity)), span,
+		       (1 - kept) * worth_ns);
+}
+
 // Nearly all samples of a large profile lie well inside a column, and need no spreading. This and
 // the next add those to `sums`, which has a cell for each plane, and return the row where they
 // stop. Points that are all alike can be counted without a look at their times.
@@ -93,14 +125,19 @@ static size_t sum_samples(const struct tk_activity *activity, const struct tk_ti
 			  const struct tk_samples *samples, size_t row, int64_t end_ns,
 			  double *restrict sums)
 {
+	const double *cpu_ns = cpu_of(timeline, samples);
+	double off_cpu_ns = 0;
 	for (; row < samples->count; row++) {
 		double worth_ns = tk_timeline_worth_ns(timeline, samples, row);
 		int64_t room_ns = end_ns - samples->start_ns[row];
 		if (2 * worth_ns >= (double)room_ns ||
 		    tk_sample_duration_ns(samples, row) > room_ns)
 			break;
-		sums[cell_of(activity, samples, row)] += worth_ns;
+		double kept_ns = worth_ns * kept_share(cpu_ns, samples, row);
+		sums[cell_of(activity, samples, row)] += kept_ns;
+		off_cpu_ns += worth_ns - kept_ns;
 	}
+	sums[off_cpu_cell(activity)] += off_cpu_ns;
 	return row;
 }
 
@@ -113,11 +150,13 @@ static size_t add_whole_samples(struct tk_activity *activity, const struct tk_ti
 	bool crowded = row + CROWD < samples->count && samples->start_ns[row + CROWD] < end_ns;
 	if (!crowded || samples->start_ns[row] < activity->axis.start_ns)
 		return row;
-	if (!samples->duration_ns && tk_timeline_is_uniform(timeline, samples))
+	bool counted = !samples->duration_ns && !cpu_of(timeline, samples) &&
+		       tk_timeline_is_uniform(timeline, samples);
+	if (counted)
 		row = count_points(activity, timeline, samples, row, end_ns, sums);
 	row = sum_samples(activity, timeline, samples, row, end_ns, sums);
-	for (size_t cell = 0;
-	     cell < (samples->state ? plane_count(activity) : activity->class_count); cell++) {
+	size_t cells = counted ? activity->class_count : plane_count(activity);
+	for (size_t cell = 0; cell < cells; cell++) {
 		if (sums[cell] != 0)
 			plane_of(activity, cell)[column] += sums[cell];
 		sums[cell] = 0;
@@ -138,8 +177,7 @@ void tk_activity_add_thread(struct tk_activity *activity, struct tk_timeline *ti
 			break;
 		struct tk_span span = {samples->start_ns[row],
 				       tk_timeline_end_ns(timeline, samples, row)};
-		spread(activity->axis, plane_of(activity, cell_of(activity, samples, row)), span,
-		       tk_timeline_worth_ns(timeline, samples, row));
+		spread_sample(activity, timeline, samples, row, span, 1);
 	}
 }
 
@@ -150,23 +188,30 @@ void tk_activity_add_selected(struct tk_activity *activity, struct tk_timeline *
 	struct tk_span shown = {activity->axis.start_ns, activity->axis.end_ns};
 	struct tk_pieces pieces = tk_timeline_pieces(timeline, selection, thread, shown);
 	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);)
-		spread(activity->axis, plane_of(activity, cell_of(activity, samples, piece.row)),
-		       tk_timeline_span(timeline, samples, &piece),
-		       piece.share * tk_timeline_worth_ns(timeline, samples, piece.row));
+		spread_sample(activity, timeline, samples, piece.row,
+			      tk_timeline_span(timeline, samples, &piece), piece.share);
+}
+
+static bool add_plane(const struct tk_activity *activity, size_t cell, double *loads)
+{
+	const double *plane = activity->planes[cell];
+	double per_ns = 1 / tk_axis_column_ns(activity->axis);
+	for (uint32_t column = 0; plane && column < activity->axis.width; column++)
+		loads[column] += plane[column] * per_ns;
+	return plane;
 }
 
 bool tk_activity_add_loads(const struct tk_activity *activity, uint32_t states, uint32_t class_id,
 			   double *loads)
 {
 	bool any = false;
-	double per_ns = 1 / tk_axis_column_ns(activity->axis);
-	for (size_t state = 0; state < TK_STATE_COUNT; state++) {
-		const double *plane = activity->planes[state * activity->class_count + class_id];
-		if (!plane || !(states & 1U << state))
-			continue;
-		for (uint32_t column = 0; column < activity->axis.width; column++)
-			loads[column] += plane[column] * per_ns;
-		any = true;
-	}
+	for (size_t state = 0; state < TK_STATE_COUNT; state++)
+		if (states & 1U << state)
+			any |= add_plane(activity, state * activity->class_count + class_id, loads);
 	return any;
+}
+
+void tk_activity_add_off_cpu(const struct tk_activity *activity, double *loads)
+{
+	add_plane(activity, off_cpu_cell(activity), loads);
 }

@@ -10,6 +10,8 @@ struct tk_activity {
 	uint8_t stackless_class;
 	uint32_t class_count;
 	// For each state and then class, the nanoseconds in each column; NULL while there are none.
+	// Running time is cut to the CPU time where the profile has that; a last plane has the
+	// rest.
 	double **planes;
 };
 
@@ -30,3 +32,5 @@ void tk_activity_add_selected(struct tk_activity *activity, struct tk_timeline *
 // for each) with a stack of that class. Returns whether there can have been any.
 bool tk_activity_add_loads(const struct tk_activity *activity, uint32_t states, uint32_t class_id,
 			   double *loads);
+// The same for the running samples' time that was not spent on a CPU, whatever their class.
+void tk_activity_add_off_cpu(const struct tk_activity *activity, double *loads);

@@ -50,13 +50,29 @@ static size_t place(struct tk_marker_chart *chart, const struct tk_profile *prof
 	return lanes->first_row + lane;
 }
 
+// Jank comes first, and with it the rest of its category.
+static void sort_by_category(const struct tk_profile *profile, tk_marker_list *markers)
+{
+	uint64_t *keys = TK_NEW(uint64_t, markers->count);
+	uint64_t of_jank = 0;
+	tk_string_id name = {TK_NONE};
+	bool jank = false;
+	for (size_t i = 0; i < markers->count; i++) {
+		const struct tk_marker *marker = tk_marker_at(profile, markers->items[i]);
+		if (marker->name.i != name.i)
+			jank = !strcmp(tk_string(profile, name = marker->name), TK_JANK_NAME);
+		keys[i] = jank ? 0 : 2U + marker->category;
+		of_jank = jank ? 2U + marker->category : of_jank;
+	}
+	for (size_t i = 0; of_jank && i < markers->count; i++)
+		keys[i] = keys[i] == of_jank ? 1 : keys[i];
+	tk_markers_sort(markers, keys);
+}
+
 struct tk_marker_chart *tk_marker_chart_create(const struct tk_profile *profile,
 					       tk_marker_list markers)
 {
-	uint64_t *categories = TK_NEW(uint64_t, markers.count);
-	for (size_t i = 0; i < markers.count; i++)
-		categories[i] = tk_marker_at(profile, markers.items[i])->category;
-	tk_markers_sort(&markers, categories);
+	sort_by_category(profile, &markers);
 
 	struct tk_marker_chart *chart = TK_NEW(struct tk_marker_chart, 1);
 	struct lanes lanes = {0};

@@ -6,6 +6,17 @@ enum {
 	ASSUMED_INTERVAL_NS = 1000000,
 };
 
+static uint32_t find_cpu_value(const struct tk_profile *profile, uint32_t time_value)
+{
+	for (uint32_t i = 0; i < profile->values.count; i++) {
+		const struct tk_value *value = &profile->values.items[i];
+		if (i != time_value && value->ns_per_unit == 1 &&
+		    !strcmp(tk_string(profile, value->name), "cpu"))
+			return i;
+	}
+	return TK_NONE;
+}
+
 struct tk_timeline *tk_timeline_create(const struct tk_profile *profile)
 {
 	struct tk_timeline *timeline = TK_NEW(struct tk_timeline, 1);
@@ -21,6 +32,7 @@ struct tk_timeline *tk_timeline_create(const struct tk_profile *profile)
 			timeline->ns_per_unit = ns_per_unit;
 		}
 	}
+	timeline->cpu_value = find_cpu_value(profile, timeline->value);
 	timeline->reach_ns = TK_NEW(int64_t *, profile->threads.count);
 	return timeline;
 }

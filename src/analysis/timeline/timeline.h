@@ -8,6 +8,9 @@ struct tk_timeline {
 	const struct tk_profile *profile;
 	uint32_t value;     // The value that measures time; TK_NONE if samples are just counted.
 	double ns_per_unit; // Of that value, or of one sample.
+	// Where samples are taken by the clock, the value that says how long each one's thread was
+	// on a CPU since the sample before; else TK_NONE.
+	uint32_t cpu_value;
 	// For each thread, once needed: the latest end of any sample up to each block of rows.
 	int64_t **reach_ns;
 };

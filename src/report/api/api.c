@@ -10,6 +10,7 @@ struct endpoint {
 
 static const struct endpoint endpoints[] = {
 	{"assembly", tk_api_assembly, "func first count"},
+	{"categories", tk_api_categories, ""},
 	{"command", tk_api_command, "", true},
 	{"counters", tk_api_counters, "counters start_ms end_ms width"},
 	{"describe", tk_api_describe, ""},

@@ -4,6 +4,7 @@
 
 // A thread that ran for less than this part of the busiest one's time has nothing to show.
 static const double QUIET_SHARE = 0.001;
+static const double LITTLE_WORK_NS = 50e6;
 
 static void put_string(struct tk_json *json, const char *key, const struct tk_profile *profile,
 		       tk_string_id id)
@@ -153,6 +154,16 @@ struct times {
 	double ns[TK_STATE_COUNT];
 };
 
+// Where nothing runs, as in a deadlock, the waits are what there is to see.
+static bool is_quiet(const struct tk_thread *thread, const struct times *times, double busiest_ns)
+{
+	if (thread->markers.count || (thread->main && thread->samples.count))
+		return false;
+	if (busiest_ns < LITTLE_WORK_NS && times->ns[TK_BLOCKED] > 0)
+		return false;
+	return times->ns[TK_RUNNING] <= QUIET_SHARE * busiest_ns;
+}
+
 static void put_threads(struct tk_json *json, const struct tk_api_file *file)
 {
 	const struct tk_profile *profile = file->profile;
@@ -172,9 +183,7 @@ static void put_threads(struct tk_json *json, const struct tk_api_file *file)
 		put_thread(json, profile, thread, jank);
 		tk_api_put_index(json, "pool", pools[i]);
 		tk_api_put_state_times(json, "state_ms", times[i].ns);
-		tk_json_bool(json, "quiet",
-			     i && !thread->markers.count &&
-				     times[i].ns[TK_RUNNING] <= QUIET_SHARE * busiest_ns);
+		tk_json_bool(json, "quiet", is_quiet(thread, &times[i], busiest_ns));
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);

@@ -27,8 +27,16 @@ static const struct tk_listing *listing_of(struct tk_view *view, uint32_t functi
 	return listing;
 }
 
+static bool has_lines(const struct tk_listing_section *section)
+{
+	for (size_t i = 0; i < section->rows.count; i++)
+		if (section->rows.items[i].line)
+			return true;
+	return false;
+}
+
 static void put_problem(struct tk_json *json, const struct tk_view *view,
-			const struct tk_listing *listing)
+			const struct tk_listing *listing, bool assembly)
 {
 	TK_AUTO(buffer) struct tk_buffer text = {0};
 	if (!listing->sections.count)
@@ -40,6 +48,10 @@ static void put_problem(struct tk_json *json, const struct tk_view *view,
 			"the recording with `tokay view`");
 	for (size_t i = 0; view->file->supplier && i < listing->warnings.count; i++)
 		tk_buffer_printf(&text, "%s%s", text.size ? "\n" : "", listing->warnings.items[i]);
+	if (!text.size && !assembly && !has_lines(&listing->sections.items[0]))
+		tk_buffer_text(&text,
+			       "this function has no line numbers: build it with -g, or install "
+			       "its debug symbols, and record again");
 	tk_json_text(json, "problem", text.size ? tk_buffer_string(&text) : NULL);
 }
 
@@ -88,7 +100,7 @@ static struct tokay_error *put_listing(struct tk_api *api, const struct tk_reque
 	tk_json_object(json, NULL);
 	tk_api_put_totals(json, view);
 	tk_json_text(json, "path", path);
-	put_problem(json, view, listing);
+	put_problem(json, view, listing, assembly);
 	tk_json_integer(json, "row_count", (int64_t)section.rows.count);
 	tk_json_integer(json, "hottest", (int64_t)hottest_row(&section));
 	tk_json_array(json, "rows");

@@ -6,6 +6,7 @@
 
 enum {
 	KEPT_WHOLES = 2,
+	CATEGORIES = UINT8_MAX + 1,
 };
 
 static bool *rows_with(const struct tk_result *result, uint32_t function)
@@ -159,18 +160,15 @@ static void add_shares(struct tk_view *view, const struct tk_item *node, struct 
 	}
 }
 
-static void put_categories(struct tk_json *json, struct tk_view *view, const struct tk_item *node,
-			   struct tk_members members)
+// `shares` has a place for each category.
+static void put_shares(struct tk_json *json, struct share *shares)
 {
-	struct share shares[UINT8_MAX + 1];
-	for (size_t i = 0; i < TK_COUNT(shares); i++)
-		shares[i] = (struct share){.category = (uint8_t)i};
-	if (members.rows)
-		add_shares(view, node, members, shares);
-	qsort(shares, TK_COUNT(shares), sizeof *shares, compare_shares);
+	for (size_t i = 0; i < CATEGORIES; i++)
+		shares[i].category = (uint8_t)i;
+	qsort(shares, CATEGORIES, sizeof *shares, compare_shares);
 
 	tk_json_array(json, "categories");
-	for (size_t i = 0; i < TK_COUNT(shares); i++) {
+	for (size_t i = 0; i < CATEGORIES; i++) {
 		if (shares[i].total == 0)
 			continue;
 		tk_json_object(json, NULL);
@@ -180,6 +178,33 @@ static void put_categories(struct tk_json *json, struct tk_view *view, const str
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
+}
+
+static void put_categories(struct tk_json *json, struct tk_view *view, const struct tk_item *node,
+			   struct tk_members members)
+{
+	struct share shares[CATEGORIES] = {0};
+	if (members.rows)
+		add_shares(view, node, members, shares);
+	put_shares(json, shares);
+}
+
+struct tokay_error *tk_api_categories(struct tk_api *api, const struct tk_request *request,
+				      struct tk_json *json)
+{
+	struct tk_view *view;
+	TK_TRY(tk_view_open_plain(api, request, &view));
+	const struct tk_result *result = view->result;
+	struct share shares[CATEGORIES] = {0};
+	for (size_t i = 0; i < result->leaf_count; i++) {
+		struct share *share = &shares[result->rows.category[result->leaves[i].row]];
+		share->self = share->total += result->leaves[i].weight;
+	}
+	tk_json_object(json, NULL);
+	tk_api_put_totals(json, view);
+	put_shares(json, shares);
+	tk_json_end_object(json);
+	return NULL;
 }
 
 static bool only_runs(const struct tk_selection *selection)

@@ -109,8 +109,10 @@ static double put_activity(struct tk_json *json, struct track track)
 	for (enum tk_state state = TK_RUNNING; state <= TK_IDLE; state++) {
 		for (uint32_t category = 0; category < categories; category++)
 			tk_activity_add_loads(activity, 1U << state, category, loads);
-		if (state == TK_RUNNING)
+		if (state == TK_RUNNING) {
 			scale = scale_of(loads, width, track.threads->count);
+			tk_activity_add_off_cpu(activity, loads);
+		}
 		put_strip(json, tk_state_names[state], loads, width, (double)track.threads->count);
 	}
 	tk_json_end_object(json);

@@ -1,4 +1,4 @@
-// The rows of a call tree as the user has opened it, and its heaviest path.
+// The rows of a call tree as the user has opened it.
 #include "report/api/shapes.h"
 
 enum {
@@ -155,24 +155,6 @@ struct tokay_error *tk_api_tree(struct tk_api *api, const struct tk_request *req
 	tk_json_end_array(json);
 	tk_api_put_index(json, "found", row_of_node(rows, tk_view_find(view, request->find)));
 	tk_json_bool(json, "cut", rows->cut);
-	tk_json_end_object(json);
-	return NULL;
-}
-
-struct tokay_error *tk_api_heaviest(struct tk_api *api, const struct tk_request *request,
-				    struct tk_json *json)
-{
-	struct tk_view *view;
-	TK_TRY(tk_view_open(api, request, &view));
-	uint32_t node = tk_view_find(view, request->node);
-	for (uint32_t level = 0; node != TK_NONE && level < request->levels; level++) {
-		struct tk_children children = tk_view_children(view, node);
-		if (!children.count)
-			break;
-		node = children.first;
-	}
-	tk_json_object(json, NULL);
-	tk_json_integer(json, "node", node == TK_NONE ? request->node : tk_view_path(view, node));
 	tk_json_end_object(json);
 	return NULL;
 }

@@ -13,7 +13,7 @@ import type { Step } from "../protocol";
 import { Sidebar } from "../sidebar/Sidebar";
 import { treeKind } from "../state/query";
 import { useSession } from "../state/session";
-import { isMarkerTab } from "../state/view";
+import { isMarkerTab, sidebarField } from "../state/view";
 import { Splitter } from "../ui/Splitter";
 import { TabBar } from "./TabBar";
 import { Toolbar } from "./Toolbar";
@@ -56,7 +56,7 @@ export function Panel() {
             </>
           )}
         </div>
-        {view.sidebar && <Sidebar />}
+        {view[sidebarField(tab)] && <Sidebar />}
       </div>
     </div>
   );

@@ -2,7 +2,7 @@
 
 import { hasTab } from "../state/query";
 import { useSession } from "../state/session";
-import { isMarkerTab, TABS, type Tab } from "../state/view";
+import { isMarkerTab, sidebarField, TABS, togglingSidebar, type Tab } from "../state/view";
 import { focusPrimary } from "../ui/focus";
 import { Icon } from "../ui/Icon";
 import { IconButton } from "../ui/IconButton";
@@ -83,8 +83,8 @@ export function TabBar() {
         icon="sidebar"
         label="Sidebar"
         shortcut="b"
-        pressed={view.sidebar}
-        onClick={() => amend({ sidebar: !view.sidebar })}
+        pressed={view[sidebarField(view.tab)]}
+        onClick={() => amend(togglingSidebar)}
       />
     </div>
   );

@@ -12,7 +12,7 @@ import { hasTab } from "../state/query";
 import { zoomedIn } from "../state/range";
 import type { Session } from "../state/session";
 import { TRANSFORM_KINDS } from "../state/transforms";
-import { canInvert, isMarkerTab, TABS, type Tab } from "../state/view";
+import { canInvert, isMarkerTab, TABS, togglingSidebar, type Tab } from "../state/view";
 import { focusField, focusPrimary } from "../ui/focus";
 
 export interface Shortcut {
@@ -81,7 +81,7 @@ export const VIEW_SHORTCUTS: readonly Shortcut[] = [
   {
     keys: ["b"],
     label: "Show or hide the sidebar",
-    run: ({ view, amend }) => amend({ sidebar: !view.sidebar }),
+    run: ({ amend }) => amend(togglingSidebar),
   },
   { keys: ["Escape"], label: "Close the code, or deselect", run: dismiss },
   { keys: ["?"], label: "This help", run: ({ openDialog }) => openDialog("help") },

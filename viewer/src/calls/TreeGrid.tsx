@@ -26,7 +26,7 @@ interface Props {
 }
 
 /** About what the other columns and a name need. */
-const RESERVED = { tree: 700, wing: 400 };
+const RESERVED = { tree: 760, wing: 400 };
 
 export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu }: Props) {
   const session = useSession();
@@ -113,6 +113,7 @@ export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu
       isSelected={(row) => row.node === selected}
       found={request?.find === selected ? tree.found : null}
       follow={follow.current}
+      home={selected === null ? (tree.found ?? 0) : 0}
       attributes={(row) => ({
         "aria-level": row.depth + 1,
         "aria-expanded": row.open ?? undefined,

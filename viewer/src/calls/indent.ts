@@ -1,6 +1,6 @@
 // Indentation that never pushes a name out of sight, at any depth.
 
-const STEP = 14;
+const STEP = 12;
 
 export interface Indent {
   /** The depth at the left edge. */

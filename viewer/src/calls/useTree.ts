@@ -18,7 +18,7 @@ export interface Expansion {
   setSteps: (change: (steps: readonly Step[]) => readonly Step[]) => void;
 }
 
-/** Opens the heaviest path for `levels`, and then follows the user's steps. */
+/** Opens the heaviest path for `levels`, or as far as the search's match, and then follows the user's steps. */
 export function useTree(
   engine: Engine,
   view: View,
@@ -30,6 +30,7 @@ export function useTree(
   const heaviest = useAnswer(engine, "heaviest", { ...view, node: ROOT, levels });
   // The rows are asked for the view that the path belongs to, which in a drag is not the newest.
   const { file, query, wing, func, before, absolute } = heaviest.request ?? view;
+  const match = wing ? null : heaviest.answer?.match;
   const asked = useAnswer(
     engine,
     "tree",
@@ -37,8 +38,8 @@ export function useTree(
       ? {
           ...{ file, query, wing, func, before, absolute },
           ...page,
-          steps: [["reveal", heaviest.answer.node], ...expansion.steps],
-          find: find ?? undefined,
+          steps: [["reveal", heaviest.answer.node], ["reveal", match ?? ROOT], ...expansion.steps],
+          find: find ?? match ?? undefined,
         }
       : null,
   );

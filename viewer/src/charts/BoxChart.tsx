@@ -61,7 +61,7 @@ function directionOf(key: string, upward: boolean): Direction | undefined {
 
 export function BoxChart<Item>(props: Props<Item>) {
   const { boxes, paint, upward = false, gutter = 0, onWidth, onSelect, showRow, panning } = props;
-  const list = useRows(props.rowCount, ROW_HEIGHT, props.onPage, upward);
+  const list = useRows(props.rowCount, ROW_HEIGHT, props.onPage, { upward });
   const { width, offset } = list;
   const { height } = list.extent;
   useLayoutEffect(() => onWidth(width), [onWidth, width]);

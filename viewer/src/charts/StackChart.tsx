@@ -7,12 +7,13 @@ import { useTotals } from "../calls/useTotals";
 import { useAnswer } from "../hooks/useAnswer";
 import type { Frame, Profile, StackBox, StackLane } from "../protocol";
 import { openCode } from "../state/actions";
-import { between, lengthOf } from "../state/range";
+import { between, clamp, lengthOf } from "../state/range";
 import { useSession } from "../state/session";
 import { formatDuration, formatTime } from "../text/format";
 import { searchTerms } from "../text/names";
 import { paintGridLines } from "../timeline/paint";
 import { Ruler } from "../timeline/Ruler";
+import { GUTTER } from "../timeline/Timeline";
 import { Facts } from "../ui/Facts";
 import type { Pen } from "../ui/pen";
 import { FIRST_PAGE } from "../ui/scrolling";
@@ -25,29 +26,34 @@ import { useTimeAxis } from "./useTimeAxis";
 
 type Item = Omit<StackBox, "frame"> & { frame: Frame };
 
+/** A lane's name stays in the gutter for as long as any of the lane is in sight. */
 function paintLanes(pen: Pen, lanes: readonly StackLane[], profile: Profile, geometry: Geometry) {
+  const { palette } = pen;
+  const { rowHeight } = geometry;
   for (const lane of lanes) {
     const thread = profile.threads[lane.thread];
     const process = profile.processes[thread?.process ?? -1];
-    const notes = [
-      process?.name,
-      thread?.tid ? `tid ${thread.tid}` : "",
-      lane.coarse && "zoom in for exact times",
-    ];
-    paintHeading(
-      pen,
-      rowTop(geometry, lane.row),
-      thread?.name ?? "",
-      notes.filter(Boolean).join(" · "),
-    );
+    const top = rowTop(geometry, lane.row);
+    paintHeading(pen, top, "");
+    if (lane.coarse) {
+      const note = "Samples share pixels here. Ctrl and the wheel zoom in.";
+      pen.text(note, GUTTER + 4, top + rowHeight / 2, pen.width, palette.color("faint"));
+    }
+    const y = clamp(0, top, top + (lane.depths - 1) * rowHeight) + rowHeight / 2;
+    const notes = [process?.name, thread?.tid ? `tid ${thread.tid}` : ""].filter(Boolean);
+    pen.font(11, 600);
+    pen.text(thread?.name ?? "", 12, y, GUTTER - 20, palette.color("text"));
+    pen.font(11);
+    pen.text(notes.join(" · "), 12, y + rowHeight, GUTTER - 20, palette.color("faint"));
   }
+  pen.fill({ x: GUTTER - 1, y: 0, width: 1, height: pen.height }, palette.color("line"));
 }
 
 export function StackChart() {
   const session = useSession();
   const { engine, view, file, profile, selected, goSide, attempt } = session;
   const [page, setPage] = useState(FIRST_PAGE);
-  const { axis, setWidth, panning, request } = useTimeAxis(0);
+  const { axis, setWidth, panning, request } = useTimeAxis(GUTTER);
   const { answer: chart, error } = useAnswer(
     engine,
     "stack_chart",
@@ -75,13 +81,19 @@ export function StackChart() {
   const paint = useCallback(
     (pen: Pen, scene: Scene<Item>) => {
       const terms = searchTerms(view.search);
-      paintGridLines(pen, axis.range);
+      paintGridLines(pen, axis.range, GUTTER);
       paintLanes(pen, chart?.lanes ?? [], profile, scene.geometry);
-      paintBoxes(pen, boxes, scene, ({ frame, node }) => ({
-        fill: frameFill(pen.palette, profile.categories, frame, terms),
-        label: frame.name,
-        selected: node === selected.id,
-      }));
+      paintBoxes(
+        pen,
+        boxes,
+        scene,
+        ({ frame, node }) => ({
+          fill: frameFill(pen.palette, profile.categories, frame, terms),
+          label: frame.name,
+          selected: node === selected.id,
+        }),
+        { gutter: GUTTER, inset: 0 },
+      );
     },
     [axis, chart, boxes, profile, view.search, selected.id],
   );
@@ -97,6 +109,7 @@ export function StackChart() {
       <BoxChart
         label="Stack chart"
         rowCount={chart?.row_count ?? 0}
+        gutter={GUTTER}
         boxes={boxes}
         paint={paint}
         onPage={setPage}

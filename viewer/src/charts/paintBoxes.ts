@@ -45,7 +45,7 @@ export function paintBoxes<Item>(
     pen.fill(rect, selected ? palette.color("selection") : fill, 2);
     if (box === scene.hovered) pen.outline(rect, palette.color("text"), 1);
     if (rect.width < NARROWEST_LABEL) continue;
-    const color = palette.color(selected ? "on-selection" : "text");
+    const color = selected ? palette.color("on-selection") : palette.ink(fill);
     pen.text(
       label,
       rect.x + PADDING,
@@ -63,29 +63,26 @@ export function frameFill(
   frame: Frame,
   terms: readonly string[],
 ) {
-  if (matchesAny(terms, frame.name, frame.library)) return palette.color("match-fill");
-  const shade = (Math.imul(frame.func + 1, 0x9e3779b1) >>> 30) * 0.04;
-  const strength = (palette.dark ? 0.36 : 0.4) + shade;
-  return palette.tint(
-    categoryColor(categories, frame.category),
-    terms.length > 0 ? strength / 2 : strength,
-  );
+  const color = categoryColor(categories, frame.category);
+  if (terms.length === 0)
+    return palette.box(color, (Math.imul(frame.func + 1, 0x9e3779b1) >>> 30) * 0.04);
+  return matchesAny(terms, frame.name, frame.library)
+    ? palette.color("match-box")
+    : palette.tint(color, 0.22);
 }
 
 /** Only a change beyond sampling noise has a colour, the stronger the greater the change. */
 export function changeFill(palette: Palette, change: Change, after: number): string {
   if (!change.significant) return palette.tint("grey", 0.26);
   const size = Math.min(Math.abs(change.total) / Math.max(after, after - change.total), 1);
-  return palette.tint(change.total > 0 ? "rise" : "fall", 0.3 + Math.round(size * 6) / 20);
+  return palette.box(change.total > 0 ? "rise" : "fall", Math.round(size * 6) / 25 - 0.08);
 }
 
 /** A row that names those below it. */
-export function paintHeading(pen: Pen, y: number, title: string, note: string): void {
+export function paintHeading(pen: Pen, y: number, title: string): void {
   const { palette, width } = pen;
-  const middle = y + ROW_HEIGHT / 2;
   pen.fill({ x: 0, y, width, height: ROW_HEIGHT - 1 }, palette.color("band"));
   pen.font(11, 600);
-  const taken = pen.text(title, 12, middle, width / 2, palette.color("text"));
+  pen.text(title, 12, y + ROW_HEIGHT / 2, width / 2, palette.color("text"));
   pen.font(11);
-  pen.text(note, taken + 22, middle, width / 2 - 30, palette.color("faint"));
 }

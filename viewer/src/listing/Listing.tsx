@@ -7,6 +7,7 @@ import type { AssemblyRow, FuncId, SourceRow } from "../protocol";
 import { without } from "../state/query";
 import { useSession } from "../state/session";
 import { LISTINGS } from "../state/view";
+import { capitalized } from "../text/format";
 import { printable } from "../text/names";
 import { focusPrimary } from "../ui/focus";
 import { Grid, type Column } from "../ui/Grid";
@@ -20,7 +21,7 @@ import { tokensOf } from "./tokens";
 type Row = SourceRow | AssemblyRow;
 
 function placeOf(row: Row): string {
-  return "line" in row ? (row.line > 0 ? String(row.line) : "") : row.address;
+  return "address" in row ? row.address : row.line > 0 ? String(row.line) : "";
 }
 
 const codeColumn: Column<Row> = {
@@ -28,7 +29,7 @@ const codeColumn: Column<Row> = {
   kind: "code",
   cell(row) {
     if (placeOf(row) === "")
-      return <span class="faint">Cost with no known {"line" in row ? "line" : "address"}</span>;
+      return <span class="faint">Cost with no known {"address" in row ? "address" : "line"}</span>;
     const line = row.text.split("\t").map(printable).join("\t");
     return (
       <code class="clip">
@@ -75,7 +76,7 @@ export function Listing({ func, height }: { func: FuncId; height: number }) {
       {listing?.problem && (
         <p class="warning" role="status">
           <Icon name="warning" />
-          {printable(listing.problem)}
+          {capitalized(listing.problem.split("\n").map(printable).join(". "))}
         </p>
       )}
       <div class="pane">

@@ -44,7 +44,7 @@ export function MarkerChart() {
 
   return (
     <MarkerPane count={chart?.marker_count} error={asked.error}>
-      <div class="chart-head gutter">
+      <div class="chart-head">
         <Ruler range={axis.range} width={axis.width} />
       </div>
       <BoxChart

@@ -1,8 +1,13 @@
-// A marker has its category's colour, but jank is always red.
+// A marker has its category's colour. Jank is always red, and grey would be lost among the lines.
 
-import type { Profile } from "../protocol";
+import type { Category, Profile } from "../protocol";
 import { categoryColor } from "../ui/theme";
 
+export function markerCategoryColor(categories: readonly Category[], category: number): string {
+  const color = categoryColor(categories, category);
+  return color === "grey" || color === "transparent" ? "marker" : color;
+}
+
 export function markerColor(profile: Profile, marker: { name: string; category: number }): string {
-  return marker.name === "Jank" ? "jank" : categoryColor(profile.categories, marker.category);
+  return marker.name === "Jank" ? "jank" : markerCategoryColor(profile.categories, marker.category);
 }

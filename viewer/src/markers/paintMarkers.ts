@@ -40,7 +40,7 @@ export function paintNames(
   rows.forEach(({ kind, name }, index) => {
     const y = rowTop(geometry, first + index);
     if (kind === "category") {
-      paintHeading(pen, y, name, "");
+      paintHeading(pen, y, name);
     } else if (kind === "name") {
       pen.fill({ x: 0, y: y - 1, width: pen.width, height: 1 }, palette.color("grid"));
       pen.text(name, 22, y + geometry.rowHeight / 2, gutter - 28, palette.color("text"));
@@ -79,8 +79,10 @@ export function paintMarkers(
     spans,
     scene,
     (item) => ({
-      fill: palette.tint(markerColor(profile, item), thin.has(item) ? 0.95 : 0.48),
-      label: item.count > 1 ? "" : item.text || item.name,
+      fill: thin.has(item)
+        ? palette.color(markerColor(profile, item))
+        : palette.box(markerColor(profile, item), 0.1),
+      label: item.text || item.name,
       selected: item.marker === selected,
     }),
     { gutter, inset: 1.5 },

@@ -1,7 +1,8 @@
-// Parts of a whole, each with a bar. Parts of nothing are left out.
+// Parts of a whole: one bar, and its key. Parts of nothing are left out.
 
 import { formatPercent } from "../text/format";
 import { printable } from "../text/names";
+import { Swatch } from "../ui/Swatch";
 
 export interface Part {
   name: string;
@@ -17,19 +18,28 @@ export function Breakdown({ title, parts }: { title: string; parts: readonly Par
   return (
     <section>
       <h3>{title}</h3>
-      <ul class="parts">
-        {shown.map(({ name, color, amount, text }, index) => (
-          <li
+      <div class="split-bar">
+        {shown.map(({ color, amount }, index) => (
+          <span
             key={index}
-            class="part"
-            style={{ "--part": `${(100 * amount) / whole}%`, "--color": `var(--${color})` }}
-          >
-            <span class="clip">{printable(name)}</span>
-            <span class="faint">{text}</span>
-            <span class="strong">{formatPercent(amount, whole)}</span>
-          </li>
+            style={{ flexGrow: (100 * amount) / whole, background: `var(--${color})` }}
+          />
         ))}
-      </ul>
+      </div>
+      <table class="costs">
+        <tbody>
+          {shown.map(({ name, color, amount, text }, index) => (
+            <tr key={index}>
+              <th scope="row" class="clip">
+                <Swatch color={color} />
+                {printable(name)}
+              </th>
+              <td class="faint">{text}</td>
+              <td class="strong">{formatPercent(amount, whole)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
     </section>
   );
 }

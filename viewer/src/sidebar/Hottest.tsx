@@ -1,31 +1,14 @@
-// The sidebar while nothing is selected: the functions to look at first.
+// The functions to look at first: those with the most self cost, or the greatest change of it.
 
 import { Delta } from "../calls/Delta";
-import { useAnswer } from "../hooks/useAnswer";
-import { useSettled } from "../hooks/useSettled";
-import { without } from "../state/query";
+import type { Functions } from "../protocol";
 import { useSession } from "../state/session";
 import { formatPercent } from "../text/format";
 import { printable } from "../text/names";
 import { categoryColor } from "../ui/theme";
 
-const COUNT = 10;
-const SETTLE_MS = 120;
-
-export function Hottest() {
-  const { engine, calls, profile, view, go } = useSession();
-  const request = useSettled(
-    {
-      ...calls,
-      query: without(calls.query, "invert"),
-      sort: "self",
-      first: 0,
-      count: COUNT,
-    } as const,
-    SETTLE_MS,
-  );
-  const { answer: list } = useAnswer(engine, "functions", request);
-  if (!list) return null;
+export function Hottest({ list }: { list: Functions }) {
+  const { profile, view, go } = useSession();
   const rows = list.rows.filter((row) => (row.change?.self ?? row.self) !== 0);
   const sizes = rows.map((row) => Math.abs(row.change?.self ?? row.self));
   return (

@@ -5,9 +5,9 @@ import { useSession, type Session } from "../state/session";
 import { isMarkerTab } from "../state/view";
 import { Splitter } from "../ui/Splitter";
 import { FunctionDetails } from "./FunctionDetails";
-import { Hottest } from "./Hottest";
 import { MarkerDetails } from "./MarkerDetails";
 import { NodeDetails } from "./NodeDetails";
+import { Overview } from "./Overview";
 
 const FIRST_WIDTH = 272;
 
@@ -18,14 +18,7 @@ function contentOf({ view, selected }: Session) {
   }
   if (view.tab === "functions" && view.func !== null) return <FunctionDetails func={view.func} />;
   if (view.tab !== "functions" && selected.detail) return <NodeDetails node={selected.detail} />;
-  return (
-    <>
-      <Hottest />
-      <p class="hint">
-        Select a function for its details. Right-click it to focus, merge or collapse.
-      </p>
-    </>
-  );
+  return <Overview />;
 }
 
 export function Sidebar() {

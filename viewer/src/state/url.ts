@@ -108,6 +108,7 @@ const VIEW_FIELDS: Fields<Shared> = {
   listed: ["code", id],
   listing: ["code-as", oneOf(LISTINGS)],
   sidebar: ["sidebar", flag],
+  chartSidebar: ["chart-sidebar", flag],
 };
 
 /** After the names of the second file's fields. */

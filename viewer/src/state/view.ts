@@ -57,6 +57,8 @@ export interface ViewState {
   listed: FuncId | null;
   listing: (typeof LISTINGS)[number];
   sidebar: boolean;
+  /** The charts over time have their own setting, since without a sidebar they line up with the tracks. */
+  chartSidebar: boolean;
 }
 
 export const DEFAULT_SIDE: Side = {
@@ -92,6 +94,7 @@ export const DEFAULT_VIEW: ViewState = {
   listed: null,
   listing: "source",
   sidebar: true,
+  chartSidebar: false,
 };
 
 export function withSide(view: ViewState, file: FileIndex, change: Partial<Side>): ViewState {
@@ -107,6 +110,15 @@ export function showing(view: ViewState, shown: ViewState["shown"]): Partial<Vie
 
 export function isMarkerTab(tab: Tab): boolean {
   return tab === "markers" || tab === "table";
+}
+
+export function sidebarField(tab: Tab): "sidebar" | "chartSidebar" {
+  return tab === "stacks" || tab === "markers" ? "chartSidebar" : "sidebar";
+}
+
+export function togglingSidebar(view: ViewState): Partial<ViewState> {
+  const field = sidebarField(view.tab);
+  return { [field]: !view[field] };
 }
 
 /** The other tabs have no inverted form, and leave the setting alone. */

@@ -62,12 +62,14 @@ export function formatPercent(part: number, whole: number): string {
 /** An amount of a profile's or a counter's unit. Plain counts go without their unit. */
 export function formatAmount(amount: number, unit: string): string {
   if (unit === "bytes") return formatBytes(amount);
+  // A recording weighs each sample by the time that it stands for; the fractions are only noise.
+  if (unit === "samples") return amount > 0 && amount < 0.5 ? "<1" : decimal(amount, 0);
   return unit === "nanoseconds" ? formatDuration(amount / 1e6) : formatNumber(amount);
 }
 
 export function formatAmountWithUnit(amount: number, unit: string): string {
-  if (unit === "samples") return plural(amount, "sample");
   const text = formatAmount(amount, unit);
+  if (unit === "samples") return `${text} sample${text.replace("<", "") === "1" ? "" : "s"}`;
   return ["bytes", "nanoseconds", "count", ""].includes(unit) ? text : `${text} ${unit}`;
 }
 

@@ -47,7 +47,6 @@ export function TrackRow({ id, profile, row, graph, selected, current, children,
       id={id}
       class={`track track-${row.kind} level-${row.level}${current ? " current" : ""}`}
       role="treeitem"
-      aria-label={row.detail ? `${name}, ${row.detail}` : name}
       aria-level={row.level}
       aria-expanded={row.open ?? undefined}
       aria-selected={row.kind === "counter" ? undefined : selected}

@@ -1,5 +1,6 @@
 // Paints the graphs of the timeline's tracks.
 
+import { markerCategoryColor } from "../markers/markerColor";
 import { decodeStrip, type Category, type CounterTrack, type Span, type Track } from "../protocol";
 import { fractionOf, type Range } from "../state/range";
 import { STATES } from "../state/view";
@@ -9,7 +10,7 @@ import { bandsOf, forEachRun, smoothed, type Band } from "./bands";
 import { ticksOf } from "./ticks";
 
 const FULL = 255;
-const SMOOTHING = 3;
+const SMOOTHING = 2;
 
 /** Where a column lies. An answer for another span is stretched, until its own arrives. */
 export type Columns = (column: number) => number;
@@ -148,7 +149,7 @@ export function paintTrack(
   paintStates(pen, track, { ...graph, band: bands.states });
 
   for (const { start, end, category } of track.marks) {
-    const color = palette.tint(categoryColor(categories, category), 0.8);
+    const color = palette.tint(markerCategoryColor(categories, category), 0.8);
     pen.fill({ x: x(start), width: x(end) - x(start), ...bands.marks }, color);
   }
   for (const { start, end } of track.janks) {

@@ -33,8 +33,10 @@ export interface Layout {
 type Unplaced = Omit<Row, "top" | "height">;
 type Choices = Pick<Side, "threads" | "trackFilter" | "showQuiet" | "toggled" | "hidden">;
 
-const HEIGHTS = { process: 22, pool: 44, thread: 44, counter: 24 };
+const HEIGHTS = { process: 22, pool: 42, thread: 42, counter: 24 };
 const MEMBER_HEIGHT = 34;
+/** With so few tracks there is room for taller graphs. */
+const FEW_TRACKS = { count: 4, height: 54 };
 
 function groupByProcess(profile: Profile, items: readonly { process: number }[]): number[][] {
   const groups = profile.processes.map((): number[] => []);
@@ -154,16 +156,19 @@ export function layOut(profile: Profile, choices: Choices): Layout {
   );
   const busiest = work.indexOf(work.reduce((a, b) => Math.max(a, b), 0));
   const builder = new Builder(profile, choices);
+  const unplaced = threads.flatMap((its, index) =>
+    builder.processRows(index, its, counters[index] ?? [], index === busiest),
+  );
+  const isTrack = (row: Unplaced) => row.level === 2 && hasActivity(row);
+  const roomy = !profile.timeless && unplaced.filter(isTrack).length <= FEW_TRACKS.count;
+  const heightOf = (row: Unplaced) =>
+    row.level === 3 ? MEMBER_HEIGHT : roomy && isTrack(row) ? FEW_TRACKS.height : HEIGHTS[row.kind];
   let height = 0;
-  const rows = threads
-    .flatMap((its, index) =>
-      builder.processRows(index, its, counters[index] ?? [], index === busiest),
-    )
-    .map((row) => {
-      const top = height;
-      height += row.level === 3 ? MEMBER_HEIGHT : HEIGHTS[row.kind];
-      return { ...row, top, height: height - top };
-    });
+  const rows = unplaced.map((row) => {
+    const top = height;
+    height += heightOf(row);
+    return { ...row, top, height: height - top };
+  });
   return { rows, height, quiet: builder.quiet };
 }
 
@@ -182,7 +187,7 @@ export function rowsBetween(rows: readonly Row[], top: number, bottom: number): 
   return rows.slice(rowIndexAt(rows, top), rowIndexAt(rows, bottom) + 1);
 }
 
-export function hasActivity(row: Row): boolean {
+export function hasActivity(row: Pick<Row, "kind">): boolean {
   return row.kind === "thread" || row.kind === "pool";
 }
 

@@ -8,7 +8,9 @@ import { isMenuKey, pointOf, pointUnder, type Point } from "./placement";
 import { rowAfterKey } from "./scrolling";
 import { useRows } from "./useRows";
 
-const ROW_HEIGHT = 22;
+/** As in grid.css. */
+const ROW_HEIGHT = 20;
+const HEAD_HEIGHT = 23;
 /** Rows beyond the edge, for the scrolling that the browser does before it tells the page. */
 const OVERSCAN = 8;
 
@@ -41,8 +43,9 @@ interface Props<Row> {
   isSelected: (row: Row, index: number) => boolean;
   /** The selected row's index, for when it is not at hand. */
   found: number | null;
-  /** Whenever this changes, the selected row, or else the top, is brought into sight. */
+  /** Whenever this changes, the selected row, or else `home`, is brought into sight. */
   follow: string;
+  home?: number;
   /** Brings it to the middle, and not just into sight. */
   centred?: boolean;
   attributes?: (row: Row) => Record<string, string | number | boolean | undefined>;
@@ -56,15 +59,15 @@ interface Props<Row> {
 export function Grid<Row>(props: Props<Row>) {
   const { columns, rowCount, rows, first, follow, isSelected, onSelect, onOpen, onMenu } = props;
   const id = useId();
-  const list = useRows(rowCount, ROW_HEIGHT, props.onPage);
+  const list = useRows(rowCount, ROW_HEIGHT, props.onPage, { covered: HEAD_HEIGHT });
   const atHand = rows.findIndex((row, i) => isSelected(row, first + i));
   const current = atHand >= 0 ? first + atHand : props.found;
 
   const { primary } = props;
-  const body = list.ref;
+  const { ref } = list;
   useLayoutEffect(() => {
-    if (primary) claimFocus(body.current?.parentElement ?? null);
-  }, [primary, body]);
+    if (primary) claimFocus(ref.current);
+  }, [primary, ref]);
 
   // A key may move to a row that has yet to be fetched.
   const awaited = useRef<number | null>(null);
@@ -79,8 +82,18 @@ export function Grid<Row>(props: Props<Row>) {
       followed.current = follow;
       if (props.centred)
         list.scrollTo(Math.max(0, (current ?? 0) * ROW_HEIGHT - list.extent.height / 2));
-      else if (awaited.current === null) list.show(current ?? 0);
+      else if (awaited.current === null) list.show(current ?? props.home ?? 0);
     }
+  });
+
+  // The selection stays in sight when the list shrinks, as it does when the code opens.
+  const { height } = list.extent;
+  const wasInSight = useRef({ height, seen: false });
+  useLayoutEffect(() => {
+    const was = wasInSight.current;
+    const below = current === null ? -1 : current - list.inSight.first;
+    if (current !== null && was.seen && height < was.height) list.show(current);
+    wasInSight.current = { height, seen: below >= 0 && below < list.inSight.count };
   });
 
   const onKeyDown = (event: KeyboardEvent) => {
@@ -93,6 +106,7 @@ export function Grid<Row>(props: Props<Row>) {
       if (target !== undefined) onSelect(target, next);
       list.show(next);
     } else if (row === undefined) {
+      if (current !== null && event.key.startsWith("Arrow")) list.show(current);
       return;
     } else if (event.key === "Enter") {
       onOpen?.(row);
@@ -116,6 +130,7 @@ export function Grid<Row>(props: Props<Row>) {
 
   return (
     <div
+      ref={ref}
       class="grid"
       role={props.role}
       aria-label={props.label}
@@ -124,6 +139,7 @@ export function Grid<Row>(props: Props<Row>) {
       data-primary={primary || undefined}
       tabIndex={0}
       onKeyDown={onKeyDown}
+      onScroll={list.onScroll}
     >
       <div class="grid-head" role="row" aria-rowindex={1}>
         {columns.map(({ title, kind, hint, sort }) => (
@@ -138,43 +154,34 @@ export function Grid<Row>(props: Props<Row>) {
           </div>
         ))}
       </div>
-      <div
-        ref={list.ref}
-        class="grid-body"
-        role="rowgroup"
-        tabIndex={-1}
-        onScroll={list.onScroll}
-        onFocus={(event) => event.currentTarget.parentElement?.focus()}
-      >
-        <div class="spacer" role="presentation" style={{ height: list.spacer }}>
-          {drawn.rows.map((row, i) => {
-            const index = drawn.from + i;
-            return (
-              <div
-                key={index}
-                id={`${id}-${index}`}
-                class={index % 2 ? "grid-row odd" : "grid-row"}
-                role="row"
-                aria-rowindex={index + 2}
-                aria-selected={index === current}
-                style={{ top: index * ROW_HEIGHT + list.shift }}
-                onMouseDown={() => onSelect(row, index)}
-                onDblClick={() => onOpen?.(row)}
-                onContextMenu={(event) => {
-                  if (onMenu) event.preventDefault();
-                  onMenu?.(row, pointOf(event));
-                }}
-                {...props.attributes?.(row)}
-              >
-                {columns.map(({ title, kind, cell }) => (
-                  <div key={title} class={kind} role="gridcell">
-                    {cell(row, sight)}
-                  </div>
-                ))}
-              </div>
-            );
-          })}
-        </div>
+      <div class="spacer" role="rowgroup" style={{ height: list.spacer }}>
+        {drawn.rows.map((row, i) => {
+          const index = drawn.from + i;
+          return (
+            <div
+              key={index}
+              id={`${id}-${index}`}
+              class={index % 2 ? "grid-row odd" : "grid-row"}
+              role="row"
+              aria-rowindex={index + 2}
+              aria-selected={index === current}
+              style={{ top: index * ROW_HEIGHT + list.shift }}
+              onMouseDown={() => onSelect(row, index)}
+              onDblClick={() => onOpen?.(row)}
+              onContextMenu={(event) => {
+                if (onMenu) event.preventDefault();
+                onMenu?.(row, pointOf(event));
+              }}
+              {...props.attributes?.(row)}
+            >
+              {columns.map(({ title, kind, cell }) => (
+                <div key={title} class={kind} role="gridcell">
+                  {cell(row, sight)}
+                </div>
+              ))}
+            </div>
+          );
+        })}
       </div>
     </div>
   );

@@ -4,7 +4,7 @@ import { createContext } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useMedia } from "../hooks/useMedia";
 import type { Category } from "../protocol";
-import { mix } from "./color";
+import { isLight, mix } from "./color";
 
 export interface Palette {
   dark: boolean;
@@ -15,6 +15,10 @@ export interface Palette {
   color(name: string): string;
   /** That colour at `strength` from 0 to 1, over the background. */
   tint(name: string, strength: number): string;
+  /** That colour as the fill of a labelled box, made a little stronger by `shade`. */
+  box(name: string, shade: number): string;
+  /** The colour of text that can be read on a fill. */
+  ink(fill: string): string;
 }
 
 // prettier-ignore
@@ -38,7 +42,14 @@ function readPalette(dark: boolean, ratio: number): Palette {
   const color = (name: string) => remember(name, () => style.getPropertyValue(`--${name}`).trim());
   const tint = (name: string, strength: number) =>
     remember(`${name} ${strength}`, () => mix(color("surface"), color(name), strength));
-  return { dark, ratio, font: color("font"), color, tint };
+  // Tinting with a dark background makes mud of warm colours, so boxes are pale in both themes.
+  const box = (name: string, shade: number) =>
+    remember(`box ${name} ${shade}`, () =>
+      mix(color("box-base"), color(name), (dark ? 0.6 : 0.42) + shade),
+    );
+  const ink = (fill: string) =>
+    remember(`ink ${fill}`, () => color(isLight(fill) ? "dark-ink" : "light-ink"));
+  return { dark, ratio, font: color("font"), color, tint, box, ink };
 }
 
 const STORAGE_KEY = "tokay-theme";

@@ -14,16 +14,17 @@ import {
 
 /**
  * `onPage` hears which rows are needed. With `upward`, row 0 is at the bottom, and the element must
- * be a reversed column, whose scrollTop runs from 0 down.
+ * be a reversed column, whose scrollTop runs from 0 down. A sticky heading takes `covered` pixels.
  */
 export function useRows(
   rowCount: number,
   rowHeight: number,
   onPage: (page: Page) => void,
-  upward = false,
+  { upward = false, covered = 0 },
 ) {
   const ref = useRef<HTMLDivElement>(null);
-  const { width, height } = useSize(ref);
+  const { width, height: whole } = useSize(ref);
+  const height = Math.max(whole - covered, 0);
   const extent = { rowCount, rowHeight, height };
   const [scrollTop, setScrollTop] = useState(0);
   const offset = offsetAt(extent, scrollTop);

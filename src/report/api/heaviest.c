@@ -1,0 +1,57 @@
+// The heaviest path of a tree, and where on it the search has its match.
+#include "base/casefold.h"
+#include "base/trim.h"
+#include "report/api/shapes.h"
+
+// TK_NONE where the path ends. Below a function that does most of the work itself there are only
+// stray samples.
+static uint32_t next_on_path(struct tk_view *view, uint32_t node)
+{
+	struct tk_children children = tk_view_children(view, node);
+	if (!children.count)
+		return TK_NONE;
+	bool outweighed = node != TK_TREE_TOP && !view->inverted && !view->diff &&
+			  tk_view_node(view, node).self > tk_view_node(view, children.first).total;
+	return outweighed ? TK_NONE : children.first;
+}
+
+static bool has_text(struct tk_function function, const char *folded)
+{
+	TK_AUTO(buffer) struct tk_buffer scratch = {0};
+	return strstr(tk_casefold(&scratch, function.name), folded) ||
+	       strstr(tk_casefold(&scratch, function.file), folded) ||
+	       strstr(tk_casefold(&scratch, function.library_name), folded);
+}
+
+// The search's last part is the one being typed.
+static uint32_t first_match(struct tk_view *view, uint32_t node, const char *search)
+{
+	TK_AUTO(buffer) struct tk_buffer folded = {0};
+	const char *comma = strrchr(search, ',');
+	tk_casefold(&folded, comma ? comma + 1 : search);
+	const char *part = tk_trim(folded.data);
+	while (*part && (node = next_on_path(view, node)) != TK_NONE)
+		if (has_text(tk_view_function(view, tk_view_node(view, node).shown.function), part))
+			return tk_view_path(view, node);
+	return TK_NONE;
+}
+
+struct tokay_error *tk_api_heaviest(struct tk_api *api, const struct tk_request *request,
+				    struct tk_json *json)
+{
+	struct tk_view *view;
+	TK_TRY(tk_view_open(api, request, &view));
+	uint32_t start = tk_view_find(view, request->node), node = start;
+	for (uint32_t level = 0; node != TK_NONE && level < request->levels; level++) {
+		uint32_t next = next_on_path(view, node);
+		if (next == TK_NONE)
+			break;
+		node = next;
+	}
+	const char *search = start == TK_NONE || view->inverted ? NULL : request->query.search;
+	tk_json_object(json, NULL);
+	tk_json_integer(json, "node", node == TK_NONE ? request->node : tk_view_path(view, node));
+	tk_api_put_index(json, "match", search ? first_match(view, start, search) : TK_NONE);
+	tk_json_end_object(json);
+	return NULL;
+}

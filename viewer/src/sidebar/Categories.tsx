@@ -1,0 +1,18 @@
+// Cost by the category of each sample's innermost frame. It is also the key to the colours.
+
+import type { CategoryCost } from "../protocol";
+import { useSession } from "../state/session";
+import { formatAmount } from "../text/format";
+import { categoryColor } from "../ui/theme";
+import { Breakdown } from "./Breakdown";
+
+export function Categories({ costs, unit }: { costs: readonly CategoryCost[]; unit: string }) {
+  const { categories } = useSession().profile;
+  const parts = costs.map(({ category, total }) => ({
+    name: categories[category]?.name ?? "",
+    color: categoryColor(categories, category),
+    amount: total,
+    text: formatAmount(total, unit),
+  }));
+  return <Breakdown title="Categories" parts={parts} />;
+}
