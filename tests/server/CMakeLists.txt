@@ -1,0 +1,4 @@
+tk_add_tests(USES tk_report tk_store SOURCES random_profile.c)
+
+add_executable(server_make_recording make_recording.c)
+target_link_libraries(server_make_recording test_server_support)

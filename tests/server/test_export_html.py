@@ -1,0 +1,126 @@
+"""The exported page: it stands alone, and its WebAssembly answers as the server does."""
+
+import json
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from client import ALL_ROWS, encode, viewing
+
+HERE = Path(__file__).parent
+SPAN = {"start_ms": 0, "end_ms": 2500, "width": 500}
+
+
+@pytest.fixture(scope="module")
+def ask_page(build, tmp_path_factory):
+    if not (build / "viewer" / "assets" / "engine.wasm").exists():
+        pytest.skip("built without WebAssembly")
+    loader = tmp_path_factory.mktemp("wasm") / "wasm.mjs"
+    esbuild = build / "viewer" / "node_modules" / ".bin" / "esbuild"
+    source = HERE.parent.parent / "viewer" / "src" / "wasm.ts"
+    subprocess.run([esbuild, source, "--log-level=error", f"--outfile={loader}"], check=True)
+
+    def ask(page, requests):
+        command = [shutil.which("node"), HERE / "ask_wasm.mjs", loader, page]
+        done = subprocess.run(
+            command, input=json.dumps(requests), stdout=subprocess.PIPE, text=True, check=True
+        )
+        return json.loads(done.stdout)
+
+    return ask
+
+
+def requests_for(queries):
+    yield "describe", {}
+    yield "counters", {"counters": [0, 1], **SPAN}
+    yield "marker", {"marker": 70}
+    yield "marker", {"marker": 99999999}
+    for query in queries:
+        yield "tree", {"query": query, "steps": [("open-all", 0)], **ALL_ROWS}
+        yield "tree", {"query": query, "wing": "callers", "func": 2, **ALL_ROWS}
+        yield "heaviest", {"query": query, "node": 0}
+        yield "flame", {"query": query, "width": 300, **ALL_ROWS}
+        yield "functions", {"query": query, "sort": "total", **ALL_ROWS}
+        yield "function", {"query": query, "func": 1}
+        yield "node", {"query": query, "node": 2}
+        yield "categories", {"query": query}
+        yield "locate", {"query": query, "key": "0.1"}
+        yield "command", {"query": query}
+        yield "tracks", {"query": query, "tracks": [[0], [1, 2]], "node": 2, **SPAN}
+        yield "moment", {"query": query, "threads": [0, 1], "time_ms": 700, "within_ms": 5}
+        yield "stack_chart", {"query": query, **SPAN, "first": 0, "count": 40}
+        yield "marker_chart", {"query": query, "search": "e", **SPAN, "first": 0, "count": 40}
+        yield "marker_table", {"query": query, "sort": "duration", **ALL_ROWS}
+
+
+def assert_same_answers(tokay, ask_page, profile, queries, folder):
+    tokay.run("export", profile.name, "--to=html", "-o", folder / "page.html", cwd=profile.parent)
+    requests = [(endpoint, encode(fields)) for endpoint, fields in requests_for(queries)]
+    with viewing(tokay, profile) as client:
+        served = [client.post(*request) for request in requests]
+    answers = ask_page(folder / "page.html", requests)
+    for request, response, (status, answer) in zip(requests, served, answers, strict=True):
+        expected = json.loads(response.body.replace(f"{profile.parent}/".encode(), b""))
+        if request[0] == "describe":
+            expected["profiles"][0]["format"] = "tokay"
+        assert (status, answer) == (response.status, expected), request
+
+
+def test_webassembly_answers_as_the_server_does(tokay, ask_page, recordings, raw, tmp_path):
+    queries = [
+        [],
+        ["--invert", "--state=all", "--range=100:1.2s", "--threads=work*"],
+        ["--focus=/^p.r/", "--search=LEX", "--collapse-cycles", "--outside=gc>20ms", "--by=pool"],
+        ["--focus=no such function"],
+    ]
+    assert_same_answers(tokay, ask_page, recordings[0], queries, tmp_path)
+
+
+def test_on_a_real_profile_too(tokay, ask_page, shared, tmp_path):
+    profile = shared / "corpus" / "firefox-dashboard.gecko.json.gz"
+    queries = [
+        ["--hide-platform", "--search=GRÖßE"],
+        ["--implementation=managed", "--invert", "--value=cpu"],
+    ]
+    assert_same_answers(tokay, ask_page, profile, queries, tmp_path)
+
+
+def test_a_page_of_waits_opens_on_them_and_has_costs_by_line(
+    tokay, ask_page, recordings, raw, tmp_path
+):
+    tokay.run("export", recordings[0], "--state=blocked", "-o", tmp_path / "page.html")
+    source = encode({"func": 0, "query": ["--state=blocked"], **ALL_ROWS})
+    (_, description), (_, listing) = ask_page(
+        tmp_path / "page.html", [("describe", ""), ("source", source)]
+    )
+    assert description["query"] == [["state", "blocked"]]
+    assert "tokay view" in listing["problem"]
+    assert any(row["line"] and row["total"] for row in listing["rows"])
+
+
+class Elements(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.found = []
+
+    def handle_starttag(self, tag, attrs):
+        self.found.append((tag, dict(attrs)))
+
+
+def test_v4_no_name_becomes_markup_and_nothing_is_fetched(tokay, ask_page, tmp_path):
+    name = '</script><img src=x onerror="alert(1)">'
+    profile = tmp_path / "<b>&'.folded"
+    profile.write_bytes(f"main;{name} 3\nmain;bad".encode() + b"\xff 1\n")
+    tokay.run("export", profile, "--to=html", "-o", tmp_path / "page.html")
+
+    elements = Elements()
+    elements.feed((tmp_path / "page.html").read_text())
+    assert {tag for tag, _ in elements.found} == {"html", "meta", "title", "link", "div", "script"}
+    links = [a[key] for _, a in elements.found for key in ("src", "href") if key in a]
+    assert [link[:5] for link in links] == ["data:"] * 3
+
+    ((_, tree),) = ask_page(tmp_path / "page.html", [("tree", "steps=open-all,0&first=0&count=9")])
+    assert [row["name"] for row in tree["rows"]] == ["main", name, "bad\ufffd"]
