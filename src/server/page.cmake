@@ -10,21 +10,28 @@ if(NOT TOKAY_VIEWER OR NOT TOKAY_NPM OR NOT node_version VERSION_GREATER_EQUAL 1
 	return()
 endif()
 
+# Adds a target that installs the packages of the folder FROM in the folder COPY.
+function(tk_add_npm_packages target from copy)
+	set(manifests "")
+	foreach(name package.json package-lock.json)
+		# This copies only what has changed, so a fresh checkout fetches nothing.
+		configure_file(${from}/${name} ${copy}/${name} COPYONLY)
+		list(APPEND manifests ${copy}/${name})
+	endforeach()
+	add_custom_command(OUTPUT ${copy}/installed
+		COMMAND ${TOKAY_NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit
+			--no-fund --no-update-notifier --loglevel=error
+		COMMAND ${CMAKE_COMMAND} -E touch installed
+		DEPENDS ${manifests}
+		WORKING_DIRECTORY ${copy}
+		COMMENT "Fetching the packages of ${from}")
+	add_custom_target(${target} DEPENDS ${copy}/installed)
+endfunction()
+
 set(from ${PROJECT_SOURCE_DIR}/viewer)
 set(copy ${PROJECT_BINARY_DIR}/viewer)
-set(manifests "")
-foreach(name package.json package-lock.json)
-	# This copies only what has changed, so a fresh checkout of the same files fetches nothing.
-	configure_file(${from}/${name} ${copy}/${name} COPYONLY)
-	list(APPEND manifests ${copy}/${name})
-endforeach()
-add_custom_command(OUTPUT ${copy}/installed
-	COMMAND ${TOKAY_NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund
-		--no-update-notifier --loglevel=error
-	COMMAND ${CMAKE_COMMAND} -E touch installed
-	DEPENDS ${manifests}
-	WORKING_DIRECTORY ${copy}
-	COMMENT "Fetching the viewer's packages")
+tk_add_npm_packages(tk_page_packages ${from} ${copy})
+add_dependencies(tk_server tk_page_packages)
 
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${from}/src/*)
 set(page_files build.mjs icon.svg index.html tsconfig.json)

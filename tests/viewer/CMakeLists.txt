@@ -1,0 +1,25 @@
+# Each test_NAME.mjs becomes the test viewer.NAME. The target viewer_tools builds what they, the
+# benchmark and scripts/screenshot need.
+
+if(NOT TARGET tk_page_packages)
+	return()
+endif()
+
+tk_add_npm_packages(viewer_test_packages ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(viewer_gallery ${PROJECT_SOURCE_DIR}/examples/gallery/gallery.c)
+target_compile_options(viewer_gallery PRIVATE -O2 -g)
+target_link_libraries(viewer_gallery Threads::Threads m)
+set_target_properties(viewer_gallery PROPERTIES OUTPUT_NAME gallery)
+tk_no_sanitize(viewer_gallery)
+add_custom_target(viewer_tools ALL DEPENDS viewer_test_packages viewer_gallery)
+
+file(GLOB files CONFIGURE_DEPENDS test_*.mjs)
+foreach(file IN LISTS files)
+	get_filename_component(name ${file} NAME_WE)
+	string(REGEX REPLACE "^test_" "viewer." name ${name})
+	add_test(NAME ${name} COMMAND ${TOKAY_NODE} ${file})
+	set_tests_properties(${name} PROPERTIES
+		ENVIRONMENT "TOKAY_BUILD=${PROJECT_BINARY_DIR};DEBUGINFOD_URLS="
+		LABELS end-to-end
+		TIMEOUT 600)
+endforeach()

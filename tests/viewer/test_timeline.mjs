@@ -1,0 +1,168 @@
+// The timeline and the tabs over time, on a recording that has some of everything.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { BUILD } from "./browser.mjs";
+import { eventually, report, saved, viewerTest } from "./viewer.mjs";
+
+const file = saved("random.tokay", "");
+const maker = join(BUILD, "tests", "bin", "server_make_recording");
+const raw = JSON.parse(execFileSync(maker, [file, "1", "app.c", "host", "user"]));
+const { duration_ms } = report("info", file);
+const words = () => [file];
+const names = (viewer) => viewer.page.locator(".track-name").allTextContents();
+
+viewerTest(
+  "pools, quiet threads, filters and merging",
+  { words, viewport: { width: 1280, height: 1300 } },
+  async (viewer) => {
+    const { page } = viewer;
+    const lists = (...expected) =>
+      eventually(async () => assert.deepEqual(await names(viewer), ["app", ...expected]));
+    await lists("main", "worker", "io", "Memory", "Read");
+    for (const color of ["running", "ready", "blocked", "idle", "jank", "purple"])
+      await viewer.paints(viewer.track("main"), color);
+
+    await viewer.track("worker").locator(".twisty").click();
+    await viewer.button("Show 1 quiet thread").click();
+    await lists("main", "worker", "worker#1", "worker#2", "io", "asleep", "Memory", "Read");
+
+    await viewer.track("worker#2").getByText("worker#2").click();
+    await viewer
+      .track("io")
+      .getByText("io")
+      .click({ modifiers: ["Control"] });
+    await viewer.agreesWith(file, "--threads=index:2,index:3");
+    await viewer.button("Select all").click();
+    await viewer.button("Blocked").click();
+    await viewer.agreesWith(file, "--state=running,blocked");
+
+    await page.getByRole("searchbox", { name: "Filter tracks" }).fill("#1, mem");
+    await lists("worker", "worker#1", "Memory");
+    await page.mouse.move(...(await viewer.pointIn("Memory", 0.3)));
+    await page
+      .getByRole("tooltip")
+      .getByText(/^[\d.,]+ (Ki)?B$/)
+      .waitFor();
+  },
+);
+
+viewerTest("zooms are breadcrumbs", { words }, async (viewer) => {
+  const zooms = [];
+  for (let depth = 1; depth <= 2; depth++) {
+    await viewer.drag("main", 0.1, 0.6);
+    await viewer.page.getByRole("button", { name: /^Zoom into/ }).click();
+    await viewer.has("range", null);
+    zooms.push(viewer.state.get("zoom").split(",").at(-1));
+  }
+  assert.deepEqual(
+    zooms[1].split(":").map((end) => (end / duration_ms).toFixed(2)),
+    ["0.15", "0.40"],
+  );
+  await viewer.agreesWith(file, `--range=${zooms[1]}`);
+  const crumbs = viewer.page.getByRole("navigation", { name: "Ranges" }).getByRole("button");
+  await crumbs.nth(1).click();
+  await viewer.agreesWith(file, `--range=${zooms[0]}`);
+  await crumbs.first().click();
+  await viewer.agreesWith(file);
+});
+
+viewerTest("a moment's stack shows on hover, and a click selects it", { words }, async (viewer) => {
+  const { page } = viewer;
+  const wait = raw.threads[0].samples.find(
+    (s) => s.state === "blocked" && s.duration > 25 && s.inside_out.length,
+  );
+  const point = await viewer.pointIn("main", (wait.start + wait.duration / 2) / duration_ms);
+  await page.mouse.move(...point);
+  await page
+    .getByRole("tooltip")
+    .getByText(/^Blocked for/)
+    .waitFor();
+  const printed = wait.inside_out.map((name) => name.replace("\n", "␊"));
+  assert.equal(await page.getByRole("tooltip").locator(".name").first().textContent(), printed[0]);
+
+  await page.mouse.click(...point);
+  await viewer.has("state", "running,blocked");
+  await viewer.has("threads", "0");
+  await eventually(async () => {
+    const row = page.locator('.grid-row[aria-selected="true"]');
+    assert.deepEqual(
+      [await row.getAttribute("aria-level"), await row.locator(".name").textContent()],
+      [String(printed.length), printed[0]],
+    );
+  });
+});
+
+viewerTest("matches and the selected node light up in every track", { words }, async (viewer) => {
+  const other = viewer.track("io");
+  await viewer.show("threads=0");
+  await viewer.paints(other, "lit-match", false);
+  await viewer.page.getByRole("searchbox", { name: "Search stacks" }).fill("lex");
+  await viewer.paints(other, "lit-match");
+  await viewer.paints(other, "lit-selected", false);
+  await viewer.row("lex").click();
+  await viewer.paints(other, "lit-selected");
+});
+
+viewerTest("markers: the table, the chart and flows", { words }, async (viewer) => {
+  const { page } = viewer;
+  await viewer.press("6");
+  await page.getByRole("searchbox", { name: "Search markers" }).fill("name:request");
+  await viewer.button("Duration").click();
+  const requests = report("markers", file).markers.filter(({ name }) => name === "request");
+  const length = (marker) => (marker.end_ms ?? marker.start_ms) - marker.start_ms;
+  const [longest] = requests.sort((a, b) => length(b) - length(a));
+  await page.getByText(`${requests.length} markers`).waitFor();
+  await eventually(async () => {
+    const [{ Duration, Details }] = await viewer.rows("Markers");
+    assert.deepEqual(
+      [parseFloat(Duration), Details],
+      [Number(length(longest).toFixed(1)), longest.text],
+    );
+  });
+  await viewer.row("request", "Markers").click();
+  await page.getByRole("complementary").getByText("size").waitFor();
+  assert.ok((await page.locator(".flow li").count()) > 1);
+  await viewer.isAccessible();
+
+  await viewer.press("5");
+  const chart = page.locator(".chart");
+  await viewer.paints(chart, "selection");
+  const withArrows = await viewer.pixels(chart, "text");
+  await viewer.press("Escape");
+  await viewer.paints(chart, "selection", false);
+  assert.ok((await viewer.pixels(chart, "text")) < withArrows);
+
+  await viewer.show("tab=table&marker-search=name:Jank&marker-sort=duration");
+  await viewer.row("Jank", "Markers").click({ button: "right" });
+  await page.getByRole("menuitem", { name: "Keep samples during markers of this name" }).click();
+  await viewer.has("during", "Jank");
+  await viewer.agreesWith(file, "--during=Jank");
+});
+
+viewerTest(
+  "the stack chart lies under the tracks, and zooms with the wheel",
+  { words },
+  async (viewer) => {
+    const { page } = viewer;
+    await viewer.show("tab=stacks&threads=0&state=blocked");
+    const wait = raw.threads[0].samples.find(
+      (s) => s.state === "blocked" && s.duration > 25 && s.inside_out.length,
+    );
+    const [x] = await viewer.pointIn("main", (wait.start + wait.duration / 2) / duration_ms);
+    const { y } = await page.getByRole("application").boundingBox();
+    await page.mouse.move(x, y + 28);
+    await page
+      .getByRole("tooltip")
+      .getByText(`${wait.duration.toFixed(1)} ms`)
+      .waitFor();
+
+    await page.keyboard.down("Control");
+    await page.mouse.wheel(0, -400);
+    await eventually(() => {
+      const [from, to] = viewer.state.get("range").split(":").map(Number);
+      assert.ok(from < wait.start && wait.start < to && to - from < duration_ms / 3);
+    });
+  },
+);

@@ -1,0 +1,147 @@
+// Every transform, by its key and from the menu, and the breadcrumbs that they leave.
+
+import assert from "node:assert/strict";
+import { eventually, saved, viewerTest } from "./viewer.mjs";
+
+const STACKS = [
+  [40, "main", "parse", "expr", "term", "expr", "expr", "memcpy", "copy"],
+  [20, "main", "parse", "expr", "term", "expr", "term", "expr"],
+  [12, "main", "parse", "expr"],
+  [9, "main", "draw", "expr", "term"],
+  [5, "main", "draw", "memcpy", "copy"],
+];
+const LIBRARIES = {
+  memcpy: "/lib/libc.so.6",
+  copy: "/lib/libc.so.6",
+  expr: "/lib/libexpr.so",
+  term: "/lib/libexpr.so",
+};
+const file = saved(
+  "stacks.perf.txt",
+  STACKS.flatMap(([count, ...stack]) => Array(count).fill(stack.reverse()))
+    .map((stack, i) => {
+      const frames = stack.map((name) => `\t1000 ${name} (${LIBRARIES[name] ?? "/bin/app"})\n`);
+      return `app 7 ${(1 + i / 1000).toFixed(6)}: 1000000 cpu-clock:\n${frames.join("")}\n`;
+    })
+    .join(""),
+);
+const words = () => [file];
+
+const TRANSFORMS = [
+  ["f", "Focus on function", "--focus=expr"],
+  ["a", "Focus on callers", "--focus-callers=expr"],
+  ["S", "Focus on self time", "--focus-self=expr"],
+  ["F", "Focus on subtree", "--focus-subtree=main;parse;expr"],
+  ["g", "Focus on category", "--focus-category=Program"],
+  ["m", "Merge function", "--merge=expr"],
+  ["M", "Merge this node only", "--merge-node=main;parse;expr"],
+  ["d", "Drop samples with function", "--drop=expr"],
+  ["c", "Collapse function", "--collapse=expr"],
+  ["C", "Collapse library", "--collapse-library=/lib/libexpr.so"],
+  ["r", "Collapse recursion", "--collapse-recursion=expr"],
+  ["R", "Collapse direct recursion", "--collapse-direct-recursion=expr"],
+  ["o", "Collapse all cycles", "--collapse-cycles"],
+  ["p", "Hide platform frames", "--hide-platform"],
+];
+
+viewerTest("each transform has a key and an entry in the menu", { words }, async (viewer) => {
+  for (const [key, label, flag] of TRANSFORMS) {
+    const [option, value = ""] = flag.slice(2).split("=");
+    await viewer.row("expr").click();
+    await viewer.press(key);
+    await viewer.has(option, value);
+    await viewer.agreesWith(file, flag);
+    await viewer.press("Backspace");
+
+    await viewer.row("expr").click({ button: "right" });
+    await viewer.page.getByRole("menuitem", { name: label }).click();
+    await viewer.has(option, value);
+    await viewer.press("Backspace");
+    await viewer.has(option, null);
+  }
+});
+
+viewerTest("inverting changes the meaning of neither focus", { words }, async (viewer) => {
+  for (const [key, flag] of [
+    ["f", "--focus=term"],
+    ["a", "--focus-callers=term"],
+    ["F", "--focus-inverted=term"],
+  ]) {
+    await viewer.show("invert=1");
+    await viewer.row("term").click();
+    await viewer.press(key);
+    await viewer.agreesWith(file, flag, "--invert");
+    await viewer.press("i");
+    await viewer.agreesWith(file, flag);
+  }
+});
+
+viewerTest("a breadcrumb goes alone, or takes the view back to it", { words }, async (viewer) => {
+  await viewer.show("merge=term&focus=expr&collapse=memcpy");
+  await viewer.agreesWith(file, "--merge=term", "--focus=expr", "--collapse=memcpy");
+  await viewer.button("Remove: Focus expr").click();
+  await viewer.agreesWith(file, "--merge=term", "--collapse=memcpy");
+  await viewer.button("Merge term").click();
+  await viewer.agreesWith(file, "--merge=term");
+  await viewer.button("All threads").click();
+  await viewer.agreesWith(file);
+});
+
+viewerTest(
+  "a pasted link restores the selection, and * opens all below it",
+  { words },
+  async (viewer) => {
+    await viewer.row("draw").click();
+    await viewer.press("*", "ArrowDown", "ArrowDown");
+    const link = await eventually(() => {
+      assert.equal(viewer.state.get("node").split(".").length, 4);
+      return viewer.page.url();
+    });
+    await viewer.page.goto("about:blank");
+    await viewer.page.goto(link);
+    await eventually(async () => {
+      const selected = (await viewer.rows()).filter((row) => row.selected);
+      assert.deepEqual(
+        selected.map((row) => row.path),
+        ["main;draw;expr;term"],
+      );
+    });
+    const sidebar = viewer.page.getByRole("complementary");
+    const whole = sidebar.locator("section", { hasText: "in the whole profile" });
+    await eventually(async () =>
+      assert.deepEqual(await whole.locator("td").allTextContents(), [
+        "69 ms",
+        "69",
+        "80.2%",
+        "9 ms",
+        "9",
+        "10.5%",
+      ]),
+    );
+  },
+);
+
+viewerTest("the flame graph, either way up, and the butterfly", { words }, async (viewer) => {
+  const { page } = viewer;
+  await viewer.press("2");
+  const box = await page.getByRole("application").boundingBox();
+  const tooltip = page.getByRole("tooltip");
+  await page.mouse.move(box.x + 30, box.y + box.height - 28);
+  await tooltip.getByText("draw").waitFor();
+  await page.getByLabel("Roots on top").check();
+  await viewer.settled();
+  await page.mouse.click(box.x + box.width / 2, box.y + 28);
+  await tooltip.getByText("83.7%").waitFor();
+  await viewer.press("Space");
+  await page.mouse.move(box.x + 30, box.y + 28);
+  await tooltip.getByText("parse").waitFor();
+  await viewer.button("Zoom out").click();
+
+  await page.getByRole("tab", { name: "Functions" }).click();
+  await viewer.row("memcpy", "Functions").click();
+  const wing = async (name) => (await viewer.rows(name)).map((row) => `${row.path} ${row.Total}`);
+  await eventually(async () => {
+    assert.deepEqual(await wing("Callers"), ["memcpy 45", "memcpy;expr 40", "memcpy;draw 5"]);
+    assert.deepEqual(await wing("Callees"), ["memcpy 45", "memcpy;copy 45"]);
+  });
+});

@@ -1,0 +1,117 @@
+// The page's pure functions, without a browser.
+
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { test } from "node:test";
+import { BUILD, ROOT } from "./browser.mjs";
+
+const esbuild = createRequire(join(BUILD, "viewer", "/"))("esbuild");
+
+function load(...names) {
+  const contents = names.map((name) => `export * from "./${name}";`).join("");
+  const stdin = { contents, resolveDir: join(ROOT, "viewer", "src") };
+  const [{ text }] = esbuild.buildSync({
+    stdin,
+    bundle: true,
+    format: "esm",
+    write: false,
+  }).outputFiles;
+  return import(`data:text/javascript,${encodeURIComponent(text)}`);
+}
+
+const page = await load(
+  ...["state/url", "state/view", "state/range", "state/threads", "text/format", "text/names"],
+  ...["ui/scrolling", "ui/placement", "charts/boxes", "calls/indent", "timeline/ticks"],
+);
+
+test("a link of version 1 keeps its meaning", () => {
+  const link =
+    "#v=1&threads=0-2,7&zoom=10:500&range=20.5:40&threads2=1&focus=a%26b&merge=c&focus=d&tab=flame&state=running,blocked&invert=1";
+  const { view, newer } = page.fromFragment(link);
+  assert.deepEqual(view, {
+    ...page.DEFAULT_VIEW,
+    sides: [
+      { ...page.DEFAULT_SIDE, threads: [0, 1, 2, 7], zooms: [[10, 500]], preview: [20.5, 40] },
+      { ...page.DEFAULT_SIDE, threads: [1] },
+    ],
+    transforms: [
+      ["focus", "a&b"],
+      ["merge", "c"],
+      ["focus", "d"],
+    ],
+    tab: "flame",
+    states: ["running", "blocked"],
+    invert: true,
+  });
+  assert.deepEqual([page.toFragment(view), newer], [link, false]);
+  assert.equal(page.fromFragment("#v=2").newer, true);
+});
+
+test("numbers never claim all or nothing by rounding", () => {
+  const percents = [0, 1, 5000, 99_999, 100_000].map((part) => page.formatPercent(part, 100_000));
+  assert.deepEqual(percents, ["0%", "<0.1%", "5.0%", "99.9%", "100%"]);
+  assert.deepEqual(
+    [0.3, 0.99, 1234.5].map((n) => page.formatAmountWithUnit(n, "samples")),
+    ["<1 sample", "1 sample", "1,235 samples"],
+  );
+  assert.deepEqual([0.0004, 999.9, 90_000].map(page.formatDuration), ["400 ns", "1 s", "1.5 min"]);
+});
+
+test("a name cannot hide or reorder text, and is cut between characters", () => {
+  assert.equal(page.printable("a\nb\u202ec"), "a␊b\ufffdc");
+  assert.equal(
+    page.fitText("a😀bcd", 3, () => 1),
+    "a😀…",
+  );
+});
+
+test("a range is zoomed about a point, and stays in bounds", () => {
+  assert.deepEqual(page.scaled([100, 200], 0.5, 0, [0, 1000]), [100, 150]);
+  assert.deepEqual(page.scaled([900, 1000], 2, 0, [0, 1000]), [800, 1000]);
+  assert.equal(page.scaled([0, 600], 2, 0.5, [0, 1000]), null);
+  assert.deepEqual(page.ticksOf([130, 1000], 500).times, [200, 400, 600, 800]);
+});
+
+test("threads go by name only where that takes no others", () => {
+  const threads = ["io", "audio", "main"].map((name) => ({ name, process: 0, pool: null }));
+  const profile = { threads, pools: [], processes: [{ pid: 5 }] };
+  const filters = [[0], [1], [0, 1, 2]].map((chosen) => page.threadFilter(profile, chosen));
+  assert.deepEqual(filters, ["index:0", "audio", "pid:5"]);
+});
+
+test("the last of ten million rows can be scrolled to", () => {
+  const extent = { rowCount: 1e7, rowHeight: 20, height: 400 };
+  const offset = page.offsetAt(extent, page.spacerHeight(extent) - extent.height);
+  assert.deepEqual(page.rowsInSight(extent, offset), { first: 1e7 - 20, count: 20 });
+});
+
+test("a name starts in sight at any depth", () => {
+  const depths = [3, 50_000, 100_000];
+  const indent = page.indentFor(depths, 240);
+  assert.deepEqual(
+    depths.map((depth) => page.indentOf(indent, depth)),
+    [0, 120, 240],
+  );
+});
+
+test("a thin box can be hit, and the arrows find a box's parent", () => {
+  const boxes = [
+    [0, 0, 50],
+    [0, 50, 100],
+    [1, 60, 60.5],
+  ].map(([row, left, right]) => ({ row, left, right }));
+  assert.equal(page.boxAt(boxes, 1, 62), boxes[2]);
+  assert.equal(page.boxAt(boxes, 1, 70), undefined);
+  assert.equal(page.boxBeside(boxes, boxes[2], "previous row"), boxes[1]);
+});
+
+test("a tooltip stays in the window", () => {
+  const at = page.place(
+    { x: 950, y: 10 },
+    { width: 200, height: 100 },
+    { width: 1000, height: 500 },
+    10,
+  );
+  assert.deepEqual(at, { x: 740, y: 20 });
+});

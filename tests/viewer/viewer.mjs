@@ -1,0 +1,244 @@
+// The page as a test sees it, and the checks that every test of it gets.
+
+import assert from "node:assert/strict";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { BUILD, CHROMIUM, GALLERY, launch, require, ROOT, serve, tokay } from "./browser.mjs";
+
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
+
+const folder = mkdtempSync(join(tmpdir(), "tokay-test-"));
+export const DASHBOARD = join(ROOT, "..", "shared", "corpus", "firefox-dashboard.gecko.json.gz");
+export const NO_CORPUS = !existsSync(DASHBOARD) && "../shared is absent";
+export const NO_WASM =
+  !existsSync(join(BUILD, "viewer", "assets", "engine.wasm")) && "built without WebAssembly";
+
+let browser;
+after(async () => {
+  await browser?.close();
+  rmSync(folder, { recursive: true });
+});
+
+export function recordGallery(name, ...words) {
+  const path = join(folder, name);
+  tokay("record", "-q", "-o", path, "--", GALLERY, ...words);
+  return path;
+}
+
+/** Writes a file of the test's own, and gives its path. */
+export function saved(name, text) {
+  writeFileSync(join(folder, name), text);
+  return join(folder, name);
+}
+
+export const report = (...words) => JSON.parse(tokay(...words, "--json"));
+
+/** Tries until the check passes, since the page catches up with a gesture in its own time. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(50)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** A count as the page shows it. */
+export function shown(count) {
+  if (count === 0) return "–";
+  return count < 0.5 ? "<1" : count.toLocaleString("en-US", { maximumFractionDigits: 0 });
+}
+
+class Viewer {
+  constructor(page, url) {
+    Object.assign(this, { page, url });
+  }
+
+  get state() {
+    return new URLSearchParams(new URL(this.page.url()).hash.slice(1));
+  }
+
+  /** Waits until the URL has this value for the field; null for none. */
+  has(field, value) {
+    return eventually(() => assert.equal(this.state.get(field), value));
+  }
+
+  /** Waits until no request has been out for a few frames. */
+  settled() {
+    return this.page.evaluate(async () => {
+      for (let quiet = 0; quiet < 3; await new Promise(requestAnimationFrame))
+        quiet = document.querySelector("[data-busy], .notice-loading") ? 0 : quiet + 1;
+    });
+  }
+
+  async show(fragment) {
+    await this.page.goto(`${this.url}#v=1&${fragment}`);
+    await this.settled();
+  }
+
+  async press(...keys) {
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+      await this.settled();
+    }
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  track(name) {
+    const own = this.page.getByTitle(name, { exact: true });
+    return this.page.locator(".track:not(.track-process)").filter({ has: own }).first();
+  }
+
+  /** The point of a track's graph at these fractions of its width and height. */
+  async pointIn(name, x, y = 0.6) {
+    await this.track(name).evaluate((track) => track.scrollIntoView({ block: "nearest" }));
+    const box = await this.track(name).locator("canvas").boundingBox();
+    return [box.x + x * box.width, box.y + y * box.height];
+  }
+
+  async drag(name, from, to) {
+    const { mouse } = this.page;
+    await mouse.move(...(await this.pointIn(name, from)));
+    await mouse.down();
+    await mouse.move(...(await this.pointIn(name, to)), { steps: 3 });
+    await mouse.up();
+    await mouse.move(0, 0);
+    await this.settled();
+  }
+
+  row(name, grid = "Call tree") {
+    const own = this.page.getByText(name, { exact: true });
+    return this.page.locator(`[aria-label="${grid}"] .grid-row`).filter({ has: own }).first();
+  }
+
+  /** The rows that have elements, each as its cells' texts by column, and its path in a tree. */
+  rows(grid = "Call tree") {
+    return this.page.locator(`.grid[aria-label="${grid}"]`).evaluate((element) => {
+      const titles = [...element.querySelectorAll("[role=columnheader]")].map((e) => e.textContent);
+      const path = [];
+      return [...element.querySelectorAll(".grid-row")].map((row) => {
+        const name = row.querySelector(".name")?.textContent;
+        path.splice(row.ariaLevel - 1, Infinity, name);
+        const cells = [...row.children].map((cell, i) => [titles[i], cell.textContent]);
+        return {
+          ...Object.fromEntries(cells),
+          name,
+          path: path.join(";"),
+          selected: row.ariaSelected === "true",
+        };
+      });
+    });
+  }
+
+  /** Checks that the tree is what `tokay tree` prints for these words, and gives that. */
+  async agreesWith(...words) {
+    const tree = report("tree", ...words);
+    assert.ok(tree.total > 0, `${words.join(" ")} leaves no samples`);
+    const path = [];
+    const expected = new Set(
+      tree.nodes.map(({ depth, name, total, self }) => {
+        path.splice(depth, Infinity, name.replace("\n", "␊"));
+        return `${path.join(";")} ${shown(total)} ${shown(self)}`;
+      }),
+    );
+    const roots = tree.nodes.filter(({ depth }) => depth === 0).length;
+    const grid = this.page.locator("[role=treegrid]");
+    await this.settled();
+    const scrolled = await grid.evaluate((element) => element.scrollTop);
+    await eventually(async () => {
+      await grid.evaluate((element) => (element.scrollTop = 0));
+      const total = await this.page.locator(".totals strong").textContent();
+      assert.equal(total.split(" ")[0], shown(tree.total));
+      const first = this.page.locator(".grid-row").first();
+      assert.equal(await first.getAttribute("aria-setsize"), String(roots));
+      const rows = (await this.rows()).map((row) => `${row.path} ${row.Total} ${row.Self}`);
+      assert.deepEqual(
+        rows.filter((row) => !expected.has(row)),
+        [],
+      );
+    });
+    await grid.evaluate((element, top) => (element.scrollTop = top), scrolled);
+    return tree;
+  }
+
+  /** How many pixels of the canvas in an element have one of the theme's colours. */
+  pixels(locator, color) {
+    return locator.locator("canvas").evaluate((canvas, name) => {
+      const copy = new OffscreenCanvas(canvas.width + 1, canvas.height).getContext("2d");
+      copy.fillStyle = getComputedStyle(canvas).getPropertyValue(`--${name}`);
+      copy.fillRect(0, 0, 1, 1);
+      copy.drawImage(canvas, 1, 0);
+      const all = new Uint32Array(
+        copy.getImageData(0, 0, canvas.width + 1, canvas.height).data.buffer,
+      );
+      return all.filter((pixel) => pixel === all[0]).length - 1;
+    }, color);
+  }
+
+  async paints(locator, color, wanted = true) {
+    await eventually(async () =>
+      assert.equal((await this.pixels(locator, color)) > 0, wanted, color),
+    );
+  }
+
+  async isAccessible() {
+    await this.settled();
+    if (!(await this.page.evaluate(() => "axe" in window)))
+      await this.page.evaluate(readFileSync(require.resolve("axe-core/axe.min.js"), "utf8"));
+    const { violations } = await this.page.evaluate(() =>
+      window.axe.run({ resultTypes: ["violations"], preload: false }),
+    );
+    const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    assert.deepEqual(
+      serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+      [],
+    );
+  }
+}
+
+async function exported(words) {
+  const path = join(folder, "page.html");
+  tokay("export", ...words, "--to=html", "-o", path);
+  return { url: pathToFileURL(path).href, stop() {} };
+}
+
+/**
+ * A test of the page for `words()`, served, or with `offline` exported. It fails on any console
+ * error that `complaints` does not match, and on any request that leaves the page's own address.
+ */
+export function viewerTest(name, { words, offline, complaints, skip, ...display }, body) {
+  skip ||= (!CHROMIUM && "there is no Chromium") || (offline && NO_WASM);
+  if (skip) console.log(`SKIPPED ${name}: ${skip}`);
+  test(name, { skip }, async (t) => {
+    browser ??= await launch();
+    const server = await (offline ? exported(words()) : serve(...words()));
+    t.after(server.stop);
+    const viewport = { width: 1280, height: 720 };
+    const context = await browser.newContext({ viewport, offline, ...display });
+    t.after(() => context.close());
+    context.setDefaultTimeout(PATIENCE_MS);
+    const faults = [];
+    context.on("weberror", (error) => faults.push(error.error().stack));
+    context.on("console", (message) => {
+      if (["error", "warning"].includes(message.type()) && !complaints?.test(message.text()))
+        faults.push(message.text());
+    });
+    context.on("request", (request) => {
+      if (![server.url, "data:"].some((own) => request.url().startsWith(own)))
+        faults.push(`a request for ${request.url()}`);
+    });
+    const viewer = new Viewer(await context.newPage(), server.url);
+    await viewer.page.goto(server.url);
+    await viewer.settled();
+    await body(viewer, server);
+    assert.deepEqual(faults, []);
+  });
+}
