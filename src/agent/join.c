@@ -35,9 +35,8 @@ static bool open_perf_event(void)
 	return opened;
 }
 
-static void join(void *argument)
+static void join(const struct joining *joining)
 {
-	const struct joining *joining = argument;
 	struct tk_agent_thread *thread = joining->thread;
 	int saved_errno = errno;
 	if (!thread->joined) {
@@ -69,6 +68,15 @@ static stack_t agent_stack(const struct tk_agent_thread *thread)
 	return (stack_t){.ss_sp = tk_signal_stack_of(thread), .ss_size = TK_SIGNAL_STACK_BYTES};
 }
 
+// The kernel lets no thread change the signal stack that it is on.
+static void join_on_agent_stack(void *argument)
+{
+	const struct joining *joining = argument;
+	tk_syscall(SYS_sigaltstack, &joining->context->uc_stack, NULL);
+	if (joining->thread->must_join)
+		join(joining);
+}
+
 // The return from the handler sets the signal stack and the mask from `context`. The return from an
 // outer handler may put the program's stack back, so this may have to be done again.
 void tk_join_at_tick(struct tk_agent_thread *thread, ucontext_t *context)
@@ -76,18 +84,16 @@ void tk_join_at_tick(struct tk_agent_thread *thread, ucontext_t *context)
 	if (!lock_if_own(thread))
 		return;
 	struct joining joining = {thread, context, &context->uc_sigmask.__val[0]};
-	bool on_agent_stack = tk_thread_of_context(context) == thread;
-	if (!on_agent_stack) {
+	if (tk_thread_of_context(context) != thread) {
 		thread->program_signal_stack = context->uc_stack;
 		thread->program_signal_stack.ss_flags &= ~SS_ONSTACK;
 		if (!context->uc_stack.ss_size)
 			thread->program_signal_stack.ss_flags = SS_DISABLE;
 		context->uc_stack = agent_stack(thread);
-	}
-	if (thread->must_join && on_agent_stack)
+		tk_call_on_stack((uintptr_t)thread, join_on_agent_stack, &joining);
+	} else if (thread->must_join) {
 		join(&joining);
-	else if (thread->must_join)
-		tk_call_on_stack((uintptr_t)thread, join, &joining);
+	}
 	tk_thread_unlock(thread);
 }
 

@@ -7,7 +7,9 @@
 #include "agent/cpu.h"
 #include "agent/events.h"
 #include "agent/join.h"
+#include "agent/modules.h"
 #include "agent/stack.h"
+#include "base/hash.h"
 #include "wire/annotations.h"
 
 enum {
@@ -53,7 +55,7 @@ void tk_label_push(const char *name, const char *category, const char *text, uin
 		labels->count = labels->skipped = labels->overflowed = 0;
 		tk_labels_bind(thread, TK_LABELS_OF_RUNTIME, labels);
 	}
-	tk_labels_push(labels, place, name, category, text);
+	tk_labels_push(labels, place, 0, name, category, text);
 }
 
 void tk_label_pop(uint64_t place)
@@ -78,7 +80,11 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_lab
 				   const struct tk_label *label)
 {
 	const struct tk_label_text *text = label->fixed ? label->fixed : &label->own;
-	uint64_t code = TK_CODE_LABEL | tk_label_text_hash(text);
+	// A label may outlive the library that pushed it.
+	const struct tk_unwind_module *module =
+		label->site && !tk_modules_are_unloading() ? tk_module_at(label->site - 1) : NULL;
+	uint64_t site = module ? label->site - 1 + module->code_offset : 0;
+	uint64_t code = TK_CODE_LABEL | tk_hash_add(tk_label_text_hash(text), site);
 	uint64_t *sent = &room->sent[code % TK_COUNT(room->sent)];
 	if (*sent == code)
 		return code;
@@ -92,6 +98,7 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_lab
 	if (!record)
 		return 0;
 	record->code = code;
+	record->site = site;
 	memcpy(record->text, text->bytes, sizeof record->text);
 	if (for_sample)
 		tk_ring_publish(&slot->samples, &record->record);

@@ -49,7 +49,9 @@ static const char *ask(const struct tk_settings *settings, enum tk_request reque
 	struct tk_answer answer;
 	int fd = -1;
 	if (!settings || !tk_request_make(settings, request, &answer, &fd))
-		return state == STOPPED && !settings ? not_recording : "the recorder has gone";
+		return state == STOPPED && !settings
+			       ? not_recording
+			       : "the recorder has gone: it was killed, or could not write";
 	struct tk_saved received = tk_saved_map(fd);
 	if (saved)
 		*saved = received;

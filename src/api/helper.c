@@ -25,7 +25,8 @@
 
 enum {
 	STACK_BYTES = 32 * 1024,
-	FIXED_ARGUMENTS = 7,
+	FIXED_ARGUMENTS = 6,
+	MOST_COMMAND_WORDS = 64,
 	MOST_FDS_WITHOUT_CLOSE_RANGE = 64 * 1024,
 };
 
@@ -39,6 +40,8 @@ struct launch {
 	bool stays;
 	_Atomic int failure;
 };
+
+char *const *tk_command;
 
 static struct launch *launch;
 static pid_t go_between;
@@ -110,7 +113,10 @@ static const char **make_environment(void)
 static const char **make_arguments(const char *const *options, const char *serve)
 {
 	size_t count = count_of(options);
-	const char **argv = calloc(count + FIXED_ARGUMENTS, sizeof *argv), **at = argv;
+	static char *const unknown[] = {"(unknown)", NULL};
+	char *const *command = count_of((const char **)tk_command) ? tk_command : unknown;
+	size_t words = TK_MIN(count_of((const char **)command), (size_t)MOST_COMMAND_WORDS);
+	const char **argv = calloc(count + words + FIXED_ARGUMENTS, sizeof *argv), **at = argv;
 	if (!argv)
 		return NULL;
 	*at++ = "tokay";
@@ -119,7 +125,7 @@ static const char **make_arguments(const char *const *options, const char *serve
 	*at++ = serve;
 	at = mempcpy(at, options, count * sizeof *at);
 	*at++ = "--";
-	*at = program_invocation_name;
+	memcpy(at, command, words * sizeof *at);
 	return argv;
 }
 

@@ -3,6 +3,9 @@
 
 #include "wire/settings.h"
 
+// The program's arguments, for the recording's description.
+extern char *const *tk_command;
+
 // `options` are those of `tokay record`, and end with NULL. Returns an error, or NULL once the
 // helper is waiting for an agent with these settings.
 const char *tk_helper_start(const char *const *options, struct tk_settings *out);

@@ -4,6 +4,8 @@
 
 #include "api/thread.h"
 
+#define CALL_SITE() ((uintptr_t)__builtin_return_address(0))
+
 enum {
 	BUCKETS = 1024,
 	TEXTS_IN_BLOCK = 64,
@@ -54,7 +56,8 @@ static const struct tk_label_text *fix(const struct tokay_site *site)
 	return fixed ? &fixed->text : NULL;
 }
 
-__attribute__((noinline, cold)) static void enter_site_slowly(void *scope, struct tokay_site *site)
+__attribute__((noinline, cold)) static void enter_site_slowly(void *scope, struct tokay_site *site,
+							      uintptr_t call)
 {
 	struct tk_program_thread *thread = site ? tk_own_thread() : NULL;
 	if (!thread)
@@ -69,6 +72,7 @@ __attribute__((noinline, cold)) static void enter_site_slowly(void *scope, struc
 	if (!label)
 		return;
 	label->fixed = fixed;
+	label->site = call;
 	tk_labels_commit(&thread->labels, (uint32_t)(label - thread->labels.items) + 1);
 }
 
@@ -81,18 +85,20 @@ void tokay_scope_enter_site(void *scope, struct tokay_site *site)
 		if (TK_LIKELY(fixed && count < TK_MAX_LABELS)) {
 			thread->labels.items[count].place = (uintptr_t)scope;
 			thread->labels.items[count].fixed = fixed;
+			thread->labels.items[count].site = CALL_SITE();
 			tk_labels_commit(&thread->labels, count + 1);
 			return;
 		}
 	}
-	enter_site_slowly(scope, site);
+	enter_site_slowly(scope, site, CALL_SITE());
 }
 
 void tokay_scope_enter(void *scope, const char *name, const char *category, const char *text)
 {
 	struct tk_program_thread *thread = tk_own_thread();
 	if (thread)
-		tk_labels_push(&thread->labels, (uintptr_t)scope, name, category, text);
+		tk_labels_push(&thread->labels, (uintptr_t)scope, CALL_SITE(), name, category,
+			       text);
 }
 
 void tokay_scope_leave(void *scope)
@@ -111,8 +117,8 @@ void tokay_label_push(const char *name, const char *category, const char *text)
 {
 	struct tk_program_thread *thread = tk_own_thread();
 	if (thread)
-		tk_labels_push(&thread->labels, TK_CALLER_SP() | TK_LABEL_LOOSE, name, category,
-			       text);
+		tk_labels_push(&thread->labels, TK_CALLER_SP() | TK_LABEL_LOOSE, CALL_SITE(), name,
+			       category, text);
 }
 
 void tokay_label_pop(void)

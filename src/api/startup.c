@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/control.h"
+#include "api/helper.h"
 #include "api/installation.h"
 #include "api/thread.h"
 
@@ -50,9 +51,10 @@ static void after_fork(void)
 	tk_control_reset();
 }
 
-__attribute__((constructor(101))) static void begin(void)
+__attribute__((constructor(101))) static void begin(int argc, char **argv)
 {
 	int saved_errno = errno;
+	tk_command = argv;
 	tk_threads_prepare();
 	tk_installation_locate();
 	tk_installation_find_agent();

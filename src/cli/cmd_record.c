@@ -13,8 +13,9 @@
 #include "record/child.h"
 #include "record/clock.h"
 #include "record/recorder.h"
+#include "record/serve.h"
 #include "report/summary.h"
-#include "wire/message.h"
+#include "wire/request.h"
 
 #define STATUS_PERIOD_NS (250 * TK_MS)
 
@@ -24,6 +25,7 @@ enum {
 	OPTION_SAMPLER,
 	OPTION_WAIT_CHILDREN,
 	OPTION_OPEN,
+	OPTION_SERVE,
 
 	MOST_RATE_HZ = 20000,
 };
@@ -38,12 +40,14 @@ static const struct argp_option options[] = {
 	{"wait-children", OPTION_WAIT_CHILDREN, NULL, 0,
 	 "Also wait for processes that outlive CMD"},
 	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
+	{TK_HELPER_OPTION, OPTION_SERVE, "PID", OPTION_HIDDEN, "Be the helper of tokay_start()"},
 	{0},
 };
 
 struct settings {
 	struct tk_record_options record;
 	int64_t duration_ns; // 0 for no limit.
+	int64_t served_pid;
 	bool waits_for_children;
 	bool opens;
 };
@@ -72,6 +76,8 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return settings->duration_ns ? NULL : tk_error_usage("it must be more than 0");
 	case OPTION_SAMPLER:
 		return set_sampler(settings, value);
+	case OPTION_SERVE:
+		return tk_parse_integer(value, 1, INT32_MAX, &settings->served_pid);
 	case OPTION_WAIT_CHILDREN:
 		settings->waits_for_children = true;
 		return NULL;
@@ -190,6 +196,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_AUTO(flight_options) struct tk_flight_options flight = {0};
 	TK_TRY(tk_read_flight_options(call, &flight));
 	settings.record.flight = flight;
+	if (settings.served_pid)
+		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
 
 	TK_AUTO(child) struct tk_child *child = NULL;
 	TK_AUTO(recorder) struct tk_recorder *recorder = NULL;

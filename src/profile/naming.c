@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "profile/label_sites.h"
+
 tk_func_id tk_profile_unnamed_func(struct tk_profile *profile, tk_library_id library,
 				   uint64_t start)
 {
@@ -57,7 +59,26 @@ static void move_threads(struct tk_profile *profile, const tk_stack_id *moved, c
 	}
 }
 
-static void rewrite_stacks(struct tk_profile *profile, const uint32_t *runs)
+static size_t run_length(const struct tk_profile *profile, uint32_t run)
+{
+	size_t end = run + 1;
+	while (end < profile->namings.count && !tk_naming_starts_run(profile, end))
+		end++;
+	return end - run;
+}
+
+static tk_stack_id add_label(struct tk_profile *profile, tk_stack_id stack, tk_frame_id label,
+			     const uint32_t *runs, const tk_frame_id *sites)
+{
+	uint32_t run = sites && sites[label.i].i != TK_NONE ? runs[sites[label.i].i] : TK_NONE;
+	return run == TK_NONE
+		       ? tk_stacks_add(&profile->stacks, stack, label)
+		       : tk_add_label_at_site(profile, stack, label, &profile->namings.items[run],
+					      run_length(profile, run));
+}
+
+static void rewrite_stacks(struct tk_profile *profile, const uint32_t *runs,
+			   const tk_frame_id *sites)
 {
 	struct tk_stack_table old = profile->stacks, *stacks = &profile->stacks;
 	*stacks = (struct tk_stack_table){0};
@@ -66,18 +87,21 @@ static void rewrite_stacks(struct tk_profile *profile, const uint32_t *runs)
 
 	for (uint32_t row = 0; row < old.count; row++) {
 		tk_stack_id stack = old.parent[row];
-		bool stale_inline = stack.i != TK_NONE && renamed[stack.i] &&
-				    tk_frame(profile, old.frame[row])->inline_depth;
+		bool in_renamed = stack.i != TK_NONE && renamed[stack.i];
+		bool stale_inline = in_renamed && tk_frame(profile, old.frame[row])->inline_depth;
 		move_stack(&stack, moved);
 		uint32_t run = runs[old.frame[row].i];
 		renamed[row] = stale_inline || run != TK_NONE;
-		if (!renamed[row]) {
+		if (!renamed[row] && (sites || in_renamed) &&
+		    tk_frame_is_label(profile, old.frame[row])) {
+			renamed[row] = in_renamed;
+			stack = add_label(profile, stack, old.frame[row], runs, sites);
+		} else if (!renamed[row]) {
 			stack = tk_stacks_add(stacks, stack, old.frame[row]);
 		} else if (!stale_inline) {
-			do
+			for (size_t end = run + run_length(profile, run); run < end; run++)
 				stack = tk_stacks_add(stacks, stack,
-						      profile->namings.items[run++].named);
-			while (run < profile->namings.count && !tk_naming_starts_run(profile, run));
+						      profile->namings.items[run].named);
 		}
 		moved[row] = stack;
 	}
@@ -87,10 +111,11 @@ static void rewrite_stacks(struct tk_profile *profile, const uint32_t *runs)
 
 void tk_profile_apply_namings(struct tk_profile *profile)
 {
+	TK_AUTO(free) tk_frame_id *sites = tk_take_label_sites(profile);
 	TK_AUTO(free) uint32_t *runs = NULL;
 	if (profile->namings.count) {
 		runs = find_runs(profile);
-		rewrite_stacks(profile, runs);
+		rewrite_stacks(profile, runs, sites);
 	}
 	for (size_t row = 0; row < profile->frames.rows.count; row++) {
 		struct tk_frame *frame = &profile->frames.rows.items[row];

@@ -213,7 +213,7 @@ bool tk_annotations_read(struct tk_recording *recording, struct tk_image *image,
 	case TK_RECORD_LABEL: {
 		const struct tk_label_record *label = take(&rest, sizeof *label);
 		if (label)
-			tk_known_labels_add(&annotations->labels, label->code, label->text);
+			tk_known_labels_add(&annotations->labels, label);
 		return label;
 	}
 	case TK_RECORD_SPAN_END: {

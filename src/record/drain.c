@@ -3,6 +3,7 @@
 
 #include "record/clock.h"
 #include "record/threads.h"
+#include "record/waits/waits.h"
 
 // What one slot's records are read with.
 struct drain {
@@ -67,6 +68,15 @@ static void end_thread(struct drain *drain, int64_t time_ns)
 	tk_thread_end(drain->recording, thread, time_ns);
 }
 
+// A thread that was never named has its creator's name, which is most often the main thread's.
+static bool has_own_name(const struct tk_recorded_process *process, const char *name)
+{
+	char main_name[TK_COMM_BYTES + 1];
+	tk_read_task_file(process->pid, process->pid, "comm", main_name, sizeof main_name);
+	*strchrnul(main_name, '\n') = 0;
+	return strcmp(name, main_name) != 0;
+}
+
 static void read_boundary(struct drain *drain, const struct tk_thread_record *boundary)
 {
 	if (!boundary)
@@ -101,6 +111,10 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 					       cpu_ns - earlier_ns);
 	}
 	slot->thread->slot = slot->slot;
+	slot->adopted =
+		(boundary->record.flags & TK_THREAD_ADOPTED) && boundary->tid != process->own_pid;
+	if (slot->adopted)
+		tk_thread_row(recording, slot->thread)->named = has_own_name(process, name);
 	tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
 	tk_thread_settle(recording, slot->thread, time_ns, boundary->tid == process->own_pid);
 }
@@ -184,6 +198,10 @@ static void drain_slot(struct drain *drain)
 			slot->samples.damaged = true;
 	}
 	read_events(drain, events_limit);
+	int64_t last_seen_ns;
+	if (slot->adopted && slot->thread && !drain->image->shared->exit_ns &&
+	    tk_waits_has_gone(slot->thread, &last_seen_ns))
+		end_thread(drain, last_seen_ns);
 
 	profile->quality.lost += tk_ring_release(&slot->samples);
 	uint64_t lost_events = tk_ring_release(&slot->events);

@@ -42,13 +42,28 @@ struct tk_image *tk_image_create(struct tk_recorded_process *process,
 	return image;
 }
 
+void tk_image_add_perf(struct tk_image *image, int *fd)
+{
+	if (image->perf_fd >= 0 && *fd >= 0)
+		TK_PUSH(image->adopted_perf_fds, take(fd));
+}
+
+void tk_image_close_perf(struct tk_image *image)
+{
+	tk_auto_close(&image->perf_fd);
+	image->perf_fd = -1;
+	for (size_t i = 0; i < image->adopted_perf_fds.count; i++)
+		close(image->adopted_perf_fds.items[i]);
+	TK_CLEAR(image->adopted_perf_fds);
+}
+
 void tk_image_destroy(struct tk_image *image)
 {
 	if (!image)
 		return;
 	image->shared->stopped = true;
 	munmap(image->shared, tk_shared_bytes(image->slot_count));
-	tk_auto_close(&image->perf_fd);
+	tk_image_close_perf(image);
 	tk_auto_close(&image->program_fd);
 	for (size_t i = 0; i < image->slots.count; i++) {
 		free(image->slots.items[i].frames.items);
@@ -86,15 +101,11 @@ void tk_image_find_slots(struct tk_image *image)
 	}
 }
 
-tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
+static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
 {
 	uint32_t *known = tk_map_slot(&image->frames, code);
 	if (*known != TK_NONE)
 		return (tk_frame_id){*known};
-	if (tk_code_is_label(code)) {
-		*known = tk_label_frame(recording->profile, &image->annotations.labels, code).i;
-		return (tk_frame_id){*known};
-	}
 
 	struct tk_frame frame = tk_frame_at(TK_NO_LIBRARY, code & ~TK_CODE_IN_MODULE);
 	if (code & TK_CODE_IN_MODULE) {
@@ -124,4 +135,20 @@ void tk_image_carry(struct tk_image *image, struct tk_copier *carry)
 		for (size_t k = 0; k < slot->frames.count; k++)
 			slot->frames.items[k] = tk_copy_frame(carry, slot->frames.items[k]);
 	}
+}
+
+tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
+{
+	if (TK_LIKELY(!tk_code_is_label(code)))
+		return bare_frame(recording, image, code);
+	tk_frame_id frame = {tk_map_get(&image->frames, code)};
+	if (frame.i == TK_NONE) {
+		const struct tk_known_label *label =
+			tk_known_label(&image->annotations.labels, code);
+		tk_frame_id site =
+			label->site ? bare_frame(recording, image, label->site) : TK_NO_FRAME;
+		frame = tk_label_frame(recording->profile, label->text, site);
+		*tk_map_slot(&image->frames, code) = frame.i;
+	}
+	return frame;
 }

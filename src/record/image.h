@@ -16,6 +16,7 @@ struct tk_slot_reader {
 	TK_ARRAY(tk_frame_id) frames;
 	TK_ARRAY(tk_stack_id) stacks;
 	bool truncated;
+	bool adopted; // Its thread may end without a word.
 };
 
 struct tk_image {
@@ -23,6 +24,7 @@ struct tk_image {
 	struct tk_shared *shared;
 	uint32_t slot_count;
 	int perf_fd; // Closing it ends the event. The program could have closed a copy of its own.
+	TK_ARRAY(int) adopted_perf_fds; // Of threads that are older than that one.
 	int program_fd;
 	char *folder; // Its working directory at the start.
 	// The main thread, which lives on through exec, until this image announces it.
@@ -44,6 +46,10 @@ struct tk_image {
 struct tk_image *tk_image_create(struct tk_recorded_process *process,
 				 const struct tk_message *hello, int fds[TK_FD_COUNT]);
 void tk_image_destroy(struct tk_image *image);
+
+// Keeps an adopted thread's perf event, leaving -1, unless the image does without them.
+void tk_image_add_perf(struct tk_image *image, int *fd);
+void tk_image_close_perf(struct tk_image *image);
 
 // Adds a reader for each slot that has come into use.
 void tk_image_find_slots(struct tk_image *image);

@@ -1,24 +1,39 @@
 // Gives a program's labels their frames.
 #include "record/labels.h"
 
+#include "profile/label_sites.h"
+
 void tk_known_labels_release(struct tk_known_labels *known)
 {
-	for (size_t i = 0; i < known->texts.count; i++)
-		free(known->texts.items[i]);
-	TK_CLEAR(known->texts);
+	for (size_t i = 0; i < known->all.count; i++)
+		free(known->all.items[i].text);
+	TK_CLEAR(known->all);
 	tk_map_release(&known->by_code);
 }
 
-void tk_known_labels_add(struct tk_known_labels *known, uint64_t code,
-			 const char text[TK_LABEL_TEXT_BYTES])
+// A copy that has both its zeros.
+static char *copy_text(const char *text)
 {
-	uint32_t *place = tk_map_slot(&known->by_code, code);
-	if (*place != TK_NONE)
-		return;
 	size_t size = strnlen(text, TK_LABEL_TEXT_BYTES - 1) + 1;
 	size += strnlen(text + size, TK_LABEL_TEXT_BYTES - size);
-	*place = (uint32_t)known->texts.count;
-	TK_PUSH(known->texts, memcpy(TK_NEW(char, size + 2), text, size));
+	return memcpy(TK_NEW(char, size + 2), text, size);
+}
+
+void tk_known_labels_add(struct tk_known_labels *known, const struct tk_label_record *record)
+{
+	uint32_t *place = tk_map_slot(&known->by_code, record->code);
+	if (*place != TK_NONE)
+		return;
+	*place = (uint32_t)known->all.count;
+	TK_PUSH(known->all,
+		{tk_code_is_label(record->site) ? 0 : record->site, copy_text(record->text)});
+}
+
+const struct tk_known_label *tk_known_label(const struct tk_known_labels *known, uint64_t code)
+{
+	static const struct tk_known_label unknown = {.text = "\0(unknown label)"};
+	uint32_t place = tk_map_get(&known->by_code, code);
+	return place == TK_NONE ? &unknown : &known->all.items[place];
 }
 
 uint8_t tk_program_category(struct tk_profile *profile, const char *name)
@@ -32,13 +47,9 @@ uint8_t tk_program_category(struct tk_profile *profile, const char *name)
 		     : TK_NO_CATEGORY;
 }
 
-tk_frame_id tk_label_frame(struct tk_profile *profile, const struct tk_known_labels *known,
-			   uint64_t code)
+tk_frame_id tk_label_frame(struct tk_profile *profile, const char *text, tk_frame_id site)
 {
-	uint32_t place = tk_map_get(&known->by_code, code);
-	if (place == TK_NONE)
-		return tk_profile_synthetic_frame(profile, "(unknown label)");
-	const char *category = known->texts.items[place];
+	TK_AUTO(free) char *category = copy_text(text);
 	struct tk_func func = {
 		.name = tk_intern(profile, category + strlen(category) + 1),
 		.library = TK_NO_LIBRARY,
@@ -46,5 +57,22 @@ tk_frame_id tk_label_frame(struct tk_profile *profile, const struct tk_known_lab
 	};
 	struct tk_frame frame = tk_frame_of(tk_funcs_intern(&profile->funcs, func));
 	frame.category = tk_program_category(profile, category);
+	if (site.i != TK_NONE) {
+		frame.library = tk_frame(profile, site)->library;
+		frame.address = tk_frame(profile, site)->address;
+	}
 	return tk_frames_intern(&profile->frames, frame);
+}
+
+void tk_label_sites_carry(struct tk_profile *old, struct tk_copier *carry)
+{
+	for (uint32_t row = 0, count = (uint32_t)old->frames.rows.count; row < count; row++) {
+		struct tk_frame label = old->frames.rows.items[row];
+		if (!carry->frames[row] || !tk_label_has_site(old, (tk_frame_id){row}))
+			continue;
+		tk_frame_id site =
+			tk_frames_intern(&old->frames, tk_frame_at(label.library, label.address));
+		if (site.i < count)
+			tk_copy_frame(carry, site);
+	}
 }

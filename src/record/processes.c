@@ -140,12 +140,22 @@ static void receive_unsampled(struct tk_recording *recording, const struct tk_de
 	tk_thread_begin(recording, process, message->pid, tk_base_name(message->path), time_ns, 0);
 }
 
+static void receive_perf(struct tk_recording *recording, struct tk_delivery *delivery)
+{
+	struct tk_recorded_process *process =
+		find_image(recording, delivery->sender, delivery->message.image);
+	if (process && process->image)
+		tk_image_add_perf(process->image, &delivery->fds[TK_FD_PERF]);
+}
+
 void tk_processes_receive(struct tk_recording *recording, struct tk_delivery *delivery)
 {
 	if (delivery->message.kind == TK_MESSAGE_HELLO)
 		receive_hello(recording, delivery);
 	else if (delivery->message.kind == TK_MESSAGE_UNSAMPLED)
 		receive_unsampled(recording, delivery);
+	else if (delivery->message.kind == TK_MESSAGE_PERF)
+		receive_perf(recording, delivery);
 }
 
 void tk_processes_find_exits(struct tk_recording *recording)
@@ -183,8 +193,7 @@ static void close_unwanted_perf(struct tk_recording *recording, struct tk_record
 	struct tk_image *image = process->image;
 	if (image->perf_fd < 0 || !image->shared->perf_off)
 		return;
-	close(image->perf_fd);
-	image->perf_fd = -1;
+	tk_image_close_perf(image);
 	tk_profile_warn(recording->profile,
 			"%s ignores or waits for SIGTRAP, so from then on it was sampled at the "
 			"kernel's tick",

@@ -20,7 +20,8 @@ struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file 
 		return tk_error_usage(
 			"the recording needs a file: standard output is the program's");
 	struct stat status;
-	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+	// A file with no name, as /proc/self/fd may lead to, cannot be replaced either.
+	if (!stat(path, &status) && (!S_ISREG(status.st_mode) || !status.st_nlink)) {
 		out->path = tk_strdup(path);
 		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	} else {

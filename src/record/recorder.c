@@ -12,6 +12,7 @@
 #include "record/clock.h"
 #include "record/fate.h"
 #include "record/processes.h"
+#include "record/requests.h"
 #include "record/waits/waits.h"
 
 #define WRITE_PERIOD_NS (500 * TK_MS)
@@ -26,6 +27,7 @@ struct tk_recorder {
 	struct tk_listener *listener; // NULL once the recording has stopped.
 	struct tk_tape *tape;
 	struct tk_flight *flight;
+	int *stop_socket;
 	int64_t written_ns;
 	int64_t drained_ns;
 };
@@ -80,6 +82,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 {
 	TK_AUTO(recorder) struct tk_recorder *recorder = TK_NEW(struct tk_recorder, 1);
 	struct tk_recording *recording = &recorder->recording;
+	recorder->stop_socket = options->stop_socket;
 	recording->profile = tk_profile_create();
 	recording->namer = tk_namer_create(NULL);
 	tk_waits_create(recording);
@@ -128,6 +131,11 @@ const char *tk_recorder_path(const struct tk_recorder *recorder)
 	return tk_tape_is_file(recorder->tape) ? tk_tape_path(recorder->tape) : NULL;
 }
 
+int tk_recorder_reopen(const struct tk_recorder *recorder)
+{
+	return tk_tape_reopen(recorder->tape);
+}
+
 void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
 {
 	tk_flight_pause(recorder->flight, paused);
@@ -162,8 +170,12 @@ static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)
 {
 	struct tk_recording *recording = &recorder->recording;
 	tk_processes_find_exits(recording);
-	for (struct tk_delivery *delivery; (delivery = tk_listener_next(recorder->listener));)
-		tk_processes_receive(recording, delivery);
+	for (struct tk_delivery *delivery; (delivery = tk_listener_next(recorder->listener));) {
+		if (delivery->message.kind == TK_MESSAGE_REQUEST)
+			tk_request_receive(recorder, delivery, recorder->stop_socket);
+		else
+			tk_processes_receive(recording, delivery);
+	}
 	tk_waits_look(recording, last);
 	if (polls_names)
 		tk_processes_poll_names(recording, last);

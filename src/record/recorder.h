@@ -15,6 +15,7 @@ struct tk_record_options {
 	int64_t rate_hz;
 	enum tk_sampler sampler;
 	struct tk_flight_options flight;
+	int *stop_socket; // See record/requests.h.
 };
 
 enum {
@@ -57,3 +58,5 @@ TK_MUST_USE struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder,
 
 // Where the recording is, or NULL if it went to memory, a device or a pipe.
 const char *tk_recorder_path(const struct tk_recorder *recorder);
+// A descriptor that reads the recording, wherever it is, or -1.
+int tk_recorder_reopen(const struct tk_recorder *recorder);

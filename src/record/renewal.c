@@ -60,6 +60,7 @@ void tk_recording_renew(struct tk_recording *recording)
 		carry_process(recording->processes.items[i], &carry);
 
 	// These keep what the others have carried, so they come last.
+	tk_label_sites_carry(old, &carry);
 	tk_part_carry_names(&carry);
 	tk_libraries_carry(recording, &carry);
 	tk_namer_carry(recording->namer, &carry);

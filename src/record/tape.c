@@ -91,6 +91,12 @@ const char *tk_tape_path(const struct tk_tape *tape)
 	return tape->file.path;
 }
 
+int tk_tape_reopen(const struct tk_tape *tape)
+{
+	TK_AUTO(free) char *path = tk_format("/proc/self/fd/%d", tape->file.fd);
+	return tk_tape_is_file(tape) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
 int64_t tk_tape_bytes(const struct tk_tape *tape)
 {
 	return TK_MAX(lseek(tape->file.fd, 0, SEEK_CUR), (off_t)0);

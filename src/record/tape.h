@@ -26,6 +26,8 @@ TK_MUST_USE struct tokay_error *tk_tape_publish(struct tk_tape *tape);
 bool tk_tape_is_file(const struct tk_tape *tape);
 // NULL if it is in memory.
 const char *tk_tape_path(const struct tk_tape *tape);
+// A descriptor that only reads it, or -1.
+int tk_tape_reopen(const struct tk_tape *tape);
 int64_t tk_tape_bytes(const struct tk_tape *tape);
 // Oldest first. There is always one.
 const struct tk_tape_part *tk_tape_parts(const struct tk_tape *tape, size_t *count);

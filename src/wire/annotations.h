@@ -14,7 +14,7 @@ enum {
 	TK_RECORD_THREAD_NAME,
 };
 
-// A label's code is a hash of its text, under a module number that no module has.
+// A label's code is a hash of its text and site, under a module number that no module has.
 #define TK_CODE_LABEL (UINT64_C(3) << 62)
 
 TK_INLINE bool tk_code_is_label(uint64_t code)
@@ -25,6 +25,7 @@ TK_INLINE bool tk_code_is_label(uint64_t code)
 struct tk_label_record {
 	struct tk_record record;
 	uint64_t code;
+	uint64_t site; // The code of the call that pushed it, or 0.
 	char text[TK_LABEL_TEXT_BYTES];
 };
 

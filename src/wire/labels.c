@@ -81,13 +81,14 @@ struct tk_label *tk_labels_reserve(struct tk_labels *labels, uint64_t place)
 	return NULL;
 }
 
-void tk_labels_push(struct tk_labels *labels, uint64_t place, const char *name,
+void tk_labels_push(struct tk_labels *labels, uint64_t place, uint64_t site, const char *name,
 		    const char *category, const char *text)
 {
 	struct tk_label *label = tk_labels_reserve(labels, place);
 	if (!label)
 		return;
 	label->fixed = NULL;
+	label->site = site;
 	tk_label_text_set(&label->own, name, category, text);
 	tk_labels_commit(labels, (uint32_t)(label - labels->items) + 1);
 }

@@ -14,7 +14,7 @@
 
 enum {
 	TK_MAX_LABELS = 255,
-	TK_LABEL_TEXT_BYTES = 232,
+	TK_LABEL_TEXT_BYTES = 224,
 	// libtokay keeps one stack of labels for each thread, and the agent one for runtimes.
 	TK_LABELS_OF_PROGRAM = 0,
 	TK_LABELS_OF_RUNTIME,
@@ -32,6 +32,7 @@ struct tk_label_text {
 struct tk_label {
 	uint64_t place;                    // An address in the frame that pushed it.
 	const struct tk_label_text *fixed; // Never freed. With NULL, `own` counts.
+	uint64_t site;                     // Where the push returned to, or 0.
 	struct tk_label_text own;
 };
 
@@ -55,7 +56,7 @@ TK_INLINE void tk_labels_commit(struct tk_labels *labels, uint32_t count)
 	atomic_store_explicit(&labels->count, count, memory_order_release);
 }
 
-void tk_labels_push(struct tk_labels *labels, uint64_t place, const char *name,
+void tk_labels_push(struct tk_labels *labels, uint64_t place, uint64_t site, const char *name,
 		    const char *category, const char *text);
 // Closes the newest label at `place`, and the scopes that were opened in it and never left. With
 // TK_LABEL_LOOSE alone, it closes the newest loose label.

@@ -101,8 +101,11 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (state == TK_REMOTE_HIDDEN)
 		state = state_without_stack(thread);
 
+	if (state == TK_REMOTE_WAITING &&
+	    !tk_wait_labels_read(&stacks->labels, thread, &stacks->last))
+		state = TK_REMOTE_WOKE;
 	if (state == TK_REMOTE_WAITING) {
-		look->wait = tk_wait_stacks_intern(stacks, recording);
+		look->wait = tk_wait_stacks_intern(stacks, recording, process->space);
 		look->polls = is_loop_call(stacks->last.syscall);
 	} else if (state == TK_REMOTE_HIDDEN) {
 		look->wait = hidden_stack(recording, thread);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "record/labels.h"
 #include "record/libraries.h"
 #include "wire/records.h"
 
@@ -58,7 +59,19 @@ tk_frame_id tk_wait_stacks_frame(struct tk_wait_stacks *stacks, struct tk_record
 	return (tk_frame_id){*known};
 }
 
-tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording)
+static tk_frame_id label_frame(struct tk_wait_stacks *stacks, struct tk_recording *recording,
+			       struct tk_address_space *space, const struct tk_label *label)
+{
+	const struct tk_unwind_module *module =
+		label->site ? tk_address_space_find(space, label->site - 1) : NULL;
+	tk_frame_id site = module ? tk_wait_stacks_frame(stacks, recording,
+							 label->site - 1 + module->code_offset)
+				  : TK_NO_FRAME;
+	return tk_label_frame(recording->profile, label->own.bytes, site);
+}
+
+tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording,
+				  struct tk_address_space *space)
 {
 	struct tk_profile *profile = recording->profile;
 	const struct tk_remote_stack *taken = &stacks->last;
@@ -67,9 +80,14 @@ tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recor
 	if (!taken->whole || depth < taken->frames.count || !depth)
 		stack = tk_stacks_intern(&profile->stacks, stack,
 					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
-	while (depth--) {
+	const struct tk_placed_label *placed = stacks->labels.placed;
+	const struct tk_placed_label *end = placed + stacks->labels.count;
+	while (depth || placed < end) {
 		tk_frame_id frame =
-			tk_wait_stacks_frame(stacks, recording, taken->frames.items[depth].code);
+			placed < end && placed->inner_frames >= depth
+				? label_frame(stacks, recording, space, placed++->label)
+				: tk_wait_stacks_frame(stacks, recording,
+						       taken->frames.items[--depth].code);
 		if (frame.i != TK_NONE)
 			stack = tk_stacks_intern(&profile->stacks, stack, frame);
 	}

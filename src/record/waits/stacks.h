@@ -1,13 +1,13 @@
 // Takes a waiting thread's stack from outside, as a row of the profile.
 #pragma once
 
-#include "record/recording.h"
-#include "record/remote_stack.h"
+#include "record/waits/wait_labels.h"
 
 // Zeroed, it is ready.
 struct tk_wait_stacks {
 	struct tk_binaries *binaries; // NULL until tk_wait_stacks_binaries().
 	struct tk_remote_stack last;  // The one just taken.
+	struct tk_wait_labels labels; // Its labels.
 	struct tk_map libraries;      // By the binary's index.
 	struct tk_map frames;         // By code.
 };
@@ -23,5 +23,6 @@ struct tk_binaries *tk_wait_stacks_binaries(struct tk_wait_stacks *stacks);
 tk_frame_id tk_wait_stacks_frame(struct tk_wait_stacks *stacks, struct tk_recording *recording,
 				 uint64_t code);
 
-// The row for `stacks->last`.
-tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording);
+// The row for `stacks->last`, with its labels.
+tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording,
+				  struct tk_address_space *space);

@@ -132,3 +132,9 @@ bool tk_waits_has_run(const struct tk_recorded_thread *thread)
 {
 	return thread->watched->ran_since_flush;
 }
+
+bool tk_waits_has_gone(const struct tk_recorded_thread *thread, int64_t *last_seen_ns)
+{
+	*last_seen_ns = tk_account_last_look(&thread->watched->account)->time_ns;
+	return thread->tid && thread->watched->gone;
+}

@@ -23,5 +23,8 @@ int64_t tk_waits_due_ns(const struct tk_recording *recording);
 // The rings must have been drained since the last look.
 void tk_waits_flush(struct tk_recording *recording, int64_t held_ns);
 
+// Whether a look has found that the thread has ended, and when it was last seen alive.
+bool tk_waits_has_gone(const struct tk_recorded_thread *thread, int64_t *last_seen_ns);
+
 // Whether the thread has been seen to run since the last flush.
 bool tk_waits_has_run(const struct tk_recorded_thread *thread);
