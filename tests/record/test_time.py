@@ -14,3 +14,39 @@ def test_t3_a_known_split_with_kernel_time(record, program, threads):
             assert run.thread(name)["running_ms"] == pytest.approx(true_ms, rel=0.03)
         else:
             assert run.total_ms(name) == pytest.approx(true_ms, rel=TOLERANCE[record.sampler]), name
+
+
+def test_t2_threads_of_under_a_millisecond(record, program):
+    run = record(program("record/short_threads"), 1000)
+    assert len(run.threads) == 1002
+    # Each thread's clock runs on a little after the program has read it.
+    brief = [thread for thread in run.threads if thread["pool"]]
+    assert len(brief) == 1000
+    assert sum(thread["running_ms"] for thread in brief) == pytest.approx(
+        run.said["brief"], rel=0.03
+    )
+    assert run.total_ms("brief") == pytest.approx(run.said["brief"], rel=0.03)
+    assert run.total_ms("outlive_main") == pytest.approx(run.said["outlive_main"], rel=0.03)
+    assert run.info["quality"]["lost"] == 0
+
+
+@pytest.mark.parametrize("period_ms", [1, 4, 10])
+def test_t1_a_loop_locked_to_the_clock(record, program, period_ms):
+    work_ms = 200 if record.sampler == "tick" else 2000 if period_ms == 1 else 700
+    run = record(program("record/clock_locked"), "split", period_ms, work_ms)
+    assert run.threads[0]["running_ms"] == pytest.approx(run.said["thread"], rel=0.03)
+    if record.sampler == "tick":
+        assert "keeps in step with the clock" in run.warnings
+    else:
+        assert run.total_ms("thirty") / run.said["thread"] == pytest.approx(
+            run.said["share"], abs=0.08
+        )
+
+
+def test_t1_work_between_ticks_is_never_lost(record, program):
+    run = record(program("record/clock_locked"), "between")
+    assert run.threads[0]["running_ms"] == pytest.approx(run.said["thread"], rel=0.03)
+    stacks = run.stacks()
+    assert all(stack[-2] == "main" for stack in stacks if stack[-1] == "(unsampled)" and stack[1:])
+    placed_ms = run.total_ms("between_ticks") + run.total_ms("(unsampled)")
+    assert placed_ms == pytest.approx(run.said["thread"], rel=0.05)

@@ -46,12 +46,21 @@ static inline __attribute__((always_inline)) void spin_briefly(void)
 	}
 }
 
-// Uses at least `ms` of CPU time, and returns how much.
+// Repeats `step` until it has used `ms` of CPU time, and gives how much it did use. Reading the CPU
+// clock lets the scheduler switch threads between ticks, so that is done seldom.
+#define FOR_CPU_MS(ms, step)                                                      \
+	({                                                                        \
+		double start_ms = cpu_ms(), used_ms = 0;                          \
+		for (; used_ms < (ms); used_ms = cpu_ms() - start_ms) {           \
+			double end_ms = clock_ms(CLOCK_MONOTONIC) + (ms)-used_ms; \
+			do                                                        \
+				step;                                             \
+			while (clock_ms(CLOCK_MONOTONIC) < end_ms);               \
+		}                                                                 \
+		used_ms;                                                          \
+	})
+
 static inline __attribute__((always_inline)) double spin(double ms)
 {
-	double start_ms = cpu_ms(), used_ms;
-	do
-		spin_briefly();
-	while ((used_ms = cpu_ms() - start_ms) < ms);
-	return used_ms;
+	return FOR_CPU_MS(ms, spin_briefly());
 }

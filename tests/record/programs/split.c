@@ -38,26 +38,25 @@ FRAME static double compute_less(double ms)
 FRAME static double read_zeros(double ms)
 {
 	static char zeros[BYTES];
-	double start_ms = cpu_ms();
 	int fd = open("/dev/zero", O_RDONLY);
-	while (cpu_ms() - start_ms < ms)
-		REQUIRE(read(fd, zeros, BYTES) == BYTES);
+	double reading_ms = FOR_CPU_MS(ms, REQUIRE(read(fd, zeros, BYTES) == BYTES));
 	close(fd);
-	return cpu_ms() - start_ms;
+	return reading_ms;
+}
+
+static void touch_fresh_pages(void)
+{
+	volatile char *pages =
+		mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	madvise((void *)pages, BYTES, MADV_NOHUGEPAGE);
+	for (size_t at = 0; at < BYTES; at += 4096)
+		pages[at] = 1;
+	munmap((void *)pages, BYTES);
 }
 
 FRAME static double touch_pages(double ms)
 {
-	double start_ms = cpu_ms();
-	while (cpu_ms() - start_ms < ms) {
-		volatile char *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE,
-					    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		madvise((void *)pages, BYTES, MADV_NOHUGEPAGE);
-		for (size_t at = 0; at < BYTES; at += 4096)
-			pages[at] = 1;
-		munmap((void *)pages, BYTES);
-	}
-	return cpu_ms() - start_ms;
+	return FOR_CPU_MS(ms, touch_fresh_pages());
 }
 
 FRAME static void *work(void *argument)

@@ -1,0 +1,39 @@
+"""Reads the built agent: what it links to, and what its signal handlers can reach."""
+
+import re
+import subprocess
+
+from recording import BUILD
+
+AGENT = BUILD / "lib" / "tokay" / "libtokay-agent.so"
+# These take no lock, allocate nothing and make no system call.
+SAFE_IMPORTS = {"memcpy", "memmove", "memset", "memcmp", "strlen", "strnlen", "_dl_find_object"}
+# What a handler does with a signal that is no sample, and the one-time end of a thread's timer.
+NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_trap"}
+
+
+def output_of(*command):
+    return subprocess.check_output([*command, AGENT], text=True)
+
+
+def test_it_needs_libc_alone_and_binds_at_load():
+    dynamic = output_of("readelf", "-d")
+    needed = set(re.findall(r"NEEDED.*\[(.*)\]", dynamic))
+    assert {name for name in needed if not name.startswith("ld-linux")} == {"libc.so.6"}
+    assert "BIND_NOW" in dynamic
+
+
+def test_it_never_allocates_or_locks_through_libc():
+    imports = set(re.findall(r" U (\w+)", output_of("nm", "-D")))
+    assert "dlsym" in imports
+    assert not imports & {"malloc", "calloc", "realloc", "free", "strdup", "fopen", "printf"}
+    assert not imports & {"pthread_mutex_lock", "dl_iterate_phdr"}
+
+
+def test_signal_handlers_call_only_each_other_and_make_no_system_call():
+    code = output_of("objdump", "-d", "--no-show-raw-insn", "-j", "tk_sigsafe")
+    inside = set(re.findall(r"^[0-9a-f]+ <(\w+)[.\w]*>:", code, re.MULTILINE))
+    assert {"on_trap", "on_tick", "tk_stack_walk"} <= inside
+    reached = set(re.findall(r"\t(?:call|j\w+) .*<(\w+)[^>]*>$", code, re.MULTILINE))
+    assert reached - inside - {"tk_read_clock"} <= SAFE_IMPORTS | NOT_SAMPLING
+    assert not re.search(r"\tsyscall", code)

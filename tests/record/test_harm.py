@@ -1,0 +1,84 @@
+"""The program does and prints what it would without tokay, and is sampled all the same."""
+
+import signal
+
+import pytest
+
+FAST = ["--rate", 10000]
+
+
+def sampled_ms(run, function, *query):
+    stacks = run.stacks(*query).items()
+    return sum(ms for stack, ms in stacks if function in stack and stack[-1] != "(unsampled)")
+
+
+def test_h1_no_wait_or_transfer_is_cut_short(record, program):
+    assert sampled_ms(record(program("record/h1_waits"), options=FAST), "main") > 20
+
+
+def test_h2_no_deadlock_on_the_locks_of_libc(record, program):
+    program("record/libfirst.so")
+    run = record(program("record/h2_locks"), options=FAST)
+    for function in ("malloc", "dlopen", "dl_iterate_phdr", "__cxa_throw"):
+        assert any(function in name for stack in run.stacks() for name in stack), function
+
+
+def test_h3_every_way_of_making_a_child(record, program):
+    run = record(program("record/h3_children"), 256)
+    parent = run.threads[0]["pid"]
+    assert sampled_ms(run, "in_forked_child") > 40
+    for function in ("in_forked_child", "in_raw_child"):
+        assert run.total_ms(function, "--threads", f"pid:{parent}") == 0
+    assert sum(thread["name"] == "sh" for thread in run.threads) == 16
+
+
+@pytest.mark.parametrize("linking", [["-static"], []], ids=["static", "dynamic"])
+def test_h4_nothing_is_pending_after_exec(record, program, build_program, linking):
+    second = build_program("record/programs/h4_exec.c", *linking, name="second")
+    run = record.unharmed(program("record/h4_exec"), second, options=FAST)
+    assert sampled_ms(run, "after_failed_exec") > 20
+
+
+def test_h5_a_child_with_an_empty_environment(record, program):
+    run = record("env", "-i", program("record/spin"), 100)
+    assert sampled_ms(run, "work") > 50
+
+
+def test_h5_the_environment_is_the_programs_own(record, program):
+    preload = {"LD_PRELOAD": str(program("record/libfirst.so"))}
+    script = "env; env -i env; grep -c libfirst /proc/self/maps; LD_PRELOAD= env"
+    run = record.unharmed("sh", "-c", script, env=preload)
+    assert sum(thread["name"] == "env" for thread in run.threads) == 3
+
+
+def test_h6_a_daemon_that_closes_every_descriptor(record, program, folder):
+    run = record(program("record/h6_daemon"), options=["--wait-children"])
+    assert (folder / "untouched").exists()
+    assert sampled_ms(run, "serve") > 120
+
+
+@pytest.mark.parametrize("case", ["own", "default", "ignore", "breakpoint"])
+def test_h8_its_signals_stay_its_own(record, program, case):
+    run = record.unharmed(program("record/h8_signals"), case, options=FAST, status=None)
+    assert run.status == (128 + signal.SIGTRAP if case == "breakpoint" else 0)
+    assert sampled_ms(run, "work") > 50
+
+
+def test_h9_threads_that_block_and_wait_for_every_signal(record, program):
+    run = record(program("record/h9_blocked"), options=FAST)
+    assert sampled_ms(run, "work") > 50
+    assert sampled_ms(run, "watch") > 30
+
+
+def test_h10_small_stacks_do_not_overflow(record, program):
+    run = record.unharmed(program("record/h10_small_stacks"), options=FAST)
+    assert sampled_ms(run, "nearly_full") > 60
+    assert sampled_ms(run, "slow_handler", "--focus", "main") > 60
+
+
+def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, folder):
+    (folder / "hidden").mkdir()
+    program("record/libfirst.so").rename(folder / "hidden" / "libfirst.so")
+    flags = ["-shared", "-fPIC", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/hidden"]
+    opener = build_program("record/programs/libopener.c", *flags, name="libopener.so")
+    assert sampled_ms(record(program("record/load_each"), 1, 100, opener), "first_inner") > 50
