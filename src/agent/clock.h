@@ -14,7 +14,9 @@ void tk_clock_init(void);
 TK_INLINE uint64_t tk_clock_ns(clockid_t clock)
 {
 	struct timespec time = {0};
-	tk_read_clock(clock, &time);
+	// The vDSO leaves CPU clocks to the kernel.
+	if (clock == CLOCK_MONOTONIC || !tk_call_is_forbidden(SYS_clock_gettime))
+		tk_read_clock(clock, &time);
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 

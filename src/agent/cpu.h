@@ -1,6 +1,8 @@
 // What the agent needs from the processor. cpu_x86_64.c has the rest.
 #pragma once
 
+#include <errno.h>
+#include <linux/audit.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -8,16 +10,24 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-#include "base/macros.h"
+#include "agent/confinement.h"
 
 enum {
 	TK_RED_ZONE_BYTES = 128,
 };
 
-// A system call that leaves errno alone, and that no library can interpose on. Fails with -errno.
+#define TK_AUDIT_ARCH AUDIT_ARCH_X86_64
+
+// A system call that leaves errno alone, and that no library can interpose on. Fails with -errno,
+// which is -EPERM if the program's seccomp filter would punish it.
 #define tk_syscall(...) TK_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define TK_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
-	tk_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define TK_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                  \
+	({                                                                                \
+		tk_call_is_forbidden(number)                                              \
+			? -EPERM                                                          \
+			: tk_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), \
+				      (long)(e), (long)(f));                              \
+	})
 
 TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -57,7 +57,8 @@ static bool has_stack_for(size_t bytes)
 
 size_t tk_exec_room(char *const *envp, size_t other_stack_bytes)
 {
-	if (!tk_session.follows_exec || (tk_recording() && tk_session.shared->stopped))
+	if (!tk_session.follows_exec || (tk_recording() && tk_session.shared->stopped) ||
+	    !tk_confinement_allows_sessions())
 		return 0;
 	size_t room = tk_settings_room(envp, tk_session.agent_path);
 	return room && has_stack_for(room * sizeof(char *) + other_stack_bytes) ? room : 0;

@@ -24,7 +24,8 @@ struct tk_session tk_session = {.recording = &never_recording};
 
 bool tk_session_owns_process(void)
 {
-	return tk_syscall(SYS_getpid) == tk_session.pid;
+	return tk_call_is_forbidden(SYS_getpid) ? tk_recording()
+						: tk_syscall(SYS_getpid) == tk_session.pid;
 }
 
 static bool map_gate(void)
@@ -146,6 +147,8 @@ static bool send_hello(const int fds[TK_FD_COUNT])
 
 bool tk_session_start(const struct tk_settings *settings, bool adopted)
 {
+	if (!tk_confinement_allows_sessions())
+		return tk_session.follows_exec = false;
 	tk_session.settings = *settings;
 	tk_session.pid = (pid_t)tk_syscall(SYS_getpid);
 	int fds[TK_FD_COUNT] = {-1, -1, -1};

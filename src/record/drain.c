@@ -258,6 +258,13 @@ void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *ima
 		if (thread)
 			thread->slot = NULL;
 	}
+	if (image->shared->confined)
+		tk_profile_warn(recording->profile, "%s set a seccomp filter, so from then on %s",
+				tk_string(recording->profile,
+					  tk_process_row(recording, image->process)->name),
+				image->shared->confined == TK_CONFINED_PARTLY
+					? "its new threads and children may have no samples"
+					: "it has no samples");
 	recording->threads_missed += image->shared->threads_missed;
 	recording->execs_missed += image->shared->execs_missed;
 }

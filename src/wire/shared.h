@@ -53,12 +53,19 @@ struct tk_slot {
 	uint8_t event_data[TK_EVENT_RING_BYTES];
 };
 
+// What a seccomp filter of the program's has taken from the recording.
+enum tk_confined {
+	TK_CONFINED_PARTLY = 1, // Its children, and perhaps its later threads.
+	TK_CONFINED_WHOLLY,
+};
+
 struct tk_shared {
 	_Atomic uint32_t threads_missed; // Threads that got no slot or no timer.
 	_Atomic uint32_t execs_missed;   // Programs started with too little stack to follow them.
 	// Set by either side when the perf event must not or does not fire; ticks then serve alone.
 	_Atomic uint32_t perf_off;
 	_Atomic uint32_t labels_overflowed;
+	_Atomic uint32_t confined;
 	_Atomic uint32_t stopped; // Set by the recorder when it reads no more.
 	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.
 	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.

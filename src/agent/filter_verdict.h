@@ -1,0 +1,26 @@
+// Works out what a seccomp filter can do to a system call, whatever its arguments.
+#pragma once
+
+#include <linux/filter.h>
+#include <stdint.h>
+
+// From best to worst.
+enum tk_verdict {
+	TK_VERDICT_ALLOWED,
+	TK_VERDICT_FAILS, // It may return an error, and nothing else comes of it.
+	TK_VERDICT_FATAL, // It may kill, raise SIGSYS, or be handed to a supervisor.
+};
+
+// What is known of the filter's accumulator as it reaches one instruction.
+struct tk_filter_state {
+	uint32_t value;
+	enum {
+		TK_FILTER_UNREACHED,
+		TK_FILTER_KNOWN,
+		TK_FILTER_UNKNOWN
+	} kind;
+};
+
+// `states` has room for each of the filter's instructions. `architecture` is an AUDIT_ARCH value.
+enum tk_verdict tk_filter_verdict(const struct sock_fprog *filter, uint32_t architecture,
+				  uint32_t number, struct tk_filter_state *states);
