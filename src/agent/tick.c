@@ -1,12 +1,18 @@
 // The POSIX timer on each thread's CPU clock, and its signal.
 #include "agent/tick.h"
 
+#include <sys/resource.h>
 #include <sys/single_threaded.h>
 
 #include "agent/clock.h"
 #include "agent/join.h"
 #include "agent/sampler.h"
 
+enum {
+	FEW_TIMERS = 16,
+};
+
+static _Atomic uint32_t timer_count;
 static tk_signal_handler *_Atomic libc_handler;
 static _Atomic bool installed;
 static _Atomic bool libc_has_installed;
@@ -80,15 +86,27 @@ void tk_tick_keep_handler(void)
 		tk_tick_install();
 }
 
+// Each timer counts against the user's limit on pending signals, most of which is the program's.
+static bool has_timer_to_spare(void)
+{
+	struct rlimit limit = {0};
+	if (timer_count < FEW_TIMERS)
+		return true;
+	tk_syscall(SYS_prlimit64, 0, RLIMIT_SIGPENDING, NULL, &limit);
+	return timer_count < limit.rlim_cur / 4;
+}
+
 bool tk_tick_start(struct tk_agent_thread *thread)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
 	event._sigev_un._tid = thread->tid;
 	event.sigev_value.sival_ptr = thread->must_join ? thread : NULL;
 	int timer = -1;
-	if (tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))
+	if (!has_timer_to_spare() ||
+	    tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))
 		return false;
 	thread->timer = timer;
+	timer_count++;
 
 	uint64_t period_ns = tk_session.settings.tick_period_ns;
 	struct timespec period = {(time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000)};
@@ -99,6 +117,6 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 void tk_tick_stop(struct tk_agent_thread *thread)
 {
 	int timer = atomic_exchange(&thread->timer, -1);
-	if (timer >= 0)
-		tk_syscall(SYS_timer_delete, timer);
+	if (timer >= 0 && !tk_syscall(SYS_timer_delete, timer))
+		timer_count--;
 }
