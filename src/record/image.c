@@ -61,7 +61,6 @@ void tk_image_destroy(struct tk_image *image)
 {
 	if (!image)
 		return;
-	image->shared->stopped = true;
 	munmap(image->shared, tk_shared_bytes(image->slot_count));
 	tk_image_close_perf(image);
 	tk_auto_close(&image->program_fd);

@@ -11,6 +11,7 @@
 #include "record/drain.h"
 #include "record/fate.h"
 #include "record/threads.h"
+#include "record/trap_handover.h"
 #include "record/waits/waits.h"
 #include "wire/program.h"
 
@@ -187,19 +188,6 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 	free(process);
 }
 
-// The program has shown that it needs SIGTRAP for itself.
-static void close_unwanted_perf(struct tk_recording *recording, struct tk_recorded_process *process)
-{
-	struct tk_image *image = process->image;
-	if (image->perf_fd < 0 || !image->shared->perf_off)
-		return;
-	tk_image_close_perf(image);
-	tk_profile_warn(recording->profile,
-			"%s ignores or waits for SIGTRAP, so from then on it was sampled at the "
-			"kernel's tick",
-			tk_string(recording->profile, tk_process_row(recording, process)->name));
-}
-
 void tk_processes_drain(struct tk_recording *recording)
 {
 	size_t kept = 0;
@@ -207,7 +195,7 @@ void tk_processes_drain(struct tk_recording *recording)
 		struct tk_recorded_process *process = recording->processes.items[i];
 		if (process->image) {
 			tk_drain_image(recording, process->image);
-			close_unwanted_perf(recording, process);
+			tk_trap_hand_over_if_wanted(recording, process);
 		}
 		if (process->gone) {
 			end_process(recording, process);
@@ -233,7 +221,12 @@ void tk_processes_poll_names(struct tk_recording *recording, bool of_all)
 
 void tk_processes_release(struct tk_recording *recording)
 {
-	for (size_t i = 0; i < recording->processes.count; i++)
-		end_process(recording, recording->processes.items[i]);
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		struct tk_recorded_process *process = recording->processes.items[i];
+		// Only now: a forked child reads this in its parent's memory, which it may outlive.
+		if (process->image)
+			process->image->shared->stopped = true;
+		end_process(recording, process);
+	}
 	TK_CLEAR(recording->processes);
 }

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/log.h"
@@ -84,11 +85,30 @@ struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
 	return thread;
 }
 
+// A perf period runs on from one thread into the next, so a short thread's samples can stand for
+// more than its whole life.
+static void take_back_excess(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_samples *samples = &tk_thread_row(recording, thread)->samples;
+	int64_t excess_ns = thread->ledger.charged_ns - thread->final_cpu_ns;
+	size_t last = samples->count;
+	while (last && tk_sample_state(samples, last - 1) != TK_RUNNING)
+		last--;
+	if (excess_ns <= 0 || !last)
+		return;
+	double interval_ns = (double)recording->profile->interval_ns;
+	int64_t weight_ns = llround(tk_sample_value(samples, last - 1, 0) * interval_ns);
+	int64_t kept_ns = TK_MAX((weight_ns - excess_ns) / TK_US * TK_US, TK_US);
+	tk_samples_set_value(samples, last - 1, 0, (double)kept_ns / interval_ns);
+	thread->ledger.charged_ns -= weight_ns - kept_ns;
+}
+
 void tk_thread_end(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		   int64_t time_ns)
 {
 	struct tk_thread *row = tk_thread_row(recording, thread);
 	row->end_ns = TK_MAX(time_ns, row->start_ns);
+	take_back_excess(recording, thread);
 	tk_thread_settle(recording, thread, row->end_ns, true);
 	tk_waits_end_thread(recording, thread);
 
