@@ -84,6 +84,11 @@ class Run:
                 stacks[tuple(path)] += node["self"] * tree["interval_ms"]
         return stacks
 
+    def sampled_ms(self, name, *query):
+        """Like total_ms, without the time that no sample caught."""
+        stacks = self.stacks(*query).items()
+        return sum(ms for stack, ms in stacks if name in stack and stack[-1] != "(unsampled)")
+
     def total_ms(self, name, *query):
         top = self.json("top", *query)
         rows = (row for row in top["functions"] if row["name"] == name)

@@ -8,6 +8,10 @@ from recording import BUILD
 AGENT = BUILD / "lib" / "tokay" / "libtokay-agent.so"
 # These take no lock, allocate nothing and make no system call.
 SAFE_IMPORTS = {"memcpy", "memmove", "memset", "memcmp", "strlen", "strnlen", "_dl_find_object"}
+UNSAFE_IMPORTS = {"malloc", "calloc", "realloc", "free", "strdup", "fopen", "opendir", "printf"}
+UNSAFE_IMPORTS |= {"pthread_mutex_lock", "dl_iterate_phdr"}
+# These run only inside a call that the program makes to start a recording.
+LATE_LOADING = {"late", "redirect"}
 # What a handler does with a signal that is no sample, and the one-time end of a thread's timer.
 NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_trap"}
 
@@ -23,11 +27,12 @@ def test_it_needs_libc_alone_and_binds_at_load():
     assert "BIND_NOW" in dynamic
 
 
-def test_it_never_allocates_or_locks_through_libc():
-    imports = set(re.findall(r" U (\w+)", output_of("nm", "-D")))
-    assert "dlsym" in imports
-    assert not imports & {"malloc", "calloc", "realloc", "free", "strdup", "fopen", "printf"}
-    assert not imports & {"pthread_mutex_lock", "dl_iterate_phdr"}
+def test_no_hook_allocates_or_locks_through_libc():
+    objects = list((BUILD / "src" / "agent").rglob("*.o"))
+    assert len(objects) > 10
+    for file in objects:
+        imports = set(subprocess.check_output(["nm", "-uj", file], text=True).split())
+        assert file.name.split(".")[0] in LATE_LOADING or not imports & UNSAFE_IMPORTS, file.name
 
 
 def test_signal_handlers_call_only_each_other_and_make_no_system_call():

@@ -7,13 +7,8 @@ import pytest
 FAST = ["--rate", 10000]
 
 
-def sampled_ms(run, function, *query):
-    stacks = run.stacks(*query).items()
-    return sum(ms for stack, ms in stacks if function in stack and stack[-1] != "(unsampled)")
-
-
 def test_h1_no_wait_or_transfer_is_cut_short(record, program):
-    assert sampled_ms(record(program("record/h1_waits"), options=FAST), "main") > 20
+    assert record(program("record/h1_waits"), options=FAST).sampled_ms("main") > 20
 
 
 def test_h2_no_deadlock_on_the_locks_of_libc(record, program):
@@ -26,7 +21,7 @@ def test_h2_no_deadlock_on_the_locks_of_libc(record, program):
 def test_h3_every_way_of_making_a_child(record, program):
     run = record(program("record/h3_children"), 256)
     parent = run.threads[0]["pid"]
-    assert sampled_ms(run, "in_forked_child") > 40
+    assert run.sampled_ms("in_forked_child") > 40
     for function in ("in_forked_child", "in_raw_child"):
         assert run.total_ms(function, "--threads", f"pid:{parent}") == 0
     assert sum(thread["name"] == "sh" for thread in run.threads) == 16
@@ -36,12 +31,12 @@ def test_h3_every_way_of_making_a_child(record, program):
 def test_h4_nothing_is_pending_after_exec(record, program, build_program, linking):
     second = build_program("record/programs/h4_exec.c", *linking, name="second")
     run = record.unharmed(program("record/h4_exec"), second, options=FAST)
-    assert sampled_ms(run, "after_failed_exec") > 20
+    assert run.sampled_ms("after_failed_exec") > 20
 
 
 def test_h5_a_child_with_an_empty_environment(record, program):
     run = record("env", "-i", program("record/spin"), 100)
-    assert sampled_ms(run, "work") > 50
+    assert run.sampled_ms("work") > 50
 
 
 def test_h5_the_environment_is_the_programs_own(record, program):
@@ -54,26 +49,26 @@ def test_h5_the_environment_is_the_programs_own(record, program):
 def test_h6_a_daemon_that_closes_every_descriptor(record, program, folder):
     run = record(program("record/h6_daemon"), options=["--wait-children"])
     assert (folder / "untouched").exists()
-    assert sampled_ms(run, "serve") > 120
+    assert run.sampled_ms("serve") > 120
 
 
 @pytest.mark.parametrize("case", ["own", "default", "ignore", "breakpoint"])
 def test_h8_its_signals_stay_its_own(record, program, case):
     run = record.unharmed(program("record/h8_signals"), case, options=FAST, status=None)
     assert run.status == (128 + signal.SIGTRAP if case == "breakpoint" else 0)
-    assert sampled_ms(run, "work") > 50
+    assert run.sampled_ms("work") > 50
 
 
 def test_h9_threads_that_block_and_wait_for_every_signal(record, program):
     run = record(program("record/h9_blocked"), options=FAST)
-    assert sampled_ms(run, "work") > 50
-    assert sampled_ms(run, "watch") > 30
+    assert run.sampled_ms("work") > 50
+    assert run.sampled_ms("watch") > 30
 
 
 def test_h10_small_stacks_do_not_overflow(record, program):
     run = record.unharmed(program("record/h10_small_stacks"), options=FAST)
-    assert sampled_ms(run, "nearly_full") > 60
-    assert sampled_ms(run, "slow_handler", "--focus", "main") > 60
+    assert run.sampled_ms("nearly_full") > 60
+    assert run.sampled_ms("slow_handler", "--focus", "main") > 60
 
 
 def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, folder):
@@ -81,4 +76,4 @@ def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, fo
     program("record/libfirst.so").rename(folder / "hidden" / "libfirst.so")
     flags = ["-shared", "-fPIC", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/hidden"]
     opener = build_program("record/programs/libopener.c", *flags, name="libopener.so")
-    assert sampled_ms(record(program("record/load_each"), 1, 100, opener), "first_inner") > 50
+    assert record(program("record/load_each"), 1, 100, opener).sampled_ms("first_inner") > 50

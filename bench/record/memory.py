@@ -1,0 +1,35 @@
+"""The memory that recording adds to the target, and that the recorder itself needs."""
+
+import re
+from pathlib import Path
+
+from harness import Command, Report, run, size
+from record import tools
+
+FIXED_BYTES = 4_000_000
+THREAD_BYTES = 128_000
+
+
+def resident_bytes(recorder: Command, threads: int, work_ms: int) -> int:
+    usage = run([*recorder, tools.program("resident"), threads, work_ms])
+    return int(re.findall(r"^Rss:\s*(\d+)", usage.stdout, re.MULTILINE)[0]) * 1024
+
+
+def compare(folder: Path, duration: float) -> Report:
+    recorder = tools.tokay_record(folder / "memory.tokay")
+    report = Report("Memory")
+    for threads, work_ms in (1, 2000), (8, 500), (200, 20):
+        added = resident_bytes(recorder, threads, work_ms) - resident_bytes([], threads, work_ms)
+        allowed = FIXED_BYTES + threads * THREAD_BYTES
+        report.target(f"added to a target, threads: {threads}", added, size, at_most=allowed)
+
+    # This program has the same few stacks however long it runs.
+    peaks = {
+        length: run([*recorder, tools.program("gaps"), 40, str(length)], memory=True).peak_bytes
+        for length in (duration / 10, duration)
+    }
+    for length, peak in peaks.items():
+        report.figure(f"recorder's peak over {length:g} s", peak, size)
+    short, long = peaks.values()
+    report.target("long / short", long / short, at_most=1.1)
+    return report

@@ -1,0 +1,95 @@
+"""Programs that limit themselves, or are limited, watched or privileged, run as they would."""
+
+import os
+import resource
+
+import pytest
+
+AS_ROOT = {"user": None, "group": None, "extra_groups": None}
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
+GDB = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off"]
+
+
+@needs_root
+def test_h7_a_setuid_child_gains_its_privilege(record, program):
+    who = program("record/h7_privilege")
+    os.chown(who, 1, 1)
+    who.chmod(0o4755)
+    run = record.unharmed("sh", "-c", f"{who}; true")
+    assert record.sampler == "tick" or "effective 1\n" in run.stdout
+    assert "gains privileges" in run.warnings
+
+
+@needs_root
+@pytest.mark.parametrize("what", ["user", "root"])
+def test_h7_root_gives_something_up(record, program, build_program, what):
+    build_program("record/programs/h7_privilege.c", "-static", name="static")
+    child = "/static" if what == "root" else program("record/h7_privilege")
+    run = record.unharmed(program("record/h7_privilege"), what, child, **AS_ROOT)
+    assert run.sampled_ms("afterwards") > 60
+
+
+def test_h7_a_process_that_cannot_be_dumped(record, program):
+    run = record.unharmed(program("record/h7_privilege"), "dumping", "/bin/true")
+    assert run.sampled_ms("afterwards") > 60
+
+
+@pytest.mark.parametrize("how", ["prctl", "seccomp", "no_signals", "strict"])
+def test_h13_a_filter_that_kills_on_every_other_call(record, program, how):
+    if how == "strict" and record.sampler == "tick":
+        pytest.skip("strict mode cannot follow the filter that denies perf events")
+    program("record/libfirst.so")
+    confined = program("record/h13_seccomp")
+    run = record.unharmed(confined, how, confined, options=["--rate", 10000])
+    assert "seccomp filter" in run.warnings
+    assert (run.sampled_ms("confined_work") > 0) == (how in ("prctl", "seccomp"))
+
+
+def test_h13_a_filter_that_only_refuses_costs_nothing(record, program, prefix):
+    run = record(prefix / "bin" / "without_perf", program("record/spin"), 100)
+    assert run.sampled_ms("work") > 50
+    assert "set a seccomp filter" not in run.warnings
+
+
+def test_h14_started_under_a_debugger(record, program):
+    steps = ["-ex", "break work", "-ex", "run", "-ex", "continue"]
+    run = record(*GDB, *steps, "--args", program("record/spin"), 200, options=["--rate", 5000])
+    assert "Breakpoint 1, work" in run.stdout
+    assert "received signal" not in run.stdout
+    assert "exited normally" in run.stdout
+    assert run.sampled_ms("work") > 100
+
+
+def test_h14_a_debugger_attaches_halfway(record, program):
+    tokay = record.launch(program("record/h14_debugged"))
+    pid = int(tokay.stdout.readline())
+    steps = [
+        "-ex",
+        "break milestone",
+        "-ex",
+        "set attached = 1",
+        "-ex",
+        "continue",
+        "-ex",
+        "continue",
+    ]
+    shown = record.bare(*GDB, "-p", pid, *steps).stdout
+    assert "received signal" not in shown
+    assert shown.count("Breakpoint 1, milestone") == 2
+    assert record.finish(tokay).sampled_ms("main") > 50
+
+
+def test_h16_no_extra_thread_or_child_shows(record, program):
+    assert record.unharmed(program("record/h16_alone")).sampled_ms("in_new_namespace") > 60
+
+
+def test_h17_5000_threads_under_low_limits(record, program):
+    def lower_limits():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+        resource.setrlimit(resource.RLIMIT_SIGPENDING, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))
+
+    # The count of pending signals is the user's, so other tests' timers must not be in it.
+    own_user = {"user": 60000 + os.getpid() % 5000} if os.geteuid() == 0 else {}
+    run = record.unharmed(program("record/h17_limits"), 5000, preexec_fn=lower_limits, **own_user)
+    assert len(run.threads) == 5001
