@@ -22,21 +22,32 @@
 enum {
 	OPTION_RATE = TK_FIRST_LONG_KEY,
 	OPTION_DURATION,
+	OPTION_PID,
 	OPTION_SAMPLER,
+	OPTION_STACK_BYTES,
 	OPTION_WAIT_CHILDREN,
 	OPTION_OPEN,
 	OPTION_SERVE,
 
 	MOST_RATE_HZ = 20000,
+	MOST_PID = 1 << 22,
+	LEAST_STACK_BYTES = 1024,
+	MOST_STACK_BYTES = 65528,
 };
 
 static const struct argp_option options[] = {
 	{"output", 'o', "FILE", 0,
 	 "Write to FILE (profile.tokay); an earlier one becomes FILE.old"},
+	{"pid", OPTION_PID, "PID", 0,
+	 "Attach to a running process, or several with commas, until Ctrl-C or its end"},
 	{"rate", OPTION_RATE, "HZ", 0, "Samples for each second of a thread's CPU time (1000)"},
 	{"duration", OPTION_DURATION, "T", 0, "Stop recording after T; the program runs on"},
 	{"sampler", OPTION_SAMPLER, "NAME", 0,
-	 "inside (perf events), tick (the kernel's tick alone) or auto, the best allowed"},
+	 "auto, the best allowed for each process; inside (the agent, with perf events); tick (the "
+	 "agent, with the kernel's tick alone); outside (perf events, with no agent); or ptrace, "
+	 "which stops the threads of processes that have no agent"},
+	{"stack-bytes", OPTION_STACK_BYTES, "N", 0,
+	 "How much stack the outside sampler copies (32000)"},
 	{"wait-children", OPTION_WAIT_CHILDREN, NULL, 0,
 	 "Also wait for processes that outlive CMD"},
 	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
@@ -48,16 +59,30 @@ struct settings {
 	struct tk_record_options record;
 	int64_t duration_ns; // 0 for no limit.
 	int64_t served_pid;
+	const char *pids;    // With commas; NULL unless it attaches.
 	bool waits_for_children;
 	bool opens;
 };
 
 static struct tokay_error *set_sampler(struct settings *settings, const char *value)
 {
-	static const char *const names[] = {"auto", "inside", "tick", NULL};
+	static const char *const names[] = {"auto", "inside", "tick", "outside", "ptrace", NULL};
 	int choice;
 	TK_TRY(tk_parse_choice(value, names, &choice));
 	settings->record.sampler = (enum tk_sampler)choice;
+	return NULL;
+}
+
+// With no `recorder`, it only checks the list.
+static struct tokay_error *attach_each(const char *pids, struct tk_recorder *recorder)
+{
+	TK_AUTO(free) char *copy = tk_strdup(pids);
+	for (char *rest = copy, *word; (word = strsep(&rest, ",\n "));) {
+		int64_t pid;
+		TK_TRY(tk_parse_integer(word, 1, MOST_PID, &pid));
+		if (recorder)
+			TK_TRY(tk_recorder_attach(recorder, (pid_t)pid));
+	}
 	return NULL;
 }
 
@@ -74,6 +99,14 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 	case OPTION_DURATION:
 		TK_TRY(tk_parse_time(value, &settings->duration_ns));
 		return settings->duration_ns ? NULL : tk_error_usage("it must be more than 0");
+	case OPTION_PID:
+		if (settings->pids)
+			return tk_error_usage("give it once, with commas between several ids");
+		settings->pids = value;
+		return attach_each(value, NULL);
+	case OPTION_STACK_BYTES:
+		return tk_parse_integer(value, LEAST_STACK_BYTES, MOST_STACK_BYTES,
+					&settings->record.stack_bytes);
 	case OPTION_SAMPLER:
 		return set_sampler(settings, value);
 	case OPTION_SERVE:
@@ -93,7 +126,8 @@ static const struct tk_option_group own_options = {.options = options, .set = se
 static bool shows_live_status(const struct tk_invocation *call)
 {
 	return !call->verbosity && tk_is_terminal(STDERR_FILENO) &&
-	       !tk_is_terminal(STDOUT_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp();
+	       (!call->operand_count || !tk_is_terminal(STDOUT_FILENO)) &&
+	       tcgetpgrp(STDERR_FILENO) == getpgrp();
 }
 
 static void show_status(const struct tk_recording *recording)
@@ -105,23 +139,34 @@ static void show_status(const struct tk_recording *recording)
 	tk_print_status(line);
 }
 
+// Those that were attached to come first, since they are the oldest.
+static bool has_targets(const struct settings *settings, const struct tk_recording *recording)
+{
+	return recording->processes.count &&
+	       (settings->waits_for_children || recording->processes.items[0]->attached);
+}
+
 // Returns whether the file is complete. Whatever happens to it, the program runs to its end.
 static bool record(struct tk_invocation *call, const struct settings *settings,
 		   struct tk_recorder *recorder, struct tk_child *child)
 {
 	const struct tk_recording *recording = tk_recorder_recording(recorder);
-	if (!call->verbosity && tk_is_terminal(STDERR_FILENO) && !shows_live_status(call))
+	if (settings->pids)
+		tk_log(TK_LOG_NOTE, "attached to %s; Ctrl-C ends the recording", settings->pids);
+	else if (!call->verbosity && tk_is_terminal(STDERR_FILENO) && !shows_live_status(call))
 		tk_log(TK_LOG_NOTE, "recording to %s", settings->record.output);
 
 	TK_AUTO(error) struct tokay_error *error = NULL;
 	bool ended = false, expired = false;
 	for (int64_t shown_ns = 0; !error && !expired;) {
-		if ((ended = tk_child_wait(child, tk_recorder_pause_ms(recorder))))
+		if ((ended = tk_child_wait(child, tk_recorder_message_fd(recorder),
+					   tk_recorder_pause_ms(recorder))))
 			break;
 		for (int number; (number = tk_child_take_signal(child));)
 			tk_flight_obey(recorder, number);
 		error = tk_recorder_step(recorder);
 		expired = settings->duration_ns && recording->now_ns >= settings->duration_ns;
+		expired |= settings->pids && !has_targets(settings, recording);
 		if (recording->now_ns - shown_ns >= STATUS_PERIOD_NS && shows_live_status(call)) {
 			show_status(recording);
 			shown_ns = recording->now_ns;
@@ -129,15 +174,15 @@ static bool record(struct tk_invocation *call, const struct settings *settings,
 	}
 	tk_print_status(NULL);
 	if (!error)
-		error = tk_recorder_finish(recorder, ended);
+		error = tk_recorder_finish(recorder, ended && !settings->pids);
 
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s; the recording stops there", error->message);
-	else if (!ended)
+	else if (!ended && !settings->pids)
 		tk_log(TK_LOG_NOTE, "%s is complete; %s runs on", settings->record.output,
 		       call->operands[0]);
-	while (!ended)
-		ended = tk_child_wait(child, -1);
+	while (!ended && !settings->pids)
+		ended = tk_child_wait(child, -1, -1);
 	return !error;
 }
 
@@ -151,9 +196,10 @@ static void explain_no_samples(const struct tk_recording *recording)
 	       recording->paused ? "the recording was paused; SIGUSR1 to tokay resumes it"
 	       : had_agent
 		       ? "the program used too little CPU time; give it more work, or raise --rate"
-	       : profile->processes.count ? "the program cannot take tokay's agent"
-					  : "the program ended, or lost its environment, before "
-					    "tokay's agent started");
+	       : profile->processes.count
+		       ? "the program has no agent, and could not be sampled from outside"
+		       : "the program ended, or lost its environment, before "
+			 "tokay's agent started");
 }
 
 static struct tokay_error *summarise(const struct tk_invocation *call, const char *path,
@@ -183,6 +229,37 @@ static struct tokay_error *open_viewer(const char *path)
 	return tk_error_os(errno, NULL, "cannot start the viewer");
 }
 
+static struct tokay_error *check_target(const struct tk_invocation *call,
+					const struct settings *settings)
+{
+	enum tk_sampler sampler = settings->record.sampler;
+	if (!settings->pids == !call->operand_count)
+		return tk_error_usage(settings->pids ? "give CMD or --pid, not both"
+						     : "give a CMD to run, or --pid to attach");
+	if (settings->pids && (sampler == TK_SAMPLER_INSIDE || sampler == TK_SAMPLER_TICK))
+		return tk_error_usage("--sampler: a running process takes outside or ptrace");
+	return NULL;
+}
+
+static void receive(void *recorder)
+{
+	tk_recorder_receive(recorder);
+}
+
+static struct tokay_error *start(const struct settings *settings, struct tk_recorder *recorder,
+				 struct tk_child *child)
+{
+	if (settings->pids)
+		return attach_each(settings->pids, recorder);
+	struct tk_launch launch = {
+		.settings = &tk_recorder_recording(recorder)->settings,
+		.without_agent = settings->record.sampler == TK_SAMPLER_OUTSIDE,
+		.announced = receive,
+		.context = recorder,
+	};
+	return tk_child_start(child, &launch);
+}
+
 static struct tokay_error *run(struct tk_invocation *call)
 {
 	struct tk_message described;
@@ -198,6 +275,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 	settings.record.flight = flight;
 	if (settings.served_pid)
 		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
+	TK_TRY(check_target(call, &settings));
+	settings.record.attaches = settings.pids;
 
 	TK_AUTO(child) struct tk_child *child = NULL;
 	TK_AUTO(recorder) struct tk_recorder *recorder = NULL;
@@ -205,13 +284,13 @@ static struct tokay_error *run(struct tk_invocation *call)
 	tk_child_keep_signals(child, tk_flight_signals(&flight));
 	TK_TRY(tk_recorder_create(&settings.record, &recorder));
 	const struct tk_recording *recording = tk_recorder_recording(recorder);
-	struct tokay_error *error = tk_child_start(child, &recording->settings);
+	struct tokay_error *error = start(&settings, recorder, child);
 	bool complete = false;
 	if (!error) {
 		tk_recorder_begin(recorder);
 		complete = record(call, &settings, recorder, child);
 	}
-	call->status = tk_child_status(child);
+	call->status = settings.pids ? !complete : tk_child_status(child);
 	tk_child_destroy(TK_TAKE(child));
 	const char *path = tk_recorder_path(recorder);
 	if (!complete || !path)
@@ -226,16 +305,18 @@ static struct tokay_error *run(struct tk_invocation *call)
 
 const struct tk_command tk_cmd_record = {
 	.name = "record",
-	.summary = "Run a command and record it, with all its threads and children",
+	.summary = "Record a command or a running process, with its threads and children",
 	.description =
 		"CMD needs no rebuild, and tokay no privilege. CMD keeps its terminal, streams "
 		"and signals, and tokay exits with its status.",
-	.operands = "CMD...",
+	.operands = "[CMD...]",
 	.operands_end_options = true,
 	.groups = {&own_options, &tk_flight_option_group},
 	.examples = {{"tokay record -- sqlite3 db < work.sql", "Record into profile.tokay"},
 		     {"tokay record -o build.tokay -- make -j8",
 		      "A build, with every compiler in it"},
-		     {"tokay record --duration 10s -- ./server", "Only the first ten seconds"}},
+		     {"tokay record --duration 10s -- ./server", "Only the first ten seconds"},
+		     {"tokay record --pid 4242 --duration 30s",
+		      "Half a minute of a running process"}},
 	.run = run,
 };

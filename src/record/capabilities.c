@@ -32,9 +32,12 @@ enum tk_perf_access tk_perf_access(void)
 	if (!kernel_is_at_least(5, 18))
 		return TK_PERF_OLD_KERNEL;
 	TK_AUTO(close) int fd = tk_perf_timer_open(TK_MS);
-	if (fd >= 0)
-		return TK_PERF_ALLOWED;
-	if (errno != EACCES && errno != EPERM)
+	return fd >= 0 ? TK_PERF_ALLOWED : tk_perf_access_of_errno(errno);
+}
+
+enum tk_perf_access tk_perf_access_of_errno(int failure)
+{
+	if (failure != EACCES && failure != EPERM)
 		return TK_PERF_MISSING;
 	return is_paranoid() ? TK_PERF_PARANOID : TK_PERF_FILTERED;
 }

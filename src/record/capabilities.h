@@ -16,6 +16,8 @@ enum tk_perf_access {
 
 // Whether the agent can use a perf event as its timer. If not, ticks serve alone.
 enum tk_perf_access tk_perf_access(void);
+// What a failure to open a perf event means.
+enum tk_perf_access tk_perf_access_of_errno(int failure);
 // A clause such as "kernel.perf_event_paranoid is above 2".
 const char *tk_perf_access_reason(enum tk_perf_access access);
 

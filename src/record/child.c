@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
@@ -38,16 +39,22 @@ struct tokay_error *tk_child_create(char *const *argv, bool adopts_orphans, stru
 	struct tk_child *child = *out = TK_NEW(struct tk_child, 1);
 	child->argv = argv;
 	child->adopts_orphans = adopts_orphans;
+	child->ended = !*argv;
 
 	sigset_t taken;
 	sigfillset(&taken);
 	static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
 	for (size_t i = 0; i < TK_COUNT(faults); i++)
 		sigdelset(&taken, faults[i]);
+	// Under nohup, with no child to pass it to, a hang-up means nothing.
+	struct sigaction hang_up;
+	if (!*argv && !sigaction(SIGHUP, NULL, &hang_up) && hang_up.sa_handler == SIG_IGN)
+		sigdelset(&taken, SIGHUP);
 	sigprocmask(SIG_BLOCK, &taken, &child->original_mask);
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL},
 		  &child->original_child_action);
-	tk_witness_start(&child->witness);
+	if (*argv)
+		tk_witness_start(&child->witness);
 	if (adopts_orphans)
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 	child->signal_fd = signalfd(-1, &taken, SFD_NONBLOCK | SFD_CLOEXEC);
@@ -67,8 +74,8 @@ void tk_child_destroy(struct tk_child *child)
 	free(child);
 }
 
-static void report_unsampled(const struct tk_child *child, const struct tk_settings *settings,
-			     const char *path, enum tk_obstacle obstacle, int64_t time_ns)
+static void announce(const struct tk_child *child, const struct tk_launch *launch, const char *path,
+		     enum tk_obstacle obstacle, int64_t time_ns)
 {
 	struct tk_message message = {
 		.kind = TK_MESSAGE_UNSAMPLED,
@@ -80,18 +87,26 @@ static void report_unsampled(const struct tk_child *child, const struct tk_setti
 	};
 	memcpy(message.path, path, strnlen(path, sizeof message.path - 1));
 	tk_message_set_command(&message, child->argv);
-	tk_message_send(settings, &message, NULL);
+	tk_message_send(launch->settings, &message, NULL);
+	launch->announced(launch->context);
 }
 
 // Returns 0, or why exec failed.
-static int spawn(struct tk_child *child, const char *path, char *const *envp)
+static int spawn(struct tk_child *child, const struct tk_launch *launch, const char *path,
+		 enum tk_obstacle obstacle, char *const *envp)
 {
+	// The child waits for this to be shut, and answers on it only if exec fails.
 	int report[2];
-	if (pipe2(report, O_CLOEXEC))
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report))
 		return errno;
 	int failure = 0;
+	bool held = obstacle || launch->without_agent;
+	int64_t time_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
 	child->pid = fork();
 	if (!child->pid) {
+		close(report[0]);
+		while (held && read(report[1], &failure, 1) > 0)
+			continue;
 		sigaction(SIGCHLD, &child->original_child_action, NULL);
 		sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
 		// This form hands a script without a first line to the shell.
@@ -101,6 +116,9 @@ static int spawn(struct tk_child *child, const char *path, char *const *envp)
 	if (child->pid < 0)
 		failure = errno;
 	close(report[1]);
+	if (child->pid > 0 && held)
+		announce(child, launch, path, obstacle, time_ns);
+	shutdown(report[0], SHUT_WR);
 	if (child->pid > 0 && read(report[0], &failure, sizeof failure) > 0)
 		waitpid(child->pid, NULL, 0);
 	close(report[0]);
@@ -120,26 +138,22 @@ static struct tokay_error *cannot_run(struct tk_child *child, int failure, bool 
 	return tk_error_os(failure, name, "cannot run");
 }
 
-struct tokay_error *tk_child_start(struct tk_child *child, const struct tk_settings *settings)
+struct tokay_error *tk_child_start(struct tk_child *child, const struct tk_launch *launch)
 {
 	char path[PATH_MAX];
 	if (!tk_program_find(child->argv[0], path))
 		return cannot_run(child, errno, false);
 	TK_AUTO(free) char *agent = NULL;
-	TK_TRY(tk_preloadable_agent(&agent));
+	if (!launch->without_agent)
+		TK_TRY(tk_preloadable_agent(&agent));
 
-	enum tk_obstacle obstacle = tk_program_obstacle(path, agent);
-	size_t room_size = obstacle ? 0 : tk_settings_room(environ, agent);
+	enum tk_obstacle obstacle = agent ? tk_program_obstacle(path, agent) : TK_OBSTACLE_NONE;
+	size_t room_size = obstacle || !agent ? 0 : tk_settings_room(environ, agent);
 	TK_AUTO(free) char **room = TK_NEW(char *, room_size);
-	int64_t time_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
-	int failure =
-		spawn(child, path,
-		      room_size ? tk_settings_inject(environ, agent, settings, room) : environ);
-	if (failure)
-		return cannot_run(child, failure, true);
-	if (obstacle)
-		report_unsampled(child, settings, path, obstacle, time_ns);
-	return NULL;
+	int failure = spawn(child, launch, path, obstacle,
+			    room_size ? tk_settings_inject(environ, agent, launch->settings, room)
+				      : environ);
+	return failure ? cannot_run(child, failure, true) : NULL;
 }
 
 static bool is_stop(int number)
@@ -192,14 +206,16 @@ static void pass_on(struct tk_child *child, const struct signalfd_siginfo *info)
 		kill(child->pid, number);
 }
 
+// The ptrace sampler's stops show here too, whatever is asked for.
 static void look_at_child(struct tk_child *child)
 {
 	siginfo_t info = {0};
-	if (!waitid(P_PID, (id_t)child->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid)
+	if (!waitid(P_PID, (id_t)child->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) &&
+	    info.si_code == CLD_STOPPED)
 		follow_stop(child, info.si_status);
 	info.si_pid = 0;
-	child->ended =
-		waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
+	child->ended = waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
+		       (info.si_pid && info.si_code != CLD_TRAPPED);
 }
 
 // Collects those that have exited, but not the child while it has not been seen to.
@@ -209,7 +225,8 @@ static bool has_orphans(struct tk_child *child)
 		siginfo_t info = {0};
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
 			return false;
-		if (!info.si_pid || (info.si_pid == child->pid && !child->ended))
+		if (!info.si_pid || info.si_code == CLD_TRAPPED ||
+		    (info.si_pid == child->pid && !child->ended))
 			return true;
 		if (info.si_pid == child->pid)
 			tk_child_status(child);
@@ -218,12 +235,16 @@ static bool has_orphans(struct tk_child *child)
 	}
 }
 
-bool tk_child_wait(struct tk_child *child, int timeout_ms)
+bool tk_child_wait(struct tk_child *child, int wake_fd, int timeout_ms)
 {
-	if (poll(&(struct pollfd){.fd = child->signal_fd, .events = POLLIN}, 1, timeout_ms) <= 0)
+	struct pollfd fds[] = {{child->signal_fd, POLLIN}, {wake_fd, POLLIN}};
+	// Under the ptrace sampler, a stop sends no SIGCHLD.
+	if ((poll(fds, TK_COUNT(fds), timeout_ms) <= 0 || !fds[0].revents) && !child->asked_to_stop)
 		return false;
 	for (struct signalfd_siginfo info; read(child->signal_fd, &info, sizeof info) > 0;)
 		pass_on(child, &info);
+	if (!*child->argv)
+		return child->interrupted;
 	if (!child->ended)
 		look_at_child(child);
 	if (!child->adopts_orphans)

@@ -10,6 +10,7 @@
 struct tk_child;
 
 // Takes over this process's signals. Call it before any thread starts.
+// With an empty `argv` there is no child: it has "ended" once tokay is told to stop.
 // With `adopts_orphans`, the child has not ended until all its descendants have.
 TK_MUST_USE struct tokay_error *tk_child_create(char *const *argv, bool adopts_orphans,
 						struct tk_child **out);
@@ -17,12 +18,21 @@ TK_MUST_USE struct tokay_error *tk_child_create(char *const *argv, bool adopts_o
 void tk_child_destroy(struct tk_child *child);
 TK_DEFINE_AUTO(child, struct tk_child)
 
+struct tk_launch {
+	const struct tk_settings *settings;
+	bool without_agent;
+	// A child without the agent is announced to the recorder, and held until this returns.
+	void (*announced)(void *context);
+	void *context;
+};
+
 // Starts it, with the agent if it can take one. After an error, the status is 126 or 127.
 TK_MUST_USE struct tokay_error *tk_child_start(struct tk_child *child,
-					       const struct tk_settings *settings);
+					       const struct tk_launch *launch);
 
-// Waits at most `timeout_ms`, or for ever if that is negative, and returns whether it has ended.
-bool tk_child_wait(struct tk_child *child, int timeout_ms);
+// Waits until `wake_fd`, which may be -1, is readable, and at most `timeout_ms` unless that is
+// negative. Returns whether it has ended.
+bool tk_child_wait(struct tk_child *child, int wake_fd, int timeout_ms);
 
 // These signals are not passed on if they are sent to tokay alone, but kept for the caller.
 void tk_child_keep_signals(struct tk_child *child, sigset_t kept);

@@ -72,6 +72,11 @@ int64_t tk_ledger_lone_tick(struct tk_ledger *ledger, int64_t cpu_ns)
 	return charge(ledger, TK_MIN(owed_ns(ledger), ledger->tick_ns + ledger->tick_ns / 8));
 }
 
+int64_t tk_ledger_claim(struct tk_ledger *ledger, int64_t cpu_ns, int64_t most_ns)
+{
+	return charge(ledger, TK_MIN(cpu_ns - ledger->charged_ns, most_ns));
+}
+
 int64_t tk_ledger_shortfall(struct tk_ledger *ledger, int64_t cpu_ns, bool ended)
 {
 	int64_t kept_ns = ended ? 0 : SLACK_TICKS * ledger->tick_ns;

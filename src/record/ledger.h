@@ -30,6 +30,8 @@ int64_t tk_ledger_perf_sample(struct tk_ledger *ledger, uint32_t periods);
 int64_t tk_ledger_kernel_tick(struct tk_ledger *ledger, int64_t cpu_ns);
 // A tick where there is no perf event.
 int64_t tk_ledger_lone_tick(struct tk_ledger *ledger, int64_t cpu_ns);
+// A sample from outside, which stands for at most `most_ns`, when the clock read `cpu_ns`.
+int64_t tk_ledger_claim(struct tk_ledger *ledger, int64_t cpu_ns, int64_t most_ns);
 
 // A tick in user code, which the perf event covers.
 void tk_ledger_user_tick(struct tk_ledger *ledger, int64_t cpu_ns);

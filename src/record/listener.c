@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -20,6 +21,7 @@ enum {
 
 struct tk_listener {
 	int sockets[SOCKET_COUNT];
+	int epoll_fd; // Over those and the connections.
 	char path[TK_SOCKET_PATH_BYTES];
 	uint64_t token;
 	TK_ARRAY(int) connections; // In the order made.
@@ -49,6 +51,18 @@ static int listen_at(const char *path, bool abstract)
 	return -1;
 }
 
+// By edges, so that a connection that cannot be accepted does not keep the recorder awake.
+static void watch(const struct tk_listener *listener, int fd)
+{
+	epoll_ctl(listener->epoll_fd, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+}
+
+int tk_listener_fd(const struct tk_listener *listener)
+{
+	return listener->epoll_fd;
+}
+
 struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_listener **out)
 {
 	uint64_t random[2];
@@ -72,6 +86,9 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 	listener->sockets[NAMED] = folder ? listen_at(listener->path, false) : -1;
 	if (listener->sockets[NAMED] >= 0)
 		chmod(listener->path, 0666);
+	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	for (int i = 0; i < SOCKET_COUNT; i++)
+		watch(listener, listener->sockets[i]);
 	return NULL;
 }
 
@@ -93,6 +110,7 @@ void tk_listener_destroy(struct tk_listener *listener)
 		tk_auto_close(&listener->sockets[i]);
 	for (size_t i = 0; i < listener->connections.count; i++)
 		close(listener->connections.items[i]);
+	tk_auto_close(&listener->epoll_fd);
 	close_delivered(&listener->delivery);
 	free(listener->connections.items);
 	free(listener);
@@ -170,9 +188,16 @@ static bool accept_one(struct tk_listener *listener)
 		if (listener->connections.count == MOST_SILENT_CONNECTIONS)
 			drop_connection(listener, 0);
 		TK_PUSH(listener->connections, fd);
+		watch(listener, fd);
 		return true;
 	}
 	return false;
+}
+
+bool tk_listener_has_news(const struct tk_listener *listener)
+{
+	struct epoll_event news[16];
+	return epoll_wait(listener->epoll_fd, news, TK_COUNT(news), 0) > 0;
 }
 
 // After each new connection the older ones are tried again, so one process's messages keep their

@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "record/drain.h"
 #include "record/fate.h"
+#include "record/outside/outside.h"
+#include "record/outside/tasks.h"
 #include "record/threads.h"
 #include "record/trap_handover.h"
 #include "record/waits/waits.h"
@@ -32,19 +35,19 @@ static const char *obstacle_reason(uint32_t obstacle)
 								 : "its file could not be found";
 }
 
-static struct tk_recorded_process *add_process(struct tk_recording *recording, pid_t pid,
-					       const struct tk_message *message, int64_t time_ns)
+struct tk_recorded_process *tk_process_begin(struct tk_recording *recording, pid_t pid,
+					     pid_t parent_pid, int64_t time_ns)
 {
 	struct tk_recorded_process *process = TK_NEW(struct tk_recorded_process, 1);
 	*process = (struct tk_recorded_process){
 		.row = tk_profile_add_process(recording->profile, pid, ""),
 		.pid = pid,
-		.own_pid = message->pid,
+		.own_pid = pid,
 		.pid_fd = (int)syscall(SYS_pidfd_open, pid, 0),
 	};
 	TK_PUSH(recording->processes, process);
 	struct tk_process *row = tk_process_row(recording, process);
-	row->parent_pid = message->parent_pid;
+	row->parent_pid = parent_pid;
 	row->start_ns = time_ns;
 	return process;
 }
@@ -82,17 +85,16 @@ static struct tk_recorded_process *find_image(const struct tk_recording *recordi
 	return NULL;
 }
 
-static void set_program(struct tk_recording *recording, struct tk_recorded_process *process,
-			const struct tk_message *message, const char *sampler)
+void tk_process_set_command(struct tk_recording *recording, struct tk_recorded_process *process,
+			    const char *command)
 {
 	struct tk_profile *profile = recording->profile;
-	const char *start = message->command + (*message->command == '\'');
+	const char *start = command + (*command == '\'');
 	TK_AUTO(free)
-	char *program = tk_strndup(start, strcspn(start, start == message->command ? " " : "'"));
+	char *program = tk_strndup(start, strcspn(start, start == command ? " " : "'"));
 	struct tk_process *row = tk_process_row(recording, process);
 	row->name = tk_intern(profile, tk_base_name(program));
-	row->command = tk_intern(profile, message->command);
-	row->sampler = tk_intern(profile, sampler);
+	row->command = tk_intern(profile, command);
 }
 
 static void receive_hello(struct tk_recording *recording, struct tk_delivery *delivery)
@@ -101,12 +103,18 @@ static void receive_hello(struct tk_recording *recording, struct tk_delivery *de
 	int64_t time_ns = tk_recording_time(recording, hello->time_ns);
 	struct tk_recorded_process *process =
 		find_image(recording, delivery->sender, hello->previous_image);
+	process = process ? process : tk_outside_find(recording, delivery->sender);
 	if (!process)
-		process = add_process(recording, delivery->sender, hello, time_ns);
+		process = tk_process_begin(recording, delivery->sender, hello->parent_pid, time_ns);
+	tk_outside_leave(recording, process);
 	struct tk_recorded_thread *heir = end_image(recording, process, time_ns, true);
+	process->own_pid = hello->pid;
+	if (heir)
+		heir->own_tid = hello->pid;
 
 	const char *sampler = delivery->fds[TK_FD_PERF] >= 0 ? "inside" : "tick";
-	set_program(recording, process, hello, sampler);
+	tk_process_set_command(recording, process, hello->command);
+	tk_process_row(recording, process)->sampler = tk_intern(recording->profile, sampler);
 	process->image_id = hello->image;
 	process->image = tk_image_create(process, hello, delivery->fds);
 	if (!process->image) {
@@ -120,25 +128,48 @@ static void receive_hello(struct tk_recording *recording, struct tk_delivery *de
 	       process->pid, hello->command, sampler);
 }
 
-// It gets a thread all the same, so that its CPU time shows.
+void tk_process_lose_agent(struct tk_recording *recording, struct tk_recorded_process *process,
+			   const struct tk_message *message)
+{
+	int64_t time_ns = tk_recording_time(recording, message->time_ns);
+	bool has_main = end_image(recording, process, time_ns, true);
+	process->image_id = 0;
+	// From here on, ids come from the recorder's namespace alone.
+	process->own_pid = process->pid;
+	struct tk_recorded_thread *main =
+		has_main ? process->threads.items[0]
+			 : tk_thread_begin(recording, process, process->pid, "", time_ns, 0);
+	main->own_tid = process->pid;
+	char name[TK_COMM_BYTES];
+	snprintf(name, sizeof name, "%.*s", TK_COMM_BYTES - 1, tk_base_name(message->path));
+	tk_thread_rename(recording, main, name, true);
+	tk_process_set_command(recording, process, message->command);
+}
+
 static void receive_unsampled(struct tk_recording *recording, const struct tk_delivery *delivery)
 {
 	const struct tk_message *message = &delivery->message;
-	tk_profile_warn(recording->profile, "%s has no samples: %s", message->path,
-			obstacle_reason(message->obstacle));
-
+	const char *reason = message->obstacle ? obstacle_reason(message->obstacle) : NULL;
 	// A spawned child's pid means nothing here if the sender has a pid namespace of its own.
-	if (message->spawned && message->parent_pid != delivery->sender)
+	pid_t pid = !message->spawned ? delivery->sender
+		    : message->parent_pid == delivery->sender
+			    ? message->pid
+			    : tk_find_child(delivery->sender, message->pid);
+	if (!pid) {
+		tk_profile_warn(recording->profile,
+				"%s has no samples: it ended before it was found", message->path);
 		return;
-	pid_t pid = message->spawned ? message->pid : delivery->sender;
-	int64_t time_ns = tk_recording_time(recording, message->time_ns);
-	struct tk_recorded_process *process = find_image(recording, pid, message->previous_image);
+	}
 	// The exec may yet fail, so an image that is there goes on being read.
-	if (process)
-		return;
-	process = add_process(recording, pid, message, time_ns);
-	set_program(recording, process, message, "");
-	tk_thread_begin(recording, process, message->pid, tk_base_name(message->path), time_ns, 0);
+	struct tk_recorded_process *process = find_image(recording, pid, message->previous_image);
+	process = process ? process : tk_outside_find(recording, pid);
+	if (!process) {
+		process = tk_process_begin(
+			recording, pid, message->spawned ? delivery->sender : message->parent_pid,
+			tk_recording_time(recording, message->time_ns));
+		tk_process_set_command(recording, process, message->command);
+	}
+	tk_outside_expect(recording, process, message, reason);
 }
 
 static void receive_perf(struct tk_recording *recording, struct tk_delivery *delivery)
@@ -176,7 +207,9 @@ void tk_processes_find_exits(struct tk_recording *recording)
 static void end_process(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	uint64_t exit_ns = process->image ? process->image->shared->exit_ns : 0;
-	int64_t time_ns = exit_ns ? tk_recording_time(recording, exit_ns) : recording->now_ns;
+	int64_t time_ns = tk_outside_leave(recording, process);
+	if (time_ns == TK_NO_TIME)
+		time_ns = exit_ns ? tk_recording_time(recording, exit_ns) : recording->now_ns;
 	if (process->gone)
 		tk_mark_fatal_signal(recording, process, time_ns);
 	end_image(recording, process, time_ns, false);

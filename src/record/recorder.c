@@ -11,6 +11,7 @@
 #include "record/capabilities.h"
 #include "record/clock.h"
 #include "record/fate.h"
+#include "record/outside/outside.h"
 #include "record/processes.h"
 #include "record/requests.h"
 #include "record/waits/waits.h"
@@ -53,6 +54,8 @@ static struct tokay_error *choose_timers(const struct tk_record_options *options
 			(uint64_t)(interval_ns * 987 / 1000 / TK_US * TK_US);
 		return NULL;
 	}
+	if (options->attaches || options->sampler == TK_SAMPLER_OUTSIDE)
+		return NULL;
 	tk_profile_warn(profile,
 			"sampled at the kernel's tick (%" PRId64
 			" Hz)%s%s; work that keeps in step "
@@ -86,11 +89,15 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recording->profile = tk_profile_create();
 	recording->namer = tk_namer_create(NULL);
 	tk_waits_create(recording);
+	tk_outside_create(recording, options->sampler == TK_SAMPLER_PTRACE,
+			  (uint32_t)options->stack_bytes);
 	describe(recording->profile, options);
 	TK_TRY(tk_tape_create(options->output, &recorder->tape));
 	TK_TRY(tk_flight_create(&options->flight, recording, recorder->tape, &recorder->flight));
 	recording->oom_kills = tk_count_oom_kills();
 	TK_TRY(choose_timers(options, recording));
+	if (options->sampler == TK_SAMPLER_OUTSIDE)
+		TK_TRY(tk_outside_check_perf(recording));
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.recorder_pid = (uint64_t)getpid();
 
@@ -105,6 +112,7 @@ static void stop(struct tk_recorder *recorder)
 {
 	tk_listener_destroy(TK_TAKE(recorder->listener));
 	tk_processes_release(&recorder->recording);
+	tk_outside_destroy(&recorder->recording);
 }
 
 void tk_recorder_destroy(struct tk_recorder *recorder)
@@ -152,13 +160,9 @@ void tk_recorder_snapshot(struct tk_recorder *recorder)
 	tk_flight_snapshot(recorder->flight);
 }
 
-void tk_recorder_begin(struct tk_recorder *recorder)
+// Each process takes a few descriptors. The program was started with the usual limit.
+static void raise_descriptor_limit(void)
 {
-	TK_AUTO(error) struct tokay_error *error = tk_tape_publish(recorder->tape);
-	if (error)
-		tk_log(TK_LOG_WARNING, "%s", error->message);
-
-	// Each process takes a few descriptors. The program was started with the usual limit.
 	struct rlimit limit;
 	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
 		limit.rlim_cur = limit.rlim_max;
@@ -166,21 +170,46 @@ void tk_recorder_begin(struct tk_recorder *recorder)
 	}
 }
 
-static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)
+void tk_recorder_begin(struct tk_recorder *recorder)
 {
-	struct tk_recording *recording = &recorder->recording;
-	tk_processes_find_exits(recording);
+	TK_AUTO(error) struct tokay_error *error = tk_tape_publish(recorder->tape);
+	if (error)
+		tk_log(TK_LOG_WARNING, "%s", error->message);
+	raise_descriptor_limit();
+}
+
+struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid)
+{
+	raise_descriptor_limit();
+	return tk_outside_attach(&recorder->recording, pid);
+}
+
+int tk_recorder_message_fd(const struct tk_recorder *recorder)
+{
+	return recorder->listener ? tk_listener_fd(recorder->listener) : -1;
+}
+
+void tk_recorder_receive(struct tk_recorder *recorder)
+{
 	for (struct tk_delivery *delivery; (delivery = tk_listener_next(recorder->listener));) {
 		if (delivery->message.kind == TK_MESSAGE_REQUEST)
 			tk_request_receive(recorder, delivery, recorder->stop_socket);
 		else
-			tk_processes_receive(recording, delivery);
+			tk_processes_receive(&recorder->recording, delivery);
 	}
+}
+
+static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)
+{
+	struct tk_recording *recording = &recorder->recording;
+	tk_processes_find_exits(recording);
+	tk_recorder_receive(recorder);
 	tk_waits_look(recording, last);
 	if (polls_names)
 		tk_processes_poll_names(recording, last);
 	tk_recording_read_clock(recording);
 	recorder->drained_ns = recording->now_ns;
+	tk_outside_step(recording);
 	tk_processes_drain(recording);
 }
 
@@ -203,6 +232,8 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 	if (!recorder->listener)
 		return NULL;
 	tk_recording_read_clock(recording);
+	if (tk_listener_has_news(recorder->listener))
+		tk_recorder_receive(recorder);
 	if (until_drain_ns(recorder) > TK_MS / 2) {
 		tk_waits_look(recording, false);
 		return NULL;

@@ -7,6 +7,8 @@ enum tk_sampler {
 	TK_SAMPLER_AUTO,
 	TK_SAMPLER_INSIDE,
 	TK_SAMPLER_TICK,
+	TK_SAMPLER_OUTSIDE,
+	TK_SAMPLER_PTRACE, // For the processes that have no agent.
 };
 
 struct tk_record_options {
@@ -14,6 +16,8 @@ struct tk_record_options {
 	const char *command; // For the file's description.
 	int64_t rate_hz;
 	enum tk_sampler sampler;
+	bool attaches;       // No process will have an agent.
+	int64_t stack_bytes; // What the outside sampler copies; 0 for the usual.
 	struct tk_flight_options flight;
 	int *stop_socket; // See record/requests.h.
 };
@@ -33,6 +37,14 @@ TK_DEFINE_AUTO(recorder, struct tk_recorder)
 
 // Its `settings` are what an agent needs to find it.
 const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recorder);
+
+// Records a process that is running already. Call it before tk_recorder_begin().
+TK_MUST_USE struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid);
+
+// A program without the agent is sampled only once its message is read. When this descriptor is
+// readable, step at once, or receive.
+int tk_recorder_message_fd(const struct tk_recorder *recorder);
+void tk_recorder_receive(struct tk_recorder *recorder);
 
 // There is something to record: only now does the file replace an earlier one.
 void tk_recorder_begin(struct tk_recorder *recorder);

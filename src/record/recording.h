@@ -8,12 +8,14 @@
 #include "profile/profile.h"
 #include "record/ledger.h"
 #include "record/namer.h"
+#include "record/outside/thread_state.h"
 #include "wire/settings.h"
 
 struct tk_recording {
 	struct tk_profile *profile;
 	struct tk_namer *namer;
 	struct tk_waits *waits;
+	struct tk_outside *outside;
 	struct tk_settings settings;
 	int64_t origin_ns; // CLOCK_MONOTONIC at the profile's time 0.
 	int64_t now_ns;    // On the profile's clock, as of this round of the recorder's.
@@ -34,9 +36,11 @@ struct tk_recorded_process {
 	pid_t own_pid;
 	int pid_fd; // -1 if it had gone before it could be opened.
 	bool gone;
+	bool attached; // The user named it by its id.
 	uint64_t image_id;
-	struct tk_watched_process *watched;            // See record/waits.
-	struct tk_image *image;                        // NULL if its program has no agent.
+	struct tk_watched_process *watched;   // See record/waits.
+	struct tk_followed_process *followed; // See record/outside; NULL if it has an agent.
+	struct tk_image *image;               // NULL if its program has no agent.
 	TK_ARRAY(struct tk_recorded_thread *) threads; // Those that are alive.
 };
 
@@ -53,6 +57,7 @@ struct tk_recorded_thread {
 	int64_t final_cpu_ns;  // The latest reading of that clock, by anyone.
 	struct tk_ledger ledger;
 	struct tk_watched_thread *watched;
+	struct tk_outside_thread outside;
 	struct tk_slot *slot; // In its image's shared memory; NULL if it has no agent.
 	int64_t settled_ns;   // When the ledger was last seen to have no shortfall.
 };

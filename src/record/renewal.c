@@ -4,6 +4,7 @@
 #include "profile/parts.h"
 #include "record/image.h"
 #include "record/libraries.h"
+#include "record/outside/outside.h"
 #include "record/waits/look.h"
 #include "record/waits/waits.h"
 
@@ -56,6 +57,7 @@ void tk_recording_renew(struct tk_recording *recording)
 	TK_AUTO(copier) struct tk_copier carry = {.from = old, .to = recording->profile};
 	tk_part_begin(&carry);
 	tk_wait_stacks_forget(&recording->waits->stacks);
+	tk_outside_forget_rows(recording);
 	for (size_t i = 0; i < recording->processes.count; i++)
 		carry_process(recording->processes.items[i], &carry);
 

@@ -19,6 +19,11 @@ void tk_waits_destroy(struct tk_recording *recording)
 	free(TK_TAKE(recording->waits));
 }
 
+struct tk_wait_stacks *tk_waits_stacks(struct tk_recording *recording)
+{
+	return &recording->waits->stacks;
+}
+
 void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_recorded_process *process = thread->process;

@@ -2,11 +2,14 @@
 // No thread is stopped or signalled for it.
 #pragma once
 
-#include "record/recording.h"
+#include "record/waits/stacks.h"
 
 void tk_waits_create(struct tk_recording *recording);
 // All processes must have ended.
 void tk_waits_destroy(struct tk_recording *recording);
+
+// Whoever else walks stacks from outside shares their binaries and rows.
+struct tk_wait_stacks *tk_waits_stacks(struct tk_recording *recording);
 
 void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 // Its row has its end, and its ledger is settled.

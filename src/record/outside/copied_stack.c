@@ -1,0 +1,119 @@
+// Walks a copied stack. Nothing is read from the live one, which has moved on.
+#include "record/outside/copied_stack.h"
+
+#include "record/outside/cpu.h"
+
+struct copy_target {
+	struct tk_unwind_target target;
+	const struct tk_perf_sample *sample;
+	struct tk_code_map *code;
+	pid_t tid;
+};
+
+// The addresses that follow the mark of `context`, up to the next mark.
+static struct tk_cursor chain_part(struct tk_cursor chain, uint64_t context)
+{
+	while (!chain.failed && tk_cursor_u64(&chain) != context)
+		continue;
+	struct tk_cursor part = chain;
+	size_t size = 0;
+	while (tk_cursor_u64(&chain) < (uint64_t)PERF_CONTEXT_MAX && !chain.failed)
+		size += 8;
+	return tk_cursor_take(&part, size);
+}
+
+void tk_perf_sample_parse(const struct tk_perf_record *record, struct tk_perf_sample *out)
+{
+	struct tk_cursor in = record->body;
+	struct tk_cursor chain = tk_cursor_take(&in, 8 * tk_cursor_u64(&in));
+	out->kernel_chain = chain_part(chain, (uint64_t)PERF_CONTEXT_KERNEL);
+	out->user_chain = chain_part(chain, (uint64_t)PERF_CONTEXT_USER);
+	out->abi = tk_cursor_u64(&in);
+	tk_regs_from_perf(&in, &out->regs);
+	uint64_t sp = out->regs.value[TK_REG_SP];
+	out->stack = (struct tk_window){sp, sp + tk_cursor_left(&in), in.at};
+}
+
+static const struct tk_unwind_module *find_module(struct tk_unwind_target *target, uint64_t address)
+{
+	struct copy_target *copy = (struct copy_target *)target;
+	return tk_code_map_find(copy->code, copy->tid, address);
+}
+
+static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
+{
+	return tk_code_map_is_generated(((struct copy_target *)target)->code, address);
+}
+
+static void load(struct tk_unwind_target *target, const struct tk_unwind_module *module,
+		 uint64_t start, uint64_t end)
+{
+	struct copy_target *copy = (struct copy_target *)target;
+	tk_code_map_load(copy->code, copy->tid, module, start, end);
+}
+
+static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct tk_window *out)
+{
+	*out = ((struct copy_target *)target)->sample->stack;
+	return tk_window_holds(out, address, 8);
+}
+
+// The module, if `address` is in Go code.
+static const struct tk_unwind_module *find_go_row(struct tk_unwind_target *target, uint64_t address,
+						  struct tk_row *row)
+{
+	const struct tk_unwind_module *module = find_module(target, address);
+	if (module)
+		load(target, module, address, address);
+	return module && module->find_row && module->find_row(module, address, row) ? module : NULL;
+}
+
+// Go runs its collector and C code on a second stack, so the goroutine's is not in the copy. But
+// all Go code keeps frame pointers, so from a frame that is on the kernel's chain, that chain is
+// right.
+static void continue_in_go(struct copy_target *copy, const struct tk_frame_regs *last,
+			   struct tk_remote_stack *out)
+{
+	struct tk_row row;
+	if (!last->fp || !find_go_row(&copy->target, last->pc - last->after_call, &row))
+		return;
+	struct tk_cursor chain = copy->sample->user_chain;
+	tk_cursor_u64(&chain);
+	for (uint64_t fp = copy->sample->regs.value[TK_REG_FP]; fp != last->fp;)
+		if (!tk_cursor_u64(&chain) || !tk_window_read(&copy->sample->stack, fp, &fp))
+			return;
+	while (!out->whole) {
+		uint64_t address = tk_cursor_u64(&chain) - 1;
+		const struct tk_unwind_module *module = find_go_row(&copy->target, address, &row);
+		if (!module)
+			return;
+		TK_PUSH(out->frames, {.code = address + module->code_offset, .cfa = UINT64_MAX});
+		out->whole = row.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED;
+	}
+}
+
+void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_code_map *code, pid_t tid,
+			  struct tk_remote_stack *out)
+{
+	out->frames.count = 0;
+	out->whole = out->guessed = false;
+	if (sample->abi == PERF_SAMPLE_REGS_ABI_32)
+		TK_PUSH(out->frames, {.code = sample->regs.pc});
+	if (sample->abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+
+	struct copy_target copy = {
+		{find_module, find_stack, tk_code_map_rules(code), is_generated_code, load},
+		sample,
+		code,
+		tid,
+	};
+	struct tk_walk walk;
+	tk_walk_start(&walk, &copy.target, &sample->regs);
+	while (tk_walk_next(&walk))
+		TK_PUSH(out->frames, {walk.code, walk.sp, walk.cfa});
+	out->whole = walk.end == TK_WALK_OUTERMOST;
+	out->guessed = walk.guessed;
+	if (walk.end == TK_WALK_BAD_MEMORY)
+		continue_in_go(&copy, &walk.here, out);
+}

@@ -1,0 +1,298 @@
+// Reads the kernel's records in the order in which things happened.
+#include "record/outside/perf_drain.h"
+
+#include "record/clock.h"
+#include "record/mappings.h"
+#include "record/outside/copied_stack.h"
+#include "record/outside/followed.h"
+#include "record/outside/outside.h"
+#include "record/threads.h"
+#include "record/waits/waits.h"
+
+#define CHECK_PERIOD_NS (20 * TK_MS)
+#define SWEEP_PERIOD_NS (250 * TK_MS)
+
+// One record, and the thread that it came from.
+struct drain {
+	struct tk_recording *recording;
+	struct tk_perf_record record;
+	int64_t time_ns;
+	struct tk_recorded_process *process;
+	struct tk_recorded_thread *thread;
+};
+
+// Brings the thread's CPU time up to this record.
+static void count_time(struct drain *drain, bool runs_on)
+{
+	struct tk_outside_thread *state = &drain->thread->outside;
+	int64_t now_ns = (int64_t)drain->record.time_ns;
+	int64_t ran_ns = state->running_since_ns ? TK_MAX(now_ns - state->running_since_ns, 0) : 0;
+	state->cpu_ns += ran_ns;
+	state->running_since_ns = runs_on ? now_ns : 0;
+	drain->recording->outside->seen_cpu_ns += ran_ns;
+}
+
+// Context switches miss the time before the events began, and count that in which a hypervisor had
+// taken the CPU away. The thread's clock has neither fault, but is up to a tick old.
+static void check_against_clock(struct drain *drain)
+{
+	struct tk_recording *recording = drain->recording;
+	struct tk_recorded_thread *thread = drain->thread;
+	struct tk_outside_thread *state = &thread->outside;
+	struct tk_schedstat counts;
+	if (recording->now_ns - state->checked_ns < CHECK_PERIOD_NS)
+		return;
+	state->checked_ns = recording->now_ns;
+	if (!tk_remote_schedstat(&(struct tk_remote_thread){thread->tid, -1, -1}, &counts) ||
+	    !counts.running_ns)
+		return;
+	int64_t clock_ns = (int64_t)counts.running_ns - thread->cpu_origin_ns;
+	int64_t since_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - (int64_t)drain->record.time_ns;
+	state->cpu_ns =
+		TK_MIN(TK_MAX(state->cpu_ns, clock_ns - since_ns), clock_ns + recording->tick_ns);
+}
+
+static tk_stack_id add_kernel_frames(struct tk_recording *recording, tk_stack_id stack,
+				     struct tk_cursor chain)
+{
+	struct tk_outside *outside = recording->outside;
+	for (size_t at = tk_cursor_left(&chain) / 8; at--;) {
+		if (!outside->kernel)
+			outside->kernel = tk_kernel_frames_create(recording->profile);
+		uint64_t address;
+		memcpy(&address, chain.at + 8 * at, sizeof address);
+		stack = tk_stacks_intern(&recording->profile->stacks, stack,
+					 tk_kernel_frame(outside->kernel, address - (at > 0)));
+	}
+	return stack;
+}
+
+static void read_sample(struct drain *drain)
+{
+	struct tk_recording *recording = drain->recording;
+	struct tk_recorded_thread *thread = drain->thread;
+	int64_t period_ns = tk_perf_events_period_ns(recording->outside->events);
+	if (!thread->outside.running_since_ns)
+		thread->outside.running_since_ns = (int64_t)drain->record.time_ns - period_ns;
+	count_time(drain, true);
+	check_against_clock(drain);
+	int64_t weight_ns = tk_ledger_claim(
+		&thread->ledger, TK_MAX(thread->outside.cpu_ns, thread->final_cpu_ns), period_ns);
+	recording->outside->sampled_cpu_ns += period_ns;
+	if (!weight_ns)
+		return;
+
+	struct tk_perf_sample sample;
+	tk_perf_sample_parse(&drain->record, &sample);
+	if (sample.abi == PERF_SAMPLE_REGS_ABI_32)
+		tk_followed_warn_32_bit(recording, drain->process);
+	struct tk_wait_stacks *stacks = tk_waits_stacks(recording);
+	tk_copied_stack_walk(&sample, drain->process->followed->code, thread->tid, &stacks->last);
+	stacks->labels.count = 0;
+	tk_stack_id stack = tk_wait_stacks_intern(stacks, recording, NULL);
+	tk_followed_note_entry(recording, thread, stack);
+	stack = add_kernel_frames(recording, stack, sample.kernel_chain);
+	tk_recording_add_sample(recording, thread,
+				(struct tk_sample){.start_ns = drain->time_ns, .stack = stack},
+				weight_ns);
+	recording->samples++;
+}
+
+static void read_switch(struct drain *drain)
+{
+	bool enters = !(drain->record.misc & PERF_RECORD_MISC_SWITCH_OUT);
+	if (enters)
+		drain->thread->outside.running_since_ns = 0;
+	count_time(drain, enters);
+}
+
+static char *take_text(struct tk_cursor *in)
+{
+	return tk_strndup((const char *)in->at, strnlen((const char *)in->at, tk_cursor_left(in)));
+}
+
+static void read_mapping(struct drain *drain)
+{
+	struct tk_cursor *in = &drain->record.body;
+	tk_cursor_u64(in);
+	struct tk_mapping mapping = {.start = tk_cursor_u64(in)};
+	mapping.end = mapping.start + tk_cursor_u64(in);
+	mapping.offset = tk_cursor_u64(in);
+	mapping.device = (uint64_t)tk_cursor_u32(in) << 32;
+	mapping.device |= tk_cursor_u32(in);
+	mapping.inode = tk_cursor_u64(in);
+	tk_cursor_bytes(in, 16);
+	TK_AUTO(free) char *path = take_text(in);
+	tk_trim_deleted(path);
+	if (!mapping.inode)
+		mapping.offset = 0;
+	if (mapping.inode || !strcmp(path, TK_VDSO_NAME)) {
+		mapping.path = path;
+		// Only code is reported. Most linkers keep its distance from the file's start.
+		mapping.header = mapping.start - mapping.offset;
+	}
+	tk_code_map_add(drain->process->followed->code, &mapping);
+}
+
+static void end_thread(struct drain *drain, struct tk_recorded_thread *thread)
+{
+	tk_thread_note_cpu(drain->recording, thread,
+			   (uint64_t)(thread->cpu_origin_ns + thread->outside.cpu_ns));
+	tk_followed_end_thread(drain->recording, thread, drain->time_ns);
+}
+
+static void read_exit(struct drain *drain)
+{
+	count_time(drain, false);
+	end_thread(drain, drain->thread);
+	if (!drain->process->threads.count)
+		drain->process->followed->exit_ns = drain->time_ns;
+}
+
+static void read_exec(struct drain *drain, const char *name)
+{
+	struct tk_recording *recording = drain->recording;
+	struct tk_recorded_process *process = drain->process;
+	// If another thread called it, that one is still listed under its old id.
+	for (size_t at = process->threads.count; at--;)
+		if (process->threads.items[at] != drain->thread &&
+		    tk_thread_row(recording, process->threads.items[at])->start_ns <=
+			    drain->time_ns)
+			end_thread(drain, process->threads.items[at]);
+	tk_thread_rename(recording, drain->thread, name, true);
+	drain->thread->entry = TK_NO_STACK;
+	tk_code_map_clear(process->followed->code);
+	process->followed->stale_command = true;
+
+	struct tk_process *row = tk_process_row(recording, process);
+	if (strncmp(tk_string(recording->profile, row->name), name, TK_COMM_BYTES - 1) != 0)
+		row->name = row->command = tk_intern(recording->profile, name);
+}
+
+static void read_name(struct drain *drain)
+{
+	tk_cursor_u32(&drain->record.body);
+	pid_t tid = (pid_t)tk_cursor_u32(&drain->record.body);
+	TK_AUTO(free) char *name = take_text(&drain->record.body);
+	struct tk_recorded_thread *renamed = tk_followed_thread(drain->process, tid);
+	if (drain->record.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		read_exec(drain, name);
+	} else if (renamed) {
+		tk_thread_rename(drain->recording, renamed, name, false);
+		tk_thread_row(drain->recording, renamed)->named = true;
+	}
+}
+
+static void read_fork(struct drain *drain)
+{
+	struct tk_recording *recording = drain->recording;
+	struct tk_cursor *in = &drain->record.body;
+	pid_t pid = (pid_t)tk_cursor_u32(in);
+	tk_cursor_u32(in);
+	pid_t tid = (pid_t)tk_cursor_u32(in);
+	struct tk_recorded_process *process = tk_outside_find(recording, pid);
+	// The id may be that of one whose end was read a moment ago.
+	if (!process || (tid == pid && process->followed->exit_ns != TK_NO_TIME))
+		process = tk_followed_add_child(recording, drain->process, pid, drain->time_ns);
+	if (tk_followed_thread(process, tid))
+		return;
+	const char *name =
+		tk_string(recording->profile, tk_thread_row(recording, drain->thread)->name);
+	struct tk_recorded_thread *thread =
+		tk_thread_begin(recording, process, tid, name, drain->time_ns, 0);
+	thread->outside.checked_ns = drain->time_ns;
+}
+
+// Any kind of record may have been among them.
+static void read_loss(struct tk_recording *recording, struct tk_cursor in)
+{
+	tk_cursor_u64(&in);
+	recording->profile->quality.lost += tk_cursor_u64(&in);
+	recording->outside->census_due_ns = 0;
+	recording->outside->lost_records = true;
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++)
+			process->threads.items[k]->outside.running_since_ns = 0;
+	}
+}
+
+static bool is_exec(const struct tk_perf_record *record)
+{
+	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
+// Finds the record's process and thread, and returns whether it counts.
+static bool place(struct drain *drain)
+{
+	struct tk_recording *recording = drain->recording;
+	const struct tk_perf_record *record = &drain->record;
+	struct tk_recorded_process *process = drain->process =
+		tk_outside_find(recording, record->pid);
+	uint64_t source = tk_perf_events_source(recording->outside->events, record->event_id);
+	if (!process || !source)
+		return false;
+	if (process->followed->method == TK_METHOD_AWAITS_EXEC && is_exec(record)) {
+		process->followed->saw_exec = true;
+		tk_followed_take_over(recording, process);
+	}
+	if (process->followed->method != TK_METHOD_PERF)
+		return false;
+
+	drain->thread = tk_followed_thread(process, record->tid);
+	if (!drain->thread && record->type != PERF_RECORD_EXIT) {
+		// Its start was lost, or exec has given it the main thread's id.
+		drain->thread = tk_followed_add_thread(recording, process, record->tid,
+						       record->tid == process->pid);
+		if (!drain->thread && is_exec(record))
+			drain->thread = tk_thread_begin(recording, process, record->tid, "",
+							drain->time_ns, 0);
+		process->followed->exit_ns =
+			drain->thread ? TK_NO_TIME : process->followed->exit_ns;
+	}
+	if (!drain->thread || source < drain->thread->outside.source)
+		return false;
+	drain->thread->outside.source = source;
+	return true;
+}
+
+static void read_record(struct drain *drain)
+{
+	static void (*const readers[])(struct drain *) = {
+		[PERF_RECORD_SAMPLE] = read_sample, [PERF_RECORD_SWITCH] = read_switch,
+		[PERF_RECORD_MMAP2] = read_mapping, [PERF_RECORD_COMM] = read_name,
+		[PERF_RECORD_FORK] = read_fork,     [PERF_RECORD_EXIT] = read_exit,
+	};
+	uint32_t type = drain->record.type;
+	drain->time_ns = tk_recording_time(drain->recording, drain->record.time_ns);
+	if (type == PERF_RECORD_LOST)
+		read_loss(drain->recording, drain->record.body);
+	else if (type < TK_COUNT(readers) && readers[type] && place(drain))
+		readers[type](drain);
+}
+
+static void read_all_maps(struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		if (process->followed && process->followed->code && process->threads.count)
+			tk_code_map_read(process->followed->code, process->threads.items[0]->tid);
+	}
+}
+
+void tk_perf_drain(struct tk_recording *recording)
+{
+	struct tk_outside *outside = recording->outside;
+	struct tk_perf_rings *rings = tk_perf_events_rings(outside->events);
+	tk_perf_rings_gather(rings);
+	tk_recording_read_clock(recording);
+	for (struct drain drain = {recording}; tk_perf_rings_next(rings, &drain.record);)
+		read_record(&drain);
+	if (outside->lost_records)
+		read_all_maps(recording);
+	outside->lost_records = false;
+	if (recording->now_ns - outside->swept_ns >= SWEEP_PERIOD_NS) {
+		tk_perf_events_sweep(outside->events);
+		outside->swept_ns = recording->now_ns;
+	}
+}

@@ -1,0 +1,46 @@
+// One perf ring buffer for each CPU, which all of the recorder's events share, so that locked
+// memory does not grow with threads or processes.
+//
+// A ring holds a few dozen copied stacks. Whenever the recorder is busy for longer than that, a
+// thread moves them to ordinary memory.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "base/cursor.h"
+
+// The layout of records, which every event that writes to the rings must ask for.
+#define TK_PERF_SAMPLE_TYPE                                                                    \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN | \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+struct tk_perf_ring {
+	int cpu;
+	int fd; // For PERF_EVENT_IOC_SET_OUTPUT.
+	struct perf_event_mmap_page *page;
+};
+
+struct tk_perf_record {
+	uint32_t type;
+	uint16_t misc;
+	uint64_t event_id; // For an inherited event, that of the one that was opened.
+	pid_t pid;         // Of the thread that was running.
+	pid_t tid;
+	uint64_t time_ns; // CLOCK_MONOTONIC.
+	// The rest. In a sample, the stack has no length, and ends with the last byte that was
+	// copied.
+	struct tk_cursor body;
+};
+
+// Each ring gets `wanted_bytes`, a power of two, or as much of that as may be locked. On failure it
+// gives NULL and errno, which is ENOMEM if too little may be.
+struct tk_perf_rings *tk_perf_rings_create(size_t wanted_bytes, size_t least_bytes);
+void tk_perf_rings_destroy(struct tk_perf_rings *rings);
+
+const struct tk_perf_ring *tk_perf_rings_list(const struct tk_perf_rings *rings, size_t *count);
+
+// Gathers what has been written so far. tk_perf_rings_next() then gives it in order of time; a
+// record lasts until the next gathering.
+void tk_perf_rings_gather(struct tk_perf_rings *rings);
+bool tk_perf_rings_next(struct tk_perf_rings *rings, struct tk_perf_record *out);

@@ -1,0 +1,145 @@
+// Reads /proc.
+#include "record/outside/tasks.h"
+
+#include <dirent.h>
+#include <stdio.h>
+
+#include "base/cleanup.h"
+#include "record/threads.h"
+
+enum {
+	// The kernel's flags for a task.
+	PF_EXITING = 0x4,
+	PF_KTHREAD = 0x200000,
+	STATUS_BYTES = 4096,
+};
+
+// "PID (NAME) STATE PARENT GROUP SESSION TERMINAL ITS_GROUP FLAGS ...". The name may be any bytes.
+bool tk_task_read(pid_t pid, pid_t tid, struct tk_task *out)
+{
+	char line[256];
+	tk_read_task_file(pid, tid, "stat", line, sizeof line);
+	const char *name = strchr(line, '(');
+	char *at = strrchr(line, ')');
+	if (!name || !at || at < name || strnlen(at, 4) < 4)
+		return false;
+	*out = (struct tk_task){.state = at[2]};
+	memcpy(out->name, name + 1, TK_MIN((size_t)(at - name - 1), sizeof out->name - 1));
+	out->parent = (pid_t)strtol(at + 3, &at, 10);
+	long flags = 0;
+	for (int field = 0; field < 5; field++)
+		flags = strtol(at, &at, 10);
+	out->ending = flags & PF_EXITING;
+	out->of_kernel = flags & PF_KTHREAD;
+	return true;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+static void list_ids(const char *path, tk_id_list *out)
+{
+	out->count = 0;
+	DIR *folder = opendir(path);
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (id > 0)
+			TK_PUSH(*out, id);
+	}
+	closedir(folder);
+	if (out->count)
+		qsort(out->items, out->count, sizeof(pid_t), by_id);
+}
+
+void tk_list_threads(pid_t pid, tk_id_list *out)
+{
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	list_ids(path, out);
+}
+
+void tk_list_processes(tk_id_list *out)
+{
+	list_ids("/proc", out);
+}
+
+bool tk_id_listed(const tk_id_list *list, pid_t id)
+{
+	return list->count && bsearch(&id, list->items, list->count, sizeof id, by_id);
+}
+
+// The `index`th number on a line of a thread's status, or 0.
+static pid_t status_number(pid_t tid, const char *label, size_t index)
+{
+	char status[STATUS_BYTES];
+	tk_read_task_file(tid, tid, "status", status, sizeof status);
+	char *at = strstr(status, label);
+	if (!at)
+		return 0;
+	at += strlen(label);
+	for (; index; index--)
+		strtol(at, &at, 10);
+	return (pid_t)strtol(at, NULL, 10);
+}
+
+pid_t tk_process_of(pid_t tid)
+{
+	return status_number(tid, "\nTgid:", 0);
+}
+
+pid_t tk_find_child(pid_t parent, pid_t own_pid)
+{
+	size_t depth = 0;
+	while (status_number(parent, "\nNSpid:", depth + 1))
+		depth++;
+	tk_id_list all = {0};
+	tk_list_processes(&all);
+	pid_t found = 0;
+	for (size_t i = all.count; !found && i--;) {
+		pid_t pid = all.items[i];
+		struct tk_task task;
+		if (tk_task_read(pid, pid, &task) && task.parent == parent &&
+		    status_number(pid, "\nNSpid:", depth) == own_pid)
+			found = pid;
+	}
+	free(all.items);
+	return found;
+}
+
+bool tk_read_command(pid_t pid, struct tk_message *message)
+{
+	// Longer than a message's, so that one that is cut ends in dots.
+	char text[TK_MESSAGE_TEXT_BYTES + 16];
+	memset(text, 0, sizeof text);
+	tk_read_task_file(pid, pid, "cmdline", text, sizeof text);
+	size_t size = sizeof text;
+	// A program that gives itself a title pads it with zeros.
+	while (size && !text[size - 1])
+		size--;
+	char *argv[sizeof text + 1];
+	size_t count = 0;
+	for (size_t at = 0; at < size; at += strlen(text + at) + 1)
+		argv[count++] = text + at;
+	argv[count] = NULL;
+	tk_message_set_command(message, argv);
+	return count;
+}
+
+bool tk_has_agent(pid_t pid)
+{
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/maps", pid);
+	FILE *maps = fopen(path, "re");
+	if (!maps)
+		return false;
+	TK_AUTO(free) char *line = NULL;
+	bool found = false;
+	for (size_t capacity = 0; !found && getline(&line, &capacity, maps) > 0;)
+		found = strstr(line, " /memfd:tokay ");
+	fclose(maps);
+	return found;
+}

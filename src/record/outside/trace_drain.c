@@ -1,0 +1,128 @@
+// The recorder's side of the ptrace sampler.
+#include "record/outside/trace_drain.h"
+
+#include <fcntl.h>
+
+#include "record/clock.h"
+#include "record/libraries.h"
+#include "record/outside/followed.h"
+#include "record/outside/outside.h"
+#include "record/threads.h"
+
+// In a process with many threads, only those that have run lately are looked at.
+#define LATELY_NS (500 * TK_MS)
+// A sample says nothing of the time before this.
+#define MOST_WEIGHT_NS (25 * TK_MS)
+enum {
+	FEW_THREADS = 8
+};
+
+static void take_binaries(struct tk_outside *outside, const struct tk_traces *traces)
+{
+	for (size_t i = 0; i < traces->binaries.count; i++) {
+		const struct tk_binary *binary = &traces->binaries.items[i];
+		while (outside->traced_binaries.count <= binary->index)
+			TK_PUSH(outside->traced_binaries, {.fd = -1});
+		outside->traced_binaries.items[binary->index] = *binary;
+	}
+}
+
+static tk_frame_id frame_of(struct tk_recording *recording, struct tk_traced_frame frame)
+{
+	struct tk_outside *outside = recording->outside;
+	tk_library_id library = TK_NO_LIBRARY;
+	if (frame.binary != UINT32_MAX) {
+		uint32_t *row = tk_map_slot(&outside->traced_libraries, frame.binary);
+		struct tk_binary *binary = &outside->traced_binaries.items[frame.binary];
+		if (*row == TK_NONE) {
+			// With a build id, the file can be found again.
+			int fd = *binary->build_id ? binary->fd
+						   : fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
+			binary->fd = *binary->build_id ? -1 : binary->fd;
+			*row = tk_library_of_file(recording, binary->path, binary->build_id, fd).i;
+		}
+		library.i = *row;
+	}
+	return tk_frames_intern(&recording->profile->frames, tk_frame_at(library, frame.address));
+}
+
+static tk_stack_id stack_of(struct tk_recording *recording, const struct tk_traces *traces,
+			    const struct tk_traced_sample *sample)
+{
+	struct tk_profile *profile = recording->profile;
+	size_t depth = TK_MIN(sample->frame_count, (size_t)TK_MAX_DEPTH);
+	tk_stack_id stack = TK_NO_STACK;
+	if (!sample->whole || depth < sample->frame_count)
+		stack = tk_stacks_intern(&profile->stacks, stack,
+					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	while (depth--)
+		stack = tk_stacks_intern(
+			&profile->stacks, stack,
+			frame_of(recording, traces->frames.items[sample->first_frame + depth]));
+	return stack;
+}
+
+static void read_sample(struct tk_recording *recording, const struct tk_traces *traces,
+			const struct tk_traced_sample *sample)
+{
+	struct tk_recorded_process *process = tk_outside_find(recording, sample->thread.pid);
+	struct tk_recorded_thread *thread =
+		process ? tk_followed_thread(process, sample->thread.tid) : NULL;
+	if (!thread)
+		return;
+	if (sample->failure) {
+		tk_profile_warn(
+			recording->profile,
+			"%s could not be traced (%s): it has a debugger, belongs to another "
+			"user, or ptrace is restricted; see `tokay doctor`",
+			tk_followed_name(recording, process), strerror(sample->failure));
+		return;
+	}
+	if (!sample->native)
+		tk_followed_warn_32_bit(recording, process);
+	// A little over is allowed, to make up for the samples that found less to claim.
+	int64_t most_ns = TK_MIN(sample->since_ns + sample->since_ns / 8,
+				 TK_MAX(MOST_WEIGHT_NS, 2 * recording->profile->interval_ns));
+	int64_t weight_ns = tk_ledger_claim(
+		&thread->ledger, tk_thread_note_cpu(recording, thread, sample->cpu_ns), most_ns);
+	struct tk_sample point = {.start_ns = tk_recording_time(recording, sample->time_ns),
+				  .stack = stack_of(recording, traces, sample)};
+	tk_followed_note_entry(recording, thread, point.stack);
+	tk_recording_add_sample(recording, thread, point, weight_ns);
+	recording->samples += weight_ns > 0;
+}
+
+static bool is_active(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_outside_thread *state = &thread->outside;
+	if (state->cpu_ns != thread->final_cpu_ns || !state->checked_ns)
+		state->checked_ns = recording->now_ns;
+	state->cpu_ns = thread->final_cpu_ns;
+	return thread->process->threads.count <= FEW_THREADS ||
+	       recording->now_ns - state->checked_ns < LATELY_NS;
+}
+
+static void choose_threads(struct tk_recording *recording)
+{
+	TK_ARRAY(struct tk_traced_thread) chosen = {0};
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		if (!process->followed || process->followed->method != TK_METHOD_PTRACE ||
+		    process->gone)
+			continue;
+		for (size_t k = 0; k < process->threads.count; k++)
+			if (is_active(recording, process->threads.items[k]))
+				TK_PUSH(chosen, {process->pid, process->threads.items[k]->tid});
+	}
+	tk_tracer_watch(recording->outside->tracer, chosen.items, chosen.count);
+	free(chosen.items);
+}
+
+void tk_trace_drain(struct tk_recording *recording)
+{
+	const struct tk_traces *traces = tk_tracer_take(recording->outside->tracer);
+	take_binaries(recording->outside, traces);
+	for (size_t i = 0; i < traces->samples.count; i++)
+		read_sample(recording, traces, &traces->samples.items[i]);
+	choose_threads(recording);
+}

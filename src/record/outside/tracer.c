@@ -1,0 +1,295 @@
+// The ptrace sampler's thread. It shares nothing with the recorder but its two lists, so a stopped
+// thread never waits for the recorder.
+#include "record/outside/tracer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "record/clock.h"
+#include "record/helper_thread.h"
+#include "record/outside/cpu.h"
+#include "record/outside/tasks.h"
+
+// A thread that sleeps uninterruptibly stops only once it wakes.
+enum {
+	PATIENCE_AT_END_S = 2
+};
+
+typedef TK_ARRAY(struct tk_traced_thread) thread_list;
+
+struct space {
+	pid_t pid;
+	struct tk_address_space *space;
+	bool wanted;
+};
+
+struct tk_tracer {
+	pthread_t thread;
+	int64_t period_ns;
+	struct sigaction child_action;
+	struct tk_traces taken; // The caller's.
+
+	pthread_mutex_t lock; // Of these three.
+	thread_list watched;
+	struct tk_traces found;
+	bool stopping;
+
+	// The thread's.
+	thread_list round;
+	struct tk_binaries *binaries;
+	struct tk_map delivered; // By a binary's index.
+	TK_ARRAY(struct space) spaces;
+	struct tk_remote_stack stack;
+};
+
+static struct space *space_of(struct tk_tracer *tracer, pid_t pid)
+{
+	for (size_t i = 0; i < tracer->spaces.count; i++)
+		if (tracer->spaces.items[i].pid == pid)
+			return &tracer->spaces.items[i];
+	TK_PUSH(tracer->spaces, {pid, tk_address_space_create(tracer->binaries, pid)});
+	return &tracer->spaces.items[tracer->spaces.count - 1];
+}
+
+static void drop_unwanted_spaces(struct tk_tracer *tracer)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < tracer->spaces.count; i++) {
+		struct space space = tracer->spaces.items[i];
+		if (space.wanted)
+			tracer->spaces.items[kept++] = (struct space){space.pid, space.space};
+		else
+			tk_address_space_destroy(space.space);
+	}
+	tracer->spaces.count = kept;
+}
+
+// Call it with the lock held.
+static void add_frame(struct tk_tracer *tracer, uint64_t code)
+{
+	struct tk_traced_frame frame = {.binary = UINT32_MAX};
+	const struct tk_binary *binary = tk_binaries_locate(tracer->binaries, code, &frame.address);
+	if (binary) {
+		frame.binary = binary->index;
+		uint32_t *delivered = tk_map_slot(&tracer->delivered, binary->index);
+		if (*delivered) {
+			struct tk_binary copy = *binary;
+			copy.fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
+			TK_PUSH(tracer->found.binaries, copy);
+		}
+		*delivered = 0;
+	}
+	TK_PUSH(tracer->found.frames, frame);
+}
+
+static void deliver(struct tk_tracer *tracer, struct tk_traced_sample sample)
+{
+	pthread_mutex_lock(&tracer->lock);
+	sample.first_frame = tracer->found.frames.count;
+	for (size_t i = 0; i < sample.frame_count; i++)
+		add_frame(tracer, tracer->stack.frames.items[i].code);
+	TK_PUSH(tracer->found.samples, sample);
+	pthread_mutex_unlock(&tracer->lock);
+}
+
+static bool await(pid_t tid, siginfo_t *info)
+{
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	// This leaves out the recorder's children, as long as this thread does not trace them.
+	int result = waitid(P_PID, (id_t)tid, info, WEXITED | WNOWAIT | __WALL | __WNOTHREAD);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	return !result;
+}
+
+// Waits for the thread to stop, and returns whether it did. exec may have changed its id.
+static bool await_stop(struct tk_traced_thread *thread, siginfo_t *info)
+{
+	if (!await(thread->tid, info) && !await(thread->tid = thread->pid, info))
+		return false;
+	if (info->si_code == CLD_TRAPPED)
+		return true;
+	// Its parent learns of its end only after its tracer has, unless those are one process.
+	struct tk_task task;
+	if (thread->tid != thread->pid || !tk_task_read(thread->pid, thread->pid, &task) ||
+	    task.parent != getpid())
+		waitid(P_PID, (id_t)thread->tid, info, WEXITED | WNOHANG | __WALL | __WNOTHREAD);
+	return false;
+}
+
+// Fills in the sample from a stopped thread, and returns whether it was running.
+static bool inspect(struct tk_tracer *tracer, const struct tk_schedstat *before,
+		    struct tk_traced_sample *sample)
+{
+	pid_t tid = sample->thread.tid;
+	struct tk_stopped_thread stopped;
+	struct tk_schedstat now;
+	if (!tk_cpu_inspect_stop(tid, &stopped) ||
+	    !tk_remote_schedstat(&(struct tk_remote_thread){tid, -1, -1}, &now))
+		return false;
+	// It was only ready, having just woken, and its CPU time went elsewhere.
+	if (stopped.waiting && now.turns != before->turns)
+		return false;
+	struct tk_remote_stack *stack = &tracer->stack;
+	stack->frames.count = 0;
+	if (stopped.native)
+		tk_remote_stack_walk(stack, space_of(tracer, sample->thread.pid)->space, tid,
+				     &stopped.regs);
+	else
+		TK_PUSH(stack->frames, {.code = stopped.regs.pc});
+	sample->time_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
+	sample->cpu_ns = now.running_ns;
+	sample->native = stopped.native;
+	sample->whole = stopped.native && stack->whole;
+	sample->frame_count = stack->frames.count;
+	return true;
+}
+
+static bool is_running(struct tk_traced_thread thread)
+{
+	struct tk_task task;
+	return tk_task_read(thread.pid, thread.tid, &task) && task.state == 'R' && !task.ending;
+}
+
+static void sample_thread(struct tk_tracer *tracer, struct tk_traced_thread thread,
+			  int64_t since_ns)
+{
+	struct tk_traced_sample sample = {.thread = thread, .since_ns = since_ns};
+	struct tk_schedstat before;
+	if (!is_running(thread) ||
+	    !tk_remote_schedstat(&(struct tk_remote_thread){thread.tid, -1, -1}, &before))
+		return;
+	if (ptrace(PTRACE_SEIZE, thread.tid, NULL, NULL)) {
+		sample.failure = errno;
+		if (is_running(thread))
+			deliver(tracer, sample);
+		return;
+	}
+	ptrace(PTRACE_INTERRUPT, thread.tid, NULL, NULL);
+	bool sampled = false;
+	// Only SIGKILL ends a stop, and then the thread's end is still to be passed on.
+	for (siginfo_t info; await_stop(&sample.thread, &info);) {
+		sampled = inspect(tracer, &before, &sample);
+		// It may have stopped for a signal of its own first.
+		long signal = info.si_status >> 8 == PTRACE_EVENT_STOP ? 0 : info.si_status;
+		if (!ptrace(PTRACE_DETACH, sample.thread.tid, NULL, signal))
+			break;
+	}
+	if (sampled)
+		deliver(tracer, sample);
+}
+
+static bool begin_round(struct tk_tracer *tracer)
+{
+	pthread_mutex_lock(&tracer->lock);
+	tracer->round.count = 0;
+	for (size_t i = 0; i < tracer->watched.count; i++)
+		TK_PUSH(tracer->round, tracer->watched.items[i]);
+	bool stopping = tracer->stopping;
+	pthread_mutex_unlock(&tracer->lock);
+	return !stopping;
+}
+
+static void *trace(void *argument)
+{
+	struct tk_tracer *tracer = argument;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	for (int64_t last_ns = tk_read_clock_ns(CLOCK_MONOTONIC); begin_round(tracer);) {
+		int64_t start_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+		for (size_t i = 0; i < tracer->round.count; i++) {
+			struct tk_traced_thread thread = tracer->round.items[i];
+			if (!i || thread.pid != tracer->round.items[i - 1].pid)
+				space_of(tracer, thread.pid)->wanted = true;
+			sample_thread(tracer, thread, start_ns - last_ns);
+		}
+		drop_unwanted_spaces(tracer);
+		last_ns = start_ns;
+
+		// However long the round took, the program is left alone for a while.
+		int64_t spent_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - start_ns;
+		int64_t rest_ns = TK_MAX(tracer->period_ns - spent_ns, tracer->period_ns / 2);
+		nanosleep(&(struct timespec){rest_ns / TK_SECOND, rest_ns % TK_SECOND}, NULL);
+	}
+	return NULL;
+}
+
+static void release_traces(struct tk_traces *traces)
+{
+	free(traces->samples.items);
+	free(traces->frames.items);
+	free(traces->binaries.items);
+}
+
+static void release(struct tk_tracer *tracer)
+{
+	sigaction(SIGCHLD, &tracer->child_action, NULL);
+	for (size_t i = 0; i < tracer->spaces.count; i++)
+		tk_address_space_destroy(tracer->spaces.items[i].space);
+	for (size_t i = 0; i < tracer->found.binaries.count; i++)
+		tk_auto_close(&tracer->found.binaries.items[i].fd);
+	release_traces(&tracer->found);
+	release_traces(&tracer->taken);
+	tk_remote_stack_release(&tracer->stack);
+	tk_map_release(&tracer->delivered);
+	tk_binaries_destroy(tracer->binaries);
+	pthread_mutex_destroy(&tracer->lock);
+	free(tracer->spaces.items);
+	free(tracer->watched.items);
+	free(tracer->round.items);
+	free(tracer);
+}
+
+struct tk_tracer *tk_tracer_create(int64_t period_ns)
+{
+	struct tk_tracer *tracer = TK_NEW(struct tk_tracer, 1);
+	tracer->period_ns = period_ns;
+	tracer->binaries = tk_binaries_create();
+	pthread_mutex_init(&tracer->lock, NULL);
+	// Otherwise every sample would wake the recorder.
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
+		  &tracer->child_action);
+	if (tk_helper_thread_start("tokay-tracer", trace, tracer, &tracer->thread))
+		return tracer;
+	release(tracer);
+	return NULL;
+}
+
+void tk_tracer_destroy(struct tk_tracer *tracer)
+{
+	if (!tracer)
+		return;
+	pthread_mutex_lock(&tracer->lock);
+	tracer->stopping = true;
+	pthread_mutex_unlock(&tracer->lock);
+	// When the thread ends, the kernel lets go of whatever it traces.
+	struct timespec deadline;
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += PATIENCE_AT_END_S;
+	if (pthread_timedjoin_np(tracer->thread, NULL, &deadline)) {
+		pthread_cancel(tracer->thread);
+		pthread_join(tracer->thread, NULL);
+	}
+	release(tracer);
+}
+
+void tk_tracer_watch(struct tk_tracer *tracer, const struct tk_traced_thread *threads, size_t count)
+{
+	pthread_mutex_lock(&tracer->lock);
+	tracer->watched.count = 0;
+	for (size_t i = 0; i < count; i++)
+		TK_PUSH(tracer->watched, threads[i]);
+	pthread_mutex_unlock(&tracer->lock);
+}
+
+const struct tk_traces *tk_tracer_take(struct tk_tracer *tracer)
+{
+	struct tk_traces spare = tracer->taken;
+	spare.samples.count = spare.frames.count = spare.binaries.count = 0;
+	pthread_mutex_lock(&tracer->lock);
+	tracer->taken = tracer->found;
+	tracer->found = spare;
+	pthread_mutex_unlock(&tracer->lock);
+	return &tracer->taken;
+}
