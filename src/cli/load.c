@@ -3,7 +3,9 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "cli/progress.h"
 #include "formats/open.h"
@@ -60,11 +62,25 @@ static struct tokay_error *prepare(struct tk_profile *profile)
 	return NULL;
 }
 
+static void make_room_for(const char *path)
+{
+	enum {
+		SMALL_FILE_BYTES = 512 << 10,
+		// More than a packed profile takes in memory, for each of its bytes.
+		GROWTH = 32,
+	};
+	struct stat file;
+	if (!(strcmp(path, "-") ? stat(path, &file) : fstat(STDIN_FILENO, &file)) &&
+	    file.st_size > SMALL_FILE_BYTES)
+		tk_heap_reserve((size_t)file.st_size * GROWTH);
+}
+
 struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
 				struct tk_profile **out)
 {
 	struct tk_open_options options = {.no_demangle = query && query->no_demangle};
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
+	make_room_for(path);
 	tk_progress_step(TK_STEP_READ, path);
 	struct tokay_error *error = tk_open(path, &options, &profile);
 	error = error ? error : prepare(profile);

@@ -2,12 +2,8 @@
 // and getting those from the kernel anew takes several times as long as the query itself.
 #pragma once
 
+#include "base/heap.h"
 #include "profile/profile.h"
-
-struct tk_heap_reserve {
-	char *start;
-	size_t size;
-};
 
 // Makes malloc() keep what is freed, and sets aside the room that queries on this profile will
 // want. Call it before any other thread starts.
