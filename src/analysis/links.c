@@ -1,25 +1,38 @@
 // Totals and links a result's rows, in one backward pass.
 #include "analysis/links.h"
 
+// A query on few threads uses only a stretch of the rows, and only that is cleared.
 struct tk_links tk_links_make(const struct tk_result *result)
 {
 	const uint32_t *parent = result->rows.parent;
-	uint32_t count = result->rows.count, first_root = 0;
-	struct tk_link *rows = TK_NEW(struct tk_link, count);
-	uint32_t *next_of_leaf = tk_realloc(NULL, result->leaf_count, sizeof *next_of_leaf);
-	for (uint32_t i = 0, leaves = (uint32_t)result->leaf_count; i < leaves; i++) {
-		struct tk_link *link = &rows[result->leaves[i].row];
-		link->total += result->leaves[i].weight;
+	const struct tk_leaf *leaves = result->leaves;
+	uint32_t count = result->rows.count, leaf_count = (uint32_t)result->leaf_count;
+	uint32_t low = leaf_count ? count : 0, end = 0, first_root = 0;
+	for (uint32_t i = 0; i < leaf_count; i++) {
+		low = TK_MIN(low, leaves[i].row);
+		end = TK_MAX(end, leaves[i].row + 1);
+	}
+	struct tk_link *rows = tk_realloc(NULL, count, sizeof *rows);
+	memset(rows + low, 0, (end - low) * sizeof *rows);
+
+	uint32_t *next_of_leaf = tk_realloc(NULL, leaf_count, sizeof *next_of_leaf);
+	for (uint32_t i = 0; i < leaf_count; i++) {
+		struct tk_link *link = &rows[leaves[i].row];
+		link->total += leaves[i].weight;
 		next_of_leaf[i] = link->first_child;
 		link->first_child = count + i + 1;
 	}
-	for (uint32_t row = count; row--;) {
+	for (uint32_t row = end; row-- > low;) {
 		if (!rows[row].first_child)
 			continue;
-		uint32_t *first = &first_root;
-		if (parent[row] != TK_NONE) {
-			rows[parent[row]].total += rows[row].total;
-			first = &rows[parent[row]].first_child;
+		uint32_t *first = &first_root, above = parent[row];
+		if (TK_UNLIKELY(above < low)) {
+			memset(rows + above, 0, (low - above) * sizeof *rows);
+			low = above;
+		}
+		if (above != TK_NONE) {
+			rows[above].total += rows[row].total;
+			first = &rows[above].first_child;
 		}
 		rows[row].next = *first;
 		*first = row + 1;

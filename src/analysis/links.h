@@ -7,12 +7,12 @@
 // those of the result's leaves after them: a leaf is a child of its row.
 struct tk_link {
 	double total;
-	uint32_t first_child; // 0 if no sample has this row.
+	uint32_t first_child;
 	uint32_t next;
 };
 
 struct tk_links {
-	struct tk_link *rows;
+	struct tk_link *rows; // Only those that the lists lead to may be read.
 	uint32_t *next_of_leaf;
 	uint32_t first_root;
 };

@@ -80,8 +80,14 @@ bool tk_function_answers_to(const struct tk_profile *profile, uint32_t function,
 static bool find_exact(struct search *search, const char *text)
 {
 	bool any = false;
+	const struct tk_profile *profile = search->profile;
+	tk_string_id name;
+	if (!tk_strings_find(&profile->strings, text, &name))
+		name.i = TK_NONE;
 	FOR_EACH_FUNCTION(id, search)
-	any |= search->found[id] = !strcmp(tk_function(search->profile, id).name, text);
+	any |= search->found[id] = id < profile->funcs.rows.count
+					   ? profile->funcs.rows.items[id].name.i == name.i
+					   : !strcmp(tk_function(profile, id).name, text);
 	if (any || !strchr(text, '@'))
 		return any;
 	FOR_EACH_FUNCTION(id, search)

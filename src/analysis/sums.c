@@ -97,26 +97,54 @@ static bool add_points(struct tk_sums *sums, uint32_t thread)
 	return true;
 }
 
-tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure)
+struct stretch {
+	uint32_t first;
+	uint32_t end;
+	size_t samples;
+};
+
+// The stacks that the samples may have. Many files give each thread its own part of the table.
+static struct stretch stretch_of(const struct tk_selection *selection)
 {
 	const struct tk_profile *profile = selection->profile;
-	uint32_t stacks = profile->stacks.count;
-	TK_AUTO(sums) struct tk_sums sums = {selection, measure, TK_NEW(double, stacks)};
-	size_t samples = 0;
+	struct stretch stretch = {0, profile->stacks.count};
+	size_t all = 0;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
-		if (!selection->threads[thread])
-			continue;
-		samples += profile->threads.items[thread].samples.count;
-		if (!add_points(&sums, thread))
-			tk_sums_add(&sums, thread, TK_ALL_STATES);
+		struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+		stretch.samples += pieces.end_row - pieces.row;
+		all += pieces.samples->count;
 	}
+	if (stretch.samples > all / 2)
+		return stretch;
+	uint32_t first = TK_NONE, end = 0;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+		const tk_stack_id *stacks = pieces.samples->stack;
+		for (size_t row = pieces.row; row < pieces.end_row; row++) {
+			first = TK_MIN(first, stacks[row].i);
+			end = TK_MAX(end, stacks[row].i + 1); // 0 for none.
+		}
+	}
+	return (struct stretch){TK_MIN(first, end), end, stretch.samples};
+}
+
+tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure)
+{
+	struct stretch stretch = stretch_of(selection);
+	size_t stacks = stretch.end - stretch.first;
+	double *of_stack = tk_realloc(NULL, stretch.end, sizeof *of_stack);
+	memset(of_stack + stretch.first, 0, stacks * sizeof *of_stack);
+	TK_AUTO(sums) struct tk_sums sums = {selection, measure, of_stack};
+	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
+		if (selection->threads[thread] && !add_points(&sums, thread))
+			tk_sums_add(&sums, thread, TK_ALL_STATES);
 
 	// Whether a stack was sampled is unpredictable, so write every leaf and keep only some.
-	size_t most = TK_MIN(samples, (size_t)stacks) + 1, count = 0;
+	size_t most = TK_MIN(stretch.samples, stacks) + 1, count = 0;
 	struct tk_leaf *leaves = tk_realloc(NULL, most, sizeof *leaves);
-	for (uint32_t stack = 0; stack < stacks; stack++) {
-		leaves[count] = (struct tk_leaf){stack, {stack}, sums.of_stack[stack]};
-		count += sums.of_stack[stack] != 0;
+	for (uint32_t stack = stretch.first; stack < stretch.end; stack++) {
+		leaves[count] = (struct tk_leaf){stack, {stack}, of_stack[stack]};
+		count += of_stack[stack] != 0;
 	}
 	return (tk_leaves){leaves, count, most};
 }

@@ -1,6 +1,7 @@
 // --search. Keeps the samples in which every part of the text is found in some frame.
 #include "analysis/transforms/transforms.h"
 #include "base/casefold.h"
+#include "base/map.h"
 #include "base/trim.h"
 
 enum {
@@ -12,29 +13,56 @@ struct parts {
 	unsigned count;
 };
 
-static uint8_t parts_in(const struct parts *parts, struct tk_buffer *scratch, const char *text)
+// Many functions share a file or a library, and a profile keeps each text once.
+static uint8_t parts_in_place(const struct parts *parts, struct tk_buffer *scratch,
+			      struct tk_map *known, const char *text)
 {
 	if (!*text)
 		return 0;
-	text = tk_casefold(scratch, text);
-	uint8_t found = 0;
-	for (unsigned i = 0; i < parts->count; i++)
-		found |= (uint8_t)(!!strstr(text, parts->texts[i]) << i);
-	return found;
+	uint32_t *found = tk_map_slot(known, (uintptr_t)text);
+	if (*found == TK_NONE) {
+		*found = 0;
+		text = tk_casefold(scratch, text);
+		for (unsigned i = 0; i < parts->count; i++)
+			*found |= (uint32_t) !!strstr(text, parts->texts[i]) << i;
+	}
+	return (uint8_t)*found;
+}
+
+// All the names are searched as one text: for a single name, starting a search is most of it.
+static void find_in_names(const struct parts *parts, const struct tk_buffer *names,
+			  const size_t *ends, uint8_t *found)
+{
+	for (unsigned i = 0; i < parts->count && names->size; i++) {
+		size_t length = strlen(parts->texts[i]), from = 0, id = 0;
+		for (const char *hit; (hit = memmem(names->data + from, names->size - from,
+						    parts->texts[i], length));) {
+			while (names->data + ends[id] <= hit)
+				id++;
+			found[id] |= (uint8_t)(1 << i);
+			from = ends[id];
+		}
+	}
 }
 
 static uint8_t *parts_by_function(const struct tk_stage *stage, const struct parts *parts)
 {
 	TK_AUTO(buffer) struct tk_buffer scratch = {0};
+	TK_AUTO(buffer) struct tk_buffer names = {0};
+	TK_AUTO(map) struct tk_map known = {0};
+	TK_AUTO(free) size_t *ends = TK_NEW(size_t, stage->function_count);
 	uint8_t *found = TK_NEW(uint8_t, stage->function_count);
 	for (uint32_t id = 0; id < stage->function_count; id++) {
 		if (id >= stage->profile->funcs.rows.count && !stage->made[id])
 			continue;
 		struct tk_function function = tk_function(stage->profile, id);
-		found[id] = parts_in(parts, &scratch, function.name) |
-			    parts_in(parts, &scratch, function.file) |
-			    parts_in(parts, &scratch, function.library_name);
+		const char *name = tk_casefold(&scratch, function.name);
+		tk_buffer_put(&names, name, scratch.size + 1);
+		ends[id] = names.size;
+		found[id] = parts_in_place(parts, &scratch, &known, function.file) |
+			    parts_in_place(parts, &scratch, &known, function.library_name);
 	}
+	find_in_names(parts, &names, ends, found);
 	return found;
 }
 
