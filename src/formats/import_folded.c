@@ -13,7 +13,8 @@ struct level {
 
 struct reader {
 	struct tk_profile *profile;
-	TK_ARRAY(tk_frame_id) frames[2]; // By the name's string, for native code and for Java.
+	TK_ARRAY(tk_frame_id) frames[2];     // By the name's string, for native code and for Java.
+	TK_ARRAY(struct tk_slice) spellings; // By frame; empty where the file has a suffix too.
 	// Neighbouring lines mostly start alike, and that part needs no look-ups.
 	struct tk_buffer previous;
 	TK_ARRAY(struct level) levels;
@@ -25,6 +26,7 @@ static void tk_auto_reader(struct reader *reader)
 {
 	free(reader->frames[0].items);
 	free(reader->frames[1].items);
+	free(reader->spellings.items);
 	tk_buffer_release(&reader->previous);
 	free(reader->levels.items);
 }
@@ -58,6 +60,8 @@ static tk_frame_id frame_named(struct reader *reader, struct tk_slice name)
 		if (java)
 			frame.category = tk_profile_category(profile, "Java", "yellow");
 		*known = tk_frames_add(&profile->frames, frame);
+		const char *kept = tk_string(profile, text);
+		TK_PUSH(reader->spellings, {kept, java ? kept : kept + strlen(kept)});
 	}
 	return *known;
 }
@@ -79,6 +83,21 @@ static struct tk_slice skip_shared_levels(struct reader *reader, struct tk_slice
 	return (struct tk_slice){text.start + begin, text.end};
 }
 
+// A line's new frames make consecutive rows, so a later line that goes the same way mostly finds
+// its next one there. That spares two look-ups in tables too large for the cache.
+static tk_stack_id stack_below(struct reader *reader, tk_stack_id parent, struct tk_slice name)
+{
+	struct tk_stack_table *stacks = &reader->profile->stacks;
+	uint32_t next = parent.i + 1;
+	if (next < stacks->count && stacks->parent[next].i == parent.i) {
+		struct tk_slice known = reader->spellings.items[stacks->frame[next].i];
+		if (tk_slice_length(known) == tk_slice_length(name) &&
+		    !memcmp(known.start, name.start, tk_slice_length(name)))
+			return (tk_stack_id){next};
+	}
+	return tk_stacks_intern(stacks, parent, frame_named(reader, name));
+}
+
 // Returns false if the stack is too deep.
 static bool read_stack(struct reader *reader, struct tk_slice text, tk_stack_id *stack)
 {
@@ -91,8 +110,7 @@ static bool read_stack(struct reader *reader, struct tk_slice text, tk_stack_id 
 			continue;
 		if (reader->levels.count == TK_MAX_STACK_DEPTH)
 			return false;
-		*stack = tk_stacks_intern(&reader->profile->stacks, *stack,
-					  frame_named(reader, name));
+		*stack = stack_below(reader, *stack, name);
 		TK_PUSH(reader->levels, {(size_t)(name.end - text.start), *stack});
 	}
 	return true;
