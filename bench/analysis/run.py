@@ -4,6 +4,7 @@ The profiles are made by ../shared/tools/make-big-profile, and kept for the next
 """
 
 import argparse
+import ctypes
 import json
 import statistics
 import subprocess
@@ -16,6 +17,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import profiler_cli
 
@@ -41,6 +43,7 @@ FORMS = ["Gecko JSON", ".tokay", "folded"]
 QUERIES = ["invert", "focus", "search", "range"]
 # Both tools remember answers, so each round of queries asks about another of the busiest threads.
 THREADS = range(5)
+ROWS = 100  # As many as profiler-cli prints.
 SEARCH = "paintGlyph"
 
 
@@ -78,19 +81,21 @@ def make_files(name: str, folder: Path, temporary: Path) -> dict[str, Path]:
     return dict(zip(FORMS, [gecko, saved, folded], strict=True))
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of all a process's threads. Queries are timed by it, which leaves out the clients."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
 def ask_peer(
     session: profiler_cli.Session, peer: Peer, query: str, *words: str, zoom: str | None = None
 ) -> None:
-    """Counts only the CPU time of the daemon's main thread, and so not the client's start."""
-
-    def cpu_seconds() -> float:
-        return int(Path(f"/proc/{session.pid}/schedstat").read_text().split()[0]) / 1e9
-
-    before = cpu_seconds()
+    before = cpu_seconds(session.pid)
     if zoom:
         session.run("zoom", "push", zoom)
     answer = session.ask("thread", *words)
-    peer.seconds.setdefault(query, []).append(cpu_seconds() - before)
+    peer.seconds.setdefault(query, []).append(cpu_seconds(session.pid) - before)
     tree = answer.get("regularCallTree") or answer["invertedCallTree"]
     peer.totals.setdefault(query, []).append(tree["totalSamples"])
 
@@ -136,13 +141,19 @@ def served(profile: Path) -> Iterator[Callable[..., tuple[float, float]]]:
         url = server.stdout.readline().strip().split("#")[0]
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
+        def post(endpoint: str, **form: str | int) -> Any:
+            with opener.open(
+                f"{url}api/{endpoint}", urllib.parse.urlencode(form).encode()
+            ) as answer:
+                return json.load(answer)
+
         def ask(**query: str) -> tuple[float, float]:
+            """As the viewer does: finds the heaviest path, then lists the tree opened along it."""
             form = {f"query.{name}": value for name, value in query.items()}
-            form.update(first="0", count="100", levels="3")
-            start = time.perf_counter()
-            with opener.open(f"{url}api/tree", urllib.parse.urlencode(form).encode()) as answer:
-                body = answer.read()
-            return time.perf_counter() - start, json.loads(body)["total"]
+            before = cpu_seconds(server.pid)
+            node = post("heaviest", node=0, levels=ROWS, **form)["node"]
+            tree = post("tree", first=0, count=ROWS, steps=f"reveal,{node}", **form)
+            return cpu_seconds(server.pid) - before, tree["total"]
 
         try:
             yield ask
@@ -153,6 +164,7 @@ def served(profile: Path) -> Iterator[Callable[..., tuple[float, float]]]:
 def report_queries(report: Report, profile: Path, peer: Peer) -> None:
     ours: dict[str, list[tuple[float, float]]] = {query: [] for query in QUERIES}
     with served(profile) as ask:
+        time.sleep(1)  # The server warms its heap meanwhile, which is part of loading.
         for subject in peer.subjects:
             on_thread = partial(ask, threads=f"index:{subject.thread}")
             on_thread()
