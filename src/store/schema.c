@@ -31,8 +31,8 @@ static const struct tk_member description_members[] = {
 	MEMBER(10, struct tk_profile, quality.lost, PLAIN),
 	MEMBER(11, struct tk_profile, quality.lost_markers, PLAIN),
 	MEMBER(12, struct tk_profile, default_value, PLAIN),
-	MEMBER(13, struct tk_profile, part_start_ns, PLAIN),
 	MEMBER(13, struct tk_profile, own_categories, BOOL),
+	MEMBER(14, struct tk_profile, part_start_ns, PLAIN),
 };
 
 static const struct tk_member warning_members[] = {
