@@ -11,9 +11,10 @@ MAY_USE = {
     "include": "",
     "wire": "include",
     "unwind": "",
+    "hotspot": "wire unwind",
     "api": "include wire",
-    "agent": "include wire unwind",
-    "jvm": "include wire unwind agent",
+    "agent": "include wire unwind hotspot",
+    "jvm": "include wire unwind hotspot agent",
     "base": "",
     "profile": "base",
     "symbols": "base profile",
@@ -21,7 +22,7 @@ MAY_USE = {
     "formats": "base profile store",
     "analysis": "base profile",
     "report": "base profile analysis",
-    "record": "base profile store symbols include wire unwind",
+    "record": "base profile store symbols include wire unwind hotspot",
     "code": "base profile symbols formats analysis report",
     "server": "base profile store symbols formats analysis report code",
     "fleet": "base profile store symbols formats analysis report",
@@ -29,7 +30,7 @@ MAY_USE = {
     " code server fleet",
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
-ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h"}
+ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(tokay-agent MODULE ${sources})
-target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_unwind_bare)
+target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_hotspot_bare)
 # A hook must keep its last call a jump, and fortified headers would rename what it calls.
 target_compile_options(tokay-agent PRIVATE -O2 -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt)
 # Binding at load keeps the loader out of signal handlers.

@@ -4,7 +4,7 @@
 #include "agent/coroutines.h"
 #include "agent/cpu.h"
 #include "agent/modules.h"
-#include "unwind/walk.h"
+#include "hotspot/walk.h"
 
 struct own_target {
 	struct tk_unwind_target target;
@@ -14,6 +14,8 @@ struct own_target {
 };
 
 static struct tk_rule_cache rule_cache;
+static struct tk_hotspot *_Atomic jvm;
+static _Atomic uint32_t jvm_session;
 
 TK_SIGSAFE static const struct tk_unwind_module *find_module(struct tk_unwind_target *target,
 							     uint64_t address)
@@ -60,6 +62,14 @@ TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t addr
 	       offer(address, thread->stack_safe_low, thread->stack_high, out);
 }
 
+TK_INLINE bool next_frame(struct tk_java_walk *java, struct tk_walk *walk)
+{
+	if (TK_LIKELY(!java))
+		return tk_walk_next(walk);
+	return tk_java_walk_next(java, walk) ||
+	       (tk_java_walk_rescue(java, walk) && tk_java_walk_next(java, walk));
+}
+
 TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
 				  uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole)
 {
@@ -76,10 +86,15 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 	tk_regs_from_context(context, &regs);
 	tk_walk_start(&walk, &own.target, &regs);
 
+	struct tk_hotspot *vm = jvm_session == tk_session.number ? jvm : NULL;
+	struct tk_java_walk room, *java = vm && tk_vm_has_started(vm) ? &room : NULL;
+	if (java)
+		tk_java_walk_start(java, vm, thread->java_thread, &regs);
+
 	uint64_t agent = tk_modules_own_base() >> TK_CODE_ADDRESS_BITS;
 	uint64_t coroutine_return = tk_coroutine_return;
 	uint32_t depth = 0;
-	while (tk_walk_next(&walk)) {
+	while (next_frame(java, &walk)) {
 		if (walk.code >> TK_CODE_ADDRESS_BITS == agent)
 			continue;
 		if (depth == capacity) {
@@ -96,6 +111,12 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 	}
 	*whole = walk.end == TK_WALK_OUTERMOST;
 	return depth;
+}
+
+void tk_stack_walk_java(struct tk_hotspot *vm)
+{
+	jvm = vm;
+	jvm_session = tk_session.number;
 }
 
 uint64_t tk_stack_code_of(uintptr_t address)

@@ -41,7 +41,8 @@ struct tk_agent_thread {
 	uintptr_t stack_low;      // A stack pointer from here up is on the thread's own stack.
 	uintptr_t stack_safe_low; // From here up it can be read, wherever the stack pointer is.
 	uintptr_t stack_high;
-	stack_t program_signal_stack; // What the program believes sigaltstack to hold.
+	stack_t program_signal_stack;  // What the program believes sigaltstack to hold.
+	_Atomic uintptr_t java_thread; // HotSpot's JavaThread, or 0.
 	uint32_t entry_depth;
 	uint64_t entry[TK_MAX_BASE_DEPTH]; // Innermost frame first.
 

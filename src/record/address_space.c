@@ -25,6 +25,9 @@ struct tk_address_space {
 	uint64_t walk;
 	uint64_t read_in; // The walk in which the maps were last read.
 	time_t read_at;
+	uint64_t libjvm; // An address in its code, or 0.
+	struct tk_remote_jvm *jvm;
+	bool walks_java; // The current walk uses `jvm`.
 };
 
 struct tk_address_space *tk_address_space_create(struct tk_binaries *binaries, pid_t pid)
@@ -45,8 +48,10 @@ static void release_regions(region_list *regions)
 
 void tk_address_space_destroy(struct tk_address_space *space)
 {
-	if (space)
-		release_regions(&space->regions);
+	if (!space)
+		return;
+	release_regions(&space->regions);
+	tk_remote_jvm_destroy(space->jvm);
 	free(space);
 }
 
@@ -54,6 +59,7 @@ void tk_address_space_begin(struct tk_address_space *space, pid_t tid)
 {
 	space->task = tid;
 	space->walk++;
+	space->walks_java = false;
 }
 
 static struct region *find_region(const struct tk_address_space *space, uint64_t address)
@@ -77,6 +83,19 @@ static time_t now_s(void)
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 	return now.tv_sec;
+}
+
+static void find_jvm(struct tk_address_space *space)
+{
+	uint64_t libjvm = 0;
+	for (size_t i = 0; !libjvm && i < space->regions.count; i++)
+		if (tk_is_libjvm(space->regions.items[i].mapping.path))
+			libjvm = space->regions.items[i].mapping.start;
+	if (libjvm == space->libjvm || space->walks_java)
+		return;
+	space->libjvm = libjvm;
+	tk_remote_jvm_destroy(space->jvm);
+	space->jvm = libjvm ? tk_remote_jvm_create(space->binaries) : NULL;
 }
 
 // Reads the maps again, unless this walk has. What has not changed keeps its binary.
@@ -108,6 +127,7 @@ static void refresh(struct tk_address_space *space)
 	}
 	release_regions(&space->regions);
 	space->regions = regions;
+	find_jvm(space);
 }
 
 // Whether what is known of a region can be trusted without reading the maps.
@@ -165,4 +185,15 @@ void tk_address_space_load(struct tk_address_space *space, const struct tk_unwin
 struct tk_rule_cache *tk_address_space_rules(struct tk_address_space *space)
 {
 	return tk_binaries_rules(space->binaries);
+}
+
+bool tk_address_space_begin_java(struct tk_address_space *space, const struct tk_regs *regs,
+				 struct tk_java_walk *java)
+{
+	struct region *region = space->jvm ? find_current_region(space, space->libjvm) : NULL;
+	space->walks_java =
+		region && region->loaded.binary && space->jvm &&
+		region->mapping.start == space->libjvm &&
+		tk_remote_jvm_begin(space->jvm, &region->loaded, space->task, true, regs, java);
+	return space->walks_java;
 }

@@ -1,7 +1,7 @@
 // The code that another process has mapped, kept up to date as walks come to need it.
 #pragma once
 
-#include "record/binaries.h"
+#include "record/remote_jvm.h"
 
 // It reads nothing until first used. `binaries` must outlive it.
 struct tk_address_space *tk_address_space_create(struct tk_binaries *binaries, pid_t pid);
@@ -20,3 +20,7 @@ bool tk_address_space_is_generated(struct tk_address_space *space, uint64_t addr
 void tk_address_space_load(struct tk_address_space *space, const struct tk_unwind_module *module,
 			   uint64_t start, uint64_t end);
 struct tk_rule_cache *tk_address_space_rules(struct tk_address_space *space);
+
+// Starts `java` for the thread to be walked, if the maps as last read have a JVM that is running.
+bool tk_address_space_begin_java(struct tk_address_space *space, const struct tk_regs *regs,
+				 struct tk_java_walk *java);

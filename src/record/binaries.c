@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "hotspot/vm.h"
 #include "record/elf_image.h"
 #include "record/mappings.h"
 #include "record/outside/go_rows.h"
@@ -15,7 +16,7 @@
 #define CODE_IN_BINARY (UINT64_C(1) << 63)
 enum {
 	DISTANCE_BITS = 40,
-	MAX_BINARIES = 1 << 23,
+	MAX_BINARIES = 1 << 21,
 	MAX_TEXT_BYTES = 4 << 20
 };
 
@@ -34,6 +35,7 @@ struct tk_binaries {
 	TK_ARRAY(struct binary *) all;
 	struct tk_map by_identity;
 	struct tk_rule_cache rules;
+	struct tk_java_names *java_names; // NULL until a JVM is met.
 	// The code last read, at its ELF addresses.
 	const struct binary *text_binary;
 	uint64_t text_start;
@@ -73,10 +75,22 @@ void tk_binaries_destroy(struct tk_binaries *binaries)
 		free(binary->public.build_id);
 		free(binary);
 	}
+	if (binaries->java_names)
+		free(binaries->java_names->table);
+	free(binaries->java_names);
 	free(binaries->all.items);
 	free(binaries->text.items);
 	tk_map_release(&binaries->by_identity);
 	free(binaries);
+}
+
+struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries)
+{
+	if (!binaries->java_names) {
+		binaries->java_names = TK_NEW(struct tk_java_names, 1);
+		binaries->java_names->table = tk_alloc(TK_JAVA_NAMES_BYTES, 1);
+	}
+	return binaries->java_names;
 }
 
 struct tk_rule_cache *tk_binaries_rules(struct tk_binaries *binaries)

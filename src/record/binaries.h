@@ -46,6 +46,9 @@ TK_DEFINE_AUTO(binaries, struct tk_binaries)
 const struct tk_binary *tk_binaries_locate(const struct tk_binaries *binaries, uint64_t code,
 					   uint64_t *address);
 
+// The table that the codes of Java frames point into, for all JVMs.
+struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries);
+
 // The rest is for address spaces. `task` is any live thread of the process.
 
 struct tk_rule_cache *tk_binaries_rules(struct tk_binaries *binaries);

@@ -239,11 +239,13 @@ static void apply_renames(struct tk_recording *recording, struct tk_image *image
 void tk_drain_image(struct tk_recording *recording, struct tk_image *image)
 {
 	size_t older_renames = image->renames.count;
+	uint64_t older_samples = recording->samples;
 	tk_image_find_slots(image);
 	for (size_t i = 0; i < image->slots.count; i++)
 		drain_slot(&(struct drain){recording, image, &image->slots.items[i]});
 	apply_renames(recording, image, older_renames);
 	tk_annotations_end_round(recording, image);
+	tk_jvm_end_round(recording, image, recording->samples - older_samples);
 }
 
 void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *image)
@@ -265,6 +267,7 @@ void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *ima
 				image->shared->confined == TK_CONFINED_PARTLY
 					? "its new threads and children may have no samples"
 					: "it has no samples");
+	tk_jvm_end(recording, image);
 	recording->threads_missed += image->shared->threads_missed;
 	recording->execs_missed += image->shared->execs_missed;
 }

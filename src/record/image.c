@@ -105,6 +105,10 @@ static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *i
 	uint32_t *known = tk_map_slot(&image->frames, code);
 	if (*known != TK_NONE)
 		return (tk_frame_id){*known};
+	if (tk_code_is_java(code)) {
+		*known = tk_jvm_frame(recording, image, code).i;
+		return (tk_frame_id){*known};
+	}
 
 	struct tk_frame frame = tk_frame_at(TK_NO_LIBRARY, code & ~TK_CODE_IN_MODULE);
 	if (code & TK_CODE_IN_MODULE) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/annotations.h"
+#include "record/jvm.h"
 #include "record/recording.h"
 #include "record/ring_reader.h"
 #include "wire/message.h"
@@ -38,6 +39,7 @@ struct tk_image {
 	tk_record_copy sample_copy;
 	tk_record_copy event_copy;
 	struct tk_annotations annotations;
+	struct tk_recorded_jvm jvm;
 
 	struct tk_map libraries; // By module number.
 	struct tk_map frames;    // By code.

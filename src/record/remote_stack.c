@@ -57,12 +57,39 @@ static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct
 	return out->end > out->start;
 }
 
-static void keep_frames(struct tk_remote_stack *stack, struct tk_walk *walk)
+static void keep_frames(struct tk_remote_stack *stack, struct tk_walk *walk,
+			struct tk_java_walk *java)
 {
-	while (stack->frames.count < MAX_FRAMES && tk_walk_next(walk))
+	while (stack->frames.count < MAX_FRAMES &&
+	       (java ? tk_java_walk_next(java, walk) : tk_walk_next(walk)))
 		TK_PUSH(stack->frames, {walk->code, walk->sp, walk->cfa});
 	stack->whole = walk->end == TK_WALK_OUTERMOST;
 	stack->guessed |= walk->guessed;
+}
+
+static void walk_from(struct remote_target *remote, const struct tk_regs *regs,
+		      struct tk_java_walk *java)
+{
+	struct tk_remote_stack *stack = remote->stack;
+	stack->frames.count = 0;
+	stack->guessed = false;
+	struct tk_walk walk;
+	tk_walk_start(&walk, &remote->target, regs);
+	keep_frames(stack, &walk, java);
+
+	// A function that counts from the frame pointer has saved its caller's, so once is enough.
+	if (walk.end == TK_WALK_NO_REGISTER && !walk.here.fp && !walk.foreign) {
+		struct tk_frame_regs frame = walk.here;
+		frame.fp = tk_recover_frame_pointer(&remote->target, remote->tid, &frame, walk.code,
+						    &stack->frame_sizes);
+		if (frame.fp) {
+			stack->frames.count--;
+			tk_walk_start_at(&walk, &remote->target, &frame);
+			keep_frames(stack, &walk, java);
+		}
+	}
+	while (java && stack->frames.count < MAX_FRAMES && tk_java_walk_rescue(java, &walk))
+		keep_frames(stack, &walk, java);
 }
 
 bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
@@ -84,21 +111,13 @@ bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space
 		return false;
 
 	tk_address_space_begin(space, tid);
-	struct tk_walk walk;
-	tk_walk_start(&walk, &remote.target, regs);
-	keep_frames(stack, &walk);
-	if (walk.end != TK_WALK_NO_REGISTER || walk.here.fp || walk.foreign)
-		return true;
-
-	// A function that counts from the frame pointer has saved its caller's, so once is enough.
-	struct tk_frame_regs frame = walk.here;
-	frame.fp = tk_recover_frame_pointer(&remote.target, tid, &frame, walk.code,
-					    &stack->frame_sizes);
-	if (frame.fp) {
-		stack->frames.count--;
-		tk_walk_start_at(&walk, &remote.target, &frame);
-		keep_frames(stack, &walk);
-	}
+	struct tk_java_walk java;
+	bool has_java = tk_address_space_begin_java(space, regs, &java);
+	walk_from(&remote, regs, has_java ? &java : NULL);
+	// That may have been the first walk to read the maps since a JVM was loaded.
+	if (!has_java && (!stack->whole || stack->guessed) &&
+	    tk_address_space_begin_java(space, regs, &java))
+		walk_from(&remote, regs, &java);
 	return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "record/clock.h"
+#include "record/jvm.h"
 #include "record/waits/waits.h"
 #include "wire/records.h"
 
@@ -135,7 +136,8 @@ void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread 
 		return;
 	thread->has_given_name = false;
 	struct tk_thread *row = tk_thread_row(recording, thread);
-	row->name = tk_intern(recording->profile, name);
+	char room[64];
+	row->name = tk_intern(recording->profile, tk_jvm_whole_name(recording, thread, name, room));
 	if (by_exec)
 		thread->first_name = row->name;
 	row->named = !by_exec && (row->named || row->name.i != thread->first_name.i);

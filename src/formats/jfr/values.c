@@ -1,4 +1,5 @@
 // Decodes the values in a JFR chunk, as its own types describe them.
+#include "base/modified_utf8.h"
 #include "base/text.h"
 #include "formats/jfr/chunk.h"
 
@@ -59,20 +60,12 @@ static struct tk_jfr_value look_up(const struct tk_jfr_chunk *chunk, uint32_t ty
 	return value;
 }
 
-// The JVM spells a character above U+FFFF as two surrogates, of three bytes each.
 static void put_java_utf8(struct tk_buffer *out, const uint8_t *at, const uint8_t *end)
 {
-	while (at < end) {
-		if (at[0] != 0xed || end - at < 6 || at[1] >> 4 != 0xa || at[3] != 0xed ||
-		    at[4] >> 4 != 0xb) {
-			tk_buffer_byte(out, *at++);
-			continue;
-		}
-		uint32_t high = (at[1] & 0xfU) << 6 | (at[2] & 0x3fU);
-		uint32_t low = (at[4] & 0xfU) << 6 | (at[5] & 0x3fU);
-		tk_put_utf8(out, 0x10000 + (high << 10 | low));
-		at += 6;
-	}
+	size_t start = out->size;
+	tk_buffer_put(out, at, (size_t)(end - at));
+	if (out->size > start)
+		out->size = start + tk_from_modified_utf8(out->data + start, out->size - start);
 }
 
 static void read_characters(struct tk_cursor *in, uint8_t encoding, struct tk_buffer *out)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "record/java_frames.h"
 #include "record/labels.h"
 #include "record/libraries.h"
 #include "wire/records.h"
@@ -49,6 +50,11 @@ tk_frame_id tk_wait_stacks_frame(struct tk_wait_stacks *stacks, struct tk_record
 	uint32_t *known = tk_map_slot(&stacks->frames, code);
 	if (*known != TK_NONE)
 		return (tk_frame_id){*known};
+	if (tk_code_is_java(code)) {
+		const uint64_t *names = tk_binaries_java_names(stacks->binaries)->table;
+		*known = tk_java_frame(recording->profile, names, code).i;
+		return (tk_frame_id){*known};
+	}
 	uint64_t address;
 	const struct tk_binary *binary = tk_binaries_locate(stacks->binaries, code, &address);
 	uint32_t library = binary ? library_of(stacks, recording, binary) : TK_NONE;

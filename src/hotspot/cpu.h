@@ -1,0 +1,51 @@
+// How HotSpot's generated code lays out its frames on one CPU. All of it is in cpu.c.
+#pragma once
+
+#include "hotspot/blob.h"
+#include "unwind/walk.h"
+
+// Where it is false, nothing else here is called.
+bool tk_java_cpu_is_known(void);
+
+struct tk_interpreted_frame {
+	uint64_t method;
+	uint64_t bytecode;
+	uint64_t call_sp; // Its stack pointer when it called a Java method; 0 if it is in no such
+			  // call.
+	struct tk_frame_regs caller;
+};
+
+// False unless a complete interpreted frame is at `frame->fp`. It reads only the stack.
+bool tk_java_cpu_interpreted(struct tk_stack_reader *stack, const struct tk_frame_regs *frame,
+			     struct tk_interpreted_frame *out);
+
+// The bytecode that the interpreter is running, unless it is using the register for something else.
+uint64_t tk_java_cpu_live_bytecode(const struct tk_regs *regs);
+
+// The caller of a complete frame of fixed size.
+bool tk_java_cpu_leave(struct tk_stack_reader *stack, uint64_t sp, uint64_t frame_bytes,
+		       struct tk_frame_regs *caller);
+
+// The native caller of the stub through which the VM calls Java, and the address of the
+// JavaCallWrapper on the stack.
+bool tk_java_cpu_leave_call_stub(struct tk_stack_reader *stack, const struct tk_frame_regs *frame,
+				 struct tk_frame_regs *caller, uint64_t *wrapper);
+
+// The return address of the call that was made with this stack pointer, or 0.
+uint64_t tk_java_cpu_return_address(struct tk_stack_reader *stack, uint64_t sp);
+
+// A frame that may be half built or half gone, or have more than its usual size.
+struct tk_unsure_frame {
+	struct tk_stack_reader *stack;
+	struct tk_frame_regs at;
+	const struct tk_regs *regs; // All of them, if it was interrupted; otherwise NULL.
+	const struct tk_blob *blob; // NULL in the interpreter.
+	struct tk_window text;
+	// Whether a caller leads on. With `proven`, the code's own way out leads to it.
+	bool (*accepts)(const struct tk_unsure_frame *frame, const struct tk_frame_regs *caller,
+			bool proven);
+	void *context;
+};
+
+// Offers `accepts` the callers that the frame may have, the likeliest first, until one is taken.
+bool tk_java_cpu_find_caller(const struct tk_unsure_frame *frame, struct tk_frame_regs *out);

@@ -1,0 +1,32 @@
+// Gives methods and stubs their numbers in the table of names. No lock is taken.
+#pragma once
+
+#include "hotspot/vm.h"
+
+// The code for a bytecode index in a method that is known to be loaded.
+uint64_t tk_method_code(struct tk_hotspot *vm, uint64_t method, int64_t index,
+			unsigned inline_depth);
+
+// Where a loaded method's bytecodes are.
+struct tk_bytecodes {
+	uint64_t start;
+	uint64_t size;
+};
+
+TK_INLINE struct tk_bytecodes tk_method_bytecodes(struct tk_hotspot *vm, uint64_t method)
+{
+	uint64_t body = tk_vm_word(vm, method + vm->layout.method_body);
+	return (struct tk_bytecodes){body + vm->layout.body_bytes,
+				     tk_vm_short(vm, body + vm->layout.body_code_size)};
+}
+
+// A number that tells a loaded method from one that had its address before.
+uint64_t tk_method_stamp(struct tk_hotspot *vm, uint64_t method);
+
+uint32_t tk_stub_name(struct tk_hotspot *vm, const char *name);
+
+// Names one of the stubs that share a blob. One thread at a time may call it.
+void tk_stub_add(struct tk_hotspot *vm, const char *name, uint64_t start, uint32_t size);
+
+// The name of such a stub, or TK_JAVA_NO_NAME.
+uint32_t tk_stub_at(struct tk_hotspot *vm, uint64_t address);

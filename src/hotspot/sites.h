@@ -1,0 +1,29 @@
+// What is at one place in generated code or in a method's bytecodes, through a cache that all
+// threads share.
+#pragma once
+
+#include "hotspot/blob.h"
+
+enum tk_site_kind {
+	TK_SITE_INTERPRETED,
+	TK_SITE_CALL,     // In a compiled method, where the compiler has described the frame.
+	TK_SITE_COMPILED, // Anywhere else in one.
+	// Stands in for the return address of a frame that is to be deoptimised. The true one is
+	// `frame_bytes` above the stack pointer.
+	TK_SITE_DEOPTIMIZED,
+	TK_SITE_STUB,
+};
+
+struct tk_site {
+	enum tk_site_kind kind;
+	uint64_t frame_bytes;
+	uint32_t count;
+	uint64_t codes[TK_JAVA_MAX_INLINED]; // Innermost first.
+};
+
+// `pc` may be any number at all. False if it is in no live blob.
+bool tk_site_in_code(struct tk_hotspot *vm, uint64_t pc, struct tk_site *out);
+
+// `method` must be loaded. `bytecode` may be any number.
+void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t bytecode,
+		       struct tk_site *out);

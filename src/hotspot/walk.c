@@ -1,0 +1,316 @@
+// Steps through HotSpot's frames.
+//
+// A frame that a Java method is to return to is complete, and is simply left. Any other may be half
+// built, so the CPU's file proposes callers, and one is believed only if it leads on. A method is
+// read only from a frame that is believed: any other may name a class that is no longer mapped.
+#include "hotspot/walk.h"
+
+#include "hotspot/cpu.h"
+#include "hotspot/names.h"
+
+enum {
+	LOOKAHEAD_FRAMES = 3,
+	// How far an adapter may move the stack pointer to pass a method its arguments.
+	ARGUMENT_BYTES = 256 * 8 + 64,
+	USUAL_ARGUMENT_BYTES = 128,
+};
+
+TK_INLINE uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+TK_SIGSAFE static void show_one(struct tk_java_walk *java, enum tk_java_fixed_name name)
+{
+	java->site.count = 1;
+	java->site.codes[0] = tk_java_code(name, 0, 0);
+}
+
+TK_SIGSAFE static bool find_site(struct tk_java_walk *java, const struct tk_frame_regs *frame,
+				 struct tk_site *out)
+{
+	uint64_t original;
+	if (!tk_site_in_code(java->vm, frame->pc, out))
+		return false;
+	return out->kind != TK_SITE_DEOPTIMIZED ||
+	       (tk_stack_read(java->stack, frame->sp + out->frame_bytes, &original) &&
+		tk_site_in_code(java->vm, original, out) && out->kind == TK_SITE_CALL);
+}
+
+TK_SIGSAFE static bool follows_call(struct tk_hotspot *vm, const struct tk_blob *blob, uint64_t pc)
+{
+	uint8_t bytes[16];
+	uint64_t start = pc - TK_MIN(pc - blob->code, sizeof bytes);
+	tk_vm_copy(vm, start, bytes, pc - start);
+	struct tk_call call;
+	return tk_cpu_follows_call(&(struct tk_window){start, pc, bytes}, pc, &call);
+}
+
+// Whether a frame can be the caller of a Java method or, with `of_stub`, of other code.
+TK_SIGSAFE static bool leads_on(struct tk_java_walk *java, struct tk_frame_regs frame, bool of_stub)
+{
+	struct tk_hotspot *vm = java->vm;
+	for (int i = 0; i < LOOKAHEAD_FRAMES; i++, of_stub = false) {
+		uint64_t wrapper;
+		struct tk_frame_regs caller;
+		if (frame.pc == vm->call_stub_return)
+			return tk_java_cpu_leave_call_stub(java->stack, &frame, &caller, &wrapper);
+		struct tk_interpreted_frame interpreted;
+		if (tk_vm_is_interpreter(vm, frame.pc))
+			return tk_java_cpu_interpreted(java->stack, &frame, &interpreted) &&
+			       (interpreted.call_sp
+					? distance(interpreted.call_sp, frame.sp) <= ARGUMENT_BYTES
+					: of_stub);
+
+		struct tk_site site;
+		struct tk_blob blob;
+		if (!find_site(java, &frame, &site))
+			return false;
+		if (site.kind != TK_SITE_CALL)
+			return tk_blob_find(vm, frame.pc, &blob) &&
+			       (blob.kind == TK_BLOB_CONTINUATION ||
+				((of_stub || blob.kind == TK_BLOB_UPCALL) &&
+				 follows_call(vm, &blob, frame.pc)));
+		if (!tk_java_cpu_leave(java->stack, frame.sp, site.frame_bytes, &frame))
+			return false;
+	}
+	return true;
+}
+
+TK_SIGSAFE static bool accepts(const struct tk_unsure_frame *frame,
+			       const struct tk_frame_regs *caller, bool proven)
+{
+	struct tk_java_walk *java = frame->context;
+	enum tk_blob_kind kind = frame->blob ? frame->blob->kind : TK_BLOB_METHOD;
+	// The deoptimiser first replaces its caller with interpreted frames, and then fills them
+	// in.
+	if (kind == TK_BLOB_DEOPTIMIZER && tk_vm_is_interpreter(java->vm, caller->pc))
+		return false;
+	bool is_stub = kind != TK_BLOB_METHOD && kind != TK_BLOB_ADAPTER;
+	if (tk_vm_is_code(java->vm, caller->pc))
+		return leads_on(java, *caller, is_stub);
+	struct tk_unwind_target *target = java->stack->target;
+	return is_stub && (proven || kind == TK_BLOB_UPCALL) &&
+	       target->find_module(target, caller->pc);
+}
+
+TK_INLINE const struct tk_regs *interrupted_regs(const struct tk_java_walk *java)
+{
+	bool first = !java->next.after_call && java->next.pc == java->regs->pc;
+	return first ? java->regs : NULL;
+}
+
+TK_SIGSAFE __attribute__((noinline)) static bool leave_unsure(struct tk_java_walk *java,
+							      const struct tk_blob *blob)
+{
+	uint8_t room[TK_BLOB_TEXT_BYTES];
+	struct tk_unsure_frame frame = {
+		.stack = java->stack,
+		.at = java->next,
+		.regs = interrupted_regs(java),
+		.blob = blob,
+		.accepts = accepts,
+		.context = java,
+	};
+	if (blob)
+		frame.text = tk_blob_text(java->vm, blob, java->next.pc, room);
+	struct tk_frame_regs caller;
+	if (!tk_java_cpu_find_caller(&frame, &caller))
+		return false;
+	java->next = caller;
+	return true;
+}
+
+// An interpreted frame is the innermost only if it is in no call, or at the very edge of one.
+// Otherwise the interpreter is between frames, and the frame pointer may be any older one's.
+TK_SIGSAFE static enum tk_java_fixed_name visit_interpreted(struct tk_java_walk *java)
+{
+	struct tk_interpreted_frame frame;
+	const struct tk_regs *regs = interrupted_regs(java);
+	bool complete = tk_java_cpu_interpreted(java->stack, &java->next, &frame);
+	if (!complete && java->trusted)
+		return TK_JAVA_BAD_INTERPRETED;
+	if (!java->trusted) {
+		uint64_t gap =
+			complete && frame.call_sp ? distance(frame.call_sp, java->next.sp) : 0;
+		complete = complete && leads_on(java, frame.caller, false);
+		if ((!complete || gap) && leave_unsure(java, NULL)) {
+			show_one(java, TK_JAVA_INTERPRETER);
+			java->trusted = true;
+			return TK_JAVA_NO_NAME;
+		}
+		if (!complete || gap > USUAL_ARGUMENT_BYTES)
+			return TK_JAVA_BAD_INTERPRETED;
+	}
+	if (regs) {
+		struct tk_bytecodes bytecodes = tk_method_bytecodes(java->vm, frame.method);
+		uint64_t live = tk_java_cpu_live_bytecode(regs);
+		frame.bytecode = live - bytecodes.start < bytecodes.size ? live : frame.bytecode;
+	}
+	tk_site_in_method(java->vm, frame.method, frame.bytecode, &java->site);
+	java->next = frame.caller;
+	java->trusted = true;
+	return TK_JAVA_NO_NAME;
+}
+
+TK_SIGSAFE static void set_anchor(struct tk_java_walk *java, uint64_t sp, uint64_t pc, uint64_t fp)
+{
+	java->anchor = (struct tk_frame_regs){.pc = pc, .after_call = true, .sp = sp, .fp = fp};
+}
+
+TK_SIGSAFE static enum tk_java_fixed_name leave_call_stub(struct tk_java_walk *java)
+{
+	const struct tk_hotspot_layout *layout = &java->vm->layout;
+	struct tk_frame_regs caller;
+	uint64_t wrapper, sp, pc, fp;
+	if (!tk_java_cpu_leave_call_stub(java->stack, &java->next, &caller, &wrapper))
+		return TK_JAVA_BAD_STUB;
+	uint64_t anchor = wrapper + layout->wrapper_anchor;
+	if (tk_stack_read(java->stack, anchor + layout->anchor_sp, &sp) &&
+	    tk_stack_read(java->stack, anchor + layout->anchor_pc, &pc) &&
+	    tk_stack_read(java->stack, anchor + layout->anchor_fp, &fp))
+		set_anchor(java, sp, pc, fp);
+	java->next = caller;
+	return TK_JAVA_NO_NAME;
+}
+
+TK_SIGSAFE static enum tk_java_fixed_name visit_generated(struct tk_java_walk *java)
+{
+	struct tk_site *site = &java->site;
+	struct tk_frame_regs *frame = &java->next;
+	if (!find_site(java, frame, site)) {
+		site->count = 0;
+		return TK_JAVA_UNKNOWN_CODE;
+	}
+	if (java->trusted && site->kind == TK_SITE_CALL)
+		return tk_java_cpu_leave(java->stack, frame->sp, site->frame_bytes, frame)
+			       ? TK_JAVA_NO_NAME
+			       : TK_JAVA_BAD_COMPILED;
+	if (frame->pc == java->vm->call_stub_return) {
+		show_one(java, TK_JAVA_CALL_STUB);
+		return leave_call_stub(java);
+	}
+
+	struct tk_blob blob;
+	if (!tk_blob_find(java->vm, frame->pc, &blob))
+		return TK_JAVA_UNKNOWN_CODE;
+	if (blob.kind == TK_BLOB_CONTINUATION) {
+		site->count = java->trusted ? 0 : site->count;
+		return TK_JAVA_IN_HEAP;
+	}
+	if (blob.kind == TK_BLOB_DEOPTIMIZER && !frame->after_call)
+		return TK_JAVA_DEOPTIMIZING;
+	if (!leave_unsure(java, &blob))
+		return blob.kind == TK_BLOB_METHOD        ? TK_JAVA_BAD_COMPILED
+		       : blob.kind == TK_BLOB_DEOPTIMIZER ? TK_JAVA_DEOPTIMIZING
+							  : TK_JAVA_BAD_STUB;
+	java->trusted = blob.kind == TK_BLOB_METHOD || blob.kind == TK_BLOB_ADAPTER;
+	return TK_JAVA_NO_NAME;
+}
+
+// The JVM notes the pc only when it must; until then it is the last call's return address.
+TK_SIGSAFE static bool take_anchor(struct tk_java_walk *java, uint64_t least_sp)
+{
+	struct tk_frame_regs anchor = java->anchor;
+	java->anchor.sp = 0;
+	if (!anchor.sp || anchor.sp < least_sp)
+		return false;
+	if (!anchor.pc)
+		anchor.pc = tk_java_cpu_return_address(java->stack, anchor.sp);
+	if (!tk_vm_is_code(java->vm, anchor.pc))
+		return false;
+	java->next = anchor;
+	return true;
+}
+
+TK_SIGSAFE static void enter(struct tk_java_walk *java)
+{
+	java->in_java = true;
+	java->trusted = false;
+	java->failure = TK_JAVA_NO_NAME;
+	java->site.count = java->handed_out = 0;
+}
+
+// The unwinder has come to generated code. It is right about a call that leaves no anchor, and
+// about one that is still being made. Past an anchor, it has only followed frame pointers.
+TK_SIGSAFE static void take_over(struct tk_java_walk *java, const struct tk_walk *walk)
+{
+	enter(java);
+	java->next = walk->next;
+	if (!walk->next.after_call || java->anchor.sp > walk->next.sp + 8)
+		java->anchor.sp = 0;
+	uint64_t anchor_fp = java->anchor.fp;
+	if (take_anchor(java, java->regs->value[TK_REG_SP]) && !anchor_fp)
+		java->next.fp = walk->next.fp;
+}
+
+// Finds the next frame's methods, and its caller.
+TK_SIGSAFE static void visit(struct tk_java_walk *java)
+{
+	java->sp = java->next.sp;
+	java->site.count = java->handed_out = 0;
+	java->failure = tk_vm_is_interpreter(java->vm, java->next.pc) ? visit_interpreted(java)
+								      : visit_generated(java);
+	java->cfa = java->failure ? java->sp + java->site.count : java->next.sp;
+}
+
+TK_SIGSAFE bool tk_java_walk_next_slowly(struct tk_java_walk *java, struct tk_walk *walk)
+{
+	java->stack = &walk->stack;
+	if (!java->in_java)
+		take_over(java, walk);
+	walk->foreign = false;
+	while (java->handed_out == java->site.count) {
+		if (java->failure) {
+			walk->code = tk_java_code(java->failure, 0, 0);
+			walk->sp = java->cfa;
+			walk->cfa = UINT64_MAX;
+			walk->end = TK_WALK_NO_RULE;
+			walk->quick_size = java->anchor.sp = 0;
+			java->in_java = false;
+			return true;
+		}
+		if (!tk_vm_is_code(java->vm, java->next.pc)) {
+			// Only a stub is called by native code.
+			if (java->site.count && java->site.kind == TK_SITE_STUB) {
+				java->in_java = false;
+				tk_walk_resume(walk, java->next.pc, java->next.sp, java->next.fp);
+				return tk_walk_next(walk);
+			}
+			java->failure = TK_JAVA_UNKNOWN_CODE;
+		} else {
+			visit(java);
+		}
+	}
+	uint64_t depth = java->site.count - 1 - java->handed_out;
+	walk->cfa = java->cfa - depth;
+	walk->sp = java->handed_out ? walk->cfa - 1 : java->sp;
+	walk->code = java->site.codes[java->handed_out++];
+	return true;
+}
+
+TK_SIGSAFE bool tk_java_walk_rescue(struct tk_java_walk *java, struct tk_walk *walk)
+{
+	java->stack = &walk->stack;
+	if (walk->end == TK_WALK_OUTERMOST || !take_anchor(java, java->regs->value[TK_REG_SP]))
+		return false;
+	enter(java);
+	show_one(java, TK_JAVA_NATIVE_GAP);
+	java->sp = java->cfa = java->next.sp;
+	return true;
+}
+
+TK_SIGSAFE void tk_java_walk_start(struct tk_java_walk *java, struct tk_hotspot *vm,
+				   uint64_t thread, const struct tk_regs *regs)
+{
+	java->vm = vm;
+	java->regs = regs;
+	java->in_java = false;
+	java->anchor.sp = 0;
+	const struct tk_hotspot_layout *layout = &vm->layout;
+	uint64_t anchor = thread + layout->thread_anchor;
+	if (thread)
+		set_anchor(java, tk_vm_word(vm, anchor + layout->anchor_sp),
+			   tk_vm_word(vm, anchor + layout->anchor_pc),
+			   tk_vm_word(vm, anchor + layout->anchor_fp));
+}

@@ -1,0 +1,170 @@
+// Sets up the walker for this process's JVM, and starts the parts that listen to it.
+#include "jvm/jvm.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "agent/pool.h"
+#include "agent/stack.h"
+#include "base/modified_utf8.h"
+#include "hotspot/names.h"
+#include "jvm/bindings.h"
+#include "jvm/monitors.h"
+#include "jvm/threads.h"
+#include "jvm/watcher.h"
+
+enum {
+	NAME_SLOTS = TK_JAVA_NAMES_BYTES / sizeof(struct tk_slot) + 1,
+};
+
+struct walker_memory {
+	struct tk_hotspot hotspot;
+	struct tk_java_names names;
+};
+
+struct tk_jvm tk_jvm;
+
+static void *map_sparse(size_t size, int protection)
+{
+	void *memory =
+		mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+// Takes the last slots of the shared memory, which no thread has needed.
+static uint64_t *share_names(void)
+{
+	if (tk_session.slot_count < tk_pool_size() + 2 * NAME_SLOTS)
+		return NULL;
+	uint32_t first = tk_session.slot_count - NAME_SLOTS;
+	struct tk_slot *slots = map_sparse(NAME_SLOTS * sizeof *slots, PROT_NONE);
+	for (uint32_t i = 0; slots && i < NAME_SLOTS; i++) {
+		if (!tk_session_map_slot(first + i, slots + i, i ? slots + i - 1 : NULL)) {
+			munmap(slots, NAME_SLOTS * sizeof *slots);
+			return NULL;
+		}
+	}
+	tk_session.slot_count = tk_session.shared->jvm.names_slot = first;
+	return (uint64_t *)slots;
+}
+
+static uint64_t look_up(void *library, const char *symbol)
+{
+	return (uintptr_t)dlsym(library, symbol);
+}
+
+// Without this flag, the compilers describe a method only at its safepoints, so the time of an
+// inlined loop goes to whatever comes after it.
+static void describe_all_code(struct tk_hotspot *hotspot)
+{
+	bool *flag = (bool *)tk_vm_unset_flag(hotspot, "DebugNonSafepoints");
+	if (flag)
+		*flag = true;
+}
+
+static enum tk_jvm_support start_walker(const struct dl_find_object *library)
+{
+	struct walker_memory *memory = map_sparse(sizeof *memory, PROT_READ | PROT_WRITE);
+	if (!memory)
+		return TK_JVM_NO_MEMORY;
+	struct tk_hotspot *hotspot = &memory->hotspot;
+	hotspot->names = &memory->names;
+	hotspot->library_start = (uintptr_t)library->dlfo_map_start;
+	hotspot->library_end = (uintptr_t)library->dlfo_map_end;
+	enum tk_jvm_support support = tk_hotspot_read_layout(hotspot, look_up, tk_jvm.library);
+	tk_session.shared->jvm.version = (uint32_t)hotspot->layout.version;
+	if (support == TK_JVM_SUPPORTED && !(memory->names.table = share_names()))
+		support = TK_JVM_NO_MEMORY;
+	tk_session.shared->jvm.support = support;
+	if (support != TK_JVM_SUPPORTED) {
+		munmap(memory, sizeof *memory);
+		return support;
+	}
+	describe_all_code(hotspot);
+	tk_jvm.hotspot = hotspot;
+	tk_stack_walk_java(hotspot);
+	return support;
+}
+
+bool tk_jvm_prepare(const void *address)
+{
+	struct dl_find_object library;
+	if (!tk_recording() || _dl_find_object((void *)address, &library))
+		return false;
+	// The handle is never closed, so the library stays for as long as a walk may read it.
+	tk_jvm.library = dlopen(library.dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD);
+	enum tk_jvm_support support = tk_jvm.library ? start_walker(&library) : TK_JVM_NO_TABLES;
+	tk_session.shared->jvm.support = support;
+	dlerror();
+	return support != TK_JVM_NO_TABLES;
+}
+
+jvmtiEnv *tk_jvm_listen(const jvmtiCapabilities *capabilities, const jvmtiEventCallbacks *callbacks)
+{
+	jvmtiEnv *jvmti;
+	if ((*tk_jvm.java)->GetEnv(tk_jvm.java, (void **)&jvmti, JVMTI_VERSION_1_2) ||
+	    (capabilities && (*jvmti)->AddCapabilities(jvmti, capabilities)) ||
+	    (*jvmti)->SetEventCallbacks(jvmti, callbacks, sizeof *callbacks))
+		return NULL;
+	// The callbacks are in the order of their events' numbers.
+	const jvmtiEventReserved *slots = (const jvmtiEventReserved *)callbacks;
+	for (size_t i = 0; i < sizeof *callbacks / sizeof *slots; i++)
+		if (slots[i])
+			(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE,
+							   JVMTI_MIN_EVENT_TYPE_VAL + i, NULL);
+	return jvmti;
+}
+
+bool tk_jvm_failed(JNIEnv *jni)
+{
+	bool failed = (*jni)->ExceptionCheck(jni);
+	if (failed)
+		(*jni)->ExceptionClear(jni);
+	return failed;
+}
+
+char *tk_jvm_text(char *text)
+{
+	text[tk_from_modified_utf8(text, strlen(text))] = 0;
+	return text;
+}
+
+// Only the stubs that share a blob need this: the others go by their blob's name.
+static void name_stub(jvmtiEnv *jvmti, const char *name, const void *start, jint size)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	if (!name || strstr(name, "adapters") || size <= 0 || !tk_recording() ||
+	    tk_vm_is_interpreter(tk_jvm.hotspot, (uintptr_t)start))
+		return;
+	pthread_mutex_lock(&lock);
+	tk_stub_add(tk_jvm.hotspot, name, (uintptr_t)start, (uint32_t)size);
+	pthread_mutex_unlock(&lock);
+}
+
+static void name_stubs(void)
+{
+	if (!tk_jvm.hotspot || !tk_vm_has_started(tk_jvm.hotspot))
+		return;
+	jvmtiEnv *jvmti =
+		tk_jvm_listen(NULL, &(jvmtiEventCallbacks){.DynamicCodeGenerated = name_stub});
+	if (jvmti)
+		(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+}
+
+void tk_jvm_follow(JavaVM *java, JNIEnv *jni)
+{
+	tk_jvm.java = java;
+	if ((*jni)->PushLocalFrame(jni, 32)) {
+		tk_jvm_failed(jni);
+		return;
+	}
+	name_stubs();
+	tk_jvm_threads_start(jni);
+	tk_jvm_monitors_start();
+	tk_jvm_bindings_start(jni);
+	tk_jvm_watcher_start(jni);
+	(*jni)->PopLocalFrame(jni, NULL);
+}

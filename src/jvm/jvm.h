@@ -1,0 +1,33 @@
+// The process's JVM, and the parts that follow it through JVMTI.
+#pragma once
+
+#include <jvmti.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "hotspot/vm.h"
+
+struct tk_jvm {
+	void *library;
+	JavaVM *java;
+	struct tk_hotspot *hotspot; // NULL if its frames cannot be walked.
+};
+
+extern struct tk_jvm tk_jvm;
+
+// Begins to walk the Java frames of the libjvm that holds `address`, which need not have started.
+// False if JVMTI is not to be used either.
+bool tk_jvm_prepare(const void *address);
+// Begins to follow the JVM's events. The calling thread is one of its threads.
+void tk_jvm_follow(JavaVM *java, JNIEnv *jni);
+
+// Each part has an environment of its own, for its own callbacks and thread-local storage. This one
+// has those callbacks' events enabled. NULL if the JVM refuses.
+jvmtiEnv *tk_jvm_listen(const jvmtiCapabilities *capabilities,
+			const jvmtiEventCallbacks *callbacks);
+
+// Forgets a Java exception. True if there was one.
+bool tk_jvm_failed(JNIEnv *jni);
+
+// Makes a text of the JVM's UTF-8, in place, and returns it.
+char *tk_jvm_text(char *text);

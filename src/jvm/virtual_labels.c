@@ -1,0 +1,110 @@
+// Takes a virtual thread's labels off its carrier when it unmounts, and puts them on the next. The
+// events cost something at every switch, so they are enabled by the first such label.
+#include "jvm/virtual_labels.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/thread.h"
+#include "jvm/jvm.h"
+
+// A thread's local storage points to its innermost label.
+struct label {
+	struct label *outer;
+	struct label *inner;
+	struct tk_label_text text;
+};
+
+static jvmtiEnv *labels_jvmti;
+// How many of the carrier's labels are those of the virtual thread that it runs.
+static __thread uint32_t carried __attribute__((tls_model("initial-exec")));
+
+static struct label *innermost(jvmtiEnv *jvmti)
+{
+	void *label = NULL;
+	(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &label);
+	return label;
+}
+
+static void on_unmount(jvmtiEnv *jvmti, ...)
+{
+	for (; carried; carried--)
+		tk_label_pop(TK_LABEL_LOOSE);
+}
+
+// Its frames have moved, and most are still in the heap, so its labels go outside them all.
+static void on_mount(jvmtiEnv *jvmti, ...)
+{
+	on_unmount(jvmti);
+	struct label *label = tk_this_thread ? innermost(jvmti) : NULL;
+	while (label && label->outer)
+		label = label->outer;
+	for (; label; label = label->inner, carried++) {
+		const char *category = label->text.bytes, *name = category + strlen(category) + 1;
+		tk_label_push(name, category, NULL,
+			      (tk_this_thread->stack_high - 1) | TK_LABEL_LOOSE);
+	}
+}
+
+static bool enable(jvmtiEnv *jvmti, const jvmtiExtensionEventInfo *event)
+{
+	jvmtiExtensionEvent callback =
+		!strcmp(event->id, "com.sun.hotspot.events.VirtualThreadMount")     ? on_mount
+		: !strcmp(event->id, "com.sun.hotspot.events.VirtualThreadUnmount") ? on_unmount
+										    : NULL;
+	jint index = event->extension_event_index;
+	return callback && !(*jvmti)->SetExtensionEventCallback(jvmti, index, callback) &&
+	       !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, index, NULL);
+}
+
+// The few descriptions of events are not worth freeing.
+static void listen_to_switches(void)
+{
+	// can_support_virtual_threads, which the headers of JDK 17 do not name.
+	enum {
+		VIRTUAL_THREADS_BIT = 44
+	};
+	jvmtiCapabilities capabilities = {0};
+	((uint8_t *)&capabilities)[VIRTUAL_THREADS_BIT / 8] = 1 << VIRTUAL_THREADS_BIT % 8;
+	jvmtiEnv *jvmti = tk_jvm_listen(&capabilities, &(jvmtiEventCallbacks){0});
+	jint count, enabled = 0;
+	jvmtiExtensionEventInfo *events;
+	if (!jvmti || (*jvmti)->GetExtensionEvents(jvmti, &count, &events))
+		return;
+	for (jint i = 0; i < count; i++)
+		enabled += enable(jvmti, &events[i]);
+	labels_jvmti = enabled == 2 ? jvmti : NULL;
+}
+
+bool tk_virtual_labels_push(const char *name, const char *category)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, listen_to_switches);
+	jvmtiEnv *jvmti = labels_jvmti;
+	struct label *label = jvmti ? malloc(sizeof *label) : NULL;
+	if (!label)
+		return false;
+	*label = (struct label){.outer = innermost(jvmti)};
+	tk_label_text_set(&label->text, name, category, NULL);
+	if ((*jvmti)->SetThreadLocalStorage(jvmti, NULL, label)) {
+		free(label);
+		return false;
+	}
+	if (label->outer)
+		label->outer->inner = label;
+	carried++;
+	return true;
+}
+
+void tk_virtual_labels_pop(void)
+{
+	struct label *label = innermost(labels_jvmti);
+	if (!label)
+		return;
+	(*labels_jvmti)->SetThreadLocalStorage(labels_jvmti, NULL, label->outer);
+	if (label->outer)
+		label->outer->inner = NULL;
+	free(label);
+	carried -= carried > 0;
+}

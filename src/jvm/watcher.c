@@ -1,0 +1,114 @@
+// Marks the collector's pauses, and keeps a thread that reads what no event tells: how full the
+// heap is, and the threads' new names. As an agent's thread, it is hidden from the program.
+#include "jvm/watcher.h"
+
+#include <dlfcn.h>
+#include <semaphore.h>
+
+#include "agent/clock.h"
+#include "agent/markers.h"
+#include "agent/session.h"
+#include "jvm/threads.h"
+
+#define SECOND_NS UINT64_C(1000000000)
+#define HEAP_PERIOD_NS (SECOND_NS / 20)
+#define NAMES_PERIOD_NS (SECOND_NS / 4)
+
+// With thousands of threads, reading their names still takes no more than this part of the time.
+enum {
+	NAMES_REST_FACTOR = 200
+};
+
+static jlong (*total_memory)(void);
+static jlong (*free_memory)(void);
+static sem_t pause_ended;
+static uint64_t pause_start_ns;
+static _Atomic bool dying;
+
+// These two run with the world stopped, on the VM's own thread, and may not call the JVM.
+static void on_pause(jvmtiEnv *jvmti)
+{
+	pause_start_ns = tk_now_ns();
+}
+
+static void on_pause_end(jvmtiEnv *jvmti)
+{
+	if (pause_start_ns)
+		tk_marker_write(&(struct tokay_marker){.name = "GC pause",
+						       .category = "GC",
+						       .start_ns = pause_start_ns},
+				0);
+	pause_start_ns = 0;
+	sem_post(&pause_ended);
+}
+
+static void count_heap(void)
+{
+	if (!total_memory || !free_memory)
+		return;
+	jlong total = total_memory(), unused = free_memory();
+	if (total == total_memory())
+		tk_counter_write("Java heap used", "bytes", false, (double)(total - unused));
+}
+
+static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	dying = true;
+	count_heap();
+	tk_jvm_threads_refresh(jni);
+}
+
+static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *argument)
+{
+	tk_session.shared->jvm.watcher_tid = (int32_t)tk_syscall(SYS_gettid);
+	for (uint64_t names_due_ns = 0; !dying && tk_recording() && !tk_session.shared->stopped;) {
+		count_heap();
+		uint64_t now_ns = tk_now_ns();
+		if (now_ns >= names_due_ns) {
+			uint64_t before_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+			tk_jvm_threads_refresh(jni);
+			uint64_t cost_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+			names_due_ns =
+				now_ns + TK_MAX(NAMES_PERIOD_NS, NAMES_REST_FACTOR * cost_ns);
+		}
+		uint64_t until_ns = tk_now_ns() + HEAP_PERIOD_NS;
+		sem_clockwait(&pause_ended, CLOCK_MONOTONIC,
+			      &(struct timespec){(time_t)(until_ns / SECOND_NS),
+						 (long)(until_ns % SECOND_NS)});
+		while (!sem_trywait(&pause_ended)) {
+		}
+	}
+}
+
+// In the system's group, where no program counts it.
+static jthread make_thread(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	jint count;
+	jthreadGroup *groups;
+	if ((*jvmti)->GetTopThreadGroups(jvmti, &count, &groups))
+		return NULL;
+	jthreadGroup group = groups[0];
+	(*jvmti)->Deallocate(jvmti, (unsigned char *)groups);
+	jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+	jmethodID make = class ? (*jni)->GetMethodID(jni, class, "<init>",
+						     "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")
+			       : NULL;
+	jstring name = make ? (*jni)->NewStringUTF(jni, "tokay") : NULL;
+	jthread thread = name ? (*jni)->NewObject(jni, class, make, group, name) : NULL;
+	return tk_jvm_failed(jni) ? NULL : thread;
+}
+
+void tk_jvm_watcher_start(JNIEnv *jni)
+{
+	sem_init(&pause_ended, 0, 0);
+	total_memory = dlsym(tk_jvm.library, "JVM_TotalMemory");
+	free_memory = dlsym(tk_jvm.library, "JVM_FreeMemory");
+	jvmtiEnv *jvmti =
+		tk_jvm_listen(&(jvmtiCapabilities){.can_generate_garbage_collection_events = 1},
+			      &(jvmtiEventCallbacks){.GarbageCollectionStart = on_pause,
+						     .GarbageCollectionFinish = on_pause_end,
+						     .VMDeath = on_death});
+	jthread thread = jvmti ? make_thread(jvmti, jni) : NULL;
+	if (thread)
+		(*jvmti)->RunAgentThread(jvmti, thread, watch, NULL, JVMTI_THREAD_NORM_PRIORITY);
+}
