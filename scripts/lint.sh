@@ -100,8 +100,9 @@ dev_lint() {
 		check viewer viewer_script lint
 	fi
 	if matching '^bindings/rust/'; then
-		check rustfmt cargo fmt "${rust_manifest[@]}" --check
-		check clippy cargo clippy "${rust_manifest[@]}" --quiet --all-targets -- -D warnings
+		check rustfmt cargo fmt "${rust_manifest[@]}" --all --check
+		check clippy cargo clippy "${rust_manifest[@]}" --config bindings/rust/debian.toml \
+			--target-dir build/rust --quiet --workspace --all-features --all-targets -- -D warnings
 	fi
 	((${#failed_checks[@]} == 0)) || fail "lint failed: ${failed_checks[*]} (./dev fmt mends layout)"
 }
@@ -121,6 +122,6 @@ dev_fmt() {
 		viewer_script --if-present fmt
 	fi
 	if matching '^bindings/rust/'; then
-		cargo fmt "${rust_manifest[@]}"
+		cargo fmt "${rust_manifest[@]}" --all
 	fi
 }

@@ -15,6 +15,7 @@
 #![warn(missing_docs)]
 
 mod counter;
+#[allow(missing_docs)] // Its types are public only for the macro.
 mod label;
 mod library;
 mod marker;

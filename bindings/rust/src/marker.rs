@@ -70,9 +70,11 @@ impl From<usize> for Value<'_> {
     }
 }
 
+/// A value's `enum tokay_field_type`, and its text or bits.
+type Encoded = (u32, Option<CText>, u64);
+
 impl Value<'_> {
-    /// Its `enum tokay_field_type`, and its text or bits.
-    fn encode(self) -> (u32, Option<CText>, u64) {
+    fn encode(self) -> Encoded {
         match self {
             Self::Text(text) => (0, Some(CText::new(&text)), 0),
             Self::Url(url) => (1, Some(CText::new(&url)), 0),
@@ -106,7 +108,7 @@ struct Parts {
     name: CText,
     category: Option<CText>,
     text: Option<CText>,
-    fields: Vec<(CText, (u32, Option<CText>, u64))>,
+    fields: Vec<(CText, Encoded)>,
     flags: u64,
 }
 
