@@ -90,6 +90,15 @@ TK_SIGSAFE static bool is_in_loader_start(const struct tk_window *text, uint64_t
 	return false;
 }
 
+// musl has no tables. Its _start and its clone's child both clear the frame pointer, and then call:
+// "and $-16, %rsp; call _start_c" and "xor %ebp, %ebp; pop %rdi; call *%r9".
+TK_SIGSAFE static bool is_musl_start(const struct tk_window *text, uint64_t return_address)
+{
+	return MATCHES(text, return_address - 22,
+		       "\x48\x31\xed\x48\x89\xe7\x48\x8d\x35????\x48\x83\xe4\xf0\xe8") ||
+	       MATCHES(text, return_address - 6, "\x31\xed\x5f\x41\xff\xd1");
+}
+
 // After the system call, clone and clone3 have no table until parent and child part ways:
 // test %rax, %rax; jl fail; jz child; ret; child: xor %ebp, %ebp
 TK_SIGSAFE static bool is_after_clone(const struct tk_window *text, uint64_t pc)
@@ -134,7 +143,7 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 	bool cloned = !function && !regs->after_call && is_after_clone(text, pc);
 	bool outermost =
 		(cloned && tk_regs_has(regs, RAX) && !regs->value[RAX]) ||
-		is_coroutine_start(text, pc) ||
+		is_coroutine_start(text, pc) || (regs->after_call && is_musl_start(text, pc)) ||
 		(function ? is_coroutine_start(text, function) : is_in_loader_start(text, pc));
 	if (!cloned && !outermost)
 		return false;

@@ -171,6 +171,29 @@ TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step
 	return TK_WALK_UNFINISHED;
 }
 
+// What a thread's start calls never returns, so with no table nothing tells the size of its frame.
+// It is small, though, and the first return address above it is one that is known by sight.
+TK_SIGSAFE static bool follow_to_start(struct tk_walk *walk, struct step *step)
+{
+	enum {
+		MOST_FRAME_BYTES = 64
+	};
+	for (int64_t size = 8; step->callee->after_call && size <= MOST_FRAME_BYTES; size += 8) {
+		struct tk_row row = {.cfa_register = TK_REG_SP, .cfa_operand = size}, known;
+		tk_row_set(&row, TK_REG_RETURN, TK_COLUMN_AT_OFFSET, -8);
+		struct tk_call call;
+		if (follow(walk, step, &row))
+			return false;
+		if (judge_caller(walk, step, &call) != RETURN_TO_MODULE)
+			continue;
+		bool starts = tk_cpu_known_row(&walk->module->text, 0, &step->caller, &known) &&
+			      known.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED;
+		step->rule = starts ? compress(&row) : step->rule;
+		return starts;
+	}
+	return false;
+}
+
 TK_SIGSAFE static enum tk_walk_end leave_foreign_frame(struct tk_walk *walk, struct step *step)
 {
 	step->foreign = true;
@@ -238,8 +261,10 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 	}
 	if (step->bogus || source == ROW_BROKEN)
 		return TK_WALK_BAD_RULE;
-	if (source == ROW_MISSING)
-		return follow_code(walk, step);
+	if (source == ROW_MISSING) {
+		enum tk_walk_end end = follow_code(walk, step);
+		return end && follow_to_start(walk, step) ? TK_WALK_UNFINISHED : end;
+	}
 	if (source == ROW_FROM_TABLE)
 		step->rule = compress(&row);
 	return follow(walk, step, &row);
