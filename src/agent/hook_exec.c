@@ -107,6 +107,7 @@ __attribute__((noinline)) static void report(const struct launch *launch, const 
 		.parent_pid = launch->spawns ? getpid() : getppid(),
 		.obstacle = obstacle,
 		.spawned = launch->spawns,
+		.from_other_thread = !launch->spawns && tk_syscall(SYS_gettid) != getpid(),
 	};
 	memcpy(message.path, path, strnlen(path, sizeof message.path - 1));
 	tk_message_set_command(&message, launch->argv);
