@@ -35,6 +35,7 @@ prepare_thread(const pthread_attr_t *attributes, void *routine, void *argument)
 	const struct tk_agent_thread *creator = tk_session.is_late ? tk_join_now() : tk_this_thread;
 	thread->lacks_perf = creator ? creator->lacks_perf : tk_session.is_late;
 	thread->starting = true;
+	thread->created_ns = tk_now_ns();
 	thread->routine = routine;
 	thread->argument = argument;
 

@@ -78,6 +78,29 @@ static void read_name_of(pid_t tid, char name[TK_COMM_BYTES])
 	tk_syscall(SYS_close, fd);
 }
 
+// A thread starts by waiting for a CPU, which belongs to its life.
+static uint64_t ready_so_far_ns(const struct tk_agent_thread *thread,
+				const struct tk_thread_record *start)
+{
+	if (thread->tid != tk_session.pid)
+		return start->time_ns - TK_MIN(thread->created_ns + start->cpu_ns, start->time_ns);
+	char line[64] = "";
+	long fd = tk_syscall(SYS_openat, AT_FDCWD, "/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+	tk_syscall(SYS_read, fd, line, sizeof line - 1);
+	tk_syscall(SYS_close, fd);
+	uint64_t ready_ns = 0;
+	for (const char *at = strchr(line, ' '); at && *++at >= '0';)
+		ready_ns = ready_ns * 10 + (uint64_t)(*at - '0');
+	return ready_ns;
+}
+
+static uint64_t count_own_sleeps(void)
+{
+	struct rusage usage = {0};
+	return tk_syscall(SYS_getrusage, RUSAGE_THREAD, &usage) ? UINT64_MAX
+								: (uint64_t)usage.ru_nvcsw;
+}
+
 static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16_t flags)
 {
 	struct tk_slot *slot = thread->slot;
@@ -89,6 +112,11 @@ static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16
 	record->time_ns = tk_now_ns();
 	record->cpu_ns = thread->cpu_ns = tk_clock_ns(tk_cpu_clock_of(thread->tid));
 	record->events_head = slot->events.head;
+	record->calls_head = slot->calls.head;
+	if (kind == TK_RECORD_THREAD_END)
+		record->sleeps = count_own_sleeps();
+	else
+		record->ready_ns = flags & TK_THREAD_ADOPTED ? 0 : ready_so_far_ns(thread, record);
 	record->tid = thread->tid;
 	if (thread == tk_this_thread)
 		tk_syscall(SYS_prctl, PR_GET_NAME, record->name);
@@ -106,6 +134,7 @@ static void begin_sampling(struct tk_agent_thread *thread, bool adopted)
 		return;
 	if (tk_pool_renew(thread)) {
 		tk_labels_begin(thread);
+		tk_calls_begin(thread);
 		thread->armed = write_boundary(thread, TK_RECORD_THREAD_START,
 					       adopted ? TK_THREAD_ADOPTED : 0);
 	}
@@ -152,6 +181,7 @@ static void detach(void *value)
 	if (atomic_exchange(&thread->armed, false) && tk_recording())
 		write_boundary(thread, TK_RECORD_THREAD_END, 0);
 	tk_this_thread = NULL;
+	thread->calls.idle = false;
 	bool is_free = tk_signal_stack_remove(thread);
 	thread->tid = 0;
 	tk_thread_unlock(thread);

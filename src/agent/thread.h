@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "agent/calls.h"
 #include "agent/labels.h"
 #include "agent/session.h"
 
@@ -25,6 +26,7 @@ struct tk_agent_thread {
 	void *(*routine)(void *);
 	void *argument;
 	size_t stack_bytes;
+	uint64_t created_ns;
 	bool trap_blocked;
 
 	_Atomic bool starting; // From pthread_create until the thread runs.
@@ -57,6 +59,7 @@ struct tk_agent_thread {
 	_Atomic bool writing_event;
 	uint64_t spans; // How many have been opened, in all the threads that it has served.
 	struct tk_thread_labels labels;
+	struct tk_thread_calls calls;
 };
 
 // NULL in a thread that the agent does not know.

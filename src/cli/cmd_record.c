@@ -23,6 +23,8 @@ enum {
 	OPTION_RATE = TK_FIRST_LONG_KEY,
 	OPTION_DURATION,
 	OPTION_PID,
+	OPTION_THREADS,
+	OPTION_JANK,
 	OPTION_SAMPLER,
 	OPTION_STACK_BYTES,
 	OPTION_WAIT_CHILDREN,
@@ -42,6 +44,10 @@ static const struct argp_option options[] = {
 	 "Attach to a running process, or several with commas, until Ctrl-C or its end"},
 	{"rate", OPTION_RATE, "HZ", 0, "Samples for each second of a thread's CPU time (1000)"},
 	{"duration", OPTION_DURATION, "T", 0, "Stop recording after T; the program runs on"},
+	{"threads", OPTION_THREADS, "FILTER", 0,
+	 "Record only these threads, and each process's main one"},
+	{"jank", OPTION_JANK, "T", 0,
+	 "Mark each turn of an event loop that takes T or more (50ms)"},
 	{"sampler", OPTION_SAMPLER, "NAME", 0,
 	 "auto, the best allowed for each process; inside (the agent, with perf events); tick (the "
 	 "agent, with the kernel's tick alone); outside (perf events, with no agent); or ptrace, "
@@ -59,7 +65,7 @@ struct settings {
 	struct tk_record_options record;
 	int64_t duration_ns; // 0 for no limit.
 	int64_t served_pid;
-	const char *pids;    // With commas; NULL unless it attaches.
+	const char *pids; // With commas; NULL unless it attaches.
 	bool waits_for_children;
 	bool opens;
 };
@@ -107,6 +113,13 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 	case OPTION_STACK_BYTES:
 		return tk_parse_integer(value, LEAST_STACK_BYTES, MOST_STACK_BYTES,
 					&settings->record.stack_bytes);
+	case OPTION_THREADS:
+		settings->record.threads = value;
+		return NULL;
+	case OPTION_JANK:
+		TK_TRY(tk_parse_time(value, &settings->record.jank_ns));
+		return settings->record.jank_ns >= TK_MS ? NULL
+							 : tk_error_usage("it must be 1ms or more");
 	case OPTION_SAMPLER:
 		return set_sampler(settings, value);
 	case OPTION_SERVE:

@@ -185,6 +185,7 @@ void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *valu
 	to->pool = tk_copy_string(copier, from->pool);
 	to->main = from->main;
 	to->named = from->named;
+	to->left_out = from->left_out;
 	to->entry = tk_copy_frame(copier, from->entry);
 	to->start_ns = from->start_ns;
 	to->end_ns = from->end_ns;

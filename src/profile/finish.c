@@ -1,4 +1,5 @@
 // Turns the rows that a producer appended into a profile that queries can rely on.
+#include "profile/idle.h"
 #include "profile/naming.h"
 #include "profile/profile.h"
 #include "profile/validate.h"
@@ -135,12 +136,28 @@ static void close_lifetimes(struct tk_profile *profile)
 	}
 }
 
+static void remove_threads_left_out(struct tk_profile *profile)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		struct tk_thread *thread = &profile->threads.items[i];
+		if (thread->left_out)
+			tk_thread_clear_events(thread);
+		else
+			profile->threads.items[kept++] = *thread;
+	}
+	profile->threads.count = kept;
+}
+
 struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 {
 	TK_TRY(tk_profile_validate(profile));
 	if (!profile->values.count)
 		tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
+	remove_threads_left_out(profile);
+	bool newly_named = profile->namings.count;
 	tk_profile_apply_namings(profile);
+	tk_profile_find_idle(profile, newly_named);
 	tk_index_release(&profile->stacks.index);
 	choose_default_category(profile);
 

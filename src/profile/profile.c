@@ -8,15 +8,18 @@ struct tk_profile *tk_profile_create(void)
 	return profile;
 }
 
+void tk_thread_clear_events(struct tk_thread *thread)
+{
+	if (thread->samples.capacity)
+		tk_samples_release(&thread->samples);
+	TK_CLEAR(thread->markers);
+	TK_CLEAR(thread->fields);
+}
+
 void tk_profile_clear_events(struct tk_profile *profile)
 {
-	for (size_t i = 0; i < profile->threads.count; i++) {
-		struct tk_thread *thread = &profile->threads.items[i];
-		if (thread->samples.capacity)
-			tk_samples_release(&thread->samples);
-		TK_CLEAR(thread->markers);
-		TK_CLEAR(thread->fields);
-	}
+	for (size_t i = 0; i < profile->threads.count; i++)
+		tk_thread_clear_events(&profile->threads.items[i]);
 	for (size_t i = 0; i < profile->counters.count; i++)
 		TK_CLEAR(profile->counters.items[i].points);
 }

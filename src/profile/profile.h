@@ -84,6 +84,7 @@ struct tk_thread {
 	tk_string_id pool; // The pool that it works in, if any.
 	bool main;
 	bool named;        // The program gave it its name; it did not just inherit one.
+	bool left_out;     // The recorder was told to pass it over. Finishing removes it.
 	tk_frame_id entry; // The function that it was started on; may be none.
 	int64_t start_ns;
 	int64_t end_ns; // TK_NO_TIME, until the profile is finished, if it lives on.
@@ -162,6 +163,7 @@ TK_MUST_USE struct tokay_error *tk_profile_finish(struct tk_profile *profile);
 // Drops all samples, markers and counter points, and keeps the rest. A recorder calls it after
 // each write, so that its memory follows the distinct stacks alone.
 void tk_profile_clear_events(struct tk_profile *profile);
+void tk_thread_clear_events(struct tk_thread *thread);
 
 // Adds a warning, unless the profile has it already.
 void tk_profile_warn(struct tk_profile *profile, const char *format, ...) TK_PRINTF(2, 3);

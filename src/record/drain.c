@@ -3,6 +3,7 @@
 
 #include "record/clock.h"
 #include "record/threads.h"
+#include "record/waits/calls.h"
 #include "record/waits/waits.h"
 
 // What one slot's records are read with.
@@ -85,6 +86,8 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 	struct tk_recorded_process *process = drain->image->process;
 	struct tk_slot_reader *slot = drain->slot;
 	read_events(drain, TK_MIN(boundary->events_head, tk_ring_head(&slot->events)));
+	tk_calls_read(recording, drain->image, slot,
+		      TK_MIN(boundary->calls_head, tk_ring_head(&slot->calls)));
 	int64_t time_ns = tk_recording_time(recording, boundary->time_ns);
 	char name[TK_COMM_BYTES + 1];
 	terminate(name, boundary->name);
@@ -92,6 +95,7 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 	if (boundary->record.kind == TK_RECORD_THREAD_END && slot->thread) {
 		tk_thread_rename(recording, slot->thread, name, false);
 		tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
+		tk_waits_note_sleeps(slot->thread, boundary->sleeps);
 	}
 	end_thread(drain, time_ns);
 	if (boundary->record.kind == TK_RECORD_THREAD_END)
@@ -106,8 +110,10 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 		int64_t cpu_ns = (int64_t)TK_MIN(boundary->cpu_ns, (uint64_t)TK_MAX_TIME_NS);
 		bool adopted = boundary->record.flags & TK_THREAD_ADOPTED;
 		int64_t earlier_ns = adopted ? 0 : TK_MIN(cpu_ns, time_ns);
+		int64_t ready_ns =
+			(int64_t)TK_MIN(boundary->ready_ns, (uint64_t)(time_ns - earlier_ns));
 		slot->thread = tk_thread_begin(recording, process, boundary->tid, name,
-					       (time_ns - earlier_ns) / TK_US * TK_US,
+					       (time_ns - earlier_ns - ready_ns) / TK_US * TK_US,
 					       cpu_ns - earlier_ns);
 	}
 	slot->thread->slot = slot->slot;
@@ -182,6 +188,7 @@ static void drain_slot(struct drain *drain)
 	struct tk_slot_reader *slot = drain->slot;
 	struct tk_profile *profile = drain->recording->profile;
 	// In this order, every event that is seen belongs to a thread whose start is seen too.
+	uint64_t calls_limit = tk_ring_head(&slot->calls);
 	uint64_t events_limit = tk_ring_head(&slot->events);
 	uint64_t samples_limit = tk_ring_head(&slot->samples);
 
@@ -198,6 +205,7 @@ static void drain_slot(struct drain *drain)
 			slot->samples.damaged = true;
 	}
 	read_events(drain, events_limit);
+	tk_calls_read(drain->recording, drain->image, slot, calls_limit);
 	int64_t last_seen_ns;
 	if (slot->adopted && slot->thread && !drain->image->shared->exit_ns &&
 	    tk_waits_has_gone(slot->thread, &last_seen_ns))

@@ -4,6 +4,7 @@
 #include "record/clock.h"
 #include "record/pauses.h"
 #include "record/renewal.h"
+#include "record/thread_choice.h"
 
 #define SNAPSHOT_SPACING_NS (10 * TK_SECOND)
 #define SHORTEST_PART_NS (100 * TK_MS)
@@ -121,6 +122,7 @@ static struct tokay_error *write_out(struct tk_flight *flight, bool all)
 	struct tk_recording *recording = flight->recording;
 	struct tk_profile *profile = recording->profile;
 	profile->duration_ns = recording->now_ns;
+	tk_choose_threads(recording);
 	tk_pauses_apply(&flight->pauses, recording, all);
 	take(flight,
 	     tk_snapshots_watch(flight->snapshots, tk_tape_path(flight->tape), profile, all));

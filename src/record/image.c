@@ -94,6 +94,7 @@ void tk_image_find_slots(struct tk_image *image)
 				.samples = {&slot->samples, slot->sample_data,
 					    TK_SAMPLE_RING_BYTES},
 				.events = {&slot->events, slot->event_data, TK_EVENT_RING_BYTES},
+				.calls = {&slot->calls, slot->call_data, TK_CALL_RING_BYTES},
 			};
 			TK_PUSH(image->slots, reader);
 		}

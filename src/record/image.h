@@ -12,6 +12,7 @@ struct tk_slot_reader {
 	struct tk_slot *slot;
 	struct tk_ring_reader samples;
 	struct tk_ring_reader events;
+	struct tk_ring_reader calls;
 	struct tk_recorded_thread *thread; // NULL between two threads.
 	// The last stack that it sent, outermost first, and each frame's row in the stack table.
 	TK_ARRAY(tk_frame_id) frames;

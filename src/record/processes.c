@@ -13,8 +13,10 @@
 #include "record/fate.h"
 #include "record/outside/outside.h"
 #include "record/outside/tasks.h"
+#include "record/process_counters.h"
 #include "record/threads.h"
 #include "record/trap_handover.h"
+#include "record/waits/calls.h"
 #include "record/waits/waits.h"
 #include "wire/program.h"
 
@@ -69,6 +71,7 @@ static struct tk_recorded_thread *end_image(struct tk_recording *recording,
 			tk_thread_end(recording, process->threads.items[at], time_ns);
 	if (kept) {
 		tk_thread_settle(recording, kept, time_ns, true);
+		tk_calls_end_image(kept, time_ns);
 		kept->entry = TK_NO_STACK;
 	}
 	return kept;
@@ -217,6 +220,7 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 		time_ns = exit_ns ? tk_recording_time(recording, exit_ns) : recording->now_ns;
 	if (process->gone)
 		tk_mark_fatal_signal(recording, process, time_ns);
+	tk_process_counters_end(recording, process, time_ns);
 	end_image(recording, process, time_ns, false);
 	struct tk_process *row = tk_process_row(recording, process);
 	row->end_ns = TK_MAX(time_ns, row->start_ns);
@@ -240,6 +244,7 @@ void tk_processes_drain(struct tk_recording *recording)
 			continue;
 		}
 		recording->processes.items[kept++] = process;
+		tk_process_counters_poll(recording, process);
 		for (size_t k = 0; k < process->threads.count; k++)
 			tk_thread_settle(recording, process->threads.items[k], recording->now_ns,
 					 false);

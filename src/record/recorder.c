@@ -14,8 +14,10 @@
 #include "record/outside/outside.h"
 #include "record/processes.h"
 #include "record/requests.h"
+#include "record/thread_choice.h"
 #include "record/waits/waits.h"
 
+#define DEFAULT_JANK_NS (50 * TK_MS)
 #define WRITE_PERIOD_NS (500 * TK_MS)
 // How long the time between two looks at a thread is left open to correction.
 #define WAITS_HELD_NS (200 * TK_MS)
@@ -88,7 +90,9 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recorder->stop_socket = options->stop_socket;
 	recording->profile = tk_profile_create();
 	recording->namer = tk_namer_create(NULL);
-	tk_waits_create(recording);
+	tk_waits_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
+	if (options->threads)
+		TK_TRY(tk_thread_filter_create(options->threads, &recording->thread_filter));
 	tk_outside_create(recording, options->sampler == TK_SAMPLER_PTRACE,
 			  (uint32_t)options->stack_bytes);
 	describe(recording->profile, options);
@@ -122,6 +126,7 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 	stop(recorder);
 	tk_flight_destroy(recorder->flight);
 	tk_tape_destroy(recorder->tape);
+	tk_thread_filter_destroy(recorder->recording.thread_filter);
 	tk_waits_destroy(&recorder->recording);
 	tk_namer_destroy(recorder->recording.namer);
 	tk_profile_destroy(recorder->recording.profile);
@@ -290,6 +295,7 @@ struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_
 		name_survivors(recording);
 	stop(recorder);
 	tell_what_was_missed(recording);
+	tk_tell_unmatched_filter(recording);
 
 	// The samples are safe before the wait for names, which may be long.
 	struct tokay_error *error = tk_flight_write(recorder->flight);

@@ -15,6 +15,8 @@ struct tk_record_options {
 	const char *output;  // NULL to record to memory.
 	const char *command; // For the file's description.
 	int64_t rate_hz;
+	int64_t jank_ns;     // 0 for the default.
+	const char *threads; // A FILTER; NULL for all.
 	enum tk_sampler sampler;
 	bool attaches;       // No process will have an agent.
 	int64_t stack_bytes; // What the outside sampler copies; 0 for the usual.

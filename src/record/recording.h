@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "profile/profile.h"
+#include "profile/thread_filter.h"
 #include "record/ledger.h"
 #include "record/namer.h"
 #include "record/outside/thread_state.h"
@@ -15,6 +16,8 @@ struct tk_recording {
 	struct tk_profile *profile;
 	struct tk_namer *namer;
 	struct tk_waits *waits;
+	struct tk_thread_filter *thread_filter; // NULL takes every thread.
+	bool filter_matched;
 	struct tk_outside *outside;
 	struct tk_settings settings;
 	int64_t origin_ns; // CLOCK_MONOTONIC at the profile's time 0.
@@ -38,6 +41,7 @@ struct tk_recorded_process {
 	bool gone;
 	bool attached; // The user named it by its id.
 	uint64_t image_id;
+	struct tk_process_counters *counters;
 	struct tk_watched_process *watched;   // See record/waits.
 	struct tk_followed_process *followed; // See record/outside; NULL if it has an agent.
 	struct tk_image *image;               // NULL if its program has no agent.

@@ -5,28 +5,13 @@
 #include "record/image.h"
 #include "record/libraries.h"
 #include "record/outside/outside.h"
-#include "record/waits/look.h"
+#include "record/process_counters.h"
 #include "record/waits/waits.h"
+#include "record/waits/watched.h"
 
 void tk_recording_flush(struct tk_recording *recording)
 {
 	tk_waits_flush(recording, 0);
-}
-
-static void carry_look(struct tk_look *look, struct tk_copier *carry)
-{
-	look->wait = tk_copy_stack(carry, look->wait);
-	look->ran = tk_copy_stack(carry, look->ran);
-}
-
-static void carry_account(struct tk_account *account, struct tk_copier *carry)
-{
-	for (size_t i = 0; i < account->looks.count; i++)
-		carry_look(&account->looks.items[i], carry);
-	for (size_t i = 0; i < account->calls.count; i++)
-		account->calls.items[i].stack = tk_copy_stack(carry, account->calls.items[i].stack);
-	carry_look(&account->brief, carry);
-	account->unsampled = tk_copy_stack(carry, account->unsampled);
 }
 
 static void carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
@@ -34,12 +19,13 @@ static void carry_thread(struct tk_recorded_thread *thread, struct tk_copier *ca
 	thread->row = carry->thread_rows.items[thread->row];
 	thread->first_name = tk_copy_string(carry, thread->first_name);
 	thread->entry = tk_copy_stack(carry, thread->entry);
-	carry_account(&thread->watched->account, carry);
+	tk_waits_carry_thread(thread, carry);
 }
 
 static void carry_process(struct tk_recorded_process *process, struct tk_copier *carry)
 {
 	process->row = carry->process_rows.items[process->row];
+	tk_process_counters_carry(process, carry);
 	if (process->image)
 		tk_image_carry(process->image, carry);
 	for (size_t i = 0; i < process->threads.count; i++)

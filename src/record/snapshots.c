@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "profile/loop_calls.h"
 #include "record/clock.h"
 
 #define SUFFIX ".tokay"
@@ -55,10 +56,16 @@ struct tk_snapshot *tk_snapshots_next(struct tk_snapshots *snapshots, const char
 }
 
 static void look_at(struct tk_snapshots *snapshots, const struct tk_profile *profile,
-		    const struct tk_marker *marker)
+		    const struct tk_thread *thread, const struct tk_marker *marker)
 {
 	const char *name = tk_string(profile, marker->name);
 	int64_t length_ns = marker->end_ns == TK_NO_TIME ? 0 : marker->end_ns - marker->start_ns;
+	struct tk_loop_calls run;
+	if (!strcmp(name, TK_LOOP_CALLS_NAME) && tk_loop_calls_get(thread, marker, &run) &&
+	    run.turn_ns >= run.jank_ns) {
+		name = TK_JANK_NAME;
+		length_ns = run.turn_ns;
+	}
 	for (size_t i = 0; i < snapshots->options->triggers.count; i++) {
 		const struct tk_trigger *trigger = &snapshots->options->triggers.items[i];
 		if ((trigger->longer_than_ns && length_ns <= trigger->longer_than_ns) ||
@@ -80,7 +87,8 @@ struct tk_snapshot *tk_snapshots_watch(struct tk_snapshots *snapshots, const cha
 {
 	for (size_t t = 0; snapshots->options->triggers.count && t < profile->threads.count; t++)
 		for (size_t i = 0; i < profile->threads.items[t].markers.count; i++)
-			look_at(snapshots, profile, &profile->threads.items[t].markers.items[i]);
+			look_at(snapshots, profile, &profile->threads.items[t],
+				&profile->threads.items[t].markers.items[i]);
 	if (!snapshots->reason || (!now && profile->duration_ns < snapshots->next_ns))
 		return NULL;
 

@@ -79,6 +79,7 @@ struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
 	struct tk_thread *row = tk_thread_row(recording, thread);
 	row->main = own_tid == process->own_pid;
 	row->named = false;
+	row->left_out = recording->thread_filter && !row->main;
 	row->start_ns = time_ns;
 	tk_waits_begin_thread(recording, thread);
 	tk_log(TK_LOG_VERBOSE, "thread %d (%s) of process %d added", (int)row->tid, name,

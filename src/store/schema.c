@@ -83,7 +83,7 @@ static const struct tk_member thread_members[] = {
 	MEMBER(4, struct tk_thread, name, PLAIN),     MEMBER(5, struct tk_thread, pool, PLAIN),
 	MEMBER(6, struct tk_thread, main, BOOL),      MEMBER(7, struct tk_thread, named, BOOL),
 	MEMBER(8, struct tk_thread, entry, OPTIONAL), MEMBER(9, struct tk_thread, start_ns, PLAIN),
-	MEMBER(10, struct tk_thread, end_ns, PLAIN),
+	MEMBER(10, struct tk_thread, end_ns, PLAIN),  MEMBER(11, struct tk_thread, left_out, BOOL),
 };
 
 static const struct tk_member counter_members[] = {

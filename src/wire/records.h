@@ -45,7 +45,12 @@ struct tk_thread_record {
 	uint64_t time_ns;
 	uint64_t cpu_ns;      // The thread's CPU clock.
 	uint64_t events_head; // Where the event ring stood.
-	int32_t tid;          // In the process's own pid namespace.
+	uint64_t calls_head;
+	union {
+		uint64_t ready_ns; // At its start: how long it has waited for a CPU so far.
+		uint64_t sleeps;   // At its end: how often it has given up the CPU.
+	};
+	int32_t tid; // In the process's own pid namespace.
 	char name[TK_COMM_BYTES];
 };
 

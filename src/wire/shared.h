@@ -16,6 +16,7 @@ enum {
 	TK_PATH_POOL_BYTES = 512 * 1024,
 	TK_SAMPLE_RING_BYTES = 256 * 1024,
 	TK_EVENT_RING_BYTES = 512 * 1024,
+	TK_CALL_RING_BYTES = 256 * 1024,
 };
 
 enum tk_module_kind {
@@ -41,6 +42,9 @@ struct tk_slot {
 	_Alignas(TK_PAGE_BYTES) struct tk_ring samples;
 	// Written outside the handler.
 	struct tk_ring events;
+	struct tk_ring calls; // See wire/calls.h.
+	_Atomic bool in_call; // The last of those is under way.
+	_Atomic bool idle;    // The program has said that the thread's waits are for work.
 	// The last words of a thread that its process's exit or exec will end, in any thread's
 	// hand.
 	_Atomic int32_t final_tid;
@@ -52,6 +56,7 @@ struct tk_slot {
 
 	_Alignas(TK_PAGE_BYTES) uint8_t sample_data[TK_SAMPLE_RING_BYTES];
 	uint8_t event_data[TK_EVENT_RING_BYTES];
+	uint8_t call_data[TK_CALL_RING_BYTES];
 };
 
 // What a seccomp filter of the program's has taken from the recording.

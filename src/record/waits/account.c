@@ -123,6 +123,12 @@ static struct tk_timed_calls clip(const struct window *window, struct tk_timed_c
 		calls.count == 1 || end_ns == start_ns
 			? end_ns - start_ns
 			: share(calls.inside_ns, end_ns - start_ns, calls.end_ns - calls.start_ns);
+	// A signal handler that has interrupted the call, or jumped out of it, waits elsewhere.
+	const struct tk_look *to = window->to;
+	if (is_waiting(to) && !to->polls && calls.count == 1 &&
+	    calls.start_ns < to->time_ns - TK_MS && calls.end_ns > to->time_ns &&
+	    (!is_waiting(window->from) || !window->from->polls))
+		calls.inside_ns = 0;
 	calls.start_ns = start_ns;
 	calls.end_ns = end_ns;
 	return calls;
@@ -184,20 +190,20 @@ static const struct tk_look *nearest_brief_wait(struct window *window)
 static void pay_calls(struct window *window, bool waits_elsewhere)
 {
 	int64_t inside_ns = 0, wakings = 0;
+	int64_t all_ready_ns = window->to->ready_ns - window->from->ready_ns;
 	FOR_EACH_CALL(window, calls)
 	{
 		inside_ns += clip(window, *calls).inside_ns;
-		if (calls->end_ns <= window->to->time_ns &&
-		    calls->end_ns - calls->start_ns >= SHORTEST_SLEEP_NS) {
-			wakings += calls->count;
+		if (calls->end_ns > window->to->time_ns)
+			continue;
+		wakings += TK_MIN(calls->inside_ns / SHORTEST_SLEEP_NS, (int64_t)calls->count);
+		if (calls->inside_ns >= all_ready_ns / 2)
 			window->woke_in = calls->stack;
-		}
 	}
 	window->account->sleeps_explained += (uint64_t)wakings;
 	int64_t turns = (int64_t)(window->to->turns - window->from->turns);
 	int64_t ready_ns = waits_elsewhere && turns > 0
-				   ? share(window->to->ready_ns - window->from->ready_ns,
-					   TK_MIN(wakings, turns), turns)
+				   ? share(all_ready_ns, TK_MIN(wakings, turns), turns)
 				   : 0;
 	int64_t amount_ns = TK_MIN(owed_ns(window), inside_ns - ready_ns);
 	FOR_EACH_CALL(window, calls)
@@ -299,8 +305,13 @@ static void settle_window(struct window *window, int64_t slack_ns)
 	if (first)
 		window->woke_in = from->wait;
 	pay_calls(window, first || second || brief);
-	pay_witnesses(window, first, second);
-	pay_rest(window, brief, slack_ns);
+	// Two looks that are far apart by accident stand for nothing in between.
+	bool blind = to->after_stall && to->turns - from->turns + (first && second) > 1;
+	if (!blind)
+		pay_witnesses(window, first, second);
+	else
+		account->missed_until_ns = TK_MAX(account->missed_until_ns, to->time_ns);
+	pay_rest(window, blind ? NULL : brief, slack_ns);
 	pay_ready(window);
 	if (to->turns != from->turns)
 		window->woke_in = TK_NO_STACK;

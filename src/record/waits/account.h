@@ -16,7 +16,8 @@ struct tk_look {
 	tk_stack_id wait;  // None if it was running or ready.
 	tk_stack_id ran;   // The running sample next to it; may be none.
 	bool idle;         // The program has said that this wait is for work.
-	bool polls;        // The wait may be one of the logged calls.
+	bool after_stall;  // The recorder was held up since the last look.
+	bool polls;        // The wait is in a call that the agent times.
 };
 
 // One or more calls of poll or its kin, with one stack, that the agent has timed.

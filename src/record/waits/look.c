@@ -9,6 +9,7 @@
 
 #include "record/clock.h"
 #include "record/threads.h"
+#include "wire/shared.h"
 
 #define HIDDEN_NAME "(hidden wait)"
 
@@ -84,6 +85,27 @@ static bool is_loop_call(long number)
 	       number == SYS_epoll_pwait2;
 }
 
+static void note_site(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      tk_stack_id stack)
+{
+	const struct tk_remote_stack *taken = &recording->waits->stacks.last;
+	if (taken->frames.count)
+		tk_call_sites_enter(
+			&thread->watched->sites,
+			(struct tk_loop_calls){.start_ns = recording->now_ns,
+					       .stack = stack,
+					       .source = TK_LOOP_SEEN,
+					       .sp = (int64_t)taken->frames.items[0].cfa});
+	thread->watched->in_seen_call = true;
+}
+
+void tk_look_extend_site(struct tk_recorded_thread *thread)
+{
+	const struct tk_look *last = tk_account_last_look(&thread->watched->account);
+	if (thread->watched->in_seen_call && last->wait.i != TK_NONE)
+		tk_call_sites_leave(&thread->watched->sites, last->wait, last->time_ns);
+}
+
 // Fills in where the thread waits, if it does, and brings `counts` up to date.
 static enum tk_remote_state find_wait(struct tk_recording *recording,
 				      struct tk_recorded_thread *thread,
@@ -94,6 +116,10 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (!process->space)
 		process->space = tk_address_space_create(tk_wait_stacks_binaries(stacks),
 							 thread->process->pid);
+	// If the thread turns out not to have run meanwhile, these go with its wait.
+	bool in_call = thread->slot && thread->slot->in_call;
+	look->idle = thread->slot && thread->slot->idle;
+	thread->watched->in_seen_call = false;
 	enum tk_remote_state state = tk_remote_stack_read_after(&stacks->last, process->space,
 								&thread->watched->remote, *counts);
 	if (stacks->last.schedstat.turns)
@@ -106,10 +132,13 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 		state = TK_REMOTE_WOKE;
 	if (state == TK_REMOTE_WAITING) {
 		look->wait = tk_wait_stacks_intern(stacks, recording, process->space);
-		look->polls = is_loop_call(stacks->last.syscall);
+		bool polls = is_loop_call(stacks->last.syscall);
+		look->polls = polls && in_call;
+		if (polls && !in_call)
+			note_site(recording, thread, look->wait);
 	} else if (state == TK_REMOTE_HIDDEN) {
 		look->wait = hidden_stack(recording, thread);
-		look->polls = true;
+		look->polls = in_call;
 	}
 	return state;
 }
@@ -137,6 +166,7 @@ static void extend_wait(struct tk_account *account, int64_t time_ns)
 	look.asleep_ns += time_ns - look.time_ns;
 	look.time_ns = time_ns;
 	look.ran = TK_NO_STACK;
+	look.after_stall = false;
 	if (look.wait.i != TK_NONE)
 		tk_account_add_look(account, look);
 }
@@ -166,7 +196,13 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 		return 0;
 	}
 
-	struct tk_look look = {.wait = TK_NO_STACK, .ran = TK_NO_STACK};
+	tk_look_extend_site(thread);
+	struct tk_look look = {
+		.wait = TK_NO_STACK,
+		.ran = TK_NO_STACK,
+		.after_stall = tk_account_last_look(&watched->account)->time_ns <
+			       recording->waits->stall_end_ns,
+	};
 	enum tk_remote_state state = find_wait(recording, thread, &counts, &look);
 	look.time_ns = watched->looked_ns = watched->changed_ns =
 		tk_recording_elapsed_ns(recording);

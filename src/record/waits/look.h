@@ -9,6 +9,9 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 // Notes that the thread, if it was last seen waiting, still was at its process's `quiet_ns`.
 void tk_look_extend(struct tk_recorded_thread *thread);
 
+// If its last wait is in a poll that no agent has timed, notes that the call lasted that long.
+void tk_look_extend_site(struct tk_recorded_thread *thread);
+
 // Brings its account's count of sleeps up to date. False if the thread has gone.
 bool tk_look_count_sleeps(struct tk_recorded_thread *thread);
 

@@ -8,6 +8,8 @@
 #include "record/waits/waits.h"
 
 #define LONGEST_PAUSE_NS (10 * TK_MS)
+// Rounds that are further apart than this were held up.
+#define STALL_NS (400 * TK_MS)
 // A thread is lively for this long after it was seen in a wait that only looks can time.
 #define LIVELY_NS (200 * TK_MS)
 // What may be spent at once, and so what a short recording can have on top.
@@ -150,11 +152,25 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 	watched->others_ns = TK_MAX(watched->others_ns, others_ns);
 }
 
+static void note_stall(struct tk_recording *recording)
+{
+	struct tk_waits *waits = recording->waits;
+	if (waits->round_ns && recording->now_ns - waits->round_ns > STALL_NS) {
+		waits->stall_end_ns = recording->now_ns;
+		tk_profile_warn(
+			recording->profile,
+			"tokay was held up at times; waits that began or ended meanwhile are "
+			"under " TK_UNSAMPLED_NAME);
+	}
+	waits->round_ns = recording->now_ns;
+}
+
 void tk_waits_look(struct tk_recording *recording, bool at_all)
 {
 	struct tk_waits *waits = recording->waits;
 	struct round round = {recording, at_all, .pause_ns = TK_SECOND};
 	tk_recording_read_clock(recording);
+	note_stall(recording);
 	pay(&round, NULL);
 	// Every process gets its turn in a round, or none does.
 	bool busy =

@@ -7,9 +7,10 @@
 // A running sample further off says nothing of where the thread was kept from the CPU.
 #define NEIGHBOURING_NS (100 * TK_MS)
 
-void tk_waits_create(struct tk_recording *recording)
+void tk_waits_create(struct tk_recording *recording, int64_t jank_ns)
 {
 	recording->waits = TK_NEW(struct tk_waits, 1);
+	recording->waits->jank_ns = jank_ns;
 }
 
 void tk_waits_destroy(struct tk_recording *recording)
@@ -39,6 +40,8 @@ void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_th
 	thread->watched = TK_NEW(struct tk_watched_thread, 1);
 	*thread->watched = (struct tk_watched_thread){
 		.remote = {thread->tid, -1, -1},
+		.sites = {.jank_ns = recording->waits->jank_ns, .sure_since_ns = start_ns},
+		.last_call = {.stack = TK_NO_STACK},
 		.ready_origin_ns = -1,
 		.looked_ns = -1,
 		.changed_ns = start_ns,
@@ -46,6 +49,12 @@ void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_th
 		.gone = !thread->tid,
 	};
 	tk_account_open(&thread->watched->account, start_ns);
+}
+
+void tk_waits_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps)
+{
+	thread->watched->account.sleeps = sleeps;
+	thread->watched->knows_sleeps = true;
 }
 
 // Ready time is charged to the running sample that ends it, or else the one before.
@@ -81,8 +90,12 @@ static void prepare(struct tk_recording *recording, struct tk_recorded_thread *t
 				 tk_profile_synthetic_frame(profile, TK_UNSAMPLED_NAME));
 }
 
-static void hand_over(struct tk_recording *recording, struct tk_recorded_thread *thread)
+static void hand_over(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      int64_t time_ns)
 {
+	tk_look_extend_site(thread);
+	tk_call_sites_flush(&thread->watched->sites, recording->profile,
+			    tk_thread_row(recording, thread), time_ns);
 	struct tk_account *account = &thread->watched->account;
 	for (size_t i = 0; i < account->samples.count; i++)
 		tk_recording_add_sample(recording, thread, account->samples.items[i].sample,
@@ -94,15 +107,14 @@ void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thre
 {
 	struct tk_watched_thread *watched = thread->watched;
 	const struct tk_thread *row = tk_thread_row(recording, thread);
-	if (watched->looked_ns < 0)
+	if (!watched->knows_sleeps && !tk_look_count_sleeps(thread) && watched->looked_ns < 0)
 		watched->account.sleeps = UINT64_MAX;
-	else if (watched->ran_since_flush)
-		tk_look_count_sleeps(thread);
 	prepare(recording, thread);
 	tk_account_close(&watched->account, row->end_ns,
 			 row->end_ns - row->start_ns - thread->ledger.charged_ns);
-	hand_over(recording, thread);
+	hand_over(recording, thread, row->end_ns);
 
+	tk_call_sites_release(&watched->sites);
 	tk_look_close_files(recording->waits, watched);
 	tk_account_release(&watched->account);
 	free(TK_TAKE(thread->watched));
@@ -128,7 +140,7 @@ void tk_waits_flush(struct tk_recording *recording, int64_t held_ns)
 			watched->recent_cpu_ns /= 2;
 			prepare(recording, thread);
 			tk_account_settle(&watched->account, recording->now_ns - held_ns);
-			hand_over(recording, thread);
+			hand_over(recording, thread, recording->now_ns);
 		}
 	}
 }
@@ -142,4 +154,25 @@ bool tk_waits_has_gone(const struct tk_recorded_thread *thread, int64_t *last_se
 {
 	*last_seen_ns = tk_account_last_look(&thread->watched->account)->time_ns;
 	return thread->tid && thread->watched->gone;
+}
+
+static void carry_stack(tk_stack_id *stack, struct tk_copier *carry)
+{
+	*stack = tk_copy_stack(carry, *stack);
+}
+
+void tk_waits_carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
+{
+	struct tk_watched_thread *watched = thread->watched;
+	struct tk_account *account = &watched->account;
+	for (size_t i = 0; i < account->looks.count; i++) {
+		carry_stack(&account->looks.items[i].wait, carry);
+		carry_stack(&account->looks.items[i].ran, carry);
+	}
+	for (size_t i = 0; i < account->calls.count; i++)
+		carry_stack(&account->calls.items[i].stack, carry);
+	for (size_t i = 0; i < watched->sites.all.count; i++)
+		carry_stack(&watched->sites.all.items[i].run.stack, carry);
+	carry_stack(&account->brief.wait, carry);
+	carry_stack(&watched->last_call.stack, carry);
 }

@@ -2,9 +2,11 @@
 // No thread is stopped or signalled for it.
 #pragma once
 
+#include "profile/copy.h"
+#include "record/recording.h"
 #include "record/waits/stacks.h"
 
-void tk_waits_create(struct tk_recording *recording);
+void tk_waits_create(struct tk_recording *recording, int64_t jank_ns);
 // All processes must have ended.
 void tk_waits_destroy(struct tk_recording *recording);
 
@@ -12,6 +14,8 @@ void tk_waits_destroy(struct tk_recording *recording);
 struct tk_wait_stacks *tk_waits_stacks(struct tk_recording *recording);
 
 void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
+// The thread itself has said how often it has given up the CPU.
+void tk_waits_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps);
 // Its row has its end, and its ledger is settled.
 void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 void tk_waits_end_process(struct tk_recorded_process *process);
@@ -31,3 +35,6 @@ bool tk_waits_has_gone(const struct tk_recorded_thread *thread, int64_t *last_se
 
 // Whether the thread has been seen to run since the last flush.
 bool tk_waits_has_run(const struct tk_recorded_thread *thread);
+
+// See record/renewal.h.
+void tk_waits_carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry);

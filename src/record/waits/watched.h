@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/waits/account.h"
+#include "record/waits/sites.h"
 #include "record/waits/stacks.h"
 
 // CPU time that the recorder may spend on looks.
@@ -15,6 +16,9 @@ struct tk_waits {
 	struct tk_allowance busy;    // For threads that use the CPU, and main threads.
 	struct tk_allowance resting; // For the others.
 	int64_t due_ns;              // When the next look is wanted.
+	int64_t round_ns;            // When the last round was.
+	int64_t stall_end_ns;        // When the recorder last came back from being held up.
+	int64_t jank_ns;
 	size_t files_open;
 };
 
@@ -31,12 +35,17 @@ struct tk_watched_process {
 struct tk_watched_thread {
 	struct tk_remote_thread remote;
 	struct tk_account account;
+	struct tk_call_sites sites;
+	struct tk_loop_calls last_call; // What the agent last sent with a stack.
+	int64_t last_call_ns;
 	struct tk_schedstat counts; // As of the last look.
 	int64_t ready_origin_ns;    // What the kernel had counted before its start; -1 if unknown.
 	int64_t looked_ns;          // -1 before the first look.
 	int64_t changed_ns;         // When it was last seen to have run.
 	int64_t untimed_wait_ns;    // When it was last seen in a wait that the agent does not time.
 	int64_t recent_cpu_ns;      // Halved at each flush.
+	bool in_seen_call;          // Its last look found it in a poll that no agent has timed.
 	bool ran_since_flush;
+	bool knows_sleeps; // Its account has the final count.
 	bool gone;
 };

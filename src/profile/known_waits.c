@@ -1,0 +1,154 @@
+// The tables of known loops and pools.
+#include "profile/known_waits.h"
+
+#include "base/glob.h"
+
+// Names are globs. Distributions strip their libraries, so a rule counts frames up to a function
+// that is exported, or asks only that no other code is on the way.
+
+struct known_loop {
+	const char *function;
+	const char *wait;
+	unsigned within; // Calls from the function to the wait, all in the function's library.
+};
+
+static const struct known_loop loops[] = {
+	{"g_main_loop_run", "*poll*", 3},
+	{"g_main_context_iteration", "*poll*", 3},
+	{"g_main_context_iterate*", "*poll*", 2},
+	{"uv_run", "*epoll*", 2},
+	{"uv__io_poll", "*epoll*", 1},
+	{"uv__io_poll", "syscall", 1},
+	{"uv_run", "syscall", 2},
+};
+
+// A wait anywhere below one of these is for a job.
+static const char *const job_waits[] = {
+	"rayon_core::sleep::Sleep::sleep*",
+	"<rayon_core::sleep::Sleep>::sleep*",
+	"g_thread_pool_wait_for_new_*",
+	"node::TaskQueue<*>::BlockingPop*",
+	"v8::platform::DelayedTaskQueue::GetNext*",
+	"java.util.concurrent.ThreadPoolExecutor.getTask",
+	"java.util.concurrent.ForkJoinPool.awaitWork",
+};
+
+// So is one in a thread that has nothing on its stack but the library and libc, and, unless
+// `function` is NULL, that function.
+struct known_pool {
+	const char *library;
+	const char *function;
+};
+
+static const struct known_pool pools[] = {
+	{"libgomp*"},
+	{"libomp*"},
+	{"libiomp*"},
+	{"libtbb*"},
+	{"libglib-2*", "g_cond_wait*"},
+	{"libuv*", "uv_cond_wait"},
+	{"node", "uv_cond_wait"},
+};
+
+enum {
+	// No known wait lies further below the function that marks it.
+	NEAR_FRAMES = 24,
+};
+
+static const char *function_of(const struct tk_profile *profile, tk_stack_id stack)
+{
+	return tk_string(profile, tk_func(profile, tk_stack_frame(profile, stack)->func)->name);
+}
+
+static const char *library_of(const struct tk_profile *profile, tk_stack_id stack)
+{
+	tk_library_id library = tk_stack_frame(profile, stack)->library;
+	return library.i == TK_NONE ? "" : tk_string(profile, tk_library(profile, library)->name);
+}
+
+static bool is_label(const struct tk_profile *profile, tk_stack_id stack)
+{
+	return tk_func(profile, tk_stack_frame(profile, stack)->func)->flags & TK_FUNC_LABEL;
+}
+
+static bool is_libc(const char *library)
+{
+	return tk_glob_matches("libc.so*", library) || tk_glob_matches("libpthread*", library);
+}
+
+#define FOR_EACH_CALLER(profile, stack, wait)                \
+	for (tk_stack_id stack = (wait); stack.i != TK_NONE; \
+	     stack = (profile)->stacks.parent[stack.i])
+
+enum tk_loop_relation tk_known_loop(const struct tk_profile *profile, tk_stack_id wait)
+{
+	const char *called = "", *caller_library = NULL;
+	bool one_library = true;
+	unsigned calls = 0;
+	enum tk_loop_relation relation = TK_LOOP_UNKNOWN;
+	FOR_EACH_CALLER(profile, stack, wait)
+	{
+		const char *function = function_of(profile, stack);
+		const char *library = library_of(profile, stack);
+		if (is_label(profile, stack))
+			continue;
+		if (!caller_library && is_libc(library)) {
+			called = function;
+			calls = 1;
+			continue;
+		}
+		caller_library = caller_library ? caller_library : library;
+		one_library &= !strcmp(library, caller_library);
+		for (const struct known_loop *loop = loops; loop < loops + TK_COUNT(loops);
+		     loop++) {
+			if (!tk_glob_matches(loop->function, function))
+				continue;
+			if (one_library && calls <= loop->within &&
+			    tk_glob_matches(loop->wait, called))
+				return TK_LOOP_OWN_WAIT;
+			relation = TK_LOOP_HANDLER;
+		}
+		if (relation)
+			break;
+		calls += !tk_stack_frame(profile, stack)->inline_depth;
+	}
+	return relation;
+}
+
+static bool is_only_in(const struct tk_profile *profile, tk_stack_id wait,
+		       const struct known_pool *pool)
+{
+	bool in_library = false, in_function = !pool->function;
+	unsigned frames = 0;
+	FOR_EACH_CALLER(profile, stack, wait)
+	{
+		const char *library = library_of(profile, stack);
+		if (++frames > NEAR_FRAMES)
+			return false;
+		if (is_label(profile, stack) || is_libc(library))
+			continue;
+		if (!tk_glob_matches(pool->library, library))
+			return false;
+		in_library = true;
+		in_function =
+			in_function || tk_glob_matches(pool->function, function_of(profile, stack));
+	}
+	return in_library && in_function;
+}
+
+bool tk_is_pool_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	unsigned frames = 0;
+	FOR_EACH_CALLER(profile, stack, wait)
+	{
+		for (size_t i = 0; i < TK_COUNT(job_waits); i++)
+			if (tk_glob_matches(job_waits[i], function_of(profile, stack)))
+				return true;
+		if (++frames == NEAR_FRAMES)
+			break;
+	}
+	for (size_t i = 0; i < TK_COUNT(pools); i++)
+		if (is_only_in(profile, wait, &pools[i]))
+			return true;
+	return false;
+}

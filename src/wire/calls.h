@@ -1,0 +1,35 @@
+// The records in a thread's ring of calls: each time that it enters and leaves poll or its kin, and
+// each time that the program declares it idle. They have a ring to themselves, so that a flood of
+// markers cannot hide a loop's turns, nor a busy loop cost any markers.
+#pragma once
+
+#include "wire/ring.h"
+
+enum tk_call_kind {
+	TK_CALL_ENTER = TK_RECORD_PADDING + 1, // A tk_call_record with a stack.
+	TK_CALL_ENTER_AGAIN,                   // One without: it is as in the last.
+	TK_CALL_LEAVE,
+	TK_CALL_IDLE_BEGIN,
+	TK_CALL_IDLE_END,
+};
+
+enum tk_call_flag {
+	TK_CALL_TRUNCATED = 1 << 0,
+	TK_CALL_AFTER_LOSS = 1 << 1, // The records before it found no room.
+	TK_CALL_IDLE = 1 << 2,
+};
+
+struct tk_call_edge {
+	struct tk_record record;
+	uint64_t time_ns;
+};
+
+// Set in `object` for an epoll instance, which a loop keeps for as long as it runs.
+#define TK_OBJECT_IS_EPOLL (UINT64_C(1) << 62)
+
+struct tk_call_record {
+	struct tk_call_edge edge;
+	uint64_t sp;      // The caller's.
+	uint64_t object;  // Stands for what it waits on; 0 if that is nothing but time.
+	uint64_t codes[]; // The function called, then its callers and their labels.
+};

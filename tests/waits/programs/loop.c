@@ -1,0 +1,117 @@
+// An event loop that follows a script: loop WAIT STEP...
+//
+// WAIT is the call that the loop waits in. Each STEP is a letter and a number of milliseconds:
+//   i  the loop waits that long, which ends a turn      w  a handler works
+//   p  a handler waits in a poll of its own             s  a handler sleeps
+//   l  a handler waits for a lock                       n  that many short turns, never waiting
+// It prints "turn START END" for each turn and "work START END" for each stretch of work, in
+// milliseconds from its first wait, and then its totals.
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+
+#include "timed.h"
+
+int checked_poll(struct pollfd *fds, nfds_t count, int ms, size_t size) __asm__("__poll_chk");
+
+static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
+static int quiet[2], epoll_fd;
+static double origin_ms, idle_ms, blocked_ms;
+
+FRAME static void work(int ms)
+{
+	double start_ms = wall_ms();
+	spin(ms);
+	printf("work %f %f\n", start_ms - origin_ms, wall_ms() - origin_ms);
+}
+
+FRAME static void own_poll(int ms)
+{
+	REQUIRE(!poll(&(struct pollfd){quiet[0], POLLIN}, 1, ms));
+}
+
+FRAME static void own_sleep(int ms)
+{
+	REQUIRE(!usleep((unsigned)ms * 1000));
+}
+
+FRAME static void own_lock(int ms)
+{
+	double until_ms = clock_ms(CLOCK_REALTIME) + ms;
+	time_t seconds = (time_t)(until_ms / 1e3);
+	long ns = (long)((until_ms - (double)seconds * 1e3) * 1e6);
+	REQUIRE(pthread_mutex_timedlock(&held, &(struct timespec){seconds, ns < 0 ? 0 : ns}));
+}
+
+FRAME static void handle(char kind, int ms)
+{
+	if (kind == 'w')
+		work(ms);
+	else
+		TIMED(blocked_ms, (kind == 'p'   ? own_poll
+				   : kind == 's' ? own_sleep
+						 : own_lock)(ms));
+	STAY;
+}
+
+static inline __attribute__((always_inline)) long wait_in(const char *call, int ms)
+{
+	struct pollfd fd = {quiet[0], POLLIN};
+	struct timespec time = {ms / 1000, ms % 1000 * 1000000L};
+	struct epoll_event event;
+	if (!strcmp(call, "poll"))
+		return poll(&fd, 1, ms);
+	if (!strcmp(call, "__poll_chk"))
+		return checked_poll(&fd, 1, ms, sizeof fd);
+	if (!strcmp(call, "ppoll"))
+		return ppoll(&fd, 1, &time, NULL);
+	if (!strcmp(call, "select"))
+		return select(0, NULL, NULL, NULL, &(struct timeval){ms / 1000, ms % 1000 * 1000L});
+	if (!strcmp(call, "pselect"))
+		return pselect(0, NULL, NULL, NULL, &time, NULL);
+	if (!strcmp(call, "epoll_wait"))
+		return epoll_wait(epoll_fd, &event, 1, ms);
+	if (!strcmp(call, "epoll_pwait"))
+		return epoll_pwait(epoll_fd, &event, 1, ms, NULL);
+	REQUIRE(!strcmp(call, "raw"));
+	return syscall(SYS_epoll_pwait, epoll_fd, &event, 1, ms, NULL, 8);
+}
+
+FRAME static void run_loop(const char *call, char **steps)
+{
+	double woke_ms = 0;
+	for (int short_turns = 0; *steps; steps += !short_turns) {
+		char kind = **steps;
+		int ms = (int)strtol(*steps + 1, NULL, 10);
+		if (kind != 'i' && kind != 'n') {
+			handle(kind, ms);
+			continue;
+		}
+		if (kind == 'n') {
+			short_turns = (short_turns ? short_turns : ms) - 1;
+			spin(0.3);
+		}
+		double asleep_before_ms = asleep_ms(), now_ms = wall_ms();
+		long ready = wait_in(call, kind == 'i' ? ms : 0);
+		double back_ms = wall_ms();
+		REQUIRE(!ready);
+		idle_ms += asleep_ms() - asleep_before_ms;
+		if (woke_ms)
+			printf("turn %f %f\n", woke_ms - origin_ms, now_ms - origin_ms);
+		else
+			origin_ms = now_ms;
+		woke_ms = back_ms;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	REQUIRE(argc > 2 && !pipe(quiet) && (epoll_fd = epoll_create1(0)) >= 0);
+	pthread_mutex_lock(&held);
+	run_loop(argv[1], argv + 2);
+	printf("idle %f\nblocked %f\n", idle_ms, blocked_ms);
+	return 0;
+}
