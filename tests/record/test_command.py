@@ -16,7 +16,7 @@ def one_line(run):
 
 def test_the_summary_says_what_was_recorded_and_what_to_type(record, program):
     run = record.bare(record.tokay, "record", "-o", "my run", program("record/spin"), 200)
-    assert re.search(r"\d+ samples of 1 thread .* \d+ Hz", run.stderr)
+    assert re.search(r"\d+ samples of 1 thread .* [\d,]+ Hz", run.stderr)
     assert "spin" in run.stderr
     assert "tokay tree 'my run'" in run.stderr
 

@@ -55,7 +55,7 @@ def test_s2_through_libc_and_nested_signal_handlers(record, program, shape, call
 # Some processors never report a PLT stub's one jump; tests/unwind steps through those.
 @pytest.mark.parametrize(("shape", "library"), [("vdso", "[vdso]"), ("plt", "ld-linux")])
 def test_s2_the_vdso_and_lazy_binding(record, program, shape, library):
-    run = record(program("record/shapes"), shape, env={"LD_BIND_NOT": "1"})
+    run = record(program("record/shapes"), shape, env={"LD_BIND_NOT": "1" * (shape == "plt")})
     functions = run.json("top", "--focus", "main")["functions"]
     assert sum(row["self"] for row in functions if library in (row["library"] or "")) > 20
     assert {stack[0] for stack in run.stacks()} <= ROOTS
@@ -64,9 +64,9 @@ def test_s2_the_vdso_and_lazy_binding(record, program, shape, library):
 @pytest.mark.parametrize("function", ["no_table", "wrong_table"])
 def test_s5_without_true_tables_the_leaf_is_kept(record, program, function):
     run = record(program("record/shapes"), function)
-    # At its first and last instructions, the way to the caller can still be found.
-    cut = {stack for stack in stacks_through(run, function) if stack[-2] != "main"}
-    assert cut == {("(truncated)", function)}
+    for stack in stacks_through(run, function):
+        assert stack == ("(truncated)", function) or from_main(stack, function) == ()
+    assert run.sampled_ms(function) > 50
 
 
 def test_n1_a_library_in_the_place_of_another(record, program):
