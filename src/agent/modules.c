@@ -149,7 +149,7 @@ TK_SIGSAFE static void share(struct module *module)
 	struct tk_shared_module *row = &tk_session.shared->modules[module - modules];
 	row->path_offset = (uint32_t)(module->path - paths);
 	row->path_size = module->path_size;
-	memcpy(tk_session.shared->paths + row->path_offset, module->path, module->path_size);
+	memcpy(tk_session.shared->paths + (module->path - paths), module->path, module->path_size);
 	row->build_id_size = module->build_id_size;
 	memcpy(row->build_id, module->build_id, sizeof row->build_id);
 	row->start = module->unwind.start;

@@ -7,6 +7,7 @@ What a target has learnt stays in build/fuzz/corpus, and what breaks it goes to 
 """
 
 import argparse
+import ast
 import gzip
 import json
 import re
@@ -24,6 +25,8 @@ IMPORTERS = sorted(
     path.stem.removeprefix("import_") for path in ROOT.glob("src/formats/**/import_*.c")
 )
 TARGETS = [*IMPORTERS, "tokay", "any"]
+# Each is a program of its own. The unit tests give them seeded noise, so CI does not build them.
+RECORDING_TARGETS = ["eh_frame", "rings"]
 
 
 def build():
@@ -36,6 +39,14 @@ def build():
 def convert(seed, to):
     command = [BUILD / "bin" / "convert", to]
     return subprocess.check_output(command, input=seed)
+
+
+def eh_frame_seed():
+    """The table that the unit test starts from, then a stack of addresses that it covers."""
+    source = (HERE.parent / "unwind" / "test_damage.c").read_text()
+    text = source.partition("table[] =")[2].partition(";")[0]
+    table = b"".join(ast.literal_eval(f"b{part}") for part in re.findall(r'".*?"', text))
+    return b"\x02" + table + b"".join((0x1000 + i).to_bytes(8, "little") for i in range(1, 80, 2))
 
 
 def seeds(target):
@@ -51,6 +62,8 @@ def seeds(target):
         "jfr": [examples.jfr(), examples.jfr() + examples.jfr(method="more")],
         "folded": [examples.FOLDED.encode()],
         "perf": [examples.PERF.encode()],
+        "eh_frame": [eh_frame_seed()],
+        "rings": [bytes(range(256))],
     }
     if target in written:
         return written[target]
@@ -75,7 +88,9 @@ def run(target, seconds, corpus=None):
     for i, seed in enumerate(seeds(target)):
         (corpus / f"seed-{i}").write_bytes(seed)
     program = BUILD / "bin" / f"fuzz_{target}"
-    if not program.is_symlink():
+    if target in RECORDING_TARGETS:
+        subprocess.run(["cmake", "--build", BUILD, "--target", program.name], check=True)
+    elif not program.is_symlink():
         program.symlink_to("fuzz")
     limits = [f"-max_total_time={seconds}", "-timeout=60", "-max_len=8192", "-print_final_stats=1"]
     command = [program, corpus, *limits, f"-artifact_prefix={found}/{target}-"]
@@ -85,13 +100,14 @@ def run(target, seconds, corpus=None):
 
 
 def main():
+    everything = TARGETS + RECORDING_TARGETS
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(everything))
     parser.add_argument("--seconds", type=int, default=600, help="for each target")
     args = parser.parse_args()
     build()
     failed = False
-    for target in args.targets or TARGETS:
+    for target in args.targets or everything:
         executions, failure = run(target, args.seconds)
         print(
             f"{failure}{target}: {executions} executions, {'FAILED' if failure else 'clean'}",

@@ -24,7 +24,7 @@ rm -rf repo; cp -r src repo; cd repo; git init -q -b main; git add -A
 git -c user.name=tokay -c user.email=tokay@example.com commit -qm first
 git gc -q --aggressive; git fsck; git rev-parse HEAD^{tree}; git grep -c tk_ | cksum
 """
-# Compiles part of this project. tests/long/test_build.py builds all of it.
+# Compiles part of this project. tests/long/test_scale.py builds all of it.
 MAKEFILE = """
 all: $(patsubst %.c,%.o,$(wildcard src/unwind/*.c src/wire/*.c))
 \tcksum $^

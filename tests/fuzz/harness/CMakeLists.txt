@@ -21,3 +21,13 @@ target_link_options(fuzz PRIVATE -fsanitize=fuzzer -Wl,--wrap=tk_detect)
 
 add_executable(convert convert.c)
 target_link_libraries(convert tk_formats)
+
+# These two are built on demand. The recorder's target never starts the agent.
+add_custom_target(tokay-agent)
+foreach(module wire unwind hotspot symbols record)
+	add_subdirectory(${root}/src/${module} ${module} EXCLUDE_FROM_ALL)
+endforeach()
+add_executable(fuzz_eh_frame EXCLUDE_FROM_ALL ${root}/tests/unwind/fuzz_eh_frame.c)
+add_executable(fuzz_rings EXCLUDE_FROM_ALL ${root}/tests/record/fuzz_rings.c)
+target_link_libraries(fuzz_eh_frame tk_unwind -fsanitize=fuzzer)
+target_link_libraries(fuzz_rings tk_record -fsanitize=fuzzer)
