@@ -89,6 +89,9 @@ struct tk_command {
 	bool operands_end_options; // All that follows the first operand is operands too.
 	// Every command also takes --help, -v and -q.
 	const struct tk_option_group *groups[TK_MOST_GROUPS];
+	// Instead of `groups` and `run`. Each is named as it is typed, "fleet push". Ends with
+	// NULL.
+	const struct tk_command *const *subcommands;
 	struct tk_example examples[TK_MOST_EXAMPLES];
 	struct tokay_error *(*run)(struct tk_invocation *call);
 };

@@ -81,16 +81,41 @@ static struct tokay_error *find_command(const char *name, const struct tk_comman
 	return unknown_command(name);
 }
 
+// Leaves the command as it is, unless it has subcommands and `word` is no option.
+static struct tokay_error *find_subcommand(const char *word, const struct tk_command **command)
+{
+	const struct tk_command *const *subcommands = (*command)->subcommands;
+	if (!subcommands || !word || *word == '-')
+		return NULL;
+	TK_ARRAY(const char *) words = {0};
+	for (const struct tk_command *const *at = subcommands; *at; at++)
+		TK_PUSH(words, strrchr((*at)->name, ' ') + 1);
+	TK_PUSH(words, NULL);
+	int chosen;
+	struct tokay_error *error = tk_parse_choice(word, words.items, &chosen);
+	free(words.items);
+	TK_TRY(tk_error_within(error, "%s", (*command)->name));
+	*command = subcommands[chosen];
+	return NULL;
+}
+
 static struct tokay_error *run_command(struct tk_invocation *call, int argc, char **argv)
 {
 	TK_TRY(find_command(argv[0], &call->command));
-	TK_TRY(tk_parse_arguments(call, argc, argv));
+	const struct tk_command *first = call->command;
+	TK_TRY(find_subcommand(argv[1], &call->command));
+	int taken = call->command != first;
+	TK_TRY(tk_parse_arguments(call, argc - taken, argv + taken));
 	struct common_settings common = {0};
 	TK_TRY(tk_apply_options(call, &tk_common_options, &common));
 	if (common.help) {
 		tk_put_help(call->out, call->command);
 		return NULL;
 	}
+	if (call->command->subcommands)
+		return tk_error_usage(
+			"a command must come right after '%s'; 'tokay %s --help' lists them",
+			first->name, first->name);
 	TK_TRY(tk_check_operands(call));
 
 	call->verbosity = common.verbosity;
@@ -120,6 +145,7 @@ static struct tokay_error *run(struct tk_invocation *call, int argc, char **argv
 		tk_put_overview(call->out, tk_commands);
 	} else {
 		TK_TRY(find_command(argv[2], &call->command));
+		TK_TRY(find_subcommand(argv[3], &call->command));
 		tk_put_help(call->out, call->command);
 	}
 	return NULL;

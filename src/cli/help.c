@@ -95,9 +95,17 @@ static void put_examples(struct tk_buffer *out, const struct tk_example *example
 	}
 }
 
+static void put_commands(struct tk_buffer *out, const struct tk_command *const *commands)
+{
+	put_heading(out, "Commands");
+	for (; *commands; commands++)
+		put_row(out, (*commands)->name, SUMMARY_COLUMN, (*commands)->summary);
+}
+
 void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
 {
-	tk_buffer_printf(out, "Usage: tokay %s [OPTION...]", command->name);
+	tk_buffer_printf(out, "Usage: tokay %s %s[OPTION...]", command->name,
+			 command->subcommands ? "COMMAND " : "");
 	if (command->operands)
 		tk_buffer_printf(out, " %s%s", command->operands_end_options ? "[--] " : "",
 				 command->operands);
@@ -106,7 +114,10 @@ void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
 		tk_buffer_byte(out, '\n');
 		tk_put_wrapped(out, command->description, 0, 0);
 	}
-	put_options(out, command);
+	if (command->subcommands)
+		put_commands(out, command->subcommands);
+	else
+		put_options(out, command);
 	put_examples(out, command->examples, TK_MOST_EXAMPLES);
 }
 
@@ -119,9 +130,7 @@ void tk_put_overview(struct tk_buffer *out, const struct tk_command *const *comm
 	};
 	tk_buffer_text(out, "Usage: tokay COMMAND [OPTION...] [OPERAND...]\n\n"
 			    "A timeline profiler for Linux.\n");
-	put_heading(out, "Commands");
-	for (; *commands; commands++)
-		put_row(out, (*commands)->name, SUMMARY_COLUMN, (*commands)->summary);
+	put_commands(out, commands);
 	put_examples(out, first_steps, TK_COUNT(first_steps));
 	tk_buffer_text(out, "\n'tokay COMMAND --help' describes a command. "
 			    "'tokay --version' prints the version.\n");

@@ -109,13 +109,20 @@ static void assert_distinct(const struct tk_command *command, const struct tk_op
 	}
 }
 
+static void check_options(const struct tk_command *command)
+{
+	TK_AUTO(buffer) struct tk_buffer seen = {0};
+	assert_distinct(command, &tk_common_options, &seen);
+	for (size_t i = 0; i < TK_MOST_GROUPS && command->groups[i]; i++)
+		assert_distinct(command, command->groups[i], &seen);
+}
+
 static void every_commands_options_are_distinct_and_described(void **state)
 {
 	for (const struct tk_command *const *at = tk_commands; *at; at++) {
-		TK_AUTO(buffer) struct tk_buffer seen = {0};
-		assert_distinct(*at, &tk_common_options, &seen);
-		for (size_t i = 0; i < TK_MOST_GROUPS && (*at)->groups[i]; i++)
-			assert_distinct(*at, (*at)->groups[i], &seen);
+		check_options(*at);
+		for (const struct tk_command *const *sub = (*at)->subcommands; sub && *sub; sub++)
+			check_options(*sub);
 	}
 }
 

@@ -62,7 +62,8 @@ def test_help_has_examples_that_parse(tokay, command):
     for example in examples:
         words = shlex.split(re.split(r" [|<>&]", example)[0])
         # With --help the options are still read, and nothing is run.
-        tokay.run(command, "--help", *words[1:])
+        name = words[: 2 if "\nCommands:" in text else 1]
+        tokay.run(*name, "--help", *words[len(name) :])
 
 
 @pytest.mark.parametrize("command", COMMANDS)
