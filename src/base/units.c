@@ -65,15 +65,16 @@ struct tokay_error *tk_parse_time(const char *text, int64_t *out_ns)
 		const char *suffix;
 		int64_t ns;
 	} units[] = {
-		{"ns", 1},     {"us", 1000},      {"µs", 1000},       {"ms", 1000000},
-		{"", 1000000}, {"s", 1000000000}, {"m", 60000000000}, {"h", 3600000000000},
+		{"ns", 1},          {"us", 1000},         {"µs", 1000},
+		{"ms", 1000000},    {"", 1000000},        {"s", 1000000000},
+		{"m", 60000000000}, {"h", 3600000000000}, {"d", 86400000000000},
 	};
 	long double value;
 	const char *suffix = read_decimal(text, &value);
 	for (size_t i = 0; suffix && i < TK_COUNT(units); i++)
 		if (strcmp(suffix + (*suffix == ' '), units[i].suffix) == 0)
 			return scale(text, value, units[i].ns, out_ns);
-	return tk_error_usage("'%s' is not a time: give a number with us, ms, s, m or h", text);
+	return tk_error_usage("'%s' is not a time: give a number with us, ms, s, m, h or d", text);
 }
 
 // The bytes in one `suffix`, or 0 if it is no unit of size.

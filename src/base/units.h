@@ -12,7 +12,7 @@ TK_MUST_USE struct tokay_error *tk_parse_integer(const char *text, int64_t least
 // A decimal number from `least` to `most`.
 TK_MUST_USE struct tokay_error *tk_parse_number(const char *text, double least, double most,
 						double *out);
-// "1.5s": a number that is not negative, with ns, us, ms, s, m or h. Bare, it is ms.
+// "1.5s": a number that is not negative, with ns, us, ms, s, m, h or d. Bare, it is ms.
 TK_MUST_USE struct tokay_error *tk_parse_time(const char *text, int64_t *out_ns);
 // "64M": a number with K, M, G or T, which are powers of 1024 and may end in B or iB, in any case.
 TK_MUST_USE struct tokay_error *tk_parse_size(const char *text, int64_t *out_bytes);
