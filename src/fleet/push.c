@@ -1,0 +1,275 @@
+// Stores profiles in a fleet.
+#include "fleet/push.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/log.h"
+#include "fleet/rows.h"
+#include "fleet/schema.h"
+#include "fleet/stacks.h"
+#include "fleet/sums.h"
+#include "formats/open.h"
+#include "profile/pools.h"
+
+enum {
+	USUAL_STEP_S = 10,
+	// A wait has a row in each slice that it covers.
+	MOST_SLICES = 1000,
+	FULL_RECORDINGS = 1000,
+	FULL_BYTES = 32 << 20,
+};
+
+struct entry {
+	uint64_t id;
+	uint64_t push;
+	uint32_t start_s;
+	uint32_t step_s;
+	struct tk_sum *sums;
+	size_t sum_count;
+	struct tk_buffer row; // Of `recordings`, from `id` on.
+};
+
+struct tk_batch {
+	TK_ARRAY(struct entry) entries;
+	size_t sum_count;
+	struct tk_stack_dictionaries code;
+	struct tk_dictionary lanes;
+};
+
+struct tk_batch *tk_batch_create(void)
+{
+	struct tk_batch *batch = TK_NEW(struct tk_batch, 1);
+	batch->code.frames.table = "frames";
+	batch->code.stacks.table = "stacks";
+	batch->lanes.table = "lanes";
+	return batch;
+}
+
+static void clear(struct tk_batch *batch)
+{
+	for (size_t i = 0; i < batch->entries.count; i++) {
+		free(batch->entries.items[i].sums);
+		tk_buffer_release(&batch->entries.items[i].row);
+	}
+	TK_CLEAR(batch->entries);
+	batch->sum_count = 0;
+	tk_dictionary_clear(&batch->code.frames);
+	tk_dictionary_clear(&batch->code.stacks);
+	tk_dictionary_clear(&batch->lanes);
+}
+
+void tk_batch_destroy(struct tk_batch *batch)
+{
+	if (batch)
+		clear(batch);
+	free(batch);
+}
+
+bool tk_batch_is_full(const struct tk_batch *batch)
+{
+	size_t bytes = batch->sum_count * sizeof(struct tk_sum) + batch->code.frames.bytes.size +
+		       batch->code.stacks.bytes.size;
+	return batch->entries.count >= FULL_RECORDINGS || bytes >= FULL_BYTES;
+}
+
+static void put_value_names(struct tk_buffer *out, const struct tk_profile *profile)
+{
+	tk_buffer_uleb(out, profile->values.count);
+	for (size_t i = 0; i < profile->values.count; i++)
+		tk_row_text(out, tk_string(profile, profile->values.items[i].name));
+	tk_buffer_uleb(out, profile->values.count);
+	for (size_t i = 0; i < profile->values.count; i++)
+		tk_row_text(out, tk_string(profile, profile->values.items[i].unit));
+}
+
+// Recordings of one kind have the same values, though perhaps at different rates.
+static uint64_t kind_of(const struct tk_profile *profile)
+{
+	TK_AUTO(buffer) struct tk_buffer facts = {0};
+	put_value_names(&facts, profile);
+	for (size_t i = 0; i < profile->values.count; i++)
+		tk_buffer_byte(&facts, profile->values.items[i].ns_per_unit > 0);
+	tk_buffer_byte(&facts, (uint8_t)profile->default_value);
+	return tk_content_hash(facts.data, facts.size);
+}
+
+// Nothing that the user or this machine supplies is part of it.
+static uint64_t id_of(const struct tk_profile *profile, uint64_t samples_digest)
+{
+	TK_AUTO(buffer) struct tk_buffer facts = {0};
+	tk_row_u64(&facts, samples_digest);
+	tk_row_u64(&facts, (uint64_t)profile->start_unix_ns);
+	tk_row_text(&facts, tk_string(profile, profile->host));
+	tk_row_text(&facts, tk_string(profile, profile->command));
+	return tk_content_hash(facts.data, facts.size);
+}
+
+// That of the binary in which most of the main threads' stacks start.
+static const char *find_build_id(const struct tk_profile *profile)
+{
+	const struct tk_stack_table *stacks = &profile->stacks;
+	TK_AUTO(free) uint32_t *outermost = TK_NEW(uint32_t, stacks->count);
+	for (uint32_t row = 0; row < stacks->count; row++) {
+		uint32_t parent = stacks->parent[row].i;
+		tk_library_id library = tk_stack_frame(profile, (tk_stack_id){row})->library;
+		outermost[row] = parent == TK_NONE ? 0 : outermost[parent];
+		if (!outermost[row] && library.i != TK_NONE)
+			outermost[row] = tk_library(profile, library)->build_id.i;
+	}
+	TK_AUTO(free) uint64_t *votes = TK_NEW(uint64_t, profile->strings.texts.count);
+	uint32_t best = 0;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		const struct tk_thread *thread = &profile->threads.items[i];
+		for (size_t row = 0; row < thread->samples.count; row++) {
+			uint32_t stack = thread->samples.stack[row].i;
+			uint32_t id = stack == TK_NONE ? 0 : outermost[stack];
+			if (id && (votes[id] += thread->main ? UINT32_MAX : 1) > votes[best])
+				best = id;
+		}
+	}
+	return tk_string(profile, (tk_string_id){best});
+}
+
+static void describe(struct entry *entry, const struct tk_summer *summer,
+		     const struct tk_push_options *options)
+{
+	const struct tk_profile *profile = summer->profile;
+	char own_host[HOST_NAME_MAX + 1] = "";
+	gethostname(own_host, sizeof own_host - 1);
+	struct tk_buffer *row = &entry->row;
+	tk_row_u64(row, entry->id);
+	tk_row_u64(row, entry->push);
+	tk_row_u32(row, entry->start_s);
+	tk_row_u64(row, (uint64_t)profile->duration_ns);
+	tk_row_text(row, options->host     ? options->host
+			 : profile->host.i ? tk_string(profile, profile->host)
+					   : own_host);
+	tk_row_text(row, tk_string(profile, profile->command));
+	tk_row_text(row, find_build_id(profile));
+	tk_buffer_uleb(row, options->tags.count);
+	for (size_t i = 0; i < options->tags.count; i++)
+		tk_row_text(row, options->tags.items[i]);
+	tk_row_text(row, tk_string(profile, profile->format));
+	tk_row_f64(row, summer->total);
+	tk_row_u64(row, entry->sum_count);
+	tk_row_u32(row, entry->step_s);
+
+	tk_row_u64(row, summer->kind);
+	put_value_names(row, profile);
+	tk_buffer_uleb(row, profile->values.count);
+	for (size_t i = 0; i < profile->values.count; i++)
+		tk_row_f64(row, profile->values.items[i].ns_per_unit);
+	tk_buffer_byte(row, (uint8_t)profile->default_value);
+	tk_row_u64(row, (uint64_t)profile->interval_ns);
+
+	tk_row_u64(row, profile->quality.lost);
+	tk_buffer_byte(row, profile->incomplete);
+	tk_buffer_uleb(row, profile->warnings.count);
+	for (size_t i = 0; i < profile->warnings.count; i++)
+		tk_row_text(row, tk_string(profile, profile->warnings.items[i]));
+}
+
+static int64_t find_start_s(const struct tk_profile *profile, const char *path)
+{
+	struct stat file;
+	if (profile->start_unix_ns >= TK_NS_PER_S)
+		return profile->start_unix_ns / TK_NS_PER_S;
+	bool is_file = strcmp(path, "-") != 0 && !stat(path, &file) && S_ISREG(file.st_mode);
+	return TK_MAX((is_file ? file.st_mtime : time(NULL)) - profile->duration_ns / TK_NS_PER_S,
+		      0);
+}
+
+struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
+				 const struct tk_push_options *options)
+{
+	const char *name = strcmp(path, "-") ? path : "standard input";
+	TK_AUTO(profile) struct tk_profile *profile = NULL;
+	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, &profile));
+	tk_profile_find_pools(profile);
+
+	int64_t start_s = options->start_s ? options->start_s : find_start_s(profile, path);
+	int64_t duration_s = profile->duration_ns / TK_NS_PER_S + 1;
+	if (start_s + duration_s > UINT32_MAX)
+		return tk_error("%s: ends after the year 2105; give its start with --time", name);
+	int64_t step_s = options->step_s ? options->step_s : USUAL_STEP_S;
+	step_s *= duration_s / (step_s * MOST_SLICES) + 1;
+	struct entry entry = {.start_s = (uint32_t)start_s, .step_s = (uint32_t)step_s};
+	if (getrandom(&entry.push, sizeof entry.push, 0) != sizeof entry.push)
+		return tk_error_os(errno, NULL, "cannot get random numbers");
+
+	TK_AUTO(free) uint64_t *stack_hashes = tk_stacks_encode(&batch->code, profile);
+	TK_AUTO(summer)
+	struct tk_summer summer = {profile, stack_hashes, kind_of(profile), step_s * TK_NS_PER_S,
+				   &batch->lanes};
+	tk_summer_run(&summer);
+	entry.id = id_of(profile, summer.digest);
+	entry.sum_count = summer.sums.count;
+	entry.sums = TK_TAKE(summer.sums.items);
+	describe(&entry, &summer, options);
+	batch->sum_count += entry.sum_count;
+	TK_PUSH(batch->entries, entry);
+	if (options->tells_warnings)
+		for (size_t i = 0; i < profile->warnings.count; i++)
+			tk_log(TK_LOG_WARNING, "%s: %s", name,
+			       tk_string(profile, profile->warnings.items[i]));
+	return NULL;
+}
+
+static void put_samples(struct tk_buffer *out, const struct entry *entry, uint32_t now_s)
+{
+	for (const struct tk_sum *sum = entry->sums; sum < entry->sums + entry->sum_count; sum++) {
+		tk_row_u32(out, now_s);
+		tk_row_u32(out, entry->start_s / TK_FLEET_PERIOD_S);
+		tk_row_u64(out, entry->push);
+		tk_row_u32(out, entry->start_s + sum->slice * entry->step_s);
+		tk_row_u64(out, sum->lane);
+		tk_row_u64(out, sum->stack);
+		tk_row_f64(out, sum->amount);
+	}
+}
+
+static struct tokay_error *push(struct tk_batch *batch, struct tk_fleet *fleet,
+				struct tk_push_counts *counts)
+{
+	TK_TRY(tk_fleet_open(fleet));
+	TK_AUTO(map) struct tk_map ids = {0}, stored = {0};
+	for (size_t i = 0; i < batch->entries.count; i++)
+		tk_map_slot(&ids, batch->entries.items[i].id);
+	TK_TRY(tk_fleet_find_stored(fleet, "recordings", "id", &ids, fleet->oldest_s, &stored));
+
+	TK_AUTO(buffer) struct tk_buffer samples = {0}, recordings = {0};
+	size_t fresh = 0;
+	for (size_t i = 0; i < batch->entries.count; i++) {
+		const struct entry *entry = &batch->entries.items[i];
+		uint32_t *seen = tk_map_slot(&stored, entry->id);
+		if (*seen != UINT32_MAX)
+			continue;
+		*seen = 0;
+		fresh++;
+		put_samples(&samples, entry, fleet->now_s);
+		tk_row_u32(&recordings, fleet->now_s);
+		tk_buffer_put(&recordings, entry->row.data, entry->row.size);
+	}
+	if (fresh) {
+		TK_TRY(tk_dictionary_store(fleet, &batch->code.frames));
+		TK_TRY(tk_dictionary_store(fleet, &batch->code.stacks));
+		TK_TRY(tk_dictionary_store(fleet, &batch->lanes));
+		TK_TRY(tk_fleet_insert(fleet, "samples", &samples));
+		TK_TRY(tk_fleet_insert(fleet, "recordings", &recordings));
+	}
+	counts->stored += fresh;
+	counts->known += batch->entries.count - fresh;
+	return NULL;
+}
+
+struct tokay_error *tk_batch_push(struct tk_batch *batch, struct tk_fleet *fleet,
+				  struct tk_push_counts *counts)
+{
+	struct tokay_error *error = batch->entries.count ? push(batch, fleet, counts) : NULL;
+	clear(batch);
+	return error;
+}
