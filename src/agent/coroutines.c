@@ -24,8 +24,6 @@ struct row {
 	struct tk_parked_label *_Atomic parked;
 };
 
-_Atomic uint64_t tk_coroutine_return = UINT64_MAX;
-
 static struct row *_Atomic rows;
 static _Atomic uint64_t levels_used;
 static _Atomic uint64_t serials;
@@ -90,21 +88,8 @@ static void add(uintptr_t low, size_t size)
 	levels_used |= UINT64_C(1) << level;
 }
 
-typedef void make_function(ucontext_t *context, void (*function)(void), int count, long a, long b,
-			   long c);
-
-__attribute__((noinline)) static void find_return_address(make_function *make)
+__attribute__((noinline)) static void note_stack(const ucontext_t *context)
 {
-	uint64_t stack[32];
-	ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
-	make(&context, NULL, 0, 0, 0, 0);
-	tk_coroutine_return = *(const uint64_t *)tk_context_sp(&context);
-}
-
-__attribute__((noinline)) static void note_stack(const ucontext_t *context, make_function *make)
-{
-	if (tk_coroutine_return == UINT64_MAX)
-		find_return_address(make);
 	if (context->uc_stack.ss_size >= SMALLEST_STACK_BYTES && map_rows())
 		add((uintptr_t)context->uc_stack.ss_sp, context->uc_stack.ss_size);
 }
@@ -113,6 +98,6 @@ __attribute__((noinline)) static void note_stack(const ucontext_t *context, make
 TK_HOOK(void, makecontext,
 	(ucontext_t * context, void (*function)(void), int count, long a, long b, long c))
 {
-	note_stack(context, TK_REAL(makecontext));
+	note_stack(context);
 	TK_REAL(makecontext)(context, function, count, a, b, c);
 }

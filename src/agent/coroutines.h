@@ -18,6 +18,3 @@ struct tk_coroutine {
 
 // Safe in a handler.
 bool tk_coroutine_at(uintptr_t sp, struct tk_coroutine *out);
-
-// Where a coroutine's function returns to; UINT64_MAX until there is one.
-extern _Atomic uint64_t tk_coroutine_return;

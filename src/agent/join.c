@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "agent/confinement.h"
 #include "agent/cpu.h"
 #include "agent/link.h"
 #include "agent/pool.h"
@@ -44,7 +45,7 @@ static void join(const struct joining *joining)
 		tk_link_bind_own(thread);
 	}
 	tk_thread_recall_entry(thread, joining->context);
-	if (!tk_session.shared->perf_off) {
+	if (!tk_session.shared->perf_off && tk_confinement_allows_sessions()) {
 		tk_mask_adopt_saved(joining->mask);
 		thread->lacks_perf = !open_perf_event();
 	}

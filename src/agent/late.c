@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "agent/clock.h"
+#include "agent/confinement.h"
 #include "agent/link.h"
 #include "agent/pool.h"
 #include "agent/redirect.h"
@@ -151,8 +152,10 @@ static bool adopt(const struct task *task)
 	tk_thread_lock(thread);
 	bool is_new = thread->tid == task->tid && !thread->armed;
 	if (is_new) {
-		if (task->own && task->own->tid == task->tid)
+		if (task->own && task->own->tid == task->tid) {
 			tk_labels_bind(thread, TK_LABELS_OF_PROGRAM, &task->own->labels);
+			thread->calls.idle = task->own->idle;
+		}
 		tk_thread_adopt(thread);
 	}
 	tk_thread_unlock(thread);
@@ -202,8 +205,11 @@ static void reclaim_states(void)
 		if (!thread)
 			continue;
 		tk_thread_lock(thread);
-		if (thread->tid && !thread->starting && (!thread->joined || !is_alive(thread->tid)))
+		if (thread->tid && !thread->starting &&
+		    (!thread->joined || !is_alive(thread->tid))) {
+			thread->calls.idle = false;
 			tk_pool_give(thread);
+		}
 		tk_thread_unlock(thread);
 	}
 }
@@ -219,6 +225,8 @@ enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follo
 {
 	if (tk_recorder_is_there())
 		return TK_LATE_BUSY;
+	if (!tk_confinement_allows_sessions())
+		return TK_LATE_FAILED;
 	tk_session_stop();
 	tk_hooks_redirect();
 	tk_link_find_library();

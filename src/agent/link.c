@@ -16,6 +16,11 @@ static void bind(struct tk_program_thread *own)
 		tk_labels_bind(thread, TK_LABELS_OF_PROGRAM, own ? &own->labels : NULL);
 }
 
+static void set_idle(bool idle)
+{
+	tk_calls_set_idle(tk_calling_thread(), idle);
+}
+
 static bool is_recording(void)
 {
 	return tk_recording() && !tk_session.shared->stopped;
@@ -34,6 +39,7 @@ static const struct tk_settings *recorder(void)
 static const struct tk_agent_calls calls = {
 	.bind = bind,
 	.name_thread = tk_name_thread,
+	.set_idle = set_idle,
 	.mark_name = tk_marker_write_name,
 	.mark = tk_marker_write,
 	.open_span = tk_span_open,
@@ -86,4 +92,6 @@ void tk_link_describe(struct tk_agent_thread *thread)
 	const struct tk_program_thread *own =
 		(const void *)((const char *)labels - offsetof(struct tk_program_thread, labels));
 	tk_name_thread(thread->tid, own->name);
+	if (thread == tk_this_thread)
+		tk_calls_set_idle(thread, own->idle);
 }

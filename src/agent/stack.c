@@ -92,7 +92,6 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 		tk_java_walk_start(java, vm, thread->java_thread, &regs);
 
 	uint64_t agent = tk_modules_own_base() >> TK_CODE_ADDRESS_BITS;
-	uint64_t coroutine_return = tk_coroutine_return;
 	uint32_t depth = 0;
 	while (next_frame(java, &walk)) {
 		if (walk.code >> TK_CODE_ADDRESS_BITS == agent)
@@ -104,10 +103,6 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 		if (sps)
 			sps[depth] = walk.sp;
 		codes[depth++] = walk.foreign ? walk.code & ~TK_CODE_IN_MODULE : walk.code;
-		if (TK_UNLIKELY(walk.next.pc == coroutine_return)) {
-			walk.end = TK_WALK_OUTERMOST;
-			break;
-		}
 	}
 	*whole = walk.end == TK_WALK_OUTERMOST;
 	return depth;

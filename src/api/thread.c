@@ -1,4 +1,4 @@
-// Gives each thread that uses the library its state, and keeps its name.
+// Gives each thread that uses the library its state, and keeps its name and whether it is idle.
 #include "api/thread.h"
 
 #include <errno.h>
@@ -68,7 +68,7 @@ static void give_back(struct tk_program_thread *thread)
 {
 	thread->tid = 0;
 	thread->name = NULL;
-	thread->idle_depth = 0;
+	thread->idle = false;
 	thread->labels.count = thread->labels.skipped = thread->labels.overflowed = 0;
 	uint64_t top = free_top;
 	do
@@ -157,4 +157,24 @@ void tokay_thread_unregister(void)
 {
 	if (tk_own)
 		atomic_store_explicit(&tk_own->name, NULL, memory_order_relaxed);
+}
+
+// They do not nest: a loop may say twice that it is about to wait, and only once that it has woken.
+static void set_idle(bool idle)
+{
+	struct tk_program_thread *thread = tk_own_thread();
+	if (thread)
+		thread->idle = idle;
+	if (tk_link.agent)
+		tk_agent()->set_idle(idle);
+}
+
+void tokay_idle_begin(void)
+{
+	set_idle(true);
+}
+
+void tokay_idle_end(void)
+{
+	set_idle(false);
 }

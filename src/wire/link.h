@@ -21,7 +21,7 @@ struct tk_program_thread {
 	struct tk_program_thread *older; // In the list of all.
 	struct tk_program_thread *_Atomic next_free;
 	_Atomic pid_t tid; // 0 while it is free.
-	_Atomic uint32_t idle_depth;
+	_Atomic bool idle;
 	const char *_Atomic name; // NULL if it is not registered.
 	char *long_name;
 	size_t long_name_bytes;
@@ -33,6 +33,7 @@ struct tk_program_thread {
 struct tk_agent_calls {
 	void (*bind)(struct tk_program_thread *thread); // NULL once it is given up.
 	void (*name_thread)(pid_t tid, const char *name);
+	void (*set_idle)(bool idle);
 	void (*mark_name)(const char *name);
 	void (*mark)(const struct tokay_marker *marker, uintptr_t caller_sp);
 	uint64_t (*open_span)(const struct tokay_marker *marker, uintptr_t caller_sp);

@@ -84,12 +84,22 @@ FRAME static void *sleeper(void *name)
 	return NULL;
 }
 
+static void *rest(void *unused)
+{
+	tokay_thread_register("resting");
+	tokay_idle_begin();
+	sem_post(&done);
+	pause();
+	return NULL;
+}
+
 static void adopt(void)
 {
-	pthread_t worker, asleep;
+	pthread_t worker, asleep, resting;
 	REQUIRE(!pipe(wake));
 	REQUIRE(!pthread_create(&worker, NULL, old, NULL) && !sem_wait(&done));
 	REQUIRE(!pthread_create(&asleep, NULL, sleeper, "sleeper") && !sem_wait(&done));
+	REQUIRE(!pthread_create(&resting, NULL, rest, NULL) && !sem_wait(&done));
 	before();
 	for (int round = 0; round < 2; round++) {
 		OK(tokay_start(OPTIONS(.output = round ? "second.tokay" : "profile.tokay")));
@@ -159,6 +169,19 @@ static void bracket(void)
 	first();
 	OK(tokay_stop());
 	unwanted();
+}
+
+static void options(void)
+{
+	pthread_t resting;
+	REQUIRE(!pthread_create(&resting, NULL, rest, NULL) && !sem_wait(&done));
+	OK(tokay_start(OPTIONS(.output = "profile.tokay", .threads = "other", .rate_hz = 100,
+			       .sampler = TOKAY_SAMPLER_TICK, .flags = TOKAY_START_PAUSED,
+			       .jank_ns = 16000000, .keep_last_ns = 600000000000,
+			       .max_bytes = 100000000)));
+	unwanted();
+	OK(tokay_resume());
+	first();
 }
 
 static void say(const char *error)
@@ -285,7 +308,8 @@ int main(int argc, char **argv)
 	} cases[] = {{"adopt", adopt},     {"again", again},   {"pause", pause_and_save},
 		     {"bracket", bracket}, {"misuse", misuse}, {"no_child", no_child},
 		     {"reaper", reaper},   {"crash", crash},   {"daemon", daemon_like},
-		     {"plugin", plugin},   {"busy", busy},     {"work", first}};
+		     {"plugin", plugin},   {"busy", busy},     {"work", first},
+		     {"options", options}};
 	sem_init(&go, 0, 0);
 	sem_init(&done, 0, 0);
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

@@ -189,6 +189,32 @@ FRAME static void waits(void)
 	pthread_join(thread, NULL);
 }
 
+FRAME static void rest(void)
+{
+	usleep(150000);
+	STAY;
+}
+
+FRAME static void stall(void)
+{
+	usleep(150000);
+	STAY;
+}
+
+FRAME static void idle(void)
+{
+	tokay_idle_end();
+	for (int i = 0; i < 2; i++) {
+		tokay_idle_begin();
+		tokay_idle_begin();
+		measure();
+		rest();
+		tokay_idle_end();
+		spin(30);
+		stall();
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -196,7 +222,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = {{"depths", depths},      {"apart", apart}, {"unbalanced", unbalanced},
 		     {"overflow", overflow},  {"jump", jump},   {"fork", forked},
-		     {"handler", in_handler}, {"waits", waits}};
+		     {"handler", in_handler}, {"waits", waits}, {"idle", idle}};
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
 		if (!strcmp(argv[1], cases[i].name))
 			cases[i].run();

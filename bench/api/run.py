@@ -1,0 +1,73 @@
+"""What libtokay's calls cost, beside empty calls, the clock and the creation of a thread."""
+
+import argparse
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from harness import BUILD, TOKAY, Command, Report, median, plain, ratio, run, scratch, seconds
+
+PROGRAM = BUILD / "tests" / "bin" / "bench_api"
+CALLS = {
+    "empty_calls": "two empty calls into a shared library",
+    "label": "TOKAY_LABEL with a literal",
+    "label_with_text": "TOKAY_LABEL_TEXT",
+    "push_and_pop": "tokay_label_push and pop, which copy",
+    "read_clock": "clock_gettime",
+    "marker": "tokay_mark",
+    "span": "TOKAY_SPAN",
+    "count": "tokay_counter_add",
+    "create": "creating and joining a thread",
+    "register": "registering and unregistering a new thread",
+}
+
+
+def figures_of(command: Command) -> dict[str, list[float]]:
+    figures = defaultdict(list)
+    for name, value in map(str.split, run(command).stdout.splitlines()):
+        figures[name].append(float(value))
+    return figures
+
+
+def compare_calls(path: Path, rounds: int) -> Report:
+    bare = figures_of([PROGRAM, rounds])
+    recorded = figures_of([TOKAY, "record", "-q", "-o", path, PROGRAM, rounds])
+    report = Report("libtokay's calls")
+    for state, figures in (("not recording", bare), ("recording", recorded)):
+        for name, meaning in CALLS.items():
+            report.figure(f"{meaning}, {state}", median(figures[name]), seconds)
+        labels = ratio(figures["label"], figures["empty_calls"])
+        report.target(f"label / two empty calls, {state}", labels, at_most=1.5)
+    report.target("marker / clock", ratio(recorded["marker"], recorded["read_clock"]), at_most=2)
+    registering = ratio(recorded["register"], bare["create"])
+    report.target("registering a sampled thread / creating a bare one", registering, at_most=0.1)
+    quality = json.loads(run([TOKAY, "info", path, "--json"]).stdout)["quality"]
+    report.figure("markers lost meanwhile", quality["lost_markers"])
+    return report
+
+
+def flood(path: Path) -> Report:
+    said = figures_of([TOKAY, "record", "-q", "-o", path, PROGRAM, "flood"])
+    listed = json.loads(run([TOKAY, "markers", path, "--limit", 1, "--json"]).stdout)
+    kept, lost = listed["count"], listed["quality"]["lost_markers"]
+    report = Report("A flood of markers")
+    report.figure("kept", kept)
+    report.figure("counted as lost", lost)
+    report.figure("CPU time of each", said["marker"][0], seconds)
+    report.target("not accounted for", abs(said["written"][0] - kept - lost), plain, at_most=0)
+    report.target("times that the thread slept", said["sleeps"][0], plain, at_most=0)
+    return report
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench api --", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=100, help="of each interleaved comparison")
+    asked = parser.parse_args()
+    with scratch() as folder:
+        path = folder / "api.tokay"
+        return max(compare_calls(path, asked.rounds).finish(), flood(path).finish())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
