@@ -46,7 +46,7 @@ def requests_for(queries):
         yield "functions", {"query": query, "sort": "total", **ALL_ROWS}
         yield "function", {"query": query, "func": 1}
         yield "node", {"query": query, "node": 2}
-        yield "categories", {"query": query}
+        yield "overview", {"query": query, "count": 5}
         yield "locate", {"query": query, "key": "0.1"}
         yield "command", {"query": query}
         yield "tracks", {"query": query, "tracks": [[0], [1, 2]], "node": 2, **SPAN}

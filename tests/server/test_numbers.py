@@ -143,12 +143,16 @@ def test_the_heaviest_path(server):
     assert server.ask("heaviest", node=ROOT_NODE, levels=1, query=query)["match"] == match["node"]
 
 
-def test_the_categories_share_out_the_self_cost(server):
+def test_the_overview_shares_out_the_self_cost(tokay, server, recordings):
     expected = Counter()
     for row in server.whole_tree(query=["--threads=worker"])["rows"]:
         expected[row["category"]] += row["self"]
-    costs_of = server.ask("categories", query=["--threads=worker", "--invert"])["categories"]
-    assert [(c["category"], c["total"]) for c in costs_of] == expected.most_common()
+    overview = server.ask("overview", query=["--threads=worker", "--invert"], count=3)
+    assert [(c["category"], c["total"]) for c in overview["categories"]] == expected.most_common()
+    top = tokay.json("top", recordings[0], "--threads=worker", "--limit=3")["functions"]
+    assert [(f["name"], f["self"]) for f in overview["hottest"]] == [
+        (f["name"], f["self"]) for f in top
+    ]
 
 
 def test_a_node_outlives_its_query_and_its_key_the_server(tokay, server, recordings):

@@ -14,7 +14,7 @@ static const char *const endpoints[] = {
 	"assembly",     "command",      "counters", "describe",   "flame",
 	"function",     "functions",    "heaviest", "locate",     "marker",
 	"marker_chart", "marker_table", "moment",   "node",       "source",
-	"stack_chart",  "tracks",       "tree",     "categories",
+	"stack_chart",  "tracks",       "tree",     "overview",
 };
 
 // Each row is one field's choices: the first few are sound, and the last is not.

@@ -377,7 +377,7 @@ export interface Functions extends Totals {
   found: number | null;
 }
 
-// ---- node, categories, locate, function, command
+// ---- node, overview, locate, function, command
 
 export interface FunctionDetail extends Frame, Cost {
   file: string;
@@ -394,6 +394,12 @@ export interface FunctionDetail extends Frame, Cost {
 
 export interface CategoryCost extends Cost {
   category: number;
+}
+
+export interface Overview extends Totals {
+  categories: CategoryCost[];
+  /** The `count` functions with the most self cost. */
+  hottest: (Frame & { self: number })[];
 }
 
 export interface NodeDetail extends Cost {
@@ -564,7 +570,7 @@ export interface Endpoints {
   flame: [FlameRequest, Flame];
   functions: [FunctionsRequest, Functions];
   node: [View & { node: NodeId }, NodeDetail | null];
-  categories: [Scope, Totals & { categories: CategoryCost[] }];
+  overview: [Scope & { count: number }, Overview];
   locate: [View & { key: string }, { node: NodeId | null }];
   function: [View & { func: FuncId }, FunctionDetail];
   command: [View, { command: string }];

@@ -10,7 +10,6 @@ struct endpoint {
 
 static const struct endpoint endpoints[] = {
 	{"assembly", tk_api_assembly, "func first count"},
-	{"categories", tk_api_categories, ""},
 	{"command", tk_api_command, "", true},
 	{"counters", tk_api_counters, "counters start_ms end_ms width"},
 	{"describe", tk_api_describe, ""},
@@ -24,6 +23,7 @@ static const struct endpoint endpoints[] = {
 	{"marker_table", tk_api_marker_table, "sort first count"},
 	{"moment", tk_api_moment, "threads time_ms within_ms"},
 	{"node", tk_api_node, "node", true},
+	{"overview", tk_api_overview, "count"},
 	{"source", tk_api_source, "func first count"},
 	{"stack_chart", tk_api_stack_chart, "start_ms end_ms width first count"},
 	{"tracks", tk_api_tracks, "tracks start_ms end_ms width"},

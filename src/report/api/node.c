@@ -6,7 +6,6 @@
 
 enum {
 	KEPT_WHOLES = 2,
-	CATEGORIES = UINT8_MAX + 1,
 };
 
 static bool *rows_with(const struct tk_result *result, uint32_t function)
@@ -129,20 +128,8 @@ struct tokay_error *tk_api_function(struct tk_api *api, const struct tk_request 
 	return put_function(json, NULL, view, request, shown);
 }
 
-struct share {
-	uint8_t category;
-	double total;
-	double self;
-};
-
-static int compare_shares(const void *a, const void *b)
-{
-	const struct share *x = a, *y = b;
-	return x->total != y->total ? (x->total < y->total ? 1 : -1) : x->category - y->category;
-}
-
 static void add_shares(struct tk_view *view, const struct tk_item *node, struct tk_members members,
-		       struct share *shares)
+		       struct tk_category_cost *shares)
 {
 	const struct tk_result *result = view->result;
 	TK_AUTO(free)
@@ -153,58 +140,20 @@ static void add_shares(struct tk_view *view, const struct tk_item *node, struct 
 		if (!members.rows[tk_result_row(result, leaf.stack)] ||
 		    (in_group && !in_group[leaf.row]))
 			continue;
-		struct share *share = &shares[result->rows.category[leaf.row]];
+		struct tk_category_cost *share = &shares[result->rows.category[leaf.row]];
 		share->total += leaf.weight;
 		if (view->inverted ? !node->depth : depths && depths[leaf.row] == node->depth)
 			share->self += leaf.weight;
 	}
 }
 
-// `shares` has a place for each category.
-static void put_shares(struct tk_json *json, struct share *shares)
-{
-	for (size_t i = 0; i < CATEGORIES; i++)
-		shares[i].category = (uint8_t)i;
-	qsort(shares, CATEGORIES, sizeof *shares, compare_shares);
-
-	tk_json_array(json, "categories");
-	for (size_t i = 0; i < CATEGORIES; i++) {
-		if (shares[i].total == 0)
-			continue;
-		tk_json_object(json, NULL);
-		tk_json_integer(json, "category", shares[i].category);
-		tk_json_number(json, "total", shares[i].total);
-		tk_json_number(json, "self", shares[i].self);
-		tk_json_end_object(json);
-	}
-	tk_json_end_array(json);
-}
-
 static void put_categories(struct tk_json *json, struct tk_view *view, const struct tk_item *node,
 			   struct tk_members members)
 {
-	struct share shares[CATEGORIES] = {0};
+	struct tk_category_cost shares[TK_API_CATEGORIES] = {0};
 	if (members.rows)
 		add_shares(view, node, members, shares);
-	put_shares(json, shares);
-}
-
-struct tokay_error *tk_api_categories(struct tk_api *api, const struct tk_request *request,
-				      struct tk_json *json)
-{
-	struct tk_view *view;
-	TK_TRY(tk_view_open_plain(api, request, &view));
-	const struct tk_result *result = view->result;
-	struct share shares[CATEGORIES] = {0};
-	for (size_t i = 0; i < result->leaf_count; i++) {
-		struct share *share = &shares[result->rows.category[result->leaves[i].row]];
-		share->self = share->total += result->leaves[i].weight;
-	}
-	tk_json_object(json, NULL);
-	tk_api_put_totals(json, view);
-	put_shares(json, shares);
-	tk_json_end_object(json);
-	return NULL;
+	tk_api_put_categories(json, shares);
 }
 
 static bool only_runs(const struct tk_selection *selection)

@@ -47,7 +47,7 @@ tk_endpoint tk_api_heaviest;
 tk_endpoint tk_api_flame;
 tk_endpoint tk_api_functions;
 tk_endpoint tk_api_node;
-tk_endpoint tk_api_categories;
+tk_endpoint tk_api_overview;
 tk_endpoint tk_api_locate;
 tk_endpoint tk_api_function;
 tk_endpoint tk_api_command;

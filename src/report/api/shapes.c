@@ -182,3 +182,37 @@ void tk_api_put_frames(struct tk_json *json, const struct tk_view *view,
 	}
 	tk_json_end_array(json);
 }
+
+struct ranked_cost {
+	struct tk_category_cost cost;
+	int category;
+};
+
+static int compare_costs(const void *a, const void *b)
+{
+	const struct ranked_cost *x = a, *y = b;
+	if (x->cost.total != y->cost.total)
+		return x->cost.total < y->cost.total ? 1 : -1;
+	return x->category - y->category;
+}
+
+void tk_api_put_categories(struct tk_json *json,
+			   const struct tk_category_cost costs[TK_API_CATEGORIES])
+{
+	struct ranked_cost ranked[TK_API_CATEGORIES];
+	size_t count = 0;
+	for (int i = 0; i < TK_API_CATEGORIES; i++)
+		if (costs[i].total != 0)
+			ranked[count++] = (struct ranked_cost){costs[i], i};
+	qsort(ranked, count, sizeof *ranked, compare_costs);
+
+	tk_json_array(json, "categories");
+	for (size_t i = 0; i < count; i++) {
+		tk_json_object(json, NULL);
+		tk_json_integer(json, "category", ranked[i].category);
+		tk_json_number(json, "total", ranked[i].cost.total);
+		tk_json_number(json, "self", ranked[i].cost.self);
+		tk_json_end_object(json);
+	}
+	tk_json_end_array(json);
+}

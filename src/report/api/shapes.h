@@ -17,6 +17,19 @@ void tk_api_put_frame(struct tk_json *json, struct tk_function function, struct 
 void tk_api_put_cost(struct tk_json *json, const struct tk_view *view, const struct tk_item *item,
 		     bool by_self);
 
+enum {
+	TK_API_CATEGORIES = UINT8_MAX + 1,
+};
+
+struct tk_category_cost {
+	double total;
+	double self;
+};
+
+// Those with a cost, heaviest first.
+void tk_api_put_categories(struct tk_json *json,
+			   const struct tk_category_cost costs[TK_API_CATEGORIES]);
+
 // The stack that ends at a row of the result, or at one of the profile's stacks.
 void tk_api_put_result_stack(struct tk_json *json, const struct tk_result *result, uint32_t row);
 void tk_api_put_recorded_stack(struct tk_json *json, const struct tk_profile *profile,

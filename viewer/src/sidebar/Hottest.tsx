@@ -1,21 +1,26 @@
 // The functions to look at first: those with the most self cost, or the greatest change of it.
 
 import { Delta } from "../calls/Delta";
-import type { Functions } from "../protocol";
+import type { Cost, Frame, Totals } from "../protocol";
 import { useSession } from "../state/session";
 import { formatPercent } from "../text/format";
 import { printable } from "../text/names";
 import { categoryColor } from "../ui/theme";
 
-export function Hottest({ list }: { list: Functions }) {
+interface Props {
+  rows: readonly (Frame & Omit<Cost, "total">)[];
+  totals: Totals;
+}
+
+export function Hottest({ rows: all, totals }: Props) {
   const { profile, view, go } = useSession();
-  const rows = list.rows.filter((row) => (row.change?.self ?? row.self) !== 0);
+  const rows = all.filter((row) => (row.change?.self ?? row.self) !== 0);
   const sizes = rows.map((row) => Math.abs(row.change?.self ?? row.self));
   return (
     <section>
       {rows.length > 0 && (
         <h3>
-          {list.before_total === undefined ? "Most self cost" : "Greatest changes of self cost"}
+          {totals.before_total === undefined ? "Most self cost" : "Greatest changes of self cost"}
         </h3>
       )}
       <ul class="parts">
@@ -41,11 +46,11 @@ export function Hottest({ list }: { list: Functions }) {
                   <Delta
                     change={change.self}
                     significant={change.significant}
-                    unit={list.unit}
+                    unit={totals.unit}
                     absolute={view.absolute}
                   />
                 ) : (
-                  <span class="strong">{formatPercent(self, list.total)}</span>
+                  <span class="strong">{formatPercent(self, totals.total)}</span>
                 )}
               </button>
             </li>

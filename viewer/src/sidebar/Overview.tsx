@@ -8,18 +8,23 @@ import { Categories } from "./Categories";
 import { Hottest } from "./Hottest";
 
 const COUNT = 6;
+/** Comparing every function is too slow to follow a drag. */
 const SETTLE_MS = 150;
 
 export function Overview() {
   const { engine, calls } = useSession();
-  const view = useSettled({ ...calls, query: without(calls.query, "invert") }, SETTLE_MS);
-  const page = { sort: "self", first: 0, count: view?.before ? 2 * COUNT : COUNT } as const;
-  const { answer: list } = useAnswer(engine, "functions", view && { ...view, ...page });
-  const { answer: split } = useAnswer(engine, "categories", view?.before ? null : view);
+  const view = { ...calls, query: without(calls.query, "invert") };
+  const own = useAnswer(engine, "overview", view.before ? null : { ...view, count: COUNT }).answer;
+  const compared = useSettled(
+    view.before ? ({ ...view, sort: "self", first: 0, count: 2 * COUNT } as const) : null,
+    SETTLE_MS,
+  );
+  const changes = useAnswer(engine, "functions", view.before ? compared : null).answer;
   return (
     <>
-      {list && <Hottest list={list} />}
-      {split && <Categories costs={split.categories} unit={split.unit} />}
+      {changes && <Hottest rows={changes.rows} totals={changes} />}
+      {own && <Hottest rows={own.hottest} totals={own} />}
+      {own && <Categories costs={own.categories} unit={own.unit} />}
       <p class="hint">
         Select a function for its details. Right-click it to focus, merge or collapse.
       </p>

@@ -18,8 +18,11 @@ export function selectedTarget({ view, selected }: Session): Target | null {
 }
 
 export async function pick(session: Session, target: Target): Promise<Picked | null> {
-  const { engine, calls, profile, view } = session;
-  const node = "node" in target ? await engine.ask("node", { ...calls, ...target }) : null;
+  const { engine, calls, profile, view, selected } = session;
+  const known =
+    "node" in target && target.node === selected.id && selected.fresh ? selected.detail : null;
+  const node =
+    known ?? ("node" in target ? await engine.ask("node", { ...calls, ...target }) : null);
   const func =
     "func" in target ? await engine.ask("function", { ...calls, ...target }) : node?.function;
   if (!func) return null;
@@ -32,20 +35,24 @@ export async function pick(session: Session, target: Target): Promise<Picked | n
   };
 }
 
+/** The root of the tree after a focus; null if there is none, or the engine refuses the focus. */
+async function newRoot({ engine, description, view }: Session, added: Transform) {
+  const calls = callsOf({ ...view, transforms: [...view.transforms, added] }, description);
+  const path = await engine.ask("heaviest", { ...calls, node: ROOT, levels: 1 }).catch(() => null);
+  return path && path.node !== ROOT ? path.node : null;
+}
+
 /** Applies a transform, and moves the selection to where work is likely to go on. */
 export async function transform(session: Session, added: Transform, picked: Picked | null) {
-  const { engine, description, view, go, selected, flameRoot } = session;
-  const transforms = withTransform(view.transforms, added);
-  go({ transforms });
+  const { go, selected, flameRoot } = session;
+  const node = picked?.path === null ? null : picked;
+  const focuses = ["focus", "focus-self", "focus-subtree"].includes(added[0]);
+  // Found first, so that the tracks and the sidebar are not worked out for a passing selection.
+  const root = node && focuses && !node.inverted ? await newRoot(session, added) : null;
+  go((view) => ({ transforms: withTransform(view.transforms, added) }));
   flameRoot.set(null);
-  if (!picked || picked.path === null) return;
-  if (["merge", "merge-node", "drop"].includes(added[0])) {
-    selected.set(picked.parent);
-  } else if (["focus", "focus-self", "focus-subtree"].includes(added[0]) && !picked.inverted) {
-    const calls = callsOf({ ...view, transforms }, description);
-    const { node } = await engine.ask("heaviest", { ...calls, node: ROOT, levels: 1 });
-    if (node !== ROOT) selected.reveal(node);
-  }
+  if (root !== null) selected.reveal(root);
+  else if (node && ["merge", "merge-node", "drop"].includes(added[0])) selected.set(node.parent);
 }
 
 export async function transformByKey(session: Session, key: string): Promise<void> {

@@ -14,6 +14,8 @@ export interface RememberedNode {
   id: NodeId | null;
   /** Null while there is none, or the tree lacks it. It may trail `id` for a moment. */
   detail: NodeDetail | null;
+  /** `detail` is that of `id`, in the present view. */
+  fresh: boolean;
   /** A new object each time that the node is set from outside the tree, which must then show it. */
   arrival: { id: NodeId } | null;
   set: (id: NodeId | null) => void;
@@ -73,5 +75,13 @@ export function useNode(
     setArrival({ id: node });
   };
   const revealAgain = () => setArrival(held && { id: held.id });
-  return { id, detail, arrival: arrival?.id === id ? arrival : null, set, reveal, revealAgain };
+  return {
+    id,
+    detail,
+    fresh: asked.fresh,
+    arrival: arrival?.id === id ? arrival : null,
+    set,
+    reveal,
+    revealAgain,
+  };
 }
