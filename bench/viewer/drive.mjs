@@ -1,0 +1,165 @@
+// Uses the viewer in Chromium, and prints what it measured as JSON. Times are in seconds.
+//
+//   node drive.mjs PROFILE ROUNDS
+
+import { launch, serve } from "../../tests/viewer/browser.mjs";
+
+const [profile, rounds] = process.argv.slice(2);
+
+const ROWS = '[role="treegrid"] .grid-row';
+const SEARCHES = ["parse", "layout", "flush", "glyph", "gfx", "cache", "visit", "queue", "decode"];
+const FRAMES = 120;
+
+/** Runs in the page before its own script. */
+function instrument() {
+  const FRAME_MS = 1000 / 60;
+  let pending = 0;
+  let lastAnswer = 0;
+  let lastInput = 0;
+  const { fetch } = window;
+  window.fetch = async (...request) => {
+    pending++;
+    const response = await fetch(...request);
+    const text = await response.text();
+    pending--;
+    lastAnswer = performance.now();
+    return { status: response.status, text: async () => text };
+  };
+  for (const type of ["keydown", "input", "pointermove"])
+    addEventListener(type, (event) => (lastInput = event.timeStamp), true);
+
+  const painted = () =>
+    new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+
+  /** From the last input to the first frame after the last answer that it led to. */
+  window.settled = async () => {
+    let shown = await painted();
+    for (let seen = lastAnswer, quiet = 0; pending || quiet < 20; quiet++) {
+      const answer = lastAnswer;
+      const now = await painted();
+      if (answer !== seen) [seen, shown, quiet] = [answer, now, 0];
+    }
+    return (shown - lastInput) / 1000;
+  };
+
+  /** Calls `step` once a frame, and counts the frames that the browser then skips. */
+  window.droppedFrames = async (count, step) => {
+    let dropped = 0;
+    let last = await new Promise(requestAnimationFrame);
+    for (let frame = 0; frame < count; frame++) {
+      step(frame);
+      const now = await new Promise(requestAnimationFrame);
+      dropped += Math.max(Math.round((now - last) / FRAME_MS) - 1, 0);
+      last = now;
+    }
+    return dropped;
+  };
+}
+
+const settled = (page) => page.evaluate(() => window.settled());
+
+async function press(page, key) {
+  await page.keyboard.press(key);
+  return settled(page);
+}
+
+/** Each round has its own range, function and search, since the engine keeps recent answers. */
+async function query(page, round) {
+  const times = {};
+  const lanes = await page.locator(".track canvas").first().boundingBox();
+  const y = lanes.y + lanes.height / 2;
+  await page.mouse.move(lanes.x + 8 + round, y);
+  await page.mouse.down();
+  await settled(page);
+  await page.mouse.move(lanes.x + 0.95 * lanes.width, y);
+  times.range = await settled(page);
+  await page.mouse.up();
+  await page.mouse.move(0, 0);
+
+  times.invert = await press(page, "i");
+  await press(page, "i");
+
+  await page
+    .locator(ROWS)
+    .nth(1 + (round % 4))
+    .click();
+  await settled(page);
+  times.focus = await press(page, "f");
+  await press(page, "Backspace");
+
+  await page.fill("#search", SEARCHES[round % SEARCHES.length]);
+  times.search = await settled(page);
+  await page.evaluate(() => (location.hash = "v=1"));
+  await page.evaluate(() => document.activeElement.blur());
+  await settled(page);
+  return times;
+}
+
+async function scroll(page) {
+  await page.locator(ROWS).first().click();
+  await press(page, "*");
+  return page.evaluate((count) => {
+    const list = document.querySelector('[role="treegrid"]');
+    return window.droppedFrames(count, (frame) => (list.scrollTop = 60 * frame));
+  }, FRAMES);
+}
+
+async function drag(page) {
+  const lanes = await page.locator(".track canvas").first().boundingBox();
+  await page.mouse.move(lanes.x + 10, lanes.y + lanes.height / 2);
+  await page.mouse.down();
+  const dropped = await page.evaluate(
+    ({ count, x, y, width }) =>
+      window.droppedFrames(count, (frame) => {
+        const where = { clientX: x + 20 + ((width - 40) * frame) / count, clientY: y };
+        const move = { ...where, pointerId: 1, buttons: 1, bubbles: true };
+        document
+          .querySelector(".track canvas")
+          .dispatchEvent(new PointerEvent("pointermove", move));
+      }),
+    { count: FRAMES, ...lanes },
+  );
+  if (!page.url().includes("range=")) throw new Error("the drag chose no range");
+  await page.mouse.up();
+  await press(page, "u");
+  return dropped;
+}
+
+async function measure(page, started, url) {
+  await page.goto(url);
+  await page.evaluate(async (rows) => {
+    while (!document.querySelector(rows)) await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+  }, ROWS);
+  const figures = { open: [(performance.now() - started) / 1000] };
+  const note = (name, value) => (figures[name] ??= []).push(value);
+  const devtools = await page.context().newCDPSession(page);
+  const noteHeap = async () =>
+    note("heap", (await devtools.send("Runtime.getHeapUsage")).totalSize);
+
+  await settled(page);
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, time] of Object.entries(await query(page, round))) note(name, time);
+    note("drag", await drag(page));
+    await noteHeap();
+  }
+  for (let round = 0; round < rounds; round++) note("scroll", await scroll(page));
+  for (const tab of rounds > 0 ? "23456" : "") {
+    await press(page, tab);
+    await noteHeap();
+  }
+  return figures;
+}
+
+// The browser is already running, as a user's is.
+const browser = await launch();
+const page = await browser.newPage({ viewport: { width: 1500, height: 950 } });
+await page.addInitScript(instrument);
+const started = performance.now();
+const server = await serve(profile);
+try {
+  console.log(JSON.stringify(await measure(page, started, server.url)));
+} finally {
+  await server.stop();
+  await browser.close();
+}
