@@ -119,7 +119,7 @@ static void check_recording(int fd)
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	require(tk_store_read(file, (size_t)status.st_size, &profile));
 	munmap(file, (size_t)status.st_size);
-	if (!profile->complete || profile->processes.count != 1)
+	if (profile->incomplete || profile->processes.count != 1)
 		abort();
 }
 
