@@ -3,9 +3,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cli/folders.h"
-#include "cli/load.h"
-#include "cli/query_options.h"
-#include "cli/terminal.h"
+#include "cli/reporting.h"
 #include "code/supplier.h"
 
 enum {
@@ -13,14 +11,12 @@ enum {
 	OPTION_CONTEXT,
 	OPTION_SOURCE_DIR,
 	OPTION_SYMBOLS,
-	OPTION_JSON,
 };
 
 struct settings {
 	struct tk_listing_options listing;
 	struct tk_folders sources;
 	struct tk_folders symbols;
-	bool json;
 };
 
 static void tk_auto_settings(struct settings *settings)
@@ -36,7 +32,6 @@ static const struct argp_option options[] = {
 	 "Look for sources under DIR first. May repeat."},
 	{"symbols", OPTION_SYMBOLS, "DIR", 0,
 	 "Look for binaries under DIR, by build id. May repeat."},
-	{"json", OPTION_JSON, NULL, 0, "Print one JSON object"},
 	{0},
 };
 
@@ -60,18 +55,15 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return tk_folders_add(&settings->sources, value);
 	case OPTION_SYMBOLS:
 		return tk_folders_add(&settings->symbols, value);
-	case OPTION_ASM:
-		settings->listing.assembly = true;
-		return NULL;
 	default:
-		settings->json = true;
+		settings->listing.assembly = true;
 		return NULL;
 	}
 }
 
 static const struct tk_option_group own = {.options = options, .set = set_option};
 
-static void print_listing(struct tk_invocation *call, const struct tk_result *result,
+static void print_listing(const struct tk_report *report, const struct tk_result *result,
 			  const bool *functions, struct settings *settings)
 {
 	struct tk_supplier_options places = {.source_dirs = settings->sources.paths.items,
@@ -83,28 +75,21 @@ static void print_listing(struct tk_invocation *call, const struct tk_result *re
 	struct tk_listing *listing = tk_listing_create(result, functions, &settings->listing);
 	for (size_t i = 0; i < listing->warnings.count; i++)
 		tk_log(TK_LOG_WARNING, "%s", listing->warnings.items[i]);
-	if (settings->json)
-		tk_report_listing_json(call->out, listing);
+	if (report->json)
+		tk_report_listing_json(report->out, listing);
 	else
-		tk_report_listing(call->out, listing,
-				  (struct tk_style){tk_terminal_colour(STDOUT_FILENO),
-						    tk_terminal_width(STDOUT_FILENO)});
+		tk_report_listing(report->out, listing, report->style);
 }
 
 static struct tokay_error *run(struct tk_invocation *call)
 {
 	TK_AUTO(settings) struct settings settings = {.listing.context = 5};
-	TK_AUTO(query) struct tk_query query = {0};
 	TK_TRY(tk_apply_options(call, &own, &settings));
-	TK_TRY(tk_apply_options(call, &tk_query_options, &query));
-
-	TK_AUTO(profile) struct tk_profile *profile = NULL;
-	TK_TRY(tk_cli_load(call->operands[0], &query, &profile));
+	TK_AUTO(reporting) struct tk_reporting job = {0};
+	TK_TRY(tk_reporting_run(call, (struct tk_text_limits){0}, &job));
 	TK_AUTO(free) bool *functions = NULL;
-	TK_TRY(tk_select_functions(profile, call->operands[1], &functions));
-	TK_AUTO(result) struct tk_result *result = NULL;
-	TK_TRY(tk_cli_query(profile, &query, &result));
-	print_listing(call, result, functions, &settings);
+	TK_TRY(tk_select_functions(job.profile, call->operands[1], &functions));
+	print_listing(&job.report, job.result, functions, &settings);
 	return NULL;
 }
 
@@ -115,7 +100,7 @@ const struct tk_command tk_cmd_annotate = {
 		       "self is those where FUNCTION is the innermost frame. An inlined call is in "
 		       "the total of the line that makes it. FUNCTION is named as for --focus.",
 	.operands = "FILE FUNCTION",
-	.groups = {&own, &tk_query_options},
+	.groups = {&own, &tk_json_option, &tk_query_options},
 	.examples = {{"tokay annotate profile.tokay parse", "Which lines of parse cost most"},
 		     {"tokay annotate profile.tokay parse --asm", "Which instructions"},
 		     {"tokay annotate profile.tokay parse --focus load",

@@ -46,7 +46,7 @@ static struct tokay_error *set_option(void *settings, const struct argp_option *
 }
 
 static const struct argp_option json_option[] = {
-	{"json", OPTION_JSON, NULL, 0, "Print one JSON object, with no limits but those given"},
+	{"json", OPTION_JSON, NULL, 0, "Print one JSON object"},
 	{"no-pager", OPTION_NO_PAGER, NULL, 0, "Do not send a long report to a pager"},
 	{0},
 };
