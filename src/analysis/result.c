@@ -205,6 +205,20 @@ struct tokay_error *tk_result_select(const struct tk_result *result, const char 
 	return tk_select_among(result->profile, result->storage->stage.made, text, &absent, out);
 }
 
+void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
+			  uint32_t thread, double weights[TK_STATE_COUNT])
+{
+	if (!result->row_of_stack) {
+		tk_selection_add_states(selection, thread, weights);
+		return;
+	}
+	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+	pieces.states = TK_ALL_STATES;
+	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);)
+		if (tk_result_row(result, piece.sample.stack) != TK_NONE)
+			weights[piece.sample.state] += piece.weight;
+}
+
 bool tk_result_made(const struct tk_result *result, uint32_t function)
 {
 	return result->storage->stage.made[function];

@@ -75,6 +75,10 @@ TK_INLINE tk_stack_id tk_result_origin(const struct tk_result *result, uint32_t 
 // The function that --by puts above a sample; TK_NONE without --by.
 uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum tk_state state);
 
+// tk_selection_add_states(), for the samples whose stacks the result keeps.
+void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
+			  uint32_t thread, double weights[TK_STATE_COUNT]);
+
 // Whether a transform made the function up.
 bool tk_result_made(const struct tk_result *result, uint32_t function);
 

@@ -70,6 +70,10 @@ struct tokay_error *tk_selection_create(const struct tk_profile *profile,
 	if (query->has_range && profile->timeless)
 		TK_PUSH(selection->warnings,
 			tk_strdup("the profile has no times: for --range, every sample is at 0"));
+	else if (query->has_range && query->start_ns > profile->duration_ns)
+		TK_PUSH(selection->warnings,
+			tk_format("the range starts after the profile's end, at %.0f ms",
+				  (double)profile->duration_ns / 1e6));
 	TK_TRY(choose_value(selection, query->value));
 	TK_TRY(choose_threads(selection, query->threads));
 	for (size_t i = 0; i < query->transforms.count; i++) {

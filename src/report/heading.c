@@ -22,14 +22,34 @@ char *tk_describe_amount(const struct tk_selection *selection, double amount)
 			 figure.text);
 }
 
-static void sum_states(const struct tk_selection *selection, double weights[TK_STATE_COUNT])
+static double selected_weight(const struct tk_selection *selection)
 {
+	double weights[TK_STATE_COUNT] = {0}, selected = 0;
 	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
 		tk_selection_add_states(selection, thread, weights);
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		selected += selection->states >> state & 1 ? weights[state] : 0;
+	return selected;
+}
+
+// What the same query would find in each state that it does not select. The others mean nothing.
+static void sum_left_out(const struct tk_result *result, double weights[TK_STATE_COUNT])
+{
+	const struct tk_selection *selection = result->selection;
+	for (uint32_t thread = 0; thread < result->profile->threads.count; thread++)
+		if (result->profile->threads.items[thread].samples.state ||
+		    !(selection->states >> TK_RUNNING & 1))
+			tk_result_add_states(result, selection, thread, weights);
 }
 
 static void describe_states(struct tk_buffer *line, const struct tk_selection *selection)
 {
+	// A size was not running.
+	const struct tk_profile *profile = selection->profile;
+	if (selection->states == 1 << TK_RUNNING && !tk_selection_ns_per_unit(selection) &&
+	    strcmp(tk_string(profile, profile->values.items[selection->value].unit), "samples") !=
+		    0)
+		return;
 	if (selection->states == TK_ALL_STATES)
 		tk_buffer_text(line, " in all states,");
 	for (int state = 0, shown = 0; state < TK_STATE_COUNT; state++)
@@ -98,16 +118,15 @@ void tk_put_scope(const struct tk_report *report, const struct tk_result *result
 		  const char *lead)
 {
 	const struct tk_selection *selection = result->selection;
-	double weights[TK_STATE_COUNT] = {0}, selected = 0;
-	sum_states(selection, weights);
-	for (int state = 0; state < TK_STATE_COUNT; state++)
-		selected += selection->states >> state & 1 ? weights[state] : 0;
+	double weights[TK_STATE_COUNT] = {0};
+	sum_left_out(result, weights);
+	double selected = result->row_of_stack ? selected_weight(selection) : total;
 
 	TK_AUTO(free) char *amount = tk_describe_amount(selection, total);
 	TK_AUTO(buffer) struct tk_buffer line = {0};
 	describe_states(&line, selection);
 	tk_describe_threads(&line, selection);
-	if (result->row_of_stack && total < selected * (1 - 1e-9))
+	if (selected > 0 && total < selected * (1 - 1e-9))
 		tk_buffer_printf(&line, "; the query keeps %s",
 				 tk_percent_figure(total, selected).text);
 	tk_put_line(report->out, report->style, TK_BOLD, "%s%s%s", lead, amount,
@@ -179,7 +198,7 @@ void tk_json_heading(struct tk_json *json, const struct tk_result *result, doubl
 	tk_json_ms(json, "interval_ms", (double)profile->interval_ns);
 
 	double weights[TK_STATE_COUNT] = {0};
-	sum_states(result->selection, weights);
+	sum_left_out(result, weights);
 	tk_json_object(json, "left_out");
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		if (!(result->selection->states >> state & 1))

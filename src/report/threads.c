@@ -11,27 +11,13 @@ struct times {
 	double total; // Of the query's value and states.
 };
 
-static void sum_kept(const struct tk_result *result, const struct tk_selection *selection,
-		     uint32_t thread, double weights[TK_STATE_COUNT])
-{
-	if (!result->row_of_stack) {
-		tk_selection_add_states(selection, thread, weights);
-		return;
-	}
-	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
-	pieces.states = TK_ALL_STATES;
-	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);)
-		if (tk_result_row(result, piece.sample.stack) != TK_NONE)
-			weights[piece.sample.state] += piece.weight;
-}
-
 static struct times times_of(const struct tk_result *result, uint32_t thread)
 {
 	struct tk_selection timed = tk_selection_timed(result->selection);
 	struct times times = {0};
 	double weights[TK_STATE_COUNT] = {0};
-	sum_kept(result, &timed, thread, times.ns);
-	sum_kept(result, result->selection, thread, weights);
+	tk_result_add_states(result, &timed, thread, times.ns);
+	tk_result_add_states(result, result->selection, thread, weights);
 	for (int state = 0; state < TK_STATE_COUNT; state++) {
 		times.ns[state] *= tk_selection_ns_per_unit(&timed);
 		times.total += timed.states >> state & 1 ? weights[state] : 0;

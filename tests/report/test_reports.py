@@ -122,6 +122,17 @@ def test_markers_are_chosen_by_the_query(tokay, timeline):
     assert (click["thread"], click["start_ms"], click["end_ms"]) == (0, 1, None)
 
 
+def test_a_range_past_the_end_says_so(tokay, timeline):
+    done = tokay.run("tree", timeline, "--range=2s:")
+    assert done.stdout.startswith("0 samples")
+    assert "the range starts after the profile's end" in done.stderr
+
+
+def test_the_states_left_out_follow_the_query(tokay, timeline):
+    for query, running in (([], 13), (["--focus=work"], 5)):
+        assert tokay.json("top", timeline, "--state=idle", *query)["left_out"]["running"] == running
+
+
 def test_diff(tokay, folded):
     expected = """
     Before: 10,000 samples running in 1 thread
