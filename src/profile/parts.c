@@ -65,6 +65,16 @@ static void copy_warning(struct tk_copier *copier, size_t row)
 			tk_string(copier->from, copier->from->warnings.items[row]));
 }
 
+// A level that was last set long ago is still the level.
+static void carry_counter(struct tk_copier *carry, uint32_t row)
+{
+	tk_copy_counter(carry, row);
+	const struct tk_counter *from = &carry->from->counters.items[row];
+	if (from->last_cleared.time_ns && !from->cumulative)
+		TK_PUSH(carry->to->counters.items[tk_carry_counter(carry, row)].points,
+			{carry->to->part_start_ns, from->last_cleared.value});
+}
+
 void tk_part_begin(struct tk_copier *carry)
 {
 	const struct tk_profile *from = carry->from;
@@ -90,7 +100,7 @@ void tk_part_begin(struct tk_copier *carry)
 	for (size_t i = 0; i < living.threads.count; i++)
 		tk_copy_thread(carry, living.threads.items[i], NULL);
 	for (size_t i = 0; i < living.counters.count; i++)
-		tk_copy_counter(carry, living.counters.items[i]);
+		carry_counter(carry, living.counters.items[i]);
 }
 
 void tk_part_carry_names(struct tk_copier *carry)

@@ -20,8 +20,13 @@ void tk_profile_clear_events(struct tk_profile *profile)
 {
 	for (size_t i = 0; i < profile->threads.count; i++)
 		tk_thread_clear_events(&profile->threads.items[i]);
-	for (size_t i = 0; i < profile->counters.count; i++)
-		TK_CLEAR(profile->counters.items[i].points);
+	for (size_t i = 0; i < profile->counters.count; i++) {
+		struct tk_counter *counter = &profile->counters.items[i];
+		for (size_t row = 0; row < counter->points.count; row++)
+			if (counter->points.items[row].time_ns >= counter->last_cleared.time_ns)
+				counter->last_cleared = counter->points.items[row];
+		TK_CLEAR(counter->points);
+	}
 }
 
 void tk_profile_destroy(struct tk_profile *profile)

@@ -104,6 +104,7 @@ struct tk_counter {
 	tk_string_id unit; // "bytes", "nanoseconds", "count", or the program's own.
 	bool cumulative;   // A running total, best shown as a rate; otherwise a level.
 	TK_ARRAY(struct tk_counter_point) points; // Values, not changes; in order once finished.
+	struct tk_counter_point last_cleared;     // At time 0 if none has been.
 };
 
 // One frame of what a bare address turned out to be. See profile/naming.h.

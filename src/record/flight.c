@@ -248,6 +248,7 @@ struct tokay_error *tk_flight_step(struct tk_flight *flight, bool writes)
 	flight->stepped_ns = recording->now_ns;
 	if (!tk_is_paused(&flight->pauses))
 		flight->recorded_ns += step_ns;
+	tk_pauses_follow(&flight->pauses, recording, writes);
 
 	bool part_due = is_part_due(flight);
 	if ((part_due || flight->requests.count) && has_names(flight, step_ns)) {

@@ -1,7 +1,12 @@
 // Takes what happened in a pause out of a profile.
 #include "record/pauses.h"
 
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+
 #include "record/clock.h"
+#include "record/image.h"
+#include "record/threads.h"
 
 // No event is reported this long after it ends.
 #define MEMORY_NS (60 * TK_SECOND)
@@ -14,6 +19,28 @@ void tk_pauses_set(tk_pauses *pauses, bool paused, int64_t now_ns)
 		TK_PUSH(*pauses, {.start_ns = now_ns, .end_ns = INT64_MAX, .marked_ns = now_ns});
 	else
 		pauses->items[pauses->count - 1].end_ns = now_ns;
+}
+
+void tk_pauses_follow(tk_pauses *pauses, struct tk_recording *recording, bool again)
+{
+	if (!pauses->count)
+		return;
+	struct tk_pause *last = &pauses->items[pauses->count - 1];
+	bool paused = tk_is_paused(pauses);
+	int64_t edge_ns = paused ? last->start_ns : last->end_ns;
+	bool new_edge = edge_ns != last->followed_ns;
+	if (!new_edge && !(paused && again))
+		return;
+	last->followed_ns = edge_ns;
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		struct tk_image *image = process->image;
+		if (image && image->perf_fd >= 0)
+			ioctl(image->perf_fd,
+			      paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		for (size_t k = 0; new_edge && k < process->threads.count; k++)
+			tk_thread_settle(recording, process->threads.items[k], edge_ns, true);
+	}
 }
 
 // The first pause that ends after `time_ns`, or the end of the list.

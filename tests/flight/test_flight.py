@@ -61,7 +61,7 @@ def test_keep_last_drops_the_old_and_keeps_the_new(record, program):
     assert run.info["duration_ms"] >= 2000
     assert run.total_ms("early") == 0
     assert run.thread("obedient")["running_ms"] == about(late_ms)
-    assert max(stacks := run.stacks(), key=stacks.get)[-3:-1] == ("main", "late")
+    assert run.total_ms("late", "--focus=main") == about(late_ms)
     assert sorted(os.listdir(record.folder)) == ["obedient", "profile.tokay"]
 
 
