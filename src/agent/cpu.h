@@ -1,6 +1,7 @@
 // What the agent needs from the processor. cpu_x86_64.c has the rest.
 #pragma once
 
+#include <elf.h>
 #include <errno.h>
 #include <linux/audit.h>
 #include <setjmp.h>
@@ -39,6 +40,11 @@ TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, 
 			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
 			 : "rcx", "r11", "memory");
 	return number;
+}
+
+TK_INLINE bool tk_relocation_gives_address(uint32_t type)
+{
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
 TK_INLINE uintptr_t tk_stack_pointer(void)

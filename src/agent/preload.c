@@ -7,6 +7,8 @@
 #include "agent/clock.h"
 #include "agent/hook.h"
 #include "agent/join.h"
+#include "agent/perf_map.h"
+#include "agent/runtimes.h"
 #include "agent/session.h"
 #include "agent/thread.h"
 
@@ -22,12 +24,15 @@ static void prepare_fork(void)
 static void record_forked_child(void)
 {
 	tk_threads_forget_others();
+	tk_python_note_fork();
 	if (!tk_session.follows_exec || (tk_session.shared && tk_session.shared->stopped))
 		return;
 	int saved_errno = errno;
 	struct tk_settings settings = tk_session.settings;
 	settings.previous_image = 0;
-	tk_session_start(&settings, false);
+	uint64_t parent_image = tk_session.image;
+	if (tk_session_start(&settings, false))
+		tk_perf_map_inherit(parent_image);
 	errno = saved_errno;
 }
 
@@ -53,6 +58,12 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 static int enter_main(int argc, char **argv, char **envp)
 {
 	tk_thread_note_entry(program_main);
+	if (tk_recording() && !tk_session.settings.leaves_runtimes) {
+		int saved_errno = errno;
+		tk_node_prepare(argv);
+		tk_python_prepare(argv);
+		errno = saved_errno;
+	}
 	return program_main(argc, argv, envp);
 }
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "agent/hook.h"
+#include "agent/cpu.h"
 #include "wire/shared.h"
 
 struct binary {
@@ -112,31 +112,48 @@ static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused
 	return 0;
 }
 
-static void redirect_call(const struct binary *binary, const ElfW(Rela) * relocation)
+struct table {
+	const struct tk_hook *first;
+	const struct tk_hook *end;
+	uintptr_t only_in; // With 0, all calls that are bound to the real functions.
+};
+
+static void redirect_call(const struct binary *binary, const ElfW(Rela) * relocation,
+			  const struct table *hooks)
 {
 	const ElfW(Sym) *symbol = &binary->symbols[ELF64_R_SYM(relocation->r_info)];
-	uint32_t type = ELF64_R_TYPE(relocation->r_info);
 	void *const *slot = (void *const *)(binary->info->dlpi_addr + relocation->r_offset);
 	if (symbol->st_shndx != SHN_UNDEF || (uintptr_t)slot % sizeof *slot ||
-	    (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64))
+	    !tk_relocation_gives_address(ELF64_R_TYPE(relocation->r_info)))
 		return;
-	for (const struct tk_hook *hook = tk_first_hook; hook < tk_end_hook; hook++)
-		if (hook->real && *slot == hook->real &&
+	for (const struct tk_hook *hook = hooks->first; hook < hooks->end; hook++)
+		if (hook->real && (hooks->only_in || *slot == hook->real) &&
 		    !strcmp(binary->names + symbol->st_name, hook->name))
 			store(binary, slot, (uintptr_t)hook->replacement);
 }
 
-static int redirect_calls(struct dl_phdr_info *info, size_t size, void *unused)
+static int redirect_calls(struct dl_phdr_info *info, size_t size, void *argument)
 {
+	const struct table *hooks = argument;
 	struct binary binary;
-	if (!read_binary(info, &binary) || protection_of(info, (uintptr_t)redirect_calls))
+	if (!read_binary(info, &binary) || protection_of(info, (uintptr_t)redirect_calls) ||
+	    (hooks->only_in && !protection_of(info, hooks->only_in)))
 		return 0;
 	for (size_t table = 0; table < TK_COUNT(binary.relocations); table++)
 		for (size_t i = 0; binary.relocations[table] &&
 				   i < binary.relocation_bytes[table] / sizeof(ElfW(Rela));
 		     i++)
-			redirect_call(&binary, &binary.relocations[table][i]);
+			redirect_call(&binary, &binary.relocations[table][i], hooks);
 	return 0;
+}
+
+bool tk_redirect_binary(const void *address, struct tk_hook *hooks, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!(hooks[i].real = dlsym(RTLD_NEXT, hooks[i].name)))
+			return false;
+	dl_iterate_phdr(redirect_calls, &(struct table){hooks, hooks + count, (uintptr_t)address});
+	return true;
 }
 
 static bool was_loaded_before_libc(void)
@@ -174,5 +191,5 @@ void tk_hooks_redirect(void)
 	for (struct tk_hook *hook = tk_first_hook; hook < tk_end_hook; hook++)
 		hook->real = as_the_program_finds(program, hook);
 	dl_iterate_phdr(redirect_symbols, NULL);
-	dl_iterate_phdr(redirect_calls, NULL);
+	dl_iterate_phdr(redirect_calls, &(struct table){tk_first_hook, tk_end_hook});
 }

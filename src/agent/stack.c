@@ -4,6 +4,7 @@
 #include "agent/coroutines.h"
 #include "agent/cpu.h"
 #include "agent/modules.h"
+#include "agent/perf_map.h"
 #include "hotspot/walk.h"
 
 struct own_target {
@@ -77,7 +78,8 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 	struct own_target own = {
 		.target = {.find_module = find_module,
 			   .find_stack = find_stack,
-			   .cache = &rule_cache},
+			   .cache = &rule_cache,
+			   .runtime_code = tk_perf_map_code},
 		.thread = thread,
 		.walk = &walk,
 		.sp = tk_context_sp(context),

@@ -28,6 +28,7 @@ enum {
 	OPTION_SAMPLER,
 	OPTION_STACK_BYTES,
 	OPTION_WAIT_CHILDREN,
+	OPTION_NO_SCRIPT_FRAMES,
 	OPTION_OPEN,
 	OPTION_SERVE,
 
@@ -56,6 +57,8 @@ static const struct argp_option options[] = {
 	 "How much stack the outside sampler copies (32000)"},
 	{"wait-children", OPTION_WAIT_CHILDREN, NULL, 0,
 	 "Also wait for processes that outlive CMD"},
+	{"no-script-frames", OPTION_NO_SCRIPT_FRAMES, NULL, 0,
+	 "Do not make Node and Python name their functions"},
 	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
 	{TK_HELPER_OPTION, OPTION_SERVE, "PID", OPTION_HIDDEN, "Be the helper of tokay_start()"},
 	{0},
@@ -124,6 +127,9 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return set_sampler(settings, value);
 	case OPTION_SERVE:
 		return tk_parse_integer(value, 1, INT32_MAX, &settings->served_pid);
+	case OPTION_NO_SCRIPT_FRAMES:
+		settings->record.leaves_runtimes = true;
+		return NULL;
 	case OPTION_WAIT_CHILDREN:
 		settings->waits_for_children = true;
 		return NULL;

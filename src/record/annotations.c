@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "profile/parts.h"
+#include "record/generated.h"
 #include "record/image.h"
 #include "record/threads.h"
 
@@ -65,8 +66,11 @@ static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *i
 		stack = tk_stacks_intern(&profile->stacks, stack,
 					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
 	for (uint32_t i = record->depth; i--;)
-		stack = tk_stacks_intern(&profile->stacks, stack,
-					 tk_image_frame(recording, image, codes[i]));
+		stack = tk_stacks_intern(
+			&profile->stacks, stack,
+			tk_generated_frame(recording, image->process,
+					   tk_image_frame(recording, image, codes[i]),
+					   tk_recording_time(recording, record->start_ns)));
 	return stack;
 }
 

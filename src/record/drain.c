@@ -2,6 +2,7 @@
 #include "record/drain.h"
 
 #include "record/clock.h"
+#include "record/generated.h"
 #include "record/threads.h"
 #include "record/waits/calls.h"
 #include "record/waits/waits.h"
@@ -141,8 +142,10 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 			tk_image_frame(drain->recording, drain->image, sample->codes[i]));
 
 	bool truncated = (sample->record.flags & TK_SAMPLE_TRUNCATED) || !slot->frames.count;
-	slot->stacks.count =
-		truncated == slot->truncated ? TK_MIN(slot->stacks.count, (size_t)sample->kept) : 0;
+	struct tk_recorded_process *process = drain->image->process;
+	int64_t time_ns = tk_recording_time(drain->recording, sample->time_ns);
+	bool same = truncated == slot->truncated && !tk_generated_has_names(process);
+	slot->stacks.count = same ? TK_MIN(slot->stacks.count, (size_t)sample->kept) : 0;
 	slot->truncated = truncated;
 
 	*out = slot->stacks.count ? slot->stacks.items[slot->stacks.count - 1] : TK_NO_STACK;
@@ -151,7 +154,9 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 					tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
 	while (slot->stacks.count < slot->frames.count) {
 		*out = tk_stacks_intern(&profile->stacks, *out,
-					slot->frames.items[slot->stacks.count]);
+					tk_generated_frame(drain->recording, process,
+							   slot->frames.items[slot->stacks.count],
+							   time_ns));
 		TK_PUSH(slot->stacks, *out);
 	}
 	return true;

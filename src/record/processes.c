@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "record/drain.h"
 #include "record/fate.h"
+#include "record/generated.h"
 #include "record/outside/outside.h"
 #include "record/outside/tasks.h"
 #include "record/process_counters.h"
@@ -63,6 +64,7 @@ static struct tk_recorded_thread *end_image(struct tk_recording *recording,
 		tk_drain_image_finally(recording, process->image);
 		tk_annotations_end_thread(recording, process->image, NULL, time_ns);
 	}
+	tk_generated_end(recording, process);
 	tk_image_destroy(TK_TAKE(process->image));
 	struct tk_recorded_thread *kept =
 		keeps_main ? tk_thread_find(process, process->own_pid) : NULL;
@@ -235,6 +237,7 @@ void tk_processes_drain(struct tk_recording *recording)
 	size_t kept = 0;
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		struct tk_recorded_process *process = recording->processes.items[i];
+		tk_generated_follow(recording, process);
 		if (process->image) {
 			tk_drain_image(recording, process->image);
 			tk_trap_hand_over_if_wanted(recording, process);
@@ -272,4 +275,5 @@ void tk_processes_release(struct tk_recording *recording)
 		end_process(recording, process);
 	}
 	TK_CLEAR(recording->processes);
+	tk_generated_release(recording);
 }

@@ -103,6 +103,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	if (options->sampler == TK_SAMPLER_OUTSIDE)
 		TK_TRY(tk_outside_check_perf(recording));
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
+	recording->settings.leaves_runtimes = options->leaves_runtimes;
 	recording->settings.recorder_pid = (uint64_t)getpid();
 
 	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);

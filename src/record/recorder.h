@@ -18,8 +18,9 @@ struct tk_record_options {
 	int64_t jank_ns;     // 0 for the default.
 	const char *threads; // A FILTER; NULL for all.
 	enum tk_sampler sampler;
-	bool attaches;       // No process will have an agent.
-	int64_t stack_bytes; // What the outside sampler copies; 0 for the usual.
+	bool attaches;        // No process will have an agent.
+	int64_t stack_bytes;  // What the outside sampler copies; 0 for the usual.
+	bool leaves_runtimes; // As in struct tk_settings.
 	struct tk_flight_options flight;
 	int *stop_socket; // See record/requests.h.
 };

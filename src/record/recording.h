@@ -25,6 +25,7 @@ struct tk_recording {
 	int64_t tick_ns;   // See struct tk_ledger.
 
 	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive.
+	TK_ARRAY(struct tk_generated *) generated;        // See record/generated.h.
 	struct tk_map libraries; // From a hash of a file's identity to its row.
 	uint64_t samples;
 	uint64_t threads_missed;
@@ -41,6 +42,7 @@ struct tk_recorded_process {
 	bool gone;
 	bool attached; // The user named it by its id.
 	uint64_t image_id;
+	struct tk_generated *generated;
 	struct tk_process_counters *counters;
 	struct tk_watched_process *watched;   // See record/waits.
 	struct tk_followed_process *followed; // See record/outside; NULL if it has an agent.

@@ -34,6 +34,13 @@ static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
 	return tk_address_space_is_generated(((struct remote_target *)target)->space, address);
 }
 
+static enum tk_runtime_code runtime_code(struct tk_unwind_target *target, uint64_t address)
+{
+	return is_generated_code(target, address)
+		       ? tk_remote_runtime_code(((struct remote_target *)target)->tid, address)
+		       : TK_CODE_OF_NO_RUNTIME;
+}
+
 static void load(struct tk_unwind_target *target, const struct tk_unwind_module *module,
 		 uint64_t start, uint64_t end)
 {
@@ -97,7 +104,7 @@ bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space
 {
 	struct remote_target remote = {
 		.target = {find_module, find_stack, tk_address_space_rules(space),
-			   is_generated_code, load},
+			   is_generated_code, load, runtime_code},
 		.stack = stack,
 		.space = space,
 		.tid = tid,

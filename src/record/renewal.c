@@ -2,15 +2,29 @@
 #include "record/renewal.h"
 
 #include "profile/parts.h"
+#include "record/clock.h"
+#include "record/generated.h"
 #include "record/image.h"
 #include "record/libraries.h"
 #include "record/outside/outside.h"
 #include "record/process_counters.h"
+#include "record/threads.h"
 #include "record/waits/waits.h"
 #include "record/waits/watched.h"
 
+#define ASLEEP_NS (100 * TK_MS)
+
 void tk_recording_flush(struct tk_recording *recording)
 {
+	// No sample will claim what a sleeping thread is still owed, and it belongs on this side.
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++) {
+			struct tk_recorded_thread *thread = process->threads.items[k];
+			if (recording->now_ns - thread->watched->changed_ns > ASLEEP_NS)
+				tk_thread_settle(recording, thread, recording->now_ns, true);
+		}
+	}
 	tk_waits_flush(recording, 0);
 }
 
@@ -42,6 +56,7 @@ void tk_recording_renew(struct tk_recording *recording)
 
 	TK_AUTO(copier) struct tk_copier carry = {.from = old, .to = recording->profile};
 	tk_part_begin(&carry);
+	tk_generated_carry(recording);
 	tk_wait_stacks_forget(&recording->waits->stacks);
 	tk_outside_forget_rows(recording);
 	for (size_t i = 0; i < recording->processes.count; i++)

@@ -30,6 +30,14 @@ enum tk_inference tk_cpu_infer_row(const struct tk_window *text, const struct tk
 // The row of a function that keeps a frame pointer.
 void tk_cpu_frame_pointer_row(struct tk_row *out);
 
+// The row of code with no table, if what `runtime_code` says of it or of its caller shows that the
+// frame pointer would mislead.
+bool tk_cpu_runtime_row(struct tk_stack_reader *stack, const struct tk_regs *regs, bool foreign,
+			struct tk_row *out);
+
+// Whether the middle byte of these is in a trampoline that tk_cpu_runtime_row() needs to know of.
+bool tk_cpu_is_trampoline(const struct tk_window *code);
+
 // Where a call goes. Both are 0 if a register decides.
 struct tk_call {
 	uint64_t callee;

@@ -64,6 +64,45 @@ TK_SIGSAFE static bool matches(const struct tk_window *text, uint64_t address, c
 }
 #define MATCHES(text, address, pattern) matches(text, address, pattern, sizeof(pattern) - 1)
 
+// Python's: sub $8, %rsp; call *%rcx; add $8, %rsp; ret
+TK_SIGSAFE bool tk_cpu_is_trampoline(const struct tk_window *code)
+{
+	uint64_t middle = code->start + (code->end - code->start) / 2;
+	for (uint64_t back = 0; back < 11; back++)
+		if (MATCHES(code, middle - back, "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3"))
+			return true;
+	return false;
+}
+
+TK_SIGSAFE bool tk_cpu_runtime_row(struct tk_stack_reader *stack, const struct tk_regs *regs,
+				   bool foreign, struct tk_row *out)
+{
+	struct tk_unwind_target *target = stack->target;
+	uint64_t sp = regs->value[TK_REG_SP], top;
+	uint64_t fp = tk_regs_has(regs, TK_REG_FP) ? regs->value[TK_REG_FP] : 0;
+	enum tk_runtime_code code =
+		foreign ? target->runtime_code(target, regs->pc - regs->after_call)
+			: TK_CODE_OF_NO_RUNTIME;
+	// Its frame is one word, which may be the frame pointer, and aligns the stack.
+	if (code == TK_CODE_TRAMPOLINE) {
+		make_row(out, TK_REG_SP, sp % 16 ? 8 : 16, fp == sp ? -16 : 0);
+		return true;
+	}
+	if (regs->after_call || !tk_stack_read(stack, sp, &top))
+		return false;
+	if (code && top == fp && fp > sp) { // It has only just pushed the frame pointer.
+		make_row(out, TK_REG_SP, 16, 0);
+		return true;
+	}
+	// A frame's unused slots may hold old return addresses. So the one on top counts only for a
+	// stub, and only if the last frame is JavaScript's, which starts with a tagged pointer.
+	uint64_t context;
+	make_row(out, TK_REG_SP, 8, 0);
+	return (code == TK_CODE_STUB || !foreign) &&
+	       target->runtime_code(target, top) == TK_CODE_WITH_FRAMES &&
+	       tk_stack_read(stack, fp - 8, &context) && context % 2;
+}
+
 // mov $SYS_rt_sigreturn, %rax; syscall
 TK_SIGSAFE static bool is_signal_return(const struct tk_window *text, uint64_t address)
 {

@@ -35,6 +35,14 @@ struct tk_unwind_module {
 			 struct tk_row *out);
 };
 
+// What a runtime has said of code that it generated.
+enum tk_runtime_code {
+	TK_CODE_OF_NO_RUNTIME,
+	TK_CODE_WITH_FRAMES, // A function of V8's, which keeps a frame pointer.
+	TK_CODE_STUB,        // One of V8's stubs and bytecode handlers, which mostly do not.
+	TK_CODE_TRAMPOLINE,  // One of Python's, which only make a call.
+};
+
 struct tk_unwind_target {
 	// The module that holds `address`, or NULL. It is called only when a walk leaves the module
 	// that it is in, and the answer must last until the next call.
@@ -52,6 +60,8 @@ struct tk_unwind_target {
 	// in late. `text` need hold no more than the module's code from `start` to `end`.
 	void (*load)(struct tk_unwind_target *target, const struct tk_unwind_module *module,
 		     uint64_t start, uint64_t end);
+	// May be NULL.
+	enum tk_runtime_code (*runtime_code)(struct tk_unwind_target *target, uint64_t address);
 };
 
 // Registers by their DWARF numbers.

@@ -145,6 +145,14 @@ TK_SIGSAFE static enum tk_walk_end follow_frame_pointer(struct tk_walk *walk, st
 	return TK_WALK_UNFINISHED;
 }
 
+TK_SIGSAFE static bool follow_runtime(struct tk_walk *walk, struct step *step)
+{
+	struct tk_row row;
+	return walk->stack.target->runtime_code &&
+	       tk_cpu_runtime_row(&walk->stack, step->callee, step->foreign, &row) &&
+	       !follow(walk, step, &row);
+}
+
 TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step *step)
 {
 	uint64_t key = tk_rule_key(step->code, step->callee->after_call);
@@ -202,6 +210,8 @@ TK_SIGSAFE static enum tk_walk_end leave_foreign_frame(struct tk_walk *walk, str
 		step->bogus = true;
 		return TK_WALK_BAD_RULE;
 	}
+	if (follow_runtime(walk, step))
+		return TK_WALK_UNFINISHED;
 	enum tk_walk_end end = follow_frame_pointer(walk, step);
 	step->bogus = end && returned_to && !walk->stack.target->is_generated_code;
 	return end;
@@ -261,6 +271,8 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 	}
 	if (step->bogus || source == ROW_BROKEN)
 		return TK_WALK_BAD_RULE;
+	if (source == ROW_MISSING && follow_runtime(walk, step))
+		return TK_WALK_UNFINISHED;
 	if (source == ROW_MISSING) {
 		enum tk_walk_end end = follow_code(walk, step);
 		return end && follow_to_start(walk, step) ? TK_WALK_UNFINISHED : end;

@@ -6,6 +6,7 @@
 
 #include "wire/java.h"
 #include "wire/labels.h"
+#include "wire/perf_map.h"
 #include "wire/records.h"
 
 enum {
@@ -77,8 +78,11 @@ struct tk_shared {
 	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.
 	struct tk_shared_jvm jvm;
 
+	struct tk_ring code; // Of struct tk_code_record.
+
 	struct tk_shared_module modules[TK_MAX_MODULES];
 	char paths[TK_PATH_POOL_BYTES];
+	_Alignas(TK_PAGE_BYTES) uint8_t code_data[TK_CODE_RING_BYTES];
 	struct tk_slot slots[];
 };
 

@@ -12,6 +12,8 @@ UNSAFE_IMPORTS = {"malloc", "calloc", "realloc", "free", "strdup", "fopen", "ope
 UNSAFE_IMPORTS |= {"pthread_mutex_lock", "dl_iterate_phdr"}
 # These run only inside a call that the program makes to start a recording.
 LATE_LOADING = {"late", "redirect"}
+# This stands in for fopen, which allocates too.
+LATE_LOADING |= {"runtime_node"}
 # What a handler does with a signal that is no sample, and the one-time end of a thread's timer.
 NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_trap"}
 

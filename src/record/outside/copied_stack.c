@@ -2,6 +2,7 @@
 #include "record/outside/copied_stack.h"
 
 #include "record/outside/cpu.h"
+#include "record/remote_memory.h"
 
 struct copy_target {
 	struct tk_unwind_target target;
@@ -43,6 +44,13 @@ static const struct tk_unwind_module *find_module(struct tk_unwind_target *targe
 static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
 {
 	return tk_code_map_is_generated(((struct copy_target *)target)->code, address);
+}
+
+static enum tk_runtime_code runtime_code(struct tk_unwind_target *target, uint64_t address)
+{
+	return is_generated_code(target, address)
+		       ? tk_remote_runtime_code(((struct copy_target *)target)->tid, address)
+		       : TK_CODE_OF_NO_RUNTIME;
 }
 
 static void load(struct tk_unwind_target *target, const struct tk_unwind_module *module,
@@ -103,7 +111,8 @@ void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_code_ma
 		return;
 
 	struct copy_target copy = {
-		{find_module, find_stack, tk_code_map_rules(code), is_generated_code, load},
+		{find_module, find_stack, tk_code_map_rules(code), is_generated_code, load,
+		 runtime_code},
 		sample,
 		code,
 		tid,

@@ -89,7 +89,8 @@ static void read_sample(struct drain *drain)
 	struct tk_wait_stacks *stacks = tk_waits_stacks(recording);
 	tk_copied_stack_walk(&sample, drain->process->followed->code, thread->tid, &stacks->last);
 	stacks->labels.count = 0;
-	tk_stack_id stack = tk_wait_stacks_intern(stacks, recording, NULL);
+	tk_stack_id stack =
+		tk_wait_stacks_intern(stacks, recording, NULL, drain->process, drain->time_ns);
 	tk_followed_note_entry(recording, thread, stack);
 	stack = add_kernel_frames(recording, stack, sample.kernel_chain);
 	tk_recording_add_sample(recording, thread,

@@ -131,7 +131,8 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	    !tk_wait_labels_read(&stacks->labels, thread, &stacks->last))
 		state = TK_REMOTE_WOKE;
 	if (state == TK_REMOTE_WAITING) {
-		look->wait = tk_wait_stacks_intern(stacks, recording, process->space);
+		look->wait = tk_wait_stacks_intern(stacks, recording, process->space,
+						   thread->process, recording->now_ns);
 		bool polls = is_loop_call(stacks->last.syscall);
 		look->polls = polls && in_call;
 		if (polls && !in_call)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "record/generated.h"
 #include "record/java_frames.h"
 #include "record/labels.h"
 #include "record/libraries.h"
@@ -77,7 +78,8 @@ static tk_frame_id label_frame(struct tk_wait_stacks *stacks, struct tk_recordin
 }
 
 tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording,
-				  struct tk_address_space *space)
+				  struct tk_address_space *space,
+				  struct tk_recorded_process *process, int64_t time_ns)
 {
 	struct tk_profile *profile = recording->profile;
 	const struct tk_remote_stack *taken = &stacks->last;
@@ -95,7 +97,9 @@ tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recor
 				: tk_wait_stacks_frame(stacks, recording,
 						       taken->frames.items[--depth].code);
 		if (frame.i != TK_NONE)
-			stack = tk_stacks_intern(&profile->stacks, stack, frame);
+			stack = tk_stacks_intern(
+				&profile->stacks, stack,
+				tk_generated_frame(recording, process, frame, time_ns));
 	}
 	return stack;
 }

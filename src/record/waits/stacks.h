@@ -25,4 +25,5 @@ tk_frame_id tk_wait_stacks_frame(struct tk_wait_stacks *stacks, struct tk_record
 
 // The row for `stacks->last`, with its labels.
 tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording,
-				  struct tk_address_space *space);
+				  struct tk_address_space *space,
+				  struct tk_recorded_process *process, int64_t time_ns);

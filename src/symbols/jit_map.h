@@ -1,0 +1,36 @@
+// Which generated code lay at which address, and when.
+#pragma once
+
+#include "profile/profile.h"
+
+struct tk_jit_map;
+
+struct tk_jit_map *tk_jit_map_create(void);
+void tk_jit_map_destroy(struct tk_jit_map *map);
+TK_DEFINE_AUTO(jit_map, struct tk_jit_map)
+
+// When code came: not before the first time, and not after the second.
+struct tk_arrival {
+	int64_t earliest_ns;
+	int64_t latest_ns;
+};
+
+// What it overlaps is gone from then on. Where there was nothing, it has always been. Arrivals must
+// come in order.
+void tk_jit_map_add(struct tk_jit_map *map, uint64_t start, uint64_t end, const char *name,
+		    struct tk_arrival arrival);
+
+// Code that it does not know of may have replaced any.
+void tk_jit_map_doubt(struct tk_jit_map *map, int64_t time_ns);
+
+// Frees what was replaced before the last call but one.
+void tk_jit_map_age(struct tk_jit_map *map);
+
+bool tk_jit_map_is_empty(const struct tk_jit_map *map);
+
+// The frame for the code at that address and time; none if that is unknown, or in doubt.
+tk_frame_id tk_jit_map_frame(struct tk_jit_map *map, struct tk_profile *profile, uint64_t address,
+			     int64_t time_ns);
+
+// Forgets the frames that it has given.
+void tk_jit_map_change_profile(struct tk_jit_map *map);
