@@ -8,12 +8,11 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ HERE = Path(__file__).resolve().parent
 HOME = HERE.parents[1] / "build" / "tools" / "profiler-cli"
 PROGRAM = HOME / "node_modules" / ".bin" / "profiler-cli"
 NODE = 24
-TRIES = 20
+LOAD_SECONDS = 900
 
 
 class UnavailableError(Exception):
@@ -69,13 +68,12 @@ class Session:
     """A daemon with one profile loaded."""
 
     def __init__(self, folder: Path) -> None:
-        self.started = time.perf_counter()
         self._folder = folder
         self._environment = {
             **_environment(),
             "PROFILER_CLI_NO_SYMBOLICATE": "1",
             "PROFILER_CLI_SESSION_DIR": str(folder),
-            "PROFILER_CLI_LOAD_TIMEOUT_MS": "900000",
+            "PROFILER_CLI_LOAD_TIMEOUT_MS": str(LOAD_SECONDS * 1000),
             "NODE_OPTIONS": "--max-old-space-size=8192",
         }
 
@@ -88,6 +86,31 @@ class Session:
             raise RuntimeError(f"profiler-cli {words}: {done.stdout}{done.stderr}")
         return done.stdout
 
+    def load(self, profile: Path) -> None:
+        try:
+            self.run("load", profile)
+        except RuntimeError as error:
+            # The client waits only half a second for its daemon, which loads all the same.
+            late = re.search(r"may still be running as pid (\d+)", str(error))
+            if not late:
+                raise
+            self._wait_for(Path("/proc", late[1]))
+
+    def _wait_for(self, daemon: Path) -> None:
+        deadline = time.monotonic() + LOAD_SECONDS
+        while True:
+            try:
+                # A client that came before the daemon's files would take them for stale ones.
+                if (self._folder / "s.json").exists():
+                    self.run("status")
+                    return
+            except RuntimeError as error:
+                if "load failed" in str(error):
+                    raise
+            if not daemon.exists() or time.monotonic() > deadline:
+                raise RuntimeError("profiler-cli's daemon did not load the profile")
+            time.sleep(0.1)
+
     def ask(self, *words: str) -> Any:
         return json.loads(self.run(*words, "--json"))
 
@@ -98,23 +121,11 @@ class Session:
 
 @contextmanager
 def loaded(profile: Path) -> Iterator[Session]:
-    for tries_left in reversed(range(TRIES)):
-        # The path of the daemon's socket must be short.
-        with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-            session = Session(Path(folder))
-            try:
-                try:
-                    session.run("load", profile)
-                except RuntimeError as error:
-                    # The client gives its daemon only half a second to start, and then leaves it.
-                    late = re.search(r"may still be running as pid ([1-9]\d*)", str(error))
-                    if late:
-                        with suppress(ProcessLookupError):
-                            os.kill(int(late[1]), signal.SIGTERM)
-                    if late and tries_left:
-                        continue
-                    raise
-                yield session
-                return
-            finally:
-                session.run("stop", check=False)
+    # The path of the daemon's socket must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        session = Session(Path(folder))
+        try:
+            session.load(profile)
+            yield session
+        finally:
+            session.run("stop", check=False)

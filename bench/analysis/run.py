@@ -19,8 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import profiler_cli
-
+from analysis import profiler_cli
 from harness import (
     BUILD,
     ROOT,
@@ -61,6 +60,7 @@ class Subject:
 @dataclass
 class Peer:
     first_tree_seconds: float
+    cpu_seconds: float
     peak_bytes: int
     subjects: list[Subject] = field(default_factory=list)
     seconds: dict[str, list[float]] = field(default_factory=dict)
@@ -118,9 +118,12 @@ def query_peer(session: profiler_cli.Session, peer: Peer, thread: int) -> None:
 
 
 def measure_peer(gecko: Path, queries: bool) -> Peer:
+    start = time.perf_counter()
     with profiler_cli.loaded(gecko) as session:
         session.ask("thread", "samples-top-down", "--thread", "t-0")
-        peer = Peer(time.perf_counter() - session.started, peak_resident_bytes(session.pid))
+        peer = Peer(
+            time.perf_counter() - start, cpu_seconds(session.pid), peak_resident_bytes(session.pid)
+        )
         for thread in THREADS if queries else []:
             query_peer(session, peer, thread)
         # These come last, because neither `zoom pop` nor `zoom clear` undoes a range's effect.
@@ -185,11 +188,14 @@ def report_opening(report: Report, usages: dict[str, list[Usage]], peers: list[P
     peer_seconds = statistics.median(peer.first_tree_seconds for peer in peers)
     peer_bytes = statistics.median(peer.peak_bytes for peer in peers)
     report.figure("profiler-cli, Gecko JSON: first tree", peer_seconds, seconds)
+    peer_cpu = statistics.median(peer.cpu_seconds for peer in peers)
+    report.figure("profiler-cli, Gecko JSON: CPU time", peer_cpu, seconds)
     report.figure("profiler-cli, Gecko JSON: memory", peer_bytes, size)
     for form, goal in zip(FORMS, [8, 50, None], strict=True):
         times = [usage.seconds for usage in usages[form]]
         peak = max(usage.peak_bytes for usage in usages[form])
         report.figure(f"{form}: first tree", median(times), seconds)
+        report.figure(f"{form}: CPU time", median([u.cpu_seconds for u in usages[form]]), seconds)
         if goal:
             report.target(
                 f"{form}: times faster", median([peer_seconds / t for t in times]), at_least=goal
