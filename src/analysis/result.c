@@ -85,7 +85,7 @@ static struct shared_sums *sums_for(struct tk_analysis *analysis,
 {
 	struct tk_buffer key = {0}, *last = &analysis->sums_key;
 	put_key(&key, selection, measure);
-	if (key.size != last->size || memcmp(key.data, last->data, key.size) != 0) {
+	if (!last->data || key.size != last->size || memcmp(key.data, last->data, key.size) != 0) {
 		leave_sums(analysis->sums);
 		analysis->sums = share_sums(tk_sum_stacks(selection, measure));
 	}

@@ -162,6 +162,7 @@ static size_t match_func(const struct tk_profile *profile, const struct rule *ru
 {
 	const char *name = tk_string(profile, func->name), *file = tk_string(profile, func->file);
 	for (size_t i = 0; i < count; i++)
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with no rules, count is 0.
 		if ((rules[i].key == KEY_FUNCTION && tk_glob_matches(rules[i].glob, name)) ||
 		    (rules[i].key == KEY_PACKAGE && is_in_package(rules[i].glob, name)) ||
 		    (rules[i].key == KEY_FILE && fits_path(rules[i].glob, file)))

@@ -99,8 +99,8 @@ static void add_change(struct tk_grid *grid, const struct tk_change *change)
 	if (!change->cost[TK_BEFORE] && !change->cost[TK_AFTER])
 		tk_grid_add(grid, NULL, "");
 	else if (change->significant)
-		tk_grid_printf(grid, rose ? TK_BOLD ";" TK_RED : TK_BOLD ";" TK_GREEN, "%s %+5.1f%%",
-			       rose ? "▲" : "▼", change->percent);
+		tk_grid_printf(grid, rose ? TK_BOLD ";" TK_RED : TK_BOLD ";" TK_GREEN,
+			       rose ? "▲ %+5.1f%%" : "▼ %+5.1f%%", change->percent);
 	else
 		tk_grid_printf(grid, TK_FAINT, fabs(change->percent) < 0.05 ? "%.1f%%" : "%+.1f%%",
 			       fabs(change->percent) < 0.05 ? 0 : change->percent);

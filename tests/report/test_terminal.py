@@ -23,9 +23,9 @@ class Terminal:
         self.screen = b""
         self.master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+        redirect = ["sh", "-c", 'exec "$@" <"$0"', stdin] if stdin else []
         self.process = subprocess.Popen(
-            ["setsid", "--ctty", "--wait", "sh", "-c", 'exec "$@" <"$0"', stdin or "/dev/tty"]
-            + [tokay.path, *map(str, words)],
+            ["setsid", "--ctty", "--wait", *redirect, tokay.path, *map(str, words)],
             stdin=slave,
             stdout=slave,
             stderr=slave,

@@ -65,6 +65,7 @@ static struct tokay_error *read_path(struct tk_stage *stage, const char *text, s
 		uint32_t step;
 		bool known = false;
 		while (!known && tk_index_next(&index, &probe, &step))
+			// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a name is indexed.
 			known = !strcmp(path->names.items[step].text, name);
 		if (!known) {
 			step = (uint32_t)path->names.count;
@@ -78,6 +79,7 @@ static struct tokay_error *read_path(struct tk_stage *stage, const char *text, s
 
 static bool is_step(const struct path *path, size_t step, uint32_t function)
 {
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a path has a step.
 	const struct name *name = &path->names.items[path->steps.items[step]];
 	for (size_t i = 0; path->mentioned[function] && i < name->functions.count; i++)
 		if (name->functions.items[i] == function)

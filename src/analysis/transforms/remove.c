@@ -4,13 +4,12 @@
 #include "analysis/candidates.h"
 #include "analysis/transforms/transforms.h"
 
-static void remove_frames(struct tk_stage *stage, const bool *functions, const bool *categories)
+static void remove_frames(struct tk_stage *stage, const bool *flags, bool by_category)
 {
 	struct tk_rows rows = stage->rows;
 	uint32_t *parent = tk_stage_new_parents(stage), *map = tk_stage_new_map(stage);
 	for (uint32_t row = 0; row < rows.count; row++) {
-		bool removed =
-			functions ? functions[rows.function[row]] : categories[rows.category[row]];
+		bool removed = flags[by_category ? rows.category[row] : rows.function[row]];
 		parent[row] = tk_mapped(map, rows.parent[row]);
 		map[row] = removed ? parent[row] : row;
 	}
@@ -19,7 +18,7 @@ static void remove_frames(struct tk_stage *stage, const bool *functions, const b
 
 void tk_merge(struct tk_stage *stage, const bool *functions)
 {
-	remove_frames(stage, functions, NULL);
+	remove_frames(stage, functions, false);
 }
 
 static bool flag_other_categories(const struct tk_profile *profile, const char *name,
@@ -48,7 +47,7 @@ struct tokay_error *tk_focus_category(struct tk_stage *stage, const char *name)
 	if (!flag_other_categories(stage->profile, name, strcmp, others) &&
 	    !flag_other_categories(stage->profile, name, strcasecmp, others))
 		TK_TRY(tk_stage_absent(stage, no_such_category(stage->profile, name)));
-	remove_frames(stage, NULL, others);
+	remove_frames(stage, others, true);
 	return NULL;
 }
 
