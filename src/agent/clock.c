@@ -31,3 +31,8 @@ void tk_clock_init(void)
 				tk_read_clock = (void *)(vdso + symbols[k].st_value);
 	}
 }
+
+void tk_clock_avoid_vdso(void)
+{
+	tk_read_clock = read_clock_slowly;
+}

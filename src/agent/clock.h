@@ -9,6 +9,8 @@
 extern int (*tk_read_clock)(clockid_t clock, struct timespec *out);
 
 void tk_clock_init(void);
+// The program is about to make the processor's own clock fault.
+void tk_clock_avoid_vdso(void);
 
 // 0 if the clock cannot be read.
 TK_INLINE uint64_t tk_clock_ns(clockid_t clock)

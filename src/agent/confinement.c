@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "agent/clock.h"
 #include "agent/cpu.h"
 #include "agent/filter_verdict.h"
-#include "agent/hook.h"
 #include "agent/thread.h"
 
 uint64_t tk_forbidden_calls[TK_SYSTEM_CALLS / 64];
@@ -83,13 +83,10 @@ void tk_confinement_note(unsigned long mode, const void *filter)
 		tk_session.shared->confined = TK_CONFINED_PARTLY;
 }
 
-// libc has no function for seccomp(2). The last call is a jump, as a call of clone needs.
-TK_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
+void tk_confinement_note_prctl(int option, unsigned long a, unsigned long b)
 {
-	if (number == SYS_seccomp &&
-	    (a == SECCOMP_SET_MODE_FILTER || (a == SECCOMP_SET_MODE_STRICT && !b)))
-		tk_confinement_note(a ? SECCOMP_MODE_FILTER : SECCOMP_MODE_STRICT, (const void *)c);
-	else if (number == SYS_prctl && a == PR_SET_SECCOMP)
-		tk_confinement_note((unsigned long)b, (const void *)c);
-	return TK_REAL(syscall)(number, a, b, c, d, e, f);
+	if (option == PR_SET_SECCOMP)
+		tk_confinement_note(a, (const void *)b);
+	else if (option == PR_SET_TSC && a == PR_TSC_SIGSEGV)
+		tk_clock_avoid_vdso();
 }

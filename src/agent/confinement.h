@@ -23,5 +23,6 @@ TK_INLINE bool tk_call_is_forbidden(long number)
 // which libc and the loader make.
 bool tk_confinement_allows_sessions(void);
 
-// Call it before prctl(PR_SET_SECCOMP, mode, filter).
+// Call these before a filter is set, and before any prctl.
 void tk_confinement_note(unsigned long mode, const void *filter);
+void tk_confinement_note_prctl(int option, unsigned long a, unsigned long b);

@@ -99,8 +99,7 @@ TK_HOOK(int, pthread_setname_np, (pthread_t thread, const char *name))
 TK_HOOK(int, prctl,
 	(int option, unsigned long a, unsigned long b, unsigned long c, unsigned long d))
 {
-	if (option == PR_SET_SECCOMP)
-		tk_confinement_note(a, (const void *)b);
+	tk_confinement_note_prctl(option, a, b);
 	int result = TK_REAL(prctl)(option, a, b, c, d);
 	if (option == PR_SET_NAME && !result)
 		note_name((pid_t)tk_syscall(SYS_gettid), (const char *)a);

@@ -138,6 +138,22 @@ static int change_mask(mask_function *real, int how, const sigset_t *wanted, sig
 	return result;
 }
 
+// Like libc, this never blocks the tick's signal.
+static int set_kernel_mask(int how, const sigset_t *wanted, sigset_t *old)
+{
+	uint64_t signals = wanted ? wanted->__val[0] & ~(UINT64_C(1) << (TK_TICK_SIGNAL - 1)) : 0;
+	long result =
+		tk_syscall(SYS_rt_sigprocmask, how, wanted ? &signals : NULL, old, sizeof signals);
+	if (result)
+		errno = (int)-result;
+	return result ? -1 : 0;
+}
+
+int tk_mask_change_directly(int how, const uint64_t *wanted, uint64_t *old)
+{
+	return change_mask(set_kernel_mask, how, (const sigset_t *)wanted, (sigset_t *)old);
+}
+
 TK_HOOK(int, sigprocmask, (int how, const sigset_t *wanted, sigset_t *old))
 {
 	return change_mask(TK_REAL(sigprocmask), how, wanted, old);

@@ -28,3 +28,6 @@ bool tk_mask_blocked_trap(uint64_t real);
 // Makes the real mask what the program believes, for a new image to inherit, and leaves no sample
 // pending. Returns whether tk_mask_adopt() must follow if the thread lives on.
 bool tk_mask_hand_over(bool replaces_image);
+
+// rt_sigprocmask, as the program sees it.
+int tk_mask_change_directly(int how, const uint64_t *wanted, uint64_t *old);

@@ -164,6 +164,11 @@ TK_HOOK(int, sigaction, (int number, const struct sigaction *wanted, struct siga
 	return result;
 }
 
+int tk_signals_set_action(int number, const struct sigaction *wanted, struct sigaction *old)
+{
+	return hook_sigaction(number, wanted, old);
+}
+
 TK_HOOK(int, __sigaction, (int number, const struct sigaction *wanted, struct sigaction *old))
 {
 	return hook_sigaction(number, wanted, old);

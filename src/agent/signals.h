@@ -16,3 +16,6 @@ bool tk_signals_is_sample(const siginfo_t *info);
 
 // Makes a SIGTRAP that the calling thread has taken pending again, for whoever it was sent to.
 void tk_signals_send_again(const siginfo_t *info);
+
+// sigaction(), as the program sees it.
+int tk_signals_set_action(int number, const struct sigaction *wanted, struct sigaction *old);

@@ -14,6 +14,7 @@ enum {
 
 static _Atomic uint32_t timer_count;
 static tk_signal_handler *_Atomic libc_handler;
+static struct tk_kernel_action program_action; // What the kernel would have without the agent.
 static _Atomic bool installed;
 static _Atomic bool libc_has_installed;
 
@@ -63,6 +64,17 @@ TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 		tk_sample_tick(context, 1 + (uint64_t)info->si_overrun);
 }
 
+void tk_tick_set_program_action(const struct tk_kernel_action *wanted, struct tk_kernel_action *old)
+{
+	struct tk_kernel_action before = program_action;
+	if (wanted) {
+		program_action = *wanted;
+		libc_handler = (void *)wanted->handler == SIG_IGN ? NULL : wanted->handler;
+	}
+	if (old)
+		*old = before;
+}
+
 void tk_tick_install(void)
 {
 	struct tk_kernel_action ours = tk_kernel_action_for(on_tick), found;
@@ -71,8 +83,7 @@ void tk_tick_install(void)
 	if (tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, NULL, &found, sizeof found.mask) ||
 	    found.handler == on_tick)
 		return;
-	if (found.flags & SA_SIGINFO)
-		libc_handler = found.handler;
+	tk_tick_set_program_action(&found, NULL);
 	tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, &ours, NULL, sizeof ours.mask);
 
 	uint64_t mask = UINT64_C(1) << (TK_TICK_SIGNAL - 1);

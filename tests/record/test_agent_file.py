@@ -30,7 +30,7 @@ def test_it_needs_libc_alone_and_binds_at_load():
 
 
 def test_no_hook_allocates_or_locks_through_libc():
-    objects = list((BUILD / "src" / "agent").rglob("*.o"))
+    objects = list((BUILD / "src" / "agent").glob("CMakeFiles/*.dir/*.o"))
     assert len(objects) > 10
     for file in objects:
         imports = set(subprocess.check_output(["nm", "-uj", file], text=True).split())

@@ -59,6 +59,12 @@ def test_h8_its_signals_stay_its_own(record, program, case):
     assert run.sampled_ms("work") > 50
 
 
+def test_h8_settings_made_behind_the_back_of_libc(record, program):
+    run = record.unharmed(program("record/h8_direct"), options=FAST)
+    for function in ("after_reset", "while_blocked", "without_a_clock"):
+        assert run.sampled_ms(function) > 5, function
+
+
 def test_h9_threads_that_block_and_wait_for_every_signal(record, program):
     run = record(program("record/h9_blocked"), options=FAST)
     assert run.sampled_ms("work") > 50
