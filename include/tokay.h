@@ -15,9 +15,10 @@ extern "C" {
 
 #define TOKAY_API __attribute__((visibility("default")))
 
-// ---- Labels: frames of the program's own, among its functions in every stack.
+// ---- Labels: frames of the program's own, among its functions in every stack. They are fastest
+// when the name and category are literals, and there is no text.
 
-// A label until the end of the scope. It is fastest when its name and category are literals.
+// A label until the end of the scope.
 #define TOKAY_LABEL(name) TOKAY_LABEL_IN(name, NULL)
 #define TOKAY_LABEL_IN(name, category) TOKAY_LABEL_TEXT(name, category, NULL)
 // `text` follows the name: "Load index.html".
@@ -28,13 +29,15 @@ extern "C" {
 TOKAY_API void tokay_label_push(const char *name, const char *category, const char *text);
 TOKAY_API void tokay_label_pop(void);
 
-// What the macros, and bindings for other languages, are made of. `scope` is the address of a local
+// What the macros, and bindings for other languages, are made of. A site is static, and so are its
+// texts. `scope` is the address of a local
 // variable, which places the label on the stack and identifies it. It is never read.
 struct tokay_site {
 	const char *name;
 	const char *category;
 	const void *cache; // The library's; NULL at first.
 };
+TOKAY_API void tokay_label_push_site(struct tokay_site *site);
 TOKAY_API void tokay_scope_enter_site(void *scope, struct tokay_site *site);
 TOKAY_API void tokay_scope_enter(void *scope, const char *name, const char *category,
 				 const char *text);
@@ -181,26 +184,46 @@ TOKAY_API const char *tokay_version(void);
 
 #ifndef TOKAY_DISABLE
 
-// The choice must be made before inlining, which could give one site several names.
+// Only literals can have a site. The choice is made before inlining, which could give one site
+// several names.
 #ifdef __cplusplus
 #define TOKAY_CONSTANT_(id, value) constexpr bool id = value
+#define TOKAY_IF_(condition, text) ((condition) ? static_cast<const char *>(text) : nullptr)
 #else
 #define TOKAY_CONSTANT_(id, value)                      \
 	enum {                                          \
 		id = __builtin_choose_expr(value, 1, 0) \
 	}
+#define TOKAY_IF_(condition, text) __builtin_choose_expr(condition, text, NULL)
 #endif
 
-#define TOKAY_LABEL_(name, category, text, n)                                                    \
-	TOKAY_CONSTANT_(TOKAY_JOIN_(tokay_fixed_, n),                                            \
-			__builtin_constant_p(name) && __builtin_constant_p(category));           \
-	static struct tokay_site TOKAY_JOIN_(tokay_site_, n) = {                                 \
-		TOKAY_JOIN_(tokay_fixed_, n) ? (name) : NULL,                                    \
-		TOKAY_JOIN_(tokay_fixed_, n) ? (category) : NULL, NULL};                         \
-	__attribute__((cleanup(tokay_leave_), unused)) char TOKAY_JOIN_(tokay_scope_, n) =       \
-		tokay_enter_(&TOKAY_JOIN_(tokay_scope_, n),                                      \
-			     TOKAY_JOIN_(tokay_fixed_, n) ? &TOKAY_JOIN_(tokay_site_, n) : NULL, \
-			     name, category, text)
+#define TOKAY_SITE_(site, fixed, name, category)                                              \
+	TOKAY_CONSTANT_(fixed, __builtin_constant_p(name) && __builtin_constant_p(category)); \
+	static struct tokay_site site = {TOKAY_IF_(fixed, name), TOKAY_IF_(fixed, category), NULL}
+
+#define TOKAY_LABEL_(name, category, text, n)                                   \
+	TOKAY_SCOPE_(TOKAY_JOIN_(tokay_scope_, n), TOKAY_JOIN_(tokay_site_, n), \
+		     TOKAY_JOIN_(tokay_fixed_, n), name, category, text)
+
+#define TOKAY_SCOPE_(scope, site, fixed, name, category, text)      \
+	TOKAY_SITE_(site, fixed, name, category);                   \
+	__attribute__((cleanup(tokay_leave_), unused)) char scope = \
+		tokay_enter_(&scope, fixed ? &site : NULL, name, category, text)
+
+#define tokay_label_push(name, category, text)                                         \
+	__extension__({                                                                \
+		TOKAY_SITE_(tokay_site_, tokay_fixed_, name, category);                \
+		tokay_push_(tokay_fixed_ ? &tokay_site_ : NULL, name, category, text); \
+	})
+
+TOKAY_INLINE_ void tokay_push_(struct tokay_site *site, const char *name, const char *category,
+			       const char *text)
+{
+	if (site && !text)
+		tokay_label_push_site(site);
+	else
+		(tokay_label_push)(name, category, text);
+}
 
 TOKAY_INLINE_ char tokay_enter_(char *scope, struct tokay_site *site, const char *name,
 				const char *category, const char *text)
@@ -245,6 +268,7 @@ TOKAY_INLINE_ const char *tokay_text_(const char *text)
 #define TOKAY_LABEL_(name, category, text, n) tokay_label_push(name, category, text)
 #define TOKAY_SPAN_(name, n) tokay_mark(name)
 #define tokay_label_push(...) TOKAY_SKIP_(tokay_label_push(__VA_ARGS__))
+#define tokay_label_push_site(...) TOKAY_SKIP_(tokay_label_push_site(__VA_ARGS__))
 #define tokay_label_pop() ((void)0)
 #define tokay_scope_enter_site(...) TOKAY_SKIP_(tokay_scope_enter_site(__VA_ARGS__))
 #define tokay_scope_enter(...) TOKAY_SKIP_(tokay_scope_enter(__VA_ARGS__))

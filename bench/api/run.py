@@ -13,7 +13,7 @@ CALLS = {
     "empty_calls": "two empty calls into a shared library",
     "label": "TOKAY_LABEL with a literal",
     "label_with_text": "TOKAY_LABEL_TEXT",
-    "push_and_pop": "tokay_label_push and pop, which copy",
+    "push_and_pop": "tokay_label_push with a literal, and pop",
     "read_clock": "clock_gettime",
     "marker": "tokay_mark",
     "span": "TOKAY_SPAN",
@@ -37,8 +37,9 @@ def compare_calls(path: Path, rounds: int) -> Report:
     for state, figures in (("not recording", bare), ("recording", recorded)):
         for name, meaning in CALLS.items():
             report.figure(f"{meaning}, {state}", median(figures[name]), seconds)
-        labels = ratio(figures["label"], figures["empty_calls"])
-        report.target(f"label / two empty calls, {state}", labels, at_most=1.5)
+        for name, shown in (("label", "scoped label"), ("push_and_pop", "push and pop")):
+            labels = ratio(figures[name], figures["empty_calls"])
+            report.target(f"{shown} / two empty calls, {state}", labels, at_most=1.5)
     report.target("marker / clock", ratio(recorded["marker"], recorded["read_clock"]), at_most=2)
     registering = ratio(recorded["register"], bare["create"])
     report.target("registering a sampled thread / creating a bare one", registering, at_most=0.1)

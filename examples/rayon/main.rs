@@ -28,7 +28,7 @@ fn build(depth: u32) -> Node {
 
 #[tokay::labelled("Match selectors", category = "Style")]
 fn match_selectors(inherited: u64) -> u64 {
-    (0..40_000).fold(inherited, |style, rule| {
+    (0..10_000).fold(inherited, |style, rule| {
         (style ^ rule).wrapping_mul(0x9e37_79b9) >> 1
     })
 }

@@ -56,8 +56,8 @@ static const struct tk_label_text *fix(const struct tokay_site *site)
 	return fixed ? &fixed->text : NULL;
 }
 
-__attribute__((noinline, cold)) static void enter_site_slowly(void *scope, struct tokay_site *site,
-							      uintptr_t call)
+__attribute__((noinline, cold)) static void
+enter_site_slowly(uint64_t place, struct tokay_site *site, uintptr_t call)
 {
 	struct tk_program_thread *thread = site ? tk_own_thread() : NULL;
 	if (!thread)
@@ -67,8 +67,7 @@ __attribute__((noinline, cold)) static void enter_site_slowly(void *scope, struc
 		fixed = fix(site);
 		__atomic_store_n(&site->cache, fixed, __ATOMIC_RELEASE);
 	}
-	struct tk_label *label =
-		fixed ? tk_labels_reserve(&thread->labels, (uintptr_t)scope) : NULL;
+	struct tk_label *label = fixed ? tk_labels_reserve(&thread->labels, place) : NULL;
 	if (!label)
 		return;
 	label->fixed = fixed;
@@ -76,21 +75,36 @@ __attribute__((noinline, cold)) static void enter_site_slowly(void *scope, struc
 	tk_labels_commit(&thread->labels, (uint32_t)(label - thread->labels.items) + 1);
 }
 
-void tokay_scope_enter_site(void *scope, struct tokay_site *site)
+TK_INLINE void enter_site(uint64_t place, struct tokay_site *site, uintptr_t call)
 {
 	struct tk_program_thread *thread = tk_own;
 	if (TK_LIKELY(thread && site)) {
 		const struct tk_label_text *fixed = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
-		uint32_t count = atomic_load_explicit(&thread->labels.count, memory_order_relaxed);
+		struct tk_labels *labels = &thread->labels;
+		uint32_t count = atomic_load_explicit(&labels->count, memory_order_relaxed);
 		if (TK_LIKELY(fixed && count < TK_MAX_LABELS)) {
-			thread->labels.items[count].place = (uintptr_t)scope;
-			thread->labels.items[count].fixed = fixed;
-			thread->labels.items[count].site = CALL_SITE();
-			tk_labels_commit(&thread->labels, count + 1);
+			labels->items[count].place = place;
+			labels->items[count].fixed = fixed;
+			labels->items[count].site = call;
+			tk_labels_commit(labels, count + 1);
 			return;
 		}
 	}
-	enter_site_slowly(scope, site, CALL_SITE());
+	enter_site_slowly(place, site, call);
+}
+
+void tokay_scope_enter_site(void *scope, struct tokay_site *site)
+{
+	enter_site((uintptr_t)scope, site, CALL_SITE());
+}
+
+void tokay_label_push_site(struct tokay_site *site)
+{
+	uint64_t place = TK_CALLER_SP() | TK_LABEL_LOOSE;
+	if (TK_UNLIKELY(tk_own && tk_own->labels.skipped))
+		enter_site_slowly(place, site, CALL_SITE());
+	else
+		enter_site(place, site, CALL_SITE());
 }
 
 void tokay_scope_enter(void *scope, const char *name, const char *category, const char *text)
@@ -113,7 +127,7 @@ void tokay_scope_leave(void *scope)
 		tk_labels_pop(&thread->labels, (uintptr_t)scope);
 }
 
-void tokay_label_push(const char *name, const char *category, const char *text)
+void(tokay_label_push)(const char *name, const char *category, const char *text)
 {
 	struct tk_program_thread *thread = tk_own_thread();
 	if (thread)
@@ -123,6 +137,14 @@ void tokay_label_push(const char *name, const char *category, const char *text)
 
 void tokay_label_pop(void)
 {
-	if (tk_own)
-		tk_labels_pop(&tk_own->labels, TK_LABEL_LOOSE);
+	struct tk_program_thread *thread = tk_own;
+	if (TK_UNLIKELY(!thread))
+		return;
+	struct tk_labels *labels = &thread->labels;
+	uint32_t top = atomic_load_explicit(&labels->count, memory_order_relaxed) - 1;
+	if (TK_LIKELY(top < TK_MAX_LABELS && !labels->skipped &&
+		      (labels->items[top].place & TK_LABEL_LOOSE)))
+		tk_labels_commit(labels, top);
+	else
+		tk_labels_pop(labels, TK_LABEL_LOOSE);
 }

@@ -28,3 +28,18 @@ def counter_values(run, name):
     (counter,) = (row for row in as_firefox(run)["counters"] if row["name"] == name)
     changes = counter["samples"]["count"]
     return [sum(changes[: end + 1]) for end in range(len(changes))]
+
+
+def marker_stacks(run):
+    """The names in each stack that a marker has, innermost first."""
+    profile = as_firefox(run)
+    shared = profile["shared"]
+
+    def names(row):
+        func = shared["frameTable"]["func"][shared["stackTable"]["frame"][row]]
+        offset = shared["stackTable"]["prefixOffset"][row]
+        name = shared["stringArray"][shared["funcTable"]["name"][func]]
+        return [name, *(names(row - offset) if offset else [])]
+
+    payloads = (data for thread in profile["threads"] for data in thread["markers"]["data"])
+    return [names(data["cause"]["stack"]) for data in payloads if data and "cause" in data]

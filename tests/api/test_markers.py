@@ -2,23 +2,7 @@
 
 import pytest
 
-from described import as_firefox, counter_values, markers
-
-
-def stack_of_marker(profile):
-    (cause,) = (
-        data["cause"]
-        for thread in profile["threads"]
-        for data in thread["markers"]["data"]
-        if data and "cause" in data
-    )
-    shared, row, names = profile["shared"], cause["stack"], []
-    while True:
-        func = shared["frameTable"]["func"][shared["stackTable"]["frame"][row]]
-        names.append(shared["stringArray"][shared["funcTable"]["name"][func]])
-        if not shared["stackTable"]["prefixOffset"][row]:
-            return names
-        row -= shared["stackTable"]["prefixOffset"][row]
+from described import counter_values, marker_stacks, markers
 
 
 def test_instants_intervals_fields_and_stacks(record, linked):
@@ -37,7 +21,7 @@ def test_instants_intervals_fields_and_stacks(record, linked):
         ("wait", "duration_ms", 2),
         ("share", "number", 0.25),
     ]
-    assert stack_of_marker(as_firefox(run))[:2] == ["Database", "query"]
+    assert [names[:2] for names in marker_stacks(run)] == [["Database", "query"]]
 
     assert run.total_ms("serve", "--during", "request") == run.total_ms("serve") > 50
     assert run.total_ms("tidy", "--outside", "request") == run.total_ms("tidy") > 50
@@ -67,7 +51,7 @@ def test_a_flow_and_a_span_cross_threads(record_once, linked):
     assert [marker["name"] for marker in (post, step, done)] == ["post", "run", "done"]
     assert step["thread"] == run.thread("worker")["index"] != post["thread"] == span["thread"]
     assert len({marker["fields"][0]["value"] for marker in (post, step, done)}) == 1
-    assert post["fields"][0]["type"] == step["fields"][0]["type"] != done["fields"][0]["type"]
+    assert {marker["fields"][0]["type"] for marker in (post, step, done)} == {"flow"}
     assert step["start_ms"] <= span["end_ms"] <= done["start_ms"]
 
 

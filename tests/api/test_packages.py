@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from described import counter_values, markers, paths_to
+from described import counter_values, marker_stacks, markers, paths_to
 from recording import BUILD, TESTS, Recorder, Run, open_folder
 
 EXAMPLES = TESTS.parent / "examples"
@@ -81,6 +81,18 @@ def test_the_header_is_clean_and_can_be_disabled(folder, compiler, disabled):
     wanted = set(re.findall(r" U (tokay_\w+)", build("nm", folder / "calls.o")))
     exports = build("nm", "-D", "--defined-only", BUILD / "lib" / "libtokay.so")
     assert wanted == (set() if disabled else set(re.findall(r"(tokay_\w+)@@TOKAY_0", exports)))
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang", "g++", "clang++"])
+def test_only_literals_are_taken_as_fixed(moved, folder, recorder, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is absent")
+    source = TESTS / "api" / "changing_names.c"
+    language = ["-xc++"] if "++" in compiler else []
+    link = [f"-I{moved}/include", f"-L{moved}/lib", f"-Wl,-rpath,{moved}/lib", "-ltokay"]
+    build(compiler, "-O2", *language, source, *link, "-o", folder / "names")
+    (marked,) = {tuple(names[:4]) for names in marker_stacks(recorder(folder / "names"))[1:]}
+    assert marked == ("second", "second", "second", "second")
 
 
 def test_the_abi_is_as_released():

@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from described import counter_values, markers, paths_to
 
-from recording import TESTS, BUILD
+from described import counter_values, markers, paths_to
+from recording import BUILD, TESTS
 
 CRATE = TESTS.parent / "bindings" / "rust"
 
