@@ -24,8 +24,9 @@ static const struct known_loop loops[] = {
 
 // A wait anywhere below one of these is for a job.
 static const char *const job_waits[] = {
-	"rayon_core::sleep::Sleep::sleep*",
-	"<rayon_core::sleep::Sleep>::sleep*",
+	// rayon_core::sleep::Sleep::sleep, in Rust's two manglings.
+	"_ZN10rayon_core5sleep5Sleep5sleep*",
+	"_R*10rayon_core5sleep*5Sleep5sleep*",
 	"g_thread_pool_wait_for_new_*",
 	"node::TaskQueue<*>::BlockingPop*",
 	"v8::platform::DelayedTaskQueue::GetNext*",

@@ -190,7 +190,10 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 		watched->gone = true;
 		return 0;
 	}
-	if (counts.turns && counts.turns == before.turns &&
+	// A wait that was seen just after an exec was read without its labels.
+	bool same_slot = watched->slot == thread->slot;
+	watched->slot = thread->slot;
+	if (counts.turns && counts.turns == before.turns && same_slot &&
 	    tk_account_last_look(&watched->account)->wait.i != TK_NONE) {
 		watched->looked_ns = tk_recording_elapsed_ns(recording);
 		extend_wait(&watched->account, watched->looked_ns);

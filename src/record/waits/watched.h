@@ -34,6 +34,7 @@ struct tk_watched_process {
 
 struct tk_watched_thread {
 	struct tk_remote_thread remote;
+	const struct tk_slot *slot; // The thread's, as of the last look.
 	struct tk_account account;
 	struct tk_call_sites sites;
 	struct tk_loop_calls last_call; // What the agent last sent with a stack.
