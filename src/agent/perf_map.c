@@ -22,6 +22,7 @@ enum {
 static struct {
 	FILE *stream;
 	int fd;
+	bool keeps_file;
 	struct tk_perf_map_watcher watcher;
 	size_t length;
 	char line[TK_CODE_LINE_BYTES];
@@ -173,11 +174,14 @@ FILE *tk_perf_map_open(int fd, const struct tk_perf_map_watcher *watcher)
 	map.fd = fd;
 	map.watcher = *watcher;
 	map.length = 0;
+	if (map.keeps_file)
+		tk_perf_map_keep_file();
 	return stream;
 }
 
 void tk_perf_map_keep_file(void)
 {
+	map.keeps_file = true;
 	if (!map.stream || map.fd >= 0)
 		return;
 	char path[32];

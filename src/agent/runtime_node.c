@@ -9,8 +9,10 @@
 #include "agent/redirect.h"
 #include "agent/runtimes.h"
 
-// v8::V8::SetFlagsFromString(const char *)
-extern void set_v8_flags(const char *flags) __asm__("_ZN2v82V818SetFlagsFromStringEPKc")
+// v8::V8::SetFlagsFromCommandLine. Asked to remove the flags, it passes over those it does not
+// know.
+extern void set_v8_flags(int *argc, char **argv,
+			 bool removes) __asm__("_ZN2v82V823SetFlagsFromCommandLineEPiPPcb")
 	__attribute__((weak, visibility("default")));
 
 // What the user's own options ask for.
@@ -119,7 +121,12 @@ void tk_node_prepare(char *const *argv)
 	if (!set_v8_flags || !is_node_itself())
 		return;
 	read_options(argv);
-	if (!wants.other_flags && tk_redirect_binary(set_v8_flags, hooks, TK_COUNT(hooks)) &&
-	    !wants.map)
-		set_v8_flags("--perf-basic-prof --interpreted-frames-native-stack");
+	if (wants.other_flags || !tk_redirect_binary(set_v8_flags, hooks, TK_COUNT(hooks)) ||
+	    wants.map)
+		return;
+	// The second gives each interpreted function code of its own. Without the third, V8 runs a
+	// copy of its builtins that the map leaves out.
+	char *flags[] = {"node", "--perf-basic-prof", "--interpreted-frames-native-stack",
+			 "--no-short-builtin-calls"};
+	set_v8_flags(&(int){TK_COUNT(flags)}, flags, true);
 }

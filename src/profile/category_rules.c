@@ -52,7 +52,7 @@ const char tk_builtin_category_rules[] =
 	"libtokay*\n"
 	"function = std::*, __gnu_cxx::*, core::ops::function::*, __rust_begin_short_backtrace*\n"
 	"function = __cxa_*, _Unwind_*, runtime.*, runtime/*\n"
-	"file = /usr/include/c++/*, /rustc/*, /usr/src/rustc-*\n"
+	"file = /usr/include/c++/*, /rustc/*, /usr/src/rustc-*, node:*, <frozen *\n"
 
 	"[JDK]\n"
 	"color = yellow\n"
