@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/single_threaded.h>
 
 #include "agent/clock.h"
 #include "agent/cpu.h"
@@ -44,23 +45,25 @@ static void stop_sampling(void)
 		tk_syscall(SYS_rt_sigaction, SIGTRAP, &ignore, NULL, sizeof ignore.mask);
 }
 
-// Returns whether a signal handler can still return.
+// Returns whether signals can still be handled. While libc makes the first thread, its own handler
+// may get a tick, and that one calls getpid.
 static bool read_filter(const struct sock_fprog *filter, uint64_t *forbidden)
 {
 	size_t size = filter->len * sizeof(struct tk_filter_state);
 	long states = tk_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
 				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	bool returns = false;
+	bool handles = true;
 	for (uint32_t number = 0; number < TK_SYSTEM_CALLS; number++) {
 		enum tk_verdict verdict = states < 0 ? TK_VERDICT_FATAL
 						     : tk_filter_verdict(filter, TK_AUDIT_ARCH,
 									 number, (void *)states);
 		forbidden[number / 64] |= (uint64_t)(verdict == TK_VERDICT_FATAL) << number % 64;
-		returns |= number == SYS_rt_sigreturn && verdict == TK_VERDICT_ALLOWED;
+		if (number == SYS_rt_sigreturn || (number == SYS_getpid && __libc_single_threaded))
+			handles &= verdict == TK_VERDICT_ALLOWED;
 	}
 	if (states >= 0)
 		tk_syscall(SYS_munmap, states, size);
-	return returns;
+	return handles;
 }
 
 void tk_confinement_note(unsigned long mode, const void *filter)

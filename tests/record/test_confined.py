@@ -34,7 +34,7 @@ def test_h7_a_process_that_cannot_be_dumped(record, program):
     assert run.sampled_ms("afterwards") > 60
 
 
-@pytest.mark.parametrize("how", ["prctl", "seccomp", "no_signals", "strict"])
+@pytest.mark.parametrize("how", ["prctl", "seccomp", "no_signals", "no_getpid", "strict"])
 def test_h13_a_filter_that_kills_on_every_other_call(record, program, how):
     if how == "strict" and record.sampler == "tick":
         pytest.skip("strict mode cannot follow the filter that denies perf events")

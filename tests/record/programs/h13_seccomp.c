@@ -1,6 +1,6 @@
 // Sets a seccomp filter that kills on every call that this program does not itself make, and goes
-// on. argv[1] is how: prctl, seccomp, no_signals or strict. It then runs argv[2], which may be
-// itself.
+// on. argv[1] is how: prctl, seccomp, no_signals, no_getpid or strict. It then runs argv[2], which
+// may be itself.
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -32,6 +32,7 @@ static void set_filter(const char *how)
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		ALLOW(rt_sigreturn),
+		ALLOW(getpid),
 		ALLOW(read),
 		ALLOW(write),
 		ALLOW(openat),
@@ -65,6 +66,8 @@ static void set_filter(const char *how)
 	};
 	if (!strcmp(how, "no_signals"))
 		rules[1].k = SYS_read;
+	if (!strcmp(how, "no_getpid"))
+		rules[3].k = SYS_read;
 	struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
 	REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	REQUIRE(!strcmp(how, "prctl") ? !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)
