@@ -1,6 +1,7 @@
 // Stands between the program and its signal handlers.
 #include "agent/signals.h"
 
+#include "agent/go_runtime.h"
 #include "agent/hook.h"
 #include "agent/sampler.h"
 #include "agent/signal_mask.h"
@@ -111,6 +112,10 @@ static struct sigaction stand_in_for(int number, struct sigaction action)
 		action.sa_flags = (action.sa_flags & ~STAND_IN_FLAGS) | SA_SIGINFO | SA_ONSTACK;
 		action.sa_mask.__val[0] = UINT64_MAX;
 	} else if (is_function(action.sa_handler)) {
+		// Go asks the kernel for the alternate stack, and aborts if it finds itself on
+		// another.
+		if (action.sa_flags & SA_ONSTACK && tk_is_go_library(action.sa_handler))
+			return action;
 		if (trap_taken)
 			action.sa_mask.__val[0] &= ~TK_TRAP_BIT;
 		if (action.sa_flags & SA_ONSTACK) {
