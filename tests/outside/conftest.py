@@ -39,12 +39,12 @@ def auto(record_once):
 def build_go(folder):
     """Builds a package of programs/go. TOKAY_TEST_GO names another release's `go`."""
 
-    def build(package, *flags):
+    def build(package, *flags, c_flags=""):
         environment = {
             **os.environ,
             "CC": "cc",
             "CGO_ENABLED": "0" if package == "pure" else "1",
-            "CGO_CFLAGS": f"-O2 -g -I{TESTS}",
+            "CGO_CFLAGS": f"-O2 -g -I{TESTS} {c_flags}",
             "GOCACHE": str(BUILD / "tests" / "go-cache"),
             "GOPATH": str(BUILD / "tests" / "go-path"),
             "GOFLAGS": "-buildvcs=false",

@@ -46,11 +46,6 @@ def needs_root(reason):
     return pytest.mark.skipif(os.geteuid() != 0, reason=f"only root can {reason}")
 
 
-def sampled_ms(run, function, *query):
-    stacks = run.stacks(*query).items()
-    return sum(ms for stack, ms in stacks if function in stack and stack[-1] != "(unsampled)")
-
-
 def samplers_of(run):
     """The sampler of each process, by its command's second word, or else its name."""
     processes = run.info["processes"]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from recording import wait_until
-from samplers import needs_root, sampled_ms
+from samplers import needs_root
 
 ROOT = {"user": None, "group": None, "extra_groups": None}
 
@@ -82,7 +82,7 @@ def test_old_and_new_threads_and_children_with_their_waits(outside, target, prog
         assert run.thread(name)["running_ms"] == pytest.approx(said[f"{name}_work"], abs=12)
     for function, true_ms in said.items():
         share = 0.9 if outside.sampler == "outside" else 0.5
-        assert share * true_ms < sampled_ms(run, function) < 1.03 * true_ms, function
+        assert share * true_ms < run.sampled_ms(function) < 1.03 * true_ms, function
     assert run.total_ms("work_before") == 0
     assert run.info["quality"]["truncated"] == 0
     assert run.total_ms("sleep_for_good", "--state", "blocked,idle") > 500
@@ -137,7 +137,7 @@ def test_h14_a_debugger_can_attach_too(by_perf, target, program):
     if "ptrace: " in output.stderr:
         pytest.skip("this machine does not let gdb attach")
     assert "SIG" not in output.stdout
-    assert sampled_ms(by_perf.detach(tokay), "old_work") > 0.9 * said["old_work"]
+    assert by_perf.detach(tokay).sampled_ms("old_work") > 0.9 * said["old_work"]
     server.end()
 
 
@@ -152,7 +152,7 @@ def test_h17_thousands_of_threads_under_low_limits(by_perf, target, program):
     run = by_perf.finish(tokay)
     assert len(run.threads) == 3001
     assert run.total_ms("member") >= 30 * 20 * 0.97
-    assert sampled_ms(run, "crowd_work") > 30 * 20 * 0.5
+    assert run.sampled_ms("crowd_work") > 30 * 20 * 0.5
     assert "cannot" not in run.warnings
 
 
@@ -196,8 +196,8 @@ def test_a_process_in_other_namespaces(outside, target, program, folder):
     tokay = outside.attach(pid, **ROOT)
     server.work()
     run = outside.detach(tokay)
-    assert sampled_ms(run, "new_work") > 100
-    assert sampled_ms(run, "child_work") > 100
+    assert run.sampled_ms("new_work") > 100
+    assert run.sampled_ms("child_work") > 100
     assert run.total_ms("sleep_for_good", "--state", "blocked,idle") > 500
     server.end()
 

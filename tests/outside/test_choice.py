@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from samplers import needs_root, sampled_ms, samplers_of
+from samplers import needs_root, samplers_of
 
 RELAY = "outside/programs/relay.c"
 KINDS = {
@@ -29,8 +29,8 @@ def of_process(run, word):
 
 def assert_relay_sampled(run, word, share=0.85):
     query = of_process(run, word)
-    assert sampled_ms(run, "relay_work", *query) > share * run.said[word]
-    assert sampled_ms(run, "relay_thread", *query) > share * 90
+    assert run.sampled_ms("relay_work", *query) > share * run.said[word]
+    assert run.sampled_ms("relay_thread", *query) > share * 90
     assert run.total_ms("relay_sleep", "--state", "blocked", *query) > 100
     assert run.total_ms("(truncated)", *query) < 3
 
@@ -91,7 +91,7 @@ def test_one_process_that_changes_programs(auto, program, build_program, way):
     run = auto(usual, "first", way, static, "second", way, usual, "third")
     assert samplers_of(run) == {"third": "outside"}
     true_ms = sum(run.said.values())
-    assert 0.85 * true_ms < sampled_ms(run, "relay_work") < 1.03 * true_ms
+    assert 0.85 * true_ms < run.sampled_ms("relay_work") < 1.03 * true_ms
     assert sum(row["running_ms"] for row in run.threads) == pytest.approx(true_ms, rel=0.06)
 
 
@@ -101,7 +101,7 @@ def test_h4_after_a_failed_exec_the_agent_goes_on_alone(auto, program, build_pro
     with static.open("ab"):  # A file that is being written cannot be run.
         run = auto(program("outside/relay"), "first", "exec", static)
     assert samplers_of(run) == {"first": "inside"}
-    assert sampled_ms(run, "relay_work") == pytest.approx(run.said["after_failure"], rel=0.1)
+    assert run.sampled_ms("relay_work") == pytest.approx(run.said["after_failure"], rel=0.1)
 
 
 @pytest.mark.parametrize("shell", [[], ["sh", "-c", '"$@"; true', "sh"]], ids=["direct", "shell"])
@@ -131,7 +131,7 @@ def test_t5_two_children_each_pid_1_with_binaries_of_its_own(auto, program, buil
     run = auto("sh", "-c", "\n".join([*lines, "wait"]))
     for word, other in (("left", "right"), ("right", "left")):
         query = of_process(run, word)
-        assert sampled_ms(run, f"{word}_work", *query) > 0.85 * run.said[word]
+        assert run.sampled_ms(f"{word}_work", *query) > 0.85 * run.said[word]
         assert run.total_ms(f"{other}_work", *query) == 0
         assert run.total_ms("relay_sleep", "--state", "blocked", *query) > 100
 
@@ -147,7 +147,7 @@ def test_h7_a_setuid_child_keeps_its_privileges_and_is_named(auto, program, fold
         os.chmod(path, 0o4755)
     run = auto("sh", "-c", f"echo user $({who} -u); {relay} odd; true", options=options)
     assert run.said["user"] == 65533
-    assert "relay has no stacks of running code: it has gained privileges" in run.warnings
+    assert "relay has no stacks of running code: it gains privileges" in run.warnings
     assert run.total_ms("(unsampled)", *of_process(run, "odd")) > 0.8 * run.said["odd"]
 
 

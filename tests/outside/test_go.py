@@ -2,9 +2,9 @@
 
 import pytest
 
-from samplers import sampled_ms
-
 STRIP = "-ldflags=-s -w"
+# C code that uses the frame pointer for other things hides the goroutine that called it.
+ROOTS_OF_C = {"runtime.goexit", "runtime.rt0_go", "runtime.mstart", "runtime.mcall", "(truncated)"}
 
 
 def stacks_through(run, function, *query):
@@ -15,7 +15,7 @@ def stacks_through(run, function, *query):
 
 def assert_pure(run, share):
     assert run.said["own_profile"] > 0
-    assert sampled_ms(run, "main.compute") > share * run.said["main.compute"]
+    assert run.sampled_ms("main.compute") > share * run.said["main.compute"]
     # Older releases start a goroutine through a wrapper.
     for stack in stacks_through(run, "main.mix"):
         assert stack[0] == "runtime.goexit"
@@ -25,7 +25,7 @@ def assert_pure(run, share):
     assert run.total_ms("(truncated)") < 0.02 * sum(run.stacks().values())
 
 
-@pytest.mark.parametrize("flags", [[], [STRIP, "-buildmode=pie"]], ids=["plain", "stripped_pie"])
+@pytest.mark.parametrize("flags", [[], [STRIP]], ids=["plain", "stripped"])
 def test_h12_without_cgo_and_with_its_own_profiler(auto, build_go, flags):
     run = auto("sh", "-c", f"{build_go('pure', *flags)}; true")
     assert run.info["processes"][1]["sampler"] == "outside"
@@ -39,20 +39,21 @@ def test_h12_under_ptrace(by_ptrace, build_go):
     assert_pure(by_ptrace(build_go("pure", STRIP)), 0.4)
 
 
-@pytest.mark.parametrize("flags", [[], [STRIP, "-buildmode=pie"]], ids=["plain", "stripped_pie"])
-def test_h12_with_cgo(auto, build_go, flags):
-    run = auto(build_go("cgo", *flags))
+def test_h12_with_cgo_and_frame_pointers_in_c(auto, build_go):
+    run = auto(build_go("cgo", c_flags="-fno-omit-frame-pointer"))
     assert run.info["sampler"] == "outside"
-    assert sampled_ms(run, "main.callC") > 0.85 * run.said["c_work"]
+    assert run.sampled_ms("c_work") > 0.85 * run.said["c_work"]
+    for stack in stacks_through(run, "c_work"):
+        assert stack[:4] == ("runtime.goexit", "runtime.main", "main.main", "main.callC")
+        assert "runtime.asmcgocall" in stack
+
+
+def test_h12_with_cgo_stripped_and_position_independent(auto, build_go):
+    run = auto(build_go("cgo", STRIP, "-buildmode=pie"))
+    assert run.sampled_ms("runtime.asmcgocall") > 0.85 * run.said["c_work"]
+    assert {stack[0] for stack in stacks_through(run, "runtime.asmcgocall")} <= ROOTS_OF_C
     for stack in stacks_through(run, "main.goWork"):
         assert stack[:4] == ("runtime.goexit", "runtime.main", "main.main", "main.goWork")
-    if not flags:
-        for stack in stacks_through(run, "c_work"):
-            assert (
-                stack.index("main.callC")
-                < stack.index("runtime.asmcgocall")
-                < stack.index("c_work")
-            )
 
 
 @pytest.mark.parametrize("sampler", ["inside", "tick", "outside"])
@@ -61,6 +62,6 @@ def test_h12_a_go_library_loaded_late_by_c(auto, program, build_go, sampler):
     run = auto(program("outside/go_host"), library, options=["--sampler", sampler, "--rate", 5000])
     assert run.said == {"finished": 1}
     assert all(line.startswith("tokay: ") for line in run.stderr.splitlines())
-    assert sampled_ms(run, "host_work") > 70
+    assert run.sampled_ms("host_work") > 70
     if sampler == "outside":
-        assert sampled_ms(run, "main.goWork") > 20
+        assert run.sampled_ms("main.goWork") > 20

@@ -9,6 +9,7 @@
 #include "record/processes.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"
+#include "wire/program.h"
 
 #define PTRACE_ADVICE "pass --sampler ptrace"
 
@@ -65,7 +66,8 @@ static void set_method(struct tk_recording *recording, struct tk_recorded_proces
 	process->followed->method = method;
 	// The census is rare while perf events tell of every change.
 	if (method != TK_METHOD_PERF)
-		recording->outside->census_due_ns = TK_MIN(recording->outside->census_due_ns, recording->now_ns + 10 * TK_MS);
+		recording->outside->census_due_ns =
+			TK_MIN(recording->outside->census_due_ns, recording->now_ns + 10 * TK_MS);
 	tk_process_row(recording, process)->sampler = tk_intern(recording->profile, sampler);
 }
 
@@ -140,6 +142,15 @@ struct tk_recorded_thread *tk_followed_add_thread(struct tk_recording *recording
 	return thread;
 }
 
+static void warn_privileged(struct tk_recording *recording,
+			    const struct tk_recorded_process *process)
+{
+	tk_profile_warn(recording->profile,
+			"%s has no stacks of running code: it gains privileges or is not "
+			"dumpable, so only root may sample it",
+			tk_followed_name(recording, process));
+}
+
 void tk_followed_open_events(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_recorded_process *process = thread->process;
@@ -158,10 +169,7 @@ void tk_followed_open_events(struct tk_recording *recording, struct tk_recorded_
 	struct tk_task task;
 	if (!tk_task_read(process->pid, thread->tid, &task) || task.ending)
 		return;
-	tk_profile_warn(recording->profile,
-			"%s has no stacks of running code: it has gained privileges or is not "
-			"dumpable, so only root may sample it",
-			tk_followed_name(recording, process));
+	warn_privileged(recording, process);
 	if (process->threads.count == 1)
 		set_method(recording, process, TK_METHOD_TOTALS);
 }
@@ -243,6 +251,8 @@ void tk_followed_take_over(struct tk_recording *recording, struct tk_recorded_pr
 {
 	TK_AUTO(free) struct tk_message *message = TK_TAKE(process->followed->expected);
 	tk_process_lose_agent(recording, process, message);
+	if (message->obstacle == TK_OBSTACLE_PRIVILEGED && geteuid())
+		warn_privileged(recording, process);
 	tk_followed_start(recording, process, false);
 	// It may have started children already.
 	if (!process->followed->saw_exec)

@@ -237,6 +237,10 @@ static bool place(struct drain *drain)
 		process->followed->saw_exec = true;
 		tk_followed_take_over(recording, process);
 	}
+	// An exec that gains privileges ends the events.
+	if (process->followed->method == TK_METHOD_AWAITS_EXEC &&
+	    record->type == PERF_RECORD_EXIT && record->tid == process->pid)
+		process->followed->early_source = 0;
 	if (process->followed->method != TK_METHOD_PERF)
 		return false;
 
