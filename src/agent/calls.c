@@ -16,8 +16,6 @@ enum {
 	SPIN_NS = 200 * 1000,
 	// A deeper stack is not walked again for a call from the same place.
 	DEEP_FRAMES = 256,
-	// The outer frames of a deeper one are cut, so that its record always fits.
-	MOST_FRAMES = TK_CALL_RING_BYTES / 4 / sizeof(uint64_t),
 };
 
 void tk_calls_begin(struct tk_agent_thread *thread)
@@ -70,16 +68,15 @@ static bool write_edge(struct tk_agent_thread *thread, uint16_t kind)
 static bool write_stack(struct tk_agent_thread *thread, const struct tk_poll_call *call,
 			const uint64_t *codes, uint32_t depth, bool whole)
 {
-	uint32_t kept = TK_MIN(depth, (uint32_t)MOST_FRAMES);
 	struct tk_call_record *record =
-		reserve(thread, TK_CALL_ENTER, sizeof *record + (1 + kept) * sizeof *codes);
+		reserve(thread, TK_CALL_ENTER, sizeof *record + (1 + depth) * sizeof *codes);
 	if (!record)
 		return false;
-	record->edge.record.flags |= whole && kept == depth ? 0 : TK_CALL_TRUNCATED;
+	record->edge.record.flags |= whole ? 0 : TK_CALL_TRUNCATED;
 	record->sp = call->sp;
 	record->object = call->object;
 	record->codes[0] = tk_stack_code_of((uintptr_t)call->function);
-	memcpy(record->codes + 1, codes, kept * sizeof *codes);
+	memcpy(record->codes + 1, codes, depth * sizeof *codes);
 	tk_ring_publish(&thread->slot->calls, &record->edge.record);
 	return true;
 }

@@ -36,3 +36,6 @@ void tk_calls_set_idle(struct tk_agent_thread *thread, bool idle);
 
 // The thread is about to be sampled, by a recorder that knows nothing of it.
 void tk_calls_begin(struct tk_agent_thread *thread);
+
+// Times a call of syscall(), which is `real`, for which tk_is_poll_call() holds.
+long tk_poll_through_syscall(const void *real, uintptr_t caller, uintptr_t sp, const long words[7]);

@@ -81,3 +81,25 @@ POLL_HOOK(epoll_pwait2,
 	  (int fd, struct epoll_event *events, int count, const struct timespec *timeout,
 	   const sigset_t *mask),
 	  (fd, events, count, timeout, mask), epoll_object(fd), false)
+
+long tk_poll_through_syscall(const void *real, uintptr_t caller, uintptr_t sp, const long words[7])
+{
+	long number = words[0];
+	bool selects = number == SYS_select || number == SYS_pselect6;
+	bool polls = number == SYS_poll || number == SYS_ppoll;
+	struct tk_agent_thread *thread = tk_calls_enter(&(struct tk_poll_call){
+		.function = real,
+		.caller = caller,
+		.sp = sp,
+		.object = selects || polls ? (uint64_t)words[1 + selects]
+					   : epoll_object((int)words[1]),
+		.instant = number == SYS_poll
+				   ? !(int)words[3]
+				   : (number == SYS_epoll_wait || number == SYS_epoll_pwait) &&
+					     !(int)words[4],
+	});
+	long result = ((long (*)(long, ...))real)(number, words[1], words[2], words[3], words[4],
+						  words[5], words[6]);
+	tk_calls_leave(thread);
+	return result;
+}

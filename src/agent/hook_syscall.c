@@ -3,10 +3,12 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
+#include "agent/calls.h"
 #include "agent/hook.h"
 #include "agent/signal_mask.h"
 #include "agent/signals.h"
 #include "agent/tick.h"
+#include "wire/calls.h"
 
 // The kernel answers a bad address with EFAULT, so the agent must not fault on one. Given no valid
 // `how`, this call reads eight bytes and changes nothing.
@@ -41,9 +43,14 @@ static bool concerns_agent(const void *wanted, const void *old, size_t size, lon
 	       is_readable(old, size) && tk_session_owns_process();
 }
 
+__attribute__((noinline)) static long time_poll(long number, long a, long b, long c, long d, long e,
+						long f);
+
 // The last call is a jump, as a call of clone needs.
 TK_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
 {
+	if (tk_is_poll_call(number))
+		return time_poll(number, a, b, c, d, e, f);
 	switch (number) {
 	case SYS_seccomp:
 		if (a == SECCOMP_SET_MODE_FILTER || (a == SECCOMP_SET_MODE_STRICT && !b))
@@ -69,4 +76,12 @@ TK_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, lon
 		break;
 	}
 	return TK_REAL(syscall)(number, a, b, c, d, e, f);
+}
+
+// The hook jumps here, so this function's caller is the program.
+static long time_poll(long number, long a, long b, long c, long d, long e, long f)
+{
+	return tk_poll_through_syscall(TK_REAL(syscall), (uintptr_t)__builtin_return_address(0),
+				       (uintptr_t)__builtin_dwarf_cfa(),
+				       (long[]){number, a, b, c, d, e, f});
 }

@@ -3,7 +3,16 @@
 // markers cannot hide a loop's turns, nor a busy loop cost any markers.
 #pragma once
 
+#include <sys/syscall.h>
+
 #include "wire/ring.h"
+
+TK_INLINE bool tk_is_poll_call(long number)
+{
+	return number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
+	       number == SYS_pselect6 || number == SYS_epoll_wait || number == SYS_epoll_pwait ||
+	       number == SYS_epoll_pwait2;
+}
 
 enum tk_call_kind {
 	TK_CALL_ENTER = TK_RECORD_PADDING + 1, // A tk_call_record with a stack.

@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "record/clock.h"
 #include "record/threads.h"
+#include "wire/calls.h"
 #include "wire/shared.h"
 
 #define HIDDEN_NAME "(hidden wait)"
@@ -78,13 +78,6 @@ static tk_stack_id hidden_stack(struct tk_recording *recording,
 				tk_profile_synthetic_frame(profile, HIDDEN_NAME));
 }
 
-static bool is_loop_call(long number)
-{
-	return number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
-	       number == SYS_pselect6 || number == SYS_epoll_wait || number == SYS_epoll_pwait ||
-	       number == SYS_epoll_pwait2;
-}
-
 static void note_site(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      tk_stack_id stack)
 {
@@ -133,7 +126,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (state == TK_REMOTE_WAITING) {
 		look->wait = tk_wait_stacks_intern(stacks, recording, process->space,
 						   thread->process, recording->now_ns);
-		bool polls = is_loop_call(stacks->last.syscall);
+		bool polls = tk_is_poll_call(stacks->last.syscall);
 		look->polls = polls && in_call;
 		if (polls && !in_call)
 			note_site(recording, thread, look->wait);
