@@ -7,7 +7,9 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/clock.h"
@@ -124,6 +126,17 @@ static int open_program(void)
 	return open_for_reading(through_loader ? tk_session.argv[0] : "/proc/self/exe");
 }
 
+// Yama lets only a process's ancestors read its waits, and the recorder is none to an orphan or to
+// a program that started it. The permission lasts through exec, as would one that the program gave.
+static void let_recorder_look(const struct tk_settings *settings)
+{
+	struct stat pids = {0};
+	if (!settings->previous_image &&
+	    !tk_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &pids, 0) &&
+	    pids.st_ino == settings->pid_namespace)
+		tk_syscall(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
+}
+
 // Without shared memory, it can only say that the process goes unsampled.
 static bool send_hello(const int fds[TK_FD_COUNT])
 {
@@ -161,6 +174,7 @@ bool tk_session_start(const struct tk_settings *settings, bool adopted)
 	tk_session.follows_exec = send_hello(fds);
 	bool started = tk_session.follows_exec && fds[TK_FD_SHARED] >= 0;
 	if (started) {
+		let_recorder_look(settings);
 		tk_tick_install();
 		if (fds[TK_FD_PERF] >= 0)
 			tk_signals_take_trap();

@@ -5,6 +5,7 @@
 
 #include "record/capabilities.h"
 #include "record/clock.h"
+#include "record/waits/access.h"
 
 // Takes `text`.
 static void add(struct tk_checkup *checkup, const char *name, char *text, const char *advice)
@@ -62,6 +63,8 @@ struct tk_checkup tk_checkup_run(void)
 	struct tk_checkup checkup = {0};
 	check_agent(&checkup);
 	check_timers(&checkup);
+	struct tk_wait_access waits = tk_wait_access();
+	add(&checkup, "Waiting threads", tk_strdup(waits.text), waits.advice);
 	check_names(&checkup);
 	return checkup;
 }

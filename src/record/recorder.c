@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <pwd.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "record/capabilities.h"
@@ -105,6 +106,8 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.leaves_runtimes = options->leaves_runtimes;
 	recording->settings.recorder_pid = (uint64_t)getpid();
+	struct stat pids;
+	recording->settings.pid_namespace = stat("/proc/self/ns/pid", &pids) ? 0 : pids.st_ino;
 
 	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);
 	recording->origin_ns = tk_read_clock_ns(CLOCK_MONOTONIC);

@@ -20,6 +20,7 @@ struct tk_settings {
 	uint64_t perf_period_ns; // 0 for the POSIX timer alone.
 	uint64_t tick_period_ns;
 	uint64_t recorder_pid;
+	uint64_t pid_namespace;   // The inode of the one in which that number holds.
 	uint64_t leaves_runtimes; // Node and Python are not asked for their perf maps.
 	char socket_path[TK_SOCKET_PATH_BYTES]; // Also the name of an abstract socket.
 };
