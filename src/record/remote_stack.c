@@ -22,6 +22,9 @@ struct remote_target {
 	pid_t tid;
 	struct tk_window piece;
 	uint64_t piece_size;
+	// Unless NULL, its counts are read after each piece of its stack, so a short wait need not
+	// outlast the walk.
+	const struct tk_remote_thread *thread;
 };
 
 static const struct tk_unwind_module *find_module(struct tk_unwind_target *target, uint64_t address)
@@ -56,6 +59,10 @@ static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct
 		uint64_t size = PAGE - start % PAGE + remote->piece_size;
 		TK_RESERVE(remote->stack->copy, size);
 		ssize_t got = tk_remote_read(remote->tid, start, remote->stack->copy.items, size);
+		int read_errno = errno;
+		if (remote->thread)
+			tk_remote_schedstat(remote->thread, &remote->stack->schedstat);
+		errno = read_errno;
 		remote->piece = (struct tk_window){start, start + (uint64_t)TK_MAX(got, 0),
 						   remote->stack->copy.items};
 		remote->piece_size = TK_MIN(4 * remote->piece_size, (uint64_t)LARGEST_PIECE);
@@ -99,8 +106,8 @@ static void walk_from(struct remote_target *remote, const struct tk_regs *regs,
 		keep_frames(stack, &walk, java);
 }
 
-bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
-			  const struct tk_regs *regs)
+static bool walk_stack(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
+		       const struct tk_regs *regs, const struct tk_remote_thread *thread)
 {
 	struct remote_target remote = {
 		.target = {find_module, find_stack, tk_address_space_rules(space),
@@ -109,13 +116,17 @@ bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space
 		.space = space,
 		.tid = tid,
 		.piece_size = PAGE,
+		.thread = thread,
 	};
+	uint64_t turns = stack->schedstat.turns;
 	stack->frames.count = 0;
 	stack->whole = stack->guessed = false;
 	struct tk_window first;
 	if (!find_stack(&remote.target, regs->value[TK_REG_SP], &first) &&
 	    (errno == EPERM || errno == ESRCH))
 		return false;
+	if (stack->schedstat.turns != turns)
+		return true;
 
 	tk_address_space_begin(space, tid);
 	struct tk_java_walk java;
@@ -123,9 +134,18 @@ bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space
 	walk_from(&remote, regs, has_java ? &java : NULL);
 	// That may have been the first walk to read the maps since a JVM was loaded.
 	if (!has_java && (!stack->whole || stack->guessed) &&
-	    tk_address_space_begin_java(space, regs, &java))
+	    (has_java = tk_address_space_begin_java(space, regs, &java)))
 		walk_from(&remote, regs, &java);
+	// A walk through Java frames reads more than the stack.
+	if (thread && has_java)
+		tk_remote_schedstat(thread, &stack->schedstat);
 	return true;
+}
+
+bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
+			  const struct tk_regs *regs)
+{
+	return walk_stack(stack, space, tid, regs, NULL);
 }
 
 // Reads a one-line file of the thread's. On failure, errno says why.
@@ -202,12 +222,11 @@ enum tk_remote_state tk_remote_stack_read_after(struct tk_remote_stack *stack,
 	enum tk_remote_state state = parse_syscall(line, stack, &regs);
 	if (state != TK_REMOTE_WAITING)
 		return state;
-	if (!tk_remote_stack_walk(stack, space, thread->tid, &regs))
+	if (!walk_stack(stack, space, thread->tid, &regs, thread))
 		return state_of_errno();
 
 	// A thread is counted a turn before it runs. Without that count, all that can be asked is
 	// whether it is still in the same call.
-	tk_remote_schedstat(thread, &stack->schedstat);
 	char again[sizeof line];
 	if (before.turns
 		    ? stack->schedstat.turns == before.turns

@@ -307,10 +307,12 @@ static void settle_window(struct window *window, int64_t slack_ns)
 	pay_calls(window, first || second || brief);
 	// Two looks that are far apart by accident stand for nothing in between.
 	bool blind = to->after_stall && to->turns - from->turns + (first && second) > 1;
-	if (!blind)
-		pay_witnesses(window, first, second);
-	else
+	if (blind) {
 		account->missed_until_ns = TK_MAX(account->missed_until_ns, to->time_ns);
+		account->blind_ns += TK_MAX(owed_ns(window) - RUNNING_SLACK_NS, INT64_C(0));
+	} else {
+		pay_witnesses(window, first, second);
+	}
 	pay_rest(window, blind ? NULL : brief, slack_ns);
 	pay_ready(window);
 	if (to->turns != from->turns)
@@ -368,16 +370,18 @@ void tk_account_settle(struct tk_account *account, int64_t until_ns)
 	settle(account, until_ns, false);
 }
 
-void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns)
+void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns,
+		      int64_t stall_end_ns)
 {
 	split_wait(account, end_ns - TK_US);
 	while (account->looks.count > 1 && tk_account_last_look(account)->time_ns >= end_ns)
 		account->looks.count--;
 	struct tk_look end = *tk_account_last_look(account);
+	end.after_stall = end.time_ns < stall_end_ns;
 	end.time_ns = TK_MAX(end_ns, end.time_ns);
 	end.ready_ns = TK_MIN(end.ready_ns, off_cpu_ns);
 	end.asleep_ns = off_cpu_ns - end.ready_ns;
-	end.turns++;
+	end.turns += 1 + (end.after_stall && account->sleeps > account->sleeps_explained);
 	end.wait = TK_NO_STACK;
 	TK_PUSH(account->looks, end);
 	settle(account, end.time_ns, true);

@@ -46,6 +46,7 @@ struct tk_account {
 	uint64_t sleeps;       // How often the thread has given up the CPU of its own accord.
 	// The caller takes these after it settles.
 	TK_ARRAY(struct tk_weighed_sample) samples;
+	int64_t blind_ns; // Time asleep that is unsampled because the recorder was held up.
 
 	int64_t asleep_paid_ns;
 	int64_t ready_paid_ns;
@@ -69,4 +70,6 @@ TK_INLINE struct tk_look *tk_account_last_look(const struct tk_account *account)
 void tk_account_settle(struct tk_account *account, int64_t until_ns);
 
 // Makes samples of all the time up to `end_ns`, of which `off_cpu_ns` was spent off the CPU.
-void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns);
+// `stall_end_ns` is when the recorder last came back from being held up.
+void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns,
+		      int64_t stall_end_ns);

@@ -3,6 +3,9 @@
 // A thread that keeps starting new waits is looked at as often as running threads are sampled, as
 // far as the recorder's allowance of CPU time goes. Threads that wait cost nothing until their
 // process's CPU clock shows that one of them has run.
+#include <sched.h>
+#include <sys/syscall.h>
+
 #include "record/clock.h"
 #include "record/waits/look.h"
 #include "record/waits/waits.h"
@@ -14,6 +17,7 @@
 #define LIVELY_NS (200 * TK_MS)
 // What may be spent at once, and so what a short recording can have on top.
 #define BURST_NS (40 * TK_MS)
+#define TURN_NS (300 * TK_US)
 #define WAKE_UP_COST_NS (10 * TK_US)
 // With this much of late, a thread counts as busy.
 #define BUSY_CPU_NS (20 * TK_MS)
@@ -152,16 +156,31 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 	watched->others_ns = TK_MAX(watched->others_ns, others_ns);
 }
 
-static void note_stall(struct tk_recording *recording)
+// From Linux 6.12, a thread that asks for short turns on the CPU gets them sooner, though no more
+// time in all. The program has been started by now, so it does not inherit this.
+static void ask_for_prompt_turns(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} wanted = {0};
+	if (syscall(SYS_sched_getattr, 0, &wanted, sizeof wanted, 0) ||
+	    wanted.policy != SCHED_OTHER)
+		return;
+	wanted.runtime_ns = TURN_NS;
+	syscall(SYS_sched_setattr, 0, &wanted, 0);
+}
+
+static void note_round(struct tk_recording *recording)
 {
 	struct tk_waits *waits = recording->waits;
-	if (waits->round_ns && recording->now_ns - waits->round_ns > STALL_NS) {
+	if (!waits->round_ns)
+		ask_for_prompt_turns();
+	if (recording->now_ns - waits->round_ns > STALL_NS)
 		waits->stall_end_ns = recording->now_ns;
-		tk_profile_warn(
-			recording->profile,
-			"tokay was held up at times; waits that began or ended meanwhile are "
-			"under " TK_UNSAMPLED_NAME);
-	}
 	waits->round_ns = recording->now_ns;
 }
 
@@ -170,7 +189,7 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 	struct tk_waits *waits = recording->waits;
 	struct round round = {recording, at_all, .pause_ns = TK_SECOND};
 	tk_recording_read_clock(recording);
-	note_stall(recording);
+	note_round(recording);
 	pay(&round, NULL);
 	// Every process gets its turn in a round, or none does.
 	bool busy =

@@ -35,6 +35,7 @@ void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_th
 	}
 	// Its time so far was taken for that of threads that have ended.
 	process->watched->others_ns = INT64_MIN;
+	recording->waits->due_ns = TK_MIN(recording->waits->due_ns, recording->now_ns);
 
 	int64_t start_ns = tk_thread_row(recording, thread)->start_ns;
 	thread->watched = TK_NEW(struct tk_watched_thread, 1);
@@ -101,6 +102,11 @@ static void hand_over(struct tk_recording *recording, struct tk_recorded_thread 
 		tk_recording_add_sample(recording, thread, account->samples.items[i].sample,
 					account->samples.items[i].weight_ns);
 	account->samples.count = 0;
+	if (account->blind_ns)
+		tk_profile_warn(recording->profile,
+				"tokay was held up at times; waits that began or ended meanwhile "
+				"are under " TK_UNSAMPLED_NAME);
+	account->blind_ns = 0;
 }
 
 void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
@@ -111,7 +117,8 @@ void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thre
 		watched->account.sleeps = UINT64_MAX;
 	prepare(recording, thread);
 	tk_account_close(&watched->account, row->end_ns,
-			 row->end_ns - row->start_ns - thread->ledger.charged_ns);
+			 row->end_ns - row->start_ns - thread->ledger.charged_ns,
+			 recording->waits->stall_end_ns);
 	hand_over(recording, thread, row->end_ns);
 
 	tk_call_sites_release(&watched->sites);
