@@ -4,8 +4,8 @@
 //   i  the loop waits that long, which ends a turn      w  a handler works
 //   p  a handler waits in a poll of its own             s  a handler sleeps
 //   l  a handler waits for a lock                       n  that many short turns, never waiting
-// It prints "turn START END" for each turn and "work START END" for each stretch of work, in
-// milliseconds from its first wait, and then its totals.
+// It prints the start and end of each "wait", "turn" and stretch of "work", in milliseconds from
+// its "origin", and then its totals.
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -76,8 +76,15 @@ static inline __attribute__((always_inline)) long wait_in(const char *call, int 
 		return epoll_wait(epoll_fd, &event, 1, ms);
 	if (!strcmp(call, "epoll_pwait"))
 		return epoll_pwait(epoll_fd, &event, 1, ms, NULL);
-	REQUIRE(!strcmp(call, "raw"));
-	return syscall(SYS_epoll_pwait, epoll_fd, &event, 1, ms, NULL, 8);
+	if (!strcmp(call, "raw"))
+		return syscall(SYS_epoll_pwait, epoll_fd, &event, 1, ms, NULL, 8);
+	REQUIRE(!strcmp(call, "inline"));
+	long result = SYS_poll;
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(&fd), "S"(1), "d"(ms)
+			 : "rcx", "r11", "memory");
+	return result;
 }
 
 FRAME static void run_loop(const char *call, char **steps)
@@ -101,8 +108,7 @@ FRAME static void run_loop(const char *call, char **steps)
 		idle_ms += asleep_ms() - asleep_before_ms;
 		if (woke_ms)
 			printf("turn %f %f\n", woke_ms - origin_ms, now_ms - origin_ms);
-		else
-			origin_ms = now_ms;
+		printf("wait %f %f\n", now_ms - origin_ms, back_ms - origin_ms);
 		woke_ms = back_ms;
 	}
 }
@@ -111,6 +117,12 @@ int main(int argc, char **argv)
 {
 	REQUIRE(argc > 2 && !pipe(quiet) && (epoll_fd = epoll_create1(0)) >= 0);
 	pthread_mutex_lock(&held);
+	double unix_ms;
+	do {
+		origin_ms = wall_ms();
+		unix_ms = clock_ms(CLOCK_REALTIME);
+	} while (wall_ms() - origin_ms > 0.01);
+	printf("origin %f\n", unix_ms);
 	run_loop(argv[1], argv + 2);
 	printf("idle %f\nblocked %f\n", idle_ms, blocked_ms);
 	return 0;
