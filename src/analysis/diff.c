@@ -271,6 +271,21 @@ tk_diff_entries tk_diff_functions(struct tk_diff *diff)
 	return tk_diff_functions_by(diff, TK_ORDER_SELF);
 }
 
+const struct tk_diff_entry *tk_diff_worst(const tk_diff_entries *entries, enum tk_cost_order cost)
+{
+	const struct tk_diff_entry *worst = NULL;
+	double most = 0;
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct tk_change *change = tk_diff_change(&entries->items[i], cost);
+		if (change->significant && change->percent > most &&
+		    (cost == TK_ORDER_SELF || change->cost[TK_BEFORE])) {
+			worst = &entries->items[i];
+			most = change->percent;
+		}
+	}
+	return worst;
+}
+
 // The tree is never built whole, so this counts the most nodes that it can have.
 static void count_nodes(struct tk_diff *diff, enum tk_side side, bool inverted)
 {

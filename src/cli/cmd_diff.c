@@ -45,25 +45,25 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 static const struct argp_option options[] = {
 	{"absolute", OPTION_ABSOLUTE, NULL, 0, "Compare time, not shares of each total"},
 	{"tree", OPTION_TREE, NULL, 0, "Show the call tree, not a list; --invert does so too"},
-	{"sort", OPTION_SORT, "COST", 0, "List and judge by self (default) or total"},
+	{"sort", OPTION_SORT, "COST", 0, "List by self (default) or total"},
 	{"fail-above", OPTION_FAIL_ABOVE, "P", 0,
 	 "Exit with 3 if a function rises beyond noise, by over P% of the total"},
 	{0},
 };
 static const struct tk_option_group own = {.options = options, .set = set_option};
 
-// Significant changes come first, and the largest of them.
 static struct tokay_error *find_rise(const struct tk_diff_view *view, double limit)
 {
-	for (size_t i = 0; limit >= 0 && i < view->functions.count; i++) {
-		const struct tk_diff_entry *entry = &view->functions.items[i];
-		const struct tk_change *change = tk_diff_change(entry, view->order);
-		if (change->significant && change->percent > limit)
-			return tk_error("%s rose by %.3g%% of the total, which is over %g%%",
-					tk_diff_function(view->diff, entry->function).name,
-					change->percent, limit);
-	}
-	return NULL;
+	enum tk_cost_order cost = TK_ORDER_SELF;
+	const struct tk_diff_entry *worst = tk_diff_worst(&view->functions, cost);
+	if (!worst || worst->self.percent <= limit)
+		worst = tk_diff_worst(&view->functions, cost = TK_ORDER_TOTAL);
+	if (limit < 0 || !worst || tk_diff_change(worst, cost)->percent <= limit)
+		return NULL;
+	return tk_error("%s rose by %.3g%% of the total%s, which is over %g%%",
+			tk_diff_function(view->diff, worst->function).name,
+			tk_diff_change(worst, cost)->percent,
+			cost == TK_ORDER_TOTAL ? " with what it calls" : "", limit);
 }
 
 static void show_warnings(const struct tk_diff *diff, char *const paths[TK_SIDES])

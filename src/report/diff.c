@@ -156,6 +156,13 @@ static void put_verdict(const struct tk_report *report, const struct tk_diff_vie
 		tk_put_line(report->out, report->style, TK_BOLD,
 			    "No change of %s cost is beyond sampling noise, in %s function%s.",
 			    cost, tk_count_figure(compared).text, tk_plural(compared));
+	// A function that calls a shared helper more often changes no share of self cost.
+	const struct tk_diff_entry *worst = tk_diff_worst(&view->functions, TK_ORDER_TOTAL);
+	if (worst && !rose && view->order == TK_ORDER_SELF)
+		tk_put_line(
+			report->out, report->style, TK_RED,
+			"With what it calls, %s rose by %.1f%%. --sort total lists such changes.",
+			tk_diff_function(view->diff, worst->function).name, worst->total.percent);
 }
 
 static void put_list(const struct tk_report *report, const struct tk_diff_view *view)

@@ -186,7 +186,8 @@ static struct outcomes try_often(struct workload before, struct workload after, 
 				entries.items[i].self.percent > 2 && !strcmp(name, gainer);
 		}
 		outcomes.marked += entries.items[0].self.significant;
-		outcomes.failed += failed;
+		const struct tk_diff_entry *worst = tk_diff_worst(&entries, TK_ORDER_TOTAL);
+		outcomes.failed += failed || (worst && worst->total.percent > 2);
 		free(entries.items);
 	}
 	return outcomes;

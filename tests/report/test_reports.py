@@ -184,6 +184,15 @@ def test_diff_fails_only_on_a_large_and_significant_rise(tokay, folded):
     tokay.run("diff", folded("a 4\nb 5\n", "c"), folded("a 6\nb 4\n", "d"), "--fail-above=2")
 
 
+def test_diff_catches_a_rise_in_a_shared_helper_but_not_a_new_wrapper(tokay, folded):
+    before = folded("main;parse;copy 1000\nmain;draw;copy 9000\n", "a")
+    slower = folded("main;parse;copy 1500\nmain;draw;copy 9000\n", "b")
+    failed = tokay.run("diff", before, slower, "--fail-above=2", status=3)
+    assert "With what it calls, parse rose by 4.3%" in failed.stdout
+    wrapped = folded("main;parse;copy 1000\nmain;wrap;draw;copy 9000\n", "c")
+    tokay.run("diff", before, wrapped, "--fail-above=2")
+
+
 QUERIES = {
     "--threads=Style": 2,
     "--state=blocked,idle": 0,
