@@ -10,6 +10,7 @@
 
 #include "api/error.h"
 #include "api/thread.h"
+#include "wire/program.h"
 
 #pragma weak tokay_agent_connect
 
@@ -63,11 +64,29 @@ static const char *find(const char *relative, char path[PATH_MAX])
 	return NULL;
 }
 
+// These runtimes keep signals and their stacks to themselves.
+static const char *check_runtime(const char *agent_path)
+{
+	static const char *const sanitizers[] = {"__asan_init", "__tsan_init", "__msan_init",
+						 "__lsan_init"};
+	enum tk_obstacle obstacle = tk_program_obstacle("/proc/self/exe", agent_path);
+	for (size_t i = 0; i < TK_COUNT(sanitizers); i++)
+		if (dlsym(RTLD_DEFAULT, sanitizers[i]))
+			obstacle = TK_OBSTACLE_SANITIZER;
+	dlerror();
+	if (obstacle != TK_OBSTACLE_SANITIZER && obstacle != TK_OBSTACLE_GO)
+		return NULL;
+	return tk_fail("a program with %s cannot record itself; `tokay record` can sample it",
+		       obstacle == TK_OBSTACLE_GO ? "Go's runtime" : "a sanitizer");
+}
+
 const char *tk_installation_load_agent(void)
 {
 	char path[PATH_MAX];
-	const char *error = tk_link.agent ? NULL : find("tokay/" TK_AGENT_FILE, path);
-	if (error || tk_link.agent)
+	if (tk_link.agent)
+		return NULL;
+	const char *error = find("tokay/" TK_AGENT_FILE, path);
+	if (error || (error = check_runtime(path)))
 		return error;
 	const char *loaded = NULL;
 	if (!tokay_agent_connect && !dl_iterate_phdr(look_for_agent, &loaded)) {

@@ -132,6 +132,16 @@ def test_hooks_reach_a_program_however_it_is_linked(record_once, build_program, 
     assert_sampled(run, "young_work")
 
 
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_h11_a_sanitized_program_gets_an_error(record_once, build_program, prefix, sanitizer):
+    library = prefix / "lib"
+    link = [f"-I{TESTS.parent / 'include'}", f"-L{library}", "-ltokay"]
+    built = build_program("api/programs/labels.c", "-O0", f"-fsanitize={sanitizer}", *link)
+    variables = {"LD_LIBRARY_PATH": str(library), "TOKAY_STARTUP": "1"}
+    (line,) = record_once.bare(built, "apart", env=variables).stderr.splitlines()
+    assert "a sanitizer cannot record itself" in line
+
+
 def test_startup_records_a_linked_program_whole(record, linked):
     variables = {"TOKAY_STARTUP": "1", "TOKAY_OUTPUT": "a b.tokay", "TOKAY_OPTIONS": "--rate 500"}
     run = saved(record.bare(*linked("control", "work"), env=variables), "a b.tokay")
