@@ -171,7 +171,7 @@ TOKAY_API const char *tokay_resume(void);
 TOKAY_API const char *tokay_save(const char *path);
 TOKAY_API const char *tokay_stop(void);
 
-// Whether markers are being kept: a way to skip the work of describing one.
+// Whether a recording is under way, paused or not: a way to skip the work of describing a marker.
 TOKAY_API int tokay_is_recording(void);
 
 // Such as "0.1.0".

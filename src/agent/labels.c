@@ -32,7 +32,8 @@ void tk_labels_begin(struct tk_agent_thread *thread)
 		memset(labels->memory->for_markers.sent, 0,
 		       sizeof labels->memory->for_markers.sent);
 	}
-	labels->has_sent = labels->walking_here = false;
+	labels->has_sent = false;
+	labels->walking_here = false;
 	for (int owner = 0; owner < TK_LABEL_OWNERS; owner++)
 		thread->slot->labels[owner] = (uintptr_t)labels->of[owner];
 	thread->slot->stack_low = thread->stack_low;
@@ -85,6 +86,10 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_lab
 		label->site && !tk_modules_are_unloading() ? tk_module_at(label->site - 1) : NULL;
 	uint64_t site = module ? label->site - 1 + module->code_offset : 0;
 	uint64_t code = TK_CODE_LABEL | tk_hash_add(tk_label_text_hash(text), site);
+	uint32_t epoch = tk_session.shared->label_epoch;
+	if (room->epoch != epoch)
+		memset(room->sent, 0, sizeof room->sent);
+	room->epoch = epoch;
 	uint64_t *sent = &room->sent[code % TK_COUNT(room->sent)];
 	if (*sent == code)
 		return code;

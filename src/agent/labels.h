@@ -13,6 +13,7 @@ struct tk_agent_thread;
 // What one walk with labels needs.
 struct tk_label_room {
 	uint64_t sent[64]; // Codes that the recorder knows.
+	uint32_t epoch;
 	struct tk_placed_label placed[TK_LABEL_OWNERS * TK_MAX_LABELS];
 	uint64_t sps[TK_MAX_DEPTH];
 };

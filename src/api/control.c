@@ -36,6 +36,7 @@ static char *shared_output;
 static struct tk_saved last;
 
 static const char *const not_recording = "nothing is being recorded";
+static const char *const no_descriptor = "the process has no descriptor to spare";
 
 static const struct tk_settings *recorder_settings(void)
 {
@@ -48,10 +49,13 @@ static const char *ask(const struct tk_settings *settings, enum tk_request reque
 {
 	struct tk_answer answer;
 	int fd = -1;
-	if (!settings || !tk_request_make(settings, request, &answer, &fd))
+	if (!settings || !tk_request_make(settings, request, &answer, &fd)) {
+		if (errno == EMFILE || errno == ENFILE)
+			return no_descriptor;
 		return state == STOPPED && !settings
 			       ? not_recording
 			       : "the recorder has gone: it was killed, or could not write";
+	}
 	struct tk_saved received = tk_saved_map(fd);
 	if (saved)
 		*saved = received;
@@ -118,13 +122,12 @@ static const char *start(const void *options)
 
 static const char *stop_sharing(void)
 {
-	const char *error = ask(recorder_settings(), TK_REQUEST_SAVE, &last, NULL);
+	const char *error = shared_output ? save_now(shared_output) : NULL;
 	ask(recorder_settings(), shared_was_paused ? TK_REQUEST_PAUSE : TK_REQUEST_RESUME, NULL,
 	    NULL);
-	if (!error && shared_output && last.bytes)
-		error = tk_saved_write(last, shared_output);
 	free(shared_output);
 	shared_output = NULL;
+	state = STOPPED;
 	return error;
 }
 
@@ -132,6 +135,9 @@ static const char *stop_sharing(void)
 static const char *stop_helper(void)
 {
 	const char *error = ask(&helper, TK_REQUEST_STOP, &last, NULL);
+	if (error == no_descriptor)
+		return error;
+	state = STOPPED;
 	tk_agent()->stop();
 	tk_helper_collect();
 	return error;
@@ -142,9 +148,7 @@ static const char *stop(const void *unused)
 	if (state == STOPPED)
 		return recorder_settings() ? "this process did not start the recording"
 					   : not_recording;
-	const char *error = state == SHARING ? stop_sharing() : stop_helper();
-	state = STOPPED;
-	return error;
+	return state == SHARING ? stop_sharing() : stop_helper();
 }
 
 static const char *save(const void *path)
@@ -165,6 +169,7 @@ static const char *alone(const char *(*action)(const void *), const void *argume
 	if (pthread_mutex_lock(&lock))
 		return "called from a signal handler, during another such call";
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancels);
+	errno = 0;
 	const char *error = action(argument);
 	pthread_mutex_unlock(&lock);
 	pthread_setcancelstate(cancels, NULL);

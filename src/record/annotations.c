@@ -19,6 +19,7 @@ _Static_assert((int)TOKAY_FIELD_NUMBER == (int)TK_FIELD_NUMBER, "field types pas
 void tk_annotations_release(struct tk_annotations *annotations)
 {
 	tk_known_labels_release(&annotations->labels);
+	tk_known_labels_release(&annotations->older_labels);
 	tk_map_release(&annotations->counters);
 	for (size_t i = 0; i < annotations->spans.count; i++)
 		free(annotations->spans.items[i].fields);
@@ -27,6 +28,16 @@ void tk_annotations_release(struct tk_annotations *annotations)
 	free(annotations->spans.items);
 	free(annotations->early_ends.items);
 	free(annotations->early_names.items);
+}
+
+const struct tk_known_label *tk_annotations_label(const struct tk_annotations *annotations,
+						  uint64_t code)
+{
+	static const struct tk_known_label unknown = {.text = "\0(unknown label)"};
+	const struct tk_known_label *label = tk_known_label(&annotations->labels, code);
+	if (!label)
+		label = tk_known_label(&annotations->older_labels, code);
+	return label ? label : &unknown;
 }
 
 // The unread part of a record. Reading past its end gives nothing, and sets `failed`.
@@ -267,6 +278,8 @@ void tk_annotations_end_round(struct tk_recording *recording, struct tk_image *i
 	}
 	annotations->older_names = annotations->early_names.count = kept;
 
+	if (image->shared->label_epoch != annotations->label_epoch)
+		image->shared->label_epoch = annotations->label_epoch;
 	if (image->shared->labels_overflowed)
 		tk_profile_warn(
 			recording->profile,
@@ -301,6 +314,10 @@ void tk_annotations_end_thread(struct tk_recording *recording, struct tk_image *
 
 void tk_annotations_carry(struct tk_annotations *annotations, struct tk_copier *carry)
 {
+	tk_known_labels_release(&annotations->older_labels);
+	annotations->older_labels = annotations->labels;
+	annotations->labels = (struct tk_known_labels){0};
+	annotations->label_epoch++;
 	for (size_t i = 0; i < annotations->counters.entries.count; i++) {
 		uint32_t *row = &annotations->counters.entries.items[i].value;
 		*row = tk_carry_counter(carry, *row);

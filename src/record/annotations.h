@@ -19,7 +19,10 @@ struct tk_given_name {
 
 // One image's. Zeroed, it is empty.
 struct tk_annotations {
+	// Labels with text may never repeat, so each renewal forgets those of the epoch before.
 	struct tk_known_labels labels;
+	struct tk_known_labels older_labels;
+	uint32_t label_epoch;
 	struct tk_map counters; // From a name's hash to a row.
 	TK_ARRAY(struct tk_open_span) spans;
 	// One slot is read after another, so these may come a round before what they refer to.
@@ -32,6 +35,10 @@ struct tk_annotations {
 struct tk_image;
 
 void tk_annotations_release(struct tk_annotations *annotations);
+
+// Never NULL.
+const struct tk_known_label *tk_annotations_label(const struct tk_annotations *annotations,
+						  uint64_t code);
 
 // False if the record is of no kind in wire/annotations.h, or makes no sense. `thread` may be NULL.
 bool tk_annotations_read(struct tk_recording *recording, struct tk_image *image,

@@ -148,7 +148,7 @@ tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *imag
 	tk_frame_id frame = {tk_map_get(&image->frames, code)};
 	if (frame.i == TK_NONE) {
 		const struct tk_known_label *label =
-			tk_known_label(&image->annotations.labels, code);
+			tk_annotations_label(&image->annotations, code);
 		tk_frame_id site =
 			label->site ? bare_frame(recording, image, label->site) : TK_NO_FRAME;
 		frame = tk_label_frame(recording->profile, label->text, site);

@@ -31,9 +31,8 @@ void tk_known_labels_add(struct tk_known_labels *known, const struct tk_label_re
 
 const struct tk_known_label *tk_known_label(const struct tk_known_labels *known, uint64_t code)
 {
-	static const struct tk_known_label unknown = {.text = "\0(unknown label)"};
 	uint32_t place = tk_map_get(&known->by_code, code);
-	return place == TK_NONE ? &unknown : &known->all.items[place];
+	return place == TK_NONE ? NULL : &known->all.items[place];
 }
 
 uint8_t tk_program_category(struct tk_profile *profile, const char *name)

@@ -18,7 +18,7 @@ struct tk_known_labels {
 
 void tk_known_labels_release(struct tk_known_labels *known);
 void tk_known_labels_add(struct tk_known_labels *known, const struct tk_label_record *record);
-// Never NULL.
+// NULL if it is not known.
 const struct tk_known_label *tk_known_label(const struct tk_known_labels *known, uint64_t code);
 
 // `text` is as in struct tk_label_text, but need not end in a zero. `site`, which may be none, is

@@ -72,6 +72,7 @@ struct tk_shared {
 	// Set by either side when the perf event must not or does not fire; ticks then serve alone.
 	_Atomic uint32_t perf_off;
 	_Atomic uint32_t labels_overflowed;
+	_Atomic uint32_t label_epoch; // Raised by the recorder, to be told labels' texts again.
 	_Atomic uint32_t confined;
 	_Atomic uint32_t stopped; // Set by the recorder when it reads no more.
 	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.

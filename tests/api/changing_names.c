@@ -1,5 +1,5 @@
 // Names that a compiler might take for constants, as C and as C++.
-#include <string.h>
+#include <stdio.h>
 #include <tokay.h>
 
 static char buffer[16];
@@ -8,7 +8,7 @@ static struct tokay_marker marker;
 
 static inline __attribute__((always_inline)) void visit(const char *name)
 {
-	strcpy(buffer, name);
+	snprintf(buffer, sizeof buffer, "%s", name);
 	TOKAY_LABEL(name);
 	TOKAY_LABEL(buffer);
 	TOKAY_LABEL(pointer);

@@ -61,7 +61,8 @@ def test_pause_resume_and_save(record_once, linked, under_record):
     assert early.total_ms("second") == 0
     assert_sampled(late, "first")
     assert_sampled(late, "second")
-    assert late.total_ms("unwanted") == 0
+    # A shared recording goes on after the stop.
+    assert late.total_ms("unwanted") == pytest.approx(100 * under_record, rel=0.25)
     assert "unwanted" not in [marker["name"] for marker in markers(late)]
     if under_record:
         assert_sampled(run, "unwanted")
@@ -92,6 +93,7 @@ def test_calls_out_of_order_give_errors(record_once, linked):
         "a recording is under way already",
         "the recording needs a file name",
         "missing/b.tokay: cannot write: No such file or directory",
+        *["the process has no descriptor to spare"] * 2,
         "ok",
         "nothing is being recorded",
     ]

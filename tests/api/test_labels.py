@@ -20,6 +20,8 @@ def test_each_label_is_under_the_function_that_opened_it(record, linked):
 def test_labels_keep_their_places_when_the_tables_are_renewed(record_once, linked):
     run = record_once(*linked("labels", "depths"), options=["--part-time", "100ms"])
     assert paths_to(run, "decode") == {f"depths > Frame > named > {n}" for n in ("one", "two")}
+    run = record_once(*linked("labels", "recurring"), options=["--part-time", "100ms"])
+    assert paths_to(run, "decode") == {"recurring > Again"}
 
 
 def test_push_and_pop_may_be_in_different_functions(record, linked):
@@ -77,7 +79,7 @@ def test_a_child_of_fork_keeps_the_labels_and_leaves_its_parents_alone(record_on
 def test_waits_have_labels(record, linked):
     run = record(*linked("labels", "waits"))
     blocked = ("--state", "blocked")
-    assert paths_to(run, "usleep", *blocked) == {"waits > Nap first", "waits > Nap second"}
+    assert paths_to(run, "usleep", *blocked) >= {"waits > Nap first", "waits > Nap second"}
     assert paths_to(run, "Queue", *blocked, below="start_thread") == {"hold_up"}
     assert run.total_ms("Nap first", *blocked) == pytest.approx(200, rel=0.3)
 

@@ -15,7 +15,9 @@ STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Werror", f"-I{TESTS.pa
 
 
 def build(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, umask=0o022, **options)
+    done = subprocess.run(
+        command, capture_output=True, text=True, umask=0o022, check=False, **options
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

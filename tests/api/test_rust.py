@@ -28,6 +28,7 @@ def cargo(command, *arguments, cwd=CRATE, **variables):
         env={**os.environ, "CARGO_INCREMENTAL": "0", **variables},
         capture_output=True,
         text=True,
+        check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     messages = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <tokay.h>
 #include <unistd.h>
@@ -204,6 +205,12 @@ static void misuse(void)
 	say(tokay_start(NULL));
 	say(tokay_save(NULL));
 	say(tokay_save("missing/b.tokay"));
+	REQUIRE(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}));
+	while (dup(STDOUT_FILENO) >= 0)
+		continue;
+	say(tokay_save("c.tokay"));
+	say(tokay_stop());
+	closefrom(3);
 	say(tokay_stop());
 	say(tokay_stop());
 }

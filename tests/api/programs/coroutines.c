@@ -69,7 +69,7 @@ FRAME static void plain(int a, int b, int c, int d, int e, int f, int g, int h)
 FRAME static void *schedule(void *unused)
 {
 	TOKAY_LABEL("Scheduler");
-	ucontext_t scheduler;
+	static __thread ucontext_t scheduler;
 	for (int i = 0; i < COROUTINES; i++) {
 		coroutines[i].scheduler = &scheduler;
 		swapcontext(&scheduler, &coroutines[i].context);

@@ -30,7 +30,7 @@ FRAME static void layout(void)
 FRAME static void load(const char *page)
 {
 	char text[32];
-	strcpy(text, page);
+	snprintf(text, sizeof text, "%s", page);
 	TOKAY_LABEL_TEXT("Load", "Network", text);
 	memset(text, 'x', sizeof text - 1);
 	STAY;
@@ -89,7 +89,7 @@ FRAME static void unbalanced(void)
 
 	char name[2000] = "";
 	for (size_t i = 0; i < sizeof name - 2; i += 2)
-		strcpy(name + i, "é");
+		memcpy(name + i, "é", 3);
 	tokay_label_push(name, name, name);
 	fetch();
 	tokay_label_pop();
@@ -189,6 +189,16 @@ FRAME static void waits(void)
 	pthread_join(thread, NULL);
 }
 
+FRAME static void recurring(void)
+{
+	for (int i = 0; i < 2; i++) {
+		usleep(i * 700000);
+		after();
+		TOKAY_LABEL("Again");
+		decode();
+	}
+}
+
 FRAME static void rest(void)
 {
 	usleep(150000);
@@ -222,7 +232,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = {{"depths", depths},      {"apart", apart}, {"unbalanced", unbalanced},
 		     {"overflow", overflow},  {"jump", jump},   {"fork", forked},
-		     {"handler", in_handler}, {"waits", waits}, {"idle", idle}};
+		     {"handler", in_handler}, {"waits", waits}, {"idle", idle},
+		     {"recurring", recurring}};
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
 		if (!strcmp(argv[1], cases[i].name))
 			cases[i].run();
