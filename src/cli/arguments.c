@@ -176,3 +176,19 @@ void tk_invocation_release(struct tk_invocation *call)
 	TK_CLEAR(call->options);
 	free(TK_TAKE(call->operands));
 }
+
+static void add_shown(tk_option_list *list, const struct tk_option_group *group)
+{
+	for (const struct argp_option *at = tk_group_options(group); !tk_option_is_end(at); at++)
+		if (at->name && !(at->flags & OPTION_HIDDEN))
+			TK_PUSH(*list, at);
+}
+
+tk_option_list tk_shown_options(const struct tk_command *command)
+{
+	tk_option_list list = {0};
+	for (size_t i = 0; i < TK_MOST_GROUPS && command->groups[i]; i++)
+		add_shown(&list, command->groups[i]);
+	add_shown(&list, &tk_common_options);
+	return list;
+}

@@ -13,6 +13,11 @@ TK_INLINE bool tk_option_is_end(const struct argp_option *option)
 	return !option->name && !option->doc;
 }
 
+typedef TK_ARRAY(const struct argp_option *) tk_option_list;
+
+// All that the command takes, but for the hidden ones. Free the items.
+tk_option_list tk_shown_options(const struct tk_command *command);
+
 // The letter of the option's short form, or 0.
 char tk_option_letter(const struct argp_option *option);
 

@@ -86,10 +86,10 @@ static void put_options(struct tk_buffer *out, const struct tk_command *command)
 	}
 }
 
-static void put_examples(struct tk_buffer *out, const struct tk_example *examples, size_t most)
+static void put_examples(struct tk_buffer *out, const struct tk_example *examples)
 {
 	put_heading(out, "Examples");
-	for (size_t i = 0; i < most && examples[i].line; i++) {
+	for (size_t i = 0; i < TK_MOST_EXAMPLES && examples[i].line; i++) {
 		tk_buffer_printf(out, "  %s\n      ", examples[i].line);
 		tk_put_wrapped(out, examples[i].meaning, 6, 6);
 	}
@@ -102,13 +102,19 @@ static void put_commands(struct tk_buffer *out, const struct tk_command *const *
 		put_row(out, (*commands)->name, SUMMARY_COLUMN, (*commands)->summary);
 }
 
-void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
+void tk_put_usage(struct tk_buffer *out, const struct tk_command *command)
 {
-	tk_buffer_printf(out, "Usage: tokay %s %s[OPTION...]", command->name,
+	tk_buffer_printf(out, "tokay %s %s[OPTION...]", command->name,
 			 command->subcommands ? "COMMAND " : "");
 	if (command->operands)
 		tk_buffer_printf(out, " %s%s", command->operands_end_options ? "[--] " : "",
 				 command->operands);
+}
+
+void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
+{
+	tk_buffer_text(out, "Usage: ");
+	tk_put_usage(out, command);
 	tk_buffer_printf(out, "\n\n%s.\n", command->summary);
 	if (command->description) {
 		tk_buffer_byte(out, '\n');
@@ -118,20 +124,21 @@ void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
 		put_commands(out, command->subcommands);
 	else
 		put_options(out, command);
-	put_examples(out, command->examples, TK_MOST_EXAMPLES);
+	put_examples(out, command->examples);
 }
+
+const struct tk_example tk_first_steps[TK_MOST_EXAMPLES] = {
+	{"tokay record -- ./program arguments", "Record a program into profile.tokay"},
+	{"tokay tree profile.tokay", "Print where its time went"},
+	{"tokay view profile.tokay", "Explore it in a browser"},
+};
 
 void tk_put_overview(struct tk_buffer *out, const struct tk_command *const *commands)
 {
-	static const struct tk_example first_steps[] = {
-		{"tokay record -- ./program arguments", "Record a program into profile.tokay"},
-		{"tokay tree profile.tokay", "Print where its time went"},
-		{"tokay view profile.tokay", "Explore it in a browser"},
-	};
 	tk_buffer_text(out, "Usage: tokay COMMAND [OPTION...] [OPERAND...]\n\n"
 			    "A timeline profiler for Linux.\n");
 	put_commands(out, commands);
-	put_examples(out, first_steps, TK_COUNT(first_steps));
+	put_examples(out, tk_first_steps);
 	tk_buffer_text(out, "\n'tokay COMMAND --help' describes a command. "
 			    "'tokay --version' prints the version.\n");
 }
