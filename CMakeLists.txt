@@ -12,6 +12,7 @@ include(cmake/toolchain.cmake)
 include(cmake/modules.cmake)
 
 tk_add_subdirectories(src)
+include(cmake/package.cmake)
 if(TOKAY_TESTS)
 	include(cmake/tests.cmake)
 	tk_add_subdirectories(tests)

@@ -1,4 +1,4 @@
-# ./dev build, test, long and bench.
+# ./dev build, test, long, bench and package.
 
 is_preset() {
 	[[ ${1:-} =~ ^(release|asan|tsan)$ ]]
@@ -90,4 +90,13 @@ dev_bench() {
 		PYTHONPATH=$PWD/bench "$python" "bench/$name/run.py" "${@:2}" || status=1
 	done
 	return "$status"
+}
+
+dev_package() {
+	(($# == 0)) || wrong_usage "package takes no arguments"
+	dev_build
+	rm -rf build/packages
+	cpack --config build/release/CPackConfig.cmake -B build/packages >/dev/null
+	rm -rf build/packages/_CPack_Packages
+	printf '%s\n' build/packages/*
 }
