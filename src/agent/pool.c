@@ -41,6 +41,7 @@ void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
 	thread->starting = false;
+	thread->java_thread = 0;
 	tk_labels_end(thread);
 	uint64_t top = free_top;
 	do

@@ -202,7 +202,6 @@ void tk_thread_take_as_own(struct tk_agent_thread *thread)
 static void take_over(struct tk_agent_thread *thread)
 {
 	thread->exit_rounds = thread->entry_depth = 0;
-	thread->java_thread = 0;
 	find_stack(thread);
 	tk_signal_stack_install(thread);
 	thread->joined = true;

@@ -97,6 +97,7 @@ static const struct row rows[] = {
 	ROW(ConstMethod, _code_size, body_code_size, ALL),
 	ROW(ConstMethod, _name_index, body_name, ALL),
 	ROW(ConstantPool, , pool_bytes, ALL),
+	ROW(ConstantPool, _length, pool_length, ALL),
 	ROW(ConstantPool, _pool_holder, pool_class, ALL),
 	ROW(ConstantPool, _source_file_name_index, pool_source_file, ALL),
 	ROW(Klass, _name, class_name, ALL),

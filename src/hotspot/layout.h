@@ -43,7 +43,7 @@ struct tk_hotspot_layout {
 
 	uint64_t method_body;
 	uint64_t body_bytes, body_pool, body_flags, body_code_size, body_name;
-	uint64_t pool_bytes, pool_class, pool_source_file;
+	uint64_t pool_bytes, pool_length, pool_class, pool_source_file;
 	uint64_t class_name;
 	uint64_t symbol_length, symbol_text;
 

@@ -66,9 +66,11 @@ struct symbols {
 	uint64_t method_name;
 };
 
+// A method that the VM makes up has a tiny pool, with the index of another pool's source file.
 TK_INLINE uint64_t pool_symbol(struct tk_hotspot *vm, uint64_t pool, uint64_t index)
 {
-	return index ? tk_vm_word(vm, pool + vm->layout.pool_bytes + 8 * index) : 0;
+	bool exists = index && index < (uint32_t)tk_vm_int(vm, pool + vm->layout.pool_length);
+	return exists ? tk_vm_word(vm, pool + vm->layout.pool_bytes + 8 * index) : 0;
 }
 
 TK_INLINE struct symbols find_symbols(struct tk_hotspot *vm, uint64_t method)

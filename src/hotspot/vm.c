@@ -63,19 +63,19 @@ TK_SIGSAFE bool tk_vm_has_started(struct tk_hotspot *vm)
 	return true;
 }
 
-uint64_t tk_vm_unset_flag(struct tk_hotspot *vm, const char *name)
+uint64_t tk_vm_flag(struct tk_hotspot *vm, const char *name, bool *is_default)
 {
 	enum {
 		ORIGIN_MASK = 15
 	};
 	const struct tk_hotspot_layout *layout = &vm->layout;
 	uint64_t flag = tk_vm_word(vm, layout->flags_at);
-	for (uint64_t left = tk_vm_word(vm, layout->flag_count_at); left--;
+	for (unsigned left = tk_vm_short(vm, layout->flag_count_at); left--;
 	     flag += layout->flag_bytes) {
 		char found[64];
 		tk_vm_text(vm, tk_vm_word(vm, flag + layout->flag_name), found, sizeof found);
-		if (!strcmp(found, name) &&
-		    !(tk_vm_int(vm, flag + layout->flag_origin) & ORIGIN_MASK))
+		*is_default = !(tk_vm_int(vm, flag + layout->flag_origin) & ORIGIN_MASK);
+		if (!strcmp(found, name))
 			return tk_vm_word(vm, flag + layout->flag_value);
 	}
 	return 0;

@@ -125,5 +125,5 @@ uint32_t tk_vm_compressed(struct tk_hotspot *vm, uint64_t *address);
 // Whether it has come far enough to run Java code.
 bool tk_vm_has_started(struct tk_hotspot *vm);
 
-// The address of the value of a -XX flag that the user has not set, or 0.
-uint64_t tk_vm_unset_flag(struct tk_hotspot *vm, const char *name);
+// The address of the value of a -XX flag, or 0.
+uint64_t tk_vm_flag(struct tk_hotspot *vm, const char *name, bool *is_default);

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "agent/cpu.h"
+#include "agent/join.h"
 #include "agent/labels.h"
 #include "agent/markers.h"
-#include "agent/session.h"
 #include "agent/stack.h"
 #include "jvm/virtual_labels.h"
 
@@ -33,7 +33,7 @@ static void give_back(JNIEnv *jni, struct text text)
 
 static jboolean is_recording(JNIEnv *jni, jclass class)
 {
-	return tk_recording() && !tk_session.shared->stopped;
+	return tk_jvm_is_recorded();
 }
 
 static jlong mark(JNIEnv *jni, jclass class, jstring name, jstring category, jstring text,
@@ -88,7 +88,7 @@ static uint64_t place_of_caller(void)
 
 static jboolean push(JNIEnv *jni, jclass class, jstring name, jstring category, jboolean is_virtual)
 {
-	if (!tk_this_thread || !is_recording(jni, class))
+	if (!tk_jvm_is_recorded() || !tk_calling_thread())
 		return false;
 	struct text own_name = take(jni, name), own_category = take(jni, category);
 	bool pushed = !is_virtual || tk_virtual_labels_push(own_name.bytes, own_category.bytes);
@@ -158,15 +158,11 @@ void tk_jvm_bindings_start(JNIEnv *jni)
 	jclass *classes;
 	if (!jvmti || (*jvmti)->GetLoadedClasses(jvmti, &class_count, &classes))
 		return;
-	// With -Xcheck:jni, a JNI call complains while there are many local references.
-	jint found = 0;
-	for (jint i = 0; i < class_count; i++) {
+	// Otherwise -Xcheck:jni complains of all these references.
+	(*jni)->EnsureLocalCapacity(jni, class_count);
+	tk_jvm_failed(jni);
+	for (jint i = 0; i < class_count; i++)
 		if (is_the_class(jvmti, classes[i]))
-			classes[found++] = classes[i];
-		else
-			(*jni)->DeleteLocalRef(jni, classes[i]);
-	}
-	for (jint i = 0; i < found; i++)
-		bind_loaded(jvmti, jni, classes[i]);
+			bind_loaded(jvmti, jni, classes[i]);
 	(*jvmti)->Deallocate(jvmti, (unsigned char *)classes);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "agent/cpu.h"
 #include "agent/pool.h"
 #include "agent/stack.h"
 #include "base/modified_utf8.h"
@@ -27,28 +28,41 @@ struct walker_memory {
 
 struct tk_jvm tk_jvm;
 
+static enum tk_jvm_support support;
+static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
+
 static void *map_sparse(size_t size, int protection)
 {
-	void *memory =
-		mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	return memory == MAP_FAILED ? NULL : memory;
+	long memory = tk_syscall(SYS_mmap, 0, size, protection,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return memory < 0 ? NULL : (void *)memory;
 }
 
-// Takes the last slots of the shared memory, which no thread has needed.
-static uint64_t *share_names(void)
+// Takes the last slots of the shared memory, which no thread has needed. The names of an earlier
+// recording are carried over, since the walker remembers their numbers.
+static bool share_names(struct tk_java_names *names)
 {
 	if (tk_session.slot_count < tk_pool_size() + 2 * NAME_SLOTS)
-		return NULL;
+		return false;
+	const size_t size = NAME_SLOTS * sizeof(struct tk_slot);
 	uint32_t first = tk_session.slot_count - NAME_SLOTS;
-	struct tk_slot *slots = map_sparse(NAME_SLOTS * sizeof *slots, PROT_NONE);
-	for (uint32_t i = 0; slots && i < NAME_SLOTS; i++) {
-		if (!tk_session_map_slot(first + i, slots + i, i ? slots + i - 1 : NULL)) {
-			munmap(slots, NAME_SLOTS * sizeof *slots);
-			return NULL;
-		}
+	struct tk_slot *slots = map_sparse(size, PROT_NONE);
+	bool mapped = slots;
+	for (uint32_t i = 0; mapped && i < NAME_SLOTS; i++)
+		mapped = tk_session_map_slot(first + i, slots + i, i ? slots + i - 1 : NULL);
+	if (mapped && names->table) {
+		size_t used = (TK_JAVA_FIXED_NAMES + (size_t)names->used) * TK_JAVA_NAME_ALIGNMENT;
+		memcpy(slots, names->table, TK_MIN(used, (size_t)TK_JAVA_NAMES_BYTES));
+		for (uint32_t i = 0; mapped && i < NAME_SLOTS; i++)
+			mapped = tk_syscall(SYS_mremap, slots + i, sizeof *slots, sizeof *slots,
+					    MREMAP_MAYMOVE | MREMAP_FIXED,
+					    (struct tk_slot *)names->table + i) >= 0;
+	} else if (mapped) {
+		names->table = (uint64_t *)slots;
 	}
-	tk_session.slot_count = tk_session.shared->jvm.names_slot = first;
-	return (uint64_t *)slots;
+	if (mapped)
+		tk_session.slot_count = tk_session.shared->jvm.names_slot = first;
+	return mapped;
 }
 
 static uint64_t look_up(void *library, const char *symbol)
@@ -60,45 +74,49 @@ static uint64_t look_up(void *library, const char *symbol)
 // inlined loop goes to whatever comes after it.
 static void describe_all_code(struct tk_hotspot *hotspot)
 {
-	bool *flag = (bool *)tk_vm_unset_flag(hotspot, "DebugNonSafepoints");
-	if (flag)
+	bool is_default;
+	bool *flag = (bool *)tk_vm_flag(hotspot, "DebugNonSafepoints", &is_default);
+	if (flag && is_default)
 		*flag = true;
 }
 
-static enum tk_jvm_support start_walker(const struct dl_find_object *library)
+// The handle is never closed, so the library stays for as long as a walk may read it.
+static enum tk_jvm_support make_walker(const void *address)
 {
+	struct dl_find_object library;
+	if (_dl_find_object((void *)address, &library) ||
+	    !(tk_jvm.library = dlopen(library.dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD)))
+		return TK_JVM_NO_TABLES;
 	struct walker_memory *memory = map_sparse(sizeof *memory, PROT_READ | PROT_WRITE);
 	if (!memory)
 		return TK_JVM_NO_MEMORY;
 	struct tk_hotspot *hotspot = &memory->hotspot;
 	hotspot->names = &memory->names;
-	hotspot->library_start = (uintptr_t)library->dlfo_map_start;
-	hotspot->library_end = (uintptr_t)library->dlfo_map_end;
-	enum tk_jvm_support support = tk_hotspot_read_layout(hotspot, look_up, tk_jvm.library);
-	tk_session.shared->jvm.version = (uint32_t)hotspot->layout.version;
-	if (support == TK_JVM_SUPPORTED && !(memory->names.table = share_names()))
-		support = TK_JVM_NO_MEMORY;
-	tk_session.shared->jvm.support = support;
-	if (support != TK_JVM_SUPPORTED) {
-		munmap(memory, sizeof *memory);
-		return support;
+	hotspot->library_start = (uintptr_t)library.dlfo_map_start;
+	hotspot->library_end = (uintptr_t)library.dlfo_map_end;
+	enum tk_jvm_support found = tk_hotspot_read_layout(hotspot, look_up, tk_jvm.library);
+	tk_jvm.version = (uint32_t)hotspot->layout.version;
+	if (found == TK_JVM_SUPPORTED) {
+		describe_all_code(hotspot);
+		tk_jvm.hotspot = hotspot;
 	}
-	describe_all_code(hotspot);
-	tk_jvm.hotspot = hotspot;
-	tk_stack_walk_java(hotspot);
-	return support;
+	return found;
 }
 
 bool tk_jvm_prepare(const void *address)
 {
-	struct dl_find_object library;
-	if (!tk_recording() || _dl_find_object((void *)address, &library))
+	if (!tk_recording())
 		return false;
-	// The handle is never closed, so the library stays for as long as a walk may read it.
-	tk_jvm.library = dlopen(library.dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD);
-	enum tk_jvm_support support = tk_jvm.library ? start_walker(&library) : TK_JVM_NO_TABLES;
-	tk_session.shared->jvm.support = support;
+	if (support == TK_JVM_NONE)
+		support = make_walker(address);
 	dlerror();
+	pthread_mutex_lock(&naming);
+	bool walks = tk_jvm.hotspot && share_names(tk_jvm.hotspot->names);
+	pthread_mutex_unlock(&naming);
+	if (walks)
+		tk_stack_walk_java(tk_jvm.hotspot);
+	tk_session.shared->jvm.version = tk_jvm.version;
+	tk_session.shared->jvm.support = tk_jvm.hotspot && !walks ? TK_JVM_NO_MEMORY : support;
 	return support != TK_JVM_NO_TABLES;
 }
 
@@ -135,13 +153,13 @@ char *tk_jvm_text(char *text)
 // Only the stubs that share a blob need this: the others go by their blob's name.
 static void name_stub(jvmtiEnv *jvmti, const char *name, const void *start, jint size)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	if (!name || strstr(name, "adapters") || size <= 0 || !tk_recording() ||
+	if (!name || strstr(name, "adapters") || size <= 0 ||
 	    tk_vm_is_interpreter(tk_jvm.hotspot, (uintptr_t)start))
 		return;
-	pthread_mutex_lock(&lock);
-	tk_stub_add(tk_jvm.hotspot, name, (uintptr_t)start, (uint32_t)size);
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_lock(&naming);
+	if (tk_jvm.hotspot->names->table)
+		tk_stub_add(tk_jvm.hotspot, name, (uintptr_t)start, (uint32_t)size);
+	pthread_mutex_unlock(&naming);
 }
 
 static void name_stubs(void)
@@ -156,15 +174,18 @@ static void name_stubs(void)
 
 void tk_jvm_follow(JavaVM *java, JNIEnv *jni)
 {
-	tk_jvm.java = java;
 	if ((*jni)->PushLocalFrame(jni, 32)) {
 		tk_jvm_failed(jni);
 		return;
 	}
-	name_stubs();
-	tk_jvm_threads_start(jni);
-	tk_jvm_monitors_start();
-	tk_jvm_bindings_start(jni);
+	// These go on listening between recordings.
+	if (!tk_jvm.java) {
+		tk_jvm.java = java;
+		name_stubs();
+		tk_jvm_threads_start(jni);
+		tk_jvm_monitors_start();
+		tk_jvm_bindings_start(jni);
+	}
 	tk_jvm_watcher_start(jni);
 	(*jni)->PopLocalFrame(jni, NULL);
 }

@@ -5,10 +5,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "agent/session.h"
 #include "hotspot/vm.h"
 
 struct tk_jvm {
 	void *library;
+	uint32_t version; // 0 if it is unknown.
 	JavaVM *java;
 	struct tk_hotspot *hotspot; // NULL if its frames cannot be walked.
 };
@@ -16,7 +18,7 @@ struct tk_jvm {
 extern struct tk_jvm tk_jvm;
 
 // Begins to walk the Java frames of the libjvm that holds `address`, which need not have started.
-// False if JVMTI is not to be used either.
+// Call it once in each session. False if JVMTI is not to be used either.
 bool tk_jvm_prepare(const void *address);
 // Begins to follow the JVM's events. The calling thread is one of its threads.
 void tk_jvm_follow(JavaVM *java, JNIEnv *jni);
@@ -25,6 +27,11 @@ void tk_jvm_follow(JavaVM *java, JNIEnv *jni);
 // has those callbacks' events enabled. NULL if the JVM refuses.
 jvmtiEnv *tk_jvm_listen(const jvmtiCapabilities *capabilities,
 			const jvmtiEventCallbacks *callbacks);
+
+TK_INLINE bool tk_jvm_is_recorded(void)
+{
+	return tk_recording() && !tk_session.shared->stopped;
+}
 
 // Forgets a Java exception. True if there was one.
 bool tk_jvm_failed(JNIEnv *jni);

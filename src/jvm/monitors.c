@@ -13,7 +13,8 @@
 // A virtual thread may enter the monitor on another carrier, so the time is kept by the JVM.
 static void on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
 {
-	(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_now_ns());
+	if (tk_jvm_is_recorded())
+		(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_now_ns());
 }
 
 // "Ljava/lang/Object;" is java.lang.Object. An array keeps the JVM's spelling.

@@ -1,6 +1,11 @@
 // Follows the JVM's threads: their names, and where the walker finds their last Java frames.
 #include "jvm/threads.h"
 
+#include <string.h>
+#include <sys/uio.h>
+
+#include "agent/cpu.h"
+#include "agent/join.h"
 #include "agent/markers.h"
 #include "agent/pool.h"
 #include "base/hash.h"
@@ -13,7 +18,8 @@ union known {
 	void *pointer;
 	struct {
 		pid_t tid;
-		uint32_t name_hash;
+		uint32_t name_hash : 24; // Of the name last sent.
+		uint32_t session : 8;    // The one in which it was sent.
 	};
 };
 
@@ -25,10 +31,17 @@ static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known 
 	uint64_t hash = 1;
 	for (const char *at = info.name; *at; at++)
 		hash = tk_hash_add(hash, (uint8_t)*at);
-	if (known.name_hash != (uint32_t)hash) {
-		known.name_hash = (uint32_t)hash;
-		tk_name_thread(known.tid, tk_jvm_text(info.name));
-		(*jvmti)->SetThreadLocalStorage(jvmti, thread, known.pointer);
+	union known now = {.tid = known.tid,
+			   .name_hash = hash & 0xffffff,
+			   .session = tk_session.number & 0xff};
+	struct tk_shared_jvm *shared = &tk_session.shared->jvm;
+	if (!shared->main_tid && !strcmp(info.name, "main"))
+		shared->main_tid = known.tid;
+	// The launcher attaches the main thread a second time, only to end the JVM.
+	bool is_ending = known.tid == shared->main_tid && !strcmp(info.name, "DestroyJavaVM");
+	if (now.pointer != known.pointer) {
+		tk_name_thread(known.tid, is_ending ? "" : tk_jvm_text(info.name));
+		(*jvmti)->SetThreadLocalStorage(jvmti, thread, now.pointer);
 	}
 	(*jvmti)->Deallocate(jvmti, (unsigned char *)info.name);
 	(*jni)->DeleteLocalRef(jni, info.thread_group);
@@ -44,41 +57,51 @@ static uint64_t native_thread_of(JNIEnv *jni, jthread thread)
 
 static void on_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	struct tk_agent_thread *own = tk_this_thread;
+	struct tk_agent_thread *own = tk_recording() ? tk_calling_thread() : NULL;
 	if (!own)
 		return;
 	own->java_thread = native_thread_of(jni, thread);
-	// The launcher attaches the main thread a second time, only to end the JVM.
-	static bool main_has_started;
-	bool is_main = own->tid == tk_session.shared->jvm.main_tid;
-	if (!is_main || !main_has_started)
-		send_name(jvmti, jni, thread, (union known){.tid = own->tid});
-	else
-		(*jvmti)->SetThreadLocalStorage(jvmti, thread, (union known){.tid = -1}.pointer);
-	if (is_main)
-		main_has_started = true;
+	send_name(jvmti, jni, thread, (union known){.tid = own->tid});
 }
 
 static void on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
+	struct tk_agent_thread *own = tk_calling_thread();
+	if (!own)
+		return;
+	own->java_thread = 0;
 	union known known = {0};
 	(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &known.pointer);
-	if (known.tid > 0)
+	known.tid = own->tid;
+	if (tk_recording())
 		send_name(jvmti, jni, thread, known);
-	if (tk_this_thread)
-		tk_this_thread->java_thread = 0;
 }
 
-// For a thread that started unseen. While its monitor is held, its JavaThread cannot be freed.
-static pid_t find_tid(JNIEnv *jni, jthread thread)
+// The other thread may end and be freed at any moment, so the kernel does the reading.
+static uint64_t peek(uint64_t address, size_t size)
 {
-	struct tk_hotspot *hotspot = tk_jvm.hotspot;
-	if (!hotspot || (*jni)->MonitorEnter(jni, thread))
-		return 0;
+	uint64_t value = 0;
+	tk_syscall(SYS_process_vm_readv, tk_session.pid, (&(struct iovec){&value, size}), 1,
+		   (&(struct iovec){(void *)address, size}), 1, 0);
+	return value;
+}
+
+// Returns the id of a thread that started before this recording could see it, or 0.
+static pid_t adopt(JNIEnv *jni, jthread thread)
+{
 	uint64_t native = native_thread_of(jni, thread);
-	uint64_t system = native ? tk_vm_word(hotspot, native + hotspot->layout.thread_system) : 0;
-	pid_t tid = system ? tk_vm_int(hotspot, system + hotspot->layout.system_thread_id) : 0;
-	(*jni)->MonitorExit(jni, thread);
+	if (!native)
+		return 0;
+	const struct tk_hotspot_layout *layout = &tk_jvm.hotspot->layout;
+	uint64_t system = peek(native + layout->thread_system, sizeof system);
+	pid_t tid = (pid_t)peek(system + layout->system_thread_id, sizeof tid);
+	if (tid <= 0 || native_thread_of(jni, thread) != native)
+		return 0;
+	for (uint32_t index = 0; index < tk_pool_size(); index++) {
+		struct tk_agent_thread *state = tk_pool_at(index);
+		if (state && state->tid == tid)
+			state->java_thread = native;
+	}
 	return tid;
 }
 
@@ -96,9 +119,9 @@ void tk_jvm_threads_refresh(JNIEnv *jni)
 			union known known;
 			if ((*jvmti)->GetThreadLocalStorage(jvmti, threads[i], &known.pointer))
 				continue;
-			if (!known.tid)
-				known.tid = find_tid(jni, threads[i]);
-			if (known.tid > 0)
+			if (!known.tid || known.session != (tk_session.number & 0xff))
+				known.tid = adopt(jni, threads[i]);
+			if (known.tid)
 				send_name(jvmti, jni, threads[i], known);
 		}
 		(*jvmti)->Deallocate(jvmti, (unsigned char *)threads);

@@ -5,9 +5,10 @@
 #include <dlfcn.h>
 #include <semaphore.h>
 
+#include "agent/calls.h"
 #include "agent/clock.h"
+#include "agent/join.h"
 #include "agent/markers.h"
-#include "agent/session.h"
 #include "jvm/threads.h"
 
 #define SECOND_NS UINT64_C(1000000000)
@@ -39,7 +40,8 @@ static void on_pause_end(jvmtiEnv *jvmti)
 						       .start_ns = pause_start_ns},
 				0);
 	pause_start_ns = 0;
-	sem_post(&pause_ended);
+	if (tk_jvm_is_recorded())
+		sem_post(&pause_ended);
 }
 
 static void count_heap(void)
@@ -54,14 +56,19 @@ static void count_heap(void)
 static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	dying = true;
+	if (!tk_jvm_is_recorded())
+		return;
 	count_heap();
 	tk_jvm_threads_refresh(jni);
 }
 
-static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *argument)
+// It ends with its session, whose number is the argument.
+static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 {
-	tk_session.shared->jvm.watcher_tid = (int32_t)tk_syscall(SYS_gettid);
-	for (uint64_t names_due_ns = 0; !dying && tk_recording() && !tk_session.shared->stopped;) {
+	if (tk_calling_thread())
+		tk_calls_set_idle(tk_this_thread, true);
+	uint64_t names_due_ns = 0;
+	while (!dying && tk_jvm_is_recorded() && tk_session.number == (uintptr_t)session) {
 		count_heap();
 		uint64_t now_ns = tk_now_ns();
 		if (now_ns >= names_due_ns) {
@@ -100,15 +107,19 @@ static jthread make_thread(jvmtiEnv *jvmti, JNIEnv *jni)
 
 void tk_jvm_watcher_start(JNIEnv *jni)
 {
-	sem_init(&pause_ended, 0, 0);
-	total_memory = dlsym(tk_jvm.library, "JVM_TotalMemory");
-	free_memory = dlsym(tk_jvm.library, "JVM_FreeMemory");
-	jvmtiEnv *jvmti =
-		tk_jvm_listen(&(jvmtiCapabilities){.can_generate_garbage_collection_events = 1},
-			      &(jvmtiEventCallbacks){.GarbageCollectionStart = on_pause,
-						     .GarbageCollectionFinish = on_pause_end,
-						     .VMDeath = on_death});
+	static jvmtiEnv *jvmti;
+	if (!jvmti) {
+		sem_init(&pause_ended, 0, 0);
+		total_memory = dlsym(tk_jvm.library, "JVM_TotalMemory");
+		free_memory = dlsym(tk_jvm.library, "JVM_FreeMemory");
+		jvmti = tk_jvm_listen(
+			&(jvmtiCapabilities){.can_generate_garbage_collection_events = 1},
+			&(jvmtiEventCallbacks){.GarbageCollectionStart = on_pause,
+					       .GarbageCollectionFinish = on_pause_end,
+					       .VMDeath = on_death});
+	}
 	jthread thread = jvmti ? make_thread(jvmti, jni) : NULL;
 	if (thread)
-		(*jvmti)->RunAgentThread(jvmti, thread, watch, NULL, JVMTI_THREAD_NORM_PRIORITY);
+		(*jvmti)->RunAgentThread(jvmti, thread, watch, (void *)(uintptr_t)tk_session.number,
+					 JVMTI_THREAD_NORM_PRIORITY);
 }

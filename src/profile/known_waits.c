@@ -32,6 +32,14 @@ static const char *const job_waits[] = {
 	"v8::platform::DelayedTaskQueue::GetNext*",
 	"java.util.concurrent.ThreadPoolExecutor.getTask",
 	"java.util.concurrent.ForkJoinPool.awaitWork",
+	"java.lang.ref.Reference.waitForReferencePendingList",
+	"java.lang.ref.*ReferenceQueue.remove",
+	"sun.nio.ch.*SelectorImpl.doSelect",
+	"io.netty.channel.epoll.Native.epollWait*",
+	"kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.park",
+	"org.eclipse.jetty.util.thread.QueuedThreadPool$Runner.idleJobPoll",
+	"CompileQueue::get(*",
+	"VMThread::wait_for_operation(*",
 };
 
 // So is one in a thread that has nothing on its stack but the library and libc, and, unless
@@ -49,6 +57,8 @@ static const struct known_pool pools[] = {
 	{"libglib-2*", "g_cond_wait*"},
 	{"libuv*", "uv_cond_wait"},
 	{"node", "uv_cond_wait"},
+	{"libjvm.so", "GangWorker::*"},
+	{"libjvm.so", "WorkerThread::run(*"},
 };
 
 enum {

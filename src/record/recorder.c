@@ -12,7 +12,9 @@
 #include "record/capabilities.h"
 #include "record/clock.h"
 #include "record/fate.h"
+#include "record/jvm_attach.h"
 #include "record/outside/outside.h"
+#include "record/outside/tasks.h"
 #include "record/processes.h"
 #include "record/requests.h"
 #include "record/thread_choice.h"
@@ -34,7 +36,18 @@ struct tk_recorder {
 	int *stop_socket;
 	int64_t written_ns;
 	int64_t drained_ns;
+	bool gives_jvms_the_agent; // Those that it attaches to.
 };
+
+static void warn_of_tick(struct tk_profile *profile, enum tk_perf_access access)
+{
+	tk_profile_warn(profile,
+			"sampled at the kernel's tick (%" PRId64
+			" Hz)%s%s; work that keeps in step "
+			"with the clock may get too large or too small a share",
+			TK_SECOND / tk_kernel_tick_ns(), access ? ", because " : "",
+			access ? tk_perf_access_reason(access) : "");
+}
 
 static struct tokay_error *choose_timers(const struct tk_record_options *options,
 					 struct tk_recording *recording)
@@ -57,14 +70,8 @@ static struct tokay_error *choose_timers(const struct tk_record_options *options
 			(uint64_t)(interval_ns * 987 / 1000 / TK_US * TK_US);
 		return NULL;
 	}
-	if (options->attaches || options->sampler == TK_SAMPLER_OUTSIDE)
-		return NULL;
-	tk_profile_warn(profile,
-			"sampled at the kernel's tick (%" PRId64
-			" Hz)%s%s; work that keeps in step "
-			"with the clock may get too large or too small a share",
-			TK_SECOND / tick_ns, access ? ", because " : "",
-			access ? tk_perf_access_reason(access) : "");
+	if (!options->attaches && options->sampler != TK_SAMPLER_OUTSIDE)
+		warn_of_tick(profile, access);
 	return NULL;
 }
 
@@ -89,6 +96,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	TK_AUTO(recorder) struct tk_recorder *recorder = TK_NEW(struct tk_recorder, 1);
 	struct tk_recording *recording = &recorder->recording;
 	recorder->stop_socket = options->stop_socket;
+	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
 	recording->profile = tk_profile_create();
 	recording->namer = tk_namer_create(NULL);
 	tk_waits_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
@@ -187,9 +195,35 @@ void tk_recorder_begin(struct tk_recorder *recorder)
 	raise_descriptor_limit();
 }
 
+static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
+{
+	struct tk_recording *recording = &recorder->recording;
+	TK_AUTO(error) struct tokay_error *error = tk_jvm_attach(pid, &recording->settings);
+	tk_recorder_receive(recorder);
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		struct tk_recorded_process *process = recording->processes.items[i];
+		if (process->pid != pid)
+			continue;
+		process->attached = true;
+		if (!recording->profile->command.i)
+			recording->profile->command = tk_process_row(recording, process)->command;
+		if (!recording->settings.perf_period_ns)
+			warn_of_tick(recording->profile, tk_perf_access());
+		return true;
+	}
+	tk_profile_warn(recording->profile,
+			"the JVM in process %d is sampled from outside, without its markers and "
+			"long thread names: %s",
+			pid, error ? error->message : "its agent was not heard from");
+	return false;
+}
+
 struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid)
 {
 	raise_descriptor_limit();
+	if (recorder->gives_jvms_the_agent && tk_process_has_jvm(pid) &&
+	    attach_to_jvm(recorder, tk_process_of(pid)))
+		return NULL;
 	return tk_outside_attach(&recorder->recording, pid);
 }
 

@@ -180,17 +180,25 @@ static uint64_t find_thread(struct tk_remote_jvm *jvm, uint64_t sp)
 	return 0;
 }
 
-bool tk_remote_jvm_begin(struct tk_remote_jvm *jvm, const struct tk_loaded_binary *library,
-			 pid_t tid, bool still_there, const struct tk_regs *regs,
-			 struct tk_java_walk *java)
+struct tk_hotspot *tk_remote_jvm_open(struct tk_remote_jvm *jvm,
+				      const struct tk_loaded_binary *library, pid_t tid)
 {
 	int64_t now_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
 	jvm->task = tid;
 	jvm->walk++;
 	jvm->vm.epoch = 1 + (uint64_t)(now_ns / TRUST_NS);
-	if ((!jvm->supported && !read_layout(jvm, library, now_ns)) || !tk_vm_has_started(&jvm->vm))
-		return false;
-	tk_java_walk_start(java, &jvm->vm,
-			   still_there ? find_thread(jvm, regs->value[TK_REG_SP]) : 0, regs);
-	return true;
+	bool ready = (jvm->supported || read_layout(jvm, library, now_ns)) &&
+		     tk_vm_has_started(&jvm->vm);
+	return ready ? &jvm->vm : NULL;
+}
+
+bool tk_remote_jvm_begin(struct tk_remote_jvm *jvm, const struct tk_loaded_binary *library,
+			 pid_t tid, bool still_there, const struct tk_regs *regs,
+			 struct tk_java_walk *java)
+{
+	struct tk_hotspot *vm = tk_remote_jvm_open(jvm, library, tid);
+	if (vm)
+		tk_java_walk_start(
+			java, vm, still_there ? find_thread(jvm, regs->value[TK_REG_SP]) : 0, regs);
+	return vm;
 }

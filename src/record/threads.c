@@ -23,7 +23,7 @@ bool tk_read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_
 }
 
 // The last number of the NSpid line is the thread's id in its own namespace.
-static pid_t innermost_tid(pid_t pid, pid_t tid)
+pid_t tk_innermost_tid(pid_t pid, pid_t tid)
 {
 	char status[4096];
 	tk_read_task_file(pid, tid, "status", status, sizeof status);
@@ -47,7 +47,7 @@ static pid_t outer_tid(const struct tk_recorded_process *process, pid_t own_tid)
 	pid_t found = 0;
 	for (struct dirent *entry; tasks && !found && (entry = readdir(tasks));) {
 		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (tid > 0 && innermost_tid(process->pid, tid) == own_tid)
+		if (tid > 0 && tk_innermost_tid(process->pid, tid) == own_tid)
 			found = tid;
 	}
 	if (tasks)

@@ -13,6 +13,9 @@ struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
 void tk_thread_end(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		   int64_t time_ns);
 
+// A thread's id in its own pid namespace, or 0.
+pid_t tk_innermost_tid(pid_t pid, pid_t tid);
+
 struct tk_recorded_thread *tk_thread_find(const struct tk_recorded_process *process, pid_t own_tid);
 
 // With `by_exec`, the name is still not one that the program chose.

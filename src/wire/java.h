@@ -29,7 +29,13 @@ struct tk_shared_jvm {
 	uint32_t version;
 	uint32_t names_slot; // The table of names takes the place of the slots from this one on.
 	_Atomic int32_t main_tid;
-	_Atomic int32_t watcher_tid; // The agent's own thread.
+};
+
+// What Agent_OnAttach returns.
+enum tk_attach_result {
+	TK_ATTACH_STARTED,
+	TK_ATTACH_BUSY,
+	TK_ATTACH_FAILED,
 };
 
 // Names that are in no table. All but the first few say why a walk could go no further.

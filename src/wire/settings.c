@@ -15,6 +15,16 @@ static size_t encoded_bytes(const struct tk_settings *settings)
 	return offsetof(struct tk_settings, socket_path) + strlen(settings->socket_path);
 }
 
+void tk_settings_encode(const struct tk_settings *settings, char *text)
+{
+	for (size_t i = 0; i < encoded_bytes(settings); i++) {
+		uint8_t byte = ((const uint8_t *)settings)[i];
+		*text++ = hex_digits[byte >> 4];
+		*text++ = hex_digits[byte & 15];
+	}
+	*text = 0;
+}
+
 static size_t count_variables(char *const *envp)
 {
 	size_t count = 0;
@@ -67,18 +77,12 @@ char **tk_settings_inject(char *const *envp, const char *agent_path,
 		text = stpcpy(stpcpy(text, ":"), preload);
 
 	room[count++] = ++text;
-	text = stpcpy(text, SETTINGS);
-	for (size_t i = 0; i < encoded_bytes(settings); i++) {
-		uint8_t byte = ((const uint8_t *)settings)[i];
-		*text++ = hex_digits[byte >> 4];
-		*text++ = hex_digits[byte & 15];
-	}
-	*text = 0;
+	tk_settings_encode(settings, stpcpy(text, SETTINGS));
 	room[count] = NULL;
 	return room;
 }
 
-static bool decode(const char *text, struct tk_settings *out)
+bool tk_settings_decode(const char *text, struct tk_settings *out)
 {
 	*out = (struct tk_settings){0};
 	size_t length = strlen(text);
@@ -101,7 +105,7 @@ static void remove_variable(char **place)
 bool tk_settings_extract(char **envp, struct tk_settings *out)
 {
 	char **settings = find_last(envp, SETTINGS);
-	if (!settings || !decode(value_of(*settings, SETTINGS), out))
+	if (!settings || !tk_settings_decode(value_of(*settings, SETTINGS), out))
 		return false;
 	remove_variable(settings);
 

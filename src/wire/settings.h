@@ -25,6 +25,12 @@ struct tk_settings {
 	char socket_path[TK_SOCKET_PATH_BYTES]; // Also the name of an abstract socket.
 };
 
+#define TK_SETTINGS_TEXT_BYTES (2 * sizeof(struct tk_settings))
+
+// The settings as one word, of fewer than TK_SETTINGS_TEXT_BYTES, and back.
+void tk_settings_encode(const struct tk_settings *settings, char *text);
+bool tk_settings_decode(const char *text, struct tk_settings *out);
+
 // The room that tk_settings_inject() needs, in pointers. 0 if `envp` has settings already, as it
 // does when tokay records another tokay.
 size_t tk_settings_room(char *const *envp, const char *agent_path);

@@ -10,7 +10,8 @@ AGENT = BUILD / "lib" / "tokay" / "libtokay-agent.so"
 SAFE_IMPORTS = {"memcpy", "memmove", "memset", "memcmp", "strlen", "strnlen", "_dl_find_object"}
 UNSAFE_IMPORTS = {"malloc", "calloc", "realloc", "free", "strdup", "fopen", "opendir", "printf"}
 UNSAFE_IMPORTS |= {"pthread_mutex_lock", "dl_iterate_phdr"}
-# These run only inside a call that the program makes to start a recording.
+# These run only inside a call that the program makes to start a recording. Those of src/jvm
+# run only inside the JVM's own calls.
 LATE_LOADING = {"late", "redirect"}
 # This stands in for fopen, which allocates too.
 LATE_LOADING |= {"runtime_node"}
@@ -34,7 +35,8 @@ def test_no_hook_allocates_or_locks_through_libc():
     assert len(objects) > 10
     for file in objects:
         imports = set(subprocess.check_output(["nm", "-uj", file], text=True).split())
-        assert file.name.split(".")[0] in LATE_LOADING or not imports & UNSAFE_IMPORTS, file.name
+        exempt = file.name.split(".")[0] in LATE_LOADING or file.parent.name == "jvm"
+        assert exempt or not imports & UNSAFE_IMPORTS, file.name
 
 
 def test_signal_handlers_call_only_each_other_and_make_no_system_call():

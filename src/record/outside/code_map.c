@@ -13,6 +13,8 @@ struct tk_code_map {
 	struct tk_binaries *binaries;
 	pid_t ancestor; // The first process of its line to be followed, which is likely to live on.
 	TK_ARRAY(struct region) regions; // By address.
+	uint64_t libjvm;                 // An address in its code, or 0.
+	struct tk_remote_jvm *jvm;       // NULL until a walk needs it.
 };
 
 struct tk_code_map *tk_code_map_create(struct tk_binaries *binaries, pid_t pid)
@@ -49,6 +51,8 @@ void tk_code_map_clear(struct tk_code_map *map)
 	for (size_t i = 0; i < map->regions.count; i++)
 		release(&map->regions.items[i]);
 	TK_CLEAR(map->regions);
+	tk_remote_jvm_destroy(TK_TAKE(map->jvm));
+	map->libjvm = 0;
 }
 
 void tk_code_map_destroy(struct tk_code_map *map)
@@ -85,6 +89,8 @@ void tk_code_map_add(struct tk_code_map *map, const struct tk_mapping *mapping)
 {
 	if (mapping->end <= mapping->start)
 		return;
+	if (tk_is_libjvm(mapping->path))
+		map->libjvm = mapping->start;
 	TK_RESERVE(map->regions, map->regions.count + 2);
 	struct region *regions = map->regions.items;
 	size_t first = first_after(map, mapping->start), end = first;
@@ -156,4 +162,15 @@ void tk_code_map_load(struct tk_code_map *map, pid_t tid, const struct tk_unwind
 struct tk_rule_cache *tk_code_map_rules(struct tk_code_map *map)
 {
 	return tk_binaries_rules(map->binaries);
+}
+
+bool tk_code_map_begin_java(struct tk_code_map *map, pid_t tid, const struct tk_regs *regs,
+			    struct tk_java_walk *java)
+{
+	if (!map->libjvm || !tk_code_map_find(map, tid, map->libjvm))
+		return false;
+	if (!map->jvm)
+		map->jvm = tk_remote_jvm_create(map->binaries);
+	return tk_remote_jvm_begin(map->jvm, &find_region(map, map->libjvm)->loaded, tid, false,
+				   regs, java);
 }

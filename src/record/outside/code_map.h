@@ -2,7 +2,7 @@
 // each mapping, so it holds for a process that has since unloaded a library, or is gone.
 #pragma once
 
-#include "record/binaries.h"
+#include "record/remote_jvm.h"
 
 // `binaries` must outlive it.
 struct tk_code_map *tk_code_map_create(struct tk_binaries *binaries, pid_t pid);
@@ -22,3 +22,7 @@ bool tk_code_map_is_generated(const struct tk_code_map *map, uint64_t address);
 void tk_code_map_load(struct tk_code_map *map, pid_t tid, const struct tk_unwind_module *module,
 		      uint64_t start, uint64_t end);
 struct tk_rule_cache *tk_code_map_rules(struct tk_code_map *map);
+
+// Starts `java` for a sample, if the process has a JVM that can be read.
+bool tk_code_map_begin_java(struct tk_code_map *map, pid_t tid, const struct tk_regs *regs,
+			    struct tk_java_walk *java);

@@ -119,7 +119,9 @@ void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_code_ma
 	};
 	struct tk_walk walk;
 	tk_walk_start(&walk, &copy.target, &sample->regs);
-	while (tk_walk_next(&walk))
+	struct tk_java_walk java;
+	bool has_java = tk_code_map_begin_java(code, tid, &sample->regs, &java);
+	while (has_java ? tk_java_walk_next(&java, &walk) : tk_walk_next(&walk))
 		TK_PUSH(out->frames, {walk.code, walk.sp, walk.cfa});
 	out->whole = walk.end == TK_WALK_OUTERMOST;
 	out->guessed = walk.guessed;

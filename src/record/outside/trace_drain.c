@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "record/clock.h"
+#include "record/java_frames.h"
 #include "record/libraries.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
@@ -29,6 +30,8 @@ static void take_binaries(struct tk_outside *outside, const struct tk_traces *tr
 
 static tk_frame_id frame_of(struct tk_recording *recording, struct tk_traced_frame frame)
 {
+	if (frame.java_names)
+		return tk_java_frame(recording->profile, frame.java_names, frame.address);
 	struct tk_outside *outside = recording->outside;
 	tk_library_id library = TK_NO_LIBRARY;
 	if (frame.binary != UINT32_MAX) {

@@ -72,6 +72,8 @@ static void add_frame(struct tk_tracer *tracer, uint64_t code)
 {
 	struct tk_traced_frame frame = {.binary = UINT32_MAX};
 	const struct tk_binary *binary = tk_binaries_locate(tracer->binaries, code, &frame.address);
+	if (tk_code_is_java(code))
+		frame.java_names = tk_binaries_java_names(tracer->binaries)->table;
 	if (binary) {
 		frame.binary = binary->index;
 		uint32_t *delivered = tk_map_slot(&tracer->delivered, binary->index);

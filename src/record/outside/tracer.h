@@ -24,8 +24,10 @@ struct tk_traced_sample {
 };
 
 struct tk_traced_frame {
-	uint32_t binary; // The `index` of one that has been delivered, or UINT32_MAX.
-	uint64_t address;
+	uint32_t binary;  // The `index` of one that has been delivered, or UINT32_MAX.
+	uint64_t address; // Or the code of a Java frame.
+	const uint64_t
+		*java_names; // For that, the table of names, which lasts as long as the tracer.
 };
 
 struct tk_traces {
