@@ -1,0 +1,278 @@
+"""Records Java programs. tests/long/test_jvm.py runs all this on the later JDKs too."""
+
+import re
+import signal
+
+import pytest
+
+from jvm.java import Programs, check_stress, system_jdk, time_in, whole_share
+from recording import TESTS
+
+MANAGED = ("--implementation", "managed")
+
+
+@pytest.fixture
+def jdk():
+    return system_jdk()
+
+
+@pytest.fixture
+def java(jdk, folder):
+    return Programs(jdk, folder)
+
+
+def markers_named(run, name):
+    """Pairs of a thread's name and a marker."""
+    names = {thread["index"]: thread["name"] for thread in run.threads}
+    markers = run.json("markers")["markers"]
+    return [(names[marker["thread"]], marker) for marker in markers if marker["name"] == name]
+
+
+def line_of(source, text):
+    lines = (TESTS / "jvm" / "programs" / source).read_text().splitlines()
+    (number,) = (number for number, line in enumerate(lines, 1) if text in line)
+    return number
+
+
+def test_a_known_split_of_time_in_two_pools(record, java):
+    run = record(*java("Split"), options=["--rate", 2000])
+    for method, ms in run.said.items():
+        tolerance = 0.1 if record.sampler == "tick" else 0.05
+        assert run.total_ms(method) == pytest.approx(ms, rel=tolerance), method
+    assert whole_share(run) >= 0.98
+
+    # The compiler inlines Split.hot, and the loop has no safepoint.
+    stacks = run.stacks("--threads", "main")
+    assert time_in(stacks, "Split.loop", "Split.hot") > 0.6 * run.said["Split.compute"]
+    labelled = time_in(stacks, "Split.main", "Split.compute", "computing", "Work.repeat")
+    assert labelled == pytest.approx(time_in(stacks, "Split.compute", "Work.repeat"))
+    assert any(
+        stack[stack.index("computing") - 1 :][:3] == ("Split.compute", "computing", "Work.repeat")
+        for stack in stacks
+        if "computing" in stack
+    )
+
+    for pool, marker in [("pool-1-thread", "request"), ("ForkJoinPool-1-worker", "frame")]:
+        members = sorted(thread["name"] for thread in run.threads if thread["pool"] == pool)
+        assert members == [f"{pool}-1", f"{pool}-2"]
+        made = sorted((thread, found["text"]) for thread, found in markers_named(run, marker))
+        assert made == [(name, name) for name in members]
+    for _, span in markers_named(run, "request"):
+        assert span["end_ms"] - span["start_ms"] >= 200
+
+    (listing,) = run.json("annotate", "Split.compute")["functions"]
+    hottest = max(listing["lines"], key=lambda line: line["total"])
+    assert (hottest["file"], hottest["line"]) == (
+        "Split.java",
+        line_of("Split.java", "Split::loop"),
+    )
+
+    functions = {row["name"]: row for row in run.json("top", *MANAGED)["functions"]}
+    assert not {"clone3", "call_stub", "JavaMain"} & set(functions)
+    assert functions["java.lang.Thread.run"]["category"] == "JDK"
+    assert functions["Split.hot"]["category"] != "JDK"
+
+
+def test_the_filter_governs_java_threads_and_their_markers(record_once, java):
+    process = record_once.start(
+        record_once.tokay, "record", "-v", "--threads", "ForkJoinPool-1-worker", *java("Split")
+    )
+    run = record_once.finish(process)
+    names = sorted(thread["name"] for thread in run.threads)
+    assert names == ["ForkJoinPool-1-worker-1", "ForkJoinPool-1-worker-2", "java", "main"]
+    assert len(markers_named(run, "frame")) == 2
+    assert not markers_named(run, "request")
+    assert run.total_ms("Split.parse") == 0
+    assert run.total_ms("Split.render") == pytest.approx(run.said["Split.render"], rel=0.1)
+    assert run.total_ms("Split.compute") == pytest.approx(run.said["Split.compute"], rel=0.1)
+
+    log = "\n".join(line for line in run.stderr.splitlines() if "JVM" in line)
+    assert re.search(r"started\n.*threads.* main.*worker-2.*\n.*finished, \d+ samples", log), log
+
+
+def test_s7_stubs_and_jni_both_ways(record, java, jdk, build_program):
+    library = build_program("jvm/programs/libplaces.c", "-shared", "-fPIC", *jdk.include)
+    run = record(*java("Places", library), options=["--rate", 2000])
+    stacks = run.stacks("--threads", "main")
+    for method, ms in run.said.items():
+        assert time_in(stacks, "Places.main", method) == pytest.approx(ms, rel=0.1), method
+    assert time_in(stacks, "Places.copy", ".*arraycopy") > 0.7 * run.said["Places.copy"]
+    assert time_in(stacks, "Places.dispatch", "itable stub") > 0
+    assert time_in(stacks, "Places.dispatch", r"Places\$\$Lambda\.applyAsLong") > 0
+
+    down = ("Places.main", "Places.down", "Java_Places_down")
+    native = time_in(stacks, *down, "native_spin.*")
+    back = time_in(stacks, *down, "call_back.*", "call_stub", "Places.calledBack", "Work.spin")
+    assert native > 0 and back > 0
+    assert native + back > 0.9 * run.said["Places.down"]
+
+    gap = ("Places.withoutTables", r"\(unwalkable: native frames\)", "Java_Places_withoutTables")
+    assert time_in(stacks, "Places.main", *gap) > 0.85 * run.said["Places.withoutTables"]
+
+
+def test_s7_waits_have_java_stacks_and_the_right_state(record, java):
+    run = record(*java("-Xmx200m", "Waits"))
+    for thread, state, frames in [
+        ("parker", "blocked", ["Waits.parks", "waiting for mail", r".*LockSupport\.park"]),
+        ("waiter", "blocked", ["Waits.waits", "java.lang.Object.wait"]),
+        ("sleeper", "blocked", ["Waits.sleeps", "java.lang.Thread.sleep"]),
+        ("enterer", "blocked", ["Waits.enters"]),
+        ("selector", "idle", ["Waits.selects", r"sun\.nio\.ch\.EPoll\.wait"]),
+        ("pool-1-thread-1", "idle", [r".*ThreadPoolExecutor\.getTask"]),
+        ("ForkJoinPool-1-worker-1", "idle", [r".*ForkJoinPool\.awaitWork"]),
+    ]:
+        stacks = run.stacks("--threads", f"index:{run.thread(thread)['index']}", "--state", state)
+        assert time_in(stacks, "start_thread", "call_stub", *frames) > 200, (thread, stacks)
+
+    ((thread, contention),) = (
+        pair for pair in markers_named(run, "Monitor contention") if pair[1]["text"] == "Waits$Door"
+    )
+    assert thread == "enterer"
+    assert contention["end_ms"] - contention["start_ms"] >= 500
+    pauses = markers_named(run, "GC pause")
+    assert pauses
+    assert all(name == "VM Thread" and gc["end_ms"] > gc["start_ms"] for name, gc in pauses)
+
+
+def test_s1_deep_recursion_is_whole_or_marked(record_once, java):
+    run = record_once(*java("Deep", 10000, 30000))
+    for depth, root, frames in [(10000, "clone3", 10000), (30000, "(truncated)", None)]:
+        stacks = run.stacks("--threads", f"deep {depth}")
+        bottom = [stack for stack in stacks if "Work.spin" in stack]
+        assert bottom
+        assert {stack[0] for stack in bottom} == {root}
+        assert not frames or {stack.count("Deep.descend") for stack in bottom} == {frames}
+
+
+def test_n5_n6_names_are_whole_and_lambdas_stable(record_once, java):
+    run = record_once.unharmed(*java("-XX:+UseG1GC", "-XX:ParallelGCThreads=2", "Names"))
+    names = [thread["name"] for thread in run.threads]
+    for name in [
+        "main",
+        "a name that is far longer than the kernel's, \u00e9 \U0001f98e",
+        "renamed just before its exit",
+        "renamed by another thread",
+        "renamed, and alive at the end",
+        "Reference Handler",
+        "Signal Dispatcher",
+        "C2 CompilerThread0",
+        "Monitor Deflation Thread",
+        "GC Thread#0",
+        *(f"short-lived worker {i}" for i in range(50)),
+    ]:
+        assert names.count(name) == 1, name
+    assert not {"before", "DestroyJavaVM"} & set(names)
+    assert run.thread("short-lived worker 7")["pool"] == "short-lived worker"
+
+    def own_functions(run):
+        rows = run.json("top", "--search", "Work.spin", *MANAGED)["functions"]
+        return sorted(row["name"] for row in rows if row["total"] > 30)
+
+    first = own_functions(run)
+    assert first.count("Names.overloaded") == 2
+    assert "Names$$Lambda.run" in first
+    assert own_functions(record_once(*java("Names", "one more lambda"))) == first
+
+
+def test_h21_from_a_script_beside_other_tools(record_once, java, jdk, build_program, folder):
+    agent = build_program("jvm/programs/libother_agent.c", "-shared", "-fPIC", *jdk.include)
+    jfr = ["-XX:StartFlightRecording=filename=own.jfr", "-Xlog:jfr+startup=off"]
+    command = java("-Xcheck:jni", f"-agentpath:{agent}", *jfr, "Names")
+    run = record_once.unharmed("sh", "-c", '"$@"; echo done', "sh", *command)
+    assert "the other agent saw 50 workers" in run.stdout
+    assert time_in(run.stacks(), "Names.main", "Work.spin") > 60
+    for name in ("main", "Reference Handler", "Finalizer", "Signal Dispatcher"):
+        assert run.thread(name)
+    assert len({thread["tid"] for thread in run.threads}) == len(run.threads)
+    run.path = folder / "own.jfr"
+    assert run.total_ms("Work.spin") > 0
+
+
+def test_the_jar_does_nothing_unrecorded_and_passes_jni_checks(record_once, java):
+    command = java("-Xcheck:jni", "Split")
+    for run in (record_once.bare(*command), record_once(*command)):
+        assert set(run.said) == {"Split.parse", "Split.render", "Split.compute"}
+        assert not [line for line in run.stderr.splitlines() if not line.startswith("tokay: ")]
+
+
+def test_a_program_that_is_linked_with_libjvm(record_once, java, jdk, build_program):
+    server = jdk.home / "lib" / "server"
+    link = [f"-L{server}", f"-Wl,-rpath,{server},--allow-shlib-undefined", "-ljvm"]
+    embed = build_program("jvm/programs/embed.c", *jdk.include, *link)
+    run = record_once(embed, f"-Djava.class.path={java.class_path}", "Names")
+    assert time_in(run.stacks(), "main", "run_java.*", "Names.main", "Work.spin") > 60
+
+
+def test_an_unknown_jvm_has_native_frames_and_a_warning(record_once, jdk, build_program):
+    library = build_program("jvm/programs/libjvm.c", "-shared", "-fPIC", name="libjvm.so")
+    run = record_once.unharmed(build_program("jvm/programs/launcher.c"), library)
+    assert run.said["loaded"] == 0
+    assert "no Java frames: it is not HotSpot" in run.warnings
+    assert time_in(run.stacks(), "main", "JNI_CreateJavaVM") > 50
+
+
+def test_s8_labels_follow_virtual_threads(record_once, java, jdk):
+    if jdk.version < 21:
+        pytest.skip("virtual threads came with JDK 21; ./dev long jvm checks them")
+    run = record_once(*java("Virtual"), options=["--rate", 4000])
+    stacks = run.stacks()
+    assert time_in(stacks, "Virtual.plainWork") > 0
+    assert time_in(stacks, "mine", "Virtual.plainWork") == 0
+    labelled = time_in(stacks, "Virtual.labelledWork")
+    assert time_in(stacks, "mine", "Virtual.labelledWork") == labelled > 0
+    assert time_in(run.stacks("--state", "all"), "mine", r".*ForkJoinPool\.awaitWork") == 0
+    for stack in stacks:
+        if "Virtual.nap" in stack and "jdk.internal.vm.Continuation.enter" not in stack:
+            assert stack[0] == "(truncated)"
+    assert time_in(stacks, r"\(truncated\)", ".*frames in the heap.*", "Virtual.plainWork") > 0
+
+
+def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(record, java):
+    tiny = ["-XX:ReservedCodeCacheSize=4m", "-Xlog:disable", "-XX:-PrintWarnings", "-Xmx100m"]
+    run = record(*java(*tiny, "Stress", 2), options=["--rate", 10000])
+    check_stress(run)
+
+
+class Server:
+    """Server.java, running, for tokay to attach to."""
+
+    def __init__(self, recorder, java, *options):
+        quiet = ["-XX:+EnableDynamicAgentLoading"] if java.jdk.version >= 21 else []
+        self.recorder, self.process = recorder, recorder.start(*java(*quiet, *options, "Server"))
+        assert self.process.stdout.readline() == "ready\n"
+
+    def record(self, request, *options):
+        command = [self.recorder.tokay, "record", "--pid", self.process.pid, *options]
+        tokay = self.recorder.start(*command)
+        assert any("attached to" in line for line in tokay.stderr)
+        print(request, file=self.process.stdin, flush=True)
+        assert self.process.stdout.readline() == f"{request}\n"
+        tokay.send_signal(signal.SIGINT)
+        return self.recorder.finish(tokay)
+
+    def end(self):
+        run = self.recorder.finish(self.process)
+        assert (run.stdout, run.stderr) == ("", "")
+
+
+def test_attaching_twice_gives_java_frames_names_and_labels(record, java):
+    server = Server(record, java)
+    for request in ("first", "second"):
+        run = server.record(request)
+        assert run.info["sampler"] == record.sampler
+        stacks = run.stacks("--threads", "a thread that is older than the recording")
+        assert time_in(stacks, "clone3", "Server.serve", request, "Work.spin") > 240
+        waits = run.stacks("--threads", "main", "--state", "blocked")
+        assert time_in(waits, "Server.main", "java.lang.Thread.join") > 200
+    server.end()
+
+
+@pytest.mark.parametrize("sampler", ["auto", "ptrace"])
+def test_a_jvm_that_refuses_agents_is_walked_from_outside(record_once, java, sampler):
+    if sampler == "auto" and record_once.sampler == "tick":
+        pytest.skip("this machine denies perf events")
+    server = Server(record_once, java, "-XX:+DisableAttachMechanism")
+    run = server.record("work", "--sampler", sampler)
+    assert ("DisableAttachMechanism" in run.warnings) == (sampler == "auto")
+    assert time_in(run.stacks(), "clone3", "Server.serve", "Work.repeat", "Work.spin") > 200
+    server.end()
