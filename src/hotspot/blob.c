@@ -52,6 +52,8 @@ TK_SIGSAFE static enum tk_blob_kind kind_of_stub(const char *name)
 		return TK_BLOB_CONTINUATION;
 	if (contains(name, "StubRoutines") || contains(name, "vtable chunks"))
 		return TK_BLOB_ROUTINES;
+	if (contains(name, "xception") || contains(name, "rethrow"))
+		return TK_BLOB_THROWER;
 	if (contains(name, "adapters"))
 		return TK_BLOB_ADAPTER;
 	// An upcall's name is made at run time, and is not read.

@@ -8,6 +8,7 @@ enum tk_blob_kind {
 	TK_BLOB_STUB,
 	TK_BLOB_ROUTINES,     // Many stubs in one.
 	TK_BLOB_ADAPTER,      // Moves arguments between interpreted and compiled code.
+	TK_BLOB_THROWER,      // Leaves by a jump to a handler, with its return address gone.
 	TK_BLOB_DEOPTIMIZER,  // Rebuilds its caller's frame.
 	TK_BLOB_CONTINUATION, // Brings a virtual thread's frames back from the heap.
 	TK_BLOB_UPCALL,       // Calls Java for native code.

@@ -163,7 +163,10 @@ TK_SIGSAFE static bool offer_by_frame_pointer(const struct search *search)
 	struct tk_interpreted_frame older;
 	return frame->at.fp - frame->at.sp < LARGEST_STUB_FRAME_BYTES &&
 	       !tk_java_cpu_interpreted(frame->stack, &frame->at, &older) &&
-	       offer_complete(search, frame->at.fp + 16);
+	       (offer_complete(search, frame->at.fp + 16) ||
+		// The barrier at a method's entry pushes a word before rbp.
+		offer(search, word_at(search, frame->at.fp + 16), frame->at.fp + 24,
+		      word_at(search, frame->at.fp)));
 }
 
 // The interpreter and its adapters take the return address off the stack to move what is under it.
@@ -286,8 +289,8 @@ TK_SIGSAFE bool tk_java_cpu_find_caller(const struct tk_unsure_frame *frame,
 	if (!blob || blob->kind == TK_BLOB_ADAPTER)
 		return offer_in_transit(&search) || (blob && leave_stub(&search));
 	// A method handle's linker has no frame.
-	return blob->kind == TK_BLOB_METHOD && blob->frame_bytes ? leave_method(&search)
-								 : leave_stub(&search);
+	bool is_plain = blob->kind == TK_BLOB_METHOD || blob->kind == TK_BLOB_THROWER;
+	return is_plain && blob->frame_bytes ? leave_method(&search) : leave_stub(&search);
 }
 
 #else

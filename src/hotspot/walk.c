@@ -128,7 +128,7 @@ TK_SIGSAFE static enum tk_java_fixed_name visit_interpreted(struct tk_java_walk 
 	struct tk_interpreted_frame frame;
 	const struct tk_regs *regs = interrupted_regs(java);
 	bool complete = tk_java_cpu_interpreted(java->stack, &java->next, &frame);
-	if (!complete && java->trusted)
+	if (java->trusted && (!complete || distance(frame.call_sp, java->next.sp) > ARGUMENT_BYTES))
 		return TK_JAVA_BAD_INTERPRETED;
 	if (!java->trusted) {
 		uint64_t gap =

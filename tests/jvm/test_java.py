@@ -1,11 +1,15 @@
 """Records Java programs. tests/long/test_jvm.py runs all this on the later JDKs too."""
 
 import re
+import shutil
 import signal
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from jvm.java import Programs, check_stress, system_jdk, time_in, whole_share
+from jvm.sources import write_sources
 from recording import TESTS
 
 MANAGED = ("--implementation", "managed")
@@ -276,3 +280,38 @@ def test_a_jvm_that_refuses_agents_is_walked_from_outside(record_once, java, sam
     assert ("DisableAttachMechanism" in run.warnings) == (sampler == "auto")
     assert time_in(run.stacks(), "clone3", "Server.serve", "Work.repeat", "Work.spin") > 200
     server.end()
+
+
+def check_build(run, method):
+    share = whole_share(run)
+    print(f"{share:.2%} of the Java threads' samples are whole")
+    assert share >= 0.98
+    assert run.total_ms(method) > 0.2 * run.thread("main")["running_ms"]
+
+
+def test_javac_has_whole_stacks(record_once, jdk, folder):
+    sources = write_sources(folder, 200)
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+    run = record_once(jdk.javac, "-d", "classes", *sources)
+    check_build(run, "com.sun.tools.javac.main.JavaCompiler.compile")
+
+
+def test_maven_has_whole_stacks(record_once, jdk, folder):
+    plugin = Path("/usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin")
+    if not plugin.exists() or not shutil.which("mvn"):
+        pytest.skip("Debian's Maven and its compiler plugin are not installed")
+    write_sources(folder / "src" / "main" / "java", 40)
+    (folder / "pom.xml").write_text(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId>"
+        "<artifactId>shop</artifactId><version>1</version></project>"
+    )
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+    version = next(plugin.glob("*/*.jar")).parent.name
+    run = record_once(
+        *("mvn", "--offline", "--quiet", "--settings", "/etc/maven/settings-debian.xml"),
+        *("-Dmaven.compiler.source=17", "-Dmaven.compiler.target=17"),
+        f"org.apache.maven.plugins:maven-compiler-plugin:{version}:compile",
+        env={"JAVA_HOME": str(jdk.home)},
+    )
+    assert (folder / "target" / "classes" / "shop" / "part1" / "Item1.class").exists()
+    check_build(run, "org.apache.maven.DefaultMaven.execute")
