@@ -8,13 +8,14 @@ const [profile, rounds] = process.argv.slice(2);
 
 const ROWS = '[role="treegrid"] .grid-row';
 const SEARCHES = ["parse", "layout", "flush", "glyph", "gfx", "cache", "visit", "queue", "decode"];
-const FRAMES = 120;
+const FRAMES = 60;
 
 /** Runs in the page before its own script. */
 function instrument() {
   const FRAME_MS = 1000 / 60;
   let pending = 0;
   let lastAnswer = 0;
+  let treePainted = 0;
   let lastInput = 0;
   const { fetch } = window;
   window.fetch = async (...request) => {
@@ -23,6 +24,7 @@ function instrument() {
     const text = await response.text();
     pending--;
     lastAnswer = performance.now();
+    if (request[0] === "api/tree") painted().then((time) => (treePainted = time));
     return { status: response.status, text: async () => text };
   };
   for (const type of ["keydown", "input", "pointermove"])
@@ -31,15 +33,15 @@ function instrument() {
   const painted = () =>
     new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
 
-  /** From the last input to the first frame after the last answer that it led to. */
+  /** From the last input to the frame that shows the new tree, and the one that shows the rest. */
   window.settled = async () => {
     let shown = await painted();
-    for (let seen = lastAnswer, quiet = 0; pending || quiet < 20; quiet++) {
+    for (let seen = lastAnswer, quiet = 0; pending || quiet < 5; quiet++) {
       const answer = lastAnswer;
       const now = await painted();
       if (answer !== seen) [seen, shown, quiet] = [answer, now, 0];
     }
-    return (shown - lastInput) / 1000;
+    return { tree: (treePainted - lastInput) / 1000, all: (shown - lastInput) / 1000 };
   };
 
   /** Calls `step` once a frame, and counts the frames that the browser then skips. */
@@ -139,7 +141,11 @@ async function measure(page, started, url) {
 
   await settled(page);
   for (let round = 0; round < rounds; round++) {
-    for (const [name, time] of Object.entries(await query(page, round))) note(name, time);
+    for (const [name, { tree, all }] of Object.entries(await query(page, round))) {
+      if (tree <= 0) throw new Error(`${name} did not change the tree`);
+      note(name, tree);
+      note(`${name} all`, all);
+    }
     note("drag", await drag(page));
     await noteHeap();
   }

@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 
 from analysis import profiler_cli
-
 from harness import BUILD, ROOT, Report, interleave, median, plain, ratio, run, seconds, size
 
 GENERATOR = ROOT.parent / "shared" / "tools" / "make-big-profile"
@@ -61,10 +60,11 @@ def report_use(
     report: Report, figures: dict[str, list[float]], small: dict[str, list[float]]
 ) -> None:
     for query in ("invert", "focus", "search", "range"):
-        report.target(f"{query}, input to paint", median(figures[query]), seconds, at_most=0.1)
+        report.target(f"{query}: to the painted tree", median(figures[query]), seconds, at_most=0.1)
+        report.figure(f"{query}: tracks and sidebar too", median(figures[f"{query} all"]), seconds)
     for gesture in ("scroll", "drag"):
         usual = median(small[gesture])
-        report.figure(f"{gesture}: frames dropped in 120, at 10,000 samples", usual)
+        report.figure(f"{gesture}: frames dropped in 60, at 10,000 samples", usual)
         # More means beyond what the small profile's own rounds differ by.
         report.target(
             f"{gesture}: frames dropped", median(figures[gesture]), plain, at_most=usual.high

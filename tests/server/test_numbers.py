@@ -135,12 +135,13 @@ def test_steps_open_and_close_rows_in_order(server):
 def test_the_heaviest_path(server):
     rows = server.whole_tree()["rows"]
     end = next(a for a, b in pairwise(rows) if a["open"] is None or a["self"] > b["total"])
-    assert server.ask("heaviest", node=ROOT_NODE) == {"node": end["node"], "match": None}
+    assert server.ask("heaviest", node=ROOT_NODE) == {"node": end["node"]}
     assert server.ask("heaviest", node=ROOT_NODE, levels=2)["node"] == rows[1]["node"]
 
-    query = ["--search=main, LEX"]
-    match = next(row for row in server.whole_tree(query=query)["rows"] if row["name"] == "lex")
-    assert server.ask("heaviest", node=ROOT_NODE, levels=1, query=query)["match"] == match["node"]
+    tree = server.ask("tree", query=["--search=main, LEX"], levels=1, **ALL_ROWS)
+    assert tree["match"] == [row["name"] for row in tree["rows"]].index("lex") > 0
+    opened = server.ask("tree", levels=3, **ALL_ROWS)["rows"]
+    assert [row["node"] for row in opened if row["open"]] == [row["node"] for row in rows[:2]]
 
 
 def test_the_overview_shares_out_the_self_cost(tokay, server, recordings):

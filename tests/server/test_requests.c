@@ -11,9 +11,9 @@
 #include "report/api/api.h"
 
 static const char *const endpoints[] = {
-	"assembly",     "command",      "counters", "describe",   "flame",
-	"function",     "functions",    "heaviest", "locate",     "marker",
-	"marker_chart", "marker_table", "moment",   "node",       "source",
+	"assembly",     "command",      "counters", "describe", "flame",
+	"function",     "functions",    "heaviest", "locate",   "marker",
+	"marker_chart", "marker_table", "moment",   "node",     "source",
 	"stack_chart",  "tracks",       "tree",     "overview",
 };
 
@@ -92,9 +92,8 @@ static const char *without_nodes(struct tk_buffer *answer)
 {
 	char *to = answer->data;
 	for (const char *from = tk_buffer_string(answer); *from;) {
-		bool names_node = !strncmp(from, "\"node\":", 7) ||
-				  !strncmp(from, "\"match\":", 8) ||
-				  !strncmp(from, "\"parent\":", 9);
+		bool names_node =
+			!strncmp(from, "\"node\":", 7) || !strncmp(from, "\"parent\":", 9);
 		if (names_node)
 			from += strcspn(from, ",}");
 		*to++ = *from++;

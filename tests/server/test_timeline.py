@@ -155,17 +155,19 @@ def test_v3_the_stack_chart_shows_each_thread_in_its_own_lane(server, raw):
     assert [lane["thread"] for lane in chart["lanes"]] == [1, 2]
 
     for lane in chart["lanes"]:
-        expected, last = [], {}
+        expected, last, previous_end = [], {}, None
         for s in samples_of(raw, [lane["thread"]]):
             stack = tuple(name for name in s["stack"] if name != "main")
             assert len(stack) <= lane["depths"]
             for depth in range(len(stack) if s["start"] < 900 and s["end"] > 500 else 0):
                 box = last.get(depth)
-                if box and box[0] == stack[: depth + 1] and box[2] == approx(s["start"]):
+                # A gap between two neighbouring samples does not end the frames that they share.
+                if box and box[0] == stack[: depth + 1] and box[2] == previous_end:
                     box[2] = s["end"]
                 else:
                     last[depth] = [stack[: depth + 1], s["start"], s["end"]]
                     expected.append(last[depth])
+            previous_end = s["end"]
         boxes = [b for b in chart["boxes"] if 0 < b["row"] - lane["row"] <= lane["depths"]]
         assert not lane["coarse"]
         assert sorted((paths[b["node"]], b["start_ms"], b["end_ms"]) for b in boxes) == [

@@ -301,6 +301,8 @@ export interface Cost {
 export type Step = readonly ["open" | "close" | "open-all" | "reveal", NodeId];
 
 export interface TreeRequest extends View, Page {
+  /** Before the steps, opens the heaviest path this far, or on to the search's match. */
+  levels?: number;
   steps: readonly Step[];
   /** Asks for this node's row, as `found`. */
   find?: NodeId;
@@ -322,6 +324,8 @@ export interface Tree extends Totals {
   row_count: number;
   rows: TreeRow[];
   found: number | null;
+  /** The row of the first node on the heaviest path that the search matches. */
+  match: number | null;
   /** "open-all" stopped at the limit on rows, and left some nodes closed. */
   cut: boolean;
 }
@@ -330,12 +334,6 @@ export interface HeaviestRequest extends View {
   /** Follows the heaviest child from this node, for at most `levels`, while that outweighs self. */
   node: NodeId;
   levels?: number;
-}
-
-export interface Heaviest {
-  node: NodeId;
-  /** The first node of the whole path that the search matches. Null in an inverted tree. */
-  match: NodeId | null;
 }
 
 /** `first` and `count` are depths. Inverting the query inverts the graph. */
@@ -566,7 +564,7 @@ export interface Endpoints {
   counters: [CountersRequest, { counters: CounterTrack[] }];
   moment: [MomentRequest, Moment | null];
   tree: [TreeRequest, Tree];
-  heaviest: [HeaviestRequest, Heaviest];
+  heaviest: [HeaviestRequest, { node: NodeId }];
   flame: [FlameRequest, Flame];
   functions: [FunctionsRequest, Functions];
   node: [View & { node: NodeId }, NodeDetail | null];

@@ -1,6 +1,11 @@
 // Stacks over time, in a lane for each thread.
 #include "analysis/timeline/stack_chart.h"
 
+enum {
+	// A gap of more intervals than this is a pause, not a sampler that was late.
+	LONGEST_GAP = 50,
+};
+
 static uint32_t count_depths(const struct tk_stack_chart *chart, uint32_t thread)
 {
 	uint32_t depths = 0;
@@ -51,6 +56,7 @@ struct run {
 	int64_t longest_ns; // Of the samples that it stands for.
 	uint32_t row;
 	enum tk_state state;
+	bool continues; // The frames that it shares with the run before go on through any gap.
 };
 
 struct runs {
@@ -73,7 +79,8 @@ static void add_run(struct runs *runs, struct run run)
 	if (same || crowded) {
 		runs->coarse |= !same;
 		if (run.longest_ns > last->longest_ns)
-			*last = (struct run){last->span, run.longest_ns, run.row, run.state};
+			*last = (struct run){last->span, run.longest_ns, run.row, run.state,
+					     last->continues};
 		last->span.end_ns = TK_MAX(last->span.end_ns, run.span.end_ns);
 		return;
 	}
@@ -85,6 +92,11 @@ static void add_run(struct runs *runs, struct run run)
 	TK_PUSH(runs->all, run);
 }
 
+static int64_t last_end_ns(const struct runs *runs, int64_t otherwise_ns)
+{
+	return runs->all.count ? runs->all.items[runs->all.count - 1].span.end_ns : otherwise_ns;
+}
+
 static struct runs find_runs(const struct tk_stack_chart *chart, uint32_t thread,
 			     struct tk_axis axis)
 {
@@ -92,23 +104,36 @@ static struct runs find_runs(const struct tk_stack_chart *chart, uint32_t thread
 	struct tk_pieces pieces =
 		tk_timeline_pieces(chart->timeline, chart->result->selection, thread,
 				   (struct tk_span){axis.start_ns, axis.end_ns});
+	// Where waits are recorded too, nothing is known to lie between two neighbouring samples.
+	double longest_gap_ns =
+		pieces.samples->state ? LONGEST_GAP * chart->timeline->ns_per_unit : 0;
+	size_t next_row = SIZE_MAX;
 	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
 		uint32_t row = tk_result_row(chart->result, piece.sample.stack);
-		if (row == TK_NONE || piece.weight == 0)
+		bool neighbour = piece.row == next_row;
+		if (tk_timeline_is_diffuse(chart->timeline, pieces.samples, piece.row)) {
+			next_row += neighbour;
 			continue;
+		}
 		struct tk_span span = tk_timeline_span(chart->timeline, pieces.samples, &piece);
-		if (span.end_ns > axis.start_ns && span.start_ns < axis.end_ns)
-			add_run(&runs, (struct run){span, span.end_ns - span.start_ns, row,
-						    piece.sample.state});
+		if (row == TK_NONE || piece.weight == 0 || span.end_ns <= axis.start_ns ||
+		    span.start_ns >= axis.end_ns)
+			continue;
+		next_row = piece.row + 1;
+		int64_t gap_ns = span.start_ns - last_end_ns(&runs, span.start_ns);
+		bool continues = gap_ns < runs.cell_ns / TK_CELL_COLUMNS ||
+				 (neighbour && (double)gap_ns < longest_gap_ns);
+		add_run(&runs, (struct run){span, span.end_ns - span.start_ns, row,
+					    piece.sample.state, continues});
 	}
 	return runs;
 }
 
-// Extends the box at `*open` if the new one continues it.
-static void add_box(tk_stack_boxes *boxes, size_t *open, struct tk_stack_box box)
+// Extends the box at `*open` instead, if that shows the same and lasts until `since_ns`.
+static void add_box(tk_stack_boxes *boxes, size_t *open, struct tk_stack_box box, int64_t since_ns)
 {
 	struct tk_stack_box *last = *open ? &boxes->items[*open - 1] : NULL;
-	if (last && last->path == box.path && last->span.end_ns == box.span.start_ns) {
+	if (last && last->path == box.path && last->span.end_ns == since_ns) {
 		last->span.end_ns = box.span.end_ns;
 		return;
 	}
@@ -132,13 +157,15 @@ bool tk_stack_chart_boxes(const struct tk_stack_chart *chart, struct tk_paths *p
 			continue;
 		for (; depth >= end; depth--)
 			row = rows->parent[row];
+		int64_t since_ns =
+			i && run.continues ? runs.all.items[i - 1].span.end_ns : run.span.start_ns;
 		uint32_t group = tk_result_group(chart->result, thread, run.state);
 		uint32_t base =
 			group == TK_NONE ? TK_PATH_TOP : tk_paths_child(paths, TK_PATH_TOP, group);
 		uint32_t path = tk_paths_of_row(paths, &known, rows, base, row);
 		for (uint32_t above = depth + 1; above > first; above--) {
 			add_box(out, &open[above - 1 - first],
-				(struct tk_stack_box){run.span, above - 1, row, path});
+				(struct tk_stack_box){run.span, above - 1, row, path}, since_ns);
 			row = rows->parent[row];
 			path = tk_paths_parent(paths, path);
 		}

@@ -147,7 +147,8 @@ bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, s
 					      : time_ns < span.end_ns ? 0
 								      : time_ns - span.end_ns + 1;
 			bool running = tk_sample_state(samples, row) == TK_RUNNING;
-			int64_t rank = distance_ns + (running ? 0 : within_ns + 1);
+			int tier = tk_timeline_is_diffuse(timeline, samples, row) ? 2 : !running;
+			int64_t rank = distance_ns + tier * (within_ns + 1);
 			// Of samples that overlap, the later one is the more particular.
 			if (distance_ns > within_ns || rank > best)
 				continue;

@@ -28,6 +28,15 @@ TK_INLINE double tk_timeline_worth_ns(const struct tk_timeline *timeline,
 	return amount > 0 ? amount * timeline->ns_per_unit : 0;
 }
 
+// Whether it stands for a little time somewhere in a long stretch, as "(unsampled)" does, and so
+// says little about any one moment.
+TK_INLINE bool tk_timeline_is_diffuse(const struct tk_timeline *timeline,
+				      const struct tk_samples *samples, size_t row)
+{
+	return 4 * tk_timeline_worth_ns(timeline, samples, row) <
+	       (double)tk_sample_duration_ns(samples, row);
+}
+
 // Whether the samples are all running, and all worth `ns_per_unit`.
 TK_INLINE bool tk_timeline_is_uniform(const struct tk_timeline *timeline,
 				      const struct tk_samples *samples)
@@ -69,6 +78,6 @@ struct tk_moment {
 };
 
 // The sample of these threads that is nearest to a time, and no further than `within_ns`. A
-// running one is preferred to any other.
+// running one is preferred to any other, and a diffuse one comes last.
 bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, size_t count,
 			int64_t time_ns, int64_t within_ns, struct tk_moment *out);

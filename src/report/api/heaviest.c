@@ -1,4 +1,6 @@
 // The heaviest path of a tree, and where on it the search has its match.
+#include "report/api/heaviest.h"
+
 #include "base/casefold.h"
 #include "base/trim.h"
 #include "report/api/shapes.h"
@@ -24,16 +26,25 @@ static bool has_text(struct tk_function function, const char *folded)
 }
 
 // The search's last part is the one being typed.
-static uint32_t first_match(struct tk_view *view, uint32_t node, const char *search)
+uint32_t tk_view_first_match(struct tk_view *view, const char *search)
 {
+	if (!search || view->inverted)
+		return TK_NONE;
 	TK_AUTO(buffer) struct tk_buffer folded = {0};
 	const char *comma = strrchr(search, ',');
 	tk_casefold(&folded, comma ? comma + 1 : search);
 	const char *part = tk_trim(folded.data);
-	while (*part && (node = next_on_path(view, node)) != TK_NONE)
+	for (uint32_t node = TK_TREE_TOP; *part && (node = next_on_path(view, node)) != TK_NONE;)
 		if (has_text(tk_view_function(view, tk_view_node(view, node).shown.function), part))
 			return tk_view_path(view, node);
 	return TK_NONE;
+}
+
+uint32_t tk_view_heaviest(struct tk_view *view, uint32_t node, uint32_t levels)
+{
+	for (uint32_t next; levels-- && (next = next_on_path(view, node)) != TK_NONE;)
+		node = next;
+	return tk_view_path(view, node);
 }
 
 struct tokay_error *tk_api_heaviest(struct tk_api *api, const struct tk_request *request,
@@ -41,17 +52,11 @@ struct tokay_error *tk_api_heaviest(struct tk_api *api, const struct tk_request 
 {
 	struct tk_view *view;
 	TK_TRY(tk_view_open(api, request, &view));
-	uint32_t start = tk_view_find(view, request->node), node = start;
-	for (uint32_t level = 0; node != TK_NONE && level < request->levels; level++) {
-		uint32_t next = next_on_path(view, node);
-		if (next == TK_NONE)
-			break;
-		node = next;
-	}
-	const char *search = start == TK_NONE || view->inverted ? NULL : request->query.search;
+	uint32_t node = tk_view_find(view, request->node);
 	tk_json_object(json, NULL);
-	tk_json_integer(json, "node", node == TK_NONE ? request->node : tk_view_path(view, node));
-	tk_api_put_index(json, "match", search ? first_match(view, start, search) : TK_NONE);
+	tk_json_integer(json, "node",
+			node == TK_NONE ? request->node
+					: tk_view_heaviest(view, node, request->levels));
 	tk_json_end_object(json);
 	return NULL;
 }

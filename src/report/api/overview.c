@@ -1,5 +1,5 @@
-// Where a query's self cost lies, by category and by function. Unlike the function list, which needs
-// totals, this takes only a pass over the leaves, so the page can ask it with every query.
+// Where a query's self cost lies, by category and by function. Unlike the function list, which
+// needs totals, this takes only a pass over the leaves, so the page can ask it with every query.
 #include "report/api/shapes.h"
 
 struct own_cost {

@@ -1,4 +1,5 @@
 // The rows of a call tree as the user has opened it.
+#include "report/api/heaviest.h"
 #include "report/api/shapes.h"
 
 enum {
@@ -91,9 +92,11 @@ static void destroy_rows(void *value)
 	free(rows);
 }
 
-static const struct rows *rows_of(struct tk_view *view, const struct tk_request *request)
+static const struct rows *rows_of(struct tk_view *view, const struct tk_request *request,
+				  uint32_t match)
 {
 	TK_AUTO(buffer) struct tk_buffer key = {0};
+	tk_buffer_printf(&key, "%u ", request->levels);
 	for (size_t i = 0; i < request->steps.count; i++)
 		tk_buffer_printf(&key, "%d,%u;", request->steps.items[i].kind,
 				 request->steps.items[i].path);
@@ -102,8 +105,13 @@ static const struct rows *rows_of(struct tk_view *view, const struct tk_request 
 		return rows;
 
 	struct marks marks = {0};
+	if (request->levels != TK_NONE) {
+		uint32_t end = tk_view_heaviest(view, TK_TREE_TOP, request->levels);
+		apply_step(view, &marks, (struct tk_step){TK_STEP_REVEAL, end}, 1);
+		apply_step(view, &marks, (struct tk_step){TK_STEP_REVEAL, match}, 1);
+	}
 	for (uint32_t i = 0; i < request->steps.count; i++)
-		apply_step(view, &marks, request->steps.items[i], i + 1);
+		apply_step(view, &marks, request->steps.items[i], i + 2);
 	rows = TK_NEW(struct rows, 1);
 	list_rows(view, &marks, rows);
 	tk_map_release(&marks.own);
@@ -144,7 +152,8 @@ struct tokay_error *tk_api_tree(struct tk_api *api, const struct tk_request *req
 {
 	struct tk_view *view;
 	TK_TRY(tk_view_open(api, request, &view));
-	const struct rows *rows = rows_of(view, request);
+	uint32_t match = tk_view_first_match(view, request->wing ? NULL : request->query.search);
+	const struct rows *rows = rows_of(view, request, match);
 
 	tk_json_object(json, NULL);
 	tk_api_put_totals(json, view);
@@ -154,6 +163,7 @@ struct tokay_error *tk_api_tree(struct tk_api *api, const struct tk_request *req
 		put_row(json, view, rows->all.items[i]);
 	tk_json_end_array(json);
 	tk_api_put_index(json, "found", row_of_node(rows, tk_view_find(view, request->find)));
+	tk_api_put_index(json, "match", row_of_node(rows, tk_view_find(view, match)));
 	tk_json_bool(json, "cut", rows->cut);
 	tk_json_end_object(json);
 	return NULL;

@@ -6,22 +6,11 @@ import { messageOf } from "../hooks/latest";
 import type { Description } from "../protocol";
 import { Notice } from "../ui/Notice";
 import { PaletteContext, useTheme } from "../ui/theme";
+import { showingWork, tabFirst } from "./traffic";
 import { Workspace } from "./Workspace";
 
-/** Marks the body as busy while any request is out. The stylesheet shows it if that lasts. */
-function showingWork(engine: Engine): Engine {
-  let out = 0;
-  const count = (change: number) => document.body.toggleAttribute("data-busy", (out += change) > 0);
-  return {
-    ask(endpoint, request) {
-      count(1);
-      return engine.ask(endpoint, request).finally(() => count(-1));
-    },
-  };
-}
-
 async function open(): Promise<{ engine: Engine; description: Description }> {
-  const engine = showingWork(await connect());
+  const engine = showingWork(tabFirst(await connect()));
   return { engine, description: await engine.ask("describe", {}) };
 }
 

@@ -2,6 +2,7 @@
 
 import { copy } from "../state/actions";
 import { useSession } from "../state/session";
+import { toFragment } from "../state/url";
 import { baseName } from "../text/format";
 import { printable } from "../text/names";
 import { ZoomCrumbs } from "../timeline/ZoomCrumbs";
@@ -38,7 +39,15 @@ export function AppBar({ dark, onToggleTheme }: { dark: boolean; onToggleTheme: 
       <IconButton
         icon="link"
         label="Copy a link to this view"
-        onClick={() => attempt(copy(session, location.href, "a link to this view"))}
+        onClick={() =>
+          attempt(
+            copy(
+              session,
+              new URL(toFragment(session.view), location.href).href,
+              "a link to this view",
+            ),
+          )
+        }
       />
       <IconButton
         icon={dark ? "sun" : "moon"}

@@ -52,7 +52,7 @@ export function Panel() {
                 size={listingHeight}
                 onResize={setListingHeight}
               />
-              <Listing key={listed} func={listed} height={listingHeight} />
+              <Listing key={`${listed} ${view.listing}`} func={listed} height={listingHeight} />
             </>
           )}
         </div>

@@ -113,7 +113,7 @@ export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu
       isSelected={(row) => row.node === selected}
       found={request?.find === selected ? tree.found : null}
       follow={follow.current}
-      home={selected === null ? (tree.found ?? 0) : 0}
+      home={tree.match ?? 0}
       attributes={(row) => ({
         "aria-level": row.depth + 1,
         "aria-expanded": row.open ?? undefined,

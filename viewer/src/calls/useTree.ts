@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import type { Engine } from "../connect";
 import { useAnswer, type Asked } from "../hooks/useAnswer";
-import { ROOT, type NodeId, type Page, type Step, type View } from "../protocol";
+import type { NodeId, Page, Step, View } from "../protocol";
 import { FIRST_PAGE } from "../ui/scrolling";
 import { withStep } from "./steps";
 
@@ -27,25 +27,10 @@ export function useTree(
   find: NodeId | null,
 ): TreeSource {
   const [page, setPage] = useState(FIRST_PAGE);
-  const heaviest = useAnswer(engine, "heaviest", { ...view, node: ROOT, levels });
-  // The rows are asked for the view that the path belongs to, which in a drag is not the newest.
-  const { file, query, wing, func, before, absolute } = heaviest.request ?? view;
-  const match = wing ? null : heaviest.answer?.match;
-  const asked = useAnswer(
-    engine,
-    "tree",
-    heaviest.answer
-      ? {
-          ...{ file, query, wing, func, before, absolute },
-          ...page,
-          steps: [["reveal", heaviest.answer.node], ["reveal", match ?? ROOT], ...expansion.steps],
-          find: find ?? match ?? undefined,
-        }
-      : null,
-  );
+  const { steps } = expansion;
   return {
-    asked: { ...asked, error: heaviest.error ?? asked.error, fresh: heaviest.fresh && asked.fresh },
+    asked: useAnswer(engine, "tree", { ...view, ...page, levels, steps, find: find ?? undefined }),
     setPage,
-    step: (kind, node) => expansion.setSteps((steps) => withStep(steps, kind, node)),
+    step: (kind, node) => expansion.setSteps((old) => withStep(old, kind, node)),
   };
 }

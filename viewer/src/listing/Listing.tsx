@@ -7,7 +7,7 @@ import type { AssemblyRow, FuncId, SourceRow } from "../protocol";
 import { without } from "../state/query";
 import { useSession } from "../state/session";
 import { LISTINGS } from "../state/view";
-import { capitalized } from "../text/format";
+import { baseName, capitalized } from "../text/format";
 import { printable } from "../text/names";
 import { focusPrimary } from "../ui/focus";
 import { Grid, type Column } from "../ui/Grid";
@@ -24,6 +24,13 @@ function placeOf(row: Row): string {
   return "address" in row ? row.address : row.line > 0 ? String(row.line) : "";
 }
 
+const lineColumn: Column<Row> = {
+  title: "Line",
+  kind: "number line",
+  cell: (row) => row.line || "",
+};
+const addressColumn: Column<Row> = { title: "Address", kind: "number address", cell: placeOf };
+
 const codeColumn: Column<Row> = {
   title: "Code",
   kind: "code",
@@ -38,6 +45,9 @@ const codeColumn: Column<Row> = {
             {text}
           </span>
         ))}
+        {"file" in row && row.file && (
+          <span class="faint">{`  ${printable(baseName(row.file))}`}</span>
+        )}
       </code>
     );
   },
@@ -51,10 +61,6 @@ export function Listing({ func, height }: { func: FuncId; height: number }) {
   const name = useAnswer(engine, "function", own).answer?.name ?? "";
   const { answer: listing, request, error } = useAnswer(engine, view.listing, { ...own, ...page });
   const current = chosen ?? listing?.hottest ?? 0;
-  const place: Column<Row> =
-    view.listing === "source"
-      ? { title: "Line", kind: "number line", cell: placeOf }
-      : { title: "Address", kind: "number address", cell: placeOf };
   const close = () => {
     go({ listed: null });
     focusPrimary();
@@ -88,7 +94,8 @@ export function Listing({ func, height }: { func: FuncId; height: number }) {
               shareColumn(listing, "total"),
               amountColumn(listing, "total"),
               amountColumn(listing, "self"),
-              place,
+              lineColumn,
+              ...(view.listing === "assembly" ? [addressColumn] : []),
               codeColumn,
             ]}
             rowCount={listing.row_count}

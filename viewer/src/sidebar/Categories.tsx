@@ -6,6 +6,8 @@ import { formatAmount } from "../text/format";
 import { categoryColor } from "../ui/theme";
 import { Breakdown } from "./Breakdown";
 
+const MOST = 7;
+
 export function Categories({ costs, unit }: { costs: readonly CategoryCost[]; unit: string }) {
   const { categories } = useSession().profile;
   const parts = costs.map(({ category, total }) => ({
@@ -14,5 +16,11 @@ export function Categories({ costs, unit }: { costs: readonly CategoryCost[]; un
     amount: total,
     text: formatAmount(total, unit),
   }));
+  if (parts.length > MOST) {
+    const rest = parts.splice(MOST - 1);
+    const amount = rest.reduce((sum, part) => sum + part.amount, 0);
+    const text = formatAmount(amount, unit);
+    parts.push({ name: `${rest.length} more`, color: "transparent", amount, text });
+  }
   return <Breakdown title="Categories" parts={parts} />;
 }

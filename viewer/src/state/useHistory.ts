@@ -19,8 +19,8 @@ export interface History {
   amend: (change: Change) => void;
 }
 
-/** Browsers ignore a page that writes its URL more than ten or so times a second. */
-const WRITE_EVERY_MS = 120;
+/** Writing the URL is slow, and browsers ignore a page that does it ten or so times a second. */
+const WRITE_EVERY_MS = 250;
 
 function readUrl(description: Description): ViewState {
   return fitted(fromFragment(location.hash)?.view ?? firstView(description), description);
@@ -52,7 +52,7 @@ class Recorder {
     return view;
   }
 
-  private write(): boolean {
+  write(): boolean {
     const fragment = toFragment(this.view);
     if (fragment === location.hash) return false;
     history.replaceState(null, "", fragment);
@@ -69,6 +69,7 @@ export function useHistory(description: Description): History {
   const [view, setView] = useState(visited);
   const [recorder] = useState(() => new Recorder(visited));
   useLayoutEffect(() => recorder.visit(visited), [recorder, visited]);
+  useListener("beforeunload", () => recorder.write());
   useListener("popstate", () => {
     const read = readUrl(description);
     setVisited(read);

@@ -46,6 +46,21 @@ export function smoothed(values: ArrayLike<number>, passes: number): Float32Arra
   return from;
 }
 
+/** Idle must outweigh the others this far, or a pool with one busy thread would look idle. */
+const IDLE_WEIGHT = 0.1;
+
+/** For each column, the state with the largest share, from 1; 0 for none. Idle is the last. */
+export function leadingStates(shares: readonly Float32Array[]): Uint8Array {
+  return Uint8Array.from(shares[0] ?? [], (_, column) => {
+    let [leader, most] = [0, 0];
+    shares.forEach((strip, state) => {
+      const share = (strip[column] ?? 0) * (state === shares.length - 1 ? IDLE_WEIGHT : 1);
+      if (share > most) [leader, most] = [state + 1, share];
+    });
+    return leader;
+  });
+}
+
 /** Calls back for each stretch of equal values but zero. */
 export function forEachRun(
   values: ArrayLike<number>,

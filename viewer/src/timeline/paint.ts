@@ -6,7 +6,7 @@ import { fractionOf, type Range } from "../state/range";
 import { STATES } from "../state/view";
 import type { Pen } from "../ui/pen";
 import { categoryColor } from "../ui/theme";
-import { bandsOf, forEachRun, smoothed, type Band } from "./bands";
+import { bandsOf, forEachRun, leadingStates, smoothed, type Band } from "./bands";
 import { ticksOf } from "./ticks";
 
 const FULL = 255;
@@ -97,25 +97,12 @@ function paintPresence(
   );
 }
 
-/** Each column is shared out among its states from the bottom, running first. */
 function paintStates(pen: Pen, track: Track, { x, width, band }: Graph): void {
-  const steps = Math.round(band.height * pen.palette.ratio);
-  let sum = new Float32Array(width);
-  const layers = STATES.map((state) => {
-    const own = decodeStrip(track.states[state], width);
-    sum = sum.map((below, i) => below + (own[i] ?? 0));
-    return { state, top: sum };
+  const shares = STATES.map((state) => smoothed(decodeStrip(track.states[state], width), 1));
+  forEachRun(leadingStates(shares), (start, end, leader) => {
+    const color = pen.palette.color(STATES[leader - 1] ?? "idle");
+    pen.fill({ x: x(start), width: x(end) - x(start), ...band }, color);
   });
-  for (const { state, top } of layers.reverse()) {
-    const levels = top.map(
-      (value, i) => value && Math.max(Math.round((value * steps) / (sum[i] ?? 1)), 1),
-    );
-    forEachRun(levels, (start, end, level) => {
-      const height = (level * band.height) / steps;
-      const y = band.y + band.height - height;
-      pen.fill({ x: x(start), width: x(end) - x(start), y, height }, pen.palette.color(state));
-    });
-  }
 }
 
 export function paintTrack(
