@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tokay.h>
 #include <unistd.h>
 
 // Keeps a function's own frame, so that the profile reads like the source.
@@ -23,14 +24,24 @@ enum {
 	WORKERS = 3,
 	TILE = 160,
 	PHOTO = 420,
-	ALBUM = 150000,
+	ALBUM = 80000,
 	FRAME_GAP_MS = 14,
 };
 
 static int blur_radius = 2;
 static sem_t tiles_wanted, tiles_done, photos_wanted;
 static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint64_t photo_flow;
+static struct tokay_counter cache_size = {.name = "Photo cache", .unit = "bytes"};
 static _Thread_local volatile double result;
+
+STEP int await_work(sem_t *work)
+{
+	tokay_idle_begin();
+	int failed = sem_wait(work);
+	tokay_idle_end();
+	return !failed;
+}
 
 STEP void fill_gradient(float *pixels, int size)
 {
@@ -57,6 +68,8 @@ STEP void draw_shadow(float *pixels)
 
 STEP void rasterize_tile(void)
 {
+	TOKAY_LABEL_IN("Raster", "Graphics");
+	TOKAY_SPAN("Tile");
 	float *pixels = malloc(sizeof(float[TILE][TILE]));
 	for (int layer = 0; pixels && layer < 2; layer++) {
 		fill_gradient(pixels, TILE);
@@ -67,7 +80,7 @@ STEP void rasterize_tile(void)
 
 STEP void *raster_worker(void *unused)
 {
-	while (!sem_wait(&tiles_wanted)) {
+	while (await_work(&tiles_wanted)) {
 		rasterize_tile();
 		sem_post(&tiles_done);
 	}
@@ -76,6 +89,7 @@ STEP void *raster_worker(void *unused)
 
 STEP void decode_photo(void)
 {
+	TOKAY_LABEL_IN("Decode", "Media");
 	float *pixels = malloc(sizeof(float[PHOTO][PHOTO]));
 	for (int pass = 0; pixels && pass < 6; pass++) {
 		fill_gradient(pixels, PHOTO);
@@ -91,10 +105,14 @@ STEP void read_from_disk(void)
 
 STEP void *photo_loader(void *unused)
 {
-	while (!sem_wait(&photos_wanted)) {
+	while (await_work(&photos_wanted)) {
+		tokay_flow_step(photo_flow, "Photo started");
+		TOKAY_SPAN("Load photo");
 		pthread_mutex_lock(&cache_lock);
 		read_from_disk();
 		decode_photo();
+		tokay_counter_add(&cache_size, sizeof(float[PHOTO][PHOTO]));
+		tokay_flow_end(photo_flow, "Photo ready");
 		pthread_mutex_unlock(&cache_lock);
 	}
 	return unused;
@@ -118,6 +136,7 @@ STEP int layout_row(int first, int count)
 
 STEP void layout_grid(int photos)
 {
+	TOKAY_LABEL_IN("Reflow", "Layout");
 	for (int first = 0; first < photos; first += 8)
 		result = layout_row(first, 8);
 }
@@ -154,6 +173,7 @@ STEP void paint(int tiles)
 
 STEP void draw_frame(int frame)
 {
+	TOKAY_SPAN("Frame");
 	double scrolling = pow(sin(frame * 0.045), 2);
 	look_up_thumbnails();
 	layout_grid(3000 + (int)(9000 * scrolling));
@@ -164,8 +184,10 @@ STEP void handle_input(int frame)
 {
 	if (frame % 48 == 12)
 		sort_album();
-	if (frame % 36 == 25)
+	if (frame % 36 == 25) {
+		photo_flow = tokay_flow_begin("Photo wanted");
 		sem_post(&photos_wanted);
+	}
 }
 
 STEP void run_event_loop(int frames)
@@ -197,6 +219,7 @@ int main(int argc, char **argv)
 		snprintf(name, sizeof name, "Raster-%d", i);
 		spawn(name, raster_worker);
 	}
+	tokay_counter_set(&cache_size, 0);
 	spawn("Loader", photo_loader);
 	run_event_loop(frames);
 	return 0;

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { BUILD } from "./browser.mjs";
-import { eventually, report, saved, viewerTest } from "./viewer.mjs";
+import { eventually, recordGallery, report, saved, viewerTest } from "./viewer.mjs";
 
 const file = saved("random.tokay", "");
 const maker = join(BUILD, "tests", "bin", "server_make_recording");
@@ -164,5 +164,30 @@ viewerTest(
       const [from, to] = viewer.state.get("range").split(":").map(Number);
       assert.ok(from < wait.start && wait.start < to && to - from < duration_ms / 3);
     });
+  },
+);
+
+const recording = () => [recordGallery("gallery.tokay", "30")];
+viewerTest(
+  "a real recording has waits, jank, markers and counters",
+  { words: recording },
+  async (viewer) => {
+    const { page } = viewer;
+    await viewer.paints(viewer.track("gallery"), "jank");
+    await viewer.paints(viewer.track("Loader"), "idle");
+    await viewer.paints(viewer.track("Loader"), "blocked");
+    await viewer.track("Photo cache").waitFor({ state: "attached" });
+
+    await viewer.show("tab=table&marker-search=Load photo");
+    await viewer.row("Load photo", "Markers").dblclick();
+    await eventually(() => assert.ok(viewer.state.has("range")));
+    await page.getByRole("tab", { name: "Call tree" }).click();
+    await viewer.button("Blocked").click({ modifiers: ["Shift"] });
+    await page.getByRole("searchbox", { name: "Search stacks" }).fill("read_from_disk");
+    await viewer.row("read_from_disk").click();
+    await page
+      .getByRole("complementary")
+      .getByRole("row", { name: /^Blocked/ })
+      .waitFor();
   },
 );

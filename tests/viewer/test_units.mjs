@@ -22,7 +22,14 @@ function load(...names) {
 
 const page = await load(
   ...["state/url", "state/view", "state/range", "state/threads", "text/format", "text/names"],
-  ...["ui/scrolling", "ui/placement", "charts/boxes", "calls/indent", "timeline/ticks"],
+  ...[
+    "ui/scrolling",
+    "ui/placement",
+    "charts/boxes",
+    "calls/indent",
+    "timeline/ticks",
+    "timeline/bands",
+  ],
 );
 
 test("a link of version 1 keeps its meaning", () => {
@@ -104,6 +111,16 @@ test("a thin box can be hit, and the arrows find a box's parent", () => {
   assert.equal(page.boxAt(boxes, 1, 62), boxes[2]);
   assert.equal(page.boxAt(boxes, 1, 70), undefined);
   assert.equal(page.boxBeside(boxes, boxes[2], "previous row"), boxes[1]);
+});
+
+test("a column shows its leading state, and is idle only if little else happens", () => {
+  const [running, ready, blocked, idle] = [
+    [200, 1, 40, 0],
+    [55, 0, 0, 0],
+    [0, 254, 0, 0],
+    [0, 0, 215, 0],
+  ];
+  assert.deepEqual([...page.leadingStates([running, ready, blocked, idle])], [1, 3, 1, 0]);
 });
 
 test("a tooltip stays in the window", () => {
