@@ -35,15 +35,30 @@ const struct tk_known_label *tk_known_label(const struct tk_known_labels *known,
 	return place == TK_NONE ? NULL : &known->all.items[place];
 }
 
+static bool has_color(const struct tk_profile *profile, const char *color)
+{
+	for (size_t i = 0; i < profile->categories.count; i++)
+		if (!strcmp(tk_string(profile, profile->categories.items[i].color), color))
+			return true;
+	return false;
+}
+
+// A name keeps its colour from run to run, unless another category took that first.
 uint8_t tk_program_category(struct tk_profile *profile, const char *name)
 {
-	static const char *const colors[] = {"green",      "purple",  "yellow",   "orange",
-					     "lightgreen", "magenta", "lightblue"};
+	// The built-in categories have the last three too, so those are a last resort.
+	static const char *const colors[] = {"green",     "yellow", "lightgreen", "magenta",
+					     "lightblue", "orange", "purple"};
+	enum {
+		FREE_COLORS = 4
+	};
 	size_t sum = 0;
 	for (const char *at = name; *at; at++)
 		sum = sum * 31 + (uint8_t)*at;
-	return *name ? tk_profile_category(profile, name, colors[sum % TK_COUNT(colors)])
-		     : TK_NO_CATEGORY;
+	const char *color = colors[sum % FREE_COLORS];
+	for (size_t i = 0; i < TK_COUNT(colors) && has_color(profile, color); i++)
+		color = colors[i];
+	return *name ? tk_profile_category(profile, name, color) : TK_NO_CATEGORY;
 }
 
 tk_frame_id tk_label_frame(struct tk_profile *profile, const char *text, tk_frame_id site)
