@@ -277,8 +277,11 @@ const struct tk_diff_entry *tk_diff_worst(const tk_diff_entries *entries, enum t
 	double most = 0;
 	for (size_t i = 0; i < entries->count; i++) {
 		const struct tk_change *change = tk_diff_change(&entries->items[i], cost);
-		if (change->significant && change->percent > most &&
-		    (cost == TK_ORDER_SELF || change->cost[TK_BEFORE])) {
+		// A total spans a whole phase, whose length varies between runs beyond sampling
+		// noise.
+		bool counts = cost == TK_ORDER_SELF ||
+			      (change->cost[TK_BEFORE] && change->percent > change->noise * 4 / 3);
+		if (change->significant && change->percent > most && counts) {
 			worst = &entries->items[i];
 			most = change->percent;
 		}

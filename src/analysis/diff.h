@@ -47,7 +47,8 @@ struct tk_function tk_diff_function(const struct tk_diff *diff, uint32_t functio
 tk_diff_entries tk_diff_functions(struct tk_diff *diff);
 tk_diff_entries tk_diff_functions_by(struct tk_diff *diff, enum tk_cost_order order);
 
-// The largest significant rise, or NULL. A new function's total is none: it may only be a wrapper.
+// The largest significant rise, or NULL. A total must clear its noise by a third, and a new
+// function's does not count: it may only be a wrapper.
 const struct tk_diff_entry *tk_diff_worst(const tk_diff_entries *entries, enum tk_cost_order cost);
 
 // The difference tree, inverted if the later query is. It works as analysis/tree.h does, from
