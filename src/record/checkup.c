@@ -1,10 +1,12 @@
 // Examines the machine, one finding at a time.
 #include "record/checkup.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "record/capabilities.h"
 #include "record/clock.h"
+#include "record/outside/perf_events.h"
 #include "record/waits/access.h"
 
 // Takes `text`.
@@ -47,6 +49,36 @@ static void check_timers(struct tk_checkup *checkup)
 	add(checkup, "Running threads", text, perf_advice(access));
 }
 
+static void check_outside(struct tk_checkup *checkup)
+{
+	static const char name[] = "Running processes, and static, musl and Go programs";
+	struct tk_perf_events *events = tk_perf_events_create(TK_MS, TK_USUAL_STACK_BYTES);
+	if (!events) {
+		bool locked = errno == ENOMEM;
+		add(checkup, name,
+		    tk_format("These get waits and CPU totals, but no stacks of running code, "
+			      "because %s.",
+			      locked ? "too little memory may be locked"
+				     : tk_perf_access_reason(tk_perf_access_of_errno(errno))),
+		    locked ? "Raise `ulimit -l` or kernel.perf_event_mlock_kb, or pass --sampler "
+			     "ptrace."
+			   : "Allow perf events as above, or pass --sampler ptrace, which stops "
+			     "running "
+			     "threads and can cut a large read or write short. It needs the same "
+			     "access as the stacks of waiting threads.");
+		return;
+	}
+	add(checkup, name,
+	    tk_format(
+		    "Sampled from outside, by perf events. %s",
+		    tk_perf_events_see_kernel(events)
+			    ? "The kernel's frames join their stacks."
+			    : "Their time in the kernel is counted, but has stacks only for root, "
+			      "or with kernel.perf_event_paranoid at 1."),
+	    NULL);
+	tk_perf_events_destroy(events);
+}
+
 static void check_names(struct tk_checkup *checkup)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
@@ -63,6 +95,7 @@ struct tk_checkup tk_checkup_run(void)
 	struct tk_checkup checkup = {0};
 	check_agent(&checkup);
 	check_timers(&checkup);
+	check_outside(&checkup);
 	struct tk_wait_access waits = tk_wait_access();
 	add(&checkup, "Waiting threads", tk_strdup(waits.text), waits.advice);
 	check_names(&checkup);

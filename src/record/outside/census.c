@@ -24,7 +24,8 @@ static void list_neighbours(struct tk_outside *outside, bool excludes)
 		while (at < old.count && old.items[at].pid < pid)
 			at++;
 		struct tk_task task;
-		if (!excludes && at < old.count && old.items[at].pid == pid)
+		if (!excludes && at < old.count && old.items[at].pid == pid &&
+		    (!old.items[at].parent || tk_id_listed(&ids, old.items[at].parent)))
 			TK_PUSH(outside->neighbours, old.items[at]);
 		else
 			TK_PUSH(outside->neighbours,
@@ -45,10 +46,22 @@ static bool is_followed(const struct tk_recorded_process *process)
 	return process->followed && process->followed->method != TK_METHOD_AWAITS_EXEC;
 }
 
+// Its children can be tied to it only while it is still recorded.
+static bool loses_parent(const struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		if (process->gone && is_followed(process) &&
+		    process->followed->method != TK_METHOD_PERF)
+			return true;
+	}
+	return false;
+}
+
 bool tk_census_list(struct tk_recording *recording)
 {
 	struct tk_outside *outside = recording->outside;
-	if (recording->now_ns < outside->census_due_ns)
+	if (recording->now_ns < outside->census_due_ns && !loses_parent(recording))
 		return false;
 	int64_t start_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID), period_ns = 0;
 	for (size_t i = 0; i < recording->processes.count; i++) {
@@ -59,6 +72,7 @@ bool tk_census_list(struct tk_recording *recording)
 		if (process->followed->method != TK_METHOD_PERF) {
 			tk_followed_read_clock(process);
 			period_ns = LEAST_PERIOD_NS;
+			outside->has_polled = true;
 		}
 		period_ns = period_ns ? period_ns : CHECK_PERIOD_NS;
 	}
@@ -118,8 +132,8 @@ static void add_child(struct tk_recording *recording, const struct tk_recorded_p
 {
 	struct tk_task task;
 	struct tk_schedstat counts;
-	if (!tk_task_read(pid, pid, &task) || task.ending || task.parent != parent->pid ||
-	    tk_has_agent(pid))
+	if (!tk_task_read(pid, pid, &task) || task.ending ||
+	    (task.parent != parent->pid && task.parent != getpid()) || tk_has_agent(pid))
 		return;
 	tk_remote_schedstat(&(struct tk_remote_thread){pid, -1, -1}, &counts);
 	int64_t age_ns = (int64_t)(counts.running_ns + counts.ready_ns) / TK_US * TK_US;
@@ -131,6 +145,20 @@ static void add_child(struct tk_recording *recording, const struct tk_recorded_p
 	tk_followed_start(recording, child, false);
 }
 
+// Under --wait-children, orphans become the recorder's, perhaps before they were seen. Its only
+// other children are the command, and a copy of itself.
+static uint32_t foster_parent(const struct tk_recording *recording, pid_t pid)
+{
+	struct tk_task own, orphan;
+	if (!tk_task_read(getpid(), getpid(), &own) || !tk_task_read(pid, pid, &orphan) ||
+	    !strcmp(own.name, orphan.name))
+		return UINT32_MAX;
+	for (size_t i = 0; i < recording->processes.count; i++)
+		if (is_followed(recording->processes.items[i]))
+			return (uint32_t)i;
+	return UINT32_MAX;
+}
+
 static void add_children(struct tk_recording *recording)
 {
 	TK_AUTO(map) struct tk_map recorded = {0};
@@ -140,6 +168,8 @@ static void add_children(struct tk_recording *recording)
 	for (size_t i = 0; i < outside->neighbours.count; i++) {
 		struct tk_neighbour *neighbour = &outside->neighbours.items[i];
 		uint32_t parent = tk_map_get(&recorded, (uint64_t)neighbour->parent);
+		if (neighbour->parent == getpid())
+			parent = foster_parent(recording, neighbour->pid);
 		if (parent == UINT32_MAX || !is_followed(recording->processes.items[parent]))
 			continue;
 		neighbour->parent = 0;

@@ -57,6 +57,7 @@ struct tk_outside {
 	struct tk_map traced_libraries;
 
 	TK_ARRAY(struct tk_neighbour) neighbours; // By id.
+	bool has_polled; // Some process had only the census to find its children.
 	int64_t listed_ns;
 	int64_t census_due_ns;
 };

@@ -15,15 +15,12 @@
 // An exec that has not happened by then has failed.
 #define EXEC_PATIENCE_NS (10 * TK_SECOND)
 #define NOTABLE_NS (20 * TK_MS)
-enum {
-	USUAL_STACK_BYTES = 32000
-};
 
 void tk_outside_create(struct tk_recording *recording, bool uses_ptrace, uint32_t stack_bytes)
 {
 	recording->outside = TK_NEW(struct tk_outside, 1);
 	recording->outside->uses_ptrace = uses_ptrace;
-	recording->outside->stack_bytes = stack_bytes ? stack_bytes / 8 * 8 : USUAL_STACK_BYTES;
+	recording->outside->stack_bytes = stack_bytes ? stack_bytes / 8 * 8 : TK_USUAL_STACK_BYTES;
 }
 
 void tk_outside_destroy(struct tk_recording *recording)
@@ -36,8 +33,14 @@ void tk_outside_destroy(struct tk_recording *recording)
 	    missed_ns > TK_MAX(outside->seen_cpu_ns / 10, NOTABLE_NS))
 		tk_profile_warn(recording->profile,
 				"from outside, time in the kernel shows as " TK_UNSAMPLED_NAME
-				"; for its stacks, record as root or set "
+				", as do very short threads; for the kernel's stacks, record as "
+				"root or set "
 				"kernel.perf_event_paranoid=1");
+	if (outside->has_polled)
+		tk_profile_warn(
+			recording->profile,
+			"without perf events or the agent, a child that lives for only some "
+			"milliseconds can be missed altogether");
 	tk_tracer_destroy(outside->tracer);
 	tk_perf_events_destroy(outside->events);
 	tk_kernel_frames_destroy(outside->kernel);

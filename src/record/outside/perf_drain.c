@@ -102,8 +102,15 @@ static void read_sample(struct drain *drain)
 static void read_switch(struct drain *drain)
 {
 	bool enters = !(drain->record.misc & PERF_RECORD_MISC_SWITCH_OUT);
-	if (enters)
-		drain->thread->outside.running_since_ns = 0;
+	struct tk_outside_thread *state = &drain->thread->outside;
+	int64_t now_ns = (int64_t)drain->record.time_ns;
+	if (enters) {
+		state->running_since_ns = 0;
+		state->ready_ns +=
+			state->ready_since_ns ? TK_MAX(now_ns - state->ready_since_ns, 0) : 0;
+	}
+	state->ready_since_ns =
+		drain->record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? now_ns : 0;
 	count_time(drain, enters);
 }
 
@@ -202,6 +209,7 @@ static void read_fork(struct drain *drain)
 	struct tk_recorded_thread *thread =
 		tk_thread_begin(recording, process, tid, name, drain->time_ns, 0);
 	thread->outside.checked_ns = drain->time_ns;
+	thread->outside.ready_since_ns = (int64_t)drain->record.time_ns;
 }
 
 // Any kind of record may have been among them.
@@ -213,8 +221,10 @@ static void read_loss(struct tk_recording *recording, struct tk_cursor in)
 	recording->outside->lost_records = true;
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
-		for (size_t k = 0; k < process->threads.count; k++)
-			process->threads.items[k]->outside.running_since_ns = 0;
+		for (size_t k = 0; k < process->threads.count; k++) {
+			struct tk_outside_thread *state = &process->threads.items[k]->outside;
+			state->running_since_ns = state->ready_since_ns = 0;
+		}
 	}
 }
 

@@ -6,6 +6,10 @@
 
 #include "record/outside/perf_rings.h"
 
+enum {
+	TK_USUAL_STACK_BYTES = 32000
+};
+
 // On failure it gives NULL, with errno as from tk_perf_rings_create().
 struct tk_perf_events *tk_perf_events_create(int64_t period_ns, uint32_t stack_bytes);
 void tk_perf_events_destroy(struct tk_perf_events *events);

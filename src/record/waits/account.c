@@ -379,7 +379,7 @@ void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cp
 	struct tk_look end = *tk_account_last_look(account);
 	end.after_stall = end.time_ns < stall_end_ns;
 	end.time_ns = TK_MAX(end_ns, end.time_ns);
-	end.ready_ns = TK_MIN(end.ready_ns, off_cpu_ns);
+	end.ready_ns = TK_MIN(TK_MAX(end.ready_ns, account->least_ready_ns), off_cpu_ns);
 	end.asleep_ns = off_cpu_ns - end.ready_ns;
 	end.turns += 1 + (end.after_stall && account->sleeps > account->sleeps_explained);
 	end.wait = TK_NO_STACK;

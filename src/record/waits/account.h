@@ -42,8 +42,9 @@ struct tk_account {
 	TK_ARRAY(struct tk_look) looks; // The first is settled.
 	TK_ARRAY(struct tk_timed_calls) calls;
 	// The caller sets these before it settles.
-	tk_stack_id unsampled; // For time that no look explains.
-	uint64_t sleeps;       // How often the thread has given up the CPU of its own accord.
+	tk_stack_id unsampled;  // For time that no look explains.
+	uint64_t sleeps;        // How often the thread has given up the CPU of its own accord.
+	int64_t least_ready_ns; // What is known of its whole life, beside the looks. For the close.
 	// The caller takes these after it settles.
 	TK_ARRAY(struct tk_weighed_sample) samples;
 	int64_t blind_ns; // Time asleep that is unsampled because the recorder was held up.

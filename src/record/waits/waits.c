@@ -116,6 +116,7 @@ void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thre
 	if (!watched->knows_sleeps && !tk_look_count_sleeps(thread) && watched->looked_ns < 0)
 		watched->account.sleeps = UINT64_MAX;
 	prepare(recording, thread);
+	watched->account.least_ready_ns = thread->outside.ready_ns / TK_US * TK_US;
 	tk_account_close(&watched->account, row->end_ns,
 			 row->end_ns - row->start_ns - thread->ledger.charged_ns,
 			 recording->waits->stall_end_ns);
