@@ -1,0 +1,3 @@
+add_executable(bench_waits_sleepers sleepers.c)
+target_link_libraries(bench_waits_sleepers Threads::Threads)
+tk_no_sanitize(bench_waits_sleepers)
