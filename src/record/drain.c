@@ -7,6 +7,11 @@
 #include "record/waits/calls.h"
 #include "record/waits/waits.h"
 
+enum {
+	FEW_SLOTS = 64,
+	ROUNDS_PER_QUIET_READ = 16,
+};
+
 // What one slot's records are read with.
 struct drain {
 	struct tk_recording *recording;
@@ -102,6 +107,7 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 	if (boundary->record.kind == TK_RECORD_THREAD_END)
 		return;
 
+	slot->used_ns = recording->now_ns;
 	slot->frames.count = slot->stacks.count = 0;
 	if (boundary->tid == process->own_pid && drain->image->heir) {
 		slot->thread = TK_TAKE(drain->image->heir);
@@ -249,21 +255,54 @@ static void apply_renames(struct tk_recording *recording, struct tk_image *image
 			image->renames.count * sizeof *image->renames.items);
 }
 
-void tk_drain_image(struct tk_recording *recording, struct tk_image *image)
+static void note_use(const struct tk_recording *recording, struct tk_slot_reader *slot)
 {
+	if (slot->thread)
+		slot->used_ns = tk_waits_last_ran_ns(recording, slot->thread);
+}
+
+// Each slot is on a page of its own, so of a great many, those that have long been quiet take
+// turns.
+static bool can_wait(const struct tk_recording *recording, const struct tk_image *image, size_t at)
+{
+	return image->slots.count > FEW_SLOTS && at < image->slots_read &&
+	       (at + image->rounds) % ROUNDS_PER_QUIET_READ &&
+	       recording->now_ns - image->slots.items[at].used_ns > TK_LIVELY_NS;
+}
+
+static void drain_slots(struct tk_recording *recording, struct tk_image *image, bool all)
+{
+	// What has come early is waiting for a record in some other slot.
+	all |= image->renames.count || image->annotations.early_ends.count ||
+	       image->annotations.early_names.count;
+	image->rounds++;
 	size_t older_renames = image->renames.count;
 	uint64_t older_samples = recording->samples;
 	tk_image_find_slots(image);
-	for (size_t i = 0; i < image->slots.count; i++)
-		drain_slot(&(struct drain){recording, image, &image->slots.items[i]});
+	bool some_woke = tk_waits_take_wakings(image->process);
+	for (size_t i = 0; i < image->slots.count; i++) {
+		struct tk_slot_reader *slot = &image->slots.items[i];
+		if (some_woke)
+			note_use(recording, slot);
+		if (!all && can_wait(recording, image, i))
+			continue;
+		drain_slot(&(struct drain){recording, image, slot});
+		note_use(recording, slot);
+	}
+	image->slots_read = image->slots.count;
 	apply_renames(recording, image, older_renames);
 	tk_annotations_end_round(recording, image);
 	tk_jvm_end_round(recording, image, recording->samples - older_samples);
 }
 
+void tk_drain_image(struct tk_recording *recording, struct tk_image *image)
+{
+	drain_slots(recording, image, false);
+}
+
 void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *image)
 {
-	tk_drain_image(recording, image);
+	drain_slots(recording, image, true);
 	apply_renames(recording, image, image->renames.count);
 	for (size_t i = 0; i < image->slots.count; i++) {
 		struct tk_slot_reader *slot = &image->slots.items[i];

@@ -18,7 +18,8 @@ struct tk_slot_reader {
 	TK_ARRAY(tk_frame_id) frames;
 	TK_ARRAY(tk_stack_id) stacks;
 	bool truncated;
-	bool adopted; // Its thread may end without a word.
+	int64_t used_ns; // When a thread in it was last seen to run.
+	bool adopted;    // Its thread may end without a word.
 };
 
 struct tk_image {
@@ -35,6 +36,8 @@ struct tk_image {
 
 	uint64_t slots_known[TK_MAX_SLOTS / 64];
 	TK_ARRAY(struct tk_slot_reader) slots;
+	size_t slots_read; // How many of those have been drained before.
+	size_t rounds;
 	TK_ARRAY(struct tk_rename_record)
 	renames; // Those whose thread's start may not be read yet.
 	tk_record_copy sample_copy;

@@ -371,13 +371,13 @@ void tk_account_settle(struct tk_account *account, int64_t until_ns)
 }
 
 void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns,
-		      int64_t stall_end_ns)
+		      struct tk_stall stall)
 {
 	split_wait(account, end_ns - TK_US);
 	while (account->looks.count > 1 && tk_account_last_look(account)->time_ns >= end_ns)
 		account->looks.count--;
 	struct tk_look end = *tk_account_last_look(account);
-	end.after_stall = end.time_ns < stall_end_ns;
+	end.after_stall = tk_stall_fills(stall, end.time_ns, end_ns);
 	end.time_ns = TK_MAX(end_ns, end.time_ns);
 	end.ready_ns = TK_MIN(TK_MAX(end.ready_ns, account->least_ready_ns), off_cpu_ns);
 	end.asleep_ns = off_cpu_ns - end.ready_ns;

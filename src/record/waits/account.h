@@ -32,6 +32,19 @@ struct tk_timed_calls {
 
 #define TK_STILL_IN_CALL INT64_MAX
 
+// The last time that the recorder was held up.
+struct tk_stall {
+	int64_t start_ns;
+	int64_t end_ns;
+};
+
+// Whether it took most of the time between two looks.
+TK_INLINE bool tk_stall_fills(struct tk_stall stall, int64_t from_ns, int64_t to_ns)
+{
+	return 2 * (TK_MIN(stall.end_ns, to_ns) - TK_MAX(stall.start_ns, from_ns)) >
+	       to_ns - from_ns;
+}
+
 struct tk_weighed_sample {
 	struct tk_sample sample;
 	int64_t weight_ns;
@@ -71,6 +84,5 @@ TK_INLINE struct tk_look *tk_account_last_look(const struct tk_account *account)
 void tk_account_settle(struct tk_account *account, int64_t until_ns);
 
 // Makes samples of all the time up to `end_ns`, of which `off_cpu_ns` was spent off the CPU.
-// `stall_end_ns` is when the recorder last came back from being held up.
 void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cpu_ns,
-		      int64_t stall_end_ns);
+		      struct tk_stall stall);

@@ -197,8 +197,9 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 	struct tk_look look = {
 		.wait = TK_NO_STACK,
 		.ran = TK_NO_STACK,
-		.after_stall = tk_account_last_look(&watched->account)->time_ns <
-			       recording->waits->stall_end_ns,
+		.after_stall = tk_stall_fills(recording->waits->stall,
+					      tk_account_last_look(&watched->account)->time_ns,
+					      recording->now_ns),
 	};
 	enum tk_remote_state state = find_wait(recording, thread, &counts, &look);
 	look.time_ns = watched->looked_ns = watched->changed_ns =
@@ -214,6 +215,7 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 	set_amounts(recording, thread, &counts, &look);
 	tk_account_add_look(&watched->account, look);
 	watched->counts = counts;
+	watched->waiting = look.wait.i != TK_NONE;
 	watched->ran_since_flush = true;
 	return before.turns ? (int64_t)(counts.running_ns - before.running_ns) : 0;
 }

@@ -13,8 +13,6 @@
 #define LONGEST_PAUSE_NS (10 * TK_MS)
 // Rounds that are further apart than this were held up.
 #define STALL_NS (400 * TK_MS)
-// A thread is lively for this long after it was seen in a wait that only looks can time.
-#define LIVELY_NS (200 * TK_MS)
 // What may be spent at once, and so what a short recording can have on top.
 #define BURST_NS (40 * TK_MS)
 #define TURN_NS (300 * TK_US)
@@ -24,7 +22,7 @@
 
 enum {
 	// Each allowance earns these shares of the time that passes and of the threads' CPU time.
-	TIME_DIVISOR = 125,
+	TIME_DIVISOR = 160,
 	CPU_DIVISOR = 200,
 	// A wait's end may be misplaced by this share of its length.
 	WAIT_DIVISOR = 64,
@@ -57,15 +55,10 @@ static void pay(struct round *round, struct tk_allowance *allowance)
 	round->cpu_ns = cpu_ns;
 }
 
-static bool was_waiting(const struct tk_watched_thread *watched)
-{
-	return tk_account_last_look(&watched->account)->wait.i != TK_NONE;
-}
-
 static bool is_busy(const struct tk_recorded_thread *thread)
 {
 	return thread->tid == thread->process->pid ||
-	       thread->watched->recent_cpu_ns > BUSY_CPU_NS || !was_waiting(thread->watched);
+	       thread->watched->recent_cpu_ns > BUSY_CPU_NS || !thread->watched->waiting;
 }
 
 static int64_t pause_for(const struct tk_recording *recording,
@@ -74,7 +67,7 @@ static int64_t pause_for(const struct tk_recording *recording,
 	int64_t least_ns = TK_MAX(recording->profile->interval_ns, TK_MS);
 	int64_t most_ns = TK_MAX(least_ns, LONGEST_PAUSE_NS);
 	int64_t age_ns = recording->now_ns - watched->changed_ns;
-	if (watched->gone || watched->changed_ns - watched->untimed_wait_ns > LIVELY_NS)
+	if (watched->gone || watched->changed_ns - watched->untimed_wait_ns > TK_LIVELY_NS)
 		return most_ns;
 	return TK_MIN(TK_MAX(age_ns / WAIT_DIVISOR, least_ns), most_ns);
 }
@@ -83,7 +76,10 @@ static int64_t pause_for(const struct tk_recording *recording,
 static int64_t look(struct round *round, struct tk_recorded_thread *thread)
 {
 	struct tk_waits *waits = round->recording->waits;
+	int64_t changed_ns = thread->watched->changed_ns;
 	int64_t used_ns = tk_look_at(round->recording, thread);
+	thread->process->watched->some_woke |=
+		thread->watched->gone || thread->watched->changed_ns - changed_ns > TK_LIVELY_NS;
 	thread->watched->recent_cpu_ns += used_ns;
 	waits->busy.left_ns += used_ns / CPU_DIVISOR;
 	waits->resting.left_ns += used_ns / CPU_DIVISOR;
@@ -98,37 +94,32 @@ static int64_t look(struct round *round, struct tk_recorded_thread *thread)
 
 static void look_at_new_threads(struct round *round, struct tk_recorded_process *process)
 {
-	bool found = false;
 	FOR_EACH_THREAD(process, thread)
 	{
-		if (thread->watched->looked_ns >= 0 || thread->watched->gone)
-			continue;
-		look(round, thread);
-		found = true;
+		if (thread->watched->looked_ns < 0 && !thread->watched->gone)
+			look(round, thread);
 	}
-	if (found)
-		pay(round, NULL);
 }
 
-// Returns what the process's clock has beyond those of its threads.
-static int64_t look_at_busy_threads(struct round *round, struct tk_recorded_process *process,
-				    bool affordable)
+static void list_busy_threads(struct tk_recorded_process *process)
 {
-	struct tk_recording *recording = round->recording;
-	// It is read first, so a thread that runs meanwhile can only make the answer smaller.
-	int64_t others_ns = affordable && process->watched->clock
-				    ? tk_read_clock_ns(process->watched->clock)
-				    : 0;
+	process->watched->busy.count = 0;
 	FOR_EACH_THREAD(process, thread)
 	{
-		struct tk_watched_thread *watched = thread->watched;
-		if (affordable && !watched->gone && is_busy(thread) &&
-		    watched->looked_ns < recording->now_ns)
-			look(round, thread);
-		others_ns -= (int64_t)watched->counts.running_ns;
-		round->pause_ns = TK_MIN(round->pause_ns, pause_for(recording, watched));
+		if (!thread->watched->gone && is_busy(thread))
+			TK_PUSH(process->watched->busy, thread);
 	}
-	return others_ns;
+}
+
+static void look_at_busy_threads(struct round *round, struct tk_recorded_process *process)
+{
+	struct tk_recording *recording = round->recording;
+	for (size_t i = 0; i < process->watched->busy.count; i++) {
+		struct tk_recorded_thread *thread = process->watched->busy.items[i];
+		if (!thread->watched->gone && thread->watched->looked_ns < recording->now_ns)
+			look(round, thread);
+		round->pause_ns = TK_MIN(round->pause_ns, pause_for(recording, thread->watched));
+	}
 }
 
 // Those that ran lately come first, and the rest are spared if these account for all the time.
@@ -137,7 +128,7 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 {
 	struct tk_watched_process *watched = process->watched;
 	int64_t now_ns = round->recording->now_ns;
-	for (int64_t age_ns = LIVELY_NS;; age_ns *= 8) {
+	for (int64_t age_ns = TK_LIVELY_NS;; age_ns *= 8) {
 		bool some_left = false;
 		FOR_EACH_THREAD(process, thread)
 		{
@@ -154,6 +145,51 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 			break;
 	}
 	watched->others_ns = TK_MAX(watched->others_ns, others_ns);
+}
+
+// `clock_ns` was read before the busy threads were looked at, so one that ran meanwhile can only
+// make the others' time seem less.
+static void check_on_the_rest(struct round *round, struct tk_recorded_process *process,
+			      int64_t clock_ns)
+{
+	struct tk_watched_process *watched = process->watched;
+	int64_t others_ns = clock_ns;
+	FOR_EACH_THREAD(process, thread)
+	{
+		others_ns -= (int64_t)thread->watched->counts.running_ns;
+		round->pause_ns =
+			TK_MIN(round->pause_ns, pause_for(round->recording, thread->watched));
+	}
+	if (!watched->clock || others_ns > watched->others_ns)
+		look_at_resting_threads(round, process, others_ns);
+	watched->quiet_ns = round->recording->now_ns;
+	list_busy_threads(process);
+}
+
+static void look_at_process(struct round *round, struct tk_recorded_process *process, bool busy,
+			    bool resting)
+{
+	struct tk_waits *waits = round->recording->waits;
+	struct tk_watched_process *watched = process->watched;
+	if (watched->threads_changed) {
+		watched->threads_changed = false;
+		look_at_new_threads(round, process);
+		list_busy_threads(process);
+		pay(round, NULL);
+	}
+	int64_t clock_ns = 0;
+	if (resting && watched->clock) {
+		clock_ns = tk_read_clock_ns(watched->clock);
+		pay(round, &waits->resting);
+	}
+	if (busy) {
+		look_at_busy_threads(round, process);
+		pay(round, &waits->busy);
+	}
+	if (resting) {
+		check_on_the_rest(round, process, clock_ns);
+		pay(round, &waits->resting);
+	}
 }
 
 // From Linux 6.12, a thread that asks for short turns on the CPU gets them sooner, though no more
@@ -180,7 +216,7 @@ static void note_round(struct tk_recording *recording)
 	if (!waits->round_ns)
 		ask_for_prompt_turns();
 	if (recording->now_ns - waits->round_ns > STALL_NS)
-		waits->stall_end_ns = recording->now_ns;
+		waits->stall = (struct tk_stall){waits->round_ns, recording->now_ns};
 	waits->round_ns = recording->now_ns;
 }
 
@@ -196,23 +232,9 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 		can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
 	bool resting = busy && can_afford(&round, &waits->resting);
 
-	for (size_t i = 0; i < recording->processes.count; i++) {
-		struct tk_recorded_process *process = recording->processes.items[i];
-		if (!process->watched)
-			continue;
-		look_at_new_threads(&round, process);
-		int64_t others_ns = look_at_busy_threads(&round, process, busy);
-		if (!busy)
-			continue;
-		pay(&round, &waits->busy);
-		bool quiet = process->watched->clock && others_ns <= process->watched->others_ns;
-		if (!quiet && resting) {
-			look_at_resting_threads(&round, process, others_ns);
-			pay(&round, &waits->resting);
-		}
-		if (quiet || resting)
-			process->watched->quiet_ns = recording->now_ns;
-	}
+	for (size_t i = 0; i < recording->processes.count; i++)
+		if (recording->processes.items[i]->watched)
+			look_at_process(&round, recording->processes.items[i], busy, resting);
 
 	if (busy && round.pause_ns < LONGEST_PAUSE_NS)
 		waits->busy.left_ns -= WAKE_UP_COST_NS;
@@ -224,4 +246,19 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 int64_t tk_waits_due_ns(const struct tk_recording *recording)
 {
 	return recording->waits->due_ns;
+}
+
+int64_t tk_waits_last_ran_ns(const struct tk_recording *recording,
+			     const struct tk_recorded_thread *thread)
+{
+	const struct tk_watched_thread *watched = thread->watched;
+	return watched->waiting && !watched->gone ? watched->changed_ns : recording->now_ns;
+}
+
+bool tk_waits_take_wakings(struct tk_recorded_process *process)
+{
+	bool some_woke = process->watched && process->watched->some_woke;
+	if (some_woke)
+		process->watched->some_woke = false;
+	return some_woke;
 }

@@ -35,6 +35,7 @@ void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_th
 	}
 	// Its time so far was taken for that of threads that have ended.
 	process->watched->others_ns = INT64_MIN;
+	process->watched->threads_changed = true;
 	recording->waits->due_ns = TK_MIN(recording->waits->due_ns, recording->now_ns);
 
 	int64_t start_ns = tk_thread_row(recording, thread)->start_ns;
@@ -119,20 +120,31 @@ void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thre
 	watched->account.least_ready_ns = thread->outside.ready_ns / TK_US * TK_US;
 	tk_account_close(&watched->account, row->end_ns,
 			 row->end_ns - row->start_ns - thread->ledger.charged_ns,
-			 recording->waits->stall_end_ns);
+			 recording->waits->stall);
 	hand_over(recording, thread, row->end_ns);
 
 	tk_call_sites_release(&watched->sites);
 	tk_look_close_files(recording->waits, watched);
 	tk_account_release(&watched->account);
+	thread->process->watched->threads_changed = true;
 	free(TK_TAKE(thread->watched));
 }
 
 void tk_waits_end_process(struct tk_recorded_process *process)
 {
-	if (process->watched)
-		tk_address_space_destroy(process->watched->space);
+	if (!process->watched)
+		return;
+	tk_address_space_destroy(process->watched->space);
+	free(process->watched->busy.items);
 	free(TK_TAKE(process->watched));
+}
+
+static bool was_seen_running(const struct tk_account *account)
+{
+	for (size_t i = 1; i < account->looks.count; i++)
+		if (account->looks.items[i].wait.i == TK_NONE)
+			return true;
+	return false;
 }
 
 void tk_waits_flush(struct tk_recording *recording, int64_t held_ns)
@@ -142,13 +154,15 @@ void tk_waits_flush(struct tk_recording *recording, int64_t held_ns)
 		for (size_t k = 0; k < process->threads.count; k++) {
 			struct tk_recorded_thread *thread = process->threads.items[k];
 			struct tk_watched_thread *watched = thread->watched;
-			if (watched->ran_since_flush)
+			// Otherwise each stretch of its time has a wait to explain it.
+			if (watched->ran_since_flush &&
+			    (watched->account.calls.count || was_seen_running(&watched->account)))
 				tk_look_count_sleeps(thread);
 			watched->ran_since_flush = false;
 			watched->recent_cpu_ns /= 2;
 			prepare(recording, thread);
 			tk_account_settle(&watched->account, recording->now_ns - held_ns);
-			hand_over(recording, thread, recording->now_ns);
+			hand_over(recording, thread, recording->now_ns - held_ns);
 		}
 	}
 }

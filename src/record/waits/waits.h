@@ -38,3 +38,11 @@ bool tk_waits_has_run(const struct tk_recorded_thread *thread);
 
 // See record/renewal.h.
 void tk_waits_carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry);
+
+// A thread that has not been seen to run for this long is left alone until it is.
+#define TK_LIVELY_NS INT64_C(200000000)
+
+int64_t tk_waits_last_ran_ns(const struct tk_recording *recording,
+			     const struct tk_recorded_thread *thread);
+// Whether such a thread of the process has been seen to run since the last call.
+bool tk_waits_take_wakings(struct tk_recorded_process *process);

@@ -17,7 +17,7 @@ struct tk_waits {
 	struct tk_allowance resting; // For the others.
 	int64_t due_ns;              // When the next look is wanted.
 	int64_t round_ns;            // When the last round was.
-	int64_t stall_end_ns;        // When the recorder last came back from being held up.
+	struct tk_stall stall;
 	int64_t jank_ns;
 	size_t files_open;
 };
@@ -28,7 +28,10 @@ struct tk_watched_process {
 	// What that clock has beyond the clocks of the threads that are watched: the time of those
 	// that have ended. While it stays so, none of the threads that were waiting has run.
 	int64_t others_ns;
-	int64_t quiet_ns; // When that was last seen.
+	int64_t quiet_ns;                           // When that was last seen.
+	TK_ARRAY(struct tk_recorded_thread *) busy; // Not to be used while `threads_changed`.
+	bool threads_changed;
+	bool some_woke;
 	bool told_hidden;
 };
 
@@ -46,6 +49,7 @@ struct tk_watched_thread {
 	int64_t untimed_wait_ns;    // When it was last seen in a wait that the agent does not time.
 	int64_t recent_cpu_ns;      // Halved at each flush.
 	bool in_seen_call;          // Its last look found it in a poll that no agent has timed.
+	bool waiting;               // At the last look.
 	bool ran_since_flush;
 	bool knows_sleeps; // Its account has the final count.
 	bool gone;
