@@ -20,6 +20,7 @@
 enum {
 	// A thread that is not yet known may create another meanwhile.
 	MOST_ROUNDS = 8,
+	FIRST_PAUSE_NS = 250 * 1000,
 	PATIENCE_NS = 1000 * 1000 * 1000,
 };
 
@@ -175,7 +176,11 @@ static void adopt_all(void)
 {
 	uint32_t missed = 0;
 	bool found = true;
-	for (int round = 0; found && round < MOST_ROUNDS; round++) {
+	for (int round = 0; (found || missed) && round < MOST_ROUNDS; round++) {
+		// A thread that has yet to run looks like one that libc did not make.
+		if (missed)
+			tk_syscall(SYS_nanosleep,
+				   &(struct timespec){.tv_nsec = FIRST_PAUSE_NS << round}, NULL);
 		struct tasks tasks = list_tasks();
 		if (!tasks.items)
 			return;
