@@ -1,11 +1,12 @@
 """Fixtures that record from outside, and what the tests of that share."""
 
 import os
+import shutil
 import signal
 
 import pytest
 
-from recording import Recorder
+from recording import BUILD, Recorder
 
 
 class Outside(Recorder):
@@ -18,9 +19,15 @@ class Outside(Recorder):
         super().__init__(prefix, folder, "inside" if sampler == "outside" else "tick")
         self.sampler = sampler
         self.options = ["--sampler", sampler] if sampler else []
+        self.before_command = []
+        if sampler != "outside":
+            gate = BUILD / "tests" / "programs" / "outside" / "without_agent"
+            self.before_command = [shutil.copy(gate, folder)]
 
     def launch(self, *command, options=(), **popen):
-        return super().launch(*command, options=[*self.options, *options], **popen)
+        return super().launch(
+            *self.before_command, *command, options=[*self.options, *options], **popen
+        )
 
     def attach(self, pid, *options, **popen):
         """Returns tokay's process once it is recording."""

@@ -1,5 +1,6 @@
 """Each process gets the sampler that suits it, and one that cannot be sampled is named."""
 
+import json
 import os
 import shutil
 
@@ -53,6 +54,7 @@ def test_h15_a_script_of_odd_programs(auto, program, build_program):
 
 @pytest.mark.parametrize("kind", ["static", "musl"])
 def test_h15_with_perf_events_denied(denied, build_program, kind):
+    denied.before_command = []
     run = denied("sh", "-c", f"{build_kind(build_program, kind)} odd; true")
     assert samplers_of(run) == {"-c": "tick", "odd": ""}
     assert f"{kind} has waits and CPU totals" in run.warnings
@@ -65,6 +67,7 @@ def test_h15_with_perf_events_denied(denied, build_program, kind):
 
 def test_ptrace_is_only_for_programs_without_the_agent(by_ptrace, program, build_program):
     static = build_kind(build_program, "static")
+    by_ptrace.before_command = []
     run = by_ptrace(
         program("outside/relay"), "usual", "spawn", static, "odd", "fork", static, "child"
     )
@@ -177,3 +180,10 @@ def test_t3_without_the_privilege_kernel_time_is_counted_and_told(by_perf, progr
         assert "time in the kernel shows as (unsampled)" in run.warnings
     else:
         assert run.total_ms("read_zeros") > 0.9 * run.said["cpu"]
+
+
+def test_doctor_says_what_such_programs_get(record):
+    checks = json.loads(record.bare(record.tokay, "doctor", "--json").stdout)["checks"]
+    (check,) = (check for check in checks if "static" in check["name"])
+    assert check["ok"] == (record.sampler == "inside")
+    assert check["ok"] or "--sampler ptrace" in check["advice"]

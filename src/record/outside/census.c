@@ -46,13 +46,17 @@ static bool is_followed(const struct tk_recorded_process *process)
 	return process->followed && process->followed->method != TK_METHOD_AWAITS_EXEC;
 }
 
+static bool is_polled(const struct tk_recorded_process *process)
+{
+	return is_followed(process) && process->followed->method != TK_METHOD_PERF;
+}
+
 // Its children can be tied to it only while it is still recorded.
 static bool loses_parent(const struct tk_recording *recording)
 {
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
-		if (process->gone && is_followed(process) &&
-		    process->followed->method != TK_METHOD_PERF)
+		if (process->gone && is_polled(process))
 			return true;
 	}
 	return false;
@@ -149,12 +153,10 @@ static void add_child(struct tk_recording *recording, const struct tk_recorded_p
 // other children are the command, and a copy of itself.
 static uint32_t foster_parent(const struct tk_recording *recording, pid_t pid)
 {
-	struct tk_task own, orphan;
-	if (!tk_task_read(getpid(), getpid(), &own) || !tk_task_read(pid, pid, &orphan) ||
-	    !strcmp(own.name, orphan.name))
+	if (tk_runs_own_program(pid))
 		return UINT32_MAX;
 	for (size_t i = 0; i < recording->processes.count; i++)
-		if (is_followed(recording->processes.items[i]))
+		if (is_polled(recording->processes.items[i]))
 			return (uint32_t)i;
 	return UINT32_MAX;
 }

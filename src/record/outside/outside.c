@@ -176,7 +176,7 @@ static void add_unseen_threads(struct tk_recording *recording, struct tk_recorde
 {
 	struct tk_profile *profile = recording->profile;
 	int64_t unseen_ns = tk_followed_read_clock(process) / TK_US * TK_US;
-	if (unseen_ns < NOTABLE_NS)
+	if (unseen_ns < recording->tick_ns)
 		return;
 	int64_t start_ns = tk_process_row(recording, process)->start_ns;
 	struct tk_recorded_thread stand_in = {

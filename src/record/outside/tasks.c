@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "record/threads.h"
@@ -127,6 +128,15 @@ bool tk_read_command(pid_t pid, struct tk_message *message)
 	argv[count] = NULL;
 	tk_message_set_command(message, argv);
 	return count;
+}
+
+bool tk_runs_own_program(pid_t pid)
+{
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/exe", pid);
+	struct stat own, other;
+	return !stat("/proc/self/exe", &own) && !stat(path, &other) && own.st_dev == other.st_dev &&
+	       own.st_ino == other.st_ino;
 }
 
 bool tk_has_agent(pid_t pid)

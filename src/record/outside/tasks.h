@@ -35,5 +35,8 @@ pid_t tk_find_child(pid_t parent, pid_t own_pid);
 // Sets `message->command`. False if the process is gone, or in the middle of exec.
 bool tk_read_command(pid_t pid, struct tk_message *message);
 
+// Whether it runs the same file as the recorder.
+bool tk_runs_own_program(pid_t pid);
+
 // Whether it has the memory that an agent shares with a recorder.
 bool tk_has_agent(pid_t pid);
