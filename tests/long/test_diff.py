@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-RUNS = 8
+RUNS = 6
 
 
 def recordings(record, path, gain, name):

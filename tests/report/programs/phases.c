@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 {
 	REQUIRE(argc == 2);
 	long gain = strtol(argv[1], NULL, 10);
-	while (cpu_ms() < 4000) {
+	while (cpu_ms() < 8000) {
 		parse(10 + gain);
 		layout(45);
 		paint(30);
