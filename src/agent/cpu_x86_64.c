@@ -1,6 +1,8 @@
 // Signal frames on x86-64.
 #include "agent/cpu.h"
 
+#if defined(__x86_64__)
+
 #include <string.h>
 
 enum {
@@ -67,3 +69,5 @@ void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_han
 			 : "rax", "memory");
 	__builtin_unreachable();
 }
+
+#endif

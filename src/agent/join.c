@@ -123,7 +123,6 @@ struct tk_agent_thread *tk_join_now(void)
 	tk_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
 	if (lock_if_own(thread)) {
 		ucontext_t context;
-		memset(context.uc_mcontext.gregs, 0, sizeof context.uc_mcontext.gregs);
 		tk_context_here(&context);
 		stack_t ours = agent_stack(thread);
 		bool has_stack = thread->joined ||

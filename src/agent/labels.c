@@ -165,7 +165,6 @@ const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t ca
 	struct tk_label_room *room = &thread->labels.memory->for_markers;
 	uint64_t *codes = thread->labels.memory->marker_codes;
 	ucontext_t context;
-	memset(context.uc_mcontext.gregs, 0, sizeof context.uc_mcontext.gregs);
 	tk_context_here(&context);
 	uint32_t all = tk_stack_walk(thread, &context, codes, room->sps, MOST_FRAMES, whole);
 	uint32_t own = 0;

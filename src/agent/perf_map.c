@@ -167,9 +167,11 @@ int tk_perf_map_decoy(void)
 FILE *tk_perf_map_open(int fd, const struct tk_perf_map_watcher *watcher)
 {
 	cookie_io_functions_t functions = {.write = write_lines, .close = close_map};
-	FILE *stream = map.stream ? NULL : fopencookie(NULL, "w", functions);
+	FILE *stream = fopencookie(NULL, "w", functions);
 	if (!stream)
 		return NULL;
+	if (map.stream && map.fd >= 0)
+		close(map.fd);
 	map.stream = stream;
 	map.fd = fd;
 	map.watcher = *watcher;

@@ -24,7 +24,7 @@ struct tk_perf_map_watcher {
 };
 
 // A stream for the runtime to write to, or NULL. Unless `fd` is -1, it takes that too, and writes
-// all there as well. There is one at a time.
+// all there as well. It takes the place of an earlier one, which Python just abandons.
 FILE *tk_perf_map_open(int fd, const struct tk_perf_map_watcher *watcher);
 
 // From now on, lines also go to the real file.

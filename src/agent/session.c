@@ -34,6 +34,8 @@ static bool map_gate(void)
 {
 	if (tk_session.recording != &never_recording)
 		return true;
+	if (getauxval(AT_PAGESZ) != TK_PAGE_BYTES)
+		return false;
 	void *page = mmap(NULL, TK_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			  -1, 0);
 	if (page == MAP_FAILED || madvise(page, TK_PAGE_BYTES, MADV_WIPEONFORK))
@@ -153,7 +155,8 @@ static bool send_hello(const int fds[TK_FD_COUNT])
 		tk_syscall(SYS_getcwd, message.path, sizeof message.path);
 	} else {
 		message.obstacle = TK_OBSTACLE_NO_RESOURCES;
-		tk_syscall(SYS_readlink, "/proc/self/exe", message.path, sizeof message.path - 1);
+		tk_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", message.path,
+			   sizeof message.path - 1);
 	}
 	return tk_message_send(&tk_session.settings, &message, fds);
 }

@@ -270,7 +270,6 @@ void tk_thread_note_entry(const void *function)
 	if (!thread || !tk_recording())
 		return;
 	ucontext_t context;
-	memset(context.uc_mcontext.gregs, 0, sizeof context.uc_mcontext.gregs);
 	tk_context_here(&context);
 	bool whole;
 	uint32_t callers = tk_stack_walk(thread, &context, thread->entry + 1, NULL,

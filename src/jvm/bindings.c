@@ -76,7 +76,6 @@ static uint64_t place_of_caller(void)
 		DEPTH
 	};
 	ucontext_t context;
-	memset(context.uc_mcontext.gregs, 0, sizeof context.uc_mcontext.gregs);
 	tk_context_here(&context);
 	uint64_t codes[DEPTH], sps[DEPTH];
 	bool whole;

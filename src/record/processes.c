@@ -26,7 +26,8 @@ static const char *obstacle_reason(uint32_t obstacle)
 	static const char *const reasons[TK_OBSTACLE_COUNT] = {
 		[TK_OBSTACLE_UNREADABLE] = "its file cannot be read",
 		[TK_OBSTACLE_STATIC] = "it is statically linked",
-		[TK_OBSTACLE_OTHER_CPU] = "it is not an x86-64 program",
+		[TK_OBSTACLE_OTHER_CPU] = "it is for another kind of processor, or 32-bit",
+		[TK_OBSTACLE_LARGE_PAGES] = "the kernel's pages are larger than 4 KB",
 		[TK_OBSTACLE_OTHER_LIBC] = "it does not use glibc 2.35 or later",
 		[TK_OBSTACLE_PRIVILEGED] = "it gains privileges when it starts",
 		[TK_OBSTACLE_GO] = "it is a Go program, whose runtime keeps signals to itself",

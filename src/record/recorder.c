@@ -13,6 +13,7 @@
 #include "record/clock.h"
 #include "record/fate.h"
 #include "record/jvm_attach.h"
+#include "record/outside/cpu.h"
 #include "record/outside/outside.h"
 #include "record/outside/tasks.h"
 #include "record/processes.h"
@@ -102,6 +103,9 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	tk_waits_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
 	if (options->threads)
 		TK_TRY(tk_thread_filter_create(options->threads, &recording->thread_filter));
+	if (options->sampler == TK_SAMPLER_PTRACE && !tk_cpu_can_undo_stops())
+		return tk_error("there is no ptrace sampler on this processor, where it could not "
+				"undo the EINTR that it causes");
 	tk_outside_create(recording, options->sampler == TK_SAMPLER_PTRACE,
 			  (uint32_t)options->stack_bytes);
 	describe(recording->profile, options);

@@ -25,6 +25,8 @@ enum {
 	CFA_VAL_OFFSET,
 	CFA_VAL_OFFSET_SF,
 	CFA_VAL_EXPRESSION,
+	CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
+	CFA_AARCH64_NEGATE_RA_STATE,
 	CFA_GNU_ARGS_SIZE = 0x2e,
 	CFA_GNU_NEGATIVE_OFFSET_EXTENDED,
 	// These hold an operand in their low six bits.
@@ -137,6 +139,9 @@ TK_SIGSAFE static void change_row(struct machine *machine, unsigned op)
 {
 	switch (op) {
 	case CFA_NOP:
+	// Every return address is stripped, whether it is signed or not.
+	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
+	case CFA_AARCH64_NEGATE_RA_STATE:
 		break;
 	case CFA_GNU_ARGS_SIZE:
 		read_unsigned(machine);

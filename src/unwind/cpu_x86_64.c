@@ -1,6 +1,8 @@
 // What a walk knows of x86-64: its registers, its calls, and how its code leaves a function.
 #include "unwind/cpu.h"
 
+#if defined(__x86_64__)
+
 #include "unwind/x86_64_decode.h"
 
 enum {
@@ -435,3 +437,5 @@ TK_SIGSAFE enum tk_inference tk_cpu_infer_row(const struct tk_window *text,
 	}
 	return best;
 }
+
+#endif

@@ -78,7 +78,8 @@ TK_SIGSAFE static bool read_augmentation(const uint8_t *letters, struct tk_curso
 			tk_cursor_u8(&data);
 		else if (*letters == 'S')
 			fde->signal = true;
-		else
+		else if (*letters != 'B' &&
+			 *letters != 'G') // AArch64's second key, and tagged frames.
 			break;
 	}
 	return !data.failed;

@@ -85,18 +85,20 @@ TK_SIGSAFE enum tk_walk_end tk_row_follow(const struct tk_row *row, const struct
 		return TK_WALK_OUTERMOST;
 
 	struct step step = {.row = row, .scope = {frames, stack, callee}};
+	unsigned pc_column = row->kind[TK_REG_PC] == TK_COLUMN_SAME ? TK_REG_RETURN : TK_REG_PC;
 	enum tk_walk_end end = find_cfa(&step);
 	if (!end)
-		end = find_column(&step, TK_REG_RETURN, pc_slot, &caller->pc);
+		end = find_column(&step, pc_column, pc_slot, &caller->pc);
 	if (end)
 		return end;
 
+	caller->pc = tk_strip_signature(caller->pc);
 	caller->known = 0;
 	caller->after_call = !row->signal;
 	tk_regs_set(caller, TK_REG_SP, step.cfa);
-	for (unsigned column = 0; column < TK_COLUMNS; column++) {
+	for (unsigned column = 0; column < TK_REG_PC; column++) {
 		bool same = row->kind[column] == TK_COLUMN_SAME;
-		if (column == TK_REG_RETURN || (same && !(TK_PRESERVED_REGS >> column & 1)))
+		if (column == pc_column || (same && !(TK_PRESERVED_REGS >> column & 1)))
 			continue;
 		uint64_t slot;
 		uint64_t value;

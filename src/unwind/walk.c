@@ -87,7 +87,7 @@ TK_SIGSAFE static bool may_be_generated_code(struct tk_walk *walk, uint64_t addr
 	struct tk_unwind_target *target = walk->stack.target;
 	if (target->is_generated_code)
 		return target->is_generated_code(target, address);
-	return address >= 0x10000 && address < UINT64_C(1) << 47 &&
+	return address >= 0x10000 && address < UINT64_C(1) << TK_ADDRESS_BITS &&
 	       !tk_window_holds(&walk->stack.window, address, 1);
 }
 
@@ -103,7 +103,8 @@ TK_SIGSAFE static enum verdict judge_caller(struct tk_walk *walk, const struct s
 {
 	*call = (struct tk_call){0};
 	uint64_t pc = step->caller.pc;
-	if (!climbs(step))
+	bool in_register = !step->pc_slot && !step->callee->after_call;
+	if (!climbs(step) && !in_register)
 		return NOT_A_RETURN;
 	const struct tk_unwind_module *module = open_module(walk, pc - 1);
 	if (!module)
@@ -121,7 +122,25 @@ TK_SIGSAFE static bool has_tabled_frame(const struct tk_unwind_module *module, u
 {
 	struct tk_fde fde;
 	struct tk_row row;
-	return tk_fde_find(module, function, &fde) && tk_cfi_find_frame_setup(&fde, &row);
+	return tk_fde_find(module, function, &fde) &&
+	       (!TK_FRAME_RECORD_IS_ON_TOP || tk_cfi_find_frame_setup(&fde, &row));
+}
+
+// Where frames may keep their locals above the frame record, the caller's stack pointer is known
+// only from its own frame pointer and table.
+TK_SIGSAFE __attribute__((noinline)) static bool
+find_callers_sp(const struct tk_unwind_module *module, struct tk_regs *caller)
+{
+	struct tk_fde fde;
+	struct tk_row row;
+	if (!tk_fde_find(module, caller->pc - 1, &fde) ||
+	    !tk_cfi_find_row(&fde, caller->pc - 1, &row) || row.cfa_register != TK_REG_SP ||
+	    row.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED)
+		return true;
+	uint64_t least = caller->value[TK_REG_SP];
+	caller->value[TK_REG_SP] =
+		caller->value[TK_REG_FP] - (uint64_t)(row.operand[TK_REG_FP] + row.cfa_operand);
+	return row.kind[TK_REG_FP] == TK_COLUMN_AT_OFFSET && caller->value[TK_REG_SP] >= least;
 }
 
 TK_SIGSAFE static enum tk_walk_end follow_frame_pointer(struct tk_walk *walk, struct step *step)
@@ -139,6 +158,9 @@ TK_SIGSAFE static enum tk_walk_end follow_frame_pointer(struct tk_walk *walk, st
 	    !tk_regs_has(&step->caller, TK_REG_FP) ||
 	    (verdict == RETURN_TO_FOREIGN && step->caller.value[TK_REG_FP] <= fp) ||
 	    (call.callee && has_tabled_frame(walk->module, call.callee)))
+		return TK_WALK_NO_RULE;
+	if (!TK_FRAME_RECORD_IS_ON_TOP && verdict == RETURN_TO_MODULE &&
+	    !find_callers_sp(walk->module, &step->caller))
 		return TK_WALK_NO_RULE;
 	step->guessed = true;
 	step->caller.known &= 1U << TK_REG_SP | 1U << TK_REG_FP;

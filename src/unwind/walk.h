@@ -91,7 +91,7 @@ TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t
 	walk->code = code;
 	walk->sp = sp;
 	walk->cfa = cfa;
-	walk->next.pc = pc;
+	walk->next.pc = tk_strip_signature(pc);
 	walk->next.sp = cfa;
 	walk->next.fp = fp;
 	walk->steps_from_anchor++;

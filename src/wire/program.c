@@ -11,7 +11,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/macros.h"
+#include "wire/shared.h"
+
+#if defined(__x86_64__)
+#define OWN_MACHINE EM_X86_64
+#else
+#define OWN_MACHINE EM_AARCH64
+#endif
 
 enum {
 	MAX_SCRIPT_DEPTH = 5,
@@ -84,7 +90,7 @@ static bool read_elf(int fd, struct elf *elf)
 	const Elf64_Ehdr *header = &elf->header;
 	elf->fd = fd;
 	if (read_at(fd, &elf->header, sizeof *header, 0) != sizeof *header ||
-	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64)
+	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != OWN_MACHINE)
 		return false;
 	size_t size = TK_MIN(header->e_phnum, (Elf64_Half)MAX_SEGMENTS) * sizeof(Elf64_Phdr);
 	elf->segment_count = read_at(fd, elf->segments, size, header->e_phoff) / sizeof(Elf64_Phdr);
@@ -171,6 +177,8 @@ static enum tk_obstacle elf_obstacle(int fd)
 	struct elf elf;
 	if (!read_elf(fd, &elf))
 		return TK_OBSTACLE_OTHER_CPU;
+	if (getpagesize() != TK_PAGE_BYTES)
+		return TK_OBSTACLE_LARGE_PAGES;
 	if (has_go_note(&elf))
 		return TK_OBSTACLE_GO;
 	const Elf64_Phdr *interpreter = find_segment(&elf, PT_INTERP);

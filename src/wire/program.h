@@ -17,6 +17,7 @@ enum tk_obstacle {
 	TK_OBSTACLE_SANITIZER,
 	TK_OBSTACLE_AGENT_HIDDEN,
 	TK_OBSTACLE_NO_RESOURCES, // The agent was loaded, but could not start.
+	TK_OBSTACLE_LARGE_PAGES,
 	TK_OBSTACLE_COUNT,
 };
 

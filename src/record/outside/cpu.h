@@ -19,6 +19,9 @@ struct tk_stopped_thread {
 	bool waiting; // It is in a system call that waits, or in one that the stop has interrupted.
 };
 
+// Whether the next function can keep its word. If not, no thread may be stopped.
+bool tk_cpu_can_undo_stops(void);
+
 // Reads the registers of a thread that ptrace has stopped. If that made a system call fail with
 // EINTR, the call is made again, unless a signal's handler runs first.
 bool tk_cpu_inspect_stop(pid_t tid, struct tk_stopped_thread *out);

@@ -61,6 +61,11 @@ static bool is_wait(long call)
 	return false;
 }
 
+bool tk_cpu_can_undo_stops(void)
+{
+	return true;
+}
+
 bool tk_cpu_inspect_stop(pid_t tid, struct tk_stopped_thread *out)
 {
 	struct user_regs_struct r;

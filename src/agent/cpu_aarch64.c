@@ -1,0 +1,107 @@
+// Signal frames on AArch64.
+#include "agent/cpu.h"
+
+#if defined(__aarch64__)
+
+#include <string.h>
+
+#include "agent/modules.h"
+
+#define SVC 0xd4000001U
+
+enum {
+	JUMP_BUFFER_SP = 13,
+};
+
+// Debuggers and unwinders know a signal frame by exactly these two instructions.
+void tk_return_from_signal(void);
+__asm__(".pushsection .text\n"
+	".balign 4\n"
+	"nop\n"
+	".hidden tk_return_from_signal\n"
+	".type tk_return_from_signal, %function\n"
+	"tk_return_from_signal:\n"
+	"mov x8, #139\n"
+	"svc #0\n"
+	".size tk_return_from_signal, . - tk_return_from_signal\n"
+	".popsection\n");
+
+__asm__(".pushsection .text\n"
+	".balign 4\n"
+	".globl tk_call_on_stack\n"
+	".hidden tk_call_on_stack\n"
+	".type tk_call_on_stack, %function\n"
+	"tk_call_on_stack:\n"
+	"stp x29, x30, [sp, #-16]!\n"
+	"mov x29, sp\n"
+	"and sp, x0, #-16\n"
+	"mov x0, x2\n"
+	"blr x1\n"
+	"mov sp, x29\n"
+	"ldp x29, x30, [sp], #16\n"
+	"ret\n"
+	".size tk_call_on_stack, . - tk_call_on_stack\n"
+	".popsection\n");
+
+// glibc keeps it scrambled with a secret of the process's, which a buffer of our own gives away.
+uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
+{
+	jmp_buf own;
+	_setjmp(own);
+	return buffer->__jmpbuf[JUMP_BUFFER_SP] ^ own->__jmpbuf[JUMP_BUFFER_SP] ^
+	       tk_stack_pointer();
+}
+
+// Code is read only in a binary's readable segment. A call that is to be made again is the next.
+TK_SIGSAFE bool tk_context_left_kernel(const ucontext_t *context)
+{
+	uint64_t pc = context->uc_mcontext.pc, words;
+	const struct tk_unwind_module *module = tk_module_at(pc);
+	return module && tk_window_read(&module->text, pc - 4, &words) &&
+	       ((uint32_t)words == SVC || words >> 32 == SVC);
+}
+
+struct tk_kernel_action tk_kernel_action_for(tk_signal_handler *handler)
+{
+	return (struct tk_kernel_action){
+		.handler = handler,
+		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
+		.mask = UINT64_MAX,
+	};
+}
+
+// Vector registers that do not fit in the context lie after it, where one of its records points.
+static void move_extra_records(ucontext_t *context, uintptr_t shift)
+{
+	struct _aarch64_ctx *record = (struct _aarch64_ctx *)context->uc_mcontext.__reserved;
+	while (record->magic && record->magic != EXTRA_MAGIC)
+		record = (struct _aarch64_ctx *)((char *)record + record->size);
+	if (record->magic)
+		((struct extra_context *)record)->datap += shift;
+}
+
+void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_handler *handler,
+			 int number, siginfo_t *info, ucontext_t *context)
+{
+	char *frame = (char *)context - sizeof(siginfo_t);
+	uintptr_t shift = (stack_top - frame_end) & ~(uintptr_t)15;
+	ucontext_t *moved_context = (ucontext_t *)((uintptr_t)context + shift);
+	move_extra_records(context, shift);
+	memcpy((char *)((uintptr_t)frame + shift), frame, frame_end - (uintptr_t)frame);
+
+	// The saved frame pointer and link register lie side by side, and so make a frame record. A
+	// function that guards its entry may be jumped to only through x16 or x17.
+	register long x0 __asm__("x0") = number;
+	register uintptr_t x1 __asm__("x1") = (uintptr_t)frame + shift;
+	register ucontext_t *x2 __asm__("x2") = moved_context;
+	register void *x3 __asm__("x3") = &moved_context->uc_mcontext.regs[29];
+	register void (*x4)(void) __asm__("x4") = tk_return_from_signal;
+	register tk_signal_handler *x16 __asm__("x16") = handler;
+	__asm__ volatile("mov sp, x1; mov x29, x3; mov x30, x4; br x16"
+			 :
+			 : "r"(x0), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x16)
+			 : "memory");
+	__builtin_unreachable();
+}
+
+#endif

@@ -1,0 +1,57 @@
+// The parts of cpu.h that are for AArch64.
+#pragma once
+
+enum {
+	TK_RED_ZONE_BYTES = 0,
+};
+
+#define TK_AUDIT_ARCH AUDIT_ARCH_AARCH64
+
+TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long x8 __asm__("x8") = number;
+	register long x0 __asm__("x0") = a;
+	register long x1 __asm__("x1") = b;
+	register long x2 __asm__("x2") = c;
+	register long x3 __asm__("x3") = d;
+	register long x4 __asm__("x4") = e;
+	register long x5 __asm__("x5") = f;
+	__asm__ volatile("svc #0"
+			 : "+r"(x0)
+			 : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+			 : "memory");
+	return x0;
+}
+
+TK_INLINE bool tk_relocation_gives_address(uint32_t type)
+{
+	return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+}
+
+TK_INLINE uintptr_t tk_stack_pointer(void)
+{
+	uintptr_t sp;
+	__asm__ volatile("mov %0, sp" : "=r"(sp));
+	return sp;
+}
+
+TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.sp;
+}
+
+uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer);
+
+TK_INLINE void tk_context_here(ucontext_t *context)
+{
+	mcontext_t *saved = &context->uc_mcontext;
+	__builtin_memset(saved->regs, 0, sizeof saved->regs);
+	__asm__ volatile(
+		"adr x16, .; str x16, %0; mov x16, sp; str x16, %1; str x29, %2; str x30, %3"
+		: "=m"(saved->pc), "=m"(saved->sp), "=m"(saved->regs[29]), "=m"(saved->regs[30])
+		:
+		: "x16");
+}
+
+// Only a system call leaves a trace here; a page fault leaves none.
+bool tk_context_left_kernel(const ucontext_t *context);

@@ -1,0 +1,66 @@
+// The parts of cpu.h that are for x86-64.
+#pragma once
+
+enum {
+	TK_RED_ZONE_BYTES = 128,
+};
+
+#define TK_AUDIT_ARCH AUDIT_ARCH_X86_64
+
+TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+TK_INLINE bool tk_relocation_gives_address(uint32_t type)
+{
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+TK_INLINE uintptr_t tk_stack_pointer(void)
+{
+	uintptr_t sp;
+	__asm__ volatile("mov %%rsp, %0" : "=r"(sp));
+	return sp;
+}
+
+TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
+{
+	return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+// glibc keeps it scrambled with a secret of the thread's.
+TK_INLINE uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
+{
+	uintptr_t sp = (uintptr_t)buffer->__jmpbuf[6];
+	__asm__("ror $17, %0; xor %%fs:0x30, %0" : "+r"(sp));
+	return sp;
+}
+
+// Fills in enough of `context` to walk the caller's stack.
+TK_INLINE void tk_context_here(ucontext_t *context)
+{
+	greg_t *regs = context->uc_mcontext.gregs;
+	__builtin_memset(regs, 0, sizeof context->uc_mcontext.gregs);
+	__asm__ volatile("lea 0(%%rip), %%rax; mov %%rax, %0; mov %%rsp, %1; mov %%rbp, %2"
+			 : "=m"(regs[REG_RIP]), "=m"(regs[REG_RSP]), "=m"(regs[REG_RBP])
+			 :
+			 : "rax");
+}
+
+// Whether the interrupted thread was on its way out of a system call or a page fault. `syscall`
+// leaves its return address in rcx, and a fault sets the resume flag.
+TK_INLINE bool tk_context_left_kernel(const ucontext_t *context)
+{
+	const greg_t *regs = context->uc_mcontext.gregs;
+	const greg_t resume_flag = 1 << 16, syscall_bytes = 2;
+	return regs[REG_RCX] == regs[REG_RIP] || regs[REG_RCX] == regs[REG_RIP] + syscall_bytes ||
+	       (regs[REG_EFL] & resume_flag);
+}
