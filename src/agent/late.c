@@ -37,6 +37,19 @@ struct tasks {
 	size_t count;
 };
 
+static _Atomic pid_t just_ended[1024];
+
+void tk_late_note_end(pid_t tid)
+{
+	if (tk_session.is_adopting)
+		just_ended[(size_t)tid % TK_COUNT(just_ended)] = tid;
+}
+
+static bool has_just_ended(pid_t tid)
+{
+	return just_ended[(size_t)tid % TK_COUNT(just_ended)] == tid;
+}
+
 static int by_tid(const void *a, const void *b)
 {
 	return ((const struct task *)a)->tid - ((const struct task *)b)->tid;
@@ -128,7 +141,8 @@ static bool is_alive(pid_t tid)
 static struct tk_agent_thread *state_for(const struct task *task)
 {
 	// A thread that libc did not make has no thread-local storage that the agent could use.
-	struct tk_agent_thread *thread = task->descriptor ? tk_pool_take() : NULL;
+	struct tk_agent_thread *thread =
+		task->descriptor && !has_just_ended(task->tid) ? tk_pool_take() : NULL;
 	if (!thread)
 		return NULL;
 	thread->joined = false;
@@ -236,6 +250,8 @@ enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follo
 	tk_hooks_redirect();
 	tk_link_find_library();
 	reclaim_states();
+	for (size_t i = 0; i < TK_COUNT(just_ended); i++)
+		just_ended[i] = 0;
 	tk_session.is_late = tk_session.is_adopting = true;
 	bool started = tk_session_start(settings, true);
 	// LD_PRELOAD has no way to quote.

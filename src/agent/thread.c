@@ -12,6 +12,7 @@
 
 #include "agent/clock.h"
 #include "agent/events.h"
+#include "agent/late.h"
 #include "agent/link.h"
 #include "agent/modules.h"
 #include "agent/pool.h"
@@ -183,6 +184,7 @@ static void detach(void *value)
 	tk_this_thread = NULL;
 	thread->calls.idle = false;
 	bool is_free = tk_signal_stack_remove(thread);
+	tk_late_note_end(thread->tid);
 	thread->tid = 0;
 	tk_thread_unlock(thread);
 	if (is_free)
