@@ -28,8 +28,9 @@ static const char *const job_waits[] = {
 	"_ZN10rayon_core5sleep5Sleep5sleep*",
 	"_R*10rayon_core5sleep*5Sleep5sleep*",
 	"g_thread_pool_wait_for_new_*",
-	"node::TaskQueue<*>::BlockingPop*",
-	"v8::platform::DelayedTaskQueue::GetNext*",
+	// node::TaskQueue::BlockingPop, and the thread that waits for a debugger to be asked for.
+	"_ZN4node9TaskQueue*11BlockingPop*",
+	"_ZN4node9inspector*17StartIoThreadMain*",
 	"java.util.concurrent.ThreadPoolExecutor.getTask",
 	"java.util.concurrent.ForkJoinPool.awaitWork",
 	"java.lang.ref.Reference.waitForReferencePendingList",
@@ -42,7 +43,7 @@ static const char *const job_waits[] = {
 	"VMThread::wait_for_operation(*",
 };
 
-// So is one in a thread that has nothing on its stack but the library and libc, and, unless
+// So is one in a thread, not the main one, that has nothing on its stack but the library and libc, and, unless
 // `function` is NULL, that function.
 struct known_pool {
 	const char *library;
@@ -131,9 +132,10 @@ static bool is_only_in(const struct tk_profile *profile, tk_stack_id wait,
 {
 	bool in_library = false, in_function = !pool->function;
 	unsigned frames = 0;
+	const char *library = "";
 	FOR_EACH_CALLER(profile, stack, wait)
 	{
-		const char *library = library_of(profile, stack);
+		library = library_of(profile, stack);
 		if (++frames > NEAR_FRAMES)
 			return false;
 		if (is_label(profile, stack) || is_libc(library))
@@ -144,7 +146,7 @@ static bool is_only_in(const struct tk_profile *profile, tk_stack_id wait,
 		in_function =
 			in_function || tk_glob_matches(pool->function, function_of(profile, stack));
 	}
-	return in_library && in_function;
+	return in_library && in_function && is_libc(library);
 }
 
 bool tk_is_pool_wait(const struct tk_profile *profile, tk_stack_id wait)

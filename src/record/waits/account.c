@@ -8,8 +8,10 @@
 // How far the counts may be off, for a thread that is not waiting and for one that is.
 #define RUNNING_SLACK_NS (10 * TK_MS)
 #define WAITING_SLACK_NS (200 * TK_US)
-// A brief wait that was seen stands for those like it that were not, this far around.
+// A brief wait that was seen stands for those like it that were not, this far around, or where
+// looks are rare, for this many.
 #define NEARBY_NS (100 * TK_MS)
+#define NEARBY_WINDOWS 16
 // Scattered time is gathered into samples of at most this length, across gaps no longer than this.
 #define LONGEST_SCATTER_NS (10 * TK_MS)
 #define SMALL_GAP_NS (100 * TK_US)
@@ -180,7 +182,8 @@ static const struct tk_look *nearest_brief_wait(struct window *window)
 	int64_t ahead_ns = window->next_brief < account->looks.count
 				   ? looks[window->next_brief].time_ns - window->to->time_ns
 				   : INT64_MAX;
-	if (TK_MIN(back_ns, ahead_ns) > NEARBY_NS)
+	int64_t length_ns = window->to->time_ns - window->from->time_ns;
+	if (TK_MIN(back_ns, ahead_ns) > TK_MAX(NEARBY_NS, NEARBY_WINDOWS * length_ns))
 		return NULL;
 	return back_ns <= ahead_ns ? &account->brief : &looks[window->next_brief];
 }
