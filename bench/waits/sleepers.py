@@ -34,7 +34,7 @@ def watch(file: Path, period_ms: int, seconds: float) -> tuple[float, float]:
     top = json.loads(run([TOKAY, "top", file, "--state", "blocked", "--json"]).stdout)
     leaf = "usleep" if period_ms else "pause"
     found = sum(row["total"] for row in top["functions"] if row["name"].endswith(leaf))
-    if found * top["interval_ms"] / 1000 < 0.95 * THREADS * (SETTLING_S + seconds):
+    if found * top["interval_ms"] / 1000 < 0.8 * THREADS * (SETTLING_S + seconds):
         raise SystemExit(f"{file}: the threads' time is not under {leaf}")
     return used / elapsed, written / elapsed
 

@@ -262,11 +262,12 @@ static void note_use(const struct tk_recording *recording, struct tk_slot_reader
 }
 
 // Each slot is on a page of its own, so of a great many, those that have long been quiet take
-// turns.
-static bool can_wait(const struct tk_recording *recording, const struct tk_image *image, size_t at)
+// turns, and only while there is a doubt about them.
+static bool can_wait(const struct tk_recording *recording, const struct tk_image *image, size_t at,
+		     bool in_doubt)
 {
 	return image->slots.count > FEW_SLOTS && at < image->slots_read &&
-	       (at + image->rounds) % ROUNDS_PER_QUIET_READ &&
+	       (!in_doubt || (at + image->rounds) % ROUNDS_PER_QUIET_READ) &&
 	       recording->now_ns - image->slots.items[at].used_ns > TK_LIVELY_NS;
 }
 
@@ -279,12 +280,13 @@ static void drain_slots(struct tk_recording *recording, struct tk_image *image, 
 	size_t older_renames = image->renames.count;
 	uint64_t older_samples = recording->samples;
 	tk_image_find_slots(image);
+	bool in_doubt = tk_waits_may_have_missed(recording, image->process);
 	bool some_woke = tk_waits_take_wakings(image->process);
 	for (size_t i = 0; i < image->slots.count; i++) {
 		struct tk_slot_reader *slot = &image->slots.items[i];
 		if (some_woke)
 			note_use(recording, slot);
-		if (!all && can_wait(recording, image, i))
+		if (!all && can_wait(recording, image, i, in_doubt))
 			continue;
 		drain_slot(&(struct drain){recording, image, slot});
 		note_use(recording, slot);

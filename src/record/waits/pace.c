@@ -160,8 +160,10 @@ static void check_on_the_rest(struct round *round, struct tk_recorded_process *p
 		round->pause_ns =
 			TK_MIN(round->pause_ns, pause_for(round->recording, thread->watched));
 	}
-	if (!watched->clock || others_ns > watched->others_ns)
+	if (!watched->clock || others_ns > watched->others_ns) {
+		watched->stirred_ns = round->recording->now_ns;
 		look_at_resting_threads(round, process, others_ns);
+	}
 	watched->quiet_ns = round->recording->now_ns;
 	list_busy_threads(process);
 }
@@ -261,4 +263,12 @@ bool tk_waits_take_wakings(struct tk_recorded_process *process)
 	if (some_woke)
 		process->watched->some_woke = false;
 	return some_woke;
+}
+
+bool tk_waits_may_have_missed(const struct tk_recording *recording,
+			      const struct tk_recorded_process *process)
+{
+	const struct tk_watched_process *watched = process->watched;
+	return !watched || recording->now_ns - watched->quiet_ns > TK_LIVELY_NS ||
+	       recording->now_ns - watched->stirred_ns < 4 * TK_LIVELY_NS;
 }

@@ -114,7 +114,8 @@ void tk_waits_end_thread(struct tk_recording *recording, struct tk_recorded_thre
 {
 	struct tk_watched_thread *watched = thread->watched;
 	const struct tk_thread *row = tk_thread_row(recording, thread);
-	if (!watched->knows_sleeps && !tk_look_count_sleeps(thread) && (watched->looked_ns < 0 || row->end_ns - watched->changed_ns > NEIGHBOURING_NS))
+	if (!watched->knows_sleeps && !tk_look_count_sleeps(thread) &&
+	    (watched->looked_ns < 0 || row->end_ns - watched->changed_ns > NEIGHBOURING_NS))
 		watched->account.sleeps = UINT64_MAX;
 	prepare(recording, thread);
 	watched->account.least_ready_ns = thread->outside.ready_ns / TK_US * TK_US;

@@ -46,3 +46,6 @@ int64_t tk_waits_last_ran_ns(const struct tk_recording *recording,
 			     const struct tk_recorded_thread *thread);
 // Whether such a thread of the process has been seen to run since the last call.
 bool tk_waits_take_wakings(struct tk_recorded_process *process);
+// Whether a thread of the process may lately have run, or begun, unseen.
+bool tk_waits_may_have_missed(const struct tk_recording *recording,
+			      const struct tk_recorded_process *process);

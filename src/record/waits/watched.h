@@ -29,6 +29,7 @@ struct tk_watched_process {
 	// that have ended. While it stays so, none of the threads that were waiting has run.
 	int64_t others_ns;
 	int64_t quiet_ns;                           // When that was last seen.
+	int64_t stirred_ns;                         // When it was last seen not to be so.
 	TK_ARRAY(struct tk_recorded_thread *) busy; // Not to be used while `threads_changed`.
 	bool threads_changed;
 	bool some_woke;
