@@ -101,7 +101,8 @@ static void assert_distinct(const struct tk_command *command, const struct tk_op
 			continue;
 		TK_AUTO(free) char *name = tk_format(" --%s ", at->name);
 		TK_AUTO(free) char *letter = tk_format(" -%c ", tk_option_letter(at));
-		if (strstr(tk_buffer_string(seen), name) || strstr(seen->data, letter))
+		if (strstr(tk_buffer_string(seen), name) ||
+		    (tk_option_letter(at) && strstr(seen->data, letter)))
 			fail_msg("%s:%sclashes with another option", command->name, name);
 		if (!at->doc && !(at->flags & OPTION_HIDDEN))
 			fail_msg("%s:%shas no help", command->name, name);
