@@ -1,6 +1,8 @@
 // Counts a whole profile's samples.
 #include "analysis/census.h"
 
+#include "profile/summed.h"
+
 static bool is_unsampled(const struct tk_profile *profile, tk_stack_id stack, tk_string_id name)
 {
 	return name.i != TK_NONE && stack.i != TK_NONE &&
@@ -29,16 +31,21 @@ struct tk_census tk_profile_census(const struct tk_profile *profile)
 	if (!tk_strings_find(&profile->strings, TK_UNSAMPLED_NAME, &unsampled))
 		unsampled.i = TK_NONE;
 	struct tk_census census = {0};
+	bool any_summed = false;
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_samples *samples = &profile->threads.items[i].samples;
 		if (samples->count &&
 		    (!census.samples || samples->start_ns[0] < census.first_sample_ns))
 			census.first_sample_ns = samples->start_ns[0];
-		census.samples += (double)samples->count;
+		const double *counts = tk_summed_counts(profile, &profile->threads.items[i]);
+		census.samples += counts ? 0 : (double)samples->count;
+		for (size_t row = 0; counts && row < samples->count; row++)
+			census.samples += (double)tk_summed_count(counts, samples, row);
+		any_summed |= tk_thread_is_summed(profile, &profile->threads.items[i]);
 		census.markers += (double)profile->threads.items[i].markers.count;
 		count_running(&census, profile, samples, unsampled);
 	}
-	if (census.running_ns > 0 && !profile->timeless)
+	if (census.running_ns > 0 && !profile->timeless && !any_summed)
 		census.rate_hz = census.taken / census.running_ns * 1e9;
 	return census;
 }

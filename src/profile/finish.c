@@ -2,6 +2,7 @@
 #include "profile/idle.h"
 #include "profile/naming.h"
 #include "profile/profile.h"
+#include "profile/summed.h"
 #include "profile/validate.h"
 
 static void choose_default_category(struct tk_profile *profile)
@@ -59,14 +60,18 @@ static uint8_t *settle_stacks(struct tk_profile *profile)
 	return faults;
 }
 
-static void count_faults(struct tk_quality *quality, const struct tk_samples *samples,
+static void count_faults(struct tk_profile *profile, const struct tk_thread *thread,
 			 const uint8_t *faults)
 {
+	const struct tk_samples *samples = &thread->samples;
+	const double *counts = tk_summed_counts(profile, thread);
 	for (size_t row = 0; faults && row < samples->count; row++) {
 		if (samples->stack[row].i == TK_NONE)
 			continue;
-		quality->truncated += !!(faults[samples->stack[row].i] & STACK_TRUNCATED);
-		quality->unnamed += !!(faults[samples->stack[row].i] & STACK_UNNAMED);
+		uint8_t fault = faults[samples->stack[row].i];
+		uint64_t count = tk_summed_count(counts, samples, row);
+		profile->quality.truncated += fault & STACK_TRUNCATED ? count : 0;
+		profile->quality.unnamed += fault & STACK_UNNAMED ? count : 0;
 	}
 }
 
@@ -166,7 +171,7 @@ struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		struct tk_thread *thread = &profile->threads.items[i];
 		profile->duration_ns = TK_MAX(profile->duration_ns, settle_thread(profile, thread));
-		count_faults(&profile->quality, &thread->samples, faults);
+		count_faults(profile, thread, faults);
 	}
 	for (size_t i = 0; i < profile->counters.count; i++) {
 		struct tk_counter *counter = &profile->counters.items[i];

@@ -1,6 +1,8 @@
 // Profiles whose rows are sums of many samples, as those from a fleet are.
 #pragma once
 
+#include <math.h>
+
 #include "profile/profile.h"
 
 // The `sampler` of their processes.
@@ -22,7 +24,10 @@ TK_INLINE const double *tk_summed_counts(const struct tk_profile *profile,
 	return NULL;
 }
 
-TK_INLINE double tk_summed_count(const double *counts, const struct tk_samples *samples, size_t row)
+TK_INLINE uint64_t tk_summed_count(const double *counts, const struct tk_samples *samples,
+				   size_t row)
 {
-	return counts && tk_sample_state(samples, row) == TK_RUNNING ? counts[row] : 1;
+	if (!counts || tk_sample_state(samples, row) != TK_RUNNING)
+		return 1;
+	return counts[row] > 0 && counts[row] < 0x1p53 ? (uint64_t)llround(counts[row]) : 0;
 }
