@@ -105,7 +105,9 @@ static struct tokay_error *explain(struct tk_fleet *fleet, struct tk_buffer *ans
 		return tk_fleet_error(fleet, "the user or password is wrong; the user goes in the "
 					     "URL, as USER@HOST, and the password in "
 					     "TOKAY_FLEET_PASSWORD or --password-file");
-	if (exception && strstr(exception, "All connection tries failed"))
+	// The second is what a connection to a shard that has since died gives.
+	if (exception && (strstr(exception, "All connection tries failed") ||
+			  strstr(exception, "Attempt to read after eof")))
 		return tk_fleet_error(fleet, "a shard is missing: %s", exception);
 	if (exception)
 		return tk_fleet_error(fleet, "ClickHouse says: %s", exception);

@@ -13,7 +13,6 @@
 #include "fleet/survey.h"
 #include "profile/merge.h"
 #include "profile/summed.h"
-#include "report/figures.h"
 
 enum {
 	// Every slice repeats the stacks, so their number multiplies the work and the result.
@@ -205,6 +204,8 @@ static void start_kind(struct pull *pull, const struct tk_kind *kind)
 		TK_PUSH(profile->values, kind->values.items[i]);
 	profile->default_value = kind->default_value;
 	profile->interval_ns = kind->interval_ns;
+	profile->format = tk_intern(profile, "tokay");
+	profile->own_categories = kind->own_categories;
 	profile->host = kind->host;
 	profile->command = kind->command;
 	profile->start_unix_ns = pull->survey.first_start_s * TK_NS_PER_S;
@@ -213,8 +214,8 @@ static void start_kind(struct pull *pull, const struct tk_kind *kind)
 	profile->incomplete = kind->incomplete;
 	profile->quality.lost = kind->lost;
 	if (kind->warned)
-		tk_profile_warn(profile, "%" PRIu64 " had warnings, such as: %s", kind->warned,
-				tk_string(profile, kind->warning));
+		tk_profile_warn(profile, "%s (%" PRIu64 " with this or another warning)",
+				tk_string(profile, kind->warning), kind->warned);
 }
 
 static struct tokay_error *join_kinds(struct pull *pull, struct tk_profile **out)
@@ -228,8 +229,9 @@ static struct tokay_error *join_kinds(struct pull *pull, struct tk_profile **out
 		add_samples(pull, kind);
 		TK_TRY(tk_profile_finish(profile));
 		TK_AUTO(free)
-		char *name = tk_format("a set of %zu recording%s", kind->recordings,
-				       tk_plural((double)kind->recordings));
+		char *name = kind->recordings == 1
+				     ? tk_strdup("one recording")
+				     : tk_format("a set of %zu recordings", kind->recordings);
 		TK_TRY(tk_merger_add(merger, profile, name));
 	}
 	return tk_merger_finish(merger, out);

@@ -12,7 +12,9 @@
 #include "fleet/schema.h"
 #include "fleet/stacks.h"
 #include "fleet/sums.h"
+#include "formats/demangle.h"
 #include "formats/open.h"
+#include "profile/categories.h"
 #include "profile/pools.h"
 
 enum {
@@ -102,6 +104,7 @@ static uint64_t id_of(const struct tk_profile *profile, uint64_t samples_digest)
 {
 	TK_AUTO(buffer) struct tk_buffer facts = {0};
 	tk_row_u64(&facts, samples_digest);
+	put_value_names(&facts, profile);
 	tk_row_u64(&facts, (uint64_t)profile->start_unix_ns);
 	tk_row_text(&facts, tk_string(profile, profile->host));
 	tk_row_text(&facts, tk_string(profile, profile->command));
@@ -165,6 +168,7 @@ static void describe(struct entry *entry, const struct tk_summer *summer,
 		tk_row_f64(row, profile->values.items[i].ns_per_unit);
 	tk_buffer_byte(row, (uint8_t)profile->default_value);
 	tk_row_u64(row, (uint64_t)profile->interval_ns);
+	tk_buffer_byte(row, tk_profile_has_own_categories(profile));
 
 	tk_row_u64(row, profile->quality.lost);
 	tk_buffer_byte(row, profile->incomplete);
@@ -189,7 +193,6 @@ struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, &profile));
-	tk_profile_find_pools(profile);
 
 	int64_t start_s = options->start_s ? options->start_s : find_start_s(profile, path);
 	int64_t duration_s = profile->duration_ns / TK_NS_PER_S + 1;
@@ -202,6 +205,10 @@ struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 		return tk_error_os(errno, NULL, "cannot get random numbers");
 
 	TK_AUTO(free) uint64_t *stack_hashes = tk_stacks_encode(&batch->code, profile);
+	// Frames are stored as the file has them. Pools are found as a report would find them.
+	tk_profile_demangle(profile);
+	TK_TRY(tk_profile_categorize(profile, NULL));
+	tk_profile_find_pools(profile);
 	TK_AUTO(summer)
 	struct tk_summer summer = {profile, stack_hashes, kind_of(profile), step_s * TK_NS_PER_S,
 				   &batch->lanes};

@@ -49,7 +49,8 @@ static const struct table {
 	 "id UInt64, push UInt64, start UInt32, duration_ns UInt64, host String, command String, "
 	 "build_id String, tags Array(String), format String, total Float64, row_count UInt64, "
 	 "step UInt32, kind UInt64, value_names Array(String), value_units Array(String), "
-	 "value_ns Array(Float64), default_value UInt8, interval_ns UInt64, lost UInt64, "
+	 "value_ns Array(Float64), default_value UInt8, interval_ns UInt64, own_categories UInt8, "
+	 "lost UInt64, "
 	 "incomplete UInt8, warnings Array(String)",
 	 "id", "id", false, 1024, 0},
 	{"schema",

@@ -73,6 +73,7 @@ static void sum_thread(struct tk_summer *summer, const struct tk_thread *thread)
 	const struct tk_samples *samples = &thread->samples;
 	uint64_t lanes[TK_STATE_COUNT][TK_MAX_VALUES] = {0};
 	digest(summer, &thread->tid, sizeof thread->tid);
+	digest(summer, tk_string(profile, thread->name), strlen(tk_string(profile, thread->name)));
 	for (size_t row = 0; row < samples->count; row++) {
 		struct tk_sample sample = tk_sample_at(samples, row);
 		uint64_t stack =
@@ -87,8 +88,9 @@ static void sum_thread(struct tk_summer *summer, const struct tk_thread *thread)
 			*lane = *lane ? *lane : add_lane(summer, thread, sample.state, value);
 			spread(summer, sample, (struct tk_sum){*lane, stack, .amount = amount});
 
-			uint64_t facts[] = {*lane, stack, (uint64_t)sample.start_ns,
-					    (uint64_t)sample.duration_ns, 0};
+			uint64_t facts[] = {value * TK_STATE_COUNT + sample.state, stack,
+					    (uint64_t)sample.start_ns, (uint64_t)sample.duration_ns,
+					    0};
 			memcpy(&facts[4], &amount, sizeof amount);
 			digest(summer, facts, sizeof facts);
 		}

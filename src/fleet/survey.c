@@ -43,6 +43,7 @@ static void take_kind(void *context, struct tk_cursor *row)
 
 	take_values(row, survey->profile, &kind);
 	kind.interval_ns = (int64_t)tk_cursor_u64(row);
+	kind.own_categories = tk_cursor_u8(row);
 	kind.lost = tk_cursor_u64(row);
 	kind.incomplete = tk_cursor_u8(row);
 	kind.warned = tk_cursor_u64(row);
@@ -56,16 +57,18 @@ struct tokay_error *tk_fleet_survey(struct tk_fleet *fleet, const struct tk_flee
 				    struct tk_survey *survey)
 {
 	TK_AUTO(free)
-	char *rows = tk_fleet_matching(fleet, filter,
-				       "kind, push, row_count, start, duration_ns, step, "
-				       "value_names, value_units, value_ns, "
-				       "default_value, interval_ns, lost, incomplete, warnings[1] "
-				       "AS warning, host, command");
+	char *rows = tk_fleet_matching(
+		fleet, filter,
+		"kind, push, row_count, start, duration_ns, step, "
+		"value_names, value_units, value_ns, "
+		"default_value, interval_ns, own_categories, lost, incomplete, warnings[1] "
+		"AS warning, host, command");
 	struct tk_select select = {
 		.columns = "kind, groupArray(push), sum(row_count), min(start), max(start), "
 			   "max(start * 1000000000 + duration_ns), max(step), any(value_names), "
 			   "any(value_units), minForEach(value_ns), any(default_value), "
-			   "min(interval_ns), sum(lost), max(incomplete), countIf(warning != ''), "
+			   "min(interval_ns), min(own_categories), sum(lost), max(incomplete), "
+			   "countIf(warning != ''), "
 			   "max(warning), if(min(host) = max(host), min(host), ''), "
 			   "if(min(command) = max(command), min(command), '')",
 		.read = take_kind,

@@ -12,6 +12,7 @@ struct tk_kind {
 	TK_ARRAY(struct tk_value) values; // Each at the finest rate of them all.
 	uint32_t default_value;
 	int64_t interval_ns;
+	bool own_categories;
 	uint64_t lost;
 	bool incomplete;
 	uint64_t warned;      // How many have warnings.
