@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/fleet/continuous.h"
 #include "cli/flight_options.h"
 #include "cli/load.h"
 #include "cli/terminal.h"
@@ -173,7 +174,8 @@ static bool record(struct tk_invocation *call, const struct settings *settings,
 	if (settings->pids)
 		tk_log(TK_LOG_NOTE, "attached to %s; Ctrl-C ends the recording", settings->pids);
 	else if (!call->verbosity && tk_is_terminal(STDERR_FILENO) && !shows_live_status(call))
-		tk_log(TK_LOG_NOTE, "recording to %s", settings->record.output);
+		tk_log(TK_LOG_NOTE, "recording to %s",
+		       settings->record.output ? settings->record.output : "the fleet");
 
 	TK_AUTO(error) struct tokay_error *error = NULL;
 	bool ended = false, expired = false;
@@ -198,7 +200,8 @@ static bool record(struct tk_invocation *call, const struct settings *settings,
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s; the recording stops there", error->message);
 	else if (!ended && !settings->pids)
-		tk_log(TK_LOG_NOTE, "%s is complete; %s runs on", settings->record.output,
+		tk_log(TK_LOG_NOTE, "%s is complete; %s runs on",
+		       settings->record.output ? settings->record.output : "the recording",
 		       call->operands[0]);
 	while (!ended && !settings->pids)
 		ended = tk_child_wait(child, -1, -1);
@@ -296,6 +299,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
 	TK_TRY(check_target(call, &settings));
 	settings.record.attaches = settings.pids;
+	TK_AUTO(continuous) struct tk_continuous continuous = {0};
+	TK_TRY(tk_continuous_open(call, &settings.record, &continuous));
 
 	TK_AUTO(child) struct tk_child *child = NULL;
 	TK_AUTO(recorder) struct tk_recorder *recorder = NULL;
@@ -311,6 +316,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 	}
 	call->status = settings.pids ? !complete : tk_child_status(child);
 	tk_child_destroy(TK_TAKE(child));
+	tk_continuous_release(&continuous);
 	const char *path = tk_recorder_path(recorder);
 	if (!complete || !path)
 		return error;
@@ -330,12 +336,15 @@ const struct tk_command tk_cmd_record = {
 		"and signals, and tokay exits with its status.",
 	.operands = "[CMD...]",
 	.operands_end_options = true,
-	.groups = {&own_options, &tk_flight_option_group},
+	.groups = {&own_options, &tk_flight_option_group, &tk_continuous_options, &tk_spool_options,
+		   &tk_label_options, &tk_server_options},
 	.examples = {{"tokay record -- sqlite3 db < work.sql", "Record into profile.tokay"},
 		     {"tokay record -o build.tokay -- make -j8",
 		      "A build, with every compiler in it"},
 		     {"tokay record --duration 10s -- ./server", "Only the first ten seconds"},
 		     {"tokay record --pid 4242 --duration 30s",
-		      "Half a minute of a running process"}},
+		      "Half a minute of a running process"},
+		     {"tokay record --push --every 5m --rate 100 --tag service=api -- ./server",
+		      "Continuous profiling, into a fleet"}},
 	.run = run,
 };

@@ -220,7 +220,8 @@ static const struct argp_option spool_options[] = {
 	 "Where parts wait for the server (~/.local/state/tokay/spool)"},
 	{0},
 };
-const struct tk_option_group tk_spool_options = {.options = spool_options, .set = set_spool};
+const struct tk_option_group tk_spool_options = {
+	.title = "The spool", .options = spool_options, .set = set_spool};
 const struct tk_option_group tk_spool_folder_option = {.options = spool_options + 1,
 						       .set = set_spool};
 
