@@ -1,0 +1,2 @@
+add_executable(bench_fleet_resample resample.c)
+target_link_libraries(bench_fleet_resample tk_formats)
