@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from client import ALL_ROWS, encode, viewing
+from client import ALL_ROWS, encode, make_recording, viewing
 
 HERE = Path(__file__).parent
 SPAN = {"start_ms": 0, "end_ms": 2500, "width": 500}
@@ -124,3 +124,17 @@ def test_v4_no_name_becomes_markup_and_nothing_is_fetched(tokay, ask_page, tmp_p
 
     ((_, tree),) = ask_page(tmp_path / "page.html", [("tree", "steps=open-all,0&first=0&count=9")])
     assert [row["name"] for row in tree["rows"]] == ["main", name, "bad\ufffd"]
+
+
+def test_strip_private_leaves_no_host_home_or_marker_text(tokay, build, ask_page, tmp_path):
+    recording, page = tmp_path / "own.tokay", tmp_path / "page.html"
+    make_recording(build, recording, source="/home/a-user/app.c", host="a-host", user="a-user")
+    requests = [
+        ("describe", ""),
+        ("function", "func=0"),
+        ("marker_table", encode({"sort": "start", **ALL_ROWS})),
+    ]
+    for flags in ([], ["--strip-private"]):
+        tokay.run("export", recording, *flags, "-o", page)
+        answers = json.dumps(ask_page(page, requests))
+        assert [word in answers for word in ("a-host", "a-user", "item 1")] == [not flags] * 3

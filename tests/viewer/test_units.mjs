@@ -29,6 +29,7 @@ const page = await load(
     "calls/indent",
     "timeline/ticks",
     "timeline/bands",
+    "timeline/rows",
   ],
 );
 
@@ -121,6 +122,30 @@ test("a column shows its leading state, and is idle only if little else happens"
     [0, 0, 215, 0],
   ];
   assert.deepEqual([...page.leadingStates([running, ready, blocked, idle])], [1, 3, 1, 0]);
+});
+
+test("among many processes, one of a single thread is one row", () => {
+  const threads = [0, 1, 1, 2, 3].map((process, i) => ({
+    name: `t${i}`,
+    process,
+    pool: null,
+    quiet: i === 4,
+    state_ms: { running: 1 },
+  }));
+  const processes = ["sh", "ld", "cc", "rm"].map((name) => ({
+    name,
+    pid: 1,
+    command: `${name} -x`,
+  }));
+  const { rows, quiet } = page.layOut(
+    { threads, processes, pools: [], counters: [] },
+    page.DEFAULT_SIDE,
+  );
+  assert.deepEqual(
+    rows.map((row) => `${row.level} ${row.command ?? row.name}`),
+    ["1 sh -x", "1 ld -x", "2 t1", "2 t2", "1 cc -x"],
+  );
+  assert.equal(quiet, 1);
 });
 
 test("a tooltip stays in the window", () => {

@@ -2,8 +2,11 @@
 #include "base/text.h"
 #include "report/api/shapes.h"
 
-// A thread that ran for less than this part of the busiest one's time has nothing to show.
-static const double QUIET_SHARE = 0.001;
+// A thread has nothing to show if it ran for less than the first part of the busiest one's time, or
+// both briefly and for less than the second.
+static const double LEAST_SHARE = 0.001;
+static const double BRIEF_SHARE = 0.02;
+static const double BRIEF_NS = 10e6;
 static const double LITTLE_WORK_NS = 50e6;
 
 static void put_string(struct tk_json *json, const char *key, const struct tk_profile *profile,
@@ -155,24 +158,40 @@ struct times {
 };
 
 // Where nothing runs, as in a deadlock, the waits are what there is to see.
-static bool is_quiet(const struct tk_thread *thread, const struct times *times, double busiest_ns)
+static bool has_work(const struct tk_thread *thread, const struct times *times, double busiest_ns)
 {
-	if (thread->markers.count || (thread->main && thread->samples.count))
-		return false;
-	if (busiest_ns < LITTLE_WORK_NS && times->ns[TK_BLOCKED] > 0)
-		return false;
-	return times->ns[TK_RUNNING] <= QUIET_SHARE * busiest_ns;
+	double least_ns = fmax(LEAST_SHARE * busiest_ns, fmin(BRIEF_SHARE * busiest_ns, BRIEF_NS));
+	return thread->markers.count || times->ns[TK_RUNNING] > least_ns ||
+	       (busiest_ns < LITTLE_WORK_NS && times->ns[TK_BLOCKED] > 0);
+}
+
+// A main thread that only waits for the others is shown with them. Free the result.
+static bool *find_quiet(const struct tk_profile *profile, const struct times *times)
+{
+	const struct tk_thread *threads = profile->threads.items;
+	double busiest_ns = 0;
+	for (size_t i = 0; i < profile->threads.count; i++)
+		busiest_ns = fmax(busiest_ns, times[i].ns[TK_RUNNING]);
+	bool *quiet = TK_NEW(bool, profile->threads.count);
+	TK_AUTO(free) bool *working = TK_NEW(bool, profile->processes.count);
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		quiet[i] = !has_work(&threads[i], &times[i], busiest_ns);
+		working[threads[i].process] |= !quiet[i];
+	}
+	for (size_t i = 0; i < profile->threads.count; i++)
+		if (threads[i].main && threads[i].samples.count &&
+		    (!i || working[threads[i].process]))
+			quiet[i] = false;
+	return quiet;
 }
 
 static void put_threads(struct tk_json *json, const struct tk_api_file *file)
 {
 	const struct tk_profile *profile = file->profile;
 	TK_AUTO(free) struct times *times = TK_NEW(struct times, profile->threads.count);
-	double busiest_ns = 0;
-	for (uint32_t i = 0; i < profile->threads.count; i++) {
+	for (uint32_t i = 0; i < profile->threads.count; i++)
 		tk_timeline_add_states(file->timeline, i, times[i].ns);
-		busiest_ns = fmax(busiest_ns, times[i].ns[TK_RUNNING]);
-	}
+	TK_AUTO(free) bool *quiet = find_quiet(profile, times);
 
 	TK_AUTO(free) uint32_t *pools = put_pools(json, profile);
 	tk_string_id jank = tk_api_jank_name(profile);
@@ -183,7 +202,7 @@ static void put_threads(struct tk_json *json, const struct tk_api_file *file)
 		put_thread(json, profile, thread, jank);
 		tk_api_put_index(json, "pool", pools[i]);
 		tk_api_put_state_times(json, "state_ms", times[i].ns);
-		tk_json_bool(json, "quiet", is_quiet(thread, &times[i], busiest_ns));
+		tk_json_bool(json, "quiet", quiet[i]);
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);

@@ -109,6 +109,10 @@ static const struct rows *rows_of(struct tk_view *view, const struct tk_request 
 		uint32_t end = tk_view_heaviest(view, TK_TREE_TOP, request->levels);
 		apply_step(view, &marks, (struct tk_step){TK_STEP_REVEAL, end}, 1);
 		apply_step(view, &marks, (struct tk_step){TK_STEP_REVEAL, match}, 1);
+		// A root opens even if it does most of the work itself.
+		uint32_t root = tk_view_heaviest(view, TK_TREE_TOP, 1);
+		if (request->levels > 1)
+			apply_step(view, &marks, (struct tk_step){TK_STEP_OPEN, root}, 1);
 	}
 	for (uint32_t i = 0; i < request->steps.count; i++)
 		apply_step(view, &marks, request->steps.items[i], i + 2);

@@ -70,7 +70,7 @@ export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu
         shareColumn(tree, "total"),
         ...(wing ? [] : timeColumns(tree)),
         amountColumn(tree, "total"),
-        amountColumn(tree, "self"),
+        ...(request?.wing === "callers" ? [] : [amountColumn(tree, "self")]),
       ];
 
   const onKey = (event: KeyboardEvent, row: TreeRow) => {

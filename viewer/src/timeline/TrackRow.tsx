@@ -41,7 +41,8 @@ export function TrackRow({ id, profile, row, graph, selected, current, children,
     on.onToggle(key);
   };
   const name = printable(row.name);
-  const command = row.kind === "process" ? (profile.processes[row.index]?.command ?? "") : "";
+  const heading = row.kind === "process";
+  const command = row.command && <span class="track-command clip">{printable(row.command)}</span>;
   return (
     <div
       id={id}
@@ -61,20 +62,21 @@ export function TrackRow({ id, profile, row, graph, selected, current, children,
           {name}
         </span>
         <span class="track-detail">{row.detail}</span>
-        {command && <span class="track-command clip">{printable(command)}</span>}
+        {heading && command}
         <span
           class="track-figure"
           title={row.kind === "counter" ? "Peak in sight" : "Time running"}
         >
           {figureOf(profile, row, graph)}
         </span>
-        {row.counters && (
+        {heading && row.counters && (
           <span class="track-counters" onClick={toggle(row.counters.key)}>
             {row.counters.open ? "Hide" : "Show"} {plural(row.counters.count, "counter")}
           </span>
         )}
       </div>
       {children}
+      {!heading && command}
     </div>
   );
 }

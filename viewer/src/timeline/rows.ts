@@ -12,6 +12,8 @@ export interface Row {
   index: number;
   name: string;
   detail: string;
+  /** Of a process, or of the only thread of one. */
+  command?: string;
   /** What selecting it selects. */
   threads: readonly number[];
   level: number;
@@ -35,6 +37,8 @@ type Choices = Pick<Side, "threads" | "trackFilter" | "showQuiet" | "toggled" | 
 
 const HEIGHTS = { process: 22, pool: 42, thread: 42, counter: 24 };
 const MEMBER_HEIGHT = 34;
+/** From here on, as in a build, a process of one thread is one row. */
+const MANY_PROCESSES = 4;
 /** With so few tracks there is room for taller graphs. */
 const FEW_TRACKS = { count: 4, height: 54 };
 
@@ -71,19 +75,31 @@ class Builder {
     }
     if (tracks.length === 0) return [];
     const open = !this.isToggled(key);
+    const { command } = process;
+    const detail = process.pid > 0 ? `pid ${process.pid}` : "";
+    const offered = counters.length > 0 && open && !filtered;
+    const own = offered
+      ? { key: `k${index}`, count: counters.length, open: showCounters }
+      : undefined;
+    const [first, ...rest] = tracks;
+    if (
+      first?.kind === "thread" &&
+      threads.length === 1 &&
+      this.profile.processes.length >= MANY_PROCESSES
+    )
+      return [{ ...first, level: 1, detail, command, counters: own }, ...rest];
     const header: Unplaced = {
       key,
       kind: "process",
       index,
       name: process.name || "Process",
-      detail: process.pid > 0 ? `pid ${process.pid}` : "",
+      detail,
+      command,
+      counters: own,
       threads,
       level: 1,
       open,
     };
-    if (counters.length > 0 && open && !filtered) {
-      header.counters = { key: `k${index}`, count: counters.length, open: showCounters };
-    }
     return open ? [header, ...tracks] : [header];
   }
 
@@ -159,7 +175,7 @@ export function layOut(profile: Profile, choices: Choices): Layout {
   const unplaced = threads.flatMap((its, index) =>
     builder.processRows(index, its, counters[index] ?? [], index === busiest),
   );
-  const isTrack = (row: Unplaced) => row.level === 2 && hasActivity(row);
+  const isTrack = (row: Unplaced) => row.level < 3 && hasActivity(row);
   const roomy = !profile.timeless && unplaced.filter(isTrack).length <= FEW_TRACKS.count;
   const heightOf = (row: Unplaced) =>
     row.level === 3 ? MEMBER_HEIGHT : roomy && isTrack(row) ? FEW_TRACKS.height : HEIGHTS[row.kind];
