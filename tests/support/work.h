@@ -51,11 +51,12 @@ static inline __attribute__((always_inline)) void spin_briefly(void)
 #define FOR_CPU_MS(ms, step)                                                      \
 	({                                                                        \
 		double start_ms = cpu_ms(), used_ms = 0;                          \
-		for (; used_ms < (ms); used_ms = cpu_ms() - start_ms) {           \
+		while (used_ms < (ms)) {                                          \
 			double end_ms = clock_ms(CLOCK_MONOTONIC) + (ms)-used_ms; \
 			do                                                        \
 				step;                                             \
 			while (clock_ms(CLOCK_MONOTONIC) < end_ms);               \
+			used_ms = cpu_ms() - start_ms;                            \
 		}                                                                 \
 		used_ms;                                                          \
 	})
