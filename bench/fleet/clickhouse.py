@@ -27,10 +27,10 @@ CONFIG = """<yandex>
 </yandex>"""
 USER = """<{0}><password>{1}</password><profile>{0}</profile><quota>default</quota>
 <networks><ip>127.0.0.1</ip></networks></{0}>"""
-# The user "guarded" has a password, and a profile that would cut answers short in silence.
+# The user "guarded" has a password, and a read-only profile that would cut answers short in silence.
 USERS = f"""<yandex>
 <profiles><default></default><guarded>
-<skip_unavailable_shards>1</skip_unavailable_shards>
+<readonly>2</readonly><skip_unavailable_shards>1</skip_unavailable_shards>
 <max_result_rows>100</max_result_rows><result_overflow_mode>break</result_overflow_mode>
 </guarded></profiles>
 <quotas><default></default></quotas>

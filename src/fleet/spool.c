@@ -156,6 +156,7 @@ static struct tokay_error *write_file(const char *name, const char *suffix, cons
 	TK_AUTO(free) char *path = tk_format("%s%s", name, suffix);
 	TK_AUTO(output) struct tk_output *output = NULL;
 	TK_TRY(tk_output_open(path, false, &output));
+	output->skips_sync = true; // The recorder must get back to its rings.
 	tk_buffer_put(&output->buffer, data, size);
 	return tk_output_commit(output);
 }

@@ -144,7 +144,7 @@ static struct tokay_error *commit(struct tk_output *output)
 	if (!output->temporary)
 		return NULL;
 	// Some file systems report a full disk only now, and an older file is about to go.
-	if (fsync(output->fd) && errno != EINVAL)
+	if (!output->skips_sync && fsync(output->fd) && errno != EINVAL)
 		return tk_error_os(errno, NULL, "cannot write");
 
 	TK_AUTO(free) char *nameless = tk_format("/proc/self/fd/%d", output->fd);

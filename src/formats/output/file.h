@@ -5,6 +5,7 @@
 
 struct tk_output {
 	struct tk_buffer buffer; // What goes in the file.
+	bool skips_sync; // For a writer that cannot wait for the disk, and replaces no file.
 
 	// The rest is private.
 	const char *path;
