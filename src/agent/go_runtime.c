@@ -18,6 +18,8 @@ bool tk_is_go_library(void *address)
 		if (entry->d_tag == DT_STRSZ)
 			size = entry->d_un.d_val;
 	}
+	if (!names)
+		return false;
 	// The loader leaves a read-only dynamic section as the file has it.
 	if (names < (const char *)found.dlfo_map_start)
 		names += found.dlfo_link_map->l_addr;

@@ -118,7 +118,7 @@ static struct tokay_error *check_target(pid_t pid, struct tk_task *task)
 struct tokay_error *tk_outside_attach(struct tk_recording *recording, pid_t id)
 {
 	pid_t pid = tk_process_of(id);
-	struct tk_task task;
+	struct tk_task task = {0};
 	TK_TRY(tk_error_within(pid ? check_target(pid, &task)
 				   : tk_error("there is no such process"),
 			       "cannot attach to %d", id));
