@@ -27,8 +27,8 @@ static const char *perf_advice(enum tk_perf_access access)
 	static const char *const advice[] = {
 		[TK_PERF_OLD_KERNEL] = "Linux 5.18 or later allows any rate.",
 		[TK_PERF_PARANOID] = "For any rate, run: sudo sysctl kernel.perf_event_paranoid=2",
-		[TK_PERF_FILTERED] = "For any rate, allow the perf_event_open system call. With "
-				     "Docker or Podman, add --cap-add PERFMON.",
+		[TK_PERF_FILTERED] = ("For any rate, allow the perf_event_open system call. With "
+				      "Docker or Podman, add --cap-add PERFMON."),
 		[TK_PERF_MISSING] = "A kernel built with CONFIG_PERF_EVENTS allows any rate.",
 	};
 	return advice[access];

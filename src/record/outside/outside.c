@@ -34,8 +34,7 @@ void tk_outside_destroy(struct tk_recording *recording)
 		tk_profile_warn(recording->profile,
 				"from outside, time in the kernel shows as " TK_UNSAMPLED_NAME
 				", as do very short threads; for the kernel's stacks, record as "
-				"root or set "
-				"kernel.perf_event_paranoid=1");
+				"root or set kernel.perf_event_paranoid=1");
 	if (outside->has_polled)
 		tk_profile_warn(
 			recording->profile,

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "record/clock.h"
+#include "record/generated.h"
 #include "record/java_frames.h"
 #include "record/libraries.h"
 #include "record/outside/followed.h"
@@ -49,8 +50,8 @@ static tk_frame_id frame_of(struct tk_recording *recording, struct tk_traced_fra
 	return tk_frames_intern(&recording->profile->frames, tk_frame_at(library, frame.address));
 }
 
-static tk_stack_id stack_of(struct tk_recording *recording, const struct tk_traces *traces,
-			    const struct tk_traced_sample *sample)
+static tk_stack_id stack_of(struct tk_recording *recording, struct tk_recorded_process *process,
+			    const struct tk_traces *traces, const struct tk_traced_sample *sample)
 {
 	struct tk_profile *profile = recording->profile;
 	size_t depth = TK_MIN(sample->frame_count, (size_t)TK_MAX_DEPTH);
@@ -58,10 +59,13 @@ static tk_stack_id stack_of(struct tk_recording *recording, const struct tk_trac
 	if (!sample->whole || depth < sample->frame_count)
 		stack = tk_stacks_intern(&profile->stacks, stack,
 					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
-	while (depth--)
-		stack = tk_stacks_intern(
-			&profile->stacks, stack,
-			frame_of(recording, traces->frames.items[sample->first_frame + depth]));
+	int64_t time_ns = tk_recording_time(recording, sample->time_ns);
+	while (depth--) {
+		tk_frame_id frame =
+			frame_of(recording, traces->frames.items[sample->first_frame + depth]);
+		stack = tk_stacks_intern(&profile->stacks, stack,
+					 tk_generated_frame(recording, process, frame, time_ns));
+	}
 	return stack;
 }
 
@@ -89,7 +93,7 @@ static void read_sample(struct tk_recording *recording, const struct tk_traces *
 	int64_t weight_ns = tk_ledger_claim(
 		&thread->ledger, tk_thread_note_cpu(recording, thread, sample->cpu_ns), most_ns);
 	struct tk_sample point = {.start_ns = tk_recording_time(recording, sample->time_ns),
-				  .stack = stack_of(recording, traces, sample)};
+				  .stack = stack_of(recording, process, traces, sample)};
 	tk_followed_note_entry(recording, thread, point.stack);
 	tk_recording_add_sample(recording, thread, point, weight_ns);
 	recording->samples += weight_ns > 0;
