@@ -17,6 +17,9 @@ void tk_regs_from_syscall(const uint64_t *arguments, struct tk_regs *regs);
 bool tk_cpu_known_row(const struct tk_window *text, uint64_t function, const struct tk_regs *regs,
 		      struct tk_row *out);
 
+// Corrects a row from a table that is known to be wrong.
+void tk_cpu_mend_row(struct tk_row *row);
+
 enum tk_inference {
 	TK_INFERRED_NOTHING,
 	TK_INFERRED_MAYBE, // The code ends in a jump that may or may not leave the function.

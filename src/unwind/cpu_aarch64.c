@@ -115,6 +115,19 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 	return true;
 }
 
+// The lazy binder's table leaves out the two words that the PLT has pushed, and so has the return
+// address above its own frame.
+TK_SIGSAFE void tk_cpu_mend_row(struct tk_row *row)
+{
+	if (row->cfa_register != SP || row->kind[LR] != TK_COLUMN_AT_OFFSET ||
+	    row->operand[LR] != 8)
+		return;
+	row->cfa_operand += 16;
+	for (unsigned i = 0; i < TK_COLUMNS; i++)
+		if (row->kind[i] == TK_COLUMN_AT_OFFSET)
+			tk_row_set(row, i, TK_COLUMN_AT_OFFSET, (int64_t)row->operand[i] - 16);
+}
+
 enum flow {
 	GOES_ON,
 	STOPS,
@@ -259,6 +272,18 @@ TK_SIGSAFE static void track_memory(struct path *path, uint32_t word)
 		path->sp = after;
 }
 
+// mov and movk, into the scratch registers that compilers use for it.
+TK_SIGSAFE static void track_constant(struct path *path, uint32_t word)
+{
+	unsigned number = field(word, 0, 5);
+	if (((word & 0xffc00000) != 0xd2800000 && (word & 0xffe00000) != 0xf2a00000) ||
+	    number < 9 || number > 17)
+		return;
+	uint32_t kept = field(word, 29, 1) ? path->constant : 0;
+	path->constant = kept | field(word, 5, 16) << 16 * field(word, 21, 1);
+	path->constant_in = (uint8_t)(number + 1);
+}
+
 // add and sub, of which mov to or from sp is one.
 TK_SIGSAFE static void track_arithmetic(struct path *path, uint32_t word)
 {
@@ -267,12 +292,6 @@ TK_SIGSAFE static void track_arithmetic(struct path *path, uint32_t word)
 		int64_t amount = (int64_t)field(word, 10, 12) << 12 * field(word, 22, 1);
 		result = moved(read_base(path, field(word, 5, 5)),
 			       field(word, 30, 1) ? -amount : amount);
-	} else if ((word & 0xffc00000) == 0xd2800000 ||
-		   (word & 0xffe00000) == 0xf2a00000) { // mov, movk
-		uint32_t kept = field(word, 29, 1) ? path->constant : 0;
-		path->constant = kept | field(word, 5, 16) << 16 * field(word, 21, 1);
-		path->constant_in = (uint8_t)(field(word, 0, 5) + 1);
-		return;
 	} else if ((word & 0xbfe0fc00) == 0x8b206000 &&
 		   field(word, 16, 5) + 1 == path->constant_in) {
 		int64_t amount = path->constant;
@@ -318,6 +337,7 @@ TK_SIGSAFE static enum tk_inference run_path(struct search *search, struct path 
 		uint64_t target = path->pc + (uint64_t)distance;
 		if (flow == GOES_ON) {
 			track_memory(path, word);
+			track_constant(path, word);
 			track_arithmetic(path, word);
 		} else if (flow == CALLS || flow == CALLS_REGISTER) {
 			path->held[1] = (struct value){0};
@@ -372,6 +392,8 @@ TK_SIGSAFE enum tk_inference tk_cpu_infer_row(const struct tk_window *text,
 		.sp.origin = FIRST_SP,
 		.held = {{.origin = FIRST_FP}, {.origin = regs->after_call ? LOST : FIRST_LR}},
 	};
+	for (uint64_t back = 32; !regs->after_call && back; back -= 4)
+		track_constant(&search.pending[0], fetch(text, regs->pc - back));
 	enum tk_inference best = TK_INFERRED_NOTHING;
 	while (search.pending_count && best != TK_INFERRED_RETURN) {
 		struct path path = search.pending[--search.pending_count];

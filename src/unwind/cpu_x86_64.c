@@ -194,6 +194,10 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 	return true;
 }
 
+TK_SIGSAFE void tk_cpu_mend_row(struct tk_row *row)
+{
+}
+
 TK_SIGSAFE bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address,
 				    struct tk_call *out)
 {

@@ -266,7 +266,10 @@ find_row(const struct tk_unwind_module *module, const struct tk_regs *regs, stru
 	if (!found)
 		return module->find_row && module->find_row(module, address, out) ? ROW_FROM_TABLE
 										  : ROW_MISSING;
-	return tk_cfi_find_row(&fde, address, out) ? ROW_FROM_TABLE : ROW_BROKEN;
+	if (!tk_cfi_find_row(&fde, address, out))
+		return ROW_BROKEN;
+	tk_cpu_mend_row(out);
+	return ROW_FROM_TABLE;
 }
 
 TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *step,

@@ -7,6 +7,13 @@
 
 #include "wire/ring.h"
 
+// AArch64 has only the newer calls. No call has these numbers.
+#ifndef SYS_poll
+#define SYS_poll (-2)
+#define SYS_select (-3)
+#define SYS_epoll_wait (-4)
+#endif
+
 TK_INLINE bool tk_is_poll_call(long number)
 {
 	return number == SYS_poll || number == SYS_ppoll || number == SYS_select ||
