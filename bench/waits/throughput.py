@@ -35,8 +35,9 @@ def redis(folder: Path, tool: Command) -> Iterator[int]:
 
 
 def requests_a_second(port: int, requests: int) -> float:
-    command = ["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-t", "set", "-n", requests]
-    return float(run([*command, "--csv"]).stdout.splitlines()[-1].split(",")[1].strip('"'))
+    where: Command = ["-h", "127.0.0.1", "-p", port]
+    done = run(["redis-benchmark", *where, "-t", "set", "-n", requests, "--csv"])
+    return float(done.stdout.splitlines()[-1].split(",")[1].strip('"'))
 
 
 def compare(folder: Path, rounds: int, requests: int) -> Report:

@@ -43,8 +43,8 @@ static const char *const job_waits[] = {
 	"VMThread::wait_for_operation(*",
 };
 
-// So is one in a thread, not the main one, that has nothing on its stack but the library and libc, and, unless
-// `function` is NULL, that function.
+// So is one in a thread, not the main one, that has nothing on its stack but the library and libc,
+// and, unless `function` is NULL, that function.
 struct known_pool {
 	const char *library;
 	const char *function;

@@ -64,6 +64,7 @@ static uint32_t *gather_sites(const struct tk_profile *profile, const struct tk_
 			      size_t count, site_list *sites)
 {
 	uint32_t *numbers = TK_NEW(uint32_t, count);
+	TK_RESERVE(*sites, (size_t)1);
 	TK_AUTO(map) struct tk_map by_stack = {0};
 	TK_AUTO(map) struct tk_map by_place = {0};
 	for (size_t i = 0; i < count; i++) {

@@ -233,6 +233,15 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 	free(process);
 }
 
+// A shortfall is not urgent, and visiting every thread in every round would be most of what a
+// process with thousands of them costs.
+static void settle_some_threads(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	size_t stride = TK_MIN(process->threads.count / 64 + 1, (size_t)16);
+	for (size_t k = process->rounds++ % stride; k < process->threads.count; k += stride)
+		tk_thread_settle(recording, process->threads.items[k], recording->now_ns, false);
+}
+
 void tk_processes_drain(struct tk_recording *recording)
 {
 	size_t kept = 0;
@@ -249,9 +258,7 @@ void tk_processes_drain(struct tk_recording *recording)
 		}
 		recording->processes.items[kept++] = process;
 		tk_process_counters_poll(recording, process);
-		for (size_t k = 0; k < process->threads.count; k++)
-			tk_thread_settle(recording, process->threads.items[k], recording->now_ns,
-					 false);
+		settle_some_threads(recording, process);
 	}
 	recording->processes.count = kept;
 }

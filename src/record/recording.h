@@ -42,6 +42,7 @@ struct tk_recorded_process {
 	bool gone;
 	bool attached; // The user named it by its id.
 	uint64_t image_id;
+	size_t rounds;
 	struct tk_generated *generated;
 	struct tk_process_counters *counters;
 	struct tk_watched_process *watched;   // See record/waits.

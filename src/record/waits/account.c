@@ -83,8 +83,8 @@ static void emit(struct window *window, struct tk_sample sample, int64_t weight_
 		return;
 	struct tk_weighed_sample added = {sample, weight_ns};
 	size_t *latest = &window->latest[sample.state == TK_READY];
-	struct tk_weighed_sample *last = *latest ? &account->samples.items[*latest - 1] : NULL;
-	if (last && joins(last, &added)) {
+	if (*latest && joins(&account->samples.items[*latest - 1], &added)) {
+		struct tk_weighed_sample *last = &account->samples.items[*latest - 1];
 		last->sample.duration_ns =
 			sample.start_ns + sample.duration_ns - last->sample.start_ns;
 		last->weight_ns += weight_ns;

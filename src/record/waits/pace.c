@@ -225,7 +225,9 @@ static void note_round(struct tk_recording *recording)
 void tk_waits_look(struct tk_recording *recording, bool at_all)
 {
 	struct tk_waits *waits = recording->waits;
-	struct round round = {recording, at_all, .pause_ns = TK_SECOND};
+	struct round round = {recording, at_all,
+			      .pause_ns =
+				      TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS)};
 	tk_recording_read_clock(recording);
 	note_round(recording);
 	pay(&round, NULL);
@@ -238,16 +240,19 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 		if (recording->processes.items[i]->watched)
 			look_at_process(&round, recording->processes.items[i], busy, resting);
 
-	if (busy && round.pause_ns < LONGEST_PAUSE_NS)
+	if (busy)
+		waits->eager = round.pause_ns < LONGEST_PAUSE_NS;
+	if (busy && waits->eager)
 		waits->busy.left_ns -= WAKE_UP_COST_NS;
+	int64_t early_ns = waits->eager ? TK_MS / 2 : LONGEST_PAUSE_NS / 2;
 	int64_t due_ns = recording->now_ns +
-			 TK_MAX(round.pause_ns - TK_MS / 2, -waits->busy.left_ns * TIME_DIVISOR);
+			 TK_MAX(round.pause_ns - early_ns, -waits->busy.left_ns * TIME_DIVISOR);
 	waits->due_ns = busy ? due_ns : TK_MIN(waits->due_ns, due_ns);
 }
 
 int64_t tk_waits_due_ns(const struct tk_recording *recording)
 {
-	return recording->waits->due_ns;
+	return recording->waits->eager ? recording->waits->due_ns : TK_MAX_TIME_NS;
 }
 
 int64_t tk_waits_last_ran_ns(const struct tk_recording *recording,

@@ -36,6 +36,7 @@ void tk_waits_begin_thread(struct tk_recording *recording, struct tk_recorded_th
 	// Its time so far was taken for that of threads that have ended.
 	process->watched->others_ns = INT64_MIN;
 	process->watched->threads_changed = true;
+	recording->waits->eager = true;
 	recording->waits->due_ns = TK_MIN(recording->waits->due_ns, recording->now_ns);
 
 	int64_t start_ns = tk_thread_row(recording, thread)->start_ns;

@@ -16,6 +16,7 @@ struct tk_waits {
 	struct tk_allowance busy;    // For threads that use the CPU, and main threads.
 	struct tk_allowance resting; // For the others.
 	int64_t due_ns;              // When the next look is wanted.
+	bool eager;                  // Otherwise looks wait for the recorder's next round.
 	int64_t round_ns;            // When the last round was.
 	struct tk_stall stall;
 	int64_t jank_ns;
