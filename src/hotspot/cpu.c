@@ -281,6 +281,16 @@ TK_SIGSAFE static bool leave_stub(const struct search *search)
 	       offer_in_transit(search) || offer_bare(search, sp + 16);
 }
 
+// Its code does not tell where the return address is, and the frames that the exception has just
+// left are still there to be mistaken for live ones. So only its calls are trusted.
+TK_SIGSAFE static bool leave_thrower(const struct search *search)
+{
+	const struct tk_unsure_frame *frame = search->frame;
+	uint64_t sp = frame->at.sp, bytes = frame->blob->frame_bytes;
+	return !frame->regs && ((bytes && offer_complete(search, sp + bytes)) ||
+				offer_bare(search, sp + 16) || offer_bare(search, sp + 8));
+}
+
 TK_SIGSAFE bool tk_java_cpu_find_caller(const struct tk_unsure_frame *frame,
 					struct tk_frame_regs *out)
 {
@@ -288,9 +298,11 @@ TK_SIGSAFE bool tk_java_cpu_find_caller(const struct tk_unsure_frame *frame,
 	const struct tk_blob *blob = frame->blob;
 	if (!blob || blob->kind == TK_BLOB_ADAPTER)
 		return offer_in_transit(&search) || (blob && leave_stub(&search));
+	if (blob->kind == TK_BLOB_THROWER)
+		return leave_thrower(&search);
 	// A method handle's linker has no frame.
-	bool is_plain = blob->kind == TK_BLOB_METHOD || blob->kind == TK_BLOB_THROWER;
-	return is_plain && blob->frame_bytes ? leave_method(&search) : leave_stub(&search);
+	return blob->kind == TK_BLOB_METHOD && blob->frame_bytes ? leave_method(&search)
+								 : leave_stub(&search);
 }
 
 #else

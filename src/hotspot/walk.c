@@ -10,6 +10,7 @@
 
 enum {
 	LOOKAHEAD_FRAMES = 3,
+	STACK_ALIGNMENT = 16, // Of compiled code, at a call.
 	// How far an adapter may move the stack pointer to pass a method its arguments.
 	ARGUMENT_BYTES = 256 * 8 + 64,
 	USUAL_ARGUMENT_BYTES = 128,
@@ -71,7 +72,8 @@ TK_SIGSAFE static bool leads_on(struct tk_java_walk *java, struct tk_frame_regs 
 			       (blob.kind == TK_BLOB_CONTINUATION ||
 				((of_stub || blob.kind == TK_BLOB_UPCALL) &&
 				 follows_call(vm, &blob, frame.pc)));
-		if (!tk_java_cpu_leave(java->stack, frame.sp, site.frame_bytes, &frame))
+		if (frame.sp % STACK_ALIGNMENT ||
+		    !tk_java_cpu_leave(java->stack, frame.sp, site.frame_bytes, &frame))
 			return false;
 	}
 	return true;

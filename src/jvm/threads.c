@@ -18,12 +18,15 @@ union known {
 	void *pointer;
 	struct {
 		pid_t tid;
-		uint32_t name_hash : 24; // Of the name last sent.
-		uint32_t session : 8;    // The one in which it was sent.
+		uint32_t name_hash : 23; // Of the name last sent.
+		uint32_t repeated : 1;
+		uint32_t session : 8; // The one in which it was sent.
 	};
 };
 
-static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known known)
+// Names from two threads may reach the recorder in either order, so each is sent twice, some time
+// apart, and once more at the end.
+static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known known, bool last)
 {
 	jvmtiThreadInfo info;
 	if ((*jvmti)->GetThreadInfo(jvmti, thread, &info))
@@ -32,14 +35,15 @@ static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known 
 	for (const char *at = info.name; *at; at++)
 		hash = tk_hash_add(hash, (uint8_t)*at);
 	union known now = {.tid = known.tid,
-			   .name_hash = hash & 0xffffff,
+			   .name_hash = hash & 0x7fffff,
 			   .session = tk_session.number & 0xff};
 	struct tk_shared_jvm *shared = &tk_session.shared->jvm;
 	if (!shared->main_tid && !strcmp(info.name, "main"))
 		shared->main_tid = known.tid;
 	// The launcher attaches the main thread a second time, only to end the JVM.
 	bool is_ending = known.tid == shared->main_tid && !strcmp(info.name, "DestroyJavaVM");
-	if (now.pointer != known.pointer) {
+	now.repeated = now.name_hash == known.name_hash && now.session == known.session;
+	if (last || now.pointer != known.pointer) {
 		tk_name_thread(known.tid, is_ending ? "" : tk_jvm_text(info.name));
 		(*jvmti)->SetThreadLocalStorage(jvmti, thread, now.pointer);
 	}
@@ -61,7 +65,7 @@ static void on_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	if (!own)
 		return;
 	own->java_thread = native_thread_of(jni, thread);
-	send_name(jvmti, jni, thread, (union known){.tid = own->tid});
+	send_name(jvmti, jni, thread, (union known){.tid = own->tid}, false);
 }
 
 static void on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
@@ -74,7 +78,7 @@ static void on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &known.pointer);
 	known.tid = own->tid;
 	if (tk_recording())
-		send_name(jvmti, jni, thread, known);
+		send_name(jvmti, jni, thread, known, true);
 }
 
 // The other thread may end and be freed at any moment, so the kernel does the reading.
@@ -105,7 +109,7 @@ static pid_t adopt(JNIEnv *jni, jthread thread)
 	return tid;
 }
 
-void tk_jvm_threads_refresh(JNIEnv *jni)
+void tk_jvm_threads_refresh(JNIEnv *jni, bool last)
 {
 	jvmtiEnv *jvmti = threads_jvmti;
 	jint count;
@@ -122,7 +126,7 @@ void tk_jvm_threads_refresh(JNIEnv *jni)
 			if (!known.tid || known.session != (tk_session.number & 0xff))
 				known.tid = adopt(jni, threads[i]);
 			if (known.tid)
-				send_name(jvmti, jni, threads[i], known);
+				send_name(jvmti, jni, threads[i], known, last);
 		}
 		(*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
 	}

@@ -6,4 +6,4 @@
 void tk_jvm_threads_start(JNIEnv *jni);
 
 // No event tells of a new name, so this looks at every thread.
-void tk_jvm_threads_refresh(JNIEnv *jni);
+void tk_jvm_threads_refresh(JNIEnv *jni, bool last);

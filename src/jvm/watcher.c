@@ -59,7 +59,7 @@ static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 	if (!tk_jvm_is_recorded())
 		return;
 	count_heap();
-	tk_jvm_threads_refresh(jni);
+	tk_jvm_threads_refresh(jni, true);
 }
 
 // It ends with its session, whose number is the argument.
@@ -73,7 +73,7 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 		uint64_t now_ns = tk_now_ns();
 		if (now_ns >= names_due_ns) {
 			uint64_t before_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-			tk_jvm_threads_refresh(jni);
+			tk_jvm_threads_refresh(jni, false);
 			uint64_t cost_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 			names_due_ns =
 				now_ns + TK_MAX(NAMES_PERIOD_NS, NAMES_REST_FACTOR * cost_ns);

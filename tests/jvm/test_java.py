@@ -308,7 +308,7 @@ def test_maven_has_whole_stacks(record_once, jdk, folder):
     subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
     version = next(plugin.glob("*/*.jar")).parent.name
     run = record_once(
-        *("mvn", "--offline", "--quiet", "--settings", "/etc/maven/settings-debian.xml"),
+        *("mvn", "--offline", "--quiet", "-Dmaven.repo.local=/usr/share/maven-repo"),
         *("-Dmaven.compiler.source=17", "-Dmaven.compiler.target=17"),
         f"org.apache.maven.plugins:maven-compiler-plugin:{version}:compile",
         env={"JAVA_HOME": str(jdk.home)},
