@@ -6,10 +6,7 @@
 #include "hotspot/cpu.h"
 #include "hotspot/vm.h"
 
-// A later version may keep a field's name and change its meaning.
 enum {
-	OLDEST_VERSION = 17,
-	NEWEST_VERSION = 25,
 	MAX_ENTRIES = 8192,
 	NAME_BYTES = 48,
 };
@@ -210,8 +207,10 @@ enum tk_jvm_support tk_hotspot_read_layout(struct tk_hotspot *vm, tk_hotspot_loo
 	read_table(vm, &types);
 	if (layout->version_at != TK_ABSENT)
 		layout->version = (uint32_t)tk_vm_int(vm, layout->version_at);
-	if (layout->version < OLDEST_VERSION || layout->version > NEWEST_VERSION ||
-	    !is_complete(vm) || !layout->place_bytes)
+	// Another version may keep a field's name and change its meaning, and a misread would crash
+	// it.
+	bool tested = layout->version == 17 || layout->version == 21 || layout->version == 25;
+	if (!tested || !is_complete(vm) || !layout->place_bytes)
 		return TK_JVM_UNKNOWN_TABLES;
 	return tk_java_cpu_is_known() ? TK_JVM_SUPPORTED : TK_JVM_UNKNOWN_CPU;
 }

@@ -28,12 +28,12 @@ struct tk_hotspot_layout {
 	uint64_t queue_start, queue_limit, queue_end;
 
 	uint64_t blob_name, blob_size, blob_header_size, blob_frame_words, blob_frame_complete;
-	uint64_t blob_code; // A pointer, up to JDK 22.
+	uint64_t blob_code; // A pointer, up to JDK 21.
 	uint64_t blob_code_offset, blob_mutable_data, blob_relocation_size;
 
 	uint64_t nmethod_bytes, nmethod_method, nmethod_state, nmethod_id, nmethod_original_pc;
 	uint64_t nmethod_places;
-	// Up to JDK 22.
+	// Up to JDK 21.
 	uint64_t nmethod_places_end, nmethod_scopes, nmethod_metadata;
 	uint64_t nmethod_deopt[2];
 	// From JDK 25.
