@@ -142,12 +142,16 @@ def test_h14_a_debugger_can_attach_too(by_perf, target, program):
 
 
 def test_h17_thousands_of_threads_under_low_limits(by_perf, target, program):
+    # What may be locked beyond that limit is shared with the user's other recordings.
+    alone = {"user": 65532, "group": 65532} if os.geteuid() == 0 else {}
+
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
-        resource.setrlimit(resource.RLIMIT_MEMLOCK, (64 << 10, 64 << 10))
+        if alone:
+            resource.setrlimit(resource.RLIMIT_MEMLOCK, (64 << 10, 64 << 10))
 
-    crowd = target(by_perf, program("outside/crowd"), 3000)
-    tokay = by_perf.attach(crowd.pid, preexec_fn=limit)
+    crowd = target(by_perf, program("outside/crowd"), 3000, **alone)
+    tokay = by_perf.attach(crowd.pid, preexec_fn=limit, **alone)
     crowd.end(status=0)
     run = by_perf.finish(tokay)
     assert len(run.threads) == 3001

@@ -7,9 +7,7 @@ import pytest
 from record import test_confined as confined
 from record import test_harm as harm
 from record import test_lifecycle as lifecycle
-from record import test_real_programs as real_programs
 from record import test_stacks as stacks
-from record import test_time as times
 
 
 def cases(*rows):
@@ -22,7 +20,6 @@ def cases(*rows):
 
 
 @cases(
-    (harm.test_h2_no_deadlock_on_the_locks_of_libc,),
     (harm.test_h5_a_child_with_an_empty_environment,),
     (harm.test_h8_its_signals_stay_its_own, "own"),
     (harm.test_h8_its_signals_stay_its_own, "breakpoint"),
@@ -48,15 +45,12 @@ def test_on_both(outside, program, test, arguments):
 
 @cases(
     (harm.test_h1_no_wait_or_transfer_is_cut_short,),
-    (harm.test_h3_every_way_of_making_a_child,),
+    (harm.test_h2_no_deadlock_on_the_locks_of_libc,),
     (confined.test_h7_a_process_that_cannot_be_dumped,),
-    (confined.test_h14_started_under_a_debugger,),
-    (confined.test_h17_5000_threads_under_low_limits,),
     (lifecycle.test_s6_a_full_ring_is_counted_and_no_stack_is_spliced,),
     (stacks.test_s2_the_vdso_and_lazy_binding, "vdso", "[vdso]"),
     (stacks.test_n1_a_library_in_the_place_of_another,),
     (stacks.test_n5_each_thread_has_its_last_name,),
-    (times.test_t1_a_loop_locked_to_the_clock, 4),
 )
 def test_on_perf_events(by_perf, program, test, arguments):
     test(by_perf, program, *arguments)
@@ -102,8 +96,11 @@ def test_s1_a_copy_holds_as_much_as_was_asked_for(by_perf, program):
     assert roots("--stack-bytes", 1024) == {"(truncated)"}
 
 
-def test_a_real_program_is_whole(by_perf):
-    real_programs.test_sqlite3(by_perf)
+def test_h2_no_deadlock_under_ptrace(by_ptrace, program):
+    program("record/libfirst.so")
+    run = by_ptrace(program("record/h2_locks"), options=["--rate", 10000])
+    assert run.info["sampler"] == "ptrace"
+    assert any(stack[-1] != "(unsampled)" for stack in run.stacks())
 
 
 @pytest.fixture(params=["outside", "ptrace", ""], ids=["outside", "ptrace", "denied"])

@@ -1,9 +1,12 @@
 // Compares /proc's lists with the processes and threads that are followed.
 #include "record/outside/census.h"
 
+#include <sys/prctl.h>
+
 #include "record/clock.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
+#include "record/processes.h"
 #include "record/threads.h"
 
 #define CHECK_PERIOD_NS TK_SECOND // With perf events.
@@ -80,6 +83,10 @@ bool tk_census_list(struct tk_recording *recording)
 		}
 		period_ns = period_ns ? period_ns : CHECK_PERIOD_NS;
 	}
+	int adopts_orphans = 0;
+	if (outside->has_polled && !prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans) &&
+	    adopts_orphans)
+		period_ns = LEAST_PERIOD_NS;
 	if (!period_ns)
 		return false;
 	int64_t first_cost_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
@@ -131,34 +138,51 @@ static void look_for_exec(struct tk_recording *recording, struct tk_recorded_pro
 	process->followed->stale_command = true;
 }
 
-static void add_child(struct tk_recording *recording, const struct tk_recorded_process *parent,
-		      pid_t pid)
+static bool is_new(pid_t pid, pid_t parent, struct tk_task *task)
 {
-	struct tk_task task;
+	return tk_task_read(pid, pid, task) && !task->ending && task->parent == parent &&
+	       !tk_has_agent(pid);
+}
+
+// The latest that it can have started.
+static int64_t birth_ns(const struct tk_recording *recording, pid_t pid)
+{
 	struct tk_schedstat counts;
-	if (!tk_task_read(pid, pid, &task) || task.ending ||
-	    (task.parent != parent->pid && task.parent != getpid()) || tk_has_agent(pid))
-		return;
 	tk_remote_schedstat(&(struct tk_remote_thread){pid, -1, -1}, &counts);
 	int64_t age_ns = (int64_t)(counts.running_ns + counts.ready_ns) / TK_US * TK_US;
+	return TK_MAX(recording->now_ns - age_ns, 0);
+}
+
+// False if it has become the recorder's orphan since the listing.
+static bool add_child(struct tk_recording *recording, const struct tk_recorded_process *parent,
+		      pid_t pid)
+{
+	struct tk_task task = {0};
+	if (!is_new(pid, parent->pid, &task))
+		return task.parent != getpid();
 	struct tk_recorded_process *child = tk_followed_add_child(
 		recording, parent, pid,
-		TK_MAX(recording->now_ns - age_ns, tk_process_row(recording, parent)->start_ns));
+		TK_MAX(birth_ns(recording, pid), tk_process_row(recording, parent)->start_ns));
 	child->followed->stale_command = true;
 	tk_code_map_clear(child->followed->code);
 	tk_followed_start(recording, child, false);
+	return true;
 }
 
 // Under --wait-children, orphans become the recorder's, perhaps before they were seen. Its only
 // other children are the command, and a copy of itself.
-static uint32_t foster_parent(const struct tk_recording *recording, pid_t pid)
+static void add_orphan(struct tk_recording *recording, pid_t pid)
 {
-	if (tk_runs_own_program(pid))
-		return UINT32_MAX;
-	for (size_t i = 0; i < recording->processes.count; i++)
-		if (is_polled(recording->processes.items[i]))
-			return (uint32_t)i;
-	return UINT32_MAX;
+	struct tk_task task;
+	if (!recording->outside->has_polled || !is_new(pid, getpid(), &task) ||
+	    tk_runs_own_program(pid))
+		return;
+	struct tk_recorded_process *orphan =
+		tk_process_begin(recording, pid, 0, birth_ns(recording, pid));
+	tk_process_set_command(recording, orphan, task.name);
+	tk_followed_prepare(orphan, NULL);
+	orphan->followed->stale_command = true;
+	tk_followed_start(recording, orphan, false);
 }
 
 static void add_children(struct tk_recording *recording)
@@ -170,15 +194,17 @@ static void add_children(struct tk_recording *recording)
 	for (size_t i = 0; i < outside->neighbours.count; i++) {
 		struct tk_neighbour *neighbour = &outside->neighbours.items[i];
 		uint32_t parent = tk_map_get(&recorded, (uint64_t)neighbour->parent);
-		if (neighbour->parent == getpid())
-			parent = foster_parent(recording, neighbour->pid);
-		if (parent == UINT32_MAX || !is_followed(recording->processes.items[parent]))
+		bool orphaned = neighbour->parent == getpid();
+		if (!orphaned &&
+		    (parent == UINT32_MAX || !is_followed(recording->processes.items[parent])))
 			continue;
 		neighbour->parent = 0;
 		if (tk_map_get(&recorded, (uint64_t)neighbour->pid) != UINT32_MAX)
 			continue;
 		size_t count = recording->processes.count;
-		add_child(recording, recording->processes.items[parent], neighbour->pid);
+		if (orphaned ||
+		    !add_child(recording, recording->processes.items[parent], neighbour->pid))
+			add_orphan(recording, neighbour->pid);
 		if (recording->processes.count == count)
 			continue;
 		*tk_map_slot(&recorded, (uint64_t)neighbour->pid) = (uint32_t)count;
