@@ -27,7 +27,7 @@ CONFIG = """<yandex>
 </yandex>"""
 USER = """<{0}><password>{1}</password><profile>{0}</profile><quota>default</quota>
 <networks><ip>127.0.0.1</ip></networks></{0}>"""
-# The user "guarded" has a password, and a read-only profile that would cut answers short in silence.
+# The user "guarded" has a password, only reads, and would have answers cut short in silence.
 USERS = f"""<yandex>
 <profiles><default></default><guarded>
 <readonly>2</readonly><skip_unavailable_shards>1</skip_unavailable_shards>

@@ -27,7 +27,7 @@ size_t tk_row_take_length(struct tk_cursor *in)
 
 uint64_t tk_content_hash(const void *data, size_t size)
 {
-	uint64_t hash = XXH64(data, size, 0);
+	uint64_t hash = XXH64(data ? data : "", size, 0);
 	return hash ? hash : 1;
 }
 

@@ -12,7 +12,7 @@ import clickhouse
 
 @contextmanager
 def relay(url, meddle=lambda statement, forward: forward(), tls=None):
-    """Gives its URL. `meddle` returns a status and a body, as `forward` does, or None to hang up."""
+    """Gives its URL. `meddle` returns a status and a body, like `forward`, or None to hang up."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
