@@ -70,15 +70,13 @@ static struct tokay_error *unknown_command(const char *name)
 	return tk_error_usage("unknown command '%s'; 'tokay --help' lists them", name);
 }
 
-static struct tokay_error *find_command(const char *name, const struct tk_command **out)
+// NULL if there is none of that name.
+static const struct tk_command *find_command(const char *name)
 {
-	for (const struct tk_command *const *at = tk_commands; *at; at++) {
-		if (strcmp((*at)->name, name) == 0) {
-			*out = *at;
-			return NULL;
-		}
-	}
-	return unknown_command(name);
+	const struct tk_command *const *at = tk_commands;
+	while (*at && strcmp((*at)->name, name) != 0)
+		at++;
+	return *at;
 }
 
 // Leaves the command as it is, unless it has subcommands and `word` is no option.
@@ -101,7 +99,8 @@ static struct tokay_error *find_subcommand(const char *word, const struct tk_com
 
 static struct tokay_error *run_command(struct tk_invocation *call, int argc, char **argv)
 {
-	TK_TRY(find_command(argv[0], &call->command));
+	if (!(call->command = find_command(argv[0])))
+		return unknown_command(argv[0]);
 	const struct tk_command *first = call->command;
 	TK_TRY(find_subcommand(argv[1], &call->command));
 	int taken = call->command != first;
@@ -144,7 +143,8 @@ static struct tokay_error *run(struct tk_invocation *call, int argc, char **argv
 	} else if (argc == 2 || asks_for_help(argv[2])) {
 		tk_put_overview(call->out, tk_commands);
 	} else {
-		TK_TRY(find_command(argv[2], &call->command));
+		if (!(call->command = find_command(argv[2])))
+			return unknown_command(argv[2]);
 		TK_TRY(find_subcommand(argv[3], &call->command));
 		tk_put_help(call->out, call->command);
 	}
