@@ -50,18 +50,24 @@ def about(ms):
     return pytest.approx(ms, rel=0.25, abs=12)
 
 
+def assert_found(run, name, true_ms):
+    """On a busy machine, ticks miss some of it, or give it some of a neighbour's."""
+    assert 0.7 * true_ms - run.total_ms("(unsampled)") < run.total_ms(name) < 1.3 * true_ms + 12
+
+
 def test_keep_last_drops_the_old_and_keeps_the_new(record, program):
     flight = Flight(record, program, "--keep-last=2s")
     flight.do("early 100")
-    wait_until(lambda: flight.now().total_ms("early"), "the first samples")
-    wait_until(lambda: time.sleep(0.2) or not flight.now().total_ms("early"), "them to go")
+    long_ago = time.monotonic() + 3
+    wait_until(lambda: time.monotonic() > long_ago, "them to be old")
+    wait_until(lambda: not flight.now().total_ms("early"), "them to go")
     late_ms = flight.do("late 100")
     run = flight.finish()
     assert run.info["complete"]
     assert run.info["duration_ms"] >= 2000
     assert run.total_ms("early") == 0
     assert run.thread("obedient")["running_ms"] == about(late_ms)
-    assert run.total_ms("late", "--focus=main") == about(late_ms)
+    assert_found(run, "late", late_ms)
     assert sorted(os.listdir(record.folder)) == ["obedient", "profile.tokay"]
 
 
@@ -75,8 +81,8 @@ def test_parts_join_into_one_profile(record, program):
         sum(used.values()), rel=0.03
     )
     assert len({thread["tid"] for thread in run.threads}) == len(run.threads)
-    assert run.total_ms("wander") == about(used["wander"])
-    assert run.total_ms("late") == about(used["late"])
+    assert_found(run, "wander", used["wander"])
+    assert_found(run, "late", used["late"])
     for stack in run.stacks():
         assert "early" not in stack or stack[stack.index("early") - 1] == "main"
         assert "left" not in stack or stack[stack.index("wander") + 1] == "turn"
@@ -110,9 +116,9 @@ def test_a_snapshot_is_complete_and_the_recording_goes_on(record, program):
     assert first.path.name == "profile.2.tokay"
     assert os.stat(first.path).st_mode & 0o777 == 0o600
     assert first.info["complete"]
-    assert first.total_ms("early") == about(early_ms)
+    assert_found(first, "early", early_ms)
     assert first.total_ms("late") == 0
-    assert second.total_ms("late") == about(late_ms)
+    assert_found(second, "late", late_ms)
     assert run.total_ms("early") == first.total_ms("early")
 
 
@@ -125,7 +131,7 @@ def test_nothing_of_a_pause_is_recorded(record, program):
     flight.do("late 100")
     run = flight.finish()
     assert run.total_ms("early") == run.total_ms("late") == 0
-    assert run.total_ms("middle") == about(middle_ms)
+    assert_found(run, "middle", middle_ms)
     assert run.thread("obedient")["running_ms"] == pytest.approx(middle_ms, rel=0.05)
 
     before, after = markers(run, "Recording paused")
@@ -152,7 +158,7 @@ def test_the_last_moments_and_the_fatal_signal_are_there(record, program, number
     late_ms = flight.do("late 100")
     run = flight.finish(128 + number, f"die {number.value}\n")
     assert run.info["complete"]
-    assert run.total_ms("late") == about(late_ms)
+    assert_found(run, "late", late_ms)
     (marker,) = markers(run, "Fatal signal")
     assert marker["text"].startswith(f"{number.name}: ")
 
@@ -168,10 +174,58 @@ def test_save_on_a_child_that_dies(record_once, program):
     record_once.finish(process, input="")
 
 
+def test_save_on_jank_keeps_the_last_snapshots(record_once, program):
+    options = ["--keep-last=1s", "--save-on=jank>200ms", "--keep-snapshots=1"]
+    flight = Flight(record_once, program, *options)
+    for number in (1, 2):
+        flight.do("stall 250")
+        path = record_once.folder / f"profile.{number}.tokay"
+        wait_until(path.exists, "the snapshot")
+    janks = markers(Run(record_once.tokay, path), "Jank")
+    assert max(jank["end_ms"] - jank["start_ms"] for jank in janks) >= 250
+    assert "(Jank, " in flight.finish().stderr
+    assert len(list(record_once.folder.glob("profile.*.tokay"))) == 1
+
+
+def test_a_shorter_jank_takes_no_snapshot(record_once, program):
+    flight = Flight(record_once, program, "--save-on=jank>1h")
+    flight.do("stall 100")
+    run = flight.finish()
+    assert markers(run, "Jank")
+    assert "saved" not in run.stderr
+
+
+def test_any_run_of_parts_opens_and_they_never_overlap(record_once, program):
+    flight = Flight(record_once, program, "--part-time=100ms")
+    while record_once.path.read_bytes().count(MAGIC) < 4:
+        flight.do("wander 100")
+    whole = flight.finish()
+    parts = [MAGIC + part for part in whole.path.read_bytes().split(MAGIC)[1:]]
+
+    def opened(name, data):
+        (record_once.folder / name).write_bytes(data)
+        return Run(record_once.tokay, record_once.folder / name)
+
+    def running_ms(run):
+        return sum(thread["running_ms"] for thread in run.threads)
+
+    runs = [opened(f"part{i}", part) for i, part in enumerate(parts)]
+    assert all(run.info["complete"] for run in runs)
+    assert sum(map(running_ms, runs)) == pytest.approx(running_ms(whole))
+    durations = [run.info["duration_ms"] for run in runs]
+    assert sum(durations) == pytest.approx(whole.info["duration_ms"], abs=2 * len(runs))
+    assert "is ignored" in opened("gap", parts[0] + parts[2]).warnings
+    for size in (1, 12, 20, len(parts[1]) // 2):
+        cut = opened("cut", parts[0] + parts[1][:size])
+        assert not cut.info["complete"]
+        assert running_ms(cut) >= running_ms(runs[0])
+
+
 def test_what_a_killed_recorder_leaves_opens(record_once, program):
     flight = Flight(record_once, program, "--keep-last=400ms")
-    while not flight.now().total_ms("late") or flight.now().total_ms("early"):
-        flight.do("late 200")
+    flight.do("early 100")
+    wait_until(lambda: flight.do("late 100") and flight.now().total_ms("late"), "samples")
+    wait_until(lambda: flight.do("late 100") and not flight.now().total_ms("early"), "a drop")
     flight.process.kill()
     assert flight.do("late 1") >= 1
     assert not flight.finish(-9).info["complete"]

@@ -2,8 +2,10 @@
 //
 //	early MS, middle MS, late MS   spins in a function of that name
 //	wander MS                      spins in ever new stacks, on short-lived threads and children
+//	stall MS                       turns an event loop, once for that long
 //	signals                        answers how many SIGUSR1 and SIGUSR2 it has had
 //	die SIGNAL                     raises it
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -83,6 +85,16 @@ static double churn(double ms)
 	return used_ms;
 }
 
+FRAME static double stall(double ms)
+{
+	double used_ms = 0;
+	for (int i = 0; i < 12; i++) {
+		poll(&(struct pollfd){.fd = -1}, 1, 1);
+		used_ms += i == 8 ? spin(ms) : 0;
+	}
+	return used_ms;
+}
+
 static void count(int number)
 {
 	signals++;
@@ -101,6 +113,7 @@ int main(void)
 				: !strcmp(line, "middle") ? middle(amount)
 				: !strcmp(line, "late")   ? late(amount)
 				: !strcmp(line, "wander") ? churn(amount)
+				: !strcmp(line, "stall")  ? stall(amount)
 				: !strcmp(line, "die")    ? raise((int)amount)
 							  : signals;
 		printf("%f\n", answer);

@@ -1,0 +1,77 @@
+"""Cross-builds all of tokay for AArch64, and records and reports with it under qemu-user.
+
+The emulator has no perf events, so this is the tick sampler.
+"""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from recording import TESTS, Run
+
+ROOT = TESTS.parent
+SYSROOT, TREE = ROOT / "build" / "aarch64" / "sysroot", ROOT / "build" / "aarch64" / "tree"
+EMULATOR = ["qemu-aarch64", "-L", str(SYSROOT), "-cpu", "max,pauth-impdef=on"]
+
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, ["aarch64-linux-gnu-gcc", "qemu-aarch64", "apt-get"])),
+    reason="needs Debian's cross-compiler and qemu",
+)
+
+
+def script(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(scope="module")
+def tokay(tmp_path_factory):
+    if not (SYSROOT / "usr").exists():
+        subprocess.run([TESTS / "aarch64" / "sysroot.sh", SYSROOT], check=True)
+    options = ["-DTOKAY_VIEWER=OFF", "-DTOKAY_WASM=OFF", "-DTOKAY_WERROR=ON"]
+    toolchain = ["--toolchain", ROOT / "cmake" / "aarch64.cmake"]
+    subprocess.run(["cmake", "-S", ROOT, "-B", TREE, "-GNinja", *toolchain, *options], check=True)
+    subprocess.run(["cmake", "--build", TREE], check=True)
+    command = " ".join([*EMULATOR, str(TREE / "bin" / "tokay")])
+    return script(tmp_path_factory.mktemp("bin") / "tokay", f'#!/bin/sh\nexec {command} "$@"\n')
+
+
+@pytest.fixture
+def record(tokay, build_program, folder):
+    def run(source, *arguments):
+        flag = "-mbranch-protection=standard"
+        program = build_program(source, flag, compiler="aarch64-linux-gnu-gcc")
+        # tokay gives the agent to a script with no first line, which hands it on to the emulator.
+        launcher = script(folder / "launch", f'exec {" ".join(EMULATOR)} {program} "$@"\n')
+        command = [tokay, "record", "-q", "--sampler=tick", launcher, *arguments]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240)
+        assert done.returncode == 0, done.stderr
+        return Run(tokay, folder / "profile.tokay", done.stdout)
+
+    return run
+
+
+def test_it_reads_a_profile_as_the_native_build_does(tokay, prefix, folder):
+    (folder / "a.folded").write_text("main;parse;lex 3\nmain;draw 1.5\n")
+    subprocess.run([tokay, "export", "a.folded", "--to=tokay", "-o", "a"], cwd=folder, check=True)
+    trees = [
+        json.loads(subprocess.check_output([program, "tree", folder / "a", "--json"]))
+        for program in (tokay, prefix / "bin" / "tokay")
+    ]
+    assert trees[0] == trees[1]
+    assert trees[0]["total"] == 4.5
+
+
+def test_the_agent_samples_whole_stacks_and_leaves_signals_alone(record):
+    run = record("aarch64/recorded.c")
+    assert run.said["handled"] == 1
+    assert run.said["jumped"] == 1
+    for name, caller in (("on_main", "main"), ("on_thread", "work")):
+        stacks = [stack for stack in run.stacks() if name in stack]
+        assert stacks
+        assert all(stack[0] != "(truncated)" for stack in stacks)
+        assert all(stack[stack.index(name) - 1] == caller for stack in stacks)
+    assert run.total_ms("on_signal") > 0
