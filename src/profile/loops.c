@@ -171,6 +171,9 @@ static void find_janks(struct tk_loops *loops, const struct tk_loop_calls *runs,
 			if (run->start_ns - start_ns >= run->jank_ns)
 				TK_PUSH(loops->janks, {start_ns, run->start_ns});
 		}
+		// A flight recorder has dropped the call before this turn, but had seen it.
+		if (!last && run->turn_ns >= run->jank_ns && run->turn_ns > run->start_ns)
+			TK_PUSH(loops->janks, {run->start_ns - run->turn_ns, run->start_ns});
 		if (!last || run->end_ns > last->end_ns)
 			last = run;
 		loops_end_ns = TK_MAX(loops_end_ns, site->calls.end_ns);
