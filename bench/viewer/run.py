@@ -33,8 +33,8 @@ def make_profile(name: str, folder: Path) -> Path:
 
 
 def drive(profile: Path, rounds: int) -> dict[str, list[float]]:
-    command = ["node", Path(__file__).with_name("drive.mjs"), profile, str(rounds)]
-    figures: dict[str, list[float]] = json.loads(run(command).stdout)
+    script = Path(__file__).with_name("drive.mjs")
+    figures: dict[str, list[float]] = json.loads(run(["node", script, profile, rounds]).stdout)
     return figures
 
 
@@ -76,8 +76,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profiles", nargs="+", choices=LARGE, default=LARGE)
     parser.add_argument("--files", type=Path, default=BUILD / "big-profiles", metavar="FOLDER")
-    parser.add_argument("--rounds", type=int, default=7, help="of queries and gestures")
-    parser.add_argument("--peer-rounds", type=int, default=3, help="of opening; 0 for none")
+    parser.add_argument("--rounds", type=int, default=5, help="of queries and gestures")
+    parser.add_argument("--peer-rounds", type=int, default=1, help="of opening; 0 for none")
     args = parser.parse_args()
     try:
         if args.peer_rounds:

@@ -1,10 +1,12 @@
 """The timeline, worked out the slow and obvious way from a recording's raw rows."""
 
+from itertools import pairwise
+
 
 def laid_out(thread):
     """A thread's samples, each with its `end` and its `stack`, outermost first."""
     samples = thread["samples"]
-    for sample, following in zip(samples, [*samples[1:], None]):
+    for sample, following in zip(samples, [*samples[1:], None], strict=False):
         length = sample["duration"] or sample["weight"]
         if following and not sample["duration"]:
             gap = following["start"] - sample["start"]
@@ -46,7 +48,7 @@ def touches(marker, start, end):
 
 def counter_at(points, time):
     """A running total, between its readings."""
-    for (start, low), (end, high) in zip(points, points[1:]):
+    for (start, low), (end, high) in pairwise(points):
         if start <= time <= end:
             return low + (high - low) * (time - start) / (end - start)
     raise ValueError(time)

@@ -91,7 +91,7 @@ def test_the_flame_graph_has_the_nodes_that_are_wide_enough(server, query):
         assert box["end"] - box["start"] == approx(wide[node]["total"] / tree["total"], abs=2e-6)
         parent = boxes.get(box["parent"], {"start": 0, "end": 1})
         assert parent["start"] <= box["start"] < box["end"] <= parent["end"] + 1e-6
-    for left, right in zip(flame["boxes"], flame["boxes"][1:]):
+    for left, right in pairwise(flame["boxes"]):
         if left["parent"] == right["parent"]:
             assert wide[left["node"]]["name"] < wide[right["node"]]["name"]
             assert left["end"] == right["start"]

@@ -1,5 +1,7 @@
 """Tracks, moments, the stack chart and the markers, against a naive model."""
 
+from itertools import pairwise
+
 import pytest
 from pytest import approx
 
@@ -36,7 +38,8 @@ def assert_layers(layers, samples, span, scale):
 @spans
 def test_activity_and_states(server, raw, span):
     groups = [[0], [1, 2], [3], [4]]
-    for threads, track in zip(groups, server.ask("tracks", tracks=groups, **span)["tracks"]):
+    tracks = server.ask("tracks", tracks=groups, **span)["tracks"]
+    for threads, track in zip(groups, tracks, strict=True):
         samples = samples_of(raw, threads)
         running = [s for s in samples if s["state"] == "running"]
         assert 1 <= track["scale"] <= len(threads)
@@ -227,7 +230,7 @@ def test_the_marker_chart_has_each_marker_once_and_none_overlap(server, raw):
     titles = [row["name"] for row in chart["rows"] if row["kind"] != "more"]
     assert titles == ["Layout", "Jank", "Paint", "Other", "gc", "request"]
     for row in chart["rows"]:
-        for box, following in zip(row["boxes"], row["boxes"][1:]):
+        for box, following in pairwise(row["boxes"]):
             assert (box["end_ms"] or box["start_ms"]) <= following["start_ms"]
         for box in (box for box in row["boxes"] if box["count"] == 1):
             marker = everything[box["marker"]]

@@ -13,10 +13,10 @@ export const TOKAY = join(BUILD, "bin", "tokay");
 export const GALLERY = join(BUILD, "tests", "bin", "gallery");
 export const require = createRequire(join(BUILD, "tests", "viewer", "/"));
 
-/** Undefined where there is none. */
+/** Undefined where there is none. The shell is the same browser, less the costly window. */
 export const CHROMIUM =
   process.env.CHROMIUM ??
-  ["chromium", "google-chrome"]
+  ["chromium-headless-shell", "chromium", "google-chrome"]
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
 

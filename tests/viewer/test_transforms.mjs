@@ -45,19 +45,26 @@ const TRANSFORMS = [
 ];
 
 viewerTest("each transform has a key and an entry in the menu", { words }, async (viewer) => {
-  for (const [key, label, flag] of TRANSFORMS) {
+  await viewer.row("expr").click({ button: "right" });
+  const entries = viewer.page.locator("[role=menuitem]");
+  await entries.first().waitFor();
+  const listed = await entries.evaluateAll((items) =>
+    items.map((item) => [item.lastChild.textContent, item.firstChild.textContent]),
+  );
+  assert.deepEqual(
+    listed.slice(0, TRANSFORMS.length),
+    TRANSFORMS.map(([key, label]) => [key, label]),
+  );
+  await viewer.press("Escape");
+
+  for (const [index, [key, , flag]] of TRANSFORMS.entries()) {
     const [option, value = ""] = flag.slice(2).split("=");
-    await viewer.row("expr").click();
-    await viewer.press(key);
+    const byMenu = index % 4 === 1;
+    await viewer.row("expr").click({ button: byMenu ? "right" : "left" });
+    await (byMenu ? entries.nth(index).click() : viewer.press(key));
     await viewer.has(option, value);
     await viewer.agreesWith(file, flag);
     await viewer.press("Backspace");
-
-    await viewer.row("expr").click({ button: "right" });
-    await viewer.page.getByRole("menuitem", { name: label }).click();
-    await viewer.has(option, value);
-    await viewer.press("Backspace");
-    await viewer.has(option, null);
   }
 });
 

@@ -222,7 +222,12 @@ export function viewerTest(name, { words, offline, complaints, skip, ...display 
     const server = await (offline ? exported(words()) : serve(...words()));
     t.after(server.stop);
     const viewport = { width: 1280, height: 720 };
-    const context = await browser.newContext({ viewport, offline, ...display });
+    const context = await browser.newContext({
+      viewport,
+      offline,
+      reducedMotion: "reduce",
+      ...display,
+    });
     t.after(() => context.close());
     context.setDefaultTimeout(PATIENCE_MS);
     const faults = [];
