@@ -4,7 +4,7 @@
 
 struct own_cost {
 	double self;
-	uint32_t row; // One of the function's.
+	struct tk_leaf heaviest; // It gives the function its category.
 };
 
 static void put_hottest(struct tk_json *json, const struct tk_view *view, struct own_cost *costs,
@@ -20,7 +20,7 @@ static void put_hottest(struct tk_json *json, const struct tk_view *view, struct
 			break;
 		tk_json_object(json, NULL);
 		tk_api_put_frame(json, tk_view_function(view, best),
-				 tk_shown_of_row(view->result, costs[best].row));
+				 tk_shown_of_row(view->result, costs[best].heaviest.row));
 		tk_json_number(json, "self", costs[best].self);
 		tk_json_end_object(json);
 		costs[best].self = 0;
@@ -42,7 +42,9 @@ struct tokay_error *tk_api_overview(struct tk_api *api, const struct tk_request 
 		struct tk_category_cost *category = &categories[result->rows.category[leaf.row]];
 		category->self = category->total += leaf.weight;
 		struct own_cost *cost = &costs[result->rows.function[leaf.row]];
-		*cost = (struct own_cost){cost->self + leaf.weight, leaf.row};
+		cost->self += leaf.weight;
+		if (leaf.weight > cost->heaviest.weight)
+			cost->heaviest = leaf;
 	}
 	tk_json_object(json, NULL);
 	tk_api_put_totals(json, view);

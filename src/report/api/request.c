@@ -43,7 +43,8 @@ static struct tokay_error *read_time(const struct field *field, const char *text
 {
 	char *rest;
 	double ns = strtod(text, &rest) * 1e6;
-	if (rest == text || *rest || !(fabs(ns) <= (double)(TK_MAX_TIME_NS / 2)))
+	const int64_t most_ns = TK_MAX_TIME_NS / 2;
+	if (rest == text || *rest || !(fabs(ns) <= (double)most_ns))
 		return tk_error_usage("'%s' is not a time in milliseconds", text);
 	*(int64_t *)out = llround(ns);
 	return NULL;
