@@ -128,17 +128,17 @@ static const struct tk_importer *importer_of_key(const char *key, size_t length)
 	return NULL;
 }
 
-static struct tokay_error *detect_json(struct tk_json *json, const struct tk_importer **out)
+static struct tokay_error *detect_json(struct tk_json_reader *json, const struct tk_importer **out)
 {
 	if (tk_json_peek(json) == TK_JSON_ARRAY) {
-		tk_json_array(json);
+		tk_json_read_array(json);
 		if (tk_json_item(json) && tk_json_peek(json) == TK_JSON_OBJECT)
 			*out = importer_of_key("[", 1);
 		return *out ? NULL : tk_error("is a JSON array, but not a profile; " FORMATS);
 	}
 
 	TK_AUTO(buffer) struct tk_buffer keys = {0};
-	tk_json_object(json);
+	tk_json_read_object(json);
 	for (int seen = 0; tk_json_key(json); seen++) {
 		if (!tk_json_is(json, "[") && (*out = importer_of_key(json->text, json->length)))
 			return NULL;
@@ -192,7 +192,7 @@ struct tokay_error *tk_detect(struct tk_input *in, const struct tk_importer **ou
 		tk_input_end_lines_at_cr(in);
 	size_t comments = measure_comments(in->at);
 	if (starts_json(in->at + comments)) {
-		TK_AUTO(json) struct tk_json json = {.in = in};
+		TK_AUTO(json) struct tk_json_reader json = {.in = in};
 		tk_input_hold(in);
 		in->at += comments;
 		struct tokay_error *error = detect_json(&json, out);

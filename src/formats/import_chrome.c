@@ -200,9 +200,9 @@ static bool take_event(struct trace *trace, const struct tk_trace_event *event)
 	return false;
 }
 
-static void read_events(struct trace *trace, struct tk_json *json)
+static void read_events(struct trace *trace, struct tk_json_reader *json)
 {
-	for (tk_json_array(json); tk_json_item(json);) {
+	for (tk_json_read_array(json); tk_json_item(json);) {
 		struct tk_trace_event event =
 			tk_trace_event_read(json, trace->profile, &trace->log, &trace->cpu.v8);
 		if (json->error)
@@ -215,13 +215,13 @@ static void read_events(struct trace *trace, struct tk_json *json)
 	}
 }
 
-static void read_members(struct trace *trace, struct tk_json *json)
+static void read_members(struct trace *trace, struct tk_json_reader *json)
 {
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "traceEvents")) {
 			read_events(trace, json);
 		} else if (tk_json_is(json, "samples") && tk_json_peek(json) == TK_JSON_ARRAY) {
-			for (tk_json_array(json); tk_json_item(json);
+			for (tk_json_read_array(json); tk_json_item(json);
 			     trace->profile->quality.lost++)
 				tk_json_skip(json);
 		} else {
@@ -257,7 +257,7 @@ static struct tokay_error *build(struct trace *trace)
 	return tk_move_to_origin(profile);
 }
 
-static struct tokay_error *read_chrome(struct tk_json *json, struct tk_profile *profile)
+static struct tokay_error *read_chrome(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	TK_AUTO(trace) struct trace trace = {profile};
 	tk_v8_add_categories(profile);

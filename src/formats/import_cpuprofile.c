@@ -13,11 +13,11 @@ static void spread_evenly(struct tk_v8_data *data, struct tk_profile *profile)
 		TK_PUSH(data->deltas_us, step_us > 0 ? step_us : 0);
 }
 
-static struct tokay_error *read_cpuprofile(struct tk_json *json, struct tk_profile *profile)
+static struct tokay_error *read_cpuprofile(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	TK_AUTO(v8_data) struct tk_v8_data data = {0};
 	tk_v8_add_categories(profile);
-	for (tk_json_object(json); tk_json_key(json);)
+	for (tk_json_read_object(json); tk_json_key(json);)
 		if (!tk_v8_read_member(&data, json, profile))
 			tk_json_skip(json);
 	if (data.nodes.count && data.samples.count && data.deltas_us.count)

@@ -51,7 +51,7 @@ static size_t drop_cut_thread(struct tk_fx_file *file)
 	return whole;
 }
 
-static struct tokay_error *read_firefox(struct tk_json *json, struct tk_profile *profile)
+static struct tokay_error *read_firefox(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	TK_AUTO(fx_file) struct tk_fx_file file = {.profile = profile};
 	tk_fx_read(&file, json);

@@ -48,7 +48,7 @@ static bool is_script(const char *file)
 	return false;
 }
 
-static void read_frame(struct tk_json *json, struct tk_profile *profile)
+static void read_frame(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	TK_AUTO(arena) struct tk_arena arena = {0};
 	const struct tk_json_value *value = tk_json_tree(json, &arena);
@@ -69,18 +69,18 @@ static void read_frame(struct tk_json *json, struct tk_profile *profile)
 	tk_frames_add(&profile->frames, frame);
 }
 
-static void read_shared(struct tk_json *json, struct tk_profile *profile)
+static void read_shared(struct tk_json_reader *json, struct tk_profile *profile)
 {
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "frames"))
-			for (tk_json_array(json); tk_json_item(json);)
+			for (tk_json_read_array(json); tk_json_item(json);)
 				read_frame(json, profile);
 		else
 			tk_json_skip(json);
 	}
 }
 
-static tk_frame_id frame_number(struct tk_json *json, double number)
+static tk_frame_id frame_number(struct tk_json_reader *json, double number)
 {
 	tk_frame_id frame = {tk_import_index(number, TK_NONE)};
 	if (frame.i == TK_NONE)
@@ -88,14 +88,14 @@ static tk_frame_id frame_number(struct tk_json *json, double number)
 	return frame;
 }
 
-static void read_samples(struct tk_json *json, struct tk_profile *profile, struct part *part)
+static void read_samples(struct tk_json_reader *json, struct tk_profile *profile, struct part *part)
 {
 	part->sampled = true;
-	for (tk_json_array(json); tk_json_item(json);) {
+	for (tk_json_read_array(json); tk_json_item(json);) {
 		tk_stack_id stack = TK_NO_STACK;
-		for (tk_json_array(json); tk_json_item(json);)
+		for (tk_json_read_array(json); tk_json_item(json);)
 			stack = tk_stacks_intern(&profile->stacks, stack,
-						 frame_number(json, tk_json_number(json)));
+						 frame_number(json, tk_json_read_number(json)));
 		TK_PUSH(part->slices, {.stack = stack});
 	}
 }
@@ -107,17 +107,18 @@ static void advance(struct part *part, double at)
 	part->last_at = at;
 }
 
-static void read_event(struct tk_json *json, struct tk_stack_table *stacks, struct part *part)
+static void read_event(struct tk_json_reader *json, struct tk_stack_table *stacks,
+		       struct part *part)
 {
 	double at = NAN, number = NAN;
 	bool opens = false, closes = false;
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "at")) {
-			at = tk_json_number(json);
+			at = tk_json_read_number(json);
 		} else if (tk_json_is(json, "frame")) {
-			number = tk_json_number(json);
+			number = tk_json_read_number(json);
 		} else if (tk_json_is(json, "type")) {
-			tk_json_string(json);
+			tk_json_read_string(json);
 			opens = tk_json_is(json, "O");
 			closes = tk_json_is(json, "C");
 		} else {
@@ -136,31 +137,31 @@ static void read_event(struct tk_json *json, struct tk_stack_table *stacks, stru
 		tk_json_fail(json, "an event neither opens a frame nor closes the innermost one");
 }
 
-static void read_part(struct tk_json *json, struct tk_profile *profile, struct part *part)
+static void read_part(struct tk_json_reader *json, struct tk_profile *profile, struct part *part)
 {
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "name"))
 			part->name = tk_import_string(json, profile);
 		else if (tk_json_is(json, "unit"))
 			part->unit = tk_import_string(json, profile);
 		else if (tk_json_is(json, "startValue"))
-			part->start = tk_json_number(json);
+			part->start = tk_json_read_number(json);
 		else if (tk_json_is(json, "endValue"))
-			part->end = tk_json_number(json);
+			part->end = tk_json_read_number(json);
 		else if (tk_json_is(json, "samples"))
 			read_samples(json, profile, part);
 		else if (tk_json_is(json, "weights"))
-			for (tk_json_array(json); tk_json_item(json);)
-				TK_PUSH(part->weights, tk_json_number(json));
+			for (tk_json_read_array(json); tk_json_item(json);)
+				TK_PUSH(part->weights, tk_json_read_number(json));
 		else if (tk_json_is(json, "events"))
-			for (tk_json_array(json); tk_json_item(json);)
+			for (tk_json_read_array(json); tk_json_item(json);)
 				read_event(json, &profile->stacks, part);
 		else
 			tk_json_skip(json);
 	}
 }
 
-static void lay_out_samples(struct tk_json *json, struct part *part)
+static void lay_out_samples(struct tk_json_reader *json, struct part *part)
 {
 	if (part->weights.count != part->slices.count) {
 		tk_json_fail(json, "a profile has %zu samples but %zu weights", part->slices.count,
@@ -229,7 +230,7 @@ static void add_thread(struct tk_profile *profile, const struct part *part)
 			clear_value(samples, value);
 }
 
-static void read_profile(struct tk_json *json, struct tk_profile *profile)
+static void read_profile(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	TK_AUTO(part) struct part part = {.open = TK_NO_STACK, .end = NAN, .last_at = -INFINITY};
 	read_part(json, profile, &part);
@@ -241,17 +242,17 @@ static void read_profile(struct tk_json *json, struct tk_profile *profile)
 		add_thread(profile, &part);
 }
 
-static struct tokay_error *read_speedscope(struct tk_json *json, struct tk_profile *profile)
+static struct tokay_error *read_speedscope(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	bool has_profiles = false;
 	profile->timeless = true;
 	tk_profile_add_process(profile, 0, "Program");
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "shared")) {
 			read_shared(json, profile);
 		} else if (tk_json_is(json, "profiles")) {
 			has_profiles = true;
-			for (tk_json_array(json); tk_json_item(json);)
+			for (tk_json_read_array(json); tk_json_item(json);)
 				read_profile(json, profile);
 		} else {
 			tk_json_skip(json);

@@ -28,12 +28,12 @@ struct tk_importer {
 	// "[" stands for a top-level array of objects. The list ends in NULL.
 	const char *const *json_keys;
 	// If it leaves a failure in `json`, that is the error, whatever it returns.
-	struct tokay_error *(*read_json)(struct tk_json *json, struct tk_profile *profile);
+	struct tokay_error *(*read_json)(struct tk_json_reader *json, struct tk_profile *profile);
 };
 
 // For a format that can do without the end of its file: if `json` is merely cut short, turns that
 // failure into a warning, and marks the profile incomplete. Nothing more may be read.
-void tk_import_accept_cut(struct tk_json *json, struct tk_profile *profile);
+void tk_import_accept_cut(struct tk_json_reader *json, struct tk_profile *profile);
 
 // `amount` units as nanoseconds. What is out of range, or NaN, becomes a time that finishing the
 // profile refuses, and that can still be added to another.
@@ -54,8 +54,8 @@ TK_INLINE uint32_t tk_import_index(double number, size_t count)
 }
 
 // Reads a JSON string into the profile's table.
-TK_INLINE tk_string_id tk_import_string(struct tk_json *json, struct tk_profile *profile)
+TK_INLINE tk_string_id tk_import_string(struct tk_json_reader *json, struct tk_profile *profile)
 {
-	tk_json_string(json);
+	tk_json_read_string(json);
 	return tk_strings_intern(&profile->strings, json->text, json->length);
 }

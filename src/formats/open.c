@@ -5,7 +5,7 @@
 #include "formats/detect.h"
 #include "store/store.h"
 
-void tk_import_accept_cut(struct tk_json *json, struct tk_profile *profile)
+void tk_import_accept_cut(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	if (!json->cut || !json->error)
 		return;
@@ -18,7 +18,7 @@ void tk_import_accept_cut(struct tk_json *json, struct tk_profile *profile)
 static struct tokay_error *read_json(const struct tk_importer *importer, struct tk_input *in,
 				     struct tk_profile *profile)
 {
-	TK_AUTO(json) struct tk_json json = {.in = in};
+	TK_AUTO(json) struct tk_json_reader json = {.in = in};
 	TK_AUTO(error) struct tokay_error *error = importer->read_json(&json, profile);
 	if (!error && !tk_json_at_end(&json))
 		tk_json_fail(&json,

@@ -5,12 +5,6 @@
 
 #include "base/buffer.h"
 
-// The JSON reader in formats/ has symbols of these names.
-#define tk_json_object tk_json_write_object
-#define tk_json_array tk_json_write_array
-#define tk_json_number tk_json_write_number
-#define tk_json_bool tk_json_write_bool
-
 // Start it as {.out = buffer}.
 struct tk_json {
 	struct tk_buffer *out;

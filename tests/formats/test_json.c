@@ -42,7 +42,7 @@ static struct tk_input *trickle_of(const char *text, size_t length, size_t step)
 	return tk_input_create(&source, trickle, NULL);
 }
 
-static void expect_key(struct tk_json *json, const char *key)
+static void expect_key(struct tk_json_reader *json, const char *key)
 {
 	assert_true(tk_json_key(json));
 	assert_true(tk_json_is(json, key));
@@ -52,15 +52,15 @@ static void reads_the_same_however_the_bytes_arrive(void **state)
 {
 	for (size_t step = 1; step <= sizeof document; step++) {
 		TK_AUTO(input) struct tk_input *in = trickle_of(document, strlen(document), step);
-		TK_AUTO(json) struct tk_json json = {.in = in};
+		TK_AUTO(json) struct tk_json_reader json = {.in = in};
 		double row[8];
-		tk_json_object(&json);
+		tk_json_read_object(&json);
 		expect_key(&json, "kéy");
 		assert_int_equal(tk_json_row(&json, row, 8), 7);
 		assert_true(row[0] == 1.5 && isnan(row[1]) && row[2] == 0 && row[3] == 1);
 		assert_true(row[4] == -200 && isnan(row[5]) && isnan(row[6]));
 		expect_key(&json, "rows");
-		tk_json_array(&json);
+		tk_json_read_array(&json);
 		assert_true(tk_json_item(&json));
 		assert_int_equal(tk_json_row(&json, row, 2), 2);
 		assert_true(row[0] == 12 && row[1] == 3.25);
@@ -70,7 +70,7 @@ static void reads_the_same_however_the_bytes_arrive(void **state)
 		expect_key(&json, "skipped");
 		tk_json_skip(&json);
 		expect_key(&json, "text");
-		tk_json_string(&json);
+		tk_json_read_string(&json);
 		assert_true(tk_json_is(&json, "a\n😀\ufffd\ufffd/"));
 		assert_false(tk_json_key(&json));
 		assert_null(json.error);
@@ -82,7 +82,7 @@ static void every_prefix_is_cut_and_not_malformed(void **state)
 {
 	for (size_t length = 0; length < strlen(document); length++) {
 		TK_AUTO(input) struct tk_input *in = trickle_of(document, length, 7);
-		TK_AUTO(json) struct tk_json json = {.in = in};
+		TK_AUTO(json) struct tk_json_reader json = {.in = in};
 		TK_AUTO(arena) struct tk_arena arena = {0};
 		tk_json_tree(&json, &arena);
 		if (!json.cut)
@@ -98,7 +98,7 @@ static void malformed_is_not_cut(void **state)
 					    "[1-2]", "[\"\\q\"]", "[0x1]",     "[1}"};
 	for (size_t i = 0; i < TK_COUNT(texts); i++) {
 		TK_AUTO(input) struct tk_input *in = tk_input_over(texts[i], strlen(texts[i]));
-		TK_AUTO(json) struct tk_json json = {.in = in};
+		TK_AUTO(json) struct tk_json_reader json = {.in = in};
 		TK_AUTO(arena) struct tk_arena arena = {0};
 		tk_json_tree(&json, &arena);
 		if (!json.error || json.cut)
@@ -115,7 +115,7 @@ static void numbers_are_rounded_as_strtod_does(void **state)
 		snprintf(text, sizeof text, i % 5 ? "[%.*f]" : "[%.*e]", i % 19,
 			 i % 7 ? number : -number);
 		TK_AUTO(input) struct tk_input *in = trickle_of(text, strlen(text), sizeof text);
-		TK_AUTO(json) struct tk_json json = {.in = in};
+		TK_AUTO(json) struct tk_json_reader json = {.in = in};
 		if (tk_json_row(&json, &number, 1) != 1 || number != strtod(text + 1, NULL))
 			fail_msg("%s gave %.17g", text, number);
 	}

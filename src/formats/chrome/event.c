@@ -4,21 +4,21 @@
 #include "base/hash.h"
 
 struct reader {
-	struct tk_json *json;
+	struct tk_json_reader *json;
 	struct tk_profile *profile;
 	struct tk_marker_log *log;
 	struct tk_v8_data *v8;
 };
 
 // Some programs put their numbers in quotes. After a text that is no number, `json` still has it.
-static double read_number(struct tk_json *json)
+static double read_number(struct tk_json_reader *json)
 {
 	if (tk_json_peek(json) != TK_JSON_STRING) {
 		double number = tk_json_numeric(json);
 		json->length = 0;
 		return number;
 	}
-	tk_json_string(json);
+	tk_json_read_string(json);
 	char text[32] = "", *end;
 	memcpy(text, json->text, json->length < sizeof text ? json->length : 0);
 	double number = strtod(text, &end);
@@ -27,7 +27,7 @@ static double read_number(struct tk_json *json)
 
 static struct tk_trace_id read_id(const struct reader *reader)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	double number = read_number(json);
 	if (fabs(number) < 0x1p63)
 		return (struct tk_trace_id){(uint64_t)(int64_t)number, (int64_t)number};
@@ -55,7 +55,7 @@ static char read_phase(const struct reader *reader)
 
 static void read_argument(const struct reader *reader)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	// Screenshots and dumps of state are most of some traces' bytes.
 	if (tk_json_is(json, "snapshot") || tk_json_is(json, "dumps"))
 		tk_json_skip(json);
@@ -67,7 +67,7 @@ static void read_argument(const struct reader *reader)
 
 static void read_cpu_profile(const struct reader *reader)
 {
-	for (tk_json_object(reader->json); tk_json_key(reader->json);)
+	for (tk_json_read_object(reader->json); tk_json_key(reader->json);)
 		if (!tk_v8_read_member(reader->v8, reader->json, reader->profile))
 			tk_json_skip(reader->json);
 }
@@ -75,8 +75,8 @@ static void read_cpu_profile(const struct reader *reader)
 // Chrome keeps most arguments one level down, under "data".
 static void read_data(const struct reader *reader)
 {
-	struct tk_json *json = reader->json;
-	for (tk_json_object(json); tk_json_key(json);) {
+	struct tk_json_reader *json = reader->json;
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "cpuProfile"))
 			read_cpu_profile(reader);
 		else if (tk_json_is(json, "timeDeltas"))
@@ -88,12 +88,12 @@ static void read_data(const struct reader *reader)
 
 static void read_arguments(const struct reader *reader)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	if (tk_json_peek(json) != TK_JSON_OBJECT) {
 		tk_json_skip(json);
 		return;
 	}
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (!tk_json_is(json, "data"))
 			read_argument(reader);
 		else if (tk_json_peek(json) == TK_JSON_OBJECT)
@@ -106,7 +106,7 @@ static void read_arguments(const struct reader *reader)
 
 static void read_scoped_id(const struct reader *reader, struct tk_trace_event *event)
 {
-	for (tk_json_object(reader->json); tk_json_key(reader->json);) {
+	for (tk_json_read_object(reader->json); tk_json_key(reader->json);) {
 		event->id_is_global = tk_json_is(reader->json, "global");
 		event->id = read_id(reader);
 	}
@@ -114,7 +114,7 @@ static void read_scoped_id(const struct reader *reader, struct tk_trace_event *e
 
 static void read_member(const struct reader *reader, struct tk_trace_event *event)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	if (tk_json_is(json, "ph"))
 		event->phase = read_phase(reader);
 	else if (tk_json_is(json, "name"))
@@ -139,7 +139,7 @@ static void read_member(const struct reader *reader, struct tk_trace_event *even
 		tk_json_skip(json);
 }
 
-struct tk_trace_event tk_trace_event_read(struct tk_json *json, struct tk_profile *profile,
+struct tk_trace_event tk_trace_event_read(struct tk_json_reader *json, struct tk_profile *profile,
 					  struct tk_marker_log *log, struct tk_v8_data *v8)
 {
 	struct reader reader = {json, profile, log, v8};
@@ -150,7 +150,7 @@ struct tk_trace_event tk_trace_event_read(struct tk_json *json, struct tk_profil
 		.cpu.from = tk_v8_mark(v8),
 	};
 	v8->start_us = NAN;
-	for (tk_json_object(json); tk_json_key(json);)
+	for (tk_json_read_object(json); tk_json_key(json);)
 		read_member(&reader, &event);
 	event.cpu.to = tk_v8_mark(v8);
 	return event;

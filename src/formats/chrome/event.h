@@ -26,5 +26,5 @@ struct tk_trace_event {
 };
 
 // Failures are left in `json`.
-struct tk_trace_event tk_trace_event_read(struct tk_json *json, struct tk_profile *profile,
+struct tk_trace_event tk_trace_event_read(struct tk_json_reader *json, struct tk_profile *profile,
 					  struct tk_marker_log *log, struct tk_v8_data *v8);

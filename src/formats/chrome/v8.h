@@ -53,7 +53,8 @@ struct tk_v8_mark tk_v8_mark(const struct tk_v8_data *data);
 void tk_v8_add_categories(struct tk_profile *profile);
 
 // If the current key is one of a CPU profile's, reads its value and returns true.
-bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json *json, struct tk_profile *profile);
+bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json_reader *json,
+		       struct tk_profile *profile);
 
 // Adds to `samples` those of one profile, which began at `start_us`, and updates the interval. If
 // the profile is `timeless`, they come from the nodes' hit counts.

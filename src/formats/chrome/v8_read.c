@@ -87,8 +87,8 @@ static uint32_t id_of(const struct tk_json_value *node)
 	return tk_import_index(tk_json_as_number(whole ? tk_json_get(node, "id") : node), TK_NONE);
 }
 
-static void add_node(struct tk_v8_data *data, struct tk_json *json, struct tk_profile *profile,
-		     const struct tk_json_value *node)
+static void add_node(struct tk_v8_data *data, struct tk_json_reader *json,
+		     struct tk_profile *profile, const struct tk_json_value *node)
 {
 	// The oldest form has no callFrame, and counts lines from 1.
 	const struct tk_json_value *call = tk_json_get(node, "callFrame");
@@ -107,10 +107,11 @@ static void add_node(struct tk_v8_data *data, struct tk_json *json, struct tk_pr
 		TK_PUSH(data->edges, {id, id_of(child)});
 }
 
-static void read_nodes(struct tk_v8_data *data, struct tk_json *json, struct tk_profile *profile)
+static void read_nodes(struct tk_v8_data *data, struct tk_json_reader *json,
+		       struct tk_profile *profile)
 {
 	TK_AUTO(arena) struct tk_arena arena = {0};
-	for (tk_json_array(json); tk_json_item(json);) {
+	for (tk_json_read_array(json); tk_json_item(json);) {
 		add_node(data, json, profile, tk_json_tree(json, &arena));
 		if (data->nodes.count % NODES_PER_ARENA == 0)
 			tk_arena_release(&arena);
@@ -118,7 +119,8 @@ static void read_nodes(struct tk_v8_data *data, struct tk_json *json, struct tk_
 }
 
 // The oldest form nests its nodes.
-static void read_head(struct tk_v8_data *data, struct tk_json *json, struct tk_profile *profile)
+static void read_head(struct tk_v8_data *data, struct tk_json_reader *json,
+		      struct tk_profile *profile)
 {
 	TK_AUTO(arena) struct tk_arena arena = {0};
 	TK_ARRAY(const struct tk_json_value *) queue = {0};
@@ -131,27 +133,28 @@ static void read_head(struct tk_v8_data *data, struct tk_json *json, struct tk_p
 	free(queue.items);
 }
 
-static void read_samples(struct tk_v8_data *data, struct tk_json *json)
+static void read_samples(struct tk_v8_data *data, struct tk_json_reader *json)
 {
-	for (tk_json_array(json); tk_json_item(json);) {
-		double id = tk_json_number(json);
+	for (tk_json_read_array(json); tk_json_item(json);) {
+		double id = tk_json_read_number(json);
 		if (!json->error)
 			TK_PUSH(data->samples, tk_import_index(id, TK_NONE));
 	}
 }
 
-static void read_times(struct tk_v8_data *data, struct tk_json *json, bool absolute)
+static void read_times(struct tk_v8_data *data, struct tk_json_reader *json, bool absolute)
 {
 	double last_us = 0;
-	for (tk_json_array(json); tk_json_item(json);) {
-		double time_us = tk_json_number(json);
+	for (tk_json_read_array(json); tk_json_item(json);) {
+		double time_us = tk_json_read_number(json);
 		if (!json->error)
 			TK_PUSH(data->deltas_us, time_us - last_us);
 		last_us = absolute ? time_us : 0;
 	}
 }
 
-bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json *json, struct tk_profile *profile)
+bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json_reader *json,
+		       struct tk_profile *profile)
 {
 	if (tk_json_is(json, "nodes"))
 		read_nodes(data, json, profile);

@@ -131,7 +131,7 @@ struct tk_fx_file {
 };
 
 // Failures are left in `json`.
-void tk_fx_read(struct tk_fx_file *file, struct tk_json *json);
+void tk_fx_read(struct tk_fx_file *file, struct tk_json_reader *json);
 void tk_fx_file_release(struct tk_fx_file *file);
 #define tk_auto_fx_file tk_fx_file_release
 

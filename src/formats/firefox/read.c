@@ -9,7 +9,7 @@ enum {
 
 struct reader {
 	struct tk_fx_file *file;
-	struct tk_json *json;
+	struct tk_json_reader *json;
 	struct tk_table scratch;
 };
 
@@ -38,7 +38,7 @@ static struct tk_json_value *new_object(struct reader *reader)
 // Adds the current member to `about`, unless it is a large one that nothing reads.
 static void read_about(struct reader *reader, struct tk_json_value *about)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	bool wanted = tk_json_is(json, "display");
 	const char *key = tk_arena_strndup(&reader->file->arena, json->text, json->length);
 	if (!wanted && tk_json_peek(json) >= TK_JSON_ARRAY) {
@@ -52,11 +52,11 @@ static void read_about(struct reader *reader, struct tk_json_value *about)
 }
 
 // Enters the next value if it is an object, and otherwise steps over it.
-static bool enter_object(struct tk_json *json)
+static bool enter_object(struct tk_json_reader *json)
 {
 	bool is_object = tk_json_peek(json) == TK_JSON_OBJECT;
 	if (is_object)
-		tk_json_object(json);
+		tk_json_read_object(json);
 	else
 		tk_json_skip(json);
 	return is_object;
@@ -64,9 +64,9 @@ static bool enter_object(struct tk_json *json)
 
 static void read_strings(struct reader *reader, struct tk_fx_code *code)
 {
-	struct tk_json *json = reader->json;
-	for (tk_json_array(json); tk_json_item(json);) {
-		tk_json_string(json);
+	struct tk_json_reader *json = reader->json;
+	for (tk_json_read_array(json); tk_json_item(json);) {
+		tk_json_read_string(json);
 		TK_PUSH(code->strings,
 			tk_strings_intern(&reader->file->strings, json->text, json->length));
 	}
@@ -74,7 +74,7 @@ static void read_strings(struct reader *reader, struct tk_fx_code *code)
 
 static bool read_code(struct reader *reader, struct tk_fx_code *code)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	if (tk_json_is(json, "stringTable") || tk_json_is(json, "stringArray"))
 		read_strings(reader, code);
 	else if (tk_json_is(json, "stackTable"))
@@ -95,9 +95,9 @@ static bool read_code(struct reader *reader, struct tk_fx_code *code)
 // Gecko has a thread of one sample here; a processed file has {"stack": N}.
 static uint32_t read_marker_stack(struct reader *reader)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	double stack = NAN;
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "samples"))
 			stack = tk_fx_read_one_stack(&reader->scratch, json);
 		else if (tk_json_is(json, "stack"))
@@ -108,12 +108,12 @@ static uint32_t read_marker_stack(struct reader *reader)
 	return tk_import_index(stack, TK_NONE);
 }
 
-static double read_payload(void *context, struct tk_json *json)
+static double read_payload(void *context, struct tk_json_reader *json)
 {
 	struct reader *reader = context;
 	struct tk_fx_file *file = reader->file;
 	struct tk_fx_payload payload = {.stack = TK_NONE, .first_field = file->log.fields.count};
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		bool is_stack = tk_json_is(json, "stack") || tk_json_is(json, "cause");
 		bool is_type = tk_json_is(json, "type");
 		tk_string_id key =
@@ -136,7 +136,7 @@ static void read_thread(struct reader *reader, struct tk_fx_process *process)
 		{"name", "startTime", "endTime", "phase", "category", "data", "time"},
 		.read_object = read_payload,
 	};
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	struct tk_fx_thread *thread = allocate(reader, sizeof *thread);
 	thread->about = new_object(reader);
 	thread->weight_type = "";
@@ -157,9 +157,9 @@ static void read_thread(struct reader *reader, struct tk_fx_process *process)
 	thread->whole = !json->error;
 }
 
-static void read_sample_group(struct tk_json *json, struct tk_fx_counter *counter)
+static void read_sample_group(struct tk_json_reader *json, struct tk_fx_counter *counter)
 {
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		if (tk_json_is(json, "samples") && !counter->samples.rows)
 			tk_table_read(&counter->samples, json, &counter_layout, NULL);
 		else
@@ -168,18 +168,18 @@ static void read_sample_group(struct tk_json *json, struct tk_fx_counter *counte
 }
 
 // Old files keep a counter's samples in a group, or in a list of one group.
-static void read_sample_groups(struct tk_json *json, struct tk_fx_counter *counter)
+static void read_sample_groups(struct tk_json_reader *json, struct tk_fx_counter *counter)
 {
 	if (tk_json_peek(json) == TK_JSON_OBJECT)
 		read_sample_group(json, counter);
 	else
-		for (tk_json_array(json); tk_json_item(json);)
+		for (tk_json_read_array(json); tk_json_item(json);)
 			read_sample_group(json, counter);
 }
 
 static void read_counter(struct reader *reader, struct tk_fx_process *process)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	struct tk_fx_counter *counter = allocate(reader, sizeof *counter);
 	counter->about = new_object(reader);
 	TK_PUSH(process->counters, counter);
@@ -198,14 +198,14 @@ static void read_counter(struct reader *reader, struct tk_fx_process *process)
 static void read_each(struct reader *reader, struct tk_fx_process *process,
 		      void (*read_one)(struct reader *, struct tk_fx_process *))
 {
-	for (tk_json_array(reader->json); tk_json_item(reader->json);)
+	for (tk_json_read_array(reader->json); tk_json_item(reader->json);)
 		if (enter_object(reader->json))
 			read_one(reader, process);
 }
 
 static void read_shared(struct reader *reader)
 {
-	for (tk_json_object(reader->json); tk_json_key(reader->json);)
+	for (tk_json_read_object(reader->json); tk_json_key(reader->json);)
 		if (!read_code(reader, &reader->file->shared))
 			tk_json_skip(reader->json);
 	reader->file->shared_is_cut = reader->json->error;
@@ -219,7 +219,7 @@ static const struct tk_json_value *read_whole_tree(struct reader *reader)
 
 static void read_process_member(struct reader *reader, struct tk_fx_process *process)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	if (tk_json_is(json, "meta"))
 		process->meta = read_whole_tree(reader);
 	else if (tk_json_is(json, "libs"))
@@ -247,13 +247,13 @@ static struct tk_fx_process *add_process(struct reader *reader)
 // NOLINTNEXTLINE(misc-no-recursion): `level` bounds it.
 static void read_process(struct reader *reader, struct tk_fx_process *process, int level)
 {
-	struct tk_json *json = reader->json;
+	struct tk_json_reader *json = reader->json;
 	if (level > MOST_PROCESS_LEVELS)
 		tk_json_fail(json, "processes nest deeper than the limit of %d levels",
 			     MOST_PROCESS_LEVELS);
 	while (tk_json_key(json)) {
 		if (tk_json_is(json, "processes")) {
-			for (tk_json_array(json); tk_json_item(json);)
+			for (tk_json_read_array(json); tk_json_item(json);)
 				if (enter_object(json))
 					read_process(reader, add_process(reader), level + 1);
 		} else if (!level && tk_json_is(json, "profile")) {
@@ -266,10 +266,10 @@ static void read_process(struct reader *reader, struct tk_fx_process *process, i
 	}
 }
 
-void tk_fx_read(struct tk_fx_file *file, struct tk_json *json)
+void tk_fx_read(struct tk_fx_file *file, struct tk_json_reader *json)
 {
 	struct reader reader = {file, json};
-	tk_json_object(json);
+	tk_json_read_object(json);
 	read_process(&reader, add_process(&reader), 0);
 	tk_table_release(&reader.scratch);
 }

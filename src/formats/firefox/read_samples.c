@@ -23,7 +23,7 @@ struct sample_reading {
 	struct tk_fx_thread *thread;
 };
 
-static bool read_weight_type(void *context, struct tk_json *json)
+static bool read_weight_type(void *context, struct tk_json_reader *json)
 {
 	struct sample_reading *reading = context;
 	if (!tk_json_is(json, "weightType"))
@@ -57,7 +57,7 @@ static void copy_values(struct tk_samples *samples, uint32_t value, const double
 }
 
 static void copy_samples(struct tk_samples *samples, const struct tk_table *table,
-			 const double *times_ms, struct tk_json *json)
+			 const double *times_ms, struct tk_json_reader *json)
 {
 	tk_samples_reserve(samples, table->rows);
 	for (size_t row = 0; row < table->rows; row++) {
@@ -73,7 +73,7 @@ static void copy_samples(struct tk_samples *samples, const struct tk_table *tabl
 }
 
 void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
-			struct tk_table *table, struct tk_json *json)
+			struct tk_table *table, struct tk_json_reader *json)
 {
 	static const struct tk_table_layout layout = {
 		{"stack", "time", "timeDeltas", "weight", "threadCPUDelta", "eventDelay",
@@ -101,7 +101,7 @@ void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
 }
 
 void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct tk_table *table,
-		       struct tk_json *json)
+		       struct tk_json_reader *json)
 {
 	static const struct tk_table_layout layout = {{"prefix", "prefixOffset", "frame"}};
 	tk_table_read(table, json, &layout, NULL);
@@ -131,7 +131,7 @@ void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct 
 	stacks->count += code->stack_count;
 }
 
-double tk_fx_read_one_stack(struct tk_table *table, struct tk_json *json)
+double tk_fx_read_one_stack(struct tk_table *table, struct tk_json_reader *json)
 {
 	static const struct tk_table_layout layout = {{"stack"}};
 	tk_table_read(table, json, &layout, NULL);

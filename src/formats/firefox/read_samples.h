@@ -5,9 +5,9 @@
 
 // `scratch` only lends its memory. Failures are left in `json`.
 void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
-			struct tk_table *scratch, struct tk_json *json);
+			struct tk_table *scratch, struct tk_json_reader *json);
 void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct tk_table *scratch,
-		       struct tk_json *json);
+		       struct tk_json_reader *json);
 
 // The stack of the one sample in the table that a Gecko marker carries, or NaN.
-double tk_fx_read_one_stack(struct tk_table *scratch, struct tk_json *json);
+double tk_fx_read_one_stack(struct tk_table *scratch, struct tk_json_reader *json);

@@ -3,7 +3,7 @@
 
 struct reading {
 	struct tk_table *table;
-	struct tk_json *json;
+	struct tk_json_reader *json;
 	const struct tk_table_layout *layout;
 	void *context;
 	uint32_t position[TK_TABLE_MOST_COLUMNS]; // Of each name, in `cells`.
@@ -40,7 +40,7 @@ static double read_cell(struct reading *reading)
 
 static void read_schema(struct reading *reading)
 {
-	for (tk_json_object(reading->json); tk_json_key(reading->json);) {
+	for (tk_json_read_object(reading->json); tk_json_key(reading->json);) {
 		int name = find_name(reading);
 		double position = tk_json_numeric(reading->json);
 		if (name >= 0)
@@ -51,7 +51,7 @@ static void read_schema(struct reading *reading)
 static size_t read_mixed_row(struct reading *reading, double *row)
 {
 	size_t length = 0;
-	for (tk_json_array(reading->json); tk_json_item(reading->json);) {
+	for (tk_json_read_array(reading->json); tk_json_item(reading->json);) {
 		double cell = read_cell(reading);
 		if (length < TK_TABLE_MOST_COLUMNS)
 			row[length++] = cell;
@@ -91,8 +91,8 @@ static void read_column(struct reading *reading, int name)
 // "data" is Gecko's rows, and also a column of the processed marker table.
 static void read_array(struct reading *reading, int name, bool is_data)
 {
-	struct tk_json *json = reading->json;
-	tk_json_array(json);
+	struct tk_json_reader *json = reading->json;
+	tk_json_read_array(json);
 	if (!tk_json_item(json))
 		return;
 	bool in_rows = is_data && (name < 0 || tk_json_peek(json) == TK_JSON_ARRAY);
@@ -104,7 +104,7 @@ static void read_array(struct reading *reading, int name, bool is_data)
 		read_column(reading, name);
 }
 
-void tk_table_read(struct tk_table *table, struct tk_json *json,
+void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 		   const struct tk_table_layout *layout, void *context)
 {
 	struct reading reading = {table, json, layout, context};
@@ -114,7 +114,7 @@ void tk_table_read(struct tk_table *table, struct tk_json *json,
 		table->cells[i].count = 0;
 		reading.position[i] = TK_NONE;
 	}
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		int name = find_name(&reading);
 		bool is_data = tk_json_is(json, "data");
 		if (name >= 0 || is_data)

@@ -22,12 +22,12 @@ struct tk_table {
 struct tk_table_layout {
 	const char *names[TK_TABLE_MOST_COLUMNS + 1];
 	// Reads a cell that is an object, and returns the number to keep for it. Optional.
-	double (*read_object)(void *context, struct tk_json *json);
+	double (*read_object)(void *context, struct tk_json_reader *json);
 	// Reads the value of a key that is no column, and returns true, or leaves it. Optional.
-	bool (*read_other)(void *context, struct tk_json *json);
+	bool (*read_other)(void *context, struct tk_json_reader *json);
 };
 
-void tk_table_read(struct tk_table *table, struct tk_json *json,
+void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 		   const struct tk_table_layout *layout, void *context);
 void tk_table_release(struct tk_table *table);
 

@@ -13,13 +13,13 @@ enum {
 	LONGEST_NUMBER_BYTES = 512,
 };
 
-void tk_json_release(struct tk_json *json)
+void tk_json_release(struct tk_json_reader *json)
 {
 	tk_error_destroy(TK_TAKE(json->error));
 	tk_buffer_release(&json->unescaped);
 }
 
-void tk_json_fail(struct tk_json *json, const char *format, ...)
+void tk_json_fail(struct tk_json_reader *json, const char *format, ...)
 {
 	if (json->error)
 		return;
@@ -30,14 +30,14 @@ void tk_json_fail(struct tk_json *json, const char *format, ...)
 	json->error = tk_error("byte %" PRIu64 ": %s", tk_input_offset(json->in), message);
 }
 
-static void fail_cut(struct tk_json *json)
+static void fail_cut(struct tk_json_reader *json)
 {
 	json->cut |= !json->error;
 	json->in->at = json->in->end;
 	tk_json_fail(json, "the JSON is cut short");
 }
 
-static void fail_expecting(struct tk_json *json, const char *what)
+static void fail_expecting(struct tk_json_reader *json, const char *what)
 {
 	if (json->error)
 		return;
@@ -61,7 +61,7 @@ static char skip_space(struct tk_input *in)
 }
 
 // The first byte of the next token; 0 at the end, or after a failure.
-TK_INLINE char next_byte(struct tk_json *json)
+TK_INLINE char next_byte(struct tk_json_reader *json)
 {
 	if (TK_UNLIKELY(json->error))
 		return 0;
@@ -69,12 +69,12 @@ TK_INLINE char next_byte(struct tk_json *json)
 	return TK_LIKELY((uint8_t)byte > ' ') ? byte : skip_space(json->in);
 }
 
-bool tk_json_at_end(struct tk_json *json)
+bool tk_json_at_end(struct tk_json_reader *json)
 {
 	return !next_byte(json) && !tk_input_left(json->in);
 }
 
-enum tk_json_type tk_json_peek(struct tk_json *json)
+enum tk_json_type tk_json_peek(struct tk_json_reader *json)
 {
 	switch (next_byte(json)) {
 	case '{':
@@ -94,7 +94,7 @@ enum tk_json_type tk_json_peek(struct tk_json *json)
 	}
 }
 
-static void read_word(struct tk_json *json, const char *word, const char *expected)
+static void read_word(struct tk_json_reader *json, const char *word, const char *expected)
 {
 	if (json->error)
 		return;
@@ -108,13 +108,13 @@ static void read_word(struct tk_json *json, const char *word, const char *expect
 }
 
 // Python writes NaN and Infinity where JavaScript writes null.
-static void read_null(struct tk_json *json, const char *expected)
+static void read_null(struct tk_json_reader *json, const char *expected)
 {
 	char byte = next_byte(json);
 	read_word(json, byte == 'N' ? "NaN" : byte == 'I' ? "Infinity" : "null", expected);
 }
 
-TK_INLINE void enter(struct tk_json *json, char bracket, const char *expected)
+TK_INLINE void enter(struct tk_json_reader *json, char bracket, const char *expected)
 {
 	json->first = true;
 	json->empty = next_byte(json) != bracket;
@@ -125,7 +125,7 @@ TK_INLINE void enter(struct tk_json *json, char bracket, const char *expected)
 }
 
 // A comma before the closing bracket is let pass: programs that stream a trace leave one.
-TK_INLINE bool has_next(struct tk_json *json, char bracket)
+TK_INLINE bool has_next(struct tk_json_reader *json, char bracket)
 {
 	bool first = json->first;
 	json->first = false;
@@ -145,23 +145,23 @@ TK_INLINE bool has_next(struct tk_json *json, char bracket)
 	return byte && byte != bracket;
 }
 
-void tk_json_object(struct tk_json *json)
+void tk_json_read_object(struct tk_json_reader *json)
 {
 	enter(json, '{', "an object");
 }
 
-void tk_json_array(struct tk_json *json)
+void tk_json_read_array(struct tk_json_reader *json)
 {
 	enter(json, '[', "an array");
 }
 
-bool tk_json_item(struct tk_json *json)
+bool tk_json_item(struct tk_json_reader *json)
 {
 	return has_next(json, ']');
 }
 
 // Has the whole string at hand, and returns the length between its quotes.
-static size_t measure_string(struct tk_json *json, bool *escaped)
+static size_t measure_string(struct tk_json_reader *json, bool *escaped)
 {
 	struct tk_input *in = json->in;
 	for (size_t size = 1;;) {
@@ -185,7 +185,7 @@ static size_t measure_string(struct tk_json *json, bool *escaped)
 	}
 }
 
-static void read_string(struct tk_json *json, bool wanted)
+static void read_string(struct tk_json_reader *json, bool wanted)
 {
 	bool escaped = false;
 	size_t length = measure_string(json, &escaped);
@@ -207,7 +207,7 @@ static void read_string(struct tk_json *json, bool wanted)
 	json->in->at += length + 2;
 }
 
-void tk_json_string(struct tk_json *json)
+void tk_json_read_string(struct tk_json_reader *json)
 {
 	if (next_byte(json) == '"') {
 		read_string(json, true);
@@ -218,7 +218,7 @@ void tk_json_string(struct tk_json *json)
 	json->length = 0;
 }
 
-bool tk_json_key(struct tk_json *json)
+bool tk_json_key(struct tk_json_reader *json)
 {
 	if (!has_next(json, '}'))
 		return false;
@@ -240,7 +240,7 @@ bool tk_json_key(struct tk_json *json)
 	return !json->error;
 }
 
-double tk_json_number(struct tk_json *json)
+double tk_json_read_number(struct tk_json_reader *json)
 {
 	struct tk_input *in = json->in;
 	char byte = next_byte(json);
@@ -268,7 +268,7 @@ double tk_json_number(struct tk_json *json)
 	return json->error ? NAN : number;
 }
 
-bool tk_json_bool(struct tk_json *json)
+bool tk_json_read_bool(struct tk_json_reader *json)
 {
 	char byte = next_byte(json);
 	read_word(json, byte == 't' ? "true" : byte == 'f' ? "false" : "null", "true or false");
@@ -276,25 +276,25 @@ bool tk_json_bool(struct tk_json *json)
 }
 
 // Reads a value that has no brackets, or enters one that has, and returns its type.
-static enum tk_json_type skip_or_enter(struct tk_json *json)
+static enum tk_json_type skip_or_enter(struct tk_json_reader *json)
 {
 	enum tk_json_type type = tk_json_peek(json);
 	if (type == TK_JSON_OBJECT)
-		tk_json_object(json);
+		tk_json_read_object(json);
 	else if (type == TK_JSON_ARRAY)
-		tk_json_array(json);
+		tk_json_read_array(json);
 	else if (type == TK_JSON_STRING)
 		read_string(json, false);
 	else if (type == TK_JSON_NUMBER)
-		tk_json_number(json);
+		tk_json_read_number(json);
 	else if (type == TK_JSON_BOOL)
-		tk_json_bool(json);
+		tk_json_read_bool(json);
 	else
 		read_null(json, "a value");
 	return type;
 }
 
-bool tk_json_check_nesting(struct tk_json *json, size_t depth)
+bool tk_json_check_nesting(struct tk_json_reader *json, size_t depth)
 {
 	if (depth > TK_MAX_JSON_NESTING)
 		tk_json_fail(json, "the JSON nests deeper than the limit of %d levels",
@@ -302,7 +302,7 @@ bool tk_json_check_nesting(struct tk_json *json, size_t depth)
 	return !json->error;
 }
 
-void tk_json_skip(struct tk_json *json)
+void tk_json_skip(struct tk_json_reader *json)
 {
 	TK_ARRAY(bool) is_object = {0};
 	do {
@@ -348,23 +348,23 @@ TK_INLINE size_t read_plain_row(struct tk_input *in, double *numbers, size_t cou
 	return length;
 }
 
-double tk_json_numeric(struct tk_json *json)
+double tk_json_numeric(struct tk_json_reader *json)
 {
 	enum tk_json_type type = tk_json_peek(json);
 	if (type == TK_JSON_NUMBER)
-		return tk_json_number(json);
+		return tk_json_read_number(json);
 	if (type == TK_JSON_BOOL)
-		return tk_json_bool(json);
+		return tk_json_read_bool(json);
 	tk_json_skip(json);
 	return NAN;
 }
 
-size_t tk_json_row(struct tk_json *json, double *numbers, size_t count)
+size_t tk_json_row(struct tk_json_reader *json, double *numbers, size_t count)
 {
 	size_t length = next_byte(json) == '[' ? read_plain_row(json->in, numbers, count) : 0;
 	if (length)
 		return length;
-	for (tk_json_array(json); tk_json_item(json);) {
+	for (tk_json_read_array(json); tk_json_item(json);) {
 		double number = tk_json_numeric(json);
 		if (length < count)
 			numbers[length++] = number;

@@ -5,15 +5,16 @@
 
 #include "base/alloc.h"
 
-static void read_or_enter(struct tk_json *json, struct tk_arena *arena, struct tk_json_value *value)
+static void read_or_enter(struct tk_json_reader *json, struct tk_arena *arena,
+			  struct tk_json_value *value)
 {
 	value->type = tk_json_peek(json);
 	if (value->type == TK_JSON_OBJECT) {
-		tk_json_object(json);
+		tk_json_read_object(json);
 	} else if (value->type == TK_JSON_ARRAY) {
-		tk_json_array(json);
+		tk_json_read_array(json);
 	} else if (value->type == TK_JSON_STRING) {
-		tk_json_string(json);
+		tk_json_read_string(json);
 		value->text = tk_arena_strndup(arena, json->text, json->length);
 	} else {
 		value->number = tk_json_numeric(json);
@@ -21,7 +22,7 @@ static void read_or_enter(struct tk_json *json, struct tk_arena *arena, struct t
 }
 
 // Until a container is closed, its `next` points to the container around it.
-struct tk_json_value *tk_json_tree(struct tk_json *json, struct tk_arena *arena)
+struct tk_json_value *tk_json_tree(struct tk_json_reader *json, struct tk_arena *arena)
 {
 	struct tk_json_value *root = NULL, *open = NULL, **link = &root;
 	size_t depth = 0;

@@ -16,7 +16,7 @@ struct tk_json_value {
 };
 
 // Reads the next value into `arena`. After a failure it holds what was read until then.
-struct tk_json_value *tk_json_tree(struct tk_json *json, struct tk_arena *arena);
+struct tk_json_value *tk_json_tree(struct tk_json_reader *json, struct tk_arena *arena);
 
 // All of these accept NULL, and a value of any type.
 

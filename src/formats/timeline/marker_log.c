@@ -18,7 +18,7 @@ void tk_marker_log_set_fields(struct tk_marker *marker, size_t first, size_t cou
 	marker->field_count = (uint16_t)TK_MIN(count, (size_t)TK_MAX_MARKER_FIELDS);
 }
 
-static void read_plain_field(struct tk_marker_log *log, struct tk_json *json,
+static void read_plain_field(struct tk_marker_log *log, struct tk_json_reader *json,
 			     struct tk_profile *profile, tk_string_id key)
 {
 	struct tk_field field = {.key = key, .type = TK_FIELD_TEXT};
@@ -26,7 +26,7 @@ static void read_plain_field(struct tk_marker_log *log, struct tk_json *json,
 	if (type == TK_JSON_STRING) {
 		field.text = tk_import_string(json, profile);
 	} else if (type == TK_JSON_BOOL) {
-		field.text = tk_intern(profile, tk_json_bool(json) ? "true" : "false");
+		field.text = tk_intern(profile, tk_json_read_bool(json) ? "true" : "false");
 	} else {
 		double number = tk_json_numeric(json);
 		if (!isfinite(number))
@@ -41,7 +41,7 @@ static void read_plain_field(struct tk_marker_log *log, struct tk_json *json,
 	TK_PUSH(log->fields, field);
 }
 
-void tk_marker_log_read_field(struct tk_marker_log *log, struct tk_json *json,
+void tk_marker_log_read_field(struct tk_marker_log *log, struct tk_json_reader *json,
 			      struct tk_profile *profile, tk_string_id key)
 {
 	enum {
@@ -53,7 +53,7 @@ void tk_marker_log_read_field(struct tk_marker_log *log, struct tk_json *json,
 	}
 	TK_AUTO(buffer) struct tk_buffer name = {0};
 	const char *prefix = tk_string(profile, key);
-	for (tk_json_object(json); tk_json_key(json);) {
+	for (tk_json_read_object(json); tk_json_key(json);) {
 		name.size = 0;
 		tk_buffer_put(&name, prefix, strnlen(prefix, LONGEST_PREFIX));
 		tk_buffer_byte(&name, '.');

@@ -37,7 +37,7 @@ void tk_marker_log_set_fields(struct tk_marker *marker, size_t first, size_t cou
 
 // Pushes the next JSON value as a field, or an object's members as "key.member". Nulls, arrays and
 // deeper objects are left out.
-void tk_marker_log_read_field(struct tk_marker_log *log, struct tk_json *json,
+void tk_marker_log_read_field(struct tk_marker_log *log, struct tk_json_reader *json,
 			      struct tk_profile *profile, tk_string_id key);
 
 // The field with that key, or NULL.
