@@ -94,13 +94,10 @@ TK_MUST_USE struct tokay_error *tk_query_set_option(struct tk_query *query,
 typedef void tk_query_visitor(void *context, const char *name, const char *value);
 void tk_query_visit(const struct tk_query *query, tk_query_visitor *visit, void *context);
 
-// Reads "threads=main&focus=f%3Cint%3E&invert". Names that are not the query's go to `other`, with
-// "" for a missing value; if that is NULL they are errors.
-typedef struct tokay_error *tk_query_other(void *context, const char *name, const char *value);
-TK_MUST_USE struct tokay_error *tk_query_read_url(struct tk_query *query, const char *text,
-						  tk_query_other *other, void *context);
-// Decodes such text, and gives every field to `visit`.
-TK_MUST_USE struct tokay_error *tk_read_form(const char *text, tk_query_other *visit,
+// Decodes "threads=main&focus=f%3Cint%3E&invert", and gives every field to `visit`, with "" for a
+// missing value.
+typedef struct tokay_error *tk_form_visitor(void *context, const char *name, const char *value);
+TK_MUST_USE struct tokay_error *tk_read_form(const char *text, tk_form_visitor *visit,
 					     void *context);
 void tk_query_put_url(struct tk_buffer *out, const struct tk_query *query);
 

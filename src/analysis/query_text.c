@@ -24,7 +24,7 @@ static struct tokay_error *decode(char *text)
 	return NULL;
 }
 
-struct tokay_error *tk_read_form(const char *text, tk_query_other *visit, void *context)
+struct tokay_error *tk_read_form(const char *text, tk_form_visitor *visit, void *context)
 {
 	TK_AUTO(free) char *copy = tk_strdup(text + (*text == '?'));
 	for (char *rest = copy; rest;) {
@@ -38,26 +38,6 @@ struct tokay_error *tk_read_form(const char *text, tk_query_other *visit, void *
 		TK_TRY(visit(context, name, value ? value : ""));
 	}
 	return NULL;
-}
-
-struct form {
-	struct tk_query *query;
-	tk_query_other *other;
-	void *context;
-};
-
-static struct tokay_error *take_field(void *context, const char *name, const char *value)
-{
-	const struct form *form = context;
-	if (form->other && !tk_query_option(name))
-		return form->other(form->context, name, value);
-	return tk_query_set(form->query, name, value);
-}
-
-struct tokay_error *tk_query_read_url(struct tk_query *query, const char *text,
-				      tk_query_other *other, void *context)
-{
-	return tk_read_form(text, take_field, &(struct form){query, other, context});
 }
 
 static bool is_plain(char c, const char *punctuation)

@@ -63,11 +63,6 @@ void tk_analysis_destroy(struct tk_analysis *analysis)
 	free(analysis);
 }
 
-const struct tk_profile *tk_analysis_profile(const struct tk_analysis *analysis)
-{
-	return analysis->profile;
-}
-
 static void put_key(struct tk_buffer *key, const struct tk_selection *selection,
 		    enum tk_measure measure)
 {

@@ -15,5 +15,3 @@ TK_MUST_USE struct tokay_error *tk_analysis_run_with(struct tk_analysis *analysi
 						     const struct tk_query *query,
 						     struct tk_run_options options,
 						     struct tk_result **out);
-
-const struct tk_profile *tk_analysis_profile(const struct tk_analysis *analysis);

@@ -71,7 +71,8 @@ static bool fits(const struct tk_profile *profile, const struct tk_function *fun
 		(text[length] == '@' && is_at(profile, function, text + length + 1)));
 }
 
-bool tk_function_answers_to(const struct tk_profile *profile, uint32_t function, const char *text)
+// Whether `text` is the function's exact name, alone or with its library or file after an @.
+static bool answers_to(const struct tk_profile *profile, uint32_t function, const char *text)
 {
 	struct tk_function described = tk_function(profile, function);
 	return fits(profile, &described, described.name, text);
@@ -91,7 +92,7 @@ static bool find_exact(struct search *search, const char *text)
 	if (any || !strchr(text, '@'))
 		return any;
 	FOR_EACH_FUNCTION(id, search)
-	any |= search->found[id] = tk_function_answers_to(search->profile, id, text);
+	any |= search->found[id] = answers_to(search->profile, id, text);
 	return any;
 }
 
@@ -213,7 +214,7 @@ static size_t count_selected(const struct tk_profile *profile, tk_string_id name
 	size_t count = 0;
 	for (uint32_t id = 0; id < profile->funcs.rows.count; id++)
 		count += profile->funcs.rows.items[id].name.i == name.i &&
-			 tk_function_answers_to(profile, id, text);
+			 answers_to(profile, id, text);
 	return count;
 }
 
@@ -240,7 +241,7 @@ void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, ui
 	size_t best = 0;
 	for (size_t i = 1; i < TK_COUNT(texts) && fewest > 1; i++) {
 		size_t count = count_selected(profile, name, texts[i]);
-		if (count < fewest && tk_function_answers_to(profile, function, texts[i])) {
+		if (count < fewest && answers_to(profile, function, texts[i])) {
 			fewest = count;
 			best = i;
 		}

@@ -14,9 +14,6 @@ TK_MUST_USE struct tokay_error *tk_select_functions(const struct tk_profile *pro
 TK_MUST_USE struct tokay_error *tk_select_among(const struct tk_profile *profile, const bool *made,
 						const char *text, bool *absent, bool **out);
 
-// Whether `text` is the function's exact name, alone or with its library or file after an @.
-bool tk_function_answers_to(const struct tk_profile *profile, uint32_t function, const char *text);
-
 // The shortest text that selects the function and none of its namesakes.
 void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, uint32_t function);
 

@@ -219,30 +219,6 @@ struct tk_node tk_tree_node(const struct tk_tree *tree, uint32_t node)
 	return tree->nodes.items[node].shown;
 }
 
-uint32_t tk_tree_find(struct tk_tree *tree, const uint32_t *functions, size_t count)
-{
-	uint32_t node = TK_TREE_TOP;
-	for (size_t i = 0; i < count; i++) {
-		struct tk_children children = tk_tree_children(tree, node);
-		uint32_t end = children.first + children.count;
-		for (node = children.first; node < end; node++)
-			if (tree->nodes.items[node].shown.function == functions[i])
-				break;
-		if (node == end)
-			return TK_NONE;
-	}
-	return node;
-}
-
-uint32_t *tk_tree_path(const struct tk_tree *tree, uint32_t node)
-{
-	const struct node *nodes = tree->nodes.items;
-	uint32_t *path = TK_NEW(uint32_t, nodes[node].shown.depth + 1);
-	for (; node != TK_TREE_TOP; node = nodes[node].shown.parent)
-		path[nodes[node].shown.depth] = nodes[node].shown.function;
-	return path;
-}
-
 uint32_t tk_tree_next(struct tk_tree *tree, uint32_t node, bool descend)
 {
 	if (descend && tree->nodes.items[node].shown.has_children)
@@ -254,42 +230,4 @@ uint32_t tk_tree_next(struct tk_tree *tree, uint32_t node, bool descend)
 		node = parent;
 	}
 	return TK_NONE;
-}
-
-// The root that --by added, if the node's path has one.
-static uint32_t group_of(const struct tk_tree *tree, uint32_t node)
-{
-	const struct node *nodes = tree->nodes.items;
-	if (!tree->result->by || node == TK_TREE_TOP)
-		return TK_NONE;
-	while (!tree->inverted && nodes[node].shown.depth)
-		node = nodes[node].shown.parent;
-	bool is_root = tree->result->rows.parent[nodes[node].shown.row] == TK_NONE;
-	return is_root ? nodes[node].shown.function : TK_NONE;
-}
-
-bool *tk_tree_mark(const struct tk_tree *tree, uint32_t node, uint32_t *group)
-{
-	const struct tk_result *result = tree->result;
-	const struct node *marked = &tree->nodes.items[node];
-	const uint32_t *parent = result->rows.parent;
-	uint32_t count = result->rows.count, first = count;
-	bool *flags = TK_NEW(bool, count);
-	*group = group_of(tree, node);
-	if (node == TK_TREE_TOP)
-		return memset(flags, true, count);
-
-	for (uint32_t i = 0; tree->inverted && i < marked->count; i++)
-		flags[tree->climbers[marked->first + i].leaf_row] = true;
-	for (uint32_t list = marked->first; !tree->inverted && list;
-	     list = tree->links.rows[list - 1].next) {
-		flags[list - 1] = true;
-		first = TK_MIN(first, list);
-	}
-	for (uint32_t row = first; row < count; row++)
-		flags[row] |= parent[row] != TK_NONE && flags[parent[row]];
-	for (uint32_t row = result->profile->stacks.count; row < count; row++)
-		if (flags[row] && parent[row] != TK_NONE)
-			flags[tk_result_origin(result, row).i] = true;
-	return flags;
 }

@@ -34,15 +34,6 @@ TK_DEFINE_AUTO(tree, struct tk_tree)
 struct tk_node tk_tree_node(const struct tk_tree *tree, uint32_t node);
 struct tk_children tk_tree_children(struct tk_tree *tree, uint32_t node);
 
-// The node at the end of a path that starts with a root; TK_NONE if there is none.
-uint32_t tk_tree_find(struct tk_tree *tree, const uint32_t *functions, size_t count);
-// The node's path: depth + 1 functions, its root first. Free it.
-uint32_t *tk_tree_path(const struct tk_tree *tree, uint32_t node);
-
-// Which samples count in a node's total: those whose tk_result_row() is flagged and, unless
-// `*group` is TK_NONE, whose tk_result_group() is that. Free it.
-bool *tk_tree_mark(const struct tk_tree *tree, uint32_t node, uint32_t *group);
-
 // The node after `node` in pre-order, which steps over its descendants unless `descend`. Start at
 // TK_TREE_TOP; TK_NONE ends it.
 uint32_t tk_tree_next(struct tk_tree *tree, uint32_t node, bool descend);

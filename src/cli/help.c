@@ -11,7 +11,9 @@ enum {
 	OPTION_HELP_COLUMN = 28,
 };
 
-void tk_put_wrapped(struct tk_buffer *out, const char *text, size_t at, size_t indent)
+// Writes `text` from the column `at`, wrapped to fit standard output, and ends the line. Further
+// lines start at `indent`.
+static void put_wrapped(struct tk_buffer *out, const char *text, size_t at, size_t indent)
 {
 	size_t width = tk_terminal_width(STDOUT_FILENO);
 	width = width ? TK_MIN(width, (size_t)MOST_COLUMNS) : USUAL_COLUMNS;
@@ -46,7 +48,7 @@ static void put_row(struct tk_buffer *out, const char *term, size_t column, cons
 		tk_buffer_printf(out, "  %s\n%*s", term, (int)column, "");
 	else
 		tk_buffer_printf(out, "  %-*s", (int)column - 2, term);
-	tk_put_wrapped(out, text, column, column);
+	put_wrapped(out, text, column, column);
 }
 
 static void put_option(struct tk_buffer *out, const struct argp_option *option)
@@ -91,7 +93,7 @@ static void put_examples(struct tk_buffer *out, const struct tk_example *example
 	put_heading(out, "Examples");
 	for (size_t i = 0; i < TK_MOST_EXAMPLES && examples[i].line; i++) {
 		tk_buffer_printf(out, "  %s\n      ", examples[i].line);
-		tk_put_wrapped(out, examples[i].meaning, 6, 6);
+		put_wrapped(out, examples[i].meaning, 6, 6);
 	}
 }
 
@@ -118,7 +120,7 @@ void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
 	tk_buffer_printf(out, "\n\n%s.\n", command->summary);
 	if (command->description) {
 		tk_buffer_byte(out, '\n');
-		tk_put_wrapped(out, command->description, 0, 0);
+		put_wrapped(out, command->description, 0, 0);
 	}
 	if (command->subcommands)
 		put_commands(out, command->subcommands);

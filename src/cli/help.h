@@ -11,7 +11,3 @@ void tk_put_usage(struct tk_buffer *out, const struct tk_command *command);
 // `commands` ends with NULL.
 void tk_put_overview(struct tk_buffer *out, const struct tk_command *const *commands);
 void tk_put_help(struct tk_buffer *out, const struct tk_command *command);
-
-// Writes `text` from the column `at`, wrapped to fit standard output, and ends the line. Further
-// lines start at `indent`.
-void tk_put_wrapped(struct tk_buffer *out, const char *text, size_t at, size_t indent);

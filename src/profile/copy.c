@@ -52,7 +52,7 @@ tk_library_id tk_copy_library(struct tk_copier *copier, tk_library_id id)
 	return (tk_library_id){copier->libraries[id.i] - 1};
 }
 
-tk_func_id tk_copy_func(struct tk_copier *copier, tk_func_id id)
+static tk_func_id copy_func(struct tk_copier *copier, tk_func_id id)
 {
 	if (id.i == TK_NONE)
 		return id;
@@ -81,7 +81,7 @@ tk_frame_id tk_copy_frame(struct tk_copier *copier, tk_frame_id id)
 	if (!copier->frames[id.i]) {
 		struct tk_frame frame = *tk_frame(copier->from, id);
 		frame.library = tk_copy_library(copier, frame.library);
-		frame.func = tk_copy_func(copier, frame.func);
+		frame.func = copy_func(copier, frame.func);
 		frame.file = tk_copy_string(copier, frame.file);
 		frame.category = copier->categories[frame.category];
 		copier->frames[id.i] = tk_frames_intern(&copier->to->frames, frame).i + 1;

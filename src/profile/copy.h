@@ -45,7 +45,6 @@ void tk_copy_begin(struct tk_copier *copier);
 
 // None stays none.
 tk_library_id tk_copy_library(struct tk_copier *copier, tk_library_id id);
-tk_func_id tk_copy_func(struct tk_copier *copier, tk_func_id id);
 tk_frame_id tk_copy_frame(struct tk_copier *copier, tk_frame_id id);
 tk_stack_id tk_copy_stack(struct tk_copier *copier, tk_stack_id id);
 struct tk_field tk_copy_field(struct tk_copier *copier, struct tk_field field);
