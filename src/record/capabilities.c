@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "record/clock.h"
+#include "record/proc_files.h"
 #include "wire/perf_timer.h"
 
 static bool kernel_is_at_least(long major, long minor)
@@ -22,9 +23,9 @@ static bool kernel_is_at_least(long major, long minor)
 
 static bool is_paranoid(void)
 {
-	char text[16] = "";
-	TK_AUTO(close) int fd = open("/proc/sys/kernel/perf_event_paranoid", O_RDONLY | O_CLOEXEC);
-	return fd >= 0 && read(fd, text, sizeof text - 1) > 0 && strtol(text, NULL, 10) > 2;
+	char text[16];
+	return tk_read_proc_file("/proc/sys/kernel/perf_event_paranoid", text, sizeof text) &&
+	       strtol(text, NULL, 10) > 2;
 }
 
 enum tk_perf_access tk_perf_access(void)

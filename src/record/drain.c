@@ -3,6 +3,7 @@
 
 #include "record/clock.h"
 #include "record/generated.h"
+#include "record/proc_files.h"
 #include "record/threads.h"
 #include "record/waits/calls.h"
 #include "record/waits/waits.h"

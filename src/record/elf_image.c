@@ -28,7 +28,8 @@ static const Elf64_Phdr *first_segment(const struct tk_elf_image *image, uint32_
 	return NULL;
 }
 
-const Elf64_Phdr *tk_elf_image_segment(const struct tk_elf_image *image, uint64_t address)
+// The loaded segment whose bytes in the file include `address`, or NULL.
+static const Elf64_Phdr *segment_at(const struct tk_elf_image *image, uint64_t address)
 {
 	for (unsigned i = 0; i < image->header.e_phnum; i++) {
 		const Elf64_Phdr *segment = &image->segments[i];
@@ -41,7 +42,7 @@ const Elf64_Phdr *tk_elf_image_segment(const struct tk_elf_image *image, uint64_
 bool tk_elf_image_read(const struct tk_elf_image *image, const struct tk_elf_source *source,
 		       uint64_t address, void *out, size_t size)
 {
-	const Elf64_Phdr *segment = tk_elf_image_segment(image, address);
+	const Elf64_Phdr *segment = segment_at(image, address);
 	if (!segment || size > segment->p_filesz - (address - segment->p_vaddr))
 		return false;
 	uint64_t shift = source->fd >= 0 ? segment->p_offset - segment->p_vaddr : source->bias;
@@ -169,7 +170,7 @@ bool tk_elf_image_tables(const struct tk_elf_image *image, const struct tk_elf_s
 	if (!tk_fde_index_open(&window, window.start, &index))
 		return true;
 
-	const Elf64_Phdr *segment = tk_elf_image_segment(image, window.start);
+	const Elf64_Phdr *segment = segment_at(image, window.start);
 	uint64_t start = TK_MAX(TK_MIN(index.eh_frame, window.start), segment->p_vaddr);
 	uint64_t end = TK_MAX(find_tables_end(image, source, &index), window.end);
 	out->eh_frame_hdr = window.start;

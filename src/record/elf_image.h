@@ -34,9 +34,6 @@ bool tk_elf_image_open(struct tk_elf_source *source, uint64_t header, struct tk_
 bool tk_elf_image_read(const struct tk_elf_image *image, const struct tk_elf_source *source,
 		       uint64_t address, void *out, size_t size);
 
-// The loaded segment whose bytes in the file include `address`, or NULL.
-const Elf64_Phdr *tk_elf_image_segment(const struct tk_elf_image *image, uint64_t address);
-
 // Copies the unwind tables. A binary without any has empty ones; false is a failure to read.
 bool tk_elf_image_tables(const struct tk_elf_image *image, const struct tk_elf_source *source,
 			 struct tk_elf_tables *out);

@@ -1,11 +1,12 @@
 // Finds out how a process ended, whoever its parent is.
 #include "record/fate.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
+
+#include "record/proc_files.h"
 
 // struct pidfd_info, as of Linux 6.15.
 struct pid_info {
@@ -22,28 +23,21 @@ enum {
 	WAIT_FOR_PID_FD = 3,
 };
 
-static bool read_file(const char *path, char *text, size_t size)
-{
-	TK_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
-	text[TK_MAX(length, (ssize_t)0)] = 0;
-	return length > 0;
-}
-
 uint64_t tk_count_oom_kills(void)
 {
 	static const char key[] = "\noom_kill ";
 	char text[8192];
-	const char *line = read_file("/proc/vmstat", text, sizeof text) ? strstr(text, key) : NULL;
+	const char *line =
+		tk_read_proc_file("/proc/vmstat", text, sizeof text) ? strstr(text, key) : NULL;
 	return line ? strtoull(line + strlen(key), NULL, 10) : 0;
 }
 
 // Until its parent collects it, the status is the last field of its stat file.
 static int status_of_zombie(pid_t pid)
 {
-	char path[32], text[2048];
-	snprintf(path, sizeof path, "/proc/%d/stat", pid);
-	const char *state = read_file(path, text, sizeof text) ? strrchr(text, ')') : NULL;
+	char text[2048];
+	const char *state =
+		tk_read_process_file(pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
 	if (!state || strncmp(state, ") Z ", 4) != 0)
 		return 0;
 	return (int)strtol(strrchr(state, ' '), NULL, 10);

@@ -48,7 +48,7 @@ void tk_image_add_perf(struct tk_image *image, int *fd)
 		TK_PUSH(image->adopted_perf_fds, take(fd));
 }
 
-void tk_image_close_perf(struct tk_image *image)
+static void close_perf(struct tk_image *image)
 {
 	tk_auto_close(&image->perf_fd);
 	image->perf_fd = -1;
@@ -62,7 +62,7 @@ void tk_image_destroy(struct tk_image *image)
 	if (!image)
 		return;
 	munmap(image->shared, tk_shared_bytes(image->slot_count));
-	tk_image_close_perf(image);
+	close_perf(image);
 	tk_auto_close(&image->program_fd);
 	for (size_t i = 0; i < image->slots.count; i++) {
 		free(image->slots.items[i].frames.items);

@@ -56,7 +56,6 @@ void tk_image_destroy(struct tk_image *image);
 
 // Keeps an adopted thread's perf event, leaving -1, unless the image does without them.
 void tk_image_add_perf(struct tk_image *image, int *fd);
-void tk_image_close_perf(struct tk_image *image);
 
 // Adds a reader for each slot that has come into use.
 void tk_image_find_slots(struct tk_image *image);

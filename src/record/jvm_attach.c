@@ -3,7 +3,6 @@
 // sent only when it is sure to be taken the right way.
 #include "record/jvm_attach.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,6 +15,7 @@
 #include "base/text.h"
 #include "record/agent_path.h"
 #include "record/mappings.h"
+#include "record/proc_files.h"
 #include "record/remote_jvm.h"
 #include "record/threads.h"
 
@@ -62,16 +62,14 @@ bool tk_process_has_jvm(pid_t pid)
 
 static bool has_thread(pid_t pid, const char *name)
 {
-	char path[32], comm[32];
-	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	DIR *tasks = opendir(path);
+	tk_id_list tids = {0};
+	tk_list_threads(pid, &tids);
+	char comm[32];
 	bool found = false;
-	for (struct dirent *entry; tasks && !found && (entry = readdir(tasks));)
-		found = tk_read_task_file(pid, (pid_t)strtol(entry->d_name, NULL, 10), "comm", comm,
-					  sizeof comm) &&
+	for (size_t i = 0; !found && i < tids.count; i++)
+		found = tk_read_task_file(pid, tids.items[i], "comm", comm, sizeof comm) &&
 			!strcmp(comm, name);
-	if (tasks)
-		closedir(tasks);
+	free(tids.items);
 	return found;
 }
 

@@ -5,17 +5,12 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "base/write.h"
 #include "record/clock.h"
-
-#define VDSO_NAME "[vdso]"
-#define DELETED " (deleted)"
+#include "record/mappings.h"
 
 enum {
 	// Programs that are run again and again need not have their debug files read each time.
@@ -41,22 +36,9 @@ TK_PRINTF(1, 2) static char *read_link(const char *format, ...)
 	ssize_t length = readlink(link, target, sizeof target);
 	if (length <= 0)
 		return NULL;
-	size_t suffix = strlen(DELETED);
-	if ((size_t)length > suffix && !memcmp(target + length - suffix, DELETED, suffix))
-		length -= (ssize_t)suffix;
-	return tk_strndup(target, (size_t)length);
-}
-
-// Every 64-bit process has the same one as the recorder.
-static int copy_vdso(void)
-{
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-	if (fd >= 0)
-		tk_error_destroy(tk_write_all(fd, header,
-					      header->e_shoff + (size_t)header->e_shnum *
-									header->e_shentsize));
-	return fd;
+	char *path = tk_strndup(target, (size_t)length);
+	tk_trim_deleted(path);
+	return path;
 }
 
 // The loader's name for a library means something only in the process: it may be relative to where
@@ -91,7 +73,7 @@ tk_library_id tk_library_of_file(struct tk_recording *recording, const char *pat
 {
 	struct tk_profile *profile = recording->profile;
 	TK_AUTO(free) char *real_path = fd < 0 ? NULL : read_link("/proc/self/fd/%d", fd);
-	if (real_path && strcmp(path, VDSO_NAME) != 0)
+	if (real_path && strcmp(path, TK_VDSO_NAME) != 0)
 		path = real_path;
 	struct tk_library library = {
 		.name = tk_intern(profile, tk_base_name(path)),
@@ -130,7 +112,7 @@ tk_library_id tk_library_of_module(struct tk_recording *recording, const struct 
 		snprintf(build_id + 2 * i, 3, "%02x", row.build_id[i]);
 
 	if (row.kind == TK_MODULE_VDSO)
-		return tk_library_of_file(recording, VDSO_NAME, build_id, copy_vdso());
+		return tk_library_of_file(recording, TK_VDSO_NAME, build_id, tk_copy_vdso());
 	if (row.kind == TK_MODULE_PROGRAM) {
 		const char *name = tk_string(recording->profile,
 					     tk_process_row(recording, image->process)->name);

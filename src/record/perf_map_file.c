@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "record/clock.h"
+#include "record/proc_files.h"
 #include "wire/perf_map.h"
 
 // A file's times are those of the kernel's last tick.
@@ -21,11 +22,9 @@ enum {
 static int64_t process_start_ns(const struct tk_recording *recording,
 				const struct tk_recorded_process *process)
 {
-	char path[32], text[1024] = "";
-	snprintf(path, sizeof path, "/proc/%d/stat", process->pid);
-	TK_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const char *field =
-		fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+	char text[1024];
+	tk_read_process_file(process->pid, "stat", text, sizeof text);
+	const char *field = strrchr(text, ')');
 	for (int number = 2; field && number < START_TIME_FIELD; number++)
 		field = strchr(field + 1, ' ');
 	if (!field)

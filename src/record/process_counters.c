@@ -1,10 +1,8 @@
 // Reads a process's counters from its CPU clock and from /proc.
 #include "record/process_counters.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-
 #include "record/clock.h"
+#include "record/proc_files.h"
 
 #define PERIOD_NS (50 * TK_MS)
 
@@ -40,19 +38,6 @@ struct tk_process_counters {
 	struct series series[KINDS];
 };
 
-static int open_file(pid_t pid, const char *name)
-{
-	char path[48];
-	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-	return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-static void read_text(int fd, char *text, size_t size)
-{
-	ssize_t length = fd < 0 ? 0 : pread(fd, text, size - 1, 0);
-	text[TK_MAX(length, (ssize_t)0)] = 0;
-}
-
 static int64_t number_after(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);
@@ -71,11 +56,10 @@ static void read_values(const struct tk_recorded_process *process, int64_t value
 	values[CPU] = cpu_ns;
 
 	char text[256];
-	TK_AUTO(close) int fd = open_file(process->pid, "statm");
-	read_text(fd, text, sizeof text);
+	tk_read_process_file(process->pid, "statm", text, sizeof text);
 	int64_t pages = number_after(text, " ");
 	values[RESIDENT] = pages > 0 ? pages * sysconf(_SC_PAGESIZE) : -1;
-	read_text(counters->io_fd, text, sizeof text);
+	tk_reread_text(counters->io_fd, text, sizeof text);
 	values[READ] = number_after(text, "rchar:");
 	values[WRITTEN] = number_after(text, "wchar:");
 }
@@ -120,7 +104,7 @@ static void begin(struct tk_recording *recording, struct tk_recorded_process *pr
 	process->counters = counters;
 	if (clock_getcpuclockid(process->pid, &counters->clock))
 		counters->clock = 0;
-	counters->io_fd = open_file(process->pid, "io");
+	counters->io_fd = tk_open_process_file(process->pid, "io");
 	counters->polled_ns = tk_process_row(recording, process)->start_ns;
 	bool is_new = !process->threads.items[0]->cpu_origin_ns;
 	for (int kind = 0; kind < KINDS; kind++)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "record/frame_recovery.h"
+#include "record/proc_files.h"
 #include "record/remote_memory.h"
 
 // Most stacks fit in the first piece, and each page that is copied costs.
@@ -152,14 +153,9 @@ bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space
 static bool read_line(pid_t tid, int fd, const char *name, char *out, size_t size)
 {
 	TK_AUTO(close) int opened = -1;
-	if (fd < 0) {
-		char path[64];
-		snprintf(path, sizeof path, "/proc/%d/task/%d/%s", tid, tid, name);
-		fd = opened = open(path, O_RDONLY | O_CLOEXEC);
-	}
-	ssize_t got = fd < 0 ? -1 : pread(fd, out, size - 1, 0);
-	out[TK_MAX(got, 0)] = '\0';
-	return got >= 0;
+	if (fd < 0)
+		fd = opened = tk_open_task_file(tid, tid, name);
+	return tk_reread_text(fd, out, size) >= 0;
 }
 
 bool tk_remote_schedstat(const struct tk_remote_thread *thread, struct tk_schedstat *out)

@@ -1,39 +1,15 @@
 // The lives of recorded threads.
 #include "record/threads.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "base/log.h"
 #include "record/clock.h"
 #include "record/jvm.h"
+#include "record/proc_files.h"
 #include "record/waits/waits.h"
 #include "wire/records.h"
-
-bool tk_read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_t size)
-{
-	char path[64];
-	snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, file);
-	TK_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
-	text[TK_MAX(length, (ssize_t)0)] = 0;
-	return length > 0;
-}
-
-// The last number of the NSpid line is the thread's id in its own namespace.
-pid_t tk_innermost_tid(pid_t pid, pid_t tid)
-{
-	char status[4096];
-	tk_read_task_file(pid, tid, "status", status, sizeof status);
-	char *line = strstr(status, "\nNSpid:");
-	if (!line)
-		return 0;
-	*strchrnul(line + 1, '\n') = 0;
-	const char *last = strrchr(line, '\t');
-	return last ? (pid_t)strtol(last, NULL, 10) : 0;
-}
 
 static pid_t outer_tid(const struct tk_recorded_process *process, pid_t own_tid)
 {
@@ -41,17 +17,13 @@ static pid_t outer_tid(const struct tk_recorded_process *process, pid_t own_tid)
 		return process->pid;
 	if (process->pid == process->own_pid)
 		return own_tid;
-	char path[32];
-	snprintf(path, sizeof path, "/proc/%d/task", process->pid);
-	DIR *tasks = opendir(path);
+	tk_id_list tids = {0};
+	tk_list_threads(process->pid, &tids);
 	pid_t found = 0;
-	for (struct dirent *entry; tasks && !found && (entry = readdir(tasks));) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (tid > 0 && tk_innermost_tid(process->pid, tid) == own_tid)
-			found = tid;
-	}
-	if (tasks)
-		closedir(tasks);
+	for (size_t i = 0; !found && i < tids.count; i++)
+		if (tk_innermost_tid(process->pid, tids.items[i]) == own_tid)
+			found = tids.items[i];
+	free(tids.items);
 	return found;
 }
 

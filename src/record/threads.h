@@ -13,9 +13,6 @@ struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
 void tk_thread_end(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		   int64_t time_ns);
 
-// A thread's id in its own pid namespace, or 0.
-pid_t tk_innermost_tid(pid_t pid, pid_t tid);
-
 struct tk_recorded_thread *tk_thread_find(const struct tk_recorded_process *process, pid_t own_tid);
 
 // With `by_exec`, the name is still not one that the program chose.
@@ -30,9 +27,6 @@ int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_th
 // than the readings of the clock have been charged.
 void tk_thread_settle(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      int64_t time_ns, bool ended);
-
-// Reads a file of /proc/PID/task/TID, as far as it fits. `text` is empty if that fails.
-bool tk_read_task_file(pid_t pid, pid_t tid, const char *file, char *text, size_t size);
 
 // Reads the thread's name from outside.
 void tk_thread_poll_name(struct tk_recording *recording, struct tk_recorded_thread *thread);

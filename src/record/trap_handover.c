@@ -3,6 +3,7 @@
 
 #include "record/clock.h"
 #include "record/image.h"
+#include "record/proc_files.h"
 #include "record/threads.h"
 
 // A debugger takes far longer than this to read symbols, before it lets the program go on.

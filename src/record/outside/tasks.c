@@ -1,12 +1,11 @@
-// Reads /proc.
+// What /proc says of processes and threads.
 #include "record/outside/tasks.h"
 
-#include <dirent.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "record/threads.h"
 
 enum {
 	// The kernel's flags for a task.
@@ -33,44 +32,6 @@ bool tk_task_read(pid_t pid, pid_t tid, struct tk_task *out)
 	out->ending = flags & PF_EXITING;
 	out->of_kernel = flags & PF_KTHREAD;
 	return true;
-}
-
-static int by_id(const void *a, const void *b)
-{
-	return *(const pid_t *)a - *(const pid_t *)b;
-}
-
-static void list_ids(const char *path, tk_id_list *out)
-{
-	out->count = 0;
-	DIR *folder = opendir(path);
-	if (!folder)
-		return;
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (id > 0)
-			TK_PUSH(*out, id);
-	}
-	closedir(folder);
-	if (out->count)
-		qsort(out->items, out->count, sizeof(pid_t), by_id);
-}
-
-void tk_list_threads(pid_t pid, tk_id_list *out)
-{
-	char path[32];
-	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	list_ids(path, out);
-}
-
-void tk_list_processes(tk_id_list *out)
-{
-	list_ids("/proc", out);
-}
-
-bool tk_id_listed(const tk_id_list *list, pid_t id)
-{
-	return list->count && bsearch(&id, list->items, list->count, sizeof id, by_id);
 }
 
 // The `index`th number on a line of a thread's status, or 0.

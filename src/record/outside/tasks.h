@@ -4,11 +4,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "base/alloc.h"
+#include "record/proc_files.h"
 #include "wire/message.h"
 #include "wire/records.h"
-
-typedef TK_ARRAY(pid_t) tk_id_list;
 
 struct tk_task {
 	char name[TK_COMM_BYTES + 1];
@@ -20,11 +18,6 @@ struct tk_task {
 
 // False if there is no such thread.
 bool tk_task_read(pid_t pid, pid_t tid, struct tk_task *out);
-
-// These replace the list's contents, in rising order.
-void tk_list_threads(pid_t pid, tk_id_list *out);
-void tk_list_processes(tk_id_list *out);
-bool tk_id_listed(const tk_id_list *list, pid_t id);
 
 // The process that a thread belongs to, or 0.
 pid_t tk_process_of(pid_t tid);

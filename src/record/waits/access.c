@@ -5,15 +5,15 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "record/proc_files.h"
 #include "record/remote_memory.h"
 #include "record/remote_stack.h"
-#include "record/threads.h"
 
 static long yama_scope(void)
 {
-	char text[16] = "";
-	TK_AUTO(close) int fd = open("/proc/sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
-	return fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : 0;
+	char text[16];
+	tk_read_proc_file("/proc/sys/kernel/yama/ptrace_scope", text, sizeof text);
+	return strtol(text, NULL, 10);
 }
 
 static bool can_read_child(void)

@@ -2,23 +2,16 @@
 #include "record/waits/look.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "record/clock.h"
+#include "record/proc_files.h"
 #include "record/threads.h"
 #include "wire/calls.h"
 #include "wire/shared.h"
 
 #define HIDDEN_NAME "(hidden wait)"
-
-static int open_file(const struct tk_recorded_thread *thread, const char *name)
-{
-	char path[64];
-	snprintf(path, sizeof path, "/proc/%d/task/%d/%s", thread->process->pid, thread->tid, name);
-	return open(path, O_RDONLY | O_CLOEXEC);
-}
 
 // Half of the recorder's descriptors stay free for what cannot do without.
 static void keep_files_open(struct tk_waits *waits, struct tk_recorded_thread *thread)
@@ -27,8 +20,8 @@ static void keep_files_open(struct tk_waits *waits, struct tk_recorded_thread *t
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_NOFILE, &limit) || waits->files_open + 2 > limit.rlim_cur / 2)
 		return;
-	remote->schedstat_fd = open_file(thread, "schedstat");
-	remote->syscall_fd = open_file(thread, "syscall");
+	remote->schedstat_fd = tk_open_task_file(thread->process->pid, thread->tid, "schedstat");
+	remote->syscall_fd = tk_open_task_file(thread->process->pid, thread->tid, "syscall");
 	waits->files_open += (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
 }
 
