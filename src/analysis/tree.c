@@ -22,7 +22,6 @@ struct node {
 
 struct climber {
 	uint32_t row;
-	uint32_t leaf_row;
 	double weight;
 };
 
@@ -119,8 +118,7 @@ static void make_inverted_roots(struct tk_tree *tree)
 	lay_out_ranges(tree, 1, 0);
 	tree->climbers = tk_realloc(NULL, count, sizeof *tree->climbers);
 	for (size_t i = 0; i < count; i++)
-		place_climber(tree,
-			      (struct climber){leaves[i].row, leaves[i].row, leaves[i].weight});
+		place_climber(tree, (struct climber){leaves[i].row, leaves[i].weight});
 	for (size_t i = 1; i < tree->nodes.count; i++)
 		tree->nodes.items[i].shown.self = tree->nodes.items[i].shown.total;
 }
