@@ -105,6 +105,9 @@ def measure_pull(report: Report, folder: Path, server: clickhouse.Server, count:
         report.figure(f"{name}: CPU, client", median([u.cpu_seconds for u in each]), seconds)
         report.figure(f"{name}: peak memory", max(u.peak_bytes for u in each), size)
     report.figure("pull: CPU, server", median(server_cpu[1:]), seconds)
+    both = [u.cpu_seconds + s for u, s in zip(usages["pull"], server_cpu[1:], strict=True)]
+    merging = [usage.cpu_seconds for usage in usages["merge"]]
+    report.figure("merge / pull, in CPU time with the server's", ratio(merging, both))
     report.target("merge / pull", ratio(times["merge"], times["pull"]), at_least=10)
 
 

@@ -9,7 +9,7 @@ enum {
 	// outlive the samples by as much.
 	TK_FLEET_REFRESH_S = 30 * TK_DAY_S,
 	// Samples are ordered by the period in which their recording starts.
-	TK_FLEET_PERIOD_S = 600,
+	TK_FLEET_PERIOD_S = 60,
 
 	TK_KEEP_FOREVER = 0,
 	TK_KEEP_AS_IT_IS = -1,
