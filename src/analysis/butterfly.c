@@ -15,6 +15,7 @@ static struct tokay_error *weigh_function(struct tk_analysis *analysis,
 	for (size_t i = 0; i < result->leaf_count; i++)
 		if (selected[result->rows.function[result->leaves[i].row]])
 			out->self += result->leaves[i].weight;
+	out->whole_result = TK_TAKE(result);
 	return NULL;
 }
 
@@ -47,6 +48,7 @@ void tk_butterfly_destroy(struct tk_butterfly *butterfly)
 		return;
 	tk_tree_destroy(butterfly->callers);
 	tk_tree_destroy(butterfly->callees);
+	tk_result_destroy(butterfly->whole_result);
 	tk_result_destroy(butterfly->callers_result);
 	tk_result_destroy(butterfly->callees_result);
 	free(butterfly);

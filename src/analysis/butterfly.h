@@ -10,6 +10,7 @@ struct tk_butterfly {
 	double self;             // Also where it recurs, as in the function list.
 	struct tk_tree *callers; // Inverted.
 	struct tk_tree *callees;
+	struct tk_result *whole_result;
 	struct tk_result *callers_result;
 	struct tk_result *callees_result;
 };

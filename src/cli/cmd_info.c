@@ -3,7 +3,7 @@
 
 static struct tokay_error *run(struct tk_invocation *call)
 {
-	TK_AUTO(reporting) struct tk_reporting job = {0};
+	TK_AUTO(reporting) struct tk_reporting job = {.lists_warnings = true};
 	TK_TRY(tk_reporting_run(call, (struct tk_text_limits){.rows = 20}, &job));
 	tk_report_info(&job.report, job.result);
 	return NULL;

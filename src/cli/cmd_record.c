@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
@@ -11,8 +12,10 @@
 #include "cli/flight_options.h"
 #include "cli/load.h"
 #include "cli/terminal.h"
+#include "cli/warnings.h"
 #include "record/child.h"
 #include "record/clock.h"
+#include "record/record_file.h"
 #include "record/recorder.h"
 #include "record/serve.h"
 #include "report/summary.h"
@@ -107,8 +110,7 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 	case OPTION_RATE:
 		return tk_parse_integer(value, 1, MOST_RATE_HZ, &settings->record.rate_hz);
 	case OPTION_DURATION:
-		TK_TRY(tk_parse_time(value, &settings->duration_ns));
-		return settings->duration_ns ? NULL : tk_error_usage("it must be more than 0");
+		return tk_parse_recording_length(option, value, &settings->duration_ns);
 	case OPTION_PID:
 		if (settings->pids)
 			return tk_error_usage("give it once, with commas between several ids");
@@ -228,7 +230,8 @@ static struct tokay_error *summarise(const struct tk_invocation *call, const cha
 				     const char *shown_path)
 {
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
-	TK_TRY(tk_cli_load(path, NULL, &profile));
+	TK_TRY(tk_cli_load_silently(path, NULL, &profile));
+	tk_cli_tell_warnings(profile, shown_path);
 	TK_AUTO(buffer) struct tk_buffer out = tk_stderr_buffer();
 	struct tk_style style = {tk_terminal_colour(STDERR_FILENO),
 				 tk_terminal_width(STDERR_FILENO)};
@@ -260,6 +263,21 @@ static struct tokay_error *check_target(const struct tk_invocation *call,
 						     : "give a CMD to run, or --pid to attach");
 	if (settings->pids && (sampler == TK_SAMPLER_INSIDE || sampler == TK_SAMPLER_TICK))
 		return tk_error_usage("--sampler: a running process takes outside or ptrace");
+	return NULL;
+}
+
+// The recording takes its name before CMD starts, so CMD would find it in place of its own file.
+static struct tokay_error *check_output(const struct tk_invocation *call, const char *output)
+{
+	struct stat file, named;
+	if (!output || stat(output, &file) || !tk_is_other_than_recording(output))
+		return NULL;
+	for (char **word = call->operands; *word; word++)
+		if (!stat(*word, &named) && named.st_dev == file.st_dev &&
+		    named.st_ino == file.st_ino)
+			return tk_error_usage("%s is a file that the command uses; give -o another "
+					      "name for the recording",
+					      output);
 	return NULL;
 }
 
@@ -298,6 +316,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 	if (settings.served_pid)
 		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
 	TK_TRY(check_target(call, &settings));
+	TK_TRY(check_output(call, settings.record.output));
 	settings.record.attaches = settings.pids;
 	TK_AUTO(continuous) struct tk_continuous continuous = {0};
 	TK_TRY(tk_continuous_open(call, &settings.record, &continuous));
@@ -323,6 +342,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 
 	if (call->verbosity >= 0)
 		TK_TRY(summarise(call, path, settings.record.output));
+	else
+		tk_cli_tell_warnings(recording->profile, settings.record.output);
 	if (!recording->samples)
 		explain_no_samples(recording);
 	return settings.opens ? open_viewer(path) : NULL;

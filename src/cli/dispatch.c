@@ -52,6 +52,14 @@ const struct tk_option_group tk_common_options = {
 
 static struct tokay_error *unknown_command(const char *name)
 {
+	if (!strcmp(name, "report"))
+		return tk_error_usage(
+			"unknown command 'report'; the main reports are 'top' and 'tree'");
+	if (strpbrk(name, "./") && !access(name, F_OK))
+		return tk_error_usage("'%s' is a file; put a command before it: 'record' to run "
+				      "it, or 'tree' or 'view' to read it",
+				      name);
+
 	struct tk_nearest nearest = {.typed = name + strspn(name, "-")};
 	for (const struct tk_command *const *at = tk_commands; *at; at++)
 		tk_nearest_offer(&nearest, (*at)->name);

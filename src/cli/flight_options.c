@@ -4,6 +4,7 @@
 #include "analysis/marker_spans.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "record/clock.h"
 
 enum {
 	OPTION_KEEP_LAST = TK_FIRST_LONG_KEY,
@@ -30,6 +31,18 @@ static const struct argp_option options[] = {
 	{0},
 };
 
+struct tokay_error *tk_parse_recording_length(const struct argp_option *option, const char *value,
+					      int64_t *out_ns)
+{
+	TK_TRY(tk_parse_time(value, out_ns));
+	if (!*out_ns)
+		return tk_error_usage("it must be more than 0");
+	if (*out_ns < TK_SECOND && !value[strspn(value, "0123456789.")])
+		tk_log(TK_LOG_NOTE, "--%s %s is %s ms; for seconds, write %ss", option->name, value,
+		       value, value);
+	return NULL;
+}
+
 static struct tokay_error *add_trigger(struct tk_flight_options *flight, const char *value)
 {
 	struct tk_trigger trigger;
@@ -45,8 +58,7 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 	struct tk_flight_options *flight = context;
 	switch (option->key) {
 	case OPTION_KEEP_LAST:
-		TK_TRY(tk_parse_time(value, &flight->keep_last_ns));
-		return flight->keep_last_ns ? NULL : tk_error_usage("it must be more than 0");
+		return tk_parse_recording_length(option, value, &flight->keep_last_ns);
 	case OPTION_MAX_SIZE:
 		TK_TRY(tk_parse_size(value, &flight->max_bytes));
 		return flight->max_bytes >= LEAST_MAX_BYTES

@@ -20,3 +20,8 @@ sigset_t tk_flight_signals(const struct tk_flight_options *options);
 
 // Does what one of them asks. Any other number does nothing.
 void tk_flight_obey(struct tk_recorder *recorder, int number);
+
+// For --duration and --keep-last, where other tools take a bare number as seconds: says so if that
+// was probably meant.
+TK_MUST_USE struct tokay_error *tk_parse_recording_length(const struct argp_option *option,
+							  const char *value, int64_t *out_ns);

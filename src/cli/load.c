@@ -8,6 +8,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "cli/progress.h"
+#include "cli/warnings.h"
 #include "formats/open.h"
 #include "profile/categories.h"
 #include "profile/pools.h"
@@ -75,8 +76,8 @@ static void make_room_for(const char *path)
 		tk_heap_reserve((size_t)file.st_size * GROWTH);
 }
 
-struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
-				struct tk_profile **out)
+struct tokay_error *tk_cli_load_silently(const char *path, const struct tk_query *query,
+					 struct tk_profile **out)
 {
 	struct tk_open_options options = {.no_demangle = query && query->no_demangle};
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
@@ -86,10 +87,15 @@ struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
 	error = error ? error : prepare(profile);
 	tk_progress_end();
 	TK_TRY(error);
-	for (size_t i = 0; i < profile->warnings.count; i++)
-		tk_log(TK_LOG_WARNING, "%s: %s", strcmp(path, "-") ? path : "standard input",
-		       tk_string(profile, profile->warnings.items[i]));
 	*out = TK_TAKE(profile);
+	return NULL;
+}
+
+struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
+				struct tk_profile **out)
+{
+	TK_TRY(tk_cli_load_silently(path, query, out));
+	tk_cli_recall_warnings(*out, path);
 	return NULL;
 }
 

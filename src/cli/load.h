@@ -7,6 +7,9 @@
 // profile's warnings go to standard error.
 TK_MUST_USE struct tokay_error *tk_cli_load(const char *path, const struct tk_query *query,
 					    struct tk_profile **out);
+// For a command that shows those warnings itself.
+TK_MUST_USE struct tokay_error *tk_cli_load_silently(const char *path, const struct tk_query *query,
+						     struct tk_profile **out);
 
 // tk_result_create(), with the selection's warnings on standard error.
 TK_MUST_USE struct tokay_error *tk_cli_query(const struct tk_profile *profile,

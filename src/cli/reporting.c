@@ -5,6 +5,7 @@
 #include "cli/pager.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "cli/warnings.h"
 
 enum {
 	OPTION_JSON = TK_FIRST_LONG_KEY,
@@ -90,7 +91,9 @@ struct tokay_error *tk_reporting_open(struct tk_invocation *call, struct tk_text
 	TK_TRY(tk_apply_options(call, &tk_list_options, report));
 	TK_TRY(tk_apply_options(call, &tk_tree_options, report));
 	TK_TRY(tk_apply_options(call, &tk_query_options, &out->query));
-	TK_TRY(tk_cli_load(call->operands[0], &out->query, &out->profile));
+	TK_TRY(tk_cli_load_silently(call->operands[0], &out->query, &out->profile));
+	if (!out->lists_warnings)
+		tk_cli_recall_warnings(out->profile, call->operands[0]);
 	out->pager = tk_pager_create(call->out, !report->json && !report->no_pager);
 	tk_progress_step(TK_STEP_ANALYSE, NULL);
 	return NULL;

@@ -26,6 +26,7 @@ struct tk_reporting {
 	struct tk_profile *profile;
 	struct tk_result *result;
 	struct tk_pager *pager;
+	bool lists_warnings; // Set beforehand, if the report itself has the profile's warnings.
 };
 
 // TK_AUTO(reporting) calls it.

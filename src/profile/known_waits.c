@@ -16,6 +16,7 @@ static const struct known_loop loops[] = {
 	{"g_main_loop_run", "*poll*", 3},
 	{"g_main_context_iteration", "*poll*", 3},
 	{"g_main_context_iterate*", "*poll*", 2},
+	{"event_base_loop", "*poll*", 2},
 	{"uv_run", "*epoll*", 2},
 	{"uv__io_poll", "*epoll*", 1},
 	{"uv__io_poll", "syscall", 1},

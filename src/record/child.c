@@ -133,9 +133,15 @@ static struct tokay_error *cannot_run(struct tk_child *child, int failure, bool 
 	child->status = failure == ENOENT ? 127 : 126;
 	if (failure == ENOENT && found)
 		return tk_error("%s: cannot run: its interpreter or loader is missing", name);
-	if (failure == ENOENT && !strchr(name, '/'))
-		return tk_error("%s: command not found", name);
-	return tk_error_os(failure, name, "cannot run");
+	if (failure != ENOENT || strchr(name, '/'))
+		return tk_error_os(failure, name, "cannot run");
+	if (!access(name, F_OK))
+		return tk_error("%s: command not found; the one in this folder is ./%s", name,
+				name);
+	if (strchr(name, ' '))
+		return tk_error("%s: command not found; leave out the quotes, or give it to sh -c",
+				name);
+	return tk_error("%s: command not found", name);
 }
 
 struct tokay_error *tk_child_start(struct tk_child *child, const struct tk_launch *launch)

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/log.h"
+#include "store/format.h"
 
 struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file *out)
 {
@@ -35,15 +37,43 @@ struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file 
 	return out->fd < 0 ? tk_error_os(errno, path, "cannot write") : NULL;
 }
 
+bool tk_is_other_than_recording(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
+		return false;
+	TK_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char start[TK_STORE_MAGIC_BYTES];
+	return fd < 0 || read(fd, start, sizeof start) != sizeof start ||
+	       memcmp(start, TK_STORE_MAGIC, sizeof start) != 0;
+}
+
+// An older recording makes way, but no other file does.
+static char *name_for_old(const char *path)
+{
+	char *old = tk_format("%s.old", path);
+	for (unsigned number = 2; tk_is_other_than_recording(old); number++) {
+		free(old);
+		old = tk_format("%s.old.%u", path, number);
+	}
+	return old;
+}
+
 struct tokay_error *tk_record_file_publish(struct tk_record_file *output)
 {
 	// Whatever fails from here on, the new recording stays under the name that it has.
 	TK_AUTO(free) char *temporary = TK_TAKE(output->temporary_path);
 	if (!temporary)
 		return NULL;
-	TK_AUTO(free) char *old = tk_format("%s.old", output->path);
-	if ((!rename(output->path, old) || errno == ENOENT) && !rename(temporary, output->path))
+	bool moves_other_file =
+		!access(output->path, R_OK) && tk_is_other_than_recording(output->path);
+	TK_AUTO(free) char *old = name_for_old(output->path);
+	if ((!rename(output->path, old) || errno == ENOENT) && !rename(temporary, output->path)) {
+		if (moves_other_file)
+			tk_log(TK_LOG_WARNING, "%s was not a recording; it is now %s", output->path,
+			       old);
 		return NULL;
+	}
 	struct tokay_error *error =
 		tk_error("%s: cannot move it to %s (%s), so the new recording is %s", output->path,
 			 old, strerror(errno), temporary);

@@ -22,3 +22,6 @@ TK_MUST_USE struct tokay_error *tk_record_file_replace(struct tk_record_file *ou
 
 // Closes it, and removes it if it was never published.
 void tk_record_file_release(struct tk_record_file *output);
+
+// Whether `path` is a regular file that is neither empty nor known to be a recording.
+bool tk_is_other_than_recording(const char *path);

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "base/log.h"
 #include "record/capabilities.h"
 #include "record/clock.h"
@@ -301,14 +302,25 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 
 static void name_survivors(struct tk_recording *recording)
 {
+	enum {
+		MOST_NAMED = 5,
+	};
 	struct tk_profile *profile = recording->profile;
-	for (size_t i = 0; i < recording->processes.count; i++) {
+	size_t count = recording->processes.count;
+	TK_AUTO(buffer) struct tk_buffer names = {0};
+	for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
-		tk_profile_warn(
-			profile,
-			"%s (pid %d) lives on, no longer recorded; --wait-children stays for it",
-			tk_string(profile, tk_process_row(recording, process)->name), process->pid);
+		tk_buffer_printf(&names, "%s%s (pid %d)", i ? ", " : "",
+				 tk_string(profile, tk_process_row(recording, process)->name),
+				 process->pid);
 	}
+	if (count > MOST_NAMED)
+		tk_buffer_printf(&names, " and %zu more", count - MOST_NAMED);
+	if (count)
+		tk_profile_warn(profile,
+				"%s %s on, no longer recorded; --wait-children stays for %s",
+				tk_buffer_string(&names), count == 1 ? "lives" : "live",
+				count == 1 ? "it" : "them");
 }
 
 static void tell_what_was_missed(struct tk_recording *recording)

@@ -150,12 +150,13 @@ static void add_contents(struct sheet *sheet, const struct tk_result *result,
 }
 
 static void add_fault(struct sheet *sheet, const char *label, uint64_t count, double of,
-		      const char *what)
+		      const char *noun, const char *what)
 {
 	if (count)
-		tk_buffer_printf(&sheet->text, "%s sample%s (%s)%s",
-				 tk_count_figure((double)count).text, tk_plural((double)count),
-				 tk_percent_figure((double)count, of).text, what);
+		tk_buffer_printf(&sheet->text, "%s of %s %s%s (%s)%s",
+				 tk_count_figure((double)count).text, tk_count_figure(of).text,
+				 noun, tk_plural(of), tk_percent_figure((double)count, of).text,
+				 what);
 	else
 		tk_buffer_text(&sheet->text, "none");
 	add_fact(sheet, label, count ? TK_YELLOW : NULL);
@@ -172,14 +173,16 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 		tk_buffer_printf(next_item(sheet), "a sample stands for %s",
 				 tk_time_figure((double)profile->interval_ns).text);
 	add_fact(sheet, "Rate", NULL);
-	add_fault(sheet, "Lost", quality.lost, census->samples + (double)quality.lost, "");
+	add_fault(sheet, "Lost", quality.lost, census->samples + (double)quality.lost, "sample",
+		  "");
 	if (quality.lost_markers)
 		tk_buffer_printf(&sheet->text, "%s markers and counter points",
 				 tk_count_figure((double)quality.lost_markers).text);
 	add_fact(sheet, "Also lost", TK_YELLOW);
-	add_fault(sheet, "Truncated", quality.truncated, census->samples,
+	// Each wait has a stack too, so there are more of these than the total's samples.
+	add_fault(sheet, "Truncated", quality.truncated, census->samples, "stack",
 		  " without their outermost frames");
-	add_fault(sheet, "Unnamed", quality.unnamed, census->samples,
+	add_fault(sheet, "Unnamed", quality.unnamed, census->samples, "stack",
 		  " with a frame that has no symbol");
 	if (census->unsampled_ns)
 		tk_buffer_printf(&sheet->text, "%s (%s of the running time)",

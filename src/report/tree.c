@@ -157,7 +157,7 @@ void tk_report_butterfly(const struct tk_report *report, const struct tk_butterf
 		return;
 	}
 	callers.whole = callees.whole = butterfly->whole;
-	tk_put_heading(report, callees.result, butterfly->whole);
+	tk_put_heading(report, butterfly->whole_result, butterfly->whole);
 	if (!callees.result->leaf_count) {
 		tk_put_line(report->out, report->style, NULL,
 			    "The function is in none of these samples.");

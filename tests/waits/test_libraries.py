@@ -52,6 +52,15 @@ def test_libuv(record, build_program):
     assert run.threads[0]["idle_ms"] > 400
 
 
+def test_libevent_is_idle_in_its_only_wait(record_once, build_program):
+    built = build_program(LIBRARIES / "event_loop.c", *flags_of("libevent_core"))
+    run = record_once(built)
+    assert run.total_ms("epoll_wait", "--state", "idle") > 100
+    assert run.total_ms("epoll_wait", "--state", "blocked") == 0
+    assert run.total_ms("stuck_handler", "--state", "idle") == 0
+    assert run.total_ms("stuck_handler", "--state", "blocked") > 50
+
+
 def test_openmp(record_once, build_program):
     run = record_once(build_program(LIBRARIES / "openmp.c", "-fopenmp"))
     main, *workers = run.threads

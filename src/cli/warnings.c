@@ -1,0 +1,37 @@
+// Tells a profile's warnings on standard error.
+#include "cli/warnings.h"
+
+#include "base/log.h"
+
+enum {
+	MOST_LINES = 6,
+};
+
+static const char *shown_name(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
+void tk_cli_tell_warnings(const struct tk_profile *profile, const char *path)
+{
+	size_t count = profile->warnings.count, told = count > MOST_LINES ? MOST_LINES - 1 : count;
+	// The reader's own warnings, such as where a file is cut, come last.
+	for (size_t i = 0; i < told; i++)
+		tk_log(TK_LOG_WARNING, "%s: %s", shown_name(path),
+		       tk_string(profile, profile->warnings.items[i == told - 1 ? count - 1 : i]));
+	if (told < count)
+		tk_log(TK_LOG_WARNING, "%s: %zu more warnings; 'tokay info' lists them",
+		       shown_name(path), count - told);
+}
+
+void tk_cli_recall_warnings(const struct tk_profile *profile, const char *path)
+{
+	size_t count = profile->warnings.count;
+	if (profile->incomplete || strcmp(tk_string(profile, profile->format), "tokay") != 0)
+		tk_cli_tell_warnings(profile, path);
+	else if (count == 1)
+		tk_log(TK_LOG_NOTE, "%s has 1 warning; 'tokay info' shows it", shown_name(path));
+	else if (count)
+		tk_log(TK_LOG_NOTE, "%s has %zu warnings; 'tokay info' lists them",
+		       shown_name(path), count);
+}

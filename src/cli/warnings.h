@@ -1,0 +1,10 @@
+// Tells a profile's warnings on standard error, in a few lines however many there are.
+#pragma once
+
+#include "profile/profile.h"
+
+// The first few, and a count of the rest. `path` is the file that holds them.
+void tk_cli_tell_warnings(const struct tk_profile *profile, const char *path);
+
+// The same, but only their count for a whole recording, whose maker was told them already.
+void tk_cli_recall_warnings(const struct tk_profile *profile, const char *path);
