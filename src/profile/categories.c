@@ -1,126 +1,11 @@
-// Reads category rules, and applies them to a profile's frames.
+// Applies category rules to a profile's frames.
 #include "profile/categories.h"
 
 #include "base/glob.h"
-#include "base/nearest.h"
 #include "base/text.h"
-#include "base/trim.h"
+#include "profile/category_rules.h"
 
 #define PROGRAM_CATEGORY "Program"
-
-enum key {
-	KEY_LIBRARY,
-	KEY_FUNCTION,
-	KEY_PACKAGE,
-	KEY_FILE,
-	KEY_COLOR,
-	KEY_PLATFORM,
-};
-
-enum platform {
-	PLATFORM_UNSAID = -1,
-	PLATFORM_NO,
-	PLATFORM_YES,
-	PLATFORM_IF_IMPORTED, // A program may give its own labels a category of the same name.
-};
-
-struct section {
-	const char *name;
-	const char *color;
-	enum platform platform;
-};
-
-struct rule {
-	enum key key;
-	const char *glob;
-	size_t section;
-};
-
-struct rules {
-	TK_ARRAY(struct section) sections;
-	TK_ARRAY(struct rule) list;
-	size_t from_user; // How many of the list.
-};
-
-static void tk_auto_rules(struct rules *rules)
-{
-	free(rules->sections.items);
-	free(rules->list.items);
-}
-
-static struct tokay_error *read_setting(struct rules *rules, const char *name, char *value)
-{
-	static const char *const keys[] = {"library", "function", "package", "file",
-					   "color",   "platform", NULL};
-	static const char *const answers[] = {"no", "yes", "imported", NULL};
-	static const char *const colors[] = {
-		"grey",       "blue",  "green",   "orange", "purple",   "yellow",   "lightblue",
-		"lightgreen", "brown", "magenta", "red",    "lightred", "darkgrey", NULL};
-	int key, choice;
-	TK_TRY(tk_parse_choice(name, keys, &key));
-	if (!rules->sections.count)
-		return tk_error("a [CATEGORY] line must come first");
-	struct section *section = &rules->sections.items[rules->sections.count - 1];
-	if (key == KEY_COLOR) {
-		TK_TRY(tk_parse_choice(value, colors, &choice));
-		section->color = colors[choice];
-	} else if (key == KEY_PLATFORM) {
-		TK_TRY(tk_parse_choice(value, answers, &choice));
-		section->platform = (enum platform)choice;
-	}
-	while (key <= KEY_FILE && value) {
-		const char *glob = tk_trim(strsep(&value, ","));
-		if (*glob)
-			TK_PUSH(rules->list, {(enum key)key, glob, rules->sections.count - 1});
-	}
-	return NULL;
-}
-
-static struct tokay_error *read_line(struct rules *rules, char *line)
-{
-	line = tk_trim(strsep(&line, "\r"));
-	size_t length = strlen(line);
-	if (!length || *line == '#')
-		return NULL;
-	if (length > 2 && *line == '[' && line[length - 1] == ']') {
-		line[length - 1] = '\0';
-		TK_PUSH(rules->sections, {.name = tk_trim(line + 1), .platform = PLATFORM_UNSAID});
-		return NULL;
-	}
-	char *name = strsep(&line, "=");
-	if (!line)
-		return tk_error("'%s' is neither [CATEGORY] nor KEY = VALUE", name);
-	return read_setting(rules, tk_trim(name), tk_trim(line));
-}
-
-// The rules point into `text`, which is cut up.
-static struct tokay_error *read_rules(struct rules *rules, char *text)
-{
-	for (size_t number = 1; text; number++) {
-		struct tokay_error *error = read_line(rules, strsep(&text, "\n"));
-		if (error) {
-			error->usage = false;
-			return tk_error_within(error, "line %zu", number);
-		}
-	}
-	return NULL;
-}
-
-// Several sections may have one name; the first to say a thing decides it.
-static struct section settings_of(const struct rules *rules, const char *name)
-{
-	struct section merged = {.name = name, .platform = PLATFORM_UNSAID};
-	for (size_t i = rules->sections.count; i--;) {
-		const struct section *section = &rules->sections.items[i];
-		if (strcmp(section->name, name) != 0)
-			continue;
-		if (section->color)
-			merged.color = section->color;
-		if (section->platform != PLATFORM_UNSAID)
-			merged.platform = section->platform;
-	}
-	return merged;
-}
 
 static bool fits_path(const char *glob, const char *path)
 {
@@ -135,12 +20,12 @@ static bool fits_library(const struct tk_profile *profile, const char *glob, siz
 }
 
 // For each library, the first of the first `count` rules that fits it; otherwise `count`.
-static size_t *match_libraries(const struct tk_profile *profile, const struct rule *rules,
-			       size_t count)
+static size_t *match_libraries(const struct tk_profile *profile,
+			       const struct tk_category_rule *rules, size_t count)
 {
 	size_t *first = TK_NEW(size_t, profile->libraries.rows.count);
 	for (size_t i = 0; i < profile->libraries.rows.count; i++)
-		while (first[i] < count && !(rules[first[i]].key == KEY_LIBRARY &&
+		while (first[i] < count && !(rules[first[i]].key == TK_RULE_KEY_LIBRARY &&
 					     fits_library(profile, rules[first[i]].glob, i)))
 			first[i]++;
 	return first;
@@ -157,23 +42,24 @@ static bool is_in_package(const char *package, const char *name)
 	return !*package && (*name == '.' || *name == '/');
 }
 
-static size_t match_func(const struct tk_profile *profile, const struct rule *rules, size_t count,
-			 const struct tk_func *func)
+static size_t match_func(const struct tk_profile *profile, const struct tk_category_rule *rules,
+			 size_t count, const struct tk_func *func)
 {
 	const char *name = tk_string(profile, func->name), *file = tk_string(profile, func->file);
 	for (size_t i = 0; i < count; i++)
 		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with no rules, count is 0.
-		if ((rules[i].key == KEY_FUNCTION && tk_glob_matches(rules[i].glob, name)) ||
-		    (rules[i].key == KEY_PACKAGE && is_in_package(rules[i].glob, name)) ||
-		    (rules[i].key == KEY_FILE && fits_path(rules[i].glob, file)))
+		if ((rules[i].key == TK_RULE_KEY_FUNCTION &&
+		     tk_glob_matches(rules[i].glob, name)) ||
+		    (rules[i].key == TK_RULE_KEY_PACKAGE && is_in_package(rules[i].glob, name)) ||
+		    (rules[i].key == TK_RULE_KEY_FILE && fits_path(rules[i].glob, file)))
 			return i;
 	return count;
 }
 
-static uint8_t category_named(struct tk_profile *profile, const struct rules *rules,
+static uint8_t category_named(struct tk_profile *profile, const struct tk_category_rules *rules,
 			      const char *name, const char *color)
 {
-	struct section settings = settings_of(rules, name);
+	struct tk_category_section settings = tk_category_settings(rules, name);
 	return tk_profile_category(profile, name, settings.color ? settings.color : color);
 }
 
@@ -188,7 +74,7 @@ bool tk_profile_has_own_categories(const struct tk_profile *profile)
 }
 
 // The category of each function by the rules. Where the file has its own, only the user's apply.
-static uint8_t *categorize_funcs(struct tk_profile *profile, const struct rules *rules,
+static uint8_t *categorize_funcs(struct tk_profile *profile, const struct tk_category_rules *rules,
 				 const bool *wanted, uint8_t program)
 {
 	size_t count = profile->own_categories ? rules->from_user : rules->list.count;
@@ -244,7 +130,7 @@ static void settle_stacks(struct tk_profile *profile, uint8_t program)
 	}
 }
 
-static void categorize_frames(struct tk_profile *profile, const struct rules *rules)
+static void categorize_frames(struct tk_profile *profile, const struct tk_category_rules *rules)
 {
 	bool own = profile->own_categories, any = false;
 	TK_AUTO(free) bool *wanted = TK_NEW(bool, profile->funcs.rows.count);
@@ -269,21 +155,21 @@ struct tokay_error *tk_profile_categorize(struct tk_profile *profile, const char
 {
 	TK_AUTO(free) char *own_text = tk_strdup(rules ? rules : "");
 	TK_AUTO(free) char *builtin_text = tk_strdup(tk_builtin_category_rules);
-	TK_AUTO(rules) struct rules all = {0};
-	TK_TRY(read_rules(&all, own_text));
+	TK_AUTO(category_rules) struct tk_category_rules all = {0};
+	TK_TRY(tk_category_rules_read(&all, own_text));
 	all.from_user = all.list.count;
-	TK_TRY(read_rules(&all, builtin_text));
+	TK_TRY(tk_category_rules_read(&all, builtin_text));
 
 	profile->own_categories = tk_profile_has_own_categories(profile);
 	categorize_frames(profile, &all);
 	for (size_t i = 0; i < profile->categories.count; i++) {
 		struct tk_category *category = &profile->categories.items[i];
-		enum platform platform =
-			settings_of(&all, tk_string(profile, category->name)).platform;
-		if (platform == PLATFORM_IF_IMPORTED)
+		enum tk_platform platform =
+			tk_category_settings(&all, tk_string(profile, category->name)).platform;
+		if (platform == TK_PLATFORM_IF_IMPORTED)
 			category->platform |= profile->own_categories;
-		else if (platform != PLATFORM_UNSAID)
-			category->platform = platform == PLATFORM_YES;
+		else if (platform != TK_PLATFORM_UNSAID)
+			category->platform = platform == TK_PLATFORM_YES;
 	}
 	return NULL;
 }

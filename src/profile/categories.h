@@ -1,12 +1,4 @@
 // Gives frames their categories by rules on library and name, where a file has none of its own.
-//
-// Rules are text, as docs/queries.md describes:
-//
-//	[Database]
-//	color = purple
-//	platform = yes
-//	library = libsqlite3*
-//	function = sqlite3*
 #pragma once
 
 #include "profile/profile.h"
@@ -19,6 +11,3 @@ TK_MUST_USE struct tokay_error *tk_profile_categorize(struct tk_profile *profile
 // Whether the file says which category all its code is in. There a frame without one takes its
 // caller's, and the built-in rules do not apply.
 bool tk_profile_has_own_categories(const struct tk_profile *profile);
-
-// Defined in category_rules.c.
-extern const char tk_builtin_category_rules[];

@@ -1,102 +1,87 @@
-// The built-in category rules. The first that fits a function wins.
-#include "profile/categories.h"
+// Reads category rules.
+#include "profile/category_rules.h"
 
-const char tk_builtin_category_rules[] =
-	"[Kernel]\n"
-	"color = orange\n"
-	"platform = yes\n"
-	"library = [kernel*, [vdso], linux-vdso*, vmlinux*, *.ko, *.ko.*\n"
-	"function = *_[k]\n"
+#include "base/nearest.h"
+#include "base/trim.h"
 
-	"[Allocator]\n"
-	"color = purple\n"
-	"platform = yes\n"
-	"library = libjemalloc*, libtcmalloc*, libmimalloc*\n"
-	"function = malloc, calloc, realloc, reallocarray, free, cfree, posix_memalign, memalign\n"
-	"function = aligned_alloc, sysmalloc*, malloc_consolidate, unlink_chunk*, tcache_*\n"
-	"function = _int_malloc, _int_free*, _int_realloc, _int_memalign, checked_request2size\n"
-	"function = __libc_malloc*, __libc_calloc, __libc_realloc, __libc_free, "
-	"__GI___libc_malloc\n"
-	"function = __GI___libc_calloc, __GI___libc_realloc, __GI___libc_free\n"
-	"function = operator new*, operator delete*, __rust_alloc*, __rust_dealloc, "
-	"__rust_realloc\n"
-	"function = __rdl_*, alloc::alloc::*, runtime.mallocgc*, runtime.newobject\n"
-	"function = PyObject_Malloc, PyObject_Free, _PyObject_Malloc, _PyObject_Free, pymalloc_*\n"
+void tk_category_rules_release(struct tk_category_rules *rules)
+{
+	free(rules->sections.items);
+	free(rules->list.items);
+}
 
-	"[Locks]\n"
-	"color = red\n"
-	"platform = yes\n"
-	"function = *pthread_mutex_*, *pthread_rwlock_*, *pthread_cond_*, *pthread_spin_*\n"
-	"function = *pthread_barrier_*, sem_wait, sem_timedwait, sem_post, __new_sem_*\n"
-	"function = __lll_*, __GI___lll_*, lll_mutex_*, futex_wait*, futex_wake*, __futex_*\n"
-	"function = __GI___futex_*, std::mutex::*, std::condition_variable::*, g_mutex_*, "
-	"g_cond_*\n"
-	"function = std::sync::mutex::*, std::sync::condvar::*, std::sync::rwlock::*\n"
-	"function = std::sync::poison::*, std::sys::*::futex*, parking_lot::*, "
-	"parking_lot_core::*\n"
-	"function = sync.(?Mutex).*, sync.(?RWMutex).*, runtime.futex*, runtime.lock2\n"
-	"package = java.util.concurrent.locks\n"
+static struct tokay_error *read_setting(struct tk_category_rules *rules, const char *name,
+					char *value)
+{
+	static const char *const keys[] = {"library", "function", "package", "file",
+					   "color",   "platform", NULL};
+	static const char *const answers[] = {"no", "yes", "imported", NULL};
+	static const char *const colors[] = {
+		"grey",       "blue",  "green",   "orange", "purple",   "yellow",   "lightblue",
+		"lightgreen", "brown", "magenta", "red",    "lightred", "darkgrey", NULL};
+	int key, choice;
+	TK_TRY(tk_parse_choice(name, keys, &key));
+	if (!rules->sections.count)
+		return tk_error("a [CATEGORY] line must come first");
+	struct tk_category_section *section = &rules->sections.items[rules->sections.count - 1];
+	if (key == TK_RULE_KEY_COLOR) {
+		TK_TRY(tk_parse_choice(value, colors, &choice));
+		section->color = colors[choice];
+	} else if (key == TK_RULE_KEY_PLATFORM) {
+		TK_TRY(tk_parse_choice(value, answers, &choice));
+		section->platform = (enum tk_platform)choice;
+	}
+	while (key <= TK_RULE_KEY_FILE && value) {
+		const char *glob = tk_trim(strsep(&value, ","));
+		if (*glob)
+			TK_PUSH(rules->list,
+				{(enum tk_rule_key)key, glob, rules->sections.count - 1});
+	}
+	return NULL;
+}
 
-	"[libc]\n"
-	"color = brown\n"
-	"platform = yes\n"
-	"library = libc.so*, libc-?.*, libm.so*, libm-?.*, libmvec.so*, libpthread*, libdl.so*\n"
-	"library = librt.so*, ld-linux*, ld-musl*, ld-?.*, libc.musl*\n"
-	"function = _start, __libc_start_*, __libc_csu_*, start_thread, clone3, __clone*\n"
+static struct tokay_error *read_line(struct tk_category_rules *rules, char *line)
+{
+	line = tk_trim(strsep(&line, "\r"));
+	size_t length = strlen(line);
+	if (!length || *line == '#')
+		return NULL;
+	if (length > 2 && *line == '[' && line[length - 1] == ']') {
+		line[length - 1] = '\0';
+		TK_PUSH(rules->sections,
+			{.name = tk_trim(line + 1), .platform = TK_PLATFORM_UNSAID});
+		return NULL;
+	}
+	char *name = strsep(&line, "=");
+	if (!line)
+		return tk_error("'%s' is neither [CATEGORY] nor KEY = VALUE", name);
+	return read_setting(rules, tk_trim(name), tk_trim(line));
+}
 
-	"[Runtime]\n"
-	"color = lightblue\n"
-	"platform = yes\n"
-	"library = libstdc++*, libc++*, libgcc_s*, libgomp*, libomp.so*, libstd-*, libjvm.so\n"
-	"library = libjava.so, libjli.so, libpython*, python3*, node, libnode*, libruby*, "
-	"libtokay*\n"
-	"function = std::*, __gnu_cxx::*, core::ops::function::*, __rust_begin_short_backtrace*\n"
-	"function = __cxa_*, _Unwind_*, runtime.*, runtime/*\n"
-	"file = /usr/include/c++/*, /rustc/*, /usr/src/rustc-*, node:*, <frozen *\n"
+struct tokay_error *tk_category_rules_read(struct tk_category_rules *rules, char *text)
+{
+	for (size_t number = 1; text; number++) {
+		struct tokay_error *error = read_line(rules, strsep(&text, "\n"));
+		if (error) {
+			error->usage = false;
+			return tk_error_within(error, "line %zu", number);
+		}
+	}
+	return NULL;
+}
 
-	"[JDK]\n"
-	"color = yellow\n"
-	"platform = yes\n"
-	"package = java, javax, jdk, sun, com.sun\n"
-
-	"[Kotlin]\n"
-	"color = magenta\n"
-	"platform = yes\n"
-	"package = kotlin, kotlinx\n"
-
-	"[Scala]\n"
-	"color = lightred\n"
-	"platform = yes\n"
-	"package = scala\n"
-
-	"[Android]\n"
-	"color = green\n"
-	"platform = yes\n"
-	"package = android, com.android, dalvik, libcore\n"
-
-	"[AndroidX]\n"
-	"color = lightgreen\n"
-	"platform = yes\n"
-	"package = androidx\n"
-
-	"[Frameworks]\n"
-	"color = darkgrey\n"
-	"package = jakarta, org.springframework, org.apache, org.hibernate, org.jboss, io.quarkus\n"
-	"package = io.micronaut, io.netty, io.vertx, io.grpc, io.ktor, io.undertow, io.reactivex\n"
-	"package = reactor, akka, org.eclipse.jetty, org.glassfish, com.fasterxml, okhttp3, okio\n"
-	"package = retrofit2, com.google.common, com.google.gson, com.google.protobuf, dagger\n"
-	"package = com.google.inject, com.zaxxer.hikari, org.slf4j, ch.qos.logback, org.junit\n"
-	"package = org.gradle, org.codehaus.groovy, groovy, clojure\n"
-
-	// What other tools call their system and runtime code.
-	"[System]\nplatform = yes\n"
-	"[Native]\nplatform = yes\n"
-	"[JIT]\nplatform = yes\n"
-	"[GC / CC]\nplatform = yes\n"
-	"[Layout]\nplatform = imported\n"
-	"[Graphics]\nplatform = imported\n"
-	"[DOM]\nplatform = imported\n"
-	"[Network]\nplatform = imported\n"
-	"[IPC]\nplatform = imported\n"
-	"[Media]\nplatform = imported\n"
-	"[Profiler]\nplatform = imported\n";
+struct tk_category_section tk_category_settings(const struct tk_category_rules *rules,
+						const char *name)
+{
+	struct tk_category_section merged = {.name = name, .platform = TK_PLATFORM_UNSAID};
+	for (size_t i = rules->sections.count; i--;) {
+		const struct tk_category_section *section = &rules->sections.items[i];
+		if (strcmp(section->name, name) != 0)
+			continue;
+		if (section->color)
+			merged.color = section->color;
+		if (section->platform != TK_PLATFORM_UNSAID)
+			merged.platform = section->platform;
+	}
+	return merged;
+}
