@@ -98,7 +98,7 @@ def test_only_literals_are_taken_as_fixed(moved, folder, recorder, compiler):
 
 
 def test_the_abi_is_as_released():
-    """After adding to it, describe it anew: see docs/api.md."""
+    """After adding to it, describe it anew: see docs/development.md."""
     if not shutil.which("abidiff"):
         pytest.skip("abidiff is absent")
     here = TESTS / "api"
