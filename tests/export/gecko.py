@@ -40,5 +40,5 @@ def of_stacks(*stacks):
     return profile(thread("main", stacks))
 
 
-# V4's names.
+# Names that must stay text in every format.
 HOSTILE = ["</script><script>alert(1)</script>", "]]>&amp;", "f<T>(\"a\", 'b')", "\x1b[2J\n;x 1"]

@@ -4,21 +4,9 @@ import gzip
 
 import pytest
 
+from protocol_buffers import message, varint
+
 STRINGS = ["", "samples", "count", "cpu", "nanoseconds", "main", "inlined", "/bin/app", "thread"]
-
-
-def varint(number):
-    number %= 1 << 64
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    return b"".join(
-        varint(key << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(key << 3 | 2) + varint(len(value)) + value
-        for key, value in fields
-    )
 
 
 def packed(*numbers):

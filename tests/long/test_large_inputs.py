@@ -1,4 +1,4 @@
-"""F6: inputs of 2 GB, from a pipe, open in a small part of that memory."""
+"""Inputs of 2 GB, from a pipe, open in a small part of that memory."""
 
 import json
 import resource

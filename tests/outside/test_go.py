@@ -1,4 +1,4 @@
-"""H12: Go programs are unharmed, and have whole, named stacks, stripped or not."""
+"""Go programs are unharmed, and have whole, named stacks, stripped or not."""
 
 import pytest
 

@@ -5,6 +5,7 @@ import json
 import re
 
 from binaries import build_id, run
+from protocol_buffers import message
 
 LOAD_ADDRESS = 0x7F0000000000
 
@@ -54,20 +55,6 @@ def write_gecko(out, path, stacks):
     }
     out.write_text(json.dumps(profile))
     return out
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    """A protocol buffer, from (number, value) pairs whose values are integers or bytes."""
-    return b"".join(
-        varint(key << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(key << 3 | 2) + varint(len(value)) + value
-        for key, value in fields
-    )
 
 
 def write_pprof(out, path, address):

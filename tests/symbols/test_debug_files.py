@@ -1,4 +1,4 @@
-"""N4: every way of shipping debug information gives the answers of the unstripped program."""
+"""Every way of shipping debug information gives the answers of the unstripped program."""
 
 import os
 import random
