@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,8 @@ from recording import (  # noqa: F401 (pytest finds fixtures here)
 )
 
 ROOT = Path(__file__).resolve().parent.parent
+# Tests start servers and other tools in the same way as the benchmarks do.
+sys.path += [str(ROOT / "bench" / name) for name in ("", "analysis", "fleet")]
 
 
 class Tokay:

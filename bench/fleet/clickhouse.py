@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import time
 import urllib.error
@@ -10,6 +9,8 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from harness.ports import free_port
 
 PROGRAM = shutil.which("clickhouse-server", path=f"{os.environ['PATH']}:/usr/sbin")
 PATIENCE_S = 240
@@ -37,11 +38,6 @@ USERS = f"""<yandex>
 <users>{USER.format("default", "")}{USER.format("guarded", PASSWORD.replace("&", "&amp;"))}</users>
 </yandex>"""
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def sql(url: str, statement: str) -> str:

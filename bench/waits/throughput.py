@@ -1,6 +1,5 @@
 """Redis's throughput under redis-benchmark, bare and under each tool."""
 
-import socket
 import subprocess
 import time
 from collections.abc import Iterator
@@ -9,18 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from harness import TOKAY, Command, Report, interleave, median, percent, plain, ratio, run
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return not probe.connect_ex(("127.0.0.1", port))
+from harness.ports import free_port, is_listening
 
 
 @contextmanager
 def redis(folder: Path, tool: Command) -> Iterator[int]:
     """Runs a server under the tool, and gives its port."""
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     command = [*tool, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(list(map(str, command)), cwd=folder, stdout=quiet, stderr=quiet) as top:

@@ -4,15 +4,13 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 
+import clickhouse
 import pytest
 
 from recording import ORDINARY_USER, TESTS
 
 ROOT = TESTS.parent
-sys.path.insert(0, str(ROOT / "bench" / "fleet"))
-import clickhouse  # noqa: E402
 
 # The viewer would serve until Ctrl-C, so it gets that as soon as it has printed its address.
 PRELUDE = """

@@ -7,13 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import clickhouse
 import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-sys.path[:0] = [str(ROOT / "bench" / "fleet")]
 sys.path += [str(HERE.parent / "formats"), str(HERE.parent / "export")]
-import clickhouse  # noqa: E402
 
 CHDB = "chdb@3.4.0"
 # The engine takes a server on its own port for itself, and so needs none that listens.

@@ -1,15 +1,11 @@
 """The export for the Firefox Profiler, read back by tokay and by the profiler's own logic."""
 
 import subprocess
-import sys
-from pathlib import Path
 
+import profiler_cli
 import pytest
 
 import examples
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "analysis"))
-import profiler_cli
 
 ALL_STATES = {"main;work": 200, "main;lock": 200, "main;poll": 600}
 MARKERS = [

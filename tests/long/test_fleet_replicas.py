@@ -2,16 +2,14 @@
 
 import shutil
 import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import clickhouse
 import pytest
 
+from harness.ports import free_port
 from recording import wait_until
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "fleet"))
-import clickhouse
 
 ZOOKEEPER = Path("/usr/share/java/zookeeper.jar")
 SETTINGS = """<zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node></zookeeper>
@@ -25,7 +23,7 @@ SETTINGS = """<zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node
 def servers(tmp_path):
     if not (clickhouse.PROGRAM and ZOOKEEPER.exists() and shutil.which("java")):
         pytest.skip("clickhouse-server or ZooKeeper is absent")
-    keeper = clickhouse.free_port()
+    keeper = free_port()
     (tmp_path / "zoo.cfg").write_text(
         f"dataDir={tmp_path}/zoo\nclientPort={keeper}\nclientPortAddress=127.0.0.1\n"
         "admin.enableServer=false\nforceSync=no\n"
@@ -38,7 +36,7 @@ def servers(tmp_path):
         wait_until(lambda: list(tmp_path.glob("zoo/*/snapshot.*")), "ZooKeeper")
         started = [clickhouse.Server(tmp_path / f"server-{i}") for i in range(4)]
         for i, server in enumerate(started):
-            more = SETTINGS.format(keeper=keeper, port=clickhouse.free_port(), shard=i // 2)
+            more = SETTINGS.format(keeper=keeper, port=free_port(), shard=i // 2)
             server.configure({"square": [started[:2], started[2:]]}, more)
             stack.callback(server.stop)
             server.start()

@@ -7,12 +7,12 @@ import glob
 import http.server
 import re
 import signal
-import socket
 import threading
 import urllib.request
 
 import pytest
 
+from harness.ports import free_port, is_listening
 from recording import wait_until
 
 FAST = ["--rate", 10000]
@@ -30,7 +30,8 @@ CPYTHON = [
     "asyncio",
 ]
 STRESSORS = {
-    "signal": "alarm itimer kill sigabrt sigchld sigfd sigfpe signal signest sigpending sigpipe sigq sigrt sigsegv sigsuspend sigtrap timer",
+    "signal": "alarm itimer kill sigabrt sigchld sigfd sigfpe signal signest sigpending sigpipe"
+    " sigq sigrt sigsegv sigsuspend sigtrap timer",
     "fork": "fork vfork clone daemon wait zombie",
     "exec": "exec spawn",
     "pthread": "pthread mutex sem",
@@ -43,17 +44,6 @@ for (let i = 0; i < 3e7; i++) sum = (sum * 31 + i) % 1000003;
 document.body.textContent = `sum ${sum}`;
 fetch(`/answer/${sum}`);
 </script>"""
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return not probe.connect_ex(("127.0.0.1", port))
 
 
 @pytest.mark.parametrize("name", CPYTHON)
@@ -114,7 +104,10 @@ def test_postgresql_under_pgbench(record, folder):
         report = record.bare(
             f"{tools}/pgbench", "-h", folder, "-c", 4, "-t", 1000, "postgres"
         ).stdout
-        balanced = "select (select sum(abalance) from pgbench_accounts) = (select sum(delta) from pgbench_history)"
+        balanced = (
+            "select (select sum(abalance) from pgbench_accounts)"
+            " = (select sum(delta) from pgbench_history)"
+        )
         assert (
             record.bare(f"{tools}/psql", "-h", folder, "-Atc", balanced, "postgres").stdout == "t\n"
         )
@@ -179,7 +172,10 @@ def page():
 
 
 def test_chromium_with_its_sandbox(record, folder, page):
-    quiet = "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    quiet = (
+        "--disable-quic --no-first-run --disable-background-networking"
+        " --disable-component-update --disable-sync"
+    )
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     command = [
         "chromium",
@@ -199,7 +195,7 @@ def test_chromium_with_its_sandbox(record, folder, page):
 
 
 def test_firefox_with_its_sandbox(record, folder, page):
-    # Firefox's own requests go to a proxy, which is the test's server; it sends loopback there never.
+    # Firefox's own requests go to a proxy, which is the test's server. Those to loopback never do.
     preferences = {
         "network.proxy.type": 1,
         "network.proxy.http": '"127.0.0.1"',
