@@ -44,8 +44,9 @@ struct tk_slot {
 	// Written outside the handler.
 	struct tk_ring events;
 	struct tk_ring calls; // See wire/calls.h.
-	_Atomic bool in_call; // The last of those is under way.
-	_Atomic bool idle;    // The program has said that the thread's waits are for work.
+	// Not bools, which the recorder could not trust to be 0 or 1.
+	_Atomic uint8_t in_call; // The last of those is under way.
+	_Atomic uint8_t idle;    // The program has said that the thread's waits are for work.
 	// The last words of a thread that its process's exit or exec will end, in any thread's
 	// hand.
 	_Atomic int32_t final_tid;
