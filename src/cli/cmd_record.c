@@ -2,147 +2,23 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
-#include "base/nearest.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/fleet/continuous.h"
 #include "cli/flight_options.h"
 #include "cli/load.h"
+#include "cli/record_options.h"
 #include "cli/terminal.h"
 #include "cli/warnings.h"
 #include "record/child.h"
 #include "record/clock.h"
-#include "record/record_file.h"
 #include "record/recorder.h"
 #include "record/serve.h"
 #include "report/summary.h"
-#include "wire/request.h"
+#include "wire/message.h"
 
 #define STATUS_PERIOD_NS (250 * TK_MS)
-
-enum {
-	OPTION_RATE = TK_FIRST_LONG_KEY,
-	OPTION_DURATION,
-	OPTION_PID,
-	OPTION_THREADS,
-	OPTION_JANK,
-	OPTION_SAMPLER,
-	OPTION_STACK_BYTES,
-	OPTION_WAIT_CHILDREN,
-	OPTION_NO_SCRIPT_FRAMES,
-	OPTION_OPEN,
-	OPTION_SERVE,
-
-	MOST_RATE_HZ = 20000,
-	MOST_PID = 1 << 22,
-	LEAST_STACK_BYTES = 1024,
-	MOST_STACK_BYTES = 65528,
-};
-
-static const struct argp_option options[] = {
-	{"output", 'o', "FILE", 0,
-	 "Write to FILE (profile.tokay); an earlier one becomes FILE.old"},
-	{"pid", OPTION_PID, "PID", 0,
-	 "Attach to a running process, or several with commas, until Ctrl-C or its end"},
-	{"rate", OPTION_RATE, "HZ", 0, "Samples for each second of a thread's CPU time (1000)"},
-	{"duration", OPTION_DURATION, "T", 0, "Stop recording after T; the program runs on"},
-	{"threads", OPTION_THREADS, "FILTER", 0,
-	 "Record only these threads, and each process's main one"},
-	{"jank", OPTION_JANK, "T", 0,
-	 "Mark each turn of an event loop that takes T or more (50ms)"},
-	{"sampler", OPTION_SAMPLER, "NAME", 0,
-	 "auto, the best allowed for each process; inside (the agent, with perf events); tick (the "
-	 "agent, with the kernel's tick alone); outside (perf events, with no agent); or ptrace, "
-	 "which stops the threads of processes that have no agent"},
-	{"stack-bytes", OPTION_STACK_BYTES, "N", 0,
-	 "How much stack the outside sampler copies (32000)"},
-	{"wait-children", OPTION_WAIT_CHILDREN, NULL, 0,
-	 "Also wait for processes that outlive CMD"},
-	{"no-script-frames", OPTION_NO_SCRIPT_FRAMES, NULL, 0,
-	 "Do not make Node and Python name their functions"},
-	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
-	{TK_HELPER_OPTION, OPTION_SERVE, "PID", OPTION_HIDDEN, "Be the helper of tokay_start()"},
-	{0},
-};
-
-struct settings {
-	struct tk_record_options record;
-	int64_t duration_ns; // 0 for no limit.
-	int64_t served_pid;
-	const char *pids; // With commas; NULL unless it attaches.
-	bool waits_for_children;
-	bool opens;
-};
-
-static struct tokay_error *set_sampler(struct settings *settings, const char *value)
-{
-	static const char *const names[] = {"auto", "inside", "tick", "outside", "ptrace", NULL};
-	int choice;
-	TK_TRY(tk_parse_choice(value, names, &choice));
-	settings->record.sampler = (enum tk_sampler)choice;
-	return NULL;
-}
-
-// With no `recorder`, it only checks the list.
-static struct tokay_error *attach_each(const char *pids, struct tk_recorder *recorder)
-{
-	TK_AUTO(free) char *copy = tk_strdup(pids);
-	for (char *rest = copy, *word; (word = strsep(&rest, ",\n "));) {
-		int64_t pid;
-		TK_TRY(tk_parse_integer(word, 1, MOST_PID, &pid));
-		if (recorder)
-			TK_TRY(tk_recorder_attach(recorder, (pid_t)pid));
-	}
-	return NULL;
-}
-
-static struct tokay_error *set_option(void *context, const struct argp_option *option,
-				      const char *value)
-{
-	struct settings *settings = context;
-	switch (option->key) {
-	case 'o':
-		settings->record.output = value;
-		return NULL;
-	case OPTION_RATE:
-		return tk_parse_integer(value, 1, MOST_RATE_HZ, &settings->record.rate_hz);
-	case OPTION_DURATION:
-		return tk_parse_recording_length(option, value, &settings->duration_ns);
-	case OPTION_PID:
-		if (settings->pids)
-			return tk_error_usage("give it once, with commas between several ids");
-		settings->pids = value;
-		return attach_each(value, NULL);
-	case OPTION_STACK_BYTES:
-		return tk_parse_integer(value, LEAST_STACK_BYTES, MOST_STACK_BYTES,
-					&settings->record.stack_bytes);
-	case OPTION_THREADS:
-		settings->record.threads = value;
-		return NULL;
-	case OPTION_JANK:
-		TK_TRY(tk_parse_time(value, &settings->record.jank_ns));
-		return settings->record.jank_ns >= TK_MS ? NULL
-							 : tk_error_usage("it must be 1ms or more");
-	case OPTION_SAMPLER:
-		return set_sampler(settings, value);
-	case OPTION_SERVE:
-		return tk_parse_integer(value, 1, INT32_MAX, &settings->served_pid);
-	case OPTION_NO_SCRIPT_FRAMES:
-		settings->record.leaves_runtimes = true;
-		return NULL;
-	case OPTION_WAIT_CHILDREN:
-		settings->waits_for_children = true;
-		return NULL;
-	default:
-		settings->opens = true;
-		return NULL;
-	}
-}
-
-static const struct tk_option_group own_options = {.options = options, .set = set_option};
 
 // A line that redraws itself would garble the output of a program that shares the terminal.
 static bool shows_live_status(const struct tk_invocation *call)
@@ -162,14 +38,15 @@ static void show_status(const struct tk_recording *recording)
 }
 
 // Those that were attached to come first, since they are the oldest.
-static bool has_targets(const struct settings *settings, const struct tk_recording *recording)
+static bool has_targets(const struct tk_record_settings *settings,
+			const struct tk_recording *recording)
 {
 	return recording->processes.count &&
 	       (settings->waits_for_children || recording->processes.items[0]->attached);
 }
 
 // Returns whether the file is complete. Whatever happens to it, the program runs to its end.
-static bool record(struct tk_invocation *call, const struct settings *settings,
+static bool record(struct tk_invocation *call, const struct tk_record_settings *settings,
 		   struct tk_recorder *recorder, struct tk_child *child)
 {
 	const struct tk_recording *recording = tk_recorder_recording(recorder);
@@ -254,43 +131,16 @@ static struct tokay_error *open_viewer(const char *path)
 	return tk_error_os(errno, NULL, "cannot start the viewer");
 }
 
-static struct tokay_error *check_target(const struct tk_invocation *call,
-					const struct settings *settings)
-{
-	enum tk_sampler sampler = settings->record.sampler;
-	if (!settings->pids == !call->operand_count)
-		return tk_error_usage(settings->pids ? "give CMD or --pid, not both"
-						     : "give a CMD to run, or --pid to attach");
-	if (settings->pids && (sampler == TK_SAMPLER_INSIDE || sampler == TK_SAMPLER_TICK))
-		return tk_error_usage("--sampler: a running process takes outside or ptrace");
-	return NULL;
-}
-
-// The recording takes its name before CMD starts, so CMD would find it in place of its own file.
-static struct tokay_error *check_output(const struct tk_invocation *call, const char *output)
-{
-	struct stat file, named;
-	if (!output || stat(output, &file) || !tk_is_other_than_recording(output))
-		return NULL;
-	for (char **word = call->operands; *word; word++)
-		if (!stat(*word, &named) && named.st_dev == file.st_dev &&
-		    named.st_ino == file.st_ino)
-			return tk_error_usage("%s is a file that the command uses; give -o another "
-					      "name for the recording",
-					      output);
-	return NULL;
-}
-
 static void receive(void *recorder)
 {
 	tk_recorder_receive(recorder);
 }
 
-static struct tokay_error *start(const struct settings *settings, struct tk_recorder *recorder,
-				 struct tk_child *child)
+static struct tokay_error *start(const struct tk_record_settings *settings,
+				 struct tk_recorder *recorder, struct tk_child *child)
 {
 	if (settings->pids)
-		return attach_each(settings->pids, recorder);
+		return tk_attach_each(settings->pids, recorder);
 	struct tk_launch launch = {
 		.settings = &tk_recorder_recording(recorder)->settings,
 		.without_agent = settings->record.sampler == TK_SAMPLER_OUTSIDE,
@@ -304,19 +154,18 @@ static struct tokay_error *run(struct tk_invocation *call)
 {
 	struct tk_message described;
 	tk_message_set_command(&described, call->operands);
-	struct settings settings = {
+	struct tk_record_settings settings = {
 		.record = {.output = "profile.tokay",
 			   .command = described.command,
 			   .rate_hz = 1000},
 	};
-	TK_TRY(tk_apply_options(call, &own_options, &settings));
+	TK_TRY(tk_apply_options(call, &tk_record_option_group, &settings));
 	TK_AUTO(flight_options) struct tk_flight_options flight = {0};
 	TK_TRY(tk_read_flight_options(call, &flight));
 	settings.record.flight = flight;
 	if (settings.served_pid)
 		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
-	TK_TRY(check_target(call, &settings));
-	TK_TRY(check_output(call, settings.record.output));
+	TK_TRY(tk_check_record_settings(call, &settings));
 	settings.record.attaches = settings.pids;
 	TK_AUTO(continuous) struct tk_continuous continuous = {0};
 	TK_TRY(tk_continuous_open(call, &settings.record, &continuous));
@@ -357,8 +206,8 @@ const struct tk_command tk_cmd_record = {
 		"and signals, and tokay exits with its status.",
 	.operands = "[CMD...]",
 	.operands_end_options = true,
-	.groups = {&own_options, &tk_flight_option_group, &tk_continuous_options, &tk_spool_options,
-		   &tk_label_options, &tk_server_options},
+	.groups = {&tk_record_option_group, &tk_flight_option_group, &tk_continuous_options,
+		   &tk_spool_options, &tk_label_options, &tk_server_options},
 	.examples = {{"tokay record -- sqlite3 db < work.sql", "Record into profile.tokay"},
 		     {"tokay record -o build.tokay -- make -j8",
 		      "A build, with every compiler in it"},
