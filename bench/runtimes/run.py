@@ -1,4 +1,4 @@
-"""What script frames cost Node and Python: CPU time with them, over that with native frames alone."""
+"""What script frames cost Node and Python: CPU time with them, over that without."""
 
 import shutil
 import sys

@@ -47,7 +47,9 @@ def record(tokay, build_program, folder):
         # tokay gives the agent to a script with no first line, which hands it on to the emulator.
         launcher = script(folder / "launch", f'exec {" ".join(EMULATOR)} {program} "$@"\n')
         command = [tokay, "record", "-q", "--sampler=tick", launcher, *arguments]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240)
+        done = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, timeout=240, check=False
+        )
         assert done.returncode == 0, done.stderr
         return Run(tokay, folder / "profile.tokay", done.stdout)
 
