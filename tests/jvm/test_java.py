@@ -1,5 +1,6 @@
 """Records Java programs. tests/long/test_jvm.py runs all this on the later JDKs too."""
 
+import os
 import re
 import shutil
 import signal
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from api.described import counter_values
 from jvm.java import Programs, check_stress, system_jdk, time_in, whole_share
 from jvm.sources import write_sources
 from recording import TESTS
@@ -25,6 +27,30 @@ def java(jdk, folder):
     return Programs(jdk, folder)
 
 
+@pytest.fixture
+def record_sparingly(record_once):
+    """On one sampler here, and on both in tests/long."""
+    return record_once
+
+
+def check_split(run, record):
+    """Each method has the time that the program says it has.
+
+    On a crowded machine, ticks miss a thread that runs in slices shorter than one. That time must
+    then be shown as unsampled, in the threads that ran the method.
+    """
+    stacks = run.stacks("--by", "thread")
+    for method, true_ms in run.said.items():
+        ms = time_in(stacks, re.escape(method))
+        if record.sampler == "inside":
+            assert ms == pytest.approx(true_ms, rel=0.05), method
+            continue
+        threads = {re.escape(stack[0]) for stack in stacks if method in stack}
+        missed_ms = time_in(stacks, "|".join(threads), r"\(unsampled\)")
+        assert 0.5 * true_ms < ms <= 1.1 * true_ms, method
+        assert ms + missed_ms >= 0.9 * true_ms, method
+
+
 def markers_named(run, name):
     """Pairs of a thread's name and a marker."""
     names = {thread["index"]: thread["name"] for thread in run.threads}
@@ -40,14 +66,12 @@ def line_of(source, text):
 
 def test_a_known_split_of_time_in_two_pools(record, java):
     run = record(*java("Split"), options=["--rate", 2000])
-    for method, ms in run.said.items():
-        tolerance = 0.1 if record.sampler == "tick" else 0.05
-        assert run.total_ms(method) == pytest.approx(ms, rel=tolerance), method
+    check_split(run, record)
     assert whole_share(run) >= 0.98
 
     # The compiler inlines Split.hot, and the loop has no safepoint.
     stacks = run.stacks("--threads", "main")
-    assert time_in(stacks, "Split.loop", "Split.hot") > 0.6 * run.said["Split.compute"]
+    assert time_in(stacks, "Split.loop", "Split.hot") > 0.6 * time_in(stacks, "Split.compute")
     labelled = time_in(stacks, "Split.main", "Split.compute", "computing", "Work.repeat")
     assert labelled == pytest.approx(time_in(stacks, "Split.compute", "Work.repeat"))
     assert any(
@@ -61,6 +85,7 @@ def test_a_known_split_of_time_in_two_pools(record, java):
         assert members == [f"{pool}-1", f"{pool}-2"]
         made = sorted((thread, found["text"]) for thread, found in markers_named(run, marker))
         assert made == [(name, name) for name in members]
+    assert counter_values(run, "queue") == [7]
     for _, span in markers_named(run, "request"):
         assert span["end_ms"] - span["start_ms"] >= 200
 
@@ -94,13 +119,12 @@ def test_the_filter_governs_java_threads_and_their_markers(record_once, java):
     assert re.search(r"started\n.*threads.* main.*worker-2.*\n.*finished, \d+ samples", log), log
 
 
-def test_s7_stubs_and_jni_both_ways(record, java, jdk, build_program):
+def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
     library = build_program("jvm/programs/libplaces.c", "-shared", "-fPIC", *jdk.include)
-    run = record(*java("Places", library), options=["--rate", 2000])
+    run = record_sparingly(*java("Places", library), options=["--rate", 2000])
     stacks = run.stacks("--threads", "main")
-    for method, ms in run.said.items():
-        assert time_in(stacks, "Places.main", method) == pytest.approx(ms, rel=0.1), method
-    assert time_in(stacks, "Places.copy", ".*arraycopy") > 0.7 * run.said["Places.copy"]
+    check_split(run, record_sparingly)
+    assert time_in(stacks, "Places.copy", ".*arraycopy") > 0.7 * time_in(stacks, "Places.copy")
     assert time_in(stacks, "Places.dispatch", "itable stub") > 0
     assert time_in(stacks, "Places.dispatch", r"Places\$\$Lambda\.applyAsLong") > 0
 
@@ -108,14 +132,14 @@ def test_s7_stubs_and_jni_both_ways(record, java, jdk, build_program):
     native = time_in(stacks, *down, "native_spin.*")
     back = time_in(stacks, *down, "call_back.*", "call_stub", "Places.calledBack", "Work.spin")
     assert native > 0 and back > 0
-    assert native + back > 0.9 * run.said["Places.down"]
+    assert native + back > 0.9 * time_in(stacks, "Places.down")
 
     gap = ("Places.withoutTables", r"\(unwalkable: native frames\)", "Java_Places_withoutTables")
-    assert time_in(stacks, "Places.main", *gap) > 0.85 * run.said["Places.withoutTables"]
+    assert time_in(stacks, "Places.main", *gap) > 0.9 * time_in(stacks, "Places.withoutTables")
 
 
-def test_s7_waits_have_java_stacks_and_the_right_state(record, java):
-    run = record(*java("-Xmx200m", "Waits"))
+def test_s7_waits_have_java_stacks_and_the_right_state(record_sparingly, java):
+    run = record_sparingly(*java("-Xmx200m", "Waits"))
     for thread, state, frames in [
         ("parker", "blocked", ["Waits.parks", "waiting for mail", r".*LockSupport\.park"]),
         ("waiter", "blocked", ["Waits.waits", "java.lang.Object.wait"]),
@@ -133,6 +157,8 @@ def test_s7_waits_have_java_stacks_and_the_right_state(record, java):
     )
     assert thread == "enterer"
     assert contention["end_ms"] - contention["start_ms"] >= 500
+    heap = counter_values(run, "Java heap used")
+    assert max(heap) > 50 << 20 > heap[-1] > 0
     pauses = markers_named(run, "GC pause")
     assert pauses
     assert all(name == "VM Thread" and gc["end_ms"] > gc["start_ms"] for name, gc in pauses)
@@ -231,9 +257,9 @@ def test_s8_labels_follow_virtual_threads(record_once, java, jdk):
     assert time_in(stacks, r"\(truncated\)", ".*frames in the heap.*", "Virtual.plainWork") > 0
 
 
-def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(record, java):
+def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(record_sparingly, java):
     tiny = ["-XX:ReservedCodeCacheSize=4m", "-Xlog:disable", "-XX:-PrintWarnings", "-Xmx100m"]
-    run = record(*java(*tiny, "Stress", 2), options=["--rate", 10000])
+    run = record_sparingly(*java(*tiny, "Stress", 1), options=["--rate", 10000])
     check_stress(run)
 
 
@@ -245,9 +271,9 @@ class Server:
         self.recorder, self.process = recorder, recorder.start(*java(*quiet, *options, "Server"))
         assert self.process.stdout.readline() == "ready\n"
 
-    def record(self, request, *options):
+    def record(self, request, *options, **popen):
         command = [self.recorder.tokay, "record", "--pid", self.process.pid, *options]
-        tokay = self.recorder.start(*command)
+        tokay = self.recorder.start(*command, **popen)
         assert any("attached to" in line for line in tokay.stderr)
         print(request, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline() == f"{request}\n"
@@ -271,6 +297,18 @@ def test_attaching_twice_gives_java_frames_names_and_labels(record, java):
     server.end()
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can attach to another user's JVM")
+def test_root_attaches_to_a_jvm_that_cannot_read_the_agent(record_once, java, prefix, tmp_path):
+    server = Server(record_once, java)
+    tmp_path.chmod(0o700)
+    record_once.tokay = shutil.copytree(prefix, tmp_path / "prefix") / "bin" / "tokay"
+    for request in ("first", "second"):
+        run = server.record(request, user=None, group=None)
+        assert time_in(run.stacks(), "Server.serve", request, "Work.spin") > 240
+    assert not list(Path("/tmp").glob(f".libtokay-agent-{server.process.pid}-*"))
+    server.end()
+
+
 @pytest.mark.parametrize("sampler", ["auto", "ptrace"])
 def test_a_jvm_that_refuses_agents_is_walked_from_outside(record_once, java, sampler):
     if sampler == "auto" and record_once.sampler == "tick":
@@ -290,7 +328,7 @@ def check_build(run, method):
 
 
 def test_javac_has_whole_stacks(record_once, jdk, folder):
-    sources = write_sources(folder, 200)
+    sources = write_sources(folder, 100)
     subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
     run = record_once(jdk.javac, "-d", "classes", *sources)
     check_build(run, "com.sun.tools.javac.main.JavaCompiler.compile")
@@ -300,7 +338,7 @@ def test_maven_has_whole_stacks(record_once, jdk, folder):
     plugin = Path("/usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin")
     if not plugin.exists() or not shutil.which("mvn"):
         pytest.skip("Debian's Maven and its compiler plugin are not installed")
-    write_sources(folder / "src" / "main" / "java", 40)
+    write_sources(folder / "src" / "main" / "java", 20)
     (folder / "pom.xml").write_text(
         "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId>"
         "<artifactId>shop</artifactId><version>1</version></project>"

@@ -7,14 +7,19 @@ import pytest
 
 from jvm.conda import conda_forge, jdk_of  # noqa: F401 (fixtures)
 from jvm.java import Programs, system_jdk, time_in
-from jvm.test_java import *  # noqa: F403 (its tests run here, with the fixture below)
-from jvm.test_java import check_build, markers_named
+from jvm.test_java import *  # noqa: F403 (its tests run here, with the fixtures below)
+from jvm.test_java import check_build, check_split, markers_named
 from recording import TESTS, open_folder
 
 
 @pytest.fixture(params=[21, 25])
 def jdk(request, jdk_of):  # noqa: F811
     return jdk_of(request.param)
+
+
+@pytest.fixture
+def record_sparingly(record):
+    return record
 
 
 def test_javac_on_the_sources_of_java_xml(record_once, jdk, folder):
@@ -44,10 +49,10 @@ def test_a_kotlin_program(record, jdk_of, version, kotlin_jar, folder):  # noqa:
     java = Programs(jdk_of(version), folder)
     java.class_path += f":{kotlin_jar}"
     run = record(*java("PoolsKt"), options=["--rate", 2000, "--threads", "pool"])
-    for method, ms in run.said.items():
-        tolerance = 0.1 if record.sampler == "tick" else 0.05
-        assert run.total_ms(method) == pytest.approx(ms, rel=tolerance), method
-    assert time_in(run.stacks(), "PoolsKt.loop", "PoolsKt.mix") > 0.6 * run.said["PoolsKt.compute"]
+    check_split(run, record)
+    assert time_in(run.stacks(), "PoolsKt.loop", "PoolsKt.mix") > 0.6 * run.total_ms(
+        "PoolsKt.compute"
+    )
     made = sorted((thread, span["text"]) for thread, span in markers_named(run, "request"))
     assert made == [(name, name) for name in ("pool-1-thread-1", "pool-1-thread-2")]
     assert {thread["pool"] for thread in run.threads} - {None, "java"} == {

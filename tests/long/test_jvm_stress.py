@@ -1,14 +1,13 @@
 """Ten minutes at 10 kHz with each collector, on three JDKs at once. TOKAY_STRESS_S shortens it."""
 
-import contextlib
 import os
-import subprocess
+import signal
 
 import pytest
 
 from jvm.conda import conda_forge, jdk_of  # noqa: F401 (fixtures)
 from jvm.java import Programs, check_stress
-from recording import Recorder
+from recording import PATIENCE_S, Recorder
 
 SECONDS = int(os.environ.get("TOKAY_STRESS_S", "600"))
 
@@ -26,9 +25,13 @@ def test_no_crash_and_no_hang(record_once, prefix, folder, jdk_of, collector):  
         command = Programs(jdk_of(version), place)(*flags, *quiet, "Stress", SECONDS)
         started.append((version, recorder, recorder.launch(*command, options=["--rate", 10000])))
 
-    with contextlib.suppress(subprocess.TimeoutExpired):
+    try:
         for _, _, process in started:
-            process.wait(SECONDS + 60)
+            process.wait(SECONDS + PATIENCE_S)
+    finally:
+        for _, _, process in started:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
     runs = [(version, recorder.finish(process, None)) for version, recorder, process in started]
     for version, run in runs:
         assert run.status == 0, f"JDK {version}: {run.stdout}{run.stderr}"
