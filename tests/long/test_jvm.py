@@ -35,11 +35,12 @@ def test_javac_on_the_sources_of_java_xml(record_once, jdk, folder):
 
 @pytest.fixture(scope="module")
 def kotlin_jar(conda_forge):  # noqa: F811
-    kotlin = conda_forge("kotlin", "kotlin", "openjdk=21")
+    kotlin = conda_forge("kotlin", "kotlin")
     for place in open_folder():
         class_path = Programs(system_jdk(), place).class_path
         source, jar = TESTS / "jvm" / "programs" / "Pools.kt", place / "pools.jar"
-        command = [kotlin / "bin" / "kotlinc", "-cp", class_path, "-jvm-target", "17", source]
+        compiler = kotlin / "libexec" / "kotlin" / "bin" / "kotlinc"
+        command = [compiler, "-cp", class_path, "-jvm-target", "17", source]
         subprocess.run([*command, "-include-runtime", "-d", jar], check=True, umask=0o022)
         yield jar
 

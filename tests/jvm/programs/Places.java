@@ -7,7 +7,7 @@ public final class Places {
 	static final LongUnaryOperator[] OPERATORS = {x -> x + 1, x -> x ^ 5, x -> x - 3, x -> x * 3};
 
 	static void copy() {
-		for (int i = 0; i < 50; i++) {
+		for (int i = 0; i < 500; i++) {
 			System.arraycopy(FROM, i, TO, 0, 20_000);
 		}
 	}
