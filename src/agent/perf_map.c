@@ -19,14 +19,29 @@ enum {
 	COOKIE_FILENO = -2, // What glibc gives such a stream.
 };
 
-static struct {
+// Older versions of V8 open one for each worker.
+struct map {
 	FILE *stream;
 	int fd;
-	bool keeps_file;
 	struct tk_perf_map_watcher watcher;
 	size_t length;
 	char line[TK_CODE_LINE_BYTES];
-} map;
+};
+
+static struct map *_Atomic newest;
+static bool keeps_file;
+static atomic_flag is_writing = ATOMIC_FLAG_INIT; // To the ring, or the set of pages.
+
+static void lock(void)
+{
+	while (atomic_flag_test_and_set(&is_writing))
+		tk_syscall(SYS_sched_yield);
+}
+
+static void unlock(void)
+{
+	atomic_flag_clear(&is_writing);
+}
 
 // A set of the pages that hold code, each with its enum tk_runtime_code in the low bits.
 static _Atomic uint64_t pages[PAGE_SLOTS];
@@ -56,11 +71,13 @@ TK_SIGSAFE enum tk_runtime_code tk_perf_map_code(struct tk_unwind_target *target
 static void add_pages(uint64_t start, uint64_t end, enum tk_runtime_code kind)
 {
 	start -= start % TK_PAGE_BYTES;
+	lock();
 	for (int i = 0; i < MOST_LINE_PAGES && start < end; i++, start += TK_PAGE_BYTES) {
 		_Atomic uint64_t *slot = find_page(start);
 		if (slot)
 			*slot = start | kind;
 	}
+	unlock();
 	has_pages = true;
 }
 
@@ -80,15 +97,22 @@ void tk_perf_map_note(enum tk_code_record_kind kind, uint64_t number, const char
 		return;
 	struct tk_shared *shared = tk_session.shared;
 	size_t size = strlen(text) + 1;
+	lock();
 	struct tk_code_record *record =
 		tk_ring_reserve(&shared->code, shared->code_data, TK_CODE_RING_BYTES, kind,
 				tk_record_size(sizeof *record + size));
-	if (!record)
-		return;
-	record->time_ns = tk_now_ns();
-	record->number = number;
-	memcpy(record->text, text, size);
-	tk_ring_publish(&shared->code, &record->record);
+	if (record) {
+		record->time_ns = tk_now_ns();
+		record->number = number;
+		memcpy(record->text, text, size);
+		tk_ring_publish(&shared->code, &record->record);
+	}
+	unlock();
+}
+
+void tk_perf_map_note_fork(void)
+{
+	unlock();
 }
 
 void tk_perf_map_inherit(uint64_t parent_image)
@@ -106,18 +130,18 @@ static enum tk_runtime_code kind_of(const char *name)
 	return stub ? TK_CODE_STUB : TK_CODE_WITH_FRAMES;
 }
 
-static void end_line(void)
+static void end_line(struct map *map)
 {
-	map.line[map.length] = 0;
-	map.length = 0;
+	map->line[map->length] = 0;
+	map->length = 0;
 	uint64_t start, end;
-	const char *name = tk_perf_map_parse(map.line, &start, &end);
+	const char *name = tk_perf_map_parse(map->line, &start, &end);
 	if (!name)
 		return;
 	add_pages(start, end, kind_of(name));
-	tk_perf_map_note(TK_CODE_LINE, 0, map.line);
-	if (map.watcher.wrote)
-		map.watcher.wrote();
+	tk_perf_map_note(TK_CODE_LINE, 0, map->line);
+	if (map->watcher.wrote)
+		map->watcher.wrote();
 }
 
 void tk_stream_add_decoy(FILE *stream)
@@ -132,27 +156,30 @@ void tk_stream_drop_decoy(FILE *stream)
 	stream->_fileno = COOKIE_FILENO;
 }
 
-static ssize_t write_lines(void *unused, const char *bytes, size_t size)
+static ssize_t write_lines(void *cookie, const char *bytes, size_t size)
 {
-	tk_stream_drop_decoy(map.stream);
+	struct map *map = cookie;
+	tk_stream_drop_decoy(map->stream);
 	for (size_t i = 0; i < size; i++) {
 		if (bytes[i] == '\n')
-			end_line();
-		else if (map.length < sizeof map.line - 1)
-			map.line[map.length++] = bytes[i];
+			end_line(map);
+		else if (map->length < sizeof map->line - 1)
+			map->line[map->length++] = bytes[i];
 	}
-	ssize_t written = map.fd < 0 ? (ssize_t)size : write(map.fd, bytes, size);
+	ssize_t written = map->fd < 0 ? (ssize_t)size : write(map->fd, bytes, size);
 	return TK_MAX(written, (ssize_t)0);
 }
 
-static int close_map(void *unused)
+static int close_map(void *cookie)
 {
-	tk_stream_drop_decoy(map.stream);
-	map.stream = NULL;
-	if (map.fd >= 0)
-		close(map.fd);
-	if (map.watcher.closed)
-		map.watcher.closed();
+	struct map *map = cookie;
+	atomic_compare_exchange_strong(&newest, &(struct map *){map}, NULL);
+	tk_stream_drop_decoy(map->stream);
+	if (map->fd >= 0)
+		close(map->fd);
+	if (map->watcher.closed)
+		map->watcher.closed();
+	tk_syscall(SYS_munmap, map, sizeof *map);
 	return 0;
 }
 
@@ -166,27 +193,32 @@ int tk_perf_map_decoy(void)
 
 FILE *tk_perf_map_open(int fd, const struct tk_perf_map_watcher *watcher)
 {
-	cookie_io_functions_t functions = {.write = write_lines, .close = close_map};
-	FILE *stream = fopencookie(NULL, "w", functions);
-	if (!stream)
+	long page = tk_syscall(SYS_mmap, NULL, sizeof(struct map), PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page < 0)
 		return NULL;
-	if (map.stream && map.fd >= 0)
-		close(map.fd);
-	map.stream = stream;
-	map.fd = fd;
-	map.watcher = *watcher;
-	map.length = 0;
-	if (map.keeps_file)
+	struct map *map = (struct map *)page;
+	map->fd = fd;
+	map->watcher = *watcher;
+	map->stream = fopencookie(
+		map, "w", (cookie_io_functions_t){.write = write_lines, .close = close_map});
+	if (!map->stream) {
+		tk_syscall(SYS_munmap, map, sizeof *map);
+		return NULL;
+	}
+	newest = map;
+	if (keeps_file)
 		tk_perf_map_keep_file();
-	return stream;
+	return map->stream;
 }
 
 void tk_perf_map_keep_file(void)
 {
-	map.keeps_file = true;
-	if (!map.stream || map.fd >= 0)
+	keeps_file = true;
+	struct map *map = newest;
+	if (!map || map->fd >= 0)
 		return;
 	char path[32];
 	snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
-	map.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+	map->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
 }

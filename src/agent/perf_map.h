@@ -24,16 +24,16 @@ struct tk_perf_map_watcher {
 };
 
 // A stream for the runtime to write to, or NULL. Unless `fd` is -1, it takes that too, and writes
-// all there as well. It takes the place of an earlier one, which Python just abandons.
+// all there as well.
 FILE *tk_perf_map_open(int fd, const struct tk_perf_map_watcher *watcher);
 
 // From now on, lines also go to the real file.
 void tk_perf_map_keep_file(void);
 
-// Only the thread that may write to the stream may call it.
 void tk_perf_map_note(enum tk_code_record_kind kind, uint64_t number, const char *text);
 
-// Call it in a child of fork, once its session has started.
+// Call these in a child of fork: the first at once, and the second when its session has started.
+void tk_perf_map_note_fork(void);
 void tk_perf_map_inherit(uint64_t parent_image);
 
 // What the lines so far say of an address. Safe in a handler.

@@ -24,6 +24,7 @@ static void prepare_fork(void)
 static void record_forked_child(void)
 {
 	tk_threads_forget_others();
+	tk_perf_map_note_fork();
 	tk_python_note_fork();
 	if (!tk_session.follows_exec || (tk_session.shared && tk_session.shared->stopped))
 		return;

@@ -19,6 +19,7 @@ extern void set_v8_flags(int *argc, char **argv,
 static struct {
 	bool map;
 	bool log;
+	bool profiler;    // V8's own.
 	bool other_flags; // V8 or Node would refuse to run with ours.
 } wants;
 
@@ -57,7 +58,7 @@ static FILE *open_stream(const char *path, const char *mode)
 	// The map implies a log. With no stream at all, V8 would write that to standard output.
 	if (path && *mode == 'w' && !wants.log && !fnmatch("isolate-0x*-v8.log", path, 0))
 		return open_nowhere();
-	if (*mode == 'w' && tk_perf_map_is_path(path)) {
+	if (path && *mode == 'w' && tk_perf_map_is_path(path)) {
 		int fd = wants.map ? open(path, O_RDWR | O_CREAT | O_TRUNC, 0666) : -1;
 		FILE *stream = tk_perf_map_open(fd, &(struct tk_perf_map_watcher){0});
 		if (stream) {
@@ -75,6 +76,8 @@ static void read_option(const char *option)
 	wants.map |= !fnmatch("--perf[-_]basic[-_]prof*", option, 0);
 	wants.log |= !fnmatch("--prof*", option, 0) || !fnmatch("--log*", option, 0) ||
 		     !fnmatch("--perf[-_]*", option, 0);
+	wants.profiler |= !fnmatch("--prof*", option, 0) || !fnmatch("--cpu[-_]prof*", option, 0) ||
+			  !fnmatch("--inspect*", option, 0);
 	static const char *const refusing[] = {"--jitless*", "--lite[-_]mode*", "--*snapshot-blob*",
 					       "--build-s*", "--experimental-sea-config*"};
 	for (size_t i = 0; i < TK_COUNT(refusing); i++)
@@ -124,9 +127,10 @@ void tk_node_prepare(char *const *argv)
 	if (wants.other_flags || !tk_redirect_binary(set_v8_flags, hooks, TK_COUNT(hooks)) ||
 	    wants.map)
 		return;
-	// The second gives each interpreted function code of its own. Without the third, V8 runs a
-	// copy of its builtins that the map leaves out.
-	char *flags[] = {"node", "--perf-basic-prof", "--interpreted-frames-native-stack",
-			 "--no-short-builtin-calls"};
-	set_v8_flags(&(int){TK_COUNT(flags)}, flags, true);
+	// Without the second, V8 runs a copy of its builtins that the map leaves out. The third
+	// gives each interpreted function code of its own, but V8's own profiler then takes a lock
+	// in its signal handler, and can deadlock.
+	char *flags[] = {"node", "--perf-basic-prof", "--no-short-builtin-calls",
+			 "--interpreted-frames-native-stack"};
+	set_v8_flags(&(int){(int)TK_COUNT(flags) - wants.profiler}, flags, true);
 }

@@ -27,6 +27,22 @@ def script(path, text):
     return path
 
 
+def link_agent(output):
+    """The agent's own objects, with one function replaced that the emulator cannot run."""
+    objects = list((TREE / "src" / "agent" / "CMakeFiles").rglob("*.o"))
+    (session,) = (path for path in objects if path.name == "session.c.o")
+    weakened = output.with_suffix(".o")
+    weaken = ["aarch64-linux-gnu-objcopy", "--weaken-symbol=tk_session_map_slot"]
+    subprocess.run([*weaken, session, weakened], check=True)
+    objects[objects.index(session)] = weakened
+    command = ["aarch64-linux-gnu-gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}"]
+    command += [TESTS / "aarch64" / "map_slot.c", *objects, "-o", output]
+    command += ["-Wl,--start-group", *(TREE / "src").glob("*/*_bare.a"), "-Wl,--end-group"]
+    command += ["-Wl,-z,now,-z,initfirst,-z,defs,-Bsymbolic,--wrap=memfd_create"]
+    command += [f"-Wl,--version-script={ROOT / 'src' / 'agent' / 'agent.map'}"]
+    subprocess.run(command, check=True)
+
+
 @pytest.fixture(scope="module")
 def tokay(tmp_path_factory):
     if not (SYSROOT / "usr").exists():
@@ -35,8 +51,12 @@ def tokay(tmp_path_factory):
     toolchain = ["--toolchain", ROOT / "cmake" / "aarch64.cmake"]
     subprocess.run(["cmake", "-S", ROOT, "-B", TREE, "-GNinja", *toolchain, *options], check=True)
     subprocess.run(["cmake", "--build", TREE], check=True)
-    command = " ".join([*EMULATOR, str(TREE / "bin" / "tokay")])
-    return script(tmp_path_factory.mktemp("bin") / "tokay", f'#!/bin/sh\nexec {command} "$@"\n')
+    copy = tmp_path_factory.mktemp("prefix")
+    shutil.copytree(TREE / "bin", copy / "bin")
+    (copy / "lib" / "tokay").mkdir(parents=True)
+    link_agent(copy / "lib" / "tokay" / "libtokay-agent.so")
+    command = " ".join([*EMULATOR, str(copy / "bin" / "tokay")])
+    return script(copy / "tokay", f'#!/bin/sh\nexec {command} "$@"\n')
 
 
 @pytest.fixture

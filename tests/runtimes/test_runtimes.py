@@ -163,9 +163,11 @@ def test_a_python_map_that_was_asked_for_is_written(record_once, python, flags, 
 def test_node_programs_run_as_without_tokay(record_once, node):
     code = """
     console.log(Object.keys(process.env), process.execArgv.length, fs.readdirSync('/proc/self/fd'));
-    new worker_threads.Worker('console.log(6 * 7)', {eval: true});
+    new worker_threads.Worker('console.log(6 * 7)', {eval: true})
+      .on('exit', () => console.log(eval('(() => 1)()')));
     """
-    record_once.unharmed(node[0], "-e", code, **node[1])
+    run = record_once.unharmed(node[0], "-e", code, **node[1])
+    assert not map_of(run.threads[0]["pid"]).exists()
     record_once.unharmed(node[0], "--jitless", "-p", "1", **node[1])
     assert sorted(os.listdir(record_once.folder)) == ["profile.tokay", "profile.tokay.old"]
 
