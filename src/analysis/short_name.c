@@ -3,10 +3,7 @@
 
 #include <ctype.h>
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
+#include "base/prefix.h"
 
 static bool is_word(char c)
 {
@@ -29,9 +26,10 @@ static const char *skip_group(const char *at, char open, char close)
 static size_t operator_length(const char *name, const char *at)
 {
 	size_t length = strlen("operator");
-	if (!starts_with(at, "operator") || (at > name && is_word(at[-1])) || is_word(at[length]))
+	if (!tk_starts_with(at, "operator") || (at > name && is_word(at[-1])) ||
+	    is_word(at[length]))
 		return 0;
-	if (starts_with(at + length, "()"))
+	if (tk_starts_with(at + length, "()"))
 		return length + 2;
 	return length + (at[length] == ' ' ? 1 : strspn(at + length, "<>=-"));
 }
@@ -40,7 +38,7 @@ static const char *skip_qualifiers(const char *at)
 {
 	static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
 	for (size_t i = 0; i < TK_COUNT(qualifiers); i++)
-		if (starts_with(at, qualifiers[i]))
+		if (tk_starts_with(at, qualifiers[i]))
 			at += strlen(qualifiers[i]);
 	return at;
 }
@@ -48,7 +46,7 @@ static const char *skip_qualifiers(const char *at)
 // Not "(anonymous namespace)::f", "(root)" or Go's "main.(*T).f".
 static bool opens_arguments(const char *name, const char *at)
 {
-	return at > name && at[-1] != ':' && at[-1] != '.' && !starts_with(at, "(anonymous ");
+	return at > name && at[-1] != ':' && at[-1] != '.' && !tk_starts_with(at, "(anonymous ");
 }
 
 static void drop_trailing(struct tk_buffer *out, char c)
@@ -75,7 +73,7 @@ static const char *put_group(struct tk_buffer *out, const char *name, const char
 	if (is_template && how == TK_WITHOUT_TEMPLATES) {
 		drop_trailing(out, ' ');
 		drop_trailing(out, ':');
-	} else if (!starts_with(at, "[abi:")) {
+	} else if (!tk_starts_with(at, "[abi:")) {
 		tk_buffer_put(out, at, (size_t)(end - at));
 	}
 	return end;

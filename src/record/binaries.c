@@ -11,6 +11,7 @@
 #include "record/mappings.h"
 #include "record/outside/go_rows.h"
 #include "record/remote_memory.h"
+#include "symbols/build_id.h"
 
 // A code is this flag, the binary's index, and the distance from the binary's first address.
 #define CODE_IN_BINARY (UINT64_C(1) << 63)
@@ -201,14 +202,6 @@ static uint64_t identity(const struct tk_mapping *mapping, const struct tk_elf_i
 					 : file_version(fd));
 }
 
-static char *hexadecimal(const uint8_t *bytes, size_t size)
-{
-	char *text = TK_NEW(char, 2 * size + 1);
-	for (size_t i = 0; i < 2 * size; i++)
-		text[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-	return text;
-}
-
 // Takes the image.
 static struct binary *intern(struct tk_binaries *binaries, const struct tk_mapping *mapping,
 			     const struct tk_elf_image *image, int fd)
@@ -223,7 +216,7 @@ static struct binary *intern(struct tk_binaries *binaries, const struct tk_mappi
 	binary->public = (struct tk_binary){
 		.index = *index,
 		.path = tk_strdup(mapping->path),
-		.build_id = hexadecimal(image->build_id, image->build_id_size),
+		.build_id = tk_build_id_text(image->build_id, image->build_id_size),
 		.fd = -1,
 	};
 	binary->image = *image;

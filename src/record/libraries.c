@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "record/clock.h"
 #include "record/mappings.h"
+#include "symbols/build_id.h"
 
 enum {
 	// Programs that are run again and again need not have their debug files read each time.
@@ -107,9 +108,7 @@ tk_library_id tk_library_of_module(struct tk_recording *recording, const struct 
 	if (!row.kind || row.path_size > PATH_MAX || row.build_id_size > sizeof row.build_id ||
 	    row.path_offset > TK_PATH_POOL_BYTES - row.path_size)
 		return TK_NO_LIBRARY;
-	char build_id[2 * sizeof row.build_id + 1] = "";
-	for (size_t i = 0; i < row.build_id_size; i++)
-		snprintf(build_id + 2 * i, 3, "%02x", row.build_id[i]);
+	TK_AUTO(free) char *build_id = tk_build_id_text(row.build_id, row.build_id_size);
 
 	if (row.kind == TK_MODULE_VDSO)
 		return tk_library_of_file(recording, TK_VDSO_NAME, build_id, tk_copy_vdso());

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "symbols/build_id.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/unpack.h"
 

@@ -4,16 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 
-char *tk_build_id_text(const void *bytes, size_t size)
-{
-	char *text = TK_NEW(char, 2 * size + 1);
-	for (size_t i = 0; i < size; i++) {
-		uint8_t byte = ((const uint8_t *)bytes)[i];
-		text[2 * i] = "0123456789abcdef"[byte >> 4];
-		text[2 * i + 1] = "0123456789abcdef"[byte & 15];
-	}
-	return text;
-}
+#include "symbols/build_id.h"
 
 static struct tk_elf_file *create(int fd, const char *path)
 {

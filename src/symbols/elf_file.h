@@ -47,5 +47,3 @@ bool tk_elf_has_code(const struct tk_elf_file *file);
 // The lowest address that code may have.
 uint64_t tk_elf_code_start(const struct tk_elf_file *file);
 unsigned tk_elf_machine(const struct tk_elf_file *file);
-
-char *tk_build_id_text(const void *bytes, size_t size);

@@ -7,10 +7,7 @@
 
 #include <ctype.h>
 
-static char *after(char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
+#include "base/prefix.h"
 
 static void read_python(struct tk_profile *profile, char *name, struct tk_func *func)
 {
@@ -34,7 +31,8 @@ static uint32_t cut_number(char *text)
 static char *find_gap(char *text)
 {
 	for (char *gap = strchr(text, ' '); gap; gap = strchr(gap + 1, ' '))
-		if (gap[1] == '/' || after(gap + 1, "file:") || after(gap + 1, "node:"))
+		if (gap[1] == '/' || tk_after_prefix(gap + 1, "file:") ||
+		    tk_after_prefix(gap + 1, "node:"))
 			return gap;
 	return strrchr(text, ' ');
 }
@@ -64,8 +62,8 @@ static void read_javascript(struct tk_profile *profile, char *name, struct tk_fu
 	char *file = func->line ? find_gap(name) : NULL;
 	if (file)
 		*file++ = 0;
-	if (file && after(file, "file://"))
-		decode_url(file = after(file, "file://"));
+	if (file && tk_after_prefix(file, "file://"))
+		decode_url(file = tk_after_prefix(file, "file://"));
 	func->name = tk_intern(profile, *name ? name : "(anonymous)");
 	func->file = tk_intern(profile, file);
 	func->flags = TK_FUNC_MANAGED;
@@ -77,7 +75,7 @@ static char *after_javascript_tag(char *name)
 		"JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
 	char *rest = NULL;
 	for (size_t i = 0; !rest && i < TK_COUNT(tags); i++)
-		rest = after(name, tags[i]);
+		rest = tk_after_prefix(name, tags[i]);
 	return rest;
 }
 
@@ -86,13 +84,13 @@ tk_frame_id tk_jit_name_frame(struct tk_profile *profile, const char *original)
 	TK_AUTO(free) char *name = tk_strdup(original);
 	struct tk_func func = {.library = TK_NO_LIBRARY};
 	char *rest;
-	if ((rest = after(name, "py::"))) {
+	if ((rest = tk_after_prefix(name, "py::"))) {
 		read_python(profile, rest, &func);
 	} else if ((rest = after_javascript_tag(name))) {
 		read_javascript(profile, rest, &func);
 	} else {
 		func.name = tk_intern(profile, name);
-		func.flags = after(name, "RegExp") ? TK_FUNC_MANAGED : 0;
+		func.flags = tk_after_prefix(name, "RegExp") ? TK_FUNC_MANAGED : 0;
 	}
 	return tk_frames_intern(&profile->frames,
 				tk_frame_of(tk_funcs_intern(&profile->funcs, func)));

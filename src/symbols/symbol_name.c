@@ -5,11 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
+#include "base/prefix.h"
 
 // Other endings, such as OpenMP's "._omp_fn.0", mark functions with a body of their own.
 static bool is_clone_suffix(const char *text)
@@ -18,10 +14,10 @@ static bool is_clone_suffix(const char *text)
 	static const char *const numbered[] = {".part.",   ".isra.", ".constprop.",  ".lto_priv.",
 					       ".__uniq.", ".llvm.", ".specialized."};
 	for (size_t i = 0; i < TK_COUNT(alone); i++)
-		if (starts_with(text, alone[i]) && strchr(".@", text[strlen(alone[i])]))
+		if (tk_starts_with(text, alone[i]) && strchr(".@", text[strlen(alone[i])]))
 			return true;
 	for (size_t i = 0; i < TK_COUNT(numbered); i++)
-		if (starts_with(text, numbered[i]) &&
+		if (tk_starts_with(text, numbered[i]) &&
 		    strspn(text + strlen(numbered[i]), "0123456789"))
 			return true;
 	return false;
@@ -49,9 +45,9 @@ bool tk_symbol_is_mangled(const char *name)
 static size_t obscurity(const char *name)
 {
 	// Named "clock_gettime", it would look as if libc's function called itself.
-	if (starts_with(name, "__vdso_"))
+	if (tk_starts_with(name, "__vdso_"))
 		return 0;
-	if (starts_with(name, "__GI_"))
+	if (tk_starts_with(name, "__GI_"))
 		return 100;
 	return 1 + strspn(name, "_");
 }

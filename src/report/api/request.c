@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "base/prefix.h"
 #include "profile/profile.h"
 
 enum {
@@ -165,19 +166,14 @@ static uint32_t bit_of(const char *name, size_t length)
 	return 0;
 }
 
-static const char *after(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
 static struct tokay_error *set_field(void *context, const char *name, const char *text)
 {
 	struct tk_request *request = context;
-	request->compares |= after(name, "before") != NULL;
-	if (after(name, "query."))
-		return tk_query_set(&request->query, after(name, "query."), text);
-	if (after(name, "before."))
-		return tk_query_set(&request->before, after(name, "before."), text);
+	request->compares |= tk_after_prefix(name, "before") != NULL;
+	if (tk_after_prefix(name, "query."))
+		return tk_query_set(&request->query, tk_after_prefix(name, "query."), text);
+	if (tk_after_prefix(name, "before."))
+		return tk_query_set(&request->before, tk_after_prefix(name, "before."), text);
 
 	uint32_t bit = bit_of(name, strlen(name));
 	if (!bit)
