@@ -51,7 +51,6 @@ static void check(int number, siginfo_t *info, void *context)
 		cut++;
 	else if (left || frames > noted_count + MOST_UNNOTED)
 		wrong++;
-				 left);
 }
 
 FRAME static void leaf(void)
