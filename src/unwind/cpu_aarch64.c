@@ -106,6 +106,12 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 		make_signal_row(out);
 		return true;
 	}
+	// The lazy binder's first instruction, before "stp x8, x9, [sp, #-208]!". See
+	// tk_cpu_mend_row().
+	if (regs->pc == function && fetch(text, function + 4) == 0xa9b327e8) {
+		*out = (struct tk_row){.cfa_register = SP, .cfa_operand = 16};
+		return true;
+	}
 	// Its own table covers it, but not the address before it, where a return would be looked
 	// up.
 	if (!regs->after_call || !is_coroutine_start(text, regs->pc))
