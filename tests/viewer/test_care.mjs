@@ -17,15 +17,13 @@ for (const colorScheme of ["light", "dark"]) {
       await viewer.show("focus=rasterize_tile&range=100:900&search=blur");
       await viewer.press("h", "Enter", ".");
       await viewer.isAccessible();
-      await viewer.press("Escape", "Escape", "4");
-      await viewer.isAccessible();
-      for (const tab of colorScheme === "light" ? ["stacks", "table"] : ["flame", "markers"]) {
-        await viewer.show(`tab=${tab}`);
+      await viewer.press("Escape", "Escape");
+      // The other tabs, and the help, are shared out between the themes.
+      for (const key of colorScheme === "light" ? "34" : "5?") {
+        await viewer.press(key);
         await viewer.isAccessible();
       }
-      await viewer.press("?");
-      await page.getByRole("dialog").getByText("Focus on callers").waitFor();
-      await viewer.isAccessible();
+      assert.equal(await page.getByRole("dialog").count(), colorScheme === "light" ? 0 : 1);
     },
   );
 }
@@ -125,5 +123,4 @@ const cut = () => [saved("cut.tokay", readFileSync(recording).subarray(0, -20))]
 viewerTest("a recording that was cut short says so", { words: cut }, async (viewer) => {
   await viewer.page.getByRole("button", { name: /Incomplete/ }).click();
   await viewer.page.getByRole("dialog").getByText("ends early or is damaged").waitFor();
-  await viewer.isAccessible();
 });

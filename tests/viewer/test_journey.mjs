@@ -6,6 +6,7 @@ import { dirname } from "node:path";
 import { TOKAY } from "./browser.mjs";
 import {
   DASHBOARD,
+  DEPTH,
   eventually,
   NO_CORPUS,
   recordGallery,
@@ -37,7 +38,7 @@ function threadsOf(file, pool) {
 async function copiedTree(viewer, file) {
   await viewer.button("Copy as command").click();
   const toast = await viewer.page.locator(".toast").textContent();
-  const line = `${toast.replace(/^(Copied )?tokay/, '"$0"')} --json`;
+  const line = `${toast.replace(/^(Copied )?tokay/, '"$0"')} --depth=${DEPTH} --json`;
   const options = { cwd: dirname(file), encoding: "utf8", maxBuffer: Infinity };
   return JSON.parse(execFileSync("sh", ["-c", line, TOKAY], options));
 }

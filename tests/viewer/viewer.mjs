@@ -11,6 +11,9 @@ import { BUILD, CHROMIUM, GALLERY, launch, require, ROOT, serve, tokay } from ".
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 
+/** No row in sight of a tree's top is this deep. */
+export const DEPTH = 40;
+
 const folder = mkdtempSync(join(tmpdir(), "tokay-test-"));
 export const DASHBOARD = join(ROOT, "..", "shared", "corpus", "firefox-dashboard.gecko.json.gz");
 export const NO_CORPUS = !existsSync(DASHBOARD) && "../shared is absent";
@@ -39,7 +42,7 @@ export const report = (...words) => JSON.parse(tokay(...words, "--json"));
 
 /** Tries until the check passes, since the page catches up with a gesture in its own time. */
 export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(50)) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(100)) {
     try {
       return await check();
     } catch (error) {
@@ -140,7 +143,7 @@ class Viewer {
 
   /** Checks that the tree is what `tokay tree` prints for these words, and gives that. */
   async agreesWith(...words) {
-    const tree = report("tree", ...words);
+    const tree = report("tree", ...words, `--depth=${DEPTH}`);
     assert.ok(tree.total > 0, `${words.join(" ")} leaves no samples`);
     const path = [];
     const expected = new Set(
