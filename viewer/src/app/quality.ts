@@ -33,7 +33,7 @@ export function flawsOf({ complete, quality, samples, warnings }: Profile): Flaw
     ),
     ...flaw(
       unnamed > 0,
-      `${formatPercent(unnamed, samples)} unnamed`,
+      `${formatPercent(unnamed, samples)} partly unnamed`,
       `${plural(unnamed, "sample")} with a frame that has no symbol. \`tokay symbolicate\` names those of a recording.`,
       false,
     ),
