@@ -128,9 +128,10 @@ void tk_node_prepare(char *const *argv)
 	    wants.map)
 		return;
 	// Without the second, V8 runs a copy of its builtins that the map leaves out. The third
-	// gives each interpreted function code of its own, but V8's own profiler then takes a lock
-	// in its signal handler, and can deadlock.
+	// gives each function code of its own from its first call. So would
+	// --interpreted-frames-native-stack, but with that V8's own profiler takes a lock in its
+	// signal handler, and can deadlock.
 	char *flags[] = {"node", "--perf-basic-prof", "--no-short-builtin-calls",
-			 "--interpreted-frames-native-stack"};
+			 "--always-sparkplug"};
 	set_v8_flags(&(int){(int)TK_COUNT(flags) - wants.profiler}, flags, true);
 }
