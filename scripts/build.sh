@@ -94,7 +94,7 @@ dev_bench() {
 
 dev_package() {
 	(($# == 0)) || wrong_usage "package takes no arguments"
-	dev_build
+	dev_build release
 	rm -rf build/packages
 	cpack --config build/release/CPackConfig.cmake -B build/packages >/dev/null
 	rm -rf build/packages/_CPack_Packages

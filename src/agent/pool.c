@@ -79,7 +79,8 @@ static struct tk_agent_thread *make_thread(void)
 	memory->thread.stack = memory->stacks[0];
 	memory->thread.spare_stack = memory->stacks[1];
 	memory->thread.labels.memory = &memory->labels;
-	return threads[index] = &memory->thread;
+	threads[index] = &memory->thread;
+	return &memory->thread;
 }
 
 bool tk_pool_renew(struct tk_agent_thread *thread)

@@ -77,7 +77,7 @@ void tk_tick_set_program_action(const struct tk_kernel_action *wanted, struct tk
 
 void tk_tick_install(void)
 {
-	struct tk_kernel_action ours = tk_kernel_action_for(on_tick), found;
+	struct tk_kernel_action ours = tk_kernel_action_for(on_tick), found = {0};
 	libc_has_installed = !__libc_single_threaded;
 	installed = true;
 	if (tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, NULL, &found, sizeof found.mask) ||

@@ -149,6 +149,8 @@ static spot_list find_spots(const struct builder *builder, const tk_hits *hits, 
 // Sorts the spots, joins those at one place, and gives each its cost.
 static void tally_spots(spot_list *spots, const tk_hits *hits, uint32_t *keys)
 {
+	if (!spots->count)
+		return;
 	qsort(spots->items, spots->count, sizeof *spots->items, compare_spots);
 	TK_AUTO(free) uint32_t *moved = TK_NEW(uint32_t, spots->count);
 	size_t kept = 0;

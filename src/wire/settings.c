@@ -117,7 +117,8 @@ bool tk_settings_extract(char **envp, struct tk_settings *out)
 	size_t count = count_variables(envp);
 	if (programs_own && !find_last(envp, PRELOAD)) {
 		// A shell on the way has kept only one of the two.
-		envp[count] = memcpy(programs_own + 1 - strlen(PRELOAD), PRELOAD, strlen(PRELOAD));
+		const size_t length = sizeof PRELOAD - 1;
+		envp[count] = memcpy(programs_own + 1 - length, PRELOAD, length);
 	} else {
 		// Some runtimes find the auxiliary vector just past the environment's end, so the
 		// two freed words become an entry of it that means nothing.

@@ -7,11 +7,9 @@
 
 static void tell(int number)
 {
-	REQUIRE(write(1,
-		      number == SIGINT    ? "int\n"
-		      : number == SIGTERM ? "end\n"
-					  : "go!\n",
-		      4) == 4);
+	const char *line = number == SIGINT ? "int\n" : number == SIGTERM ? "end\n" : "go!\n";
+	if (write(1, line, 4) != 4)
+		_exit(99);
 }
 
 int main(int argc, char **argv)

@@ -54,8 +54,8 @@ static void make_children(void)
 	expect(child);
 	REQUIRE(!posix_spawn(&child, argv[0], NULL, NULL, argv, environ));
 	expect(child);
-	REQUIRE(system(argv[2]) == 7 << 8);
-	REQUIRE(pclose(popen(argv[2], "r")) == 7 << 8);
+	REQUIRE(system(argv[2]) == 7 << 8);             // NOLINT(cert-env33-c)
+	REQUIRE(pclose(popen(argv[2], "r")) == 7 << 8); // NOLINT(cert-env33-c)
 }
 
 int main(int argc, char **argv)
