@@ -214,8 +214,8 @@ static void put_box(struct tk_json *json, const struct tk_api_file *file, struct
 	bool instant = mark->count == 1 && marker->end_ns == TK_NO_TIME;
 	bool wide = (double)mark->longest_ns >= TEXT_COLUMNS * tk_axis_column_ns(axis);
 	TK_AUTO(free)
-	char *text =
-		tk_strndup(wide ? tk_string(file->profile, marker->text) : "", MOST_BOX_TEXT_BYTES);
+	char *text = tk_format("%.*s", wide ? MOST_BOX_TEXT_BYTES : 0,
+			       tk_string(file->profile, marker->text));
 	tk_json_object(json, NULL);
 	tk_api_put_lifetime(json, mark->span.start_ns, instant ? TK_NO_TIME : mark->span.end_ns);
 	tk_json_integer(json, "marker", tk_marker_number(file->markers, mark->longest));
