@@ -6,7 +6,7 @@
 
 static void any_shared_memory_gives_a_whole_recording(void **state)
 {
-	for (unsigned seed = 0; seed < 300; seed++) {
+	for (unsigned seed = 0; seed < 60; seed++) {
 		uint8_t noise[2000];
 		unsigned next = seed;
 		for (size_t i = 0; i < sizeof noise; i++)

@@ -66,6 +66,10 @@ static void a_thread_runs_then_stops_then_is_gone(void **state)
 	start(spin);
 	wait_for(TK_REMOTE_RUNNING, 0);
 	assert_int_equal(stack.frames.count, 0);
+	// Until it has run for a while, it may stop on its way out of a system call.
+	for (struct tk_schedstat counts;
+	     tk_remote_schedstat(&child, &counts) && counts.running_ns < 50000000;)
+		usleep(100);
 	kill(child.tid, SIGSTOP);
 	wait_for(TK_REMOTE_WAITING, -1);
 	assert_true(stack.frames.count > 0);
@@ -95,15 +99,16 @@ static void H7_a_non_dumpable_process_is_hidden(void **state)
 	assert_true(!root || !seteuid(0));
 }
 
+// libc's own: ASan puts a vfork without unwind tables in front of it.
+extern pid_t __vfork(void) __attribute__((returns_twice));
+
 static void wait_in_vfork(void)
 {
-	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-	if (!vfork()) {
+	if (!__vfork()) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		sleep(60);
 		_exit(0);
 	}
-	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 }
 
 // vfork keeps its return address in a register, which /proc shows as an argument.
