@@ -36,6 +36,14 @@ TK_INLINE uint64_t tk_blob_stamp(struct tk_hotspot *vm, uint64_t address)
 	       (uint32_t)tk_vm_int(vm, address + layout->blob_size);
 }
 
+// `address` may be any number at all.
+TK_INLINE void tk_blob_prefetch_stamp(const struct tk_hotspot *vm, uint64_t address)
+{
+	const struct tk_hotspot_layout *layout = &vm->layout;
+	__builtin_prefetch((const void *)(address - layout->block_bytes + layout->block_used));
+	__builtin_prefetch((const void *)(address + layout->nmethod_id));
+}
+
 enum {
 	TK_BLOB_TEXT_BYTES = 2048,
 };

@@ -73,6 +73,7 @@ TK_SIGSAFE bool tk_java_cpu_interpreted(struct tk_stack_reader *stack,
 	uint64_t monitors = absolute(slot[MONITORS], fp), locals = absolute(slot[LOCALS], fp);
 	*out = (struct tk_interpreted_frame){
 		.method = slot[METHOD],
+		.mirror = slot[MIRROR],
 		.bytecode = slot[BYTECODE],
 		.call_sp = absolute(slot[CALL_SP], fp),
 		.caller = {.pc = slot[CALLER_PC],

@@ -9,6 +9,7 @@ bool tk_java_cpu_is_known(void);
 
 struct tk_interpreted_frame {
 	uint64_t method;
+	uint64_t mirror; // The object that stands for its class.
 	uint64_t bytecode;
 	uint64_t call_sp; // Its stack pointer when it called a Java method; 0 if it is in no such
 			  // call.

@@ -105,11 +105,6 @@ TK_SIGSAFE static void describe_compiled(struct tk_hotspot *vm, const struct tk_
 	}
 }
 
-TK_INLINE struct tk_cached_site *entry_for(struct tk_hotspot *vm, uint64_t key)
-{
-	return &vm->sites[tk_hash_u64(key) % TK_VM_CACHED_SITES];
-}
-
 struct identity {
 	uint64_t owner;
 	uint64_t stamp;
@@ -119,7 +114,8 @@ struct identity {
 TK_INLINE bool recall(struct tk_hotspot *vm, uint64_t key, struct identity *identity,
 		      struct tk_site *out)
 {
-	const volatile struct tk_cached_site *entry = entry_for(vm, key);
+	out->slot = (uint16_t)(tk_hash_u64(key) % TK_VM_CACHED_SITES);
+	const volatile struct tk_cached_site *entry = &vm->sites[out->slot];
 	uint32_t sequence = atomic_load_explicit(&entry->sequence, memory_order_acquire);
 	if (entry->key != key || sequence % 2)
 		return false;
@@ -133,18 +129,19 @@ TK_INLINE bool recall(struct tk_hotspot *vm, uint64_t key, struct identity *iden
 	return atomic_load_explicit(&entry->sequence, memory_order_relaxed) == sequence;
 }
 
-TK_SIGSAFE static void remember(struct tk_hotspot *vm, uint64_t key, uint64_t owner, uint64_t stamp,
+// `site` has its slot from `recall`.
+TK_SIGSAFE static void remember(struct tk_hotspot *vm, uint64_t key, struct identity identity,
 				const struct tk_site *site)
 {
-	struct tk_cached_site *entry = entry_for(vm, key);
+	struct tk_cached_site *entry = &vm->sites[site->slot];
 	uint32_t sequence = atomic_load_explicit(&entry->sequence, memory_order_relaxed);
 	if (site->count > TK_VM_CACHED_CODES || sequence % 2 ||
 	    !atomic_compare_exchange_strong(&entry->sequence, &sequence, sequence + 1))
 		return;
 	entry->key = key;
-	entry->owner = owner;
-	entry->stamp = stamp;
-	entry->epoch = vm->epoch;
+	entry->owner = identity.owner;
+	entry->stamp = identity.stamp;
+	entry->epoch = identity.epoch;
 	entry->kind = (uint8_t)site->kind;
 	entry->frame_words = (uint16_t)(site->frame_bytes / 8);
 	entry->count = (uint8_t)site->count;
@@ -177,7 +174,8 @@ TK_SIGSAFE __attribute__((noinline)) static bool describe(struct tk_hotspot *vm,
 		out->codes[out->count++] =
 			tk_java_code(name ? name : tk_stub_name(vm, blob.name), 0, 0);
 	}
-	remember(vm, pc, blob.address, code_stamp(vm, blob.address, out->kind), out);
+	uint64_t stamp = code_stamp(vm, blob.address, out->kind);
+	remember(vm, pc, (struct identity){.owner = blob.address, .stamp = stamp}, out);
 	return true;
 }
 
@@ -190,14 +188,18 @@ TK_SIGSAFE bool tk_site_in_code(struct tk_hotspot *vm, uint64_t pc, struct tk_si
 		describe(vm, pc, out));
 }
 
-TK_SIGSAFE void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t bytecode,
-				  struct tk_site *out)
+TK_SIGSAFE void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t mirror,
+				  uint64_t bytecode, struct tk_site *out)
 {
 	// A native method has no bytecode. The top bit keeps the key apart from any pc.
 	uint64_t key = (bytecode ? bytecode : method) | UINT64_C(1) << 63;
-	struct identity identity;
+	struct identity identity = {0};
 	bool known = recall(vm, key, &identity, out) && identity.owner == method;
-	if (known && vm->epoch && identity.epoch == vm->epoch)
+	// Redefining a class frees its old methods with no collection, and another class may get
+	// their addresses. That one has another mirror.
+	uint64_t epoch = vm->epoch;
+	epoch = epoch ? tk_hash_add(tk_hash_u64(epoch), mirror) : 0;
+	if (known && epoch && identity.epoch == epoch)
 		return;
 	uint64_t stamp = tk_method_stamp(vm, method);
 	known = known && identity.stamp == stamp;
@@ -210,6 +212,21 @@ TK_SIGSAFE void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64
 		out->codes[0] =
 			tk_method_code(vm, method, index < bytecodes.size ? (int64_t)index : -1, 0);
 	}
-	if (!known || vm->epoch)
-		remember(vm, key, method, stamp, out);
+	if (!known || epoch)
+		remember(vm, key, (struct identity){method, stamp, epoch}, out);
+}
+
+TK_SIGSAFE void tk_site_trail_restart(struct tk_hotspot *vm, struct tk_site_trail *trail)
+{
+	uint16_t count = trail->count;
+	trail->count = 0;
+	for (uint16_t i = 0; i < count; i++)
+		__builtin_prefetch(&vm->sites[trail->slots[i]]);
+	for (uint16_t i = 0; !vm->read && i < count; i++) {
+		const volatile struct tk_cached_site *entry = &vm->sites[trail->slots[i]];
+		if (entry->kind == TK_SITE_INTERPRETED)
+			continue;
+		__builtin_prefetch((const void *)(entry->codes + entry->count - 1));
+		tk_blob_prefetch_stamp(vm, entry->owner);
+	}
 }

@@ -16,6 +16,7 @@ enum tk_site_kind {
 
 struct tk_site {
 	enum tk_site_kind kind;
+	uint16_t slot; // In the cache.
 	uint64_t frame_bytes;
 	uint32_t count;
 	uint64_t codes[TK_JAVA_MAX_INLINED]; // Innermost first.
@@ -24,6 +25,19 @@ struct tk_site {
 // `pc` may be any number at all. False if it is in no live blob.
 bool tk_site_in_code(struct tk_hotspot *vm, uint64_t pc, struct tk_site *out);
 
-// `method` must be loaded. `bytecode` may be any number.
-void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t bytecode,
+// `method` must be loaded, and `mirror` is its class's object. `bytecode` may be any number.
+void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t mirror, uint64_t bytecode,
 		       struct tk_site *out);
+
+// Between two samples the program pushes the sites out of the CPU's caches, and a walk would wait
+// for each in turn. This fetches those of a trail all at once, and empties it.
+void tk_site_trail_restart(struct tk_hotspot *vm, struct tk_site_trail *trail);
+
+TK_INLINE void tk_site_trail_add(struct tk_site_trail *trail, const struct tk_site *site)
+{
+	uint16_t count = trail->count;
+	if (count < TK_VM_TRAIL_SITES) {
+		trail->slots[count] = site->slot;
+		trail->count = count + 1;
+	}
+}

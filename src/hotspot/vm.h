@@ -16,6 +16,8 @@ enum {
 	TK_VM_NAME_BUCKETS = 1 << 18,
 	TK_VM_CACHED_SITES = 1 << 14,
 	TK_VM_CACHED_CODES = 11,
+	TK_VM_TRAILS = 64,
+	TK_VM_TRAIL_SITES = 511,
 };
 
 // What hotspot/sites.c remembers of one place in the code.
@@ -29,6 +31,13 @@ struct tk_cached_site {
 	uint64_t stamp; // Tells the owner from another that later has its address.
 	uint64_t epoch;
 	uint64_t codes[TK_VM_CACHED_CODES];
+};
+
+// The cached sites that a thread's last walk used, and its next is likely to. Threads may share
+// one, since it only says what to fetch early.
+struct tk_site_trail {
+	volatile uint16_t count;
+	volatile uint16_t slots[TK_VM_TRAIL_SITES];
 };
 
 // Several JVMs may share one. Zero it, and set `table`.
@@ -48,6 +57,7 @@ struct tk_named_stub {
 // `library_end`, and read the layout.
 struct tk_hotspot {
 	struct tk_cached_site sites[TK_VM_CACHED_SITES]; // First, so that each starts a cache line.
+	struct tk_site_trail trails[TK_VM_TRAILS];
 
 	// Copies from another process, and gives zeros for what is not mapped. NULL for this one.
 	void (*read)(struct tk_hotspot *vm, uint64_t address, void *out, size_t size);
@@ -55,7 +65,7 @@ struct tk_hotspot {
 	uint64_t library_start; // Of libjvm.
 	uint64_t library_end;
 	// Unless it is 0, an interpreted method is checked only once while this stays the same.
-	uint64_t epoch;
+	_Atomic uint64_t epoch;
 	struct tk_hotspot_layout layout;
 
 	// These are set once the JVM has made its interpreter.

@@ -5,6 +5,7 @@
 // read only from a frame that is believed: any other may name a class that is no longer mapped.
 #include "hotspot/walk.h"
 
+#include "base/hash.h"
 #include "hotspot/cpu.h"
 #include "hotspot/names.h"
 
@@ -149,7 +150,7 @@ TK_SIGSAFE static enum tk_java_fixed_name visit_interpreted(struct tk_java_walk 
 		uint64_t live = tk_java_cpu_live_bytecode(regs);
 		frame.bytecode = live - bytecodes.start < bytecodes.size ? live : frame.bytecode;
 	}
-	tk_site_in_method(java->vm, frame.method, frame.bytecode, &java->site);
+	tk_site_in_method(java->vm, frame.method, frame.mirror, frame.bytecode, &java->site);
 	java->next = frame.caller;
 	java->trusted = true;
 	return TK_JAVA_NO_NAME;
@@ -253,6 +254,7 @@ TK_SIGSAFE static void visit(struct tk_java_walk *java)
 	java->site.count = java->handed_out = 0;
 	java->failure = tk_vm_is_interpreter(java->vm, java->next.pc) ? visit_interpreted(java)
 								      : visit_generated(java);
+	tk_site_trail_add(java->trail, &java->site);
 	java->cfa = java->failure ? java->sp + java->site.count : java->next.sp;
 }
 
@@ -307,6 +309,9 @@ TK_SIGSAFE void tk_java_walk_start(struct tk_java_walk *java, struct tk_hotspot 
 {
 	java->vm = vm;
 	java->regs = regs;
+	java->trail = &vm->trails[thread ? 1 + tk_hash_u64(thread) % (TK_VM_TRAILS - 1) : 0];
+	tk_site_trail_restart(vm, java->trail);
+	java->site.slot = 0;
 	java->in_java = false;
 	java->anchor.sp = 0;
 	const struct tk_hotspot_layout *layout = &vm->layout;

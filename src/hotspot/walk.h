@@ -20,6 +20,7 @@ struct tk_java_walk {
 	struct tk_hotspot *vm;
 	struct tk_stack_reader *stack;
 	const struct tk_regs *regs;
+	struct tk_site_trail *trail;
 	bool in_java; // `next` is the next frame; otherwise the unwinder has it.
 	bool trusted; // A Java method is to return to `next`.
 	enum tk_java_fixed_name failure;

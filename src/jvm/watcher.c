@@ -26,14 +26,24 @@ static sem_t pause_ended;
 static uint64_t pause_start_ns;
 static _Atomic bool dying;
 
+// A method that is running now can be unloaded only by a collection that has yet to begin, and
+// every collection begins with a pause.
+static void begin_epoch(void)
+{
+	if (tk_jvm.hotspot)
+		tk_jvm.hotspot->epoch++;
+}
+
 // These two run with the world stopped, on the VM's own thread, and may not call the JVM.
 static void on_pause(jvmtiEnv *jvmti)
 {
 	pause_start_ns = tk_now_ns();
+	begin_epoch();
 }
 
 static void on_pause_end(jvmtiEnv *jvmti)
 {
+	begin_epoch();
 	if (pause_start_ns)
 		tk_marker_write(&(struct tokay_marker){.name = "GC pause",
 						       .category = "GC",
