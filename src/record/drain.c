@@ -169,6 +169,14 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 	return true;
 }
 
+static int64_t weigh_lone_tick(const struct tk_recording *recording,
+			       struct tk_recorded_thread *thread, int64_t cpu_ns)
+{
+	bool stayed_awake = tk_ledger_is_behind(&thread->ledger, cpu_ns) &&
+			    tk_thread_stayed_awake(recording, thread);
+	return tk_ledger_lone_tick(&thread->ledger, cpu_ns, stayed_awake);
+}
+
 static void read_sample(struct drain *drain, const struct tk_sample_record *sample)
 {
 	struct tk_recording *recording = drain->recording;
@@ -189,7 +197,7 @@ static void read_sample(struct drain *drain, const struct tk_sample_record *samp
 	}
 	int64_t weight_ns =
 		flags & TK_SAMPLE_KERNEL ? tk_ledger_kernel_tick(&thread->ledger, cpu_ns)
-		: flags & TK_SAMPLE_TICK ? tk_ledger_lone_tick(&thread->ledger, cpu_ns)
+		: flags & TK_SAMPLE_TICK ? weigh_lone_tick(recording, thread, cpu_ns)
 					 : tk_ledger_perf_sample(&thread->ledger, sample->periods);
 	tk_recording_add_sample(recording, thread, point, weight_ns);
 	recording->samples += weight_ns > 0;

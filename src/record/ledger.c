@@ -64,12 +64,26 @@ int64_t tk_ledger_kernel_tick(struct tk_ledger *ledger, int64_t cpu_ns)
 	return charged_ns;
 }
 
-int64_t tk_ledger_lone_tick(struct tk_ledger *ledger, int64_t cpu_ns)
+// A little over a tick is allowed, for a tick that came late, and to make up for those that found
+// less than a tick's time to claim.
+static int64_t usual_claim_ns(const struct tk_ledger *ledger)
 {
-	// A little over a tick is allowed, for a tick that came late, and to make up for those that
-	// found less than a tick's time to claim.
+	return ledger->tick_ns + ledger->tick_ns / 8;
+}
+
+bool tk_ledger_is_behind(const struct tk_ledger *ledger, int64_t cpu_ns)
+{
+	return cpu_ns - ledger->charged_ns > usual_claim_ns(ledger);
+}
+
+int64_t tk_ledger_lone_tick(struct tk_ledger *ledger, int64_t cpu_ns, bool stayed_awake)
+{
+	// A thread that sleeps may do other work between ticks than at them. One that only shares
+	// its CPU misses ticks whatever it is doing, so the next stands for those too.
+	int64_t since_ns = TK_MIN(cpu_ns - ledger->cpu_ns, SLACK_TICKS * ledger->tick_ns);
+	int64_t claim_ns = TK_MAX(usual_claim_ns(ledger), stayed_awake ? since_ns : 0);
 	read_clock(ledger, cpu_ns);
-	return charge(ledger, TK_MIN(owed_ns(ledger), ledger->tick_ns + ledger->tick_ns / 8));
+	return charge(ledger, TK_MIN(owed_ns(ledger), claim_ns));
 }
 
 int64_t tk_ledger_claim(struct tk_ledger *ledger, int64_t cpu_ns, int64_t most_ns)

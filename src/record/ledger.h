@@ -28,10 +28,14 @@ struct tk_ledger {
 int64_t tk_ledger_perf_sample(struct tk_ledger *ledger, uint32_t periods);
 // A tick in the kernel, which the perf event cannot see.
 int64_t tk_ledger_kernel_tick(struct tk_ledger *ledger, int64_t cpu_ns);
-// A tick where there is no perf event.
-int64_t tk_ledger_lone_tick(struct tk_ledger *ledger, int64_t cpu_ns);
+// A tick where there is no perf event. `stayed_awake` says that the thread has not slept lately,
+// and matters only if the ledger is behind.
+int64_t tk_ledger_lone_tick(struct tk_ledger *ledger, int64_t cpu_ns, bool stayed_awake);
 // A sample from outside, which stands for at most `most_ns`, when the clock read `cpu_ns`.
 int64_t tk_ledger_claim(struct tk_ledger *ledger, int64_t cpu_ns, int64_t most_ns);
+
+// Whether more is owed, when the clock reads `cpu_ns`, than a lone tick usually claims.
+bool tk_ledger_is_behind(const struct tk_ledger *ledger, int64_t cpu_ns);
 
 // A tick in user code, which the perf event covers.
 void tk_ledger_user_tick(struct tk_ledger *ledger, int64_t cpu_ns);

@@ -85,6 +85,17 @@ bool tk_id_listed(const tk_id_list *list, pid_t id)
 	return list->count && bsearch(&id, list->items, list->count, sizeof id, by_id);
 }
 
+bool tk_read_task_sleeps(pid_t pid, pid_t tid, uint64_t *out)
+{
+	static const char label[] = "\nvoluntary_ctxt_switches:";
+	char status[8192];
+	tk_read_task_file(pid, tid, "status", status, sizeof status);
+	const char *line = strstr(status, label);
+	if (line)
+		*out = strtoull(line + strlen(label), NULL, 10);
+	return line;
+}
+
 // The last number of the NSpid line is the thread's id in its own namespace.
 pid_t tk_innermost_tid(pid_t pid, pid_t tid)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/alloc.h"
@@ -18,6 +19,9 @@ ssize_t tk_reread_text(int fd, char *text, size_t size);
 bool tk_read_proc_file(const char *path, char *text, size_t size);
 bool tk_read_process_file(pid_t pid, const char *name, char *text, size_t size);
 bool tk_read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
+
+// How often a thread has given up the CPU of its own accord. If it has gone, `out` is left alone.
+bool tk_read_task_sleeps(pid_t pid, pid_t tid, uint64_t *out);
 
 typedef TK_ARRAY(pid_t) tk_id_list;
 

@@ -63,6 +63,12 @@ struct tk_recorded_thread {
 	int64_t cpu_origin_ns; // Its CPU clock when the recording of it began.
 	int64_t final_cpu_ns;  // The latest reading of that clock, by anyone.
 	struct tk_ledger ledger;
+	// The last reading of how often it has slept. See tk_thread_stayed_awake().
+	struct {
+		int64_t read_ns;
+		uint64_t count;
+		bool unchanged;
+	} sleeps;
 	struct tk_watched_thread *watched;
 	struct tk_outside_thread outside;
 	struct tk_slot *slot; // In its image's shared memory; NULL if it has no agent.

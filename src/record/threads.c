@@ -128,6 +128,18 @@ int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_th
 	return reading_ns;
 }
 
+bool tk_thread_stayed_awake(const struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	if (thread->sleeps.read_ns != recording->now_ns) {
+		uint64_t before = thread->sleeps.count;
+		thread->sleeps.unchanged = tk_read_task_sleeps(thread->process->pid, thread->tid,
+							       &thread->sleeps.count) &&
+					   thread->sleeps.count == before;
+		thread->sleeps.read_ns = recording->now_ns;
+	}
+	return thread->sleeps.unchanged;
+}
+
 void tk_thread_settle(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      int64_t time_ns, bool ended)
 {

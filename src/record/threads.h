@@ -23,6 +23,10 @@ void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread 
 int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread,
 			   uint64_t cpu_ns);
 
+// Whether it has not slept since it began, or since an earlier step of the recorder asked this.
+bool tk_thread_stayed_awake(const struct tk_recording *recording,
+			    struct tk_recorded_thread *thread);
+
 // Shows as "(unsampled)" what no sample can still claim. Call it when all samples that are older
 // than the readings of the clock have been charged.
 void tk_thread_settle(struct tk_recording *recording, struct tk_recorded_thread *thread,

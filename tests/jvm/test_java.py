@@ -34,21 +34,10 @@ def record_sparingly(record_once):
 
 
 def check_split(run, record):
-    """Each method has the time that the program says it has.
-
-    On a crowded machine, ticks miss a thread that runs in slices shorter than one. That time must
-    then be shown as unsampled, in the threads that ran the method.
-    """
-    stacks = run.stacks("--by", "thread")
-    for method, true_ms in run.said.items():
-        ms = time_in(stacks, re.escape(method))
-        if record.sampler == "inside":
-            assert ms == pytest.approx(true_ms, rel=0.05), method
-            continue
-        threads = {re.escape(stack[0]) for stack in stacks if method in stack}
-        missed_ms = time_in(stacks, "|".join(threads), r"\(unsampled\)")
-        assert 0.5 * true_ms < ms <= 1.1 * true_ms, method
-        assert ms + missed_ms >= 0.9 * true_ms, method
+    """Each method has the time that the program says it has."""
+    tolerance = 0.1 if record.sampler == "tick" else 0.05
+    for method, ms in run.said.items():
+        assert run.total_ms(method) == pytest.approx(ms, rel=tolerance), method
 
 
 def markers_named(run, name):
@@ -71,7 +60,7 @@ def test_a_known_split_of_time_in_two_pools(record, java):
 
     # The compiler inlines Split.hot, and the loop has no safepoint.
     stacks = run.stacks("--threads", "main")
-    assert time_in(stacks, "Split.loop", "Split.hot") > 0.6 * time_in(stacks, "Split.compute")
+    assert time_in(stacks, "Split.loop", "Split.hot") > 0.6 * run.said["Split.compute"]
     labelled = time_in(stacks, "Split.main", "Split.compute", "computing", "Work.repeat")
     assert labelled == pytest.approx(time_in(stacks, "Split.compute", "Work.repeat"))
     assert any(
@@ -124,7 +113,7 @@ def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
     run = record_sparingly(*java("Places", library), options=["--rate", 2000])
     stacks = run.stacks("--threads", "main")
     check_split(run, record_sparingly)
-    assert time_in(stacks, "Places.copy", ".*arraycopy") > 0.7 * time_in(stacks, "Places.copy")
+    assert time_in(stacks, "Places.copy", ".*arraycopy") > 0.7 * run.said["Places.copy"]
     assert time_in(stacks, "Places.dispatch", "itable stub") > 0
     assert time_in(stacks, "Places.dispatch", r"Places\$\$Lambda\.applyAsLong") > 0
 
@@ -132,10 +121,10 @@ def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
     native = time_in(stacks, *down, "native_spin.*")
     back = time_in(stacks, *down, "call_back.*", "call_stub", "Places.calledBack", "Work.spin")
     assert native > 0 and back > 0
-    assert native + back > 0.9 * time_in(stacks, "Places.down")
+    assert native + back > 0.9 * run.said["Places.down"]
 
     gap = ("Places.withoutTables", r"\(unwalkable: native frames\)", "Java_Places_withoutTables")
-    assert time_in(stacks, "Places.main", *gap) > 0.9 * time_in(stacks, "Places.withoutTables")
+    assert time_in(stacks, "Places.main", *gap) > 0.85 * run.said["Places.withoutTables"]
 
 
 def test_s7_waits_have_java_stacks_and_the_right_state(record_sparingly, java):

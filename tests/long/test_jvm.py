@@ -51,9 +51,7 @@ def test_a_kotlin_program(record, jdk_of, version, kotlin_jar, folder):  # noqa:
     java.class_path += f":{kotlin_jar}"
     run = record(*java("PoolsKt"), options=["--rate", 2000, "--threads", "pool"])
     check_split(run, record)
-    assert time_in(run.stacks(), "PoolsKt.loop", "PoolsKt.mix") > 0.6 * run.total_ms(
-        "PoolsKt.compute"
-    )
+    assert time_in(run.stacks(), "PoolsKt.loop", "PoolsKt.mix") > 0.6 * run.said["PoolsKt.compute"]
     made = sorted((thread, span["text"]) for thread, span in markers_named(run, "request"))
     assert made == [(name, name) for name in ("pool-1-thread-1", "pool-1-thread-2")]
     assert {thread["pool"] for thread in run.threads} - {None, "java"} == {

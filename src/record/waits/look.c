@@ -36,13 +36,8 @@ void tk_look_close_files(struct tk_waits *waits, struct tk_watched_thread *watch
 
 bool tk_look_count_sleeps(struct tk_recorded_thread *thread)
 {
-	static const char label[] = "\nvoluntary_ctxt_switches:";
-	char status[8192];
-	tk_read_task_file(thread->process->pid, thread->tid, "status", status, sizeof status);
-	const char *line = strstr(status, label);
-	if (line)
-		thread->watched->account.sleeps = strtoull(line + strlen(label), NULL, 10);
-	return line;
+	return tk_read_task_sleeps(thread->process->pid, thread->tid,
+				   &thread->watched->account.sleeps);
 }
 
 // Anyone may read a thread's state.
