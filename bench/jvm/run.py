@@ -1,16 +1,20 @@
 """How much slower javac is under tokay at 1 kHz, beside JFR at its highest rate.
 
-Usage: run.py [ROUNDS]. Whole runs vary a lot, so use 30 rounds or more for a figure to publish.
+Usage: run.py [ROUNDS [CLASSES]]. By default it makes as many rounds as fit in under three minutes.
+Whole runs vary a lot, so use 30 rounds or more, and 400 classes, for a figure to publish.
 """
 
 import shutil
 import sys
+import time
 from functools import partial
 from runpy import run_path
 
 from harness import ROOT, TOKAY, Command, Estimate, Report, interleave, percent, ratio, run, scratch
 
-CLASSES = 400
+CLASSES = 40
+BUDGET_SECONDS = 160
+BARE_RUNS_IN_A_ROUND = 5  # Four runs, of which two also write a profile.
 # Only execution samples, at the shortest period that JFR takes.
 JFR_SETTINGS = """<configuration version="2.0">
 <event name="jdk.ExecutionSample">
@@ -30,13 +34,13 @@ def times_in(text: str) -> list[float]:
 
 
 def main() -> int:
-    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 8
+    classes = int(sys.argv[2]) if len(sys.argv) > 2 else CLASSES
     if not shutil.which("javac"):
         print("No JDK is installed.")
         return 0
     write_sources = run_path(str(ROOT / "tests" / "jvm" / "sources.py"))["write_sources"]
     with scratch() as folder:
-        sources = write_sources(folder, CLASSES)
+        sources = write_sources(folder, classes)
         (folder / "fastest.jfc").write_text(JFR_SETTINGS)
         arguments = ["-d", "classes", *sources]
         jfr = "-J-XX:StartFlightRecording=settings=fastest.jfc,filename=javac.jfr"
@@ -48,16 +52,19 @@ def main() -> int:
             "tokay": [TOKAY, "record", "-q", "--rate", "1000", *javac, *arguments],
             "JFR": [*javac, jfr, *arguments],
         }
-        runs = interleave(
-            {name: partial(run, command, cwd=folder) for name, command in commands.items()}, rounds
-        )
+        contenders = {name: partial(run, command, cwd=folder) for name, command in commands.items()}
+        start = time.monotonic()
+        contenders["bare"]()  # This is the warm-up too.
+        fitting = int(BUDGET_SECONDS / (time.monotonic() - start) / BARE_RUNS_IN_A_ROUND)
+        rounds = int(sys.argv[1]) if len(sys.argv) > 1 else max(fitting, 1)
+        runs = interleave(contenders, rounds, warm_up=0)
 
     wall, cpu = {}, {}
     for name, usages in runs.items():
         times = [times_in(usage.stderr) for usage in usages]
         wall[name] = [elapsed for elapsed, _, _ in times]
         cpu[name] = [user + system for _, user, system in times]
-    report = Report(f"javac on {CLASSES} classes, {rounds} rounds")
+    report = Report(f"javac on {classes} classes, {rounds} rounds")
     report.target("tokay: slowdown", slowdown(wall["tokay"], wall["bare"]), percent, at_most=0.04)
     for name in ("JFR", "bare again"):
         report.figure(f"{name}: slowdown", slowdown(wall[name], wall["bare"]), percent)
