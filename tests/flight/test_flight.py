@@ -91,8 +91,9 @@ def test_parts_join_into_one_profile(record, program):
 def test_max_size_holds_at_all_times(record_once, program):
     flight = Flight(record_once, program, "--max-size=64K")
     flight.do("early 50")
+    wait_until(lambda: flight.now().total_ms("early"), "the first samples to be written")
     sizes = []
-    while len(sizes) < 2 or flight.now().total_ms("early"):
+    while flight.now().total_ms("early"):
         flight.do("wander 100")
         sizes.append(record_once.path.stat().st_size)
     flight.do("late 50")
