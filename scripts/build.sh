@@ -51,7 +51,8 @@ dev_test() {
 
 	local log=build/$preset/Testing/Temporary/LastTest.log summary=build/$preset/test-summary.txt
 	rm -f "$log"
-	ctest --preset "$preset" --parallel "$(nproc)" "$@" |
+	# Many tests spend some of their time waiting.
+	ctest --preset "$preset" --parallel $(($(nproc) + 1)) "$@" |
 		sed -un -e "/^[0-9]*% tests passed/,\$ { w $summary" -e 'd }' -e p || status=$?
 	[[ -f $log ]] && print_skipped_cases "$log"
 	cat "$summary"

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from samplers import needs_root, samplers_of
+from samplers import assert_adds_up, needs_root, samplers_of, stolen_ms
 
 RELAY = "outside/programs/relay.c"
 KINDS = {
@@ -174,8 +174,9 @@ def test_kernel_frames_join_the_stack(by_perf, program):
 
 
 def test_t3_without_the_privilege_kernel_time_is_counted_and_told(by_perf, program):
+    stolen = stolen_ms()
     run = by_perf(program("outside/reader"))
-    assert run.threads[0]["running_ms"] == pytest.approx(run.said["cpu"], rel=0.03)
+    assert_adds_up(run.threads[0]["running_ms"], run.said["cpu"], 0.03, stolen)
     if run.total_ms("(unsampled)") > 30:
         assert "time in the kernel shows as (unsampled)" in run.warnings
     else:

@@ -8,6 +8,7 @@ from record import test_confined as confined
 from record import test_harm as harm
 from record import test_lifecycle as lifecycle
 from record import test_stacks as stacks
+from samplers import assert_adds_up, stolen_ms
 
 
 def cases(*rows):
@@ -120,10 +121,11 @@ def test_t2_the_time_of_short_threads_is_never_lost(any_way, program):
 
 
 def test_t3_samples_add_up_to_each_clock(any_way, program):
+    stolen = stolen_ms()
     run = any_way(program("outside/relay"), "work")
     assert len(run.info["processes"]) == 1
     total_ms = sum(thread["running_ms"] for thread in run.threads)
-    assert total_ms == pytest.approx(run.said["work"], rel=0.05)
+    assert_adds_up(total_ms, run.said["work"], 0.05, stolen)
 
 
 def test_t4_a_thread_that_is_kept_from_the_cpu_is_ready(by_perf, program):

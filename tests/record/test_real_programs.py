@@ -20,16 +20,16 @@ text = json.dumps(sorted(json.loads(json.dumps(rows)), key=lambda row: row["word
 print(len(re.findall("a[0-9]+b", text)), len(zlib.compress(text.encode())))
 """
 GIT = """
-rm -rf repo; cp -r src repo; cd repo; git init -q -b main; git add -A
+rm -rf repo; cp -r src/record repo; cd repo; git init -q -b main; git add -A
 git -c user.name=tokay -c user.email=tokay@example.com commit -qm first
 git gc -q --aggressive; git fsck; git rev-parse HEAD^{tree}; git grep -c tk_ | cksum
 """
 # Compiles part of this project. tests/long/test_scale.py builds all of it.
 MAKEFILE = """
-all: $(patsubst %.c,%.o,$(wildcard src/unwind/*.c src/wire/*.c))
+all: $(patsubst %.c,%.o,$(wildcard src/wire/*.c src/base/[a-c]*.c))
 \tcksum $^
 %.o: %.c
-\t@cc -O2 -D_GNU_SOURCE -Isrc -Iinclude -c $< -o $@
+\t@cc -O1 -D_GNU_SOURCE -Isrc -Iinclude -c $< -o $@
 """
 
 
