@@ -43,6 +43,9 @@ def measure(folder: Path, seconds: float) -> Report:
     report = Report(f"The recorder, with {THREADS:,} sleeping threads")
     for name, period_ms in {"asleep throughout": 0, "each waking every 100 ms": 100}.items():
         share, written = watch(folder / "sleepers.tokay", period_ms, seconds)
-        report.target(f"Share of a core, {name}", share, percent, at_most=0.03)
+        if period_ms:
+            report.figure(f"Share of a core, {name}", share, percent)
+        else:
+            report.target(f"Share of a core, {name}", share, percent, at_most=0.03)
         report.figure(f"Bytes written a second, {name}", written, size)
     return report

@@ -29,6 +29,12 @@
 // Far below any tick, so that every tick that finds a thread running fires, and reads its CPU clock
 // to this precision.
 #define FINE_TICK_PERIOD_NS (50 * TK_US)
+#define DOZE_AFTER_NS (200 * TK_MS)
+#define DOZING_STEP_NS (30 * TK_MS)
+
+enum {
+	CROWD_THREADS = 256,
+};
 
 struct tk_recorder {
 	struct tk_recording recording;
@@ -38,6 +44,8 @@ struct tk_recorder {
 	int *stop_socket;
 	int64_t written_ns;
 	int64_t drained_ns;
+	int64_t sampled_ns; // When a drain last found samples.
+	bool dozes;
 	bool gives_jvms_the_agent; // Those that it attaches to.
 };
 
@@ -247,23 +255,42 @@ void tk_recorder_receive(struct tk_recorder *recorder)
 	}
 }
 
+// A round costs more the more threads there are, so while a crowd sleeps the rounds are fewer.
+static bool crowd_sleeps(const struct tk_recorder *recorder)
+{
+	const struct tk_recording *recording = &recorder->recording;
+	size_t threads = 0;
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		if (!recording->processes.items[i]->image)
+			return false;
+		threads += recording->processes.items[i]->threads.count;
+	}
+	return threads >= CROWD_THREADS && recording->now_ns - recorder->sampled_ns > DOZE_AFTER_NS;
+}
+
 static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)
 {
 	struct tk_recording *recording = &recorder->recording;
 	tk_processes_find_exits(recording);
-	tk_recorder_receive(recorder);
+	if (polls_names || last || tk_listener_has_news(recorder->listener))
+		tk_recorder_receive(recorder);
 	tk_waits_look(recording, last);
 	if (polls_names)
 		tk_processes_poll_names(recording, last);
 	tk_recording_read_clock(recording);
 	recorder->drained_ns = recording->now_ns;
+	uint64_t samples = recording->samples;
 	tk_outside_step(recording);
 	tk_processes_drain(recording);
+	if (recording->samples != samples)
+		recorder->sampled_ns = recording->now_ns;
+	recorder->dozes = crowd_sleeps(recorder);
 }
 
 static int64_t until_drain_ns(const struct tk_recorder *recorder)
 {
-	return recorder->drained_ns + TK_RECORDER_STEP_MS * TK_MS - recorder->recording.now_ns;
+	int64_t step_ns = recorder->dozes ? DOZING_STEP_NS : TK_RECORDER_STEP_MS * TK_MS;
+	return recorder->drained_ns + step_ns - recorder->recording.now_ns;
 }
 
 int tk_recorder_pause_ms(const struct tk_recorder *recorder)
