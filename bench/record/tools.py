@@ -26,7 +26,8 @@ def tokay_json(command: str, file: Path) -> dict[str, Any]:
 
 def tokay_samples(file: Path) -> int:
     """The samples that were taken, each counted once whatever time it stands for."""
-    return int(tokay_json("info", file)["samples"])
+    info = tokay_json("info", file)
+    return round(float(info["rate_hz"] * info["total"] * info["interval_ms"]) / 1000)
 
 
 def perf(file: Path, *words: str | int | Path) -> Command:
