@@ -24,12 +24,16 @@ def compare(folder: Path, duration: float) -> Report:
         report.target(f"added to a target, threads: {threads}", added, size, at_most=allowed)
 
     # This program has the same few stacks however long it runs.
-    peaks = {
-        length: run([*recorder, tools.program("gaps"), 40, str(length)], memory=True).peak_bytes
-        for length in (duration / 10, duration)
-    }
-    for length, peak in peaks.items():
-        report.figure(f"recorder's peak over {length:g} s", peak, size)
-    short, long = peaks.values()
-    report.target("long / short", long / short, at_most=1.1)
+    def growth(name: str, command: Command) -> float:
+        peaks = []
+        for length in (duration / 10, duration):
+            usage = run([*command, tools.program("gaps"), 40, str(length)], memory=True)
+            report.figure(f"{name}: peak over {length:g} s", usage.peak_bytes, size)
+            peaks.append(usage.peak_bytes)
+        return peaks[1] / peaks[0]
+
+    quiet = tools.tokay_record(folder / "memory.tokay", "--quiet")
+    report.target("recording: long / short", growth("recording", quiet), at_most=1.1)
+    # The summary opens the finished file, as any report does.
+    growth("with the closing summary", recorder)
     return report

@@ -40,7 +40,8 @@ def per_sample(losses: list[Loss], bare: list[Loss], share: Callable[[Loss], flo
 def whole_in_tokay(file: Path) -> float:
     top = tools.tokay_json("top", file)
     totals = {row["name"]: float(row["total"]) for row in top["functions"]}
-    return totals.get("main", 0) / (float(top["total"]) - totals.get("(unsampled)", 0))
+    sampled = float(top["total"]) - totals.get("(unsampled)", 0)
+    return 1 - totals.get("(truncated)", 0) / sampled
 
 
 def whole_in_perf(file: Path) -> float:
