@@ -138,3 +138,12 @@ def test_strip_private_leaves_no_host_home_or_marker_text(tokay, build, ask_page
         tokay.run("export", recording, *flags, "-o", page)
         answers = json.dumps(ask_page(page, requests))
         assert [word in answers for word in ("a-host", "a-user", "item 1")] == [not flags] * 3
+
+
+def test_v1_a_stack_100000_deep(tokay, ask_page, tmp_path):
+    (tmp_path / "deep.folded").write_text(";".join(f"f{i % 7}" for i in range(100_000)) + " 3\n")
+    tokay.run("export", tmp_path / "deep.folded", "-o", tmp_path / "deep.html")
+    last_rows = {"width": 1000, "first": 99_990, "count": 10}
+    requests = [("flame", encode({"query": query, **last_rows})) for query in ([], ["--invert"])]
+    for status, flame in ask_page(tmp_path / "deep.html", requests):
+        assert (status, flame["row_count"], len(flame["boxes"])) == (200, 100_000, 10)
