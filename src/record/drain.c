@@ -245,10 +245,11 @@ static void drain_slot(struct drain *drain)
 }
 
 // A thread may be renamed by another, whose slot is read before its own. A round later, its start
-// has been read.
+// has been read, so only the first `count` are dropped. All take effect at once, since --threads
+// goes by the name that a thread has when its samples are written.
 static void apply_renames(struct tk_recording *recording, struct tk_image *image, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < image->renames.count; i++) {
 		const struct tk_rename_record *rename = &image->renames.items[i];
 		struct tk_recorded_thread *thread = tk_thread_find(image->process, rename->tid);
 		char name[TK_COMM_BYTES + 1];
