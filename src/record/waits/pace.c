@@ -26,6 +26,7 @@ enum {
 	CPU_DIVISOR = 200,
 	// A wait's end may be misplaced by this share of its length.
 	WAIT_DIVISOR = 64,
+	FEW_THREADS = 64,
 };
 
 struct round {
@@ -164,6 +165,15 @@ static void check_on_the_rest(struct round *round, struct tk_recorded_process *p
 		watched->stirred_ns = round->recording->now_ns;
 		look_at_resting_threads(round, process, others_ns);
 	}
+	// That can hide a thread that only went from one wait into another, so a few are all asked.
+	if (process->threads.count <= FEW_THREADS) {
+		FOR_EACH_THREAD(process, thread)
+		{
+			if (!thread->watched->gone &&
+			    thread->watched->looked_ns < round->recording->now_ns)
+				look(round, thread);
+		}
+	}
 	watched->quiet_ns = round->recording->now_ns;
 	list_busy_threads(process);
 }
@@ -222,6 +232,18 @@ static void note_round(struct tk_recording *recording)
 	waits->round_ns = recording->now_ns;
 }
 
+// One dear look can put an allowance in debt for longer than a whole wait lasts, whose time would
+// then go to its neighbour. So a few threads get their rounds whatever the allowances say.
+static bool is_overdue(const struct tk_recording *recording)
+{
+	size_t threads = 0;
+	for (size_t i = 0; i < recording->processes.count; i++)
+		threads += recording->processes.items[i]->threads.count;
+	int64_t pause_ns = TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS);
+	return threads <= FEW_THREADS &&
+	       recording->now_ns - recording->waits->full_round_ns >= pause_ns - TK_MS;
+}
+
 void tk_waits_look(struct tk_recording *recording, bool at_all)
 {
 	struct tk_waits *waits = recording->waits;
@@ -235,6 +257,13 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 	bool busy =
 		can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
 	bool resting = busy && can_afford(&round, &waits->resting);
+	if (is_overdue(recording)) {
+		busy = resting = true;
+		waits->busy.left_ns = TK_MAX(waits->busy.left_ns, -TK_MS);
+		waits->resting.left_ns = TK_MAX(waits->resting.left_ns, -TK_MS);
+	}
+	if (resting)
+		waits->full_round_ns = recording->now_ns;
 
 	for (size_t i = 0; i < recording->processes.count; i++)
 		if (recording->processes.items[i]->watched)

@@ -20,6 +20,7 @@ struct tk_waits {
 	int64_t round_ns;            // When the last round was.
 	struct tk_stall stall;
 	int64_t jank_ns;
+	int64_t full_round_ns; // When resting threads were last checked on too.
 	size_t files_open;
 };
 
