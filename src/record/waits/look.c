@@ -111,6 +111,10 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (state == TK_REMOTE_WAITING &&
 	    !tk_wait_labels_read(&stacks->labels, thread, &stacks->last))
 		state = TK_REMOTE_WOKE;
+	// A thread that was running can begin its wait, with no new turn, after the two were read.
+	if (state == TK_REMOTE_WAITING && thread->slot &&
+	    (in_call != (bool)thread->slot->in_call || look->idle != (bool)thread->slot->idle))
+		state = TK_REMOTE_WOKE;
 	if (state == TK_REMOTE_WAITING) {
 		look->wait = tk_wait_stacks_intern(stacks, recording, process->space,
 						   thread->process, recording->now_ns);
