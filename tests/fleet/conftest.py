@@ -10,8 +10,9 @@ from pathlib import Path
 import clickhouse
 import pytest
 
+from tools import installed
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 sys.path += [str(HERE.parent / "formats"), str(HERE.parent / "export")]
 
 CHDB = "chdb@3.4.0"
@@ -85,10 +86,8 @@ def current_engine(tmp_path_factory):
     """The URL of chdb, which is installed on first use."""
     if not shutil.which("npm"):
         pytest.skip("npm is absent")
-    home = ROOT / "build" / "tools" / CHDB
-    if not (home / "package-lock.json").exists():
-        quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
-        subprocess.run(["npm", "install", "--prefix", home, *quietly, CHDB], check=True)
+    npm = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", CHDB, "--prefix"]
+    home = installed(CHDB, lambda folder: subprocess.run([*npm, folder], check=True))
     folder = tmp_path_factory.mktemp("chdb")
     (folder / "config.xml").write_text(CHDB_CONFIG)
     command = ["node", HERE / "current_engine.mjs", home / "node_modules" / "chdb", folder]

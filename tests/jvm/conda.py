@@ -7,26 +7,23 @@ import subprocess
 import pytest
 
 from jvm.java import Jdk, system_jdk
-from recording import ORDINARY_USER, TESTS, open_folder
-
-TOOLS = TESTS.parent / "build" / "tools"
+from recording import ORDINARY_USER, open_folder
+from tools import installed
 
 
 @pytest.fixture(scope="session")
 def conda_forge():
     """Installs packages into build/tools/NAME, unless they are there, and gives that folder."""
 
-    def install(name, *packages):
-        if not (TOOLS / name).exists():
-            client = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-            if not client:
-                pytest.skip(f"{packages[0]} comes from conda-forge, and no client for it is here")
-            channel = ["--override-channels", "-c", "conda-forge"]
-            command = [client, "create", "-y", "-q", "-p", TOOLS / name, *channel, *packages]
-            subprocess.run(command, check=True, umask=0o022)
-        return TOOLS / name
+    def create(folder, packages):
+        client = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+        if not client:
+            pytest.skip(f"{packages[0]} comes from conda-forge, and no client for it is here")
+        channel = ["--override-channels", "-c", "conda-forge"]
+        command = [client, "create", "-y", "-q", "-p", folder, *channel, *packages]
+        subprocess.run(command, check=True, umask=0o022)
 
-    return install
+    return lambda name, *packages: installed(name, lambda folder: create(folder, packages))
 
 
 @pytest.fixture(scope="session")
