@@ -7,8 +7,10 @@ from described import counter_values, marker_stacks, markers
 
 def test_instants_intervals_fields_and_stacks(record, linked):
     run = record(*linked("markers", "kinds"))
-    paint, request, query = markers(run)
+    # The first two may start in the same microsecond.
+    paint, query, request = sorted(markers(run), key=lambda marker: marker["name"])
     assert (paint["name"], paint["end_ms"]) == ("first paint", None)
+    assert paint["start_ms"] <= request["start_ms"] < query["start_ms"]
     assert request["end_ms"] - request["start_ms"] >= 80
     assert (query["name"], query["category"], query["text"]) == ("query", "Storage", "users")
     assert query["end_ms"] - query["start_ms"] == pytest.approx(5, abs=0.002)
