@@ -5,7 +5,6 @@ a real recording of sqlite3 or of python3. One clickhouse-server runs on the sam
 """
 
 import json
-import math
 import os
 import sys
 import time
@@ -27,7 +26,8 @@ from harness import (
 )
 
 SAMPLES = 10_000
-ROUNDS = 5
+ROUNDS = 15  # For 1,000 recordings.
+FEWEST_ROUNDS = 3
 SQL = """CREATE TABLE t AS WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c LIMIT 2e6)
 SELECT x, hex(randomblob(20)) h FROM c; CREATE INDEX i ON t(h); SELECT count(DISTINCT h) FROM t"""
 PYTHON = """import ast, json, pathlib, re, time
@@ -95,7 +95,7 @@ def measure_pull(report: Report, folder: Path, server: clickhouse.Server, count:
         return run([TOKAY, "merge", *range(count), "-o", "merged"], cwd=folder, memory=True)
 
     pull()
-    rounds = min(ROUNDS, math.ceil(ROUNDS * 1000 / count))
+    rounds = max(FEWEST_ROUNDS, ROUNDS * 1000 // count)
     usages = interleave({"pull": pull, "merge": merge}, rounds, warm_up=0)
     if tree(folder / "pulled") != tree(folder / "merged"):
         sys.exit("the pulled tree is not the merged one")

@@ -81,9 +81,10 @@ static struct tokay_error *plan_timeline(struct pull *pull, uint32_t step_s)
 static void take_sum(void *context, struct tk_cursor *row)
 {
 	struct pull *pull = context;
+	uint64_t key = tk_cursor_u64(row);
 	struct tk_sum sum = {.lane = tk_cursor_u64(row)};
-	sum.stack = tk_cursor_u64(row);
 	sum.slice = tk_cursor_u32(row);
+	sum.stack = key - sum.lane - sum.slice;
 	sum.amount = tk_cursor_f64(row);
 	pull->rows += tk_cursor_u64(row);
 	tk_map_slot(&pull->lane_rows, sum.lane);
@@ -96,14 +97,14 @@ static struct tokay_error *fetch_sums(struct tk_fleet *fleet, struct pull *pull)
 {
 	const struct tk_survey *survey = &pull->survey;
 	TK_AUTO(free)
-	char *columns = tk_format("any(lane), any(stack), any(intDiv(toUInt32(time - %u), "
-				  "toUInt32(%u)) AS slice), sum(amount), count()",
+	char *columns = tk_format("lane + stack + (intDiv(toUInt32(time - %u), toUInt32(%u)) AS "
+				  "slice) AS together, any(lane), any(slice), sum(amount), count()",
 				  survey->first_start_s, pull->step_s);
 	// Grouping by one number is three times as fast as by three, and hashes add up to a hash.
 	TK_TRY(tk_fleet_select(
 		fleet, (struct tk_select){columns, &survey->pushes, take_sum, pull},
 		"FROM `%s`.samples WHERE period BETWEEN %u AND %u AND push GLOBAL IN "
-		"keys GROUP BY lane + stack + slice",
+		"keys GROUP BY together",
 		fleet->database, survey->first_start_s / TK_FLEET_PERIOD_S,
 		survey->last_start_s / TK_FLEET_PERIOD_S));
 	return pull->rows == survey->rows
