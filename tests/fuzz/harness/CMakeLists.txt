@@ -5,7 +5,7 @@ get_filename_component(root ../../.. ABSOLUTE)
 
 include(${root}/cmake/toolchain.cmake)
 include(${root}/cmake/modules.cmake)
-include_directories(${root}/src)
+include_directories(${root}/src ${root}/include)
 add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 set(sanitizers address,undefined,float-cast-overflow)
 add_compile_options(-g1 -fsanitize=fuzzer-no-link,${sanitizers} -fno-sanitize-recover=all)
