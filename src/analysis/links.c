@@ -1,6 +1,10 @@
 // Totals and links a result's rows, in one backward pass.
 #include "analysis/links.h"
 
+enum {
+	AHEAD = 32, // Rows, by which the parents are fetched early.
+};
+
 // A query on few threads uses only a stretch of the rows, and only that is cleared.
 struct tk_links tk_links_make(const struct tk_result *result)
 {
@@ -23,6 +27,8 @@ struct tk_links tk_links_make(const struct tk_result *result)
 		link->first_child = count + i + 1;
 	}
 	for (uint32_t row = end; row-- > low;) {
+		if (row >= AHEAD && parent[row - AHEAD] != TK_NONE)
+			__builtin_prefetch(&rows[parent[row - AHEAD]], 1);
 		if (!rows[row].first_child)
 			continue;
 		uint32_t *first = &first_root, above = parent[row];

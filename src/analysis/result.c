@@ -10,11 +10,17 @@ struct shared_sums {
 	unsigned users;
 };
 
+struct kept_sums {
+	struct shared_sums *sums;
+	struct tk_buffer key; // The part of the query that they depend on.
+};
+
 struct tk_analysis {
 	const struct tk_profile *profile;
 	uint32_t *function_of_stack;
-	struct shared_sums *sums;
-	struct tk_buffer sums_key; // The part of the query that they depend on.
+	// The last for the whole time, and for a range: a viewer's tracks and tree ask for them in
+	// turn.
+	struct kept_sums whole, part;
 };
 
 struct tk_result_storage {
@@ -39,6 +45,12 @@ static void leave_sums(struct shared_sums *sums)
 	free(sums);
 }
 
+static void release_kept(struct kept_sums *kept)
+{
+	leave_sums(kept->sums);
+	tk_buffer_release(&kept->key);
+}
+
 struct tk_analysis *tk_analysis_create(const struct tk_profile *profile)
 {
 	TK_AUTO(free) uint32_t *of_frame = TK_NEW(uint32_t, profile->frames.rows.count);
@@ -57,8 +69,8 @@ void tk_analysis_destroy(struct tk_analysis *analysis)
 {
 	if (!analysis)
 		return;
-	leave_sums(analysis->sums);
-	tk_buffer_release(&analysis->sums_key);
+	release_kept(&analysis->whole);
+	release_kept(&analysis->part);
 	free(analysis->function_of_stack);
 	free(analysis);
 }
@@ -78,15 +90,18 @@ static void put_key(struct tk_buffer *key, const struct tk_selection *selection,
 static struct shared_sums *sums_for(struct tk_analysis *analysis,
 				    const struct tk_selection *selection, enum tk_measure measure)
 {
-	struct tk_buffer key = {0}, *last = &analysis->sums_key;
+	bool whole = selection->range.start_ns == -TK_MAX_TIME_NS;
+	struct kept_sums *kept = whole ? &analysis->whole : &analysis->part;
+	struct tk_buffer key = {0};
 	put_key(&key, selection, measure);
-	if (!last->data || key.size != last->size || memcmp(key.data, last->data, key.size) != 0) {
-		leave_sums(analysis->sums);
-		analysis->sums = share_sums(tk_sum_stacks(selection, measure));
+	if (kept->sums && key.size == kept->key.size &&
+	    !memcmp(key.data, kept->key.data, key.size)) {
+		tk_buffer_release(&key);
+		return kept->sums;
 	}
-	tk_buffer_release(last);
-	*last = key;
-	return analysis->sums;
+	release_kept(kept);
+	*kept = (struct kept_sums){share_sums(tk_sum_stacks(selection, measure)), key};
+	return kept->sums;
 }
 
 static tk_leaves move_leaves(const tk_leaves *from, const uint32_t *row_of_stack)

@@ -74,6 +74,17 @@ void tk_sums_release(struct tk_sums *sums)
 	TK_CLEAR(sums->touched);
 }
 
+// The sums are too many for the processor's cache, so that of a later sample is fetched early.
+TK_INLINE void fetch_ahead(const double *of_stack, const tk_stack_id *stacks, size_t row,
+			   size_t end)
+{
+	enum {
+		AHEAD = 48,
+	};
+	if (row + AHEAD < end && stacks[row + AHEAD].i != TK_NONE)
+		__builtin_prefetch(&of_stack[stacks[row + AHEAD].i], 1);
+}
+
 // The common case, in a tight loop: point samples within one span. False if it is not that.
 static bool add_points(struct tk_sums *sums, uint32_t thread)
 {
@@ -86,14 +97,18 @@ static bool add_points(struct tk_sums *sums, uint32_t thread)
 	double *of_stack = sums->of_stack;
 	const tk_stack_id *stacks = samples->stack;
 	if (!values && !samples->state && pieces.states >> TK_RUNNING & 1) {
-		for (size_t row = pieces.row; row < pieces.end_row; row++)
+		for (size_t row = pieces.row; row < pieces.end_row; row++) {
+			fetch_ahead(of_stack, stacks, row, pieces.end_row);
 			if (stacks[row].i != TK_NONE)
 				of_stack[stacks[row].i]++;
+		}
 		return true;
 	}
-	for (size_t row = pieces.row; row < pieces.end_row; row++)
+	for (size_t row = pieces.row; row < pieces.end_row; row++) {
+		fetch_ahead(of_stack, stacks, row, pieces.end_row);
 		if (stacks[row].i != TK_NONE && pieces.states >> tk_sample_state(samples, row) & 1)
 			of_stack[stacks[row].i] += values ? values[row] : 1;
+	}
 	return true;
 }
 
