@@ -35,6 +35,11 @@ TK_INLINE uintptr_t tk_stack_pointer(void)
 	return sp;
 }
 
+// A program cannot turn it on.
+TK_INLINE void tk_check_alignment(const ucontext_t *context, bool as_interrupted)
+{
+}
+
 TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
 {
 	return context->uc_mcontext.sp;

@@ -61,6 +61,7 @@ void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_han
 		context->uc_mcontext.fpregs =
 			(fpregset_t)((uintptr_t)context->uc_mcontext.fpregs + shift);
 	memcpy(moved, frame, frame_end - (uintptr_t)frame);
+	tk_check_alignment(context, true);
 
 	__asm__ volatile("mov %0, %%rsp; xor %%eax, %%eax; jmp *%1"
 			 :

@@ -36,6 +36,19 @@ TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
 	return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }
 
+// The kernel leaves the interrupted code's alignment check on in a handler, where any unaligned
+// access would then kill the process. HotSpot turns it on for a moment as it starts.
+TK_INLINE void tk_check_alignment(const ucontext_t *context, bool as_interrupted)
+{
+	const greg_t flag = 1 << 18;
+	if (TK_UNLIKELY(context->uc_mcontext.gregs[REG_EFL] & flag))
+		__asm__ volatile("lea -128(%%rsp), %%rsp; pushf; and %0, (%%rsp); or %1, (%%rsp);"
+				 "popf; lea 128(%%rsp), %%rsp"
+				 :
+				 : "r"(~flag), "r"(as_interrupted ? flag : 0)
+				 : "cc", "memory");
+}
+
 // glibc keeps it scrambled with a secret of the thread's.
 TK_INLINE uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
 {

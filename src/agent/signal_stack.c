@@ -38,6 +38,7 @@ void tk_signal_stack_run(tk_signal_handler *handler, bool wants_alternate, int n
 	// place that the other has chosen.
 	if (!thread || !holds(&context->uc_stack, (uintptr_t)context) ||
 	    holds(&context->uc_stack, sp)) {
+		tk_check_alignment(context, true);
 		handler(number, info, context);
 		return;
 	}

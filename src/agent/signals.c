@@ -87,6 +87,7 @@ __attribute__((noinline)) static void tk_signals_pass_trap(siginfo_t *info, ucon
 
 TK_SIGSAFE static void on_trap(int number, siginfo_t *info, void *context)
 {
+	tk_check_alignment(context, false);
 	if (TK_LIKELY(tk_signals_is_sample(info)))
 		tk_sample_trap(context);
 	else
@@ -95,6 +96,7 @@ TK_SIGSAFE static void on_trap(int number, siginfo_t *info, void *context)
 
 static void on_alternate_stack(int number, siginfo_t *info, void *context)
 {
+	tk_check_alignment(context, false);
 	tk_signal_stack_run(actions[number].handler, true, number, info, context);
 }
 

@@ -57,6 +57,7 @@ TK_INLINE bool must_join(const siginfo_t *info, const ucontext_t *context)
 
 TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 {
+	tk_check_alignment(context, false);
 	if (info->si_code != SI_TIMER ||
 	    (tk_recording() && (tk_session.shared->stopped || must_join(info, context))))
 		tk_tick_unusual(number, info, context);

@@ -59,6 +59,11 @@ def test_h8_its_signals_stay_its_own(record, program, case):
     assert run.sampled_ms("work") > 50
 
 
+def test_the_processor_may_check_alignment(record, program):
+    run = record.unharmed(program("record/h8_signals"), "aligned", options=FAST)
+    assert run.sampled_ms("check_alignment") > 0
+
+
 def test_h8_settings_made_behind_the_back_of_libc(record, program):
     run = record.unharmed(program("record/h8_direct"), options=FAST)
     for function in ("after_reset", "while_blocked", "without_a_clock"):

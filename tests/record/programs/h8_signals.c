@@ -59,11 +59,37 @@ static void use_own_signals(void)
 	printf("%d traps, %d faults\n", counts[SIGTRAP], counts[SIGSEGV]);
 }
 
+enum {
+	ALIGNMENT_CHECK = 1 << 18
+};
+
+static void note_flags(int number)
+{
+	counts[number] = !!(__builtin_ia32_readeflags_u64() & ALIGNMENT_CHECK);
+}
+
+FRAME static void check_alignment(void)
+{
+	struct sigaction action = {.sa_handler = note_flags, .sa_flags = SA_ONSTACK};
+	sigaction(SIGTRAP, &action, NULL);
+	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | ALIGNMENT_CHECK);
+	for (volatile long i = 0; i < 200000000; i++)
+		continue;
+	__asm__ volatile("int3");
+	unsigned long long flags = __builtin_ia32_readeflags_u64();
+	__builtin_ia32_writeeflags_u64(flags & ~(unsigned long long)ALIGNMENT_CHECK);
+	printf("checked in the handler: %d, after it: %d\n", counts[SIGTRAP],
+	       !!(flags & ALIGNMENT_CHECK));
+	signal(SIGTRAP, SIG_DFL);
+}
+
 int main(int argc, char **argv)
 {
 	print_settings();
 	if (!strcmp(argv[1], "own"))
 		use_own_signals();
+	if (!strcmp(argv[1], "aligned"))
+		check_alignment();
 	for (int number = 1; number < NSIG; number++)
 		if (!strcmp(argv[1], "default") || !strcmp(argv[1], "ignore"))
 			signal(number, *argv[1] == 'd' ? SIG_DFL : SIG_IGN);
