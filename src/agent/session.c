@@ -103,15 +103,13 @@ static int open_for_reading(const char *path)
 	return (int)TK_MAX(tk_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), -1L);
 }
 
-// A debugger stops at every SIGTRAP.
 static bool is_traced(void)
 {
 	char status[512] = "";
 	int fd = open_for_reading("/proc/self/status");
 	tk_syscall(SYS_read, fd, status, sizeof status - 1);
 	tk_syscall(SYS_close, fd);
-	const char *field = strstr(status, "\nTracerPid:\t");
-	return field && field[strlen("\nTracerPid:\t")] != '0';
+	return tk_status_shows_debugger(status);
 }
 
 static int open_perf_timer(void)

@@ -28,7 +28,7 @@ struct tk_image {
 	uint32_t slot_count;
 	int perf_fd; // Closing it ends the event. The program could have closed a copy of its own.
 	TK_ARRAY(int) adopted_perf_fds; // Of threads that are older than that one.
-	int64_t debugger_poll_ns;       // When next to look for one.
+	int64_t debugger_poll_ns;       // When it was last looked for.
 	int program_fd;
 	char *folder; // Its working directory at the start.
 	// The main thread, which lives on through exec, until this image announces it.

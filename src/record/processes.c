@@ -249,8 +249,10 @@ void tk_processes_drain(struct tk_recording *recording)
 		struct tk_recorded_process *process = recording->processes.items[i];
 		tk_generated_follow(recording, process);
 		if (process->image) {
+			uint64_t samples = recording->samples;
 			tk_drain_image(recording, process->image);
-			tk_trap_hand_over_if_wanted(recording, process);
+			tk_trap_hand_over_if_wanted(recording, process,
+						    recording->samples > samples);
 		}
 		if (process->gone) {
 			end_process(recording, process);

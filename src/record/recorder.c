@@ -24,6 +24,8 @@
 
 #define DEFAULT_JANK_NS (50 * TK_MS)
 #define WRITE_PERIOD_NS (500 * TK_MS)
+// Waking the namer's thread costs more than a few names do.
+#define NAMING_PERIOD_NS (100 * TK_MS)
 // How long the time between two looks at a thread is left open to correction.
 #define WAITS_HELD_NS (200 * TK_MS)
 // Far below any tick, so that every tick that finds a thread running fires, and reads its CPU clock
@@ -44,6 +46,7 @@ struct tk_recorder {
 	int *stop_socket;
 	int64_t written_ns;
 	int64_t drained_ns;
+	int64_t named_ns;
 	int64_t sampled_ns; // When a drain last found samples.
 	bool dozes;
 	bool gives_jvms_the_agent; // Those that it attaches to.
@@ -317,7 +320,10 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 	take_in(recorder, writes, false);
 	if (writes)
 		tk_waits_flush(recording, WAITS_HELD_NS);
-	tk_namer_collect(recording->namer, recording->profile, false);
+	if (writes || recording->now_ns - recorder->named_ns >= NAMING_PERIOD_NS) {
+		recorder->named_ns = recording->now_ns;
+		tk_namer_collect(recording->namer, recording->profile, false);
+	}
 
 	if (writes)
 		recorder->written_ns = recording->now_ns;

@@ -1,6 +1,7 @@
 // The perf event that sends SIGTRAP to a thread each time it has run user code for one period.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // In si_perf_data, to tell tokay's traps from those of a program's own perf events.
@@ -9,3 +10,6 @@
 // Opens the event on the calling thread and those that it goes on to create. It starts disabled,
 // and ends at exec. Returns its descriptor, or -1 with errno set.
 int tk_perf_timer_open(uint64_t period_ns);
+
+// A debugger would stop at every trap. `status` is the start of /proc/PID/status.
+bool tk_status_shows_debugger(const char *status);
