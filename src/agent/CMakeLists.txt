@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tokay-agent MODULE ${sources})
 target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_hotspot_bare)
 # A hook must keep its last call a jump, and fortified headers would rename what it calls.

@@ -6,9 +6,9 @@
 
 #include <sys/mman.h>
 
+#include "agent/api/label_jumps.h"
 #include "agent/cpu.h"
-#include "agent/hook.h"
-#include "agent/label_jumps.h"
+#include "agent/hooks/hook.h"
 
 enum {
 	ROWS = 1 << 20,

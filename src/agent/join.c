@@ -7,11 +7,11 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "agent/api/link.h"
 #include "agent/confinement.h"
 #include "agent/cpu.h"
-#include "agent/link.h"
 #include "agent/pool.h"
-#include "agent/signal_mask.h"
+#include "agent/signals/mask.h"
 #include "wire/message.h"
 #include "wire/perf_timer.h"
 

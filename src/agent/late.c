@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/api/link.h"
 #include "agent/clock.h"
 #include "agent/confinement.h"
-#include "agent/link.h"
+#include "agent/hooks/redirect.h"
 #include "agent/pool.h"
-#include "agent/redirect.h"
 #include "wire/message.h"
 
 enum {

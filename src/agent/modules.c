@@ -7,7 +7,7 @@
 #include <sys/auxv.h>
 
 #include "agent/clock.h"
-#include "agent/hook.h"
+#include "agent/hooks/hook.h"
 #include "agent/session.h"
 
 enum {

@@ -5,10 +5,10 @@
 #include <pthread.h>
 
 #include "agent/clock.h"
-#include "agent/hook.h"
+#include "agent/hooks/hook.h"
 #include "agent/join.h"
-#include "agent/perf_map.h"
-#include "agent/runtimes.h"
+#include "agent/runtimes/perf_map.h"
+#include "agent/runtimes/runtimes.h"
 #include "agent/session.h"
 #include "agent/thread.h"
 

@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #include "agent/clock.h"
-#include "agent/signals.h"
+#include "agent/signals/signals.h"
+#include "agent/signals/tick.h"
 #include "agent/thread.h"
-#include "agent/tick.h"
 #include "wire/message.h"
 #include "wire/perf_timer.h"
 #include "wire/program.h"

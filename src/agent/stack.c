@@ -4,7 +4,7 @@
 #include "agent/coroutines.h"
 #include "agent/cpu.h"
 #include "agent/modules.h"
-#include "agent/perf_map.h"
+#include "agent/runtimes/perf_map.h"
 #include "hotspot/walk.h"
 
 struct own_target {

@@ -10,15 +10,15 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "agent/api/link.h"
 #include "agent/clock.h"
 #include "agent/events.h"
 #include "agent/late.h"
-#include "agent/link.h"
 #include "agent/modules.h"
 #include "agent/pool.h"
-#include "agent/signal_stack.h"
+#include "agent/signals/alternate_stack.h"
+#include "agent/signals/tick.h"
 #include "agent/stack.h"
-#include "agent/tick.h"
 
 // The kernel leaves at least this much room below the main stack, in case its limit is raised.
 #define LEAST_STACK_GAP ((uintptr_t)128 << 20)

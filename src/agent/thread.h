@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
+#include "agent/api/labels.h"
 #include "agent/calls.h"
-#include "agent/labels.h"
 #include "agent/session.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/flight_options.h"
 #include "record/clock.h"
-#include "record/record_file.h"
+#include "record/flight/record_file.h"
 #include "wire/request.h"
 
 enum {

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
+#include "agent/api/labels.h"
+#include "agent/api/markers.h"
 #include "agent/cpu.h"
 #include "agent/join.h"
-#include "agent/labels.h"
-#include "agent/markers.h"
 #include "agent/stack.h"
 #include "jvm/virtual_labels.h"
 

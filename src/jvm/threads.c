@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "agent/api/markers.h"
 #include "agent/cpu.h"
 #include "agent/join.h"
-#include "agent/markers.h"
 #include "agent/pool.h"
 #include "base/hash.h"
 

@@ -5,10 +5,10 @@
 #include <dlfcn.h>
 #include <semaphore.h>
 
+#include "agent/api/markers.h"
 #include "agent/calls.h"
 #include "agent/clock.h"
 #include "agent/join.h"
-#include "agent/markers.h"
 #include "jvm/threads.h"
 
 #define SECOND_NS UINT64_C(1000000000)

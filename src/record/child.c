@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 
 #include "base/alloc.h"
-#include "record/agent_path.h"
 #include "record/clock.h"
+#include "record/inside/agent_path.h"
 #include "record/witness.h"
 #include "wire/message.h"
 #include "wire/program.h"

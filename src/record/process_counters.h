@@ -10,5 +10,5 @@ void tk_process_counters_poll(struct tk_recording *recording, struct tk_recorded
 void tk_process_counters_end(struct tk_recording *recording, struct tk_recorded_process *process,
 			     int64_t time_ns);
 
-// See record/renewal.h.
+// See record/flight/renewal.h.
 void tk_process_counters_carry(struct tk_recorded_process *process, const struct tk_copier *carry);

@@ -1,7 +1,7 @@
 // The lives of recorded processes, each a run of program images parted by exec.
 #pragma once
 
-#include "record/listener.h"
+#include "record/inside/listener.h"
 #include "record/recording.h"
 
 // Takes in a new image, or a program that runs without the agent. `sender` has been checked.

@@ -1,7 +1,7 @@
 // Records the processes that announce themselves into one file. It starts none itself.
 #pragma once
 
-#include "record/flight.h"
+#include "record/flight/flight.h"
 
 enum tk_sampler {
 	TK_SAMPLER_AUTO,
@@ -22,7 +22,7 @@ struct tk_record_options {
 	int64_t stack_bytes;  // What the outside sampler copies; 0 for the usual.
 	bool leaves_runtimes; // As in struct tk_settings.
 	struct tk_flight_options flight;
-	int *stop_socket; // See record/requests.h.
+	int *stop_socket; // See record/inside/requests.h.
 };
 
 enum {

@@ -8,7 +8,7 @@
 #include "profile/profile.h"
 #include "profile/thread_filter.h"
 #include "record/ledger.h"
-#include "record/namer.h"
+#include "record/names/namer.h"
 #include "record/outside/thread_state.h"
 #include "wire/settings.h"
 
@@ -25,7 +25,7 @@ struct tk_recording {
 	int64_t tick_ns;   // See struct tk_ledger.
 
 	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive.
-	TK_ARRAY(struct tk_generated *) generated;        // See record/generated.h.
+	TK_ARRAY(struct tk_generated *) generated;        // See record/names/generated.h.
 	struct tk_map libraries; // From a hash of a file's identity to its row.
 	uint64_t samples;
 	uint64_t threads_missed;

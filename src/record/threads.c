@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "record/clock.h"
-#include "record/jvm.h"
+#include "record/inside/jvm.h"
 #include "record/proc_files.h"
 #include "record/waits/waits.h"
 #include "wire/records.h"

@@ -14,7 +14,7 @@ UNSAFE_IMPORTS |= {"pthread_mutex_lock", "dl_iterate_phdr"}
 # run only inside the JVM's own calls.
 LATE_LOADING = {"late", "redirect"}
 # This stands in for fopen, which allocates too.
-LATE_LOADING |= {"runtime_node"}
+LATE_LOADING |= {"node"}
 # What a handler does with a signal that is no sample, and the one-time end of a thread's timer.
 NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_trap"}
 
@@ -31,7 +31,10 @@ def test_it_needs_libc_alone_and_binds_at_load():
 
 
 def test_no_hook_allocates_or_locks_through_libc():
-    objects = list((BUILD / "src" / "agent").glob("CMakeFiles/*.dir/*.o"))
+    # A build folder keeps the objects of files that have gone.
+    inputs = ["ninja", "-C", BUILD, "-t", "query", AGENT.relative_to(BUILD)]
+    words = subprocess.check_output(inputs, text=True).split()
+    objects = [BUILD / word for word in words if word.endswith(".o")]
     assert len(objects) > 10
     for file in objects:
         imports = set(subprocess.check_output(["nm", "-uj", file], text=True).split())

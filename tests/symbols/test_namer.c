@@ -12,7 +12,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "record/namer.h"
+#include "record/names/namer.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
 

@@ -9,8 +9,8 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "record/remote_memory.h"
-#include "record/remote_stack.h"
+#include "record/remote/memory.h"
+#include "record/remote/stack.h"
 
 // The program's stacks lie further apart than this.
 enum {

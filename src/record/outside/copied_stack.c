@@ -2,7 +2,7 @@
 #include "record/outside/copied_stack.h"
 
 #include "record/outside/cpu.h"
-#include "record/remote_memory.h"
+#include "record/remote/memory.h"
 
 struct copy_target {
 	struct tk_unwind_target target;

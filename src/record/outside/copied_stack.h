@@ -3,7 +3,7 @@
 
 #include "record/outside/code_map.h"
 #include "record/outside/perf_rings.h"
-#include "record/remote_stack.h"
+#include "record/remote/stack.h"
 
 struct tk_perf_sample {
 	// Addresses, innermost first. The kernel finds the user's by frame pointers alone.

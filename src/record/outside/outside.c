@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include "record/clock.h"
-#include "record/image.h"
+#include "record/inside/image.h"
 #include "record/outside/census.h"
 #include "record/outside/followed.h"
 #include "record/outside/perf_drain.h"

@@ -2,10 +2,10 @@
 #include "record/outside/perf_drain.h"
 
 #include "record/clock.h"
-#include "record/mappings.h"
 #include "record/outside/copied_stack.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
+#include "record/remote/mappings.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"
 

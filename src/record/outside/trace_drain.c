@@ -4,9 +4,9 @@
 #include <fcntl.h>
 
 #include "record/clock.h"
-#include "record/generated.h"
-#include "record/java_frames.h"
-#include "record/libraries.h"
+#include "record/inside/libraries.h"
+#include "record/names/generated.h"
+#include "record/names/java_frames.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
 #include "record/threads.h"

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 
 #include "record/proc_files.h"
-#include "record/remote_memory.h"
-#include "record/remote_stack.h"
+#include "record/remote/memory.h"
+#include "record/remote/stack.h"
 
 static long yama_scope(void)
 {

@@ -1,7 +1,7 @@
 // Reads the calls of poll and its kin that the agent has timed.
 #pragma once
 
-#include "record/image.h"
+#include "record/inside/image.h"
 
 // Reads the slot's ring of calls up to `limit`. The labels in their stacks must be known already.
 void tk_calls_read(struct tk_recording *recording, struct tk_image *image,

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 
 #include "base/text.h"
-#include "record/generated.h"
-#include "record/java_frames.h"
-#include "record/labels.h"
-#include "record/libraries.h"
+#include "record/inside/labels.h"
+#include "record/inside/libraries.h"
+#include "record/names/generated.h"
+#include "record/names/java_frames.h"
 #include "wire/records.h"
 
 #define AGENT_NAME "libtokay-agent.so"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/recording.h"
-#include "record/remote_stack.h"
+#include "record/remote/stack.h"
 #include "wire/labels.h"
 
 // Zeroed, it is ready.

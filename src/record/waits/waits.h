@@ -36,7 +36,7 @@ bool tk_waits_has_gone(const struct tk_recorded_thread *thread, int64_t *last_se
 // Whether the thread has been seen to run since the last flush.
 bool tk_waits_has_run(const struct tk_recorded_thread *thread);
 
-// See record/renewal.h.
+// See record/flight/renewal.h.
 void tk_waits_carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry);
 
 // A thread that has not been seen to run for this long is left alone until it is.

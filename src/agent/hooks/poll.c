@@ -1,0 +1,105 @@
+// Stands in for the calls that event loops wait in.
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+
+#include "agent/calls.h"
+#include "agent/hooks/hook.h"
+#include "wire/calls.h"
+
+// Counts the epoll instances that have had each descriptor, or one that shares its place here.
+static _Atomic uint16_t epoll_generations[256];
+
+static _Atomic uint16_t *generation_of(int fd)
+{
+	return &epoll_generations[(unsigned)fd % TK_COUNT(epoll_generations)];
+}
+
+static uint64_t epoll_object(int fd)
+{
+	return TK_OBJECT_IS_EPOLL | (uint64_t)*generation_of(fd) << 32 | (uint32_t)fd;
+}
+
+static int note_epoll(int fd)
+{
+	if (fd >= 0)
+		++*generation_of(fd);
+	return fd;
+}
+
+TK_HOOK(int, epoll_create, (int size))
+{
+	return note_epoll(TK_REAL(epoll_create)(size));
+}
+
+TK_HOOK(int, epoll_create1, (int flags))
+{
+	return note_epoll(TK_REAL(epoll_create1)(flags));
+}
+
+// A timeout that is passed by address is not read: the kernel answers a bad one with EFAULT.
+#define POLL_HOOK(name, parameters, arguments, waits_on, is_instant)                    \
+	TK_HOOK(int, name, parameters)                                                  \
+	{                                                                               \
+		struct tk_agent_thread *thread = tk_calls_enter(&(struct tk_poll_call){ \
+			.function = TK_REAL(name),                                      \
+			.caller = (uintptr_t)__builtin_return_address(0),               \
+			.sp = (uintptr_t)__builtin_dwarf_cfa(),                         \
+			.object = (uint64_t)(waits_on),                                 \
+			.instant = (is_instant),                                        \
+		});                                                                     \
+		int result = TK_REAL(name) arguments;                                   \
+		tk_calls_leave(thread);                                                 \
+		return result;                                                          \
+	}
+
+POLL_HOOK(poll, (struct pollfd * fds, nfds_t count, int timeout_ms), (fds, count, timeout_ms), fds,
+	  !timeout_ms)
+POLL_HOOK(__poll_chk, (struct pollfd * fds, nfds_t count, int timeout_ms, size_t size),
+	  (fds, count, timeout_ms, size), fds, !timeout_ms)
+POLL_HOOK(ppoll,
+	  (struct pollfd * fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask),
+	  (fds, count, timeout, mask), fds, false)
+POLL_HOOK(__ppoll_chk,
+	  (struct pollfd * fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask,
+	   size_t size),
+	  (fds, count, timeout, mask, size), fds, false)
+POLL_HOOK(select,
+	  (int count, fd_set *reads, fd_set *writes, fd_set *errors, struct timeval *timeout),
+	  (count, reads, writes, errors, timeout), reads, false)
+POLL_HOOK(pselect,
+	  (int count, fd_set *reads, fd_set *writes, fd_set *errors, const struct timespec *timeout,
+	   const sigset_t *mask),
+	  (count, reads, writes, errors, timeout, mask), reads, false)
+POLL_HOOK(epoll_wait, (int fd, struct epoll_event *events, int count, int timeout_ms),
+	  (fd, events, count, timeout_ms), epoll_object(fd), !timeout_ms)
+POLL_HOOK(epoll_pwait,
+	  (int fd, struct epoll_event *events, int count, int timeout_ms, const sigset_t *mask),
+	  (fd, events, count, timeout_ms, mask), epoll_object(fd), !timeout_ms)
+POLL_HOOK(epoll_pwait2,
+	  (int fd, struct epoll_event *events, int count, const struct timespec *timeout,
+	   const sigset_t *mask),
+	  (fd, events, count, timeout, mask), epoll_object(fd), false)
+
+long tk_poll_through_syscall(const void *real, uintptr_t caller, uintptr_t sp, const long words[7])
+{
+	long number = words[0];
+	bool selects = number == SYS_select || number == SYS_pselect6;
+	bool polls = number == SYS_poll || number == SYS_ppoll;
+	struct tk_agent_thread *thread = tk_calls_enter(&(struct tk_poll_call){
+		.function = real,
+		.caller = caller,
+		.sp = sp,
+		.object = selects || polls ? (uint64_t)words[1 + selects]
+					   : epoll_object((int)words[1]),
+		.instant = number == SYS_poll
+				   ? !(int)words[3]
+				   : (number == SYS_epoll_wait || number == SYS_epoll_pwait) &&
+					     !(int)words[4],
+	});
+	long result = ((long (*)(long, ...))real)(number, words[1], words[2], words[3], words[4],
+						  words[5], words[6]);
+	tk_calls_leave(thread);
+	return result;
+}

@@ -1,0 +1,67 @@
+// One program image that has the agent: its shared memory, and what is known of its slots.
+#pragma once
+
+#include "record/inside/annotations.h"
+#include "record/inside/jvm.h"
+#include "record/inside/ring_reader.h"
+#include "record/recording.h"
+#include "wire/message.h"
+#include "wire/shared.h"
+
+struct tk_slot_reader {
+	struct tk_slot *slot;
+	struct tk_ring_reader samples;
+	struct tk_ring_reader events;
+	struct tk_ring_reader calls;
+	struct tk_recorded_thread *thread; // NULL between two threads.
+	// The last stack that it sent, outermost first, and each frame's row in the stack table.
+	TK_ARRAY(tk_frame_id) frames;
+	TK_ARRAY(tk_stack_id) stacks;
+	bool truncated;
+	int64_t used_ns; // When a thread in it was last seen to run.
+	bool adopted;    // Its thread may end without a word.
+};
+
+struct tk_image {
+	struct tk_recorded_process *process;
+	struct tk_shared *shared;
+	uint32_t slot_count;
+	int perf_fd; // Closing it ends the event. The program could have closed a copy of its own.
+	TK_ARRAY(int) adopted_perf_fds; // Of threads that are older than that one.
+	int64_t debugger_poll_ns;       // When it was last looked for.
+	int program_fd;
+	char *folder; // Its working directory at the start.
+	// The main thread, which lives on through exec, until this image announces it.
+	struct tk_recorded_thread *heir;
+
+	uint64_t slots_known[TK_MAX_SLOTS / 64];
+	TK_ARRAY(struct tk_slot_reader) slots;
+	size_t slots_read; // How many of those have been drained before.
+	size_t rounds;
+	TK_ARRAY(struct tk_rename_record)
+	renames; // Those whose thread's start may not be read yet.
+	tk_record_copy sample_copy;
+	tk_record_copy event_copy;
+	struct tk_annotations annotations;
+	struct tk_recorded_jvm jvm;
+
+	struct tk_map libraries; // By module number.
+	struct tk_map frames;    // By code.
+};
+
+// Takes those of `fds` that it keeps, leaving -1. NULL if the memory is not what an agent makes.
+struct tk_image *tk_image_create(struct tk_recorded_process *process,
+				 const struct tk_message *hello, int fds[TK_FD_COUNT]);
+void tk_image_destroy(struct tk_image *image);
+
+// Keeps an adopted thread's perf event, leaving -1, unless the image does without them.
+void tk_image_add_perf(struct tk_image *image, int *fd);
+
+// Adds a reader for each slot that has come into use.
+void tk_image_find_slots(struct tk_image *image);
+
+// The bare frame for a code from this image.
+tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code);
+
+// See record/flight/renewal.h.
+void tk_image_carry(struct tk_image *image, struct tk_copier *carry);
