@@ -146,6 +146,8 @@ static bool send_hello(const int fds[TK_FD_COUNT])
 		.previous_image = tk_session.settings.previous_image,
 		.pid = tk_session.pid,
 		.parent_pid = getppid(),
+		.from_other_thread =
+			tk_session.settings.previous_image && tk_session.settings.from_other_thread,
 	};
 	message.image = tk_session.image = message.time_ns << 16 ^ (uint64_t)tk_session.pid;
 	tk_message_set_command(&message, tk_session.argv);

@@ -113,7 +113,8 @@ static void receive_hello(struct tk_recording *recording, struct tk_delivery *de
 	if (!process)
 		process = tk_process_begin(recording, delivery->sender, hello->parent_pid, time_ns);
 	tk_outside_leave(recording, process);
-	struct tk_recorded_thread *heir = end_image(recording, process, time_ns, true);
+	struct tk_recorded_thread *heir =
+		end_image(recording, process, time_ns, !hello->from_other_thread);
 	process->own_pid = hello->pid;
 	if (heir)
 		heir->own_tid = hello->pid;
@@ -130,6 +131,7 @@ static void receive_hello(struct tk_recording *recording, struct tk_delivery *de
 		return;
 	}
 	process->image->heir = heir;
+	process->image->main_has_past = hello->from_other_thread;
 	tk_log(TK_LOG_VERBOSE, "sampling started in process %d (%s) with the %s sampler",
 	       process->pid, hello->command, sampler);
 }

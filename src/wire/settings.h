@@ -15,9 +15,10 @@ enum {
 };
 
 struct tk_settings {
-	uint64_t token;          // Proves to the recorder that it started this process.
-	uint64_t previous_image; // The id of the image that called exec in this process, or 0.
-	uint64_t perf_period_ns; // 0 for the POSIX timer alone.
+	uint64_t token;             // Proves to the recorder that it started this process.
+	uint64_t previous_image;    // The id of the image that called exec in this process, or 0.
+	uint64_t from_other_thread; // That exec was not the main thread's.
+	uint64_t perf_period_ns;    // 0 for the POSIX timer alone.
 	uint64_t tick_period_ns;
 	uint64_t recorder_pid;
 	uint64_t pid_namespace;   // The inode of the one in which that number holds.

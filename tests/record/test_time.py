@@ -30,6 +30,14 @@ def test_t2_threads_of_under_a_millisecond(record, program):
     assert run.info["quality"]["lost"] == 0
 
 
+def test_exec_from_another_thread_keeps_the_books(record, program):
+    relay = program("outside/relay")
+    run = record(relay, "first", "thread-exec", relay, "second")
+    true_ms = sum(run.said.values())
+    assert run.total_ms("relay_work") == pytest.approx(true_ms, rel=0.1)
+    assert sum(row["running_ms"] for row in run.threads) == pytest.approx(true_ms, rel=0.06)
+
+
 @pytest.mark.parametrize("period_ms", [1, 4, 10])
 def test_t1_a_loop_locked_to_the_clock(record, program, period_ms):
     work_ms = 200 if record.sampler == "tick" else 2000 if period_ms == 1 else 700

@@ -95,6 +95,11 @@ static uint64_t replaced_image(const struct launch *launch)
 	return !launch->spawns && tk_session_owns_process() ? tk_session.image : 0;
 }
 
+static bool is_from_other_thread(const struct launch *launch)
+{
+	return !launch->spawns && tk_syscall(SYS_gettid) != getpid();
+}
+
 __attribute__((noinline)) static void report(const struct launch *launch, const char *path,
 					     enum tk_obstacle obstacle)
 {
@@ -107,7 +112,7 @@ __attribute__((noinline)) static void report(const struct launch *launch, const 
 		.parent_pid = launch->spawns ? getpid() : getppid(),
 		.obstacle = obstacle,
 		.spawned = launch->spawns,
-		.from_other_thread = !launch->spawns && tk_syscall(SYS_gettid) != getpid(),
+		.from_other_thread = is_from_other_thread(launch),
 	};
 	memcpy(message.path, path, strnlen(path, sizeof message.path - 1));
 	tk_message_set_command(&message, launch->argv);
@@ -138,6 +143,7 @@ __attribute__((noinline)) static int follow(const struct launch *launch, size_t 
 	if (!obstacle) {
 		struct tk_settings settings = tk_session.settings;
 		settings.previous_image = replaced_image(launch);
+		settings.from_other_thread = is_from_other_thread(launch);
 		char *room[room_size];
 		int result =
 			run_with(launch, tk_settings_inject(launch->envp, tk_session.agent_path,

@@ -116,10 +116,11 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 	} else {
 		// It has been running since a little before the agent could say so.
 		int64_t cpu_ns = (int64_t)TK_MIN(boundary->cpu_ns, (uint64_t)TK_MAX_TIME_NS);
-		bool adopted = boundary->record.flags & TK_THREAD_ADOPTED;
-		int64_t earlier_ns = adopted ? 0 : TK_MIN(cpu_ns, time_ns);
-		int64_t ready_ns =
-			(int64_t)TK_MIN(boundary->ready_ns, (uint64_t)(time_ns - earlier_ns));
+		bool has_past = boundary->record.flags & TK_THREAD_ADOPTED ||
+				(boundary->tid == process->own_pid && drain->image->main_has_past);
+		int64_t earlier_ns = has_past ? 0 : TK_MIN(cpu_ns, time_ns);
+		uint64_t room_ns = has_past ? 0 : (uint64_t)(time_ns - earlier_ns);
+		int64_t ready_ns = (int64_t)TK_MIN(boundary->ready_ns, room_ns);
 		slot->thread = tk_thread_begin(recording, process, boundary->tid, name,
 					       (time_ns - earlier_ns - ready_ns) / TK_US * TK_US,
 					       cpu_ns - earlier_ns);

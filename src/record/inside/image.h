@@ -33,6 +33,8 @@ struct tk_image {
 	char *folder; // Its working directory at the start.
 	// The main thread, which lives on through exec, until this image announces it.
 	struct tk_recorded_thread *heir;
+	// Another thread called exec and became the main one. Its clock's time so far is counted.
+	bool main_has_past;
 
 	uint64_t slots_known[TK_MAX_SLOTS / 64];
 	TK_ARRAY(struct tk_slot_reader) slots;
