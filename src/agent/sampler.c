@@ -35,8 +35,12 @@ TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint1
 TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontext_t *context,
 				   uint16_t flags, uint64_t now_ns)
 {
+	// The thread that starts a late recording has yet to learn where its own stack is.
+	if (TK_UNLIKELY(tk_session.is_adopting) && thread->stack_low >= thread->stack_high)
+		return;
 	uint64_t *stack = thread->spare_stack;
 	bool whole;
+	tk_allow_all_keys();
 	uint32_t depth = tk_labels_walk(thread, context, stack, &whole);
 	if (depth == TK_LABELS_LOST)
 		return;
