@@ -40,6 +40,11 @@ TK_INLINE void tk_check_alignment(const ucontext_t *context, bool as_interrupted
 {
 }
 
+// Permission overlays, which are its protection keys, are not handled.
+TK_INLINE void tk_allow_all_keys(void)
+{
+}
+
 TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
 {
 	return context->uc_mcontext.sp;

@@ -4,12 +4,21 @@
 #if defined(__x86_64__)
 
 #include <string.h>
+#include <sys/platform/x86.h>
 
 enum {
 	HAS_RESTORER = 0x04000000,
 	// The saved vector registers must keep this alignment.
 	XSAVE_ALIGNMENT = 64,
 };
+
+bool tk_has_protection_keys;
+
+// Before the constructor that starts a recording.
+__attribute__((constructor(101))) static void ask_processor(void)
+{
+	tk_has_protection_keys = CPU_FEATURE_PRESENT(OSPKE);
+}
 
 // Debuggers and unwinders know a signal frame by exactly these two instructions.
 void tk_return_from_signal(void);

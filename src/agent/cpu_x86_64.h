@@ -49,6 +49,16 @@ TK_INLINE void tk_check_alignment(const ucontext_t *context, bool as_interrupted
 				 : "cc", "memory");
 }
 
+extern bool tk_has_protection_keys;
+
+// A handler starts with every protection key denied, but a stack or code that it reads may have
+// one. Returning from the handler puts the thread's own rights back.
+TK_INLINE void tk_allow_all_keys(void)
+{
+	if (tk_has_protection_keys)
+		__asm__ volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
+}
+
 // glibc keeps it scrambled with a secret of the thread's.
 TK_INLINE uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
 {

@@ -1,6 +1,7 @@
 """The program does and prints what it would without tokay, and is sampled all the same."""
 
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,13 @@ def test_h8_its_signals_stay_its_own(record, program, case):
 def test_the_processor_may_check_alignment(record, program):
     run = record.unharmed(program("record/h8_signals"), "aligned", options=FAST)
     assert run.sampled_ms("check_alignment") > 0
+
+
+def test_a_stack_may_have_a_protection_key(record, program):
+    if "ospke" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this processor has no protection keys")
+    run = record.unharmed(program("record/keyed_stack"), options=FAST)
+    assert run.sampled_ms("work") > 0
 
 
 def test_h8_settings_made_behind_the_back_of_libc(record, program):
