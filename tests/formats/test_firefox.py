@@ -89,6 +89,13 @@ def test_markers_are_joined_and_jank_is_derived(opened):
     ]
 
 
+def test_a_label_with_none_of_its_fields_is_left_out(opened):
+    markers = rows("name time data", [8, 110, {"type": "Job"}], [8, 120, {"type": "Job", "n": 3}])
+    profile = one_thread(19, markers=markers)
+    profile["meta"]["markerSchema"] = [{"name": "Job", "tableLabel": "CPU = {marker.data.n}"}]
+    assert [text for *_, text in opened.markers(profile)[1:]] == ["", "CPU = 3"]
+
+
 def test_markers_before_phases(opened):
     markers = rows(
         "name time data",

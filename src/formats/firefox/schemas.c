@@ -144,8 +144,9 @@ static void put_choice(struct tk_buffer *out, const char *at, const char *end, b
 	}
 }
 
-// `at` to `end` is what follows "{marker.data.": a key, and perhaps a choice.
-static void put_slot(struct tk_buffer *out, struct tk_fx_file *file, const struct tk_marker *marker,
+// `at` to `end` is what follows "{marker.data.": a key, and perhaps a choice. False if the marker
+// lacks the field that it is to show.
+static bool put_slot(struct tk_buffer *out, struct tk_fx_file *file, const struct tk_marker *marker,
 		     const char *at, const char *end)
 {
 	const char *choice = memmem(at, (size_t)(end - at), " ?", 2);
@@ -158,20 +159,25 @@ static void put_slot(struct tk_buffer *out, struct tk_fx_file *file, const struc
 				   (field->type <= TK_FIELD_PATH ? field->text.i : field->integer));
 	else if (field)
 		put_field(out, file->profile, field);
+	return choice || field;
 }
 
+// A label such as "CPU = {marker.data.cpu}" says nothing of a marker that has none of its fields.
 static void put_label(struct tk_buffer *out, struct tk_fx_file *file,
 		      const struct tk_marker *marker, const char *label)
 {
+	bool filled = !strstr(label, DATA_SLOT);
 	for (const char *open, *close; (open = strchr(label, '{')) && (close = strchr(open, '}'));
 	     label = close + 1) {
 		tk_buffer_put(out, label, (size_t)(open - label));
 		if (!strncmp(open, DATA_SLOT, strlen(DATA_SLOT)))
-			put_slot(out, file, marker, open + strlen(DATA_SLOT), close);
+			filled |= put_slot(out, file, marker, open + strlen(DATA_SLOT), close);
 		else if (!strncmp(open, NAME_SLOT, strlen(NAME_SLOT)))
 			tk_buffer_text(out, tk_string(file->profile, marker->name));
 	}
 	tk_buffer_text(out, label);
+	if (!filled)
+		out->size = 0;
 }
 
 void tk_fx_schemas_apply(struct tk_fx_schemas *schemas, struct tk_fx_file *file,
