@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/destination.h"
 #include "cli/progress.h"
+#include "cli/warnings.h"
 #include "formats/open.h"
 #include "profile/merge.h"
 
@@ -26,8 +27,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 
 	TK_AUTO(profile) struct tk_profile *whole = NULL;
 	TK_TRY(tk_merger_finish(merger, &whole));
-	for (size_t i = 0; i < whole->warnings.count; i++)
-		tk_log(TK_LOG_WARNING, "%s", tk_string(whole, whole->warnings.items[i]));
+	tk_cli_tell_warnings(whole, NULL);
 	return tk_destination_write(&destination, whole, "", "");
 }
 

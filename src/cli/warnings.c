@@ -15,13 +15,14 @@ static const char *shown_name(const char *path)
 void tk_cli_tell_warnings(const struct tk_profile *profile, const char *path)
 {
 	size_t count = profile->warnings.count, told = count > MOST_LINES ? MOST_LINES - 1 : count;
+	const char *name = path ? shown_name(path) : "", *colon = path ? ": " : "";
 	// The reader's own warnings, such as where a file is cut, come last.
 	for (size_t i = 0; i < told; i++)
-		tk_log(TK_LOG_WARNING, "%s: %s", shown_name(path),
+		tk_log(TK_LOG_WARNING, "%s%s%s", name, colon,
 		       tk_string(profile, profile->warnings.items[i == told - 1 ? count - 1 : i]));
 	if (told < count)
-		tk_log(TK_LOG_WARNING, "%s: %zu more warnings; 'tokay info' lists them",
-		       shown_name(path), count - told);
+		tk_log(TK_LOG_WARNING, "%s%s%zu more warnings; 'tokay info' lists them", name,
+		       colon, count - told);
 }
 
 void tk_cli_recall_warnings(const struct tk_profile *profile, const char *path)

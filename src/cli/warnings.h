@@ -3,7 +3,8 @@
 
 #include "profile/profile.h"
 
-// The first few, and a count of the rest. `path` is the file that holds them.
+// The first few, and a count of the rest. `path` is the file that holds them, or NULL if each
+// names its own.
 void tk_cli_tell_warnings(const struct tk_profile *profile, const char *path);
 
 // The same, but only their count for a whole recording, whose maker was told them already.
