@@ -113,7 +113,7 @@ def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
     run = record_sparingly(*java("Places", library), options=["--rate", 2000])
     stacks = run.stacks("--threads", "main")
     check_split(run, record_sparingly)
-    assert time_in(stacks, "Places.copy", ".*arraycopy") > 0.7 * run.said["Places.copy"]
+    assert time_in(stacks, "Places.copy", ".*arraycopy.*") > 0.7 * run.said["Places.copy"]
     assert time_in(stacks, "Places.dispatch", "itable stub") > 0
     assert time_in(stacks, "Places.dispatch", r"Places\$\$Lambda\.applyAsLong") > 0
 

@@ -104,9 +104,11 @@ extern pid_t __vfork(void) __attribute__((returns_twice));
 
 static void wait_in_vfork(void)
 {
+	pid_t parent = getpid();
 	if (!__vfork()) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		sleep(60);
+		if (getppid() == parent)
+			pause();
 		_exit(0);
 	}
 }
