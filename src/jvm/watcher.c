@@ -65,7 +65,9 @@ static void count_heap(void)
 
 static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
+	// The JVM waits for this thread to leave native code before it exits.
 	dying = true;
+	sem_post(&pause_ended);
 	if (!tk_jvm_is_recorded())
 		return;
 	count_heap();

@@ -1,12 +1,24 @@
-"""The slower faults of tests/record, tried on the outside sampler."""
+"""The slower faults of tests/record, tests/api and tests/jvm, on the samplers without an agent."""
+
+import os
 
 import pytest
 
-from outside.samplers import make
+from api.conftest import linked  # noqa: F401 (a fixture)
+from jvm.conda import conda_forge, jdk_of  # noqa: F401 (fixtures)
+from jvm.java import Programs, check_stress, system_jdk, time_in
+from outside.samplers import make, needs_root
 from record import test_confined as confined
 from record import test_harm as harm
 from record import test_real_programs as real_programs
 from record import test_time as times
+
+FAST = ["--rate", 10000]
+
+
+@pytest.fixture(params=["outside", "ptrace"])
+def outside(request, prefix, folder, perf_allowed):
+    return make(prefix, folder, perf_allowed, request.param)
 
 
 @pytest.fixture
@@ -14,21 +26,104 @@ def by_perf(prefix, folder, perf_allowed):
     return make(prefix, folder, perf_allowed, "outside")
 
 
+@pytest.fixture
+def by_ptrace(prefix, folder, perf_allowed):
+    return make(prefix, folder, perf_allowed, "ptrace")
+
+
+@pytest.fixture
+def java(folder):
+    return Programs(system_jdk(), folder)
+
+
 def test_h3_every_way_of_making_a_child(by_perf, program):
     harm.test_h3_every_way_of_making_a_child(by_perf, program)
+
+
+def test_h3_under_ptrace_every_child_returns(by_ptrace, program):
+    """Brief children may be missed, as docs/limits.md says."""
+    run = by_ptrace(program("record/h3_children"), 256, options=FAST)
+    assert run.sampled_ms("main") > 0
+    assert run.total_ms("in_forked_child", "--threads", f"pid:{run.threads[0]['pid']}") == 0
+
+
+@needs_root("set this up")
+@pytest.mark.parametrize("what", ["user", "root"])
+def test_h7_root_gives_something_up(outside, program, build_program, what):
+    confined.test_h7_root_gives_something_up(outside, program, build_program, what)
+
+
+@needs_root("set this up")
+def test_h7_a_setuid_child_gains_its_privilege(by_perf, program):
+    who = program("record/h7_privilege")
+    os.chown(who, 1, 1)
+    who.chmod(0o4755)
+    assert "effective 1\n" in by_perf.unharmed("sh", "-c", f"{who}; true").stdout
+
+
+def test_h7_under_ptrace_a_process_that_cannot_be_dumped_has_its_time(by_ptrace, program):
+    run = by_ptrace.unharmed(program("record/h7_privilege"), "dumping", "/bin/true")
+    assert run.threads[0]["running_ms"] > 60
+    assert "trace" in run.warnings
 
 
 def test_h14_started_under_a_debugger(by_perf, program):
     confined.test_h14_started_under_a_debugger(by_perf, program)
 
 
-def test_h17_5000_threads_under_low_limits(by_perf, program):
-    confined.test_h17_5000_threads_under_low_limits(by_perf, program)
+def test_h14_under_ptrace_the_debugger_keeps_its_program(by_ptrace, program):
+    steps = ["-ex", "break work", "-ex", "run", "-ex", "continue"]
+    run = by_ptrace(*confined.GDB, *steps, "--args", program("record/spin"), 200)
+    assert "Breakpoint 1, work" in run.stdout
+    assert "exited normally" in run.stdout
+    assert run.thread("spin")["running_ms"] > 150
+
+
+def test_h17_5000_threads_under_low_limits(outside, program):
+    confined.test_h17_5000_threads_under_low_limits(outside, program)
+
+
+def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(outside, java):
+    tiny = ["-XX:ReservedCodeCacheSize=4m", "-Xlog:disable", "-XX:-PrintWarnings", "-Xmx100m"]
+    check_stress(outside(*java(*tiny, "Stress", 5), options=FAST))
+
+
+def test_h21_from_a_script_beside_jfr(outside, java):
+    jfr = ["-XX:StartFlightRecording=filename=own.jfr", "-Xlog:jfr+startup=off"]
+    run = outside.unharmed("sh", "-c", '"$@"; echo done', "sh", *java("-Xcheck:jni", *jfr, "Names"))
+    assert time_in(run.stacks(), "Names.main", "Work.spin") > 60
+    assert len({thread["tid"] for thread in run.threads}) == len(run.threads)
+
+
+def test_s4_a_coroutine_is_walked_to_its_entry(outside, linked):  # noqa: F811
+    stacks = outside.unharmed(*linked("coroutines")).stacks()
+    for name in ("red", "green", "plain"):
+        (root,) = {stack[:2] for stack in stacks if f"{name}_work" in stack}
+        assert root == ("__start_context", name)
+
+
+def test_s7_stubs_and_jni_both_ways(outside, java, build_program):
+    library = build_program("jvm/programs/libplaces.c", "-shared", "-fPIC", *java.jdk.include)
+    run = outside(*java("Places", library), options=["--rate", 2000])
+    stacks = run.stacks()
+    assert time_in(stacks, "Places.copy") > 0.8 * run.said["Places.copy"]
+    assert time_in(stacks, "Places.dispatch") > 0.8 * run.said["Places.dispatch"]
+    down = ("Places.main", "Places.down", "Java_Places_down")
+    assert time_in(stacks, *down, "native_spin.*") > 0
+    assert time_in(stacks, *down, "call_back.*", "Places.calledBack", "Work.spin") > 0
+
+
+def test_s8_a_virtual_thread_that_has_parked_is_marked(outside, jdk_of, folder):  # noqa: F811
+    stacks = outside(*Programs(jdk_of(21), folder)("Virtual"), options=["--rate", 4000]).stacks()
+    assert time_in(stacks, "Virtual.plainWork") > 0
+    for stack in stacks:
+        if "Virtual.plainWork" in stack and "jdk.internal.vm.Continuation.enter" not in stack:
+            assert stack[0] == "(truncated)"
 
 
 @pytest.mark.parametrize("period_ms", [1, 4, 10])
-def test_t1_a_loop_locked_to_the_clock(by_perf, program, period_ms):
-    times.test_t1_a_loop_locked_to_the_clock(by_perf, program, period_ms)
+def test_t1_a_loop_locked_to_the_clock(outside, program, period_ms):
+    times.test_t1_a_loop_locked_to_the_clock(outside, program, period_ms)
 
 
 def test_t2_50000_short_threads(by_perf, program):
