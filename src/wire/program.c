@@ -59,7 +59,7 @@ bool tk_program_find(const char *name, char out[PATH_MAX])
 		size_t length = strcspn(folder, ":");
 		if (length + 1 + name_size <= PATH_MAX) {
 			char *end = mempcpy(out, folder, length);
-			memcpy(mempcpy(end, "/", length > 0), name, name_size);
+			memcpy(length ? stpcpy(end, "/") : end, name, name_size);
 			if (is_runnable(out, &status))
 				return true;
 			if (errno == EACCES && !stat(out, &status))

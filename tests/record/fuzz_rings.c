@@ -75,7 +75,8 @@ static void fill(struct tk_shared *shared, struct tk_cursor *in)
 		struct tk_thread_record *start =
 			tk_ring_reserve(&slot->samples, slot->sample_data, TK_SAMPLE_RING_BYTES,
 					TK_RECORD_THREAD_START, tk_record_size(sizeof *start));
-		start->tid = getpid() + i;
+		// A real second thread would have its wait walked and named, which is slow.
+		start->tid = i ? INT32_MAX - i : getpid();
 		tk_ring_publish(&slot->samples, &start->record);
 	}
 	while (!in->failed) {

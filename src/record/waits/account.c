@@ -136,12 +136,18 @@ static struct tk_timed_calls clip(const struct window *window, struct tk_timed_c
 	return calls;
 }
 
-#define FOR_EACH_CALL(window, calls)                                                    \
-	for (const struct tk_timed_calls *calls =                                       \
-		     (window)->account->calls.items + (window)->first_call;             \
-	     calls < (window)->account->calls.items + (window)->account->calls.count && \
-	     calls->start_ns < (window)->to->time_ns;                                   \
-	     calls++)
+// NULL past the last that starts before the window's end.
+static const struct tk_timed_calls *call_in(const struct window *window, size_t at)
+{
+	const struct tk_account *account = window->account;
+	bool starts = at < account->calls.count &&
+		      account->calls.items[at].start_ns < window->to->time_ns;
+	return starts ? &account->calls.items[at] : NULL;
+}
+
+#define FOR_EACH_CALL(window, calls)                                                            \
+	for (const struct tk_timed_calls *calls = call_in(window, (window)->first_call); calls; \
+	     calls = call_in(window, (size_t)(calls - (window)->account->calls.items) + 1))
 
 // Whether the look saw a wait that the agent has not timed.
 static bool is_witness(const struct tk_account *account, const struct tk_look *look)
