@@ -74,6 +74,17 @@ test("a name cannot hide or reorder text, and is cut between characters", () => 
   );
 });
 
+test("a narrow box drops a name's package", () => {
+  for (const [name, brief = name] of [
+    ["java.util.HashMap.get", "HashMap.get"],
+    ["com.shop.Cart$$Lambda.<init>", "Cart$$Lambda.<init>"],
+    ["mozilla::dom::Node::~Node(std::string)", "Node::~Node(std::string)"],
+    ["Compile::Optimize()"],
+    ["libcurl.so.4.8.0+0x4be50"],
+  ])
+    assert.equal(page.withoutPackage(name), brief);
+});
+
 test("a range is zoomed about a point, and stays in bounds", () => {
   assert.deepEqual(page.scaled([100, 200], 0.5, 0, [0, 1000]), [100, 150]);
   assert.deepEqual(page.scaled([900, 1000], 2, 0, [0, 1000]), [800, 1000]);

@@ -9,7 +9,7 @@ import type { Flame, FlameBox, Frame } from "../protocol";
 import { openCode } from "../state/actions";
 import { useSession } from "../state/session";
 import { formatPercent } from "../text/format";
-import { searchTerms } from "../text/names";
+import { searchTerms, withoutPackage } from "../text/names";
 import type { Pen } from "../ui/pen";
 import { FIRST_PAGE } from "../ui/scrolling";
 import { Tooltip } from "../ui/Tooltip";
@@ -36,6 +36,11 @@ function boxesOf(flame: Flame | undefined, width: number): Box<Item>[] {
   });
 }
 
+function arrowOf(change: Item["change"]): string {
+  if (!change?.significant) return "";
+  return change.total > 0 ? "▲ " : "▼ ";
+}
+
 export function FlameGraph() {
   const session = useSession();
   const { engine, calls, view, profile, selected, flameRoot, attempt } = session;
@@ -58,7 +63,8 @@ export function FlameGraph() {
         fill: change
           ? changeFill(pen.palette, change, absolute ? own : (100 * own) / total)
           : frameFill(pen.palette, profile.categories, frame, terms),
-        label: change?.significant ? `${change.total > 0 ? "▲" : "▼"} ${frame.name}` : frame.name,
+        label: arrowOf(change) + frame.name,
+        brief: arrowOf(change) + withoutPackage(frame.name),
         selected: node === selected.id,
       });
       paintBoxes(pen, boxes, scene, lookOf);

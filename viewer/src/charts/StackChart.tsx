@@ -10,7 +10,7 @@ import { openCode } from "../state/actions";
 import { between, clamp, lengthOf } from "../state/range";
 import { useSession } from "../state/session";
 import { formatDuration, formatTime } from "../text/format";
-import { searchTerms } from "../text/names";
+import { searchTerms, withoutPackage } from "../text/names";
 import { paintGridLines } from "../timeline/paint";
 import { Ruler } from "../timeline/Ruler";
 import { GUTTER } from "../timeline/Timeline";
@@ -90,6 +90,7 @@ export function StackChart() {
         ({ frame, node }) => ({
           fill: frameFill(pen.palette, profile.categories, frame, terms),
           label: frame.name,
+          brief: withoutPackage(frame.name),
           selected: node === selected.id,
         }),
         { gutter: GUTTER, inset: 0 },

@@ -10,6 +10,8 @@ import { rowTop, type Box, type Geometry } from "./boxes";
 export interface Look {
   fill: string;
   label: string;
+  /** Stands in where the label does not fit. */
+  brief?: string;
   selected: boolean;
 }
 
@@ -41,18 +43,14 @@ export function paintBoxes<Item>(
     rect.y += inset;
     rect.height -= 2 * inset;
     if (rect.width < 0 || rect.y > pen.height || rect.y + rect.height < 0) continue;
-    const { fill, label, selected } = lookOf(box.item);
+    const { fill, label, brief, selected } = lookOf(box.item);
     pen.fill(rect, selected ? palette.color("selection") : fill, 2);
     if (box === scene.hovered) pen.outline(rect, palette.color("text"), 1);
     if (rect.width < NARROWEST_LABEL) continue;
     const color = selected ? palette.color("on-selection") : palette.ink(fill);
-    pen.text(
-      label,
-      rect.x + PADDING,
-      rect.y + rect.height / 2 + 0.5,
-      rect.width - 1.5 * PADDING,
-      color,
-    );
+    const room = rect.width - 1.5 * PADDING;
+    const text = brief !== undefined && pen.measure(label) > room ? brief : label;
+    pen.text(text, rect.x + PADDING, rect.y + rect.height / 2 + 0.5, room, color);
   }
 }
 

@@ -12,6 +12,15 @@ export function printable(text: string): string {
   });
 }
 
+const WORD = String.raw`[A-Za-z_][\w$]*`;
+const SCOPE = String.raw`${WORD}(?:\.|::)`;
+const OUTER_SCOPES = new RegExp(`^(?:${SCOPE})+?(?=${SCOPE}[<~]?${WORD}>?(?:$|[(<]))`);
+
+/** For a narrow box, where the package alone would fit: "java.util.List.add" as "List.add". */
+export function withoutPackage(name: string): string {
+  return name.length > LONGEST ? name : name.replace(OUTER_SCOPES, "");
+}
+
 /** The parts of a search, in lower case. */
 export function searchTerms(search: string): string[] {
   return search

@@ -72,7 +72,11 @@ export class Pen {
     const fitted = fitText(printable(text), room, (character) => this.widthOf(character));
     this.context.fillStyle = color;
     this.context.fillText(fitted, this.snap(x), this.snap(y));
-    return [...fitted].reduce((sum, character) => sum + this.widthOf(character), 0);
+    return this.measure(fitted);
+  }
+
+  measure(text: string): number {
+    return [...printable(text)].reduce((sum, character) => sum + this.widthOf(character), 0);
   }
 
   private widthOf(character: string): number {
