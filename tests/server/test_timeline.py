@@ -1,5 +1,6 @@
 """Tracks, moments, the stack chart and the markers, against a naive model."""
 
+import json
 from itertools import pairwise
 
 import pytest
@@ -183,6 +184,18 @@ def test_v3_the_stack_chart_shows_each_thread_in_its_own_lane(server, raw):
     page = server.ask("stack_chart", query=query, **span, first=3, count=9)
     place = [[(b["row"], b["start_ms"], b["node"]) for b in c["boxes"]] for c in (page, chart)]
     assert sorted(place[0]) == sorted(box for box in place[1] if 3 <= box[0] < 12)
+
+
+def test_a_thread_that_hardly_ran_has_the_last_lane(tokay, tmp_path):
+    def thread(count):
+        samples = {"samples": [[0]] * count, "weights": [1] * count}
+        return {"type": "sampled", "name": "t", "unit": "milliseconds", **samples}
+
+    document = {"shared": {"frames": [{"name": "f"}]}, "profiles": [*map(thread, [1, 50, 100])]}
+    (tmp_path / "three.json").write_text(json.dumps(document))
+    with viewing(tokay, tmp_path / "three.json") as server:
+        chart = server.ask("stack_chart", **SPANS[0], **ALL_ROWS)
+    assert [lane["thread"] for lane in chart["lanes"]] == [1, 2, 0]
 
 
 def test_a_crowded_stack_chart_is_as_large_as_the_screen(server):

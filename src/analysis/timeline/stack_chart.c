@@ -1,14 +1,19 @@
 // Stacks over time, in a lane for each thread.
 #include "analysis/timeline/stack_chart.h"
 
+#include <math.h>
+
 enum {
 	// A gap of more intervals than this is a pause, not a sampler that was late.
 	LONGEST_GAP = 50,
+	// A lane with this many times less in it than the fullest would look empty.
+	SPARSE_RATIO = 50,
 };
 
-static uint32_t count_depths(const struct tk_stack_chart *chart, uint32_t thread)
+static struct tk_stack_lane measure_lane(const struct tk_stack_chart *chart, uint32_t thread)
 {
 	uint32_t depths = 0;
+	double weight = 0;
 	struct tk_pieces pieces = tk_selection_pieces(chart->result->selection, thread);
 	const struct tk_samples *samples = pieces.samples;
 	// Where every row is taken whole, its stack is all that matters.
@@ -18,14 +23,17 @@ static uint32_t count_depths(const struct tk_stack_chart *chart, uint32_t thread
 		for (; pieces.row < pieces.end_row; pieces.row++) {
 			uint32_t row = tk_result_row(chart->result, samples->stack[pieces.row]);
 			depths = TK_MAX(depths, row == TK_NONE ? 0 : chart->depths[row] + 1);
+			weight += row != TK_NONE;
 		}
 	}
 	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
 		uint32_t row = tk_result_row(chart->result, piece.sample.stack);
-		if (row != TK_NONE && piece.weight != 0)
-			depths = TK_MAX(depths, chart->depths[row] + 1);
+		if (row == TK_NONE || piece.weight == 0)
+			continue;
+		depths = TK_MAX(depths, chart->depths[row] + 1);
+		weight += fabs(piece.weight);
 	}
-	return depths;
+	return (struct tk_stack_lane){.thread = thread, .depths = depths, .weight = weight};
 }
 
 struct tk_stack_chart *tk_stack_chart_create(struct tk_timeline *timeline,
@@ -33,12 +41,21 @@ struct tk_stack_chart *tk_stack_chart_create(struct tk_timeline *timeline,
 {
 	struct tk_stack_chart *chart = TK_NEW(struct tk_stack_chart, 1);
 	*chart = (struct tk_stack_chart){.timeline = timeline, .result = result, .depths = depths};
-	for (uint32_t thread = 0; thread < result->profile->threads.count; thread++) {
-		struct tk_stack_lane lane = {thread, count_depths(chart, thread), chart->row_count};
-		if (!lane.depths)
-			continue;
-		TK_PUSH(chart->lanes, lane);
-		chart->row_count += 1 + (uint64_t)lane.depths;
+	size_t count = result->profile->threads.count;
+	TK_AUTO(free) struct tk_stack_lane *lanes = TK_NEW(struct tk_stack_lane, count);
+	double most = 0;
+	for (uint32_t thread = 0; thread < count; thread++) {
+		lanes[thread] = measure_lane(chart, thread);
+		most = fmax(most, lanes[thread].weight);
+	}
+	for (int sparse = 0; sparse < 2; sparse++) {
+		for (size_t i = 0; i < count; i++) {
+			if (!lanes[i].depths || (lanes[i].weight * SPARSE_RATIO < most) != sparse)
+				continue;
+			lanes[i].row = chart->row_count;
+			TK_PUSH(chart->lanes, lanes[i]);
+			chart->row_count += 1 + (uint64_t)lanes[i].depths;
+		}
 	}
 	return chart;
 }

@@ -10,14 +10,16 @@ struct tk_stack_lane {
 	uint32_t thread;
 	uint32_t depths;
 	uint64_t row;
+	double weight;
 };
 
 // All that it points to must outlive it.
 struct tk_stack_chart {
 	struct tk_timeline *timeline;
 	const struct tk_result *result;
-	const uint32_t *depths;               // From tk_rows_depths().
-	TK_ARRAY(struct tk_stack_lane) lanes; // Of the threads that have samples.
+	const uint32_t *depths; // From tk_rows_depths().
+	TK_ARRAY(struct tk_stack_lane)
+	lanes; // Of the threads that have samples, the sparse ones last.
 	uint64_t row_count;
 };
 
