@@ -48,7 +48,7 @@ const char tk_builtin_category_rules[] =
 	"color = lightblue\n"
 	"platform = yes\n"
 	"library = libstdc++*, libc++*, libgcc_s*, libgomp*, libomp.so*, libstd-*, libjvm.so\n"
-	"library = libjava.so, libjli.so, libpython*, python3*, node, libnode*, libruby*, "
+	"library = [jvm], libjava.so, libjli.so, libpython*, python3*, node, libnode*, libruby*, "
 	"libtokay*\n"
 	"function = std::*, __gnu_cxx::*, core::ops::function::*, __rust_begin_short_backtrace*\n"
 	"function = __cxa_*, _Unwind_*, runtime.*, runtime/*\n"

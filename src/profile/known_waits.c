@@ -3,8 +3,8 @@
 
 #include "base/glob.h"
 
-// Names are globs. Distributions strip their libraries, so a rule counts frames up to a function
-// that is exported, or asks only that no other code is on the way.
+// Names are globs, of mangled names. Distributions strip their libraries, so a rule counts frames
+// up to a function that is exported, or asks only that no other code is on the way.
 
 struct known_loop {
 	const char *function;
@@ -40,12 +40,31 @@ static const char *const job_waits[] = {
 	"io.netty.channel.epoll.Native.epollWait*",
 	"kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.park",
 	"org.eclipse.jetty.util.thread.QueuedThreadPool$Runner.idleJobPoll",
-	"CompileQueue::get(*",
-	"VMThread::wait_for_operation(*",
 };
 
-// So is one in a thread, not the main one, that has nothing on its stack but the library and libc,
-// and, unless `function` is NULL, that function.
+// HotSpot's own threads wait for work in these, or in one of its locks that these call directly.
+static const char *const vm_services[] = {
+	"_ZN12CompileQueue3getE*",
+	"_ZN8VMThread18wait_for_operationEv",
+	"_ZN10GangWorker4loopEv",
+	"_ZN12WorkerThread3runEv",
+	"_ZN*Thread11run_serviceEv",
+	"_ZN*G1*Thread*wait_for_*",
+	"_ZN*Thread*_thread_entryE*",
+	"_ZN15G1ServiceThread23sleep_before_next_cycleEv",
+	"_ZN14NMethodSweeper12sweeper_loopEv",
+	"_ZNK13WatcherThread5sleepEv",
+	"_ZN2os11signal_waitEv",
+};
+
+static const char *const vm_locks[] = {
+	"_ZN7Monitor*wait*",
+	"_ZN*15PlatformMonitor4waitE*",
+	"_ZN14PosixSemaphore4waitEv",
+};
+
+// A wait is also for a job in a thread, not the main one, that has nothing on its stack but the
+// library and libc, and, unless `function` is NULL, that function.
 struct known_pool {
 	const char *library;
 	const char *function;
@@ -59,8 +78,6 @@ static const struct known_pool pools[] = {
 	{"libglib-2*", "g_cond_wait*"},
 	{"libuv*", "uv_cond_wait"},
 	{"node", "uv_cond_wait"},
-	{"libjvm.so", "GangWorker::*"},
-	{"libjvm.so", "WorkerThread::run(*"},
 };
 
 enum {
@@ -150,19 +167,38 @@ static bool is_only_in(const struct tk_profile *profile, tk_stack_id wait,
 	return in_library && in_function && is_libc(library);
 }
 
+static bool is_any(const char *const *globs, size_t count, const char *function)
+{
+	for (size_t i = 0; i < count; i++)
+		if (tk_glob_matches(globs[i], function))
+			return true;
+	return false;
+}
+
+static bool is_vm_service_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	FOR_EACH_CALLER(profile, stack, wait)
+	{
+		const char *function = function_of(profile, stack);
+		if (!is_libc(library_of(profile, stack)) &&
+		    !is_any(vm_locks, TK_COUNT(vm_locks), function))
+			return is_any(vm_services, TK_COUNT(vm_services), function);
+	}
+	return false;
+}
+
 bool tk_is_pool_wait(const struct tk_profile *profile, tk_stack_id wait)
 {
 	unsigned frames = 0;
 	FOR_EACH_CALLER(profile, stack, wait)
 	{
-		for (size_t i = 0; i < TK_COUNT(job_waits); i++)
-			if (tk_glob_matches(job_waits[i], function_of(profile, stack)))
-				return true;
+		if (is_any(job_waits, TK_COUNT(job_waits), function_of(profile, stack)))
+			return true;
 		if (++frames == NEAR_FRAMES)
 			break;
 	}
 	for (size_t i = 0; i < TK_COUNT(pools); i++)
 		if (is_only_in(profile, wait, &pools[i]))
 			return true;
-	return false;
+	return is_vm_service_wait(profile, wait);
 }

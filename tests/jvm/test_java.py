@@ -89,6 +89,8 @@ def test_a_known_split_of_time_in_two_pools(record, java):
     assert not {"clone3", "call_stub", "JavaMain"} & set(functions)
     assert functions["java.lang.Thread.run"]["category"] == "JDK"
     assert functions["Split.hot"]["category"] != "JDK"
+    (stub,) = (row for row in run.json("top")["functions"] if row["name"] == "call_stub")
+    assert (stub["library"], stub["category"]) == ("[jvm]", "Runtime")
 
 
 def test_the_filter_governs_java_threads_and_their_markers(record_once, java):
@@ -128,7 +130,7 @@ def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
 
 
 def test_s7_waits_have_java_stacks_and_the_right_state(record_sparingly, java):
-    run = record_sparingly(*java("-Xmx200m", "Waits"))
+    run = record_sparingly(*java("-Xmx200m", "-XX:+UseG1GC", "Waits"))
     for thread, state, frames in [
         ("parker", "blocked", ["Waits.parks", "waiting for mail", r".*LockSupport\.park"]),
         ("waiter", "blocked", ["Waits.waits", "java.lang.Object.wait"]),
@@ -140,6 +142,9 @@ def test_s7_waits_have_java_stacks_and_the_right_state(record_sparingly, java):
     ]:
         stacks = run.stacks("--threads", f"index:{run.thread(thread)['index']}", "--state", state)
         assert time_in(stacks, "start_thread", "call_stub", *frames) > 200, (thread, stacks)
+
+    for name in ("GC Thread#0", "C1 CompilerThread0", "VM Thread", "Service Thread"):
+        assert run.thread(name)["idle_ms"] > 200, name
 
     ((thread, contention),) = (
         pair for pair in markers_named(run, "Monitor contention") if pair[1]["text"] == "Waits$Door"

@@ -19,15 +19,23 @@ static const char *const fixed_names[TK_JAVA_FIXED_NAMES] = {
 	[TK_JAVA_IN_HEAP] = "(unwalkable: virtual thread's frames in the heap)",
 };
 
+// What the JVM generates for itself: the interpreter and the stubs.
+static tk_library_id vm_library(struct tk_profile *profile)
+{
+	return tk_libraries_intern(&profile->libraries,
+				   (struct tk_library){.name = tk_intern(profile, "[jvm]")});
+}
+
 static tk_func_id fixed_func(struct tk_profile *profile, uint32_t number)
 {
 	uint32_t flags = number <= TK_JAVA_NO_ROOM ? TK_FUNC_MANAGED | TK_FUNC_UNNAMED
 			 : number <= TK_JAVA_STUB  ? 0
 						   : TK_FUNC_SYNTHETIC | TK_FUNC_BOTH;
-	return tk_funcs_intern(&profile->funcs,
-			       (struct tk_func){.name = tk_intern(profile, fixed_names[number]),
-						.library = TK_NO_LIBRARY,
-						.flags = flags});
+	return tk_funcs_intern(
+		&profile->funcs,
+		(struct tk_func){.name = tk_intern(profile, fixed_names[number]),
+				 .library = flags ? TK_NO_LIBRARY : vm_library(profile),
+				 .flags = flags});
 }
 
 static tk_string_id intern_text(struct tk_profile *profile, struct tk_buffer *text)
@@ -54,7 +62,7 @@ static tk_func_id named_func(struct tk_profile *profile, const struct tk_java_na
 	tk_buffer_put(&text, texts + name.class_size, name.method_size);
 	struct tk_func func = {
 		.name = intern_text(profile, &text),
-		.library = TK_NO_LIBRARY,
+		.library = name.class_size ? TK_NO_LIBRARY : vm_library(profile),
 		.line = name.line,
 		.flags = name.class_size ? TK_FUNC_MANAGED : 0,
 	};
