@@ -42,6 +42,8 @@ def test_h5_a_child_with_an_empty_environment(record, program):
 
 def test_h5_the_environment_is_the_programs_own(record, program):
     preload = {"LD_PRELOAD": str(program("record/libfirst.so"))}
+    # In a build with ASan, tokay itself would refuse to start under it.
+    preload["ASAN_OPTIONS"] = "verify_asan_link_order=0"
     script = "env; env -i env; grep -c libfirst /proc/self/maps; LD_PRELOAD= env"
     run = record.unharmed("sh", "-c", script, env=preload)
     assert sum(thread["name"] == "env" for thread in run.threads) == 3

@@ -77,7 +77,10 @@ def test_H7_hidden_waits_keep_their_time_and_are_told(record, program):
 def test_the_recorder_is_named_to_yama_once_for_each_process(record_once):
     trace = ["strace", "-f", "-qq", "-e", "trace=prctl", "-e", "signal=none", "-o", "trace"]
     command = ["record", "-q", "sh", "-c", "echo recorder $PPID; (true); exec true"]
-    run = record_once.bare(*trace, record_once.tokay, *command)
+    # LeakSanitizer cannot work under strace.
+    run = record_once.bare(
+        *trace, record_once.tokay, *command, env={"ASAN_OPTIONS": "detect_leaks=0"}
+    )
     lines = (record_once.folder / "trace").read_text().splitlines()
     calls = [line.split(maxsplit=1) for line in lines if "PR_SET_PTRACER" in line]
     assert len(calls) == len({pid for pid, _ in calls}) == 2
