@@ -163,6 +163,9 @@ TK_SIGSAFE __attribute__((noinline)) static bool describe(struct tk_hotspot *vm,
 	struct tk_blob blob;
 	if (!tk_blob_find(vm, pc, &blob))
 		return false;
+	// Taken first: a guessed address may be in code that is replaced while it is read.
+	uint64_t stamp = code_stamp(vm, blob.address,
+				    blob.kind == TK_BLOB_METHOD ? TK_SITE_COMPILED : TK_SITE_STUB);
 	out->frame_bytes = blob.frame_bytes;
 	out->count = 0;
 	if (blob.kind == TK_BLOB_METHOD) {
@@ -174,7 +177,6 @@ TK_SIGSAFE __attribute__((noinline)) static bool describe(struct tk_hotspot *vm,
 		out->codes[out->count++] =
 			tk_java_code(name ? name : tk_stub_name(vm, blob.name), 0, 0);
 	}
-	uint64_t stamp = code_stamp(vm, blob.address, out->kind);
 	remember(vm, pc, (struct identity){.owner = blob.address, .stamp = stamp}, out);
 	return true;
 }

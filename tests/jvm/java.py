@@ -74,6 +74,6 @@ def check_stress(run):
     for thread, method in [("deoptimize", "sum"), ("exceptions", "fail")]:
         stacks = run.stacks("--threads", thread, "--implementation", "managed")
         assert time_in(stacks, f"Stress.{thread}", f"Stress.{method}") > 0
-        others = {frame for stack in stacks for frame in stack if frame.startswith("Stress.")}
-        own = {"Stress.check", "Stress.lambda$forever$2", f"Stress.{thread}", f"Stress.{method}"}
-        assert {name for name in others if "lambda" not in name} <= own
+        foreign = rf"Stress\.(?!(check|{thread}|{method}|lambda.*)$).*"
+        wrong = [stack for stack, ms in stacks.items() if time_in({stack: ms}, foreign)]
+        assert not wrong, wrong
