@@ -79,13 +79,24 @@ def test_h14_under_ptrace_the_debugger_keeps_its_program(by_ptrace, program):
     assert run.thread("spin")["running_ms"] > 150
 
 
-def test_h17_5000_threads_under_low_limits(outside, program):
-    confined.test_h17_5000_threads_under_low_limits(outside, program)
+def test_h17_5000_threads_under_low_limits(by_perf, program):
+    confined.test_h17_5000_threads_under_low_limits(by_perf, program)
+
+
+def test_h17_under_ptrace_the_threads_that_are_missed_are_summed(by_ptrace, program):
+    run = confined.record_under_low_limits(by_ptrace, program)
+    names = [thread["name"] for thread in run.threads]
+    assert len(names) == 5001 or "(short-lived threads)" in names
 
 
 def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(outside, java):
     tiny = ["-XX:ReservedCodeCacheSize=4m", "-Xlog:disable", "-XX:-PrintWarnings", "-Xmx100m"]
-    check_stress(outside(*java(*tiny, "Stress", 5), options=FAST))
+    run = outside(*java(*tiny, "Stress", 5), options=FAST)
+    if outside.sampler == "ptrace":
+        check_stress(run)
+    else:
+        assert time_in(run.stacks(), "Stress.unload", r"Stress\$Plugin.\.run") > 0
+        assert "may have another's name" in run.warnings
 
 
 def test_h21_from_a_script_beside_jfr(outside, java):

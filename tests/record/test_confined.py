@@ -83,7 +83,7 @@ def test_h16_no_extra_thread_or_child_shows(record, program):
     assert record.unharmed(program("record/h16_alone")).sampled_ms("in_new_namespace") > 60
 
 
-def test_h17_5000_threads_under_low_limits(record, program):
+def record_under_low_limits(record, program):
     def lower_limits():
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
         resource.setrlimit(resource.RLIMIT_SIGPENDING, (1000, 1000))
@@ -91,5 +91,9 @@ def test_h17_5000_threads_under_low_limits(record, program):
 
     # The count of pending signals is the user's, so other tests' timers must not be in it.
     own_user = {"user": 60000 + os.getpid() % 5000} if os.geteuid() == 0 else {}
-    run = record.unharmed(program("record/h17_limits"), 5000, preexec_fn=lower_limits, **own_user)
+    return record.unharmed(program("record/h17_limits"), 5000, preexec_fn=lower_limits, **own_user)
+
+
+def test_h17_5000_threads_under_low_limits(record, program):
+    run = record_under_low_limits(record, program)
     assert len(run.threads) == 5001

@@ -24,6 +24,7 @@ struct tk_followed_process {
 	struct tk_code_map *code;
 	struct tk_map thread_at; // From a tid to where it was last found in `threads`.
 	bool stale_command;
+	bool told_of_java;
 	int64_t exit_ns;
 
 	tk_id_list listed; // Its threads, by the census.

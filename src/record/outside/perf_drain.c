@@ -67,6 +67,21 @@ static tk_stack_id add_kernel_frames(struct tk_recording *recording, tk_stack_id
 	return stack;
 }
 
+static void warn_of_late_java_names(struct tk_recording *recording,
+				    struct tk_recorded_process *process,
+				    const struct tk_remote_stack *stack)
+{
+	if (process->followed->told_of_java || !stack->frames.count ||
+	    !tk_code_is_java(stack->frames.items[0].code))
+		return;
+	process->followed->told_of_java = true;
+	tk_profile_warn(
+		recording->profile,
+		"%s's Java methods were named a moment after each sample, so one that the JVM "
+		"unloaded meanwhile may have another's name",
+		tk_followed_name(recording, process));
+}
+
 static void read_sample(struct drain *drain)
 {
 	struct tk_recording *recording = drain->recording;
@@ -88,6 +103,7 @@ static void read_sample(struct drain *drain)
 		tk_followed_warn_32_bit(recording, drain->process);
 	struct tk_wait_stacks *stacks = tk_waits_stacks(recording);
 	tk_copied_stack_walk(&sample, drain->process->followed->code, thread->tid, &stacks->last);
+	warn_of_late_java_names(recording, drain->process, &stacks->last);
 	stacks->labels.count = 0;
 	tk_stack_id stack =
 		tk_wait_stacks_intern(stacks, recording, NULL, drain->process, drain->time_ns);
