@@ -115,6 +115,9 @@ static void put_doubling_type(struct tk_buffer *out)
 
 static void n6_a_name_that_would_take_years_is_left_alone(void **state)
 {
+#ifdef __SANITIZE_THREAD__
+	skip(); // It holds back the timer's signal until the demangler has returned.
+#endif
 	// The second is a pack expansion, which is searched before anything is printed.
 	const char *const starts[] = {"_Z1f", "_Z1fDp"};
 	for (size_t i = 0; i < TK_COUNT(starts); i++) {
