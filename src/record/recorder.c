@@ -262,13 +262,11 @@ void tk_recorder_receive(struct tk_recorder *recorder)
 static bool crowd_sleeps(const struct tk_recorder *recorder)
 {
 	const struct tk_recording *recording = &recorder->recording;
-	size_t threads = 0;
-	for (size_t i = 0; i < recording->processes.count; i++) {
+	for (size_t i = 0; i < recording->processes.count; i++)
 		if (!recording->processes.items[i]->image)
 			return false;
-		threads += recording->processes.items[i]->threads.count;
-	}
-	return threads >= CROWD_THREADS && recording->now_ns - recorder->sampled_ns > DOZE_AFTER_NS;
+	return tk_recording_thread_count(recording) >= CROWD_THREADS &&
+	       recording->now_ns - recorder->sampled_ns > DOZE_AFTER_NS;
 }
 
 static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)

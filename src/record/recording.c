@@ -23,6 +23,14 @@ int64_t tk_recording_time(const struct tk_recording *recording, uint64_t monoton
 	return (int64_t)time_ns / TK_US * TK_US;
 }
 
+size_t tk_recording_thread_count(const struct tk_recording *recording)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < recording->processes.count; i++)
+		count += recording->processes.items[i]->threads.count;
+	return count;
+}
+
 void tk_recording_add_sample(struct tk_recording *recording,
 			     const struct tk_recorded_thread *thread, struct tk_sample sample,
 			     int64_t weight_ns)

@@ -84,6 +84,9 @@ int64_t tk_recording_elapsed_ns(const struct tk_recording *recording);
 // Brings `now_ns` up to date.
 void tk_recording_read_clock(struct tk_recording *recording);
 
+// Of all its living processes.
+size_t tk_recording_thread_count(const struct tk_recording *recording);
+
 // Adds a sample that stands for `weight_ns`, unless that is 0.
 void tk_recording_add_sample(struct tk_recording *recording,
 			     const struct tk_recorded_thread *thread, struct tk_sample sample,

@@ -5,7 +5,6 @@ import zipfile
 
 import pytest
 
-from jvm.conda import conda_forge, jdk_of  # noqa: F401 (fixtures)
 from jvm.java import Programs, system_jdk, time_in
 from jvm.test_java import *  # noqa: F403 (its tests run here, with the fixtures below)
 from jvm.test_java import check_build, check_split, markers_named
@@ -13,7 +12,7 @@ from recording import TESTS, open_folder
 
 
 @pytest.fixture(params=[21, 25])
-def jdk(request, jdk_of):  # noqa: F811
+def jdk(request, jdk_of):
     return jdk_of(request.param)
 
 
@@ -34,7 +33,7 @@ def test_javac_on_the_sources_of_java_xml(record_once, jdk, folder):
 
 
 @pytest.fixture(scope="module")
-def kotlin_jar(conda_forge):  # noqa: F811
+def kotlin_jar(conda_forge):
     kotlin = conda_forge("kotlin", "kotlin")
     for place in open_folder():
         class_path = Programs(system_jdk(), place).class_path
@@ -46,7 +45,7 @@ def kotlin_jar(conda_forge):  # noqa: F811
 
 
 @pytest.mark.parametrize("version", [17, 21, 25])
-def test_a_kotlin_program(record, jdk_of, version, kotlin_jar, folder):  # noqa: F811
+def test_a_kotlin_program(record, jdk_of, version, kotlin_jar, folder):
     java = Programs(jdk_of(version), folder)
     java.class_path += f":{kotlin_jar}"
     run = record(*java("PoolsKt"), options=["--rate", 2000, "--threads", "pool"])

@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-from jvm.conda import conda_forge, jdk_of  # noqa: F401 (fixtures)
 from jvm.java import Programs, check_stress
 from recording import PATIENCE_S, Recorder
 
@@ -13,7 +12,7 @@ SECONDS = int(os.environ.get("TOKAY_STRESS_S", "600"))
 
 
 @pytest.mark.parametrize("collector", ["G1", "Parallel", "Z"])
-def test_no_crash_and_no_hang(record_once, prefix, folder, jdk_of, collector):  # noqa: F811
+def test_no_crash_and_no_hang(record_once, prefix, folder, jdk_of, collector):
     started = []
     for version in (17, 21, 25):
         place = folder / str(version)

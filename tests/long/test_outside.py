@@ -4,31 +4,14 @@ import os
 
 import pytest
 
-from api.conftest import linked  # noqa: F401 (a fixture)
-from jvm.conda import conda_forge, jdk_of  # noqa: F401 (fixtures)
 from jvm.java import Programs, check_stress, system_jdk, time_in
-from outside.samplers import make, needs_root
+from outside.samplers import needs_root
 from record import test_confined as confined
 from record import test_harm as harm
 from record import test_real_programs as real_programs
 from record import test_time as times
 
 FAST = ["--rate", 10000]
-
-
-@pytest.fixture(params=["outside", "ptrace"])
-def outside(request, prefix, folder, perf_allowed):
-    return make(prefix, folder, perf_allowed, request.param)
-
-
-@pytest.fixture
-def by_perf(prefix, folder, perf_allowed):
-    return make(prefix, folder, perf_allowed, "outside")
-
-
-@pytest.fixture
-def by_ptrace(prefix, folder, perf_allowed):
-    return make(prefix, folder, perf_allowed, "ptrace")
 
 
 @pytest.fixture
@@ -106,7 +89,7 @@ def test_h21_from_a_script_beside_jfr(outside, java):
     assert len({thread["tid"] for thread in run.threads}) == len(run.threads)
 
 
-def test_s4_a_coroutine_is_walked_to_its_entry(outside, linked):  # noqa: F811
+def test_s4_a_coroutine_is_walked_to_its_entry(outside, linked):
     stacks = outside.unharmed(*linked("coroutines")).stacks()
     for name in ("red", "green", "plain"):
         (root,) = {stack[:2] for stack in stacks if f"{name}_work" in stack}
@@ -124,7 +107,7 @@ def test_s7_stubs_and_jni_both_ways(outside, java, build_program):
     assert time_in(stacks, *down, "call_back.*", "Places.calledBack", "Work.spin") > 0
 
 
-def test_s8_a_virtual_thread_that_has_parked_is_marked(outside, jdk_of, folder):  # noqa: F811
+def test_s8_a_virtual_thread_that_has_parked_is_marked(outside, jdk_of, folder):
     stacks = outside(*Programs(jdk_of(21), folder)("Virtual"), options=["--rate", 4000]).stacks()
     assert time_in(stacks, "Virtual.plainWork") > 0
     for stack in stacks:

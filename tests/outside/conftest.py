@@ -4,22 +4,7 @@ import subprocess
 import pytest
 
 from recording import BUILD, TESTS
-from samplers import make
-
-
-@pytest.fixture(params=["outside", "ptrace"])
-def outside(request, prefix, folder, perf_allowed):
-    return make(prefix, folder, perf_allowed, request.param)
-
-
-@pytest.fixture
-def by_perf(prefix, folder, perf_allowed):
-    return make(prefix, folder, perf_allowed, "outside")
-
-
-@pytest.fixture
-def by_ptrace(prefix, folder, perf_allowed):
-    return make(prefix, folder, perf_allowed, "ptrace")
+from samplers import by_perf, by_ptrace, make, outside  # noqa: F401 (pytest finds fixtures here)
 
 
 @pytest.fixture

@@ -49,6 +49,21 @@ def make(prefix, folder, perf_allowed, sampler):
     return Outside(prefix, folder, sampler)
 
 
+@pytest.fixture(params=["outside", "ptrace"])
+def outside(request, prefix, folder, perf_allowed):
+    return make(prefix, folder, perf_allowed, request.param)
+
+
+@pytest.fixture
+def by_perf(prefix, folder, perf_allowed):
+    return make(prefix, folder, perf_allowed, "outside")
+
+
+@pytest.fixture
+def by_ptrace(prefix, folder, perf_allowed):
+    return make(prefix, folder, perf_allowed, "ptrace")
+
+
 def needs_root(reason):
     return pytest.mark.skipif(os.geteuid() != 0, reason=f"only root can {reason}")
 

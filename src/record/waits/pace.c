@@ -236,11 +236,8 @@ static void note_round(struct tk_recording *recording)
 // then go to its neighbour. So a few threads get their rounds whatever the allowances say.
 static bool is_overdue(const struct tk_recording *recording)
 {
-	size_t threads = 0;
-	for (size_t i = 0; i < recording->processes.count; i++)
-		threads += recording->processes.items[i]->threads.count;
 	int64_t pause_ns = TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS);
-	return threads <= FEW_THREADS &&
+	return tk_recording_thread_count(recording) <= FEW_THREADS &&
 	       recording->now_ns - recording->waits->full_round_ns >= pause_ns - TK_MS;
 }
 

@@ -1,0 +1,5 @@
+"""The fixtures that the slow checks take from other folders."""
+
+from api.conftest import linked  # noqa: F401
+from jvm.conda import conda_forge, jdk_of  # noqa: F401
+from outside.samplers import by_perf, by_ptrace, outside  # noqa: F401
