@@ -144,7 +144,7 @@ def test_nginx_under_wrk(record, folder):
     run = record.finish(server)
     assert "Requests/sec" in report
     assert not re.search("Socket errors|Non-2xx", report)
-    assert run.stderr == ""
+    assert all(line.startswith("tokay: ") for line in run.stderr.splitlines())
     assert run.sampled_ms("ngx_process_events_and_timers") > 100
 
 

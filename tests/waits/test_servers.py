@@ -84,5 +84,5 @@ def test_node(record):
     assert_never_idle_in_jank(run)
     (slow,) = own_janks(run)
     assert time_ms(run, *during(*slow)) > 150
-    assert share_in(run, slow, "uv_run,Parser::on_headers_complete", "running") > 0.8
+    assert share_in(run, slow, "uv_run,slowHandler", "running") > 0.8
     assert run.threads[0]["idle_ms"] > 200

@@ -1,5 +1,9 @@
 //! A Rust program with two instances of one generic function.
-use std::hint::black_box;
+
+/// Debian 12's Rust is older than `std::hint::black_box`.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 #[inline(never)]
 fn spin<T: Copy + Into<u64>>(step: T, rounds: u64) -> u64 {
