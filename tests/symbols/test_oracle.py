@@ -34,6 +34,7 @@ def without_rejoined_parts(calls):
 def check_against_llvm(resolve, path, addresses):
     inlined = 0
     starts = {name: start for name, start, _ in symbols(path)}
+    starts |= {name.partition(".llvm.")[0]: start for name, start in starts.items()}
     answers = zip(addresses, resolve(path, addresses), llvm_answers(path, addresses), strict=True)
     for address, ours, found in answers:
         theirs = found if len(found) == len(ours) else without_rejoined_parts(found)
