@@ -51,7 +51,8 @@ export async function transform(session: Session, added: Transform, picked: Pick
   const root = node && focuses && !node.inverted ? await newRoot(session, added) : null;
   go((view) => ({ transforms: withTransform(view.transforms, added) }));
   flameRoot.set(null);
-  if (root !== null) selected.reveal(root);
+  // The tree needs nothing opened to show a root, and revealing one would fetch its rows again.
+  if (root !== null) (session.view.tab === "tree" ? selected.set : selected.reveal)(root);
   else if (node && ["merge", "merge-node", "drop"].includes(added[0])) selected.set(node.parent);
 }
 
