@@ -18,8 +18,8 @@ struct tk_stack_chart {
 	struct tk_timeline *timeline;
 	const struct tk_result *result;
 	const uint32_t *depths; // From tk_rows_depths().
-	TK_ARRAY(struct tk_stack_lane)
-	lanes; // Of the threads that have samples, the sparse ones last.
+	// Of the threads that have samples, the sparse ones last.
+	TK_ARRAY(struct tk_stack_lane) lanes;
 	uint64_t row_count;
 };
 
