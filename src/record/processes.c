@@ -142,16 +142,14 @@ void tk_process_lose_agent(struct tk_recording *recording, struct tk_recorded_pr
 	int64_t time_ns = tk_recording_time(recording, message->time_ns);
 	// A thread that calls exec takes the main thread's id, but keeps its own clock.
 	bool has_main = end_image(recording, process, time_ns, !message->from_other_thread);
-	struct tk_schedstat counts = {0};
-	if (message->from_other_thread)
-		tk_remote_schedstat(&(struct tk_remote_thread){process->pid, -1, -1}, &counts);
+	uint64_t past_ns = message->from_other_thread ? message->cpu_ns : 0;
 	process->image_id = 0;
 	// From here on, ids come from the recorder's namespace alone.
 	process->own_pid = process->pid;
 	struct tk_recorded_thread *main =
 		has_main ? process->threads.items[0]
 			 : tk_thread_begin(recording, process, process->pid, "", time_ns,
-					   (int64_t)counts.running_ns);
+					   (int64_t)TK_MIN(past_ns, (uint64_t)TK_MAX_TIME_NS));
 	main->own_tid = process->pid;
 	char name[TK_COMM_BYTES];
 	snprintf(name, sizeof name, "%.*s", TK_COMM_BYTES - 1, tk_base_name(message->path));

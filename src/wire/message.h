@@ -37,6 +37,7 @@ struct tk_message {
 	uint64_t time_ns;
 	uint64_t image; // Tells this image from every other.
 	uint64_t previous_image;
+	uint64_t cpu_ns; // The clock of the thread that is about to exec.
 	int32_t pid; // In the sender's namespace. For TK_MESSAGE_UNSAMPLED, the one that runs it.
 	int32_t parent_pid;
 	uint32_t request;

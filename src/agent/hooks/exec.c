@@ -108,6 +108,7 @@ __attribute__((noinline)) static void report(const struct launch *launch, const 
 		.kind = TK_MESSAGE_UNSAMPLED,
 		.time_ns = tk_now_ns(),
 		.previous_image = replaced_image(launch),
+		.cpu_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID),
 		.pid = launch->spawns ? *launch->pid : getpid(),
 		.parent_pid = launch->spawns ? getpid() : getppid(),
 		.obstacle = obstacle,
