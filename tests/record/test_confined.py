@@ -60,8 +60,9 @@ def test_h14_started_under_a_debugger(record, program):
     assert run.sampled_ms("work") > 100
 
 
-def test_h14_a_debugger_attaches_halfway(record, program):
-    tokay = record.launch(program("record/h14_debugged"))
+@pytest.mark.parametrize("nap_ms", [10, 2000])
+def test_h14_a_debugger_attaches_halfway(record, program, nap_ms):
+    tokay = record.launch(program("record/h14_debugged"), nap_ms)
     pid = int(tokay.stdout.readline())
     steps = [
         "-ex",

@@ -5,16 +5,27 @@
 #include "record/inside/image.h"
 #include "record/proc_files.h"
 #include "record/threads.h"
+#include "record/waits/waits.h"
 #include "wire/perf_timer.h"
 
 // A debugger takes far longer than this to read symbols, before it lets the program go on.
 #define DEBUGGER_POLL_NS (10 * TK_MS)
-// A debugger stops the program first, so while samples come it can only be a tracer such as strace.
+// A debugger wakes the program and stops it, so while samples come, or while it sleeps on, it can
+// only be a tracer such as strace.
 #define TRACER_POLL_NS (200 * TK_MS)
 
 enum {
 	PROCESSES_A_POLL = 4,
 };
+
+static bool sleeps_on(const struct tk_recording *recording,
+		      const struct tk_recorded_process *process)
+{
+	const struct tk_recorded_thread *first =
+		process->threads.count ? process->threads.items[0] : NULL;
+	return first && first->tid == process->pid && first->watched &&
+	       tk_waits_last_ran_ns(recording, first) < process->image->debugger_poll_ns;
+}
 
 static bool has_debugger(const struct tk_recording *recording, struct tk_recorded_process *process,
 			 bool runs)
@@ -22,7 +33,7 @@ static bool has_debugger(const struct tk_recording *recording, struct tk_recorde
 	int64_t pause_ns =
 		DEBUGGER_POLL_NS * (int64_t)(recording->processes.count / PROCESSES_A_POLL);
 	if (recording->now_ns - process->image->debugger_poll_ns <
-	    pause_ns + (runs ? TRACER_POLL_NS : 0))
+	    pause_ns + (runs || sleeps_on(recording, process) ? TRACER_POLL_NS : 0))
 		return false;
 	process->image->debugger_poll_ns = recording->now_ns;
 	char status[512];

@@ -1,8 +1,8 @@
 // Decides which threads to look at, and when.
 //
 // A thread that keeps starting new waits is looked at as often as running threads are sampled, as
-// far as the recorder's allowance of CPU time goes. Threads that wait cost nothing until their
-// process's CPU clock shows that one of them has run.
+// far as the recorder's allowance of CPU time goes, and unless every look would take a CPU from the
+// program. Threads that wait cost nothing until their process's CPU clock shows that one has run.
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -19,6 +19,7 @@
 #define WAKE_UP_COST_NS (10 * TK_US)
 // With this much of late, a thread counts as busy.
 #define BUSY_CPU_NS (20 * TK_MS)
+#define LOAD_PERIOD_NS (100 * TK_MS)
 
 enum {
 	// Each allowance earns these shares of the time that passes and of the threads' CPU time.
@@ -27,6 +28,8 @@ enum {
 	// A wait's end may be misplaced by this share of its length.
 	WAIT_DIVISOR = 64,
 	FEW_THREADS = 64,
+	// With less than this share of one CPU left free, the machine is full.
+	SPARE_DIVISOR = 3,
 };
 
 struct round {
@@ -82,6 +85,7 @@ static int64_t look(struct round *round, struct tk_recorded_thread *thread)
 	thread->process->watched->some_woke |=
 		thread->watched->gone || thread->watched->changed_ns - changed_ns > TK_LIVELY_NS;
 	thread->watched->recent_cpu_ns += used_ns;
+	waits->load.used_ns += used_ns;
 	waits->busy.left_ns += used_ns / CPU_DIVISOR;
 	waits->resting.left_ns += used_ns / CPU_DIVISOR;
 	return used_ns;
@@ -222,6 +226,17 @@ static void ask_for_prompt_turns(void)
 	syscall(SYS_sched_setattr, 0, &wanted, 0);
 }
 
+static void note_load(struct tk_load *load, int64_t now_ns)
+{
+	int64_t passed_ns = now_ns - load->since_ns;
+	if (passed_ns < LOAD_PERIOD_NS)
+		return;
+	cpu_set_t cpus;
+	bool is_full = !sched_getaffinity(0, sizeof cpus, &cpus) &&
+		       CPU_COUNT(&cpus) * passed_ns - load->used_ns < passed_ns / SPARE_DIVISOR;
+	*load = (struct tk_load){.since_ns = now_ns, .is_full = is_full};
+}
+
 static void note_round(struct tk_recording *recording)
 {
 	struct tk_waits *waits = recording->waits;
@@ -230,6 +245,7 @@ static void note_round(struct tk_recording *recording)
 	if (recording->now_ns - waits->round_ns > STALL_NS)
 		waits->stall = (struct tk_stall){waits->round_ns, recording->now_ns};
 	waits->round_ns = recording->now_ns;
+	note_load(&waits->load, recording->now_ns);
 }
 
 // One dear look can put an allowance in debt for longer than a whole wait lasts, whose time would
@@ -267,7 +283,7 @@ void tk_waits_look(struct tk_recording *recording, bool at_all)
 			look_at_process(&round, recording->processes.items[i], busy, resting);
 
 	if (busy)
-		waits->eager = round.pause_ns < LONGEST_PAUSE_NS;
+		waits->eager = round.pause_ns < LONGEST_PAUSE_NS && !waits->load.is_full;
 	if (busy && waits->eager)
 		waits->busy.left_ns -= WAKE_UP_COST_NS;
 	int64_t early_ns = waits->eager ? TK_MS / 2 : LONGEST_PAUSE_NS / 2;

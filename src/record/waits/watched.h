@@ -11,6 +11,12 @@ struct tk_allowance {
 	int64_t earned_until_ns;
 };
 
+struct tk_load {
+	int64_t since_ns;
+	int64_t used_ns; // The watched threads' CPU time since then.
+	bool is_full;    // Before that, they kept every CPU busy.
+};
+
 struct tk_waits {
 	struct tk_wait_stacks stacks;
 	struct tk_allowance busy;    // For threads that use the CPU, and main threads.
@@ -19,6 +25,7 @@ struct tk_waits {
 	bool eager;                  // Otherwise looks wait for the recorder's next round.
 	int64_t round_ns;            // When the last round was.
 	struct tk_stall stall;
+	struct tk_load load;
 	int64_t jank_ns;
 	int64_t full_round_ns; // When resting threads were last checked on too.
 	size_t files_open;
