@@ -1,6 +1,7 @@
 import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
@@ -16,10 +17,6 @@ import tokay.Tokay;
  * checks every result, and exits while it all goes on.
  */
 public final class Stress {
-	interface Round {
-		void run() throws Throwable;
-	}
-
 	/** It is loaded again and again, as Plugin0 to Plugin9, often at the address of another. */
 	public static final class PluginX implements Runnable {
 		@Override
@@ -150,12 +147,25 @@ public final class Stress {
 		}
 	}
 
-	static void forever(String name, Round round) {
+	static void churn() throws InterruptedException {
+		churn(false);
+	}
+
+	static void virtual() throws InterruptedException {
+		churn(true);
+	}
+
+	/**
+	 * A handle keeps the rounds from being inlined into the loop that they share. The compiler's own
+	 * tables may give the loop's instructions to any method that is inlined there.
+	 */
+	static void forever(String name) throws ReflectiveOperationException {
+		MethodHandle round = MethodHandles.lookup().findStatic(Stress.class, name, MethodType.methodType(void.class));
 		ROUNDS.put(name, 0L);
 		new Thread(null, () -> {
 			try {
 				while (true) {
-					round.run();
+					round.invokeExact();
 					ROUNDS.merge(name, 1L, Long::sum);
 				}
 			} catch (Throwable failure) {
@@ -165,14 +175,12 @@ public final class Stress {
 		}, name, 256 << 10).start();
 	}
 
-	public static void main(String[] args) throws InterruptedException {
-		forever("unload", Stress::unload);
-		forever("deoptimize", Stress::deoptimize);
-		forever("exceptions", Stress::exceptions);
-		forever("overflow", Stress::overflow);
-		forever("churn", () -> churn(false));
+	public static void main(String[] args) throws Exception {
+		for (String name : List.of("unload", "deoptimize", "exceptions", "overflow", "churn")) {
+			forever(name);
+		}
 		if (Virtual.START != null) {
-			forever("virtual", () -> churn(true));
+			forever("virtual");
 		}
 		Thread.sleep(Long.parseLong(args[0]) * 1000);
 		// Each must still be getting on.
