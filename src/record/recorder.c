@@ -77,10 +77,11 @@ static struct tokay_error *choose_timers(const struct tk_record_options *options
 		return tk_error("the inside sampler needs perf events, but %s; see `tokay doctor`",
 				tk_perf_access_reason(access));
 	if (access == TK_PERF_ALLOWED && options->sampler != TK_SAMPLER_TICK) {
-		// A little short of the interval, so that samples sweep through the phases of a
-		// loop that keeps in step with the clock.
+		// A little over the interval, so that samples sweep through the phases of a loop
+		// that keeps in step with the clock. Under it, the time that a thread loses at each
+		// turn on a shared CPU can cancel the sweep.
 		recording->settings.perf_period_ns =
-			(uint64_t)(interval_ns * 987 / 1000 / TK_US * TK_US);
+			(uint64_t)(interval_ns * 1028 / 1000 / TK_US * TK_US);
 		return NULL;
 	}
 	if (!options->attaches && options->sampler != TK_SAMPLER_OUTSIDE)
