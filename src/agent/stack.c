@@ -105,6 +105,8 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 		if (sps)
 			sps[depth] = walk.sp;
 		codes[depth++] = walk.foreign ? walk.code & ~TK_CODE_IN_MODULE : walk.code;
+		if (!java && !sps)
+			depth += tk_walk_run(&walk, codes + depth, capacity - depth);
 	}
 	*whole = walk.end == TK_WALK_OUTERMOST;
 	return depth;

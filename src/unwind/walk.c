@@ -423,6 +423,34 @@ TK_SIGSAFE bool tk_walk_next_slowly(struct tk_walk *walk)
 	return (module && next_by_rule(walk, module)) || next_by_row(walk);
 }
 
+// Each step waits for the one before it, so it works on a copy that can live in registers.
+TK_SIGSAFE uint32_t tk_walk_run(struct tk_walk *restrict walk, uint64_t *restrict codes,
+				uint32_t room)
+{
+	if (!walk->quick_size)
+		return 0;
+	struct tk_walk own;
+	own.next = walk->next;
+	own.quick_start = walk->quick_start;
+	own.quick_size = walk->quick_size;
+	own.quick_offset = walk->quick_offset;
+	own.cache = walk->cache;
+	own.stack.window = walk->stack.window;
+	own.steps_from_anchor = 0;
+	own.sp = walk->sp;
+	uint32_t count = 0;
+	while (count < room && tk_walk_next_quickly(&own))
+		codes[count++] = own.code;
+	if (count) {
+		walk->code = codes[count - 1];
+		walk->sp = own.sp;
+		walk->cfa = own.next.sp;
+		walk->next = own.next;
+		walk->steps_from_anchor += count;
+	}
+	return count;
+}
+
 TK_INLINE void start_at_anchor(struct tk_walk *walk)
 {
 	walk->end = TK_WALK_UNFINISHED;

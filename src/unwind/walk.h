@@ -98,13 +98,20 @@ TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t
 	return true;
 }
 
+TK_INLINE bool tk_walk_next_quickly(struct tk_walk *walk)
+{
+	if (TK_UNLIKELY(walk->next.pc - walk->quick_start >= walk->quick_size))
+		return false;
+	uint64_t code = walk->next.pc + walk->quick_offset;
+	return tk_walk_follow_rule(walk, code,
+				   tk_rule_cache_get(walk->cache, tk_rule_key(code, true)));
+}
+
 TK_INLINE bool tk_walk_next(struct tk_walk *walk)
 {
-	if (TK_LIKELY(walk->next.pc - walk->quick_start < walk->quick_size)) {
-		uint64_t code = walk->next.pc + walk->quick_offset;
-		uint64_t rule = tk_rule_cache_get(walk->cache, tk_rule_key(code, true));
-		if (TK_LIKELY(tk_walk_follow_rule(walk, code, rule)))
-			return true;
-	}
-	return tk_walk_next_slowly(walk);
+	return TK_LIKELY(tk_walk_next_quickly(walk)) || tk_walk_next_slowly(walk);
 }
+
+// Goes on for as long as cached rules lead through the current frame's module, and keeps the codes
+// of up to `room` frames. Returns their number.
+uint32_t tk_walk_run(struct tk_walk *walk, uint64_t *codes, uint32_t room);

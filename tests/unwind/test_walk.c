@@ -21,6 +21,24 @@ static size_t depth;
 static size_t base_depth; // Of a walk that a test starts directly.
 static void (*on_frame)(void);
 
+static void check_runs(const struct tk_regs *regs, uint32_t room)
+{
+	static struct tk_walk running;
+	static uint64_t found[TK_COUNT(codes)];
+	size_t count = 0;
+	for (tk_walk_start(&running, target, regs); tk_walk_next(&running);) {
+		found[count++] = running.code;
+		uint32_t more = tk_walk_run(&running, found + count,
+					    (uint32_t)TK_MIN((size_t)room, depth - count));
+		assert_true(more <= room);
+		count += more;
+		assert_int_equal(running.code, found[count - 1]);
+	}
+	assert_int_equal(count, depth);
+	assert_memory_equal(found, codes, depth * sizeof *codes);
+	assert_int_equal(running.end, walk.end);
+}
+
 // The second walk uses the rules that the first has cached, and must find the same.
 FRAME void take_stack(void)
 {
@@ -40,6 +58,8 @@ FRAME void take_stack(void)
 		assert_true(round == 0 || count == depth);
 		depth = count;
 	}
+	check_runs(&regs, 2);
+	check_runs(&regs, UINT32_MAX);
 }
 
 #define MEASURE_BASE() (take_stack(), base_depth = depth)
