@@ -1,10 +1,12 @@
 // Uses the viewer in Chromium, and prints what it measured as JSON. Times are in seconds.
 //
-//   node drive.mjs PROFILE ROUNDS
+//   node drive.mjs PROFILE [ROUNDS SMALL]
+//
+// Without ROUNDS it only opens the profile. Each gesture is also made on SMALL, in turn.
 
 import { launch, serve } from "../../tests/viewer/browser.mjs";
 
-const [profile, rounds] = process.argv.slice(2);
+const [profile, rounds, small] = process.argv.slice(2);
 
 const ROWS = '[role="treegrid"] .grid-row';
 const SEARCHES = ["parse", "layout", "flush", "glyph", "gfx", "cache", "visit", "queue", "decode"];
@@ -127,45 +129,60 @@ async function drag(page) {
   return dropped;
 }
 
-async function measure(page, started, url) {
-  await page.goto(url);
+const figures = {};
+const note = (name, value) => (figures[name] ??= []).push(value);
+
+// The browser is already running, as a user's is.
+const browser = await launch();
+const servers = [];
+
+async function open(path) {
+  const page = await browser.newPage({ viewport: { width: 1500, height: 950 } });
+  await page.addInitScript(instrument);
+  const started = performance.now();
+  servers.push(await serve(path));
+  await page.goto(servers.at(-1).url);
   await page.evaluate(async (rows) => {
     while (!document.querySelector(rows)) await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
   }, ROWS);
-  const figures = { open: [(performance.now() - started) / 1000] };
-  const note = (name, value) => (figures[name] ??= []).push(value);
+  const seconds = (performance.now() - started) / 1000;
+  await settled(page);
+  return { page, seconds };
+}
+
+async function use(page, smallPage) {
   const devtools = await page.context().newCDPSession(page);
   const noteHeap = async () =>
     note("heap", (await devtools.send("Runtime.getHeapUsage")).totalSize);
+  const noteGesture = async (gesture, round) => {
+    const turns = Object.entries({ [gesture.name]: page, [`${gesture.name} small`]: smallPage });
+    for (const [name, each] of round % 2 ? turns.reverse() : turns) note(name, await gesture(each));
+  };
 
-  await settled(page);
   for (let round = 0; round < rounds; round++) {
+    await query(smallPage, round);
     for (const [name, { tree, all }] of Object.entries(await query(page, round))) {
       if (tree <= 0) throw new Error(`${name} did not change the tree`);
       note(name, tree);
       note(`${name} all`, all);
     }
-    note("drag", await drag(page));
+    await noteGesture(drag, round);
     await noteHeap();
   }
-  for (let round = 0; round < rounds; round++) note("scroll", await scroll(page));
-  for (const tab of rounds > 0 ? "23456" : "") {
+  for (let round = 0; round < rounds; round++) await noteGesture(scroll, round);
+  for (const tab of "23456") {
     await press(page, tab);
     await noteHeap();
   }
-  return figures;
 }
 
-// The browser is already running, as a user's is.
-const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1500, height: 950 } });
-await page.addInitScript(instrument);
-const started = performance.now();
-const server = await serve(profile);
 try {
-  console.log(JSON.stringify(await measure(page, started, server.url)));
+  const { page, seconds } = await open(profile);
+  note("open", seconds);
+  if (rounds) await use(page, (await open(small)).page);
+  console.log(JSON.stringify(figures));
 } finally {
-  await server.stop();
+  for (const server of servers) await server.stop();
   await browser.close();
 }

@@ -32,14 +32,14 @@ def make_profile(name: str, folder: Path) -> Path:
     return path
 
 
-def drive(profile: Path, rounds: int) -> dict[str, list[float]]:
+def drive(*arguments: Path | int) -> dict[str, list[float]]:
     script = Path(__file__).with_name("drive.mjs")
-    figures: dict[str, list[float]] = json.loads(run(["node", script, profile, rounds]).stdout)
+    figures: dict[str, list[float]] = json.loads(run(["node", script, *arguments]).stdout)
     return figures
 
 
 def open_in_viewer(profile: Path) -> float:
-    return drive(profile, 0)["open"][0]
+    return drive(profile)["open"][0]
 
 
 def load_in_peer(profile: Path) -> float:
@@ -56,14 +56,12 @@ def report_opening(report: Report, profile: Path, rounds: int) -> None:
     report.target("times sooner", ratio(times["peer"], times["tokay"]), at_least=5)
 
 
-def report_use(
-    report: Report, figures: dict[str, list[float]], small: dict[str, list[float]]
-) -> None:
+def report_use(report: Report, figures: dict[str, list[float]]) -> None:
     for query in ("invert", "focus", "search", "range"):
         report.target(f"{query}: to the painted tree", median(figures[query]), seconds, at_most=0.1)
         report.figure(f"{query}: tracks and sidebar too", median(figures[f"{query} all"]), seconds)
     for gesture in ("scroll", "drag"):
-        usual = median(small[gesture])
+        usual = median(figures[f"{gesture} small"])
         report.figure(f"{gesture}: frames dropped in 60, at 10,000 samples", usual)
         # More means beyond what the small profile's own rounds differ by.
         report.target(
@@ -76,7 +74,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profiles", nargs="+", choices=LARGE, default=LARGE)
     parser.add_argument("--files", type=Path, default=BUILD / "big-profiles", metavar="FOLDER")
-    parser.add_argument("--rounds", type=int, default=5, help="of queries and gestures")
+    parser.add_argument("--rounds", type=int, default=9, help="of queries and gestures")
     parser.add_argument("--peer-rounds", type=int, default=1, help="of opening; 0 for none")
     args = parser.parse_args()
     try:
@@ -86,13 +84,13 @@ def main() -> int:
         sys.exit(f"cannot install profiler-cli: {error}")
 
     status = 0
-    small = drive(make_profile(SMALL, args.files), args.rounds)
+    small = make_profile(SMALL, args.files)
     for name in args.profiles:
         profile = make_profile(name, args.files)
         report = Report("The viewer at {:,} samples in {:,} threads".format(*PROFILES[name]))
         if args.peer_rounds:
             report_opening(report, profile, args.peer_rounds)
-        report_use(report, drive(profile, args.rounds), small)
+        report_use(report, drive(profile, args.rounds, small))
         status |= report.finish()
     return status
 
