@@ -76,7 +76,8 @@ int main(int argc, char **argv)
 	static const char *const names[] = {"compute", "compute_less", "read_zeros", "touch_pages"};
 	static struct worker workers[MOST_THREADS];
 	long count = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
-	scale = count > 1 ? 0.5 : 1;
+	// Ticks are few, and threads that share CPUs miss some: each part needs several hundred.
+	scale = count > 1 ? 2 : 1;
 	for (int i = 0; i < count; i++) {
 		snprintf(workers[i].name, sizeof workers[i].name, "worker-%c", 'a' + i);
 		REQUIRE(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
