@@ -1,7 +1,7 @@
 """Fixtures that record programs as an ordinary user, on each sampler. conftest.py offers them.
 
 def test_work(record, program):             # Runs once for each sampler.
-    run = record(program("record/split"), "--quick", options=["--rate", 2000])
+    run = record(program("record/split"), 3, options=["--rate", 2000])
     assert run.total_ms("compute") == pytest.approx(run.said["compute"], rel=0.05)
 """
 

@@ -16,6 +16,21 @@ def test_t3_a_known_split_with_kernel_time(record, program, threads):
             assert run.total_ms(name) == pytest.approx(true_ms, rel=TOLERANCE[record.sampler]), name
 
 
+def test_t1_threads_that_keep_sleeping_on_a_lock(record, program):
+    """On a crowded CPU their turns begin at a tick, and many end before the next."""
+    run = record(program("record/split"), 3, "contend")
+    tolerance = TOLERANCE[record.sampler]
+    for name, true_ms in run.said.items():
+        if name.startswith("worker-"):
+            assert run.thread(name)["running_ms"] == pytest.approx(true_ms, rel=0.03)
+            continue
+        shown_ms = run.total_ms(name)
+        if name == "touch_pages" and record.sampler == "tick":
+            assert shown_ms > run.total_ms("(unsampled)")
+            shown_ms += run.total_ms("(unsampled)", "--threads", "worker")
+        assert shown_ms == pytest.approx(true_ms, rel=tolerance), name
+
+
 def test_t2_threads_of_under_a_millisecond(record, program):
     run = record(program("record/short_threads"), 1000)
     assert len(run.threads) == 1002

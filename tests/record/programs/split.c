@@ -1,7 +1,10 @@
 // Splits CPU time between user code, system calls and page faults, on argv[1] threads, and prints
-// the true milliseconds of each function and thread.
+// the true milliseconds of each function and thread. With "contend" as argv[2], the threads also
+// keep sleeping on the kernel's lock for the address space.
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,7 +26,7 @@ struct worker {
 	double part_ms[PARTS], total_ms;
 };
 
-static double scale;
+static bool contend;
 
 FRAME static double compute(double ms)
 {
@@ -44,29 +47,37 @@ FRAME static double read_zeros(double ms)
 	return reading_ms;
 }
 
-static void touch_fresh_pages(void)
+static char *map_pages(void)
 {
-	volatile char *pages =
-		mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	madvise((void *)pages, BYTES, MADV_NOHUGEPAGE);
+	char *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(pages != MAP_FAILED);
+	madvise(pages, BYTES, MADV_NOHUGEPAGE);
+	return pages;
+}
+
+// Returns pages that have yet to be touched.
+static char *touch_and_renew(char *pages)
+{
 	for (size_t at = 0; at < BYTES; at += 4096)
-		pages[at] = 1;
-	munmap((void *)pages, BYTES);
+		((volatile char *)pages)[at] = 1;
+	REQUIRE(!(contend ? munmap(pages, BYTES) : madvise(pages, BYTES, MADV_DONTNEED)));
+	return contend ? map_pages() : pages;
 }
 
 FRAME static double touch_pages(double ms)
 {
-	return FOR_CPU_MS(ms, touch_fresh_pages());
+	char *pages = map_pages();
+	return FOR_CPU_MS(ms, pages = touch_and_renew(pages));
 }
 
 FRAME static void *work(void *argument)
 {
 	struct worker *worker = argument;
 	pthread_setname_np(pthread_self(), worker->name);
-	worker->part_ms[COMPUTE] = compute(500 * scale);
-	worker->part_ms[READ] = read_zeros(400 * scale);
-	worker->part_ms[LIGHT] = compute_less(250 * scale);
-	worker->part_ms[FAULT] = touch_pages(400 * scale);
+	worker->part_ms[COMPUTE] = compute(500);
+	worker->part_ms[READ] = read_zeros(400);
+	worker->part_ms[LIGHT] = compute_less(250);
+	worker->part_ms[FAULT] = touch_pages(400);
 	worker->total_ms = cpu_ms();
 	return NULL;
 }
@@ -76,8 +87,7 @@ int main(int argc, char **argv)
 	static const char *const names[] = {"compute", "compute_less", "read_zeros", "touch_pages"};
 	static struct worker workers[MOST_THREADS];
 	long count = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
-	// Ticks are few, and threads that share CPUs miss some: each part needs several hundred.
-	scale = count > 1 ? 2 : 1;
+	contend = argc > 2 && !strcmp(argv[2], "contend");
 	for (int i = 0; i < count; i++) {
 		snprintf(workers[i].name, sizeof workers[i].name, "worker-%c", 'a' + i);
 		REQUIRE(!pthread_create(&workers[i].thread, NULL, work, &workers[i]));
