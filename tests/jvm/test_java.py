@@ -76,7 +76,7 @@ def test_a_known_split_of_time_in_two_pools(record, java):
         assert made == [(name, name) for name in members]
     assert counter_values(run, "queue") == [7]
     for _, span in markers_named(run, "request"):
-        assert span["end_ms"] - span["start_ms"] >= 200
+        assert span["end_ms"] - span["start_ms"] >= 800
 
     (listing,) = run.json("annotate", "Split.compute")["functions"]
     hottest = max(listing["lines"], key=lambda line: line["total"])

@@ -9,17 +9,20 @@ import tokay.Label;
 import tokay.Span;
 import tokay.Tokay;
 
-/** Two pools and the main thread, with a known split of time. */
+/**
+ * Two pools and the main thread, with a known split of time. On a crowded CPU, ticks place the ends
+ * of a task to within some tens of milliseconds, so each task is many times as long as that.
+ */
 public final class Split {
 	static void parse() {
 		try (Span span = Tokay.span("request", "Web", Thread.currentThread().getName())) {
-			Work.repeat("Split.parse", 200, Work::spin);
+			Work.repeat("Split.parse", 800, Work::spin);
 		}
 	}
 
 	static void render() {
 		Tokay.mark("frame", null, Thread.currentThread().getName());
-		Work.repeat("Split.render", 150, Work::spin);
+		Work.repeat("Split.render", 600, Work::spin);
 	}
 
 	static long hot(long x) {
@@ -38,7 +41,7 @@ public final class Split {
 
 	static void compute() {
 		try (Label label = Tokay.label("computing")) {
-			Work.repeat("Split.compute", 400, Split::loop);
+			Work.repeat("Split.compute", 1200, Split::loop);
 		}
 	}
 
