@@ -242,18 +242,28 @@ static void settle_some_threads(struct tk_recording *recording, struct tk_record
 		tk_thread_settle(recording, process->threads.items[k], recording->now_ns, false);
 }
 
+static void read_rings(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	tk_generated_follow(recording, process);
+	if (!process->image)
+		return;
+	uint64_t samples = recording->samples;
+	tk_drain_image(recording, process->image);
+	tk_trap_hand_over_if_wanted(recording, process, recording->samples > samples);
+}
+
+void tk_processes_read_rings(struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++)
+		read_rings(recording, recording->processes.items[i]);
+}
+
 void tk_processes_drain(struct tk_recording *recording)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		struct tk_recorded_process *process = recording->processes.items[i];
-		tk_generated_follow(recording, process);
-		if (process->image) {
-			uint64_t samples = recording->samples;
-			tk_drain_image(recording, process->image);
-			tk_trap_hand_over_if_wanted(recording, process,
-						    recording->samples > samples);
-		}
+		read_rings(recording, process);
 		if (process->gone) {
 			end_process(recording, process);
 			continue;

@@ -21,6 +21,9 @@ void tk_process_lose_agent(struct tk_recording *recording, struct tk_recorded_pr
 // none of a process's last ones is missed.
 void tk_processes_find_exits(struct tk_recording *recording);
 
+// Ends no process, so messages may still be waiting.
+void tk_processes_read_rings(struct tk_recording *recording);
+
 // Reads every ring, and ends the processes that have exited.
 void tk_processes_drain(struct tk_recording *recording);
 

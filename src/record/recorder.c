@@ -180,6 +180,14 @@ int tk_recorder_reopen(const struct tk_recorder *recorder)
 
 void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
 {
+	struct tk_recording *recording = &recorder->recording;
+	// All the CPU time so far must be known, or some would fall on the other side of the edge.
+	if (recorder->listener && paused != recording->paused) {
+		tk_waits_look(recording, true);
+		tk_recording_read_clock(recording);
+		tk_outside_step(recording);
+		tk_processes_read_rings(recording);
+	}
 	tk_flight_pause(recorder->flight, paused);
 }
 

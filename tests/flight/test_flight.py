@@ -141,6 +141,20 @@ def test_nothing_of_a_pause_is_recorded(record, program):
     assert sum(run.thread("obedient")[state] for state in states) <= recorded_ms * 1.05 + 10
 
 
+def test_cpu_time_stays_on_its_side_of_a_pause(record, program):
+    flight = Flight(record, program, "--paused")
+    wanted_ms = 0
+    for _ in range(40):
+        flight.signal(signal.SIGUSR1, "resumed")
+        wanted_ms += flight.do("middle 5")
+        flight.signal(signal.SIGUSR1, "paused")
+        flight.do("late 7")
+    run = flight.finish()
+    assert run.total_ms("late") == 0
+    # A perf period runs on across a pause, so a stretch may get part of a sample too many.
+    assert 0.97 * wanted_ms < run.thread("obedient")["running_ms"] < 1.1 * wanted_ms
+
+
 def test_the_program_keeps_the_signals_that_are_not_for_tokay(record_once, program):
     plain = Flight(record_once, program)
     plain.process.send_signal(signal.SIGUSR2)

@@ -88,6 +88,7 @@ void tk_flight_pause(struct tk_flight *flight, bool paused)
 	uint64_t now_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
 	tk_pauses_set(&flight->pauses, paused, tk_recording_time(flight->recording, now_ns));
 	flight->recording->paused = paused;
+	tk_pauses_follow(&flight->pauses, flight->recording, false);
 }
 
 void tk_flight_save(struct tk_flight *flight, const char *path, tk_saved_function *saved,

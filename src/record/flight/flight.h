@@ -28,6 +28,7 @@ TK_MUST_USE struct tokay_error *tk_flight_create(const struct tk_flight_options 
 // Fails the saves that have not begun.
 void tk_flight_destroy(struct tk_flight *flight);
 
+// Call it after a drain.
 void tk_flight_pause(struct tk_flight *flight, bool paused);
 void tk_flight_snapshot(struct tk_flight *flight);
 void tk_flight_save(struct tk_flight *flight, const char *path, tk_saved_function *saved,
