@@ -24,7 +24,7 @@ def flushed_ms(record, function):
 
 @pytest.mark.parametrize(("end", "number"), [("crash", signal.SIGSEGV), ("kill", signal.SIGKILL)])
 def test_a_program_that_dies_keeps_all_its_samples(record, program, end, number):
-    run = record(program("record/spin"), 200, end, status=128 + number)
+    run = record(program("record/spin"), 500, end, status=128 + number)
     assert run.info["complete"]
     assert run.threads[0]["running_ms"] >= run.said["work"] * 0.97
     assert run.total_ms("work") == pytest.approx(run.said["work"], rel=0.15)

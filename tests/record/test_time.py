@@ -45,8 +45,8 @@ def test_t2_threads_of_under_a_millisecond(record, program):
     assert run.info["quality"]["lost"] == 0
 
 
-def test_exec_from_another_thread_keeps_the_books(record, program):
-    relay = program("outside/relay")
+def test_exec_from_another_thread_keeps_the_books(record, build_program):
+    relay = build_program("outside/programs/relay.c", "-DWORK_MS=300")
     run = record(relay, "first", "thread-exec", relay, "second")
     true_ms = sum(run.said.values())
     assert run.total_ms("relay_work") == pytest.approx(true_ms, rel=0.1)

@@ -27,7 +27,7 @@ def assert_handlers_are_jank(run):
     for start, end in set(janks(run)).difference(*(janks_with(run, name) for name in HANDLERS)):
         assert time_ms(run, "--state", "ready", "--range", f"{start}:{end}") > (end - start) / 2
     assert run.total_ms("stuck_handler", "--state", "blocked") == pytest.approx(100, rel=0.1)
-    assert run.total_ms("slow_prepare") == pytest.approx(60, rel=0.2)
+    assert run.total_ms("slow_prepare") == pytest.approx(300, rel=0.2)
 
 
 def assert_workers_are_idle_between_jobs(run):

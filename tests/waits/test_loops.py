@@ -86,7 +86,9 @@ def test_T4_a_poll_or_two_are_no_loop(record, program, script):
     run = record(program("waits/loop"), "poll", *script)
     assert janks(run) == []
     assert run.threads[0]["idle_ms"] == 0
-    assert run.total_ms("run_loop", "--state", "blocked") == pytest.approx(100, rel=0.1)
+    assert run.total_ms("run_loop", "--state", "blocked") == pytest.approx(
+        run.said["idle"], rel=0.1
+    )
 
 
 def test_T4_a_loop_that_no_hook_sees_is_idle_and_has_no_jank(record, program):

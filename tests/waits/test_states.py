@@ -37,11 +37,17 @@ def test_short_waits_share_their_time_truly(record, program):
 
 
 def test_S6_no_stack_is_spliced_from_two_waits(record_once, program):
-    run = record_once(program("waits/alternate"), 6000, 10, 10)
-    stacks = run.stacks("--state", "blocked")
-    own = {tuple(name for name in stack if name in OWN_FRAMES) for stack in stacks} - {()}
-    assert own == {OWN_FRAMES[:2], OWN_FRAMES[2:]}
-    assert not [stack for stack in stacks if stack[0] == "(truncated)"]
+    alternate, whole = program("waits/alternate"), {OWN_FRAMES[:2], OWN_FRAMES[2:]}
+
+    # On a crowded machine, a recording may catch no wait as short as these.
+    def catches_both():
+        stacks = record_once(alternate, 6000, 10, 10).stacks("--state", "blocked")
+        own = {tuple(name for name in stack if name in OWN_FRAMES) for stack in stacks} - {()}
+        assert own <= whole
+        assert not [stack for stack in stacks if stack[0] == "(truncated)"]
+        return own == whole
+
+    wait_until(catches_both, "a recording with both waits")
 
 
 def test_S6_waits_that_a_stopped_recorder_missed_are_told(record, program):

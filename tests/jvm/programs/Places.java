@@ -30,10 +30,10 @@ public final class Places {
 
 	public static void main(String[] args) {
 		System.load(args[0]);
-		Work.repeat("Places.copy", 300, Places::copy);
-		Work.repeat("Places.dispatch", 400, Places::dispatch);
-		Work.repeat("Places.down", 300, Places::down);
-		Work.repeat("Places.withoutTables", 200, Places::withoutTables);
+		Work.repeat("Places.copy", 600, Places::copy);
+		Work.repeat("Places.dispatch", 600, Places::dispatch);
+		Work.repeat("Places.down", 600, Places::down);
+		Work.repeat("Places.withoutTables", 600, Places::withoutTables);
 		Work.report();
 	}
 }

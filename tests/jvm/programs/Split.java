@@ -10,8 +10,8 @@ import tokay.Span;
 import tokay.Tokay;
 
 /**
- * Two pools and the main thread, with a known split of time. On a crowded CPU, ticks place the ends
- * of a task to within some tens of milliseconds, so each task is many times as long as that.
+ * Two pools and the main thread, with a known split of time. On a crowded CPU, ticks can miss a
+ * thread for some tens of milliseconds, so each task is many times as long as that.
  */
 public final class Split {
 	static void parse() {

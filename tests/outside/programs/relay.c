@@ -8,11 +8,15 @@
 
 #include "support/work.h"
 
+#ifndef WORK_MS
+#define WORK_MS 100
+#endif
+
 static double worked_ms;
 
 FRAME static void relay_work(void)
 {
-	worked_ms += spin(100);
+	worked_ms += spin(WORK_MS);
 }
 
 FRAME static void *relay_thread(void *unused)

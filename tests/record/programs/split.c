@@ -26,6 +26,7 @@ struct worker {
 	double part_ms[PARTS], total_ms;
 };
 
+static double scale;
 static bool contend;
 
 FRAME static double compute(double ms)
@@ -74,10 +75,10 @@ FRAME static void *work(void *argument)
 {
 	struct worker *worker = argument;
 	pthread_setname_np(pthread_self(), worker->name);
-	worker->part_ms[COMPUTE] = compute(500);
-	worker->part_ms[READ] = read_zeros(400);
-	worker->part_ms[LIGHT] = compute_less(250);
-	worker->part_ms[FAULT] = touch_pages(400);
+	worker->part_ms[COMPUTE] = compute(800 * scale);
+	worker->part_ms[READ] = read_zeros(700 * scale);
+	worker->part_ms[LIGHT] = compute_less(600 * scale);
+	worker->part_ms[FAULT] = touch_pages(700 * scale);
 	worker->total_ms = cpu_ms();
 	return NULL;
 }
@@ -87,6 +88,7 @@ int main(int argc, char **argv)
 	static const char *const names[] = {"compute", "compute_less", "read_zeros", "touch_pages"};
 	static struct worker workers[MOST_THREADS];
 	long count = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+	scale = count > 1 ? 0.6 : 1;
 	contend = argc > 2 && !strcmp(argv[2], "contend");
 	for (int i = 0; i < count; i++) {
 		snprintf(workers[i].name, sizeof workers[i].name, "worker-%c", 'a' + i);

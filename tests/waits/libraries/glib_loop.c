@@ -35,7 +35,7 @@ FRAME static void modal_handler(void)
 FRAME static gboolean slow_prepare(GSource *source, gint *timeout_ms)
 {
 	if (prepares_slowly)
-		spin(60);
+		spin(300);
 	prepares_slowly = FALSE;
 	*timeout_ms = -1;
 	return FALSE;

@@ -22,7 +22,7 @@ FRAME static void stuck_handler(void)
 FRAME static void slow_prepare(uv_prepare_t *handle)
 {
 	if (prepares_slowly)
-		spin(60);
+		spin(300);
 	prepares_slowly = false;
 }
 
