@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+typedef struct tokay_error *tk_sink_function(void *context, const void *data, size_t size);
+
 // Zeroed, it is empty and keeps all that is put in it.
 struct tk_buffer {
 	char *data;
@@ -13,7 +15,7 @@ struct tk_buffer {
 	size_t capacity;
 
 	// With a sink, the contents go there whenever the buffer fills, and at tk_buffer_flush().
-	struct tokay_error *(*sink)(void *context, const void *data, size_t size);
+	tk_sink_function *sink;
 	void *sink_context;
 	struct tokay_error *sink_error; // The first failure; later output is discarded.
 };

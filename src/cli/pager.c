@@ -15,7 +15,7 @@
 
 struct tk_pager {
 	struct tk_buffer *out;
-	struct tokay_error *(*sink)(void *context, const void *data, size_t size);
+	tk_sink_function *sink;
 	void *sink_context;
 	struct tk_buffer held;
 	size_t lines_left; // Before the screen is full; 0 once nothing is held back any more.

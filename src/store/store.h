@@ -23,8 +23,8 @@ enum tk_store_codec {
 TK_MUST_USE struct tokay_error *tk_store_save(const struct tk_profile *profile,
 					      enum tk_store_codec codec, struct tk_buffer *out);
 
-// Appends one growing profile to a file. `fd` stays the caller's.
-struct tk_store_writer *tk_store_writer_create(int fd);
+// Appends one growing profile to a file, whose bytes go to `sink`.
+struct tk_store_writer *tk_store_writer_create(tk_sink_function *sink, void *context);
 void tk_store_writer_destroy(struct tk_store_writer *writer);
 TK_DEFINE_AUTO(store_writer, struct tk_store_writer)
 

@@ -16,8 +16,7 @@ struct progress {
 
 struct tk_store_writer {
 	struct tk_chunk_writer chunks;
-	int fd;
-	struct tk_buffer to_fd;
+	struct tk_buffer to_sink;
 	bool failed;
 
 	size_t strings;
@@ -28,7 +27,7 @@ struct tk_store_writer {
 static struct tk_store_writer *start_file(enum tk_store_codec codec, struct tk_buffer *out)
 {
 	struct tk_store_writer *writer = TK_NEW(struct tk_store_writer, 1);
-	writer->chunks.out = out ? out : &writer->to_fd;
+	writer->chunks.out = out ? out : &writer->to_sink;
 	writer->chunks.compressor = codec == TK_STORE_ZSTD ? tk_compressor_create() : NULL;
 	writer->strings = 1;
 
@@ -43,7 +42,7 @@ void tk_store_writer_destroy(struct tk_store_writer *writer)
 	if (!writer)
 		return;
 	tk_chunk_writer_release(&writer->chunks);
-	tk_buffer_release(&writer->to_fd);
+	tk_buffer_release(&writer->to_sink);
 	for (size_t i = 0; i < TK_PROFILE_SCHEMAS; i++)
 		free(writer->tables[i].stored.items);
 	free(writer);
@@ -203,18 +202,11 @@ struct tokay_error *tk_store_save(const struct tk_profile *profile, enum tk_stor
 	return NULL;
 }
 
-static struct tokay_error *write_to_fd(void *context, const void *data, size_t size)
-{
-	const int *fd = context;
-	return tk_write_all(*fd, data, size);
-}
-
-struct tk_store_writer *tk_store_writer_create(int fd)
+struct tk_store_writer *tk_store_writer_create(tk_sink_function *sink, void *context)
 {
 	struct tk_store_writer *writer = start_file(TK_STORE_ZSTD, NULL);
-	writer->fd = fd;
-	writer->to_fd.sink = write_to_fd;
-	writer->to_fd.sink_context = &writer->fd;
+	writer->to_sink.sink = sink;
+	writer->to_sink.sink_context = context;
 	return writer;
 }
 
@@ -230,7 +222,7 @@ struct tokay_error *tk_store_append(struct tk_store_writer *writer,
 	TK_TRY(refuse_after_failure(writer));
 	writer->failed = true;
 	TK_TRY(write_news(writer, profile));
-	TK_TRY(tk_buffer_flush(&writer->to_fd));
+	TK_TRY(tk_buffer_flush(&writer->to_sink));
 	writer->failed = false;
 	return NULL;
 }
@@ -239,7 +231,7 @@ struct tokay_error *tk_store_end(struct tk_store_writer *writer)
 {
 	TK_TRY(refuse_after_failure(writer));
 	write_end(writer);
-	struct tokay_error *error = tk_buffer_flush(&writer->to_fd);
+	struct tokay_error *error = tk_buffer_flush(&writer->to_sink);
 	writer->failed = error;
 	return error;
 }

@@ -89,7 +89,7 @@ def test_parts_join_into_one_profile(record, program):
 
 
 def test_max_size_holds_at_all_times(record_once, program):
-    flight = Flight(record_once, program, "--max-size=64K")
+    flight = Flight(record_once, program, "--max-size=128K")
     flight.do("early 50")
     wait_until(lambda: flight.now().total_ms("early"), "the first samples to be written")
     sizes = []
@@ -98,7 +98,8 @@ def test_max_size_holds_at_all_times(record_once, program):
         sizes.append(record_once.path.stat().st_size)
     flight.do("late 50")
     run = flight.finish()
-    assert 32 << 10 < max(*sizes, run.path.stat().st_size) <= 64 << 10
+    # The last size seen before a drop is a whole write short, and a write holds half a second.
+    assert 64 << 10 < max(*sizes, run.path.stat().st_size) <= 128 << 10
     assert run.total_ms("late") > 0
     assert run.total_ms("early") == 0
 

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "base/write.h"
+
 #define BELOW(limit) random_below(seed, limit)
 #define ROW_OR_NONE(count) (BELOW(5) && (count) ? (uint32_t)BELOW(count) : TK_NONE)
 
@@ -334,4 +336,10 @@ size_t count_samples(const struct tk_profile *profile)
 	for (size_t i = 0; i < profile->threads.count; i++)
 		count += profile->threads.items[i].samples.count;
 	return count;
+}
+
+struct tokay_error *write_to_fd(void *context, const void *data, size_t size)
+{
+	const int *fd = context;
+	return tk_write_all(*fd, data, size);
 }

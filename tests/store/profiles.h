@@ -22,3 +22,6 @@ char *describe_profile(const struct tk_profile *profile);
 void assert_success(struct tokay_error *error);
 void assert_same_profile(const struct tk_profile *a, const struct tk_profile *b, uint64_t seed);
 size_t count_samples(const struct tk_profile *profile);
+
+// A sink whose context points to a descriptor.
+struct tokay_error *write_to_fd(void *context, const void *data, size_t size);

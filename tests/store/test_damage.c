@@ -31,7 +31,8 @@ static struct recording record(rlim_t room)
 	getrlimit(RLIMIT_FSIZE, &old);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){TK_MIN(room, old.rlim_max), old.rlim_max});
 	TK_AUTO(close) int fd = memfd_create("recording", 0);
-	TK_AUTO(store_writer) struct tk_store_writer *writer = tk_store_writer_create(fd);
+	TK_AUTO(store_writer)
+	struct tk_store_writer *writer = tk_store_writer_create(write_to_fd, &fd);
 	TK_AUTO(profile) struct tk_profile *profile = tk_profile_create();
 	TK_AUTO(error) struct tokay_error *error = NULL;
 

@@ -89,7 +89,8 @@ static void many_appends_equal_one_save(void **state)
 {
 	for (uint64_t first = 0; first < 40; first++) {
 		TK_AUTO(close) int fd = memfd_create("recording", 0);
-		TK_AUTO(store_writer) struct tk_store_writer *writer = tk_store_writer_create(fd);
+		TK_AUTO(store_writer)
+		struct tk_store_writer *writer = tk_store_writer_create(write_to_fd, &fd);
 		TK_AUTO(profile) struct tk_profile *streamed = tk_profile_create();
 		TK_AUTO(profile) struct tk_profile *kept = tk_profile_create();
 		uint64_t seed = first, same_seed = first;
@@ -117,7 +118,8 @@ static size_t appended_bytes(struct tk_store_writer *writer, int fd, struct tk_p
 static void a_flush_costs_only_what_changed(void **state)
 {
 	TK_AUTO(close) int fd = memfd_create("recording", 0);
-	TK_AUTO(store_writer) struct tk_store_writer *writer = tk_store_writer_create(fd);
+	TK_AUTO(store_writer)
+	struct tk_store_writer *writer = tk_store_writer_create(write_to_fd, &fd);
 	TK_AUTO(profile) struct tk_profile *profile = profile_of_threads(5000);
 	appended_bytes(writer, fd, profile);
 	assert_int_equal(appended_bytes(writer, fd, profile), 0);

@@ -35,7 +35,6 @@ struct tk_flight {
 	int64_t stepped_ns;
 	int64_t recorded_ns; // Stands still in a pause. A part's label is this at its start.
 	int64_t put_off_ns;  // How long a part or snapshot has waited for names.
-	int64_t burst_bytes; // The largest write of late.
 };
 
 static bool has_parts(const struct tk_flight_options *options)
@@ -53,6 +52,7 @@ struct tokay_error *tk_flight_create(const struct tk_flight_options *options,
 	struct tk_flight *flight = *out = TK_NEW(struct tk_flight, 1);
 	*flight = (struct tk_flight){.options = *options, .recording = recording, .tape = tape};
 	flight->snapshots = tk_snapshots_create(&flight->options.snapshots, SNAPSHOT_SPACING_NS);
+	tk_tape_limit(tape, options->max_bytes);
 	tk_pauses_set(&flight->pauses, options->paused, 0);
 	recording->paused = options->paused;
 	return NULL;
@@ -128,11 +128,8 @@ static struct tokay_error *write_out(struct tk_flight *flight, bool all)
 	take(flight,
 	     tk_snapshots_watch(flight->snapshots, tk_tape_path(flight->tape), profile, all));
 
-	int64_t before = tk_tape_bytes(flight->tape);
 	struct tokay_error *error = tk_tape_append(flight->tape, profile);
 	tk_profile_clear_events(profile);
-	flight->burst_bytes = TK_MAX(flight->burst_bytes - flight->burst_bytes / 64,
-				     tk_tape_bytes(flight->tape) - before);
 	return error;
 }
 
@@ -213,25 +210,23 @@ static size_t count_expired(const struct tk_flight *flight, bool finally)
 	return worth || finally ? expired : 0;
 }
 
-static size_t count_surplus(const struct tk_flight *flight, bool finally)
+// The tape keeps to the limit by itself, but copies all at once. Starting early spreads that out.
+static size_t count_surplus(const struct tk_flight *flight)
 {
 	int64_t most = flight->options.max_bytes, bytes = tk_tape_bytes(flight->tape);
-	int64_t room = finally ? 0 : TK_MIN(TK_MAX(most / 8, 2 * flight->burst_bytes), most / 2);
 	size_t count, surplus = 0;
 	const struct tk_tape_part *parts = tk_tape_parts(flight->tape, &count);
 	// The last part may have just begun, so the one before it stays if it can.
-	while (most && surplus + 1 < count &&
-	       bytes - parts[surplus].offset > (surplus + 2 < count ? most - room : most))
+	while (most && surplus + 2 < count && bytes - parts[surplus].offset > most - most / 8)
 		surplus++;
 	return surplus;
 }
 
 static struct tokay_error *trim(struct tk_flight *flight, bool finally)
 {
-	int64_t most = flight->options.max_bytes;
-	TK_TRY(tk_tape_drop(flight->tape, TK_MAX(count_expired(flight, finally),
-						 count_surplus(flight, finally))));
-	return tk_tape_work(flight->tape, finally || (most && tk_tape_bytes(flight->tape) > most));
+	size_t surplus = finally ? 0 : count_surplus(flight);
+	TK_TRY(tk_tape_drop(flight->tape, TK_MAX(count_expired(flight, finally), surplus)));
+	return tk_tape_work(flight->tape, finally);
 }
 
 static bool has_names(struct tk_flight *flight, int64_t step_ns)

@@ -31,6 +31,7 @@ struct tk_tape {
 	struct tk_store_writer *writer;
 	TK_ARRAY(struct tk_tape_part) parts;
 	TK_ARRAY(struct snapshot) snapshots;
+	int64_t max_bytes;
 
 	size_t dropping; // How many parts `successor` leaves out; 0 if there is none.
 	int64_t copied_to;
@@ -78,6 +79,11 @@ void tk_tape_destroy(struct tk_tape *tape)
 struct tokay_error *tk_tape_publish(struct tk_tape *tape)
 {
 	return tk_record_file_publish(&tape->file);
+}
+
+void tk_tape_limit(struct tk_tape *tape, int64_t max_bytes)
+{
+	tape->max_bytes = max_bytes;
 }
 
 bool tk_tape_is_file(const struct tk_tape *tape)
@@ -138,13 +144,6 @@ struct tokay_error *tk_tape_end_part(struct tk_tape *tape, struct tk_buffer *cop
 	return in_tape(tape, read_exactly(tape->file.fd, room, size, offset));
 }
 
-void tk_tape_begin_part(struct tk_tape *tape, int64_t label)
-{
-	tk_store_writer_destroy(tape->writer);
-	tape->writer = tk_store_writer_create(tape->file.fd);
-	TK_PUSH(tape->parts, {tk_tape_bytes(tape), label});
-}
-
 // Copies from `*offset` towards `end`, and advances it.
 static struct tokay_error *copy_some(int from, int64_t *offset, int64_t end, int to, bool all)
 {
@@ -168,12 +167,14 @@ struct tokay_error *tk_tape_drop(struct tk_tape *tape, size_t count)
 	return NULL;
 }
 
-static struct tokay_error *go_on_dropping(struct tk_tape *tape, bool to_the_end)
+static struct tokay_error *fill_successor(struct tk_tape *tape, bool all)
 {
-	int64_t end = tk_tape_bytes(tape);
-	TK_TRY(copy_some(tape->file.fd, &tape->copied_to, end, tape->successor.fd, to_the_end));
-	if (tape->copied_to < end)
-		return NULL;
+	return copy_some(tape->file.fd, &tape->copied_to, tk_tape_bytes(tape), tape->successor.fd,
+			 all);
+}
+
+static struct tokay_error *change_to_successor(struct tk_tape *tape)
+{
 	TK_TRY(tk_record_file_replace(&tape->file, &tape->successor));
 
 	struct tk_tape_part *parts = tape->parts.items;
@@ -184,6 +185,48 @@ static struct tokay_error *go_on_dropping(struct tk_tape *tape, bool to_the_end)
 		parts[i].offset -= dropped_bytes;
 	tape->dropping = 0;
 	return NULL;
+}
+
+static struct tokay_error *go_on_dropping(struct tk_tape *tape, bool to_the_end)
+{
+	TK_TRY(fill_successor(tape, to_the_end));
+	return tape->copied_to < tk_tape_bytes(tape) ? NULL : change_to_successor(tape);
+}
+
+static size_t count_in_the_way(const struct tk_tape *tape, size_t size)
+{
+	if (!tape->max_bytes)
+		return 0;
+	int64_t excess = tk_tape_bytes(tape) + (int64_t)size - tape->max_bytes;
+	size_t count = 0;
+	while (count + 1 < tape->parts.count && tape->parts.items[count].offset < excess)
+		count++;
+	return count;
+}
+
+static struct tokay_error *write_within_limit(void *context, const void *data, size_t size)
+{
+	struct tk_tape *tape = context;
+	size_t in_the_way = count_in_the_way(tape, size);
+	if (!in_the_way)
+		return tk_write_all(tape->file.fd, data, size);
+	if (tape->dropping < in_the_way) {
+		tk_record_file_release(&tape->successor);
+		tape->dropping = 0;
+		TK_TRY(tk_error_within(tk_tape_drop(tape, in_the_way), "cannot make room"));
+	}
+	TK_TRY(fill_successor(tape, true));
+	// These may be the first bytes of the only part that stays, and an empty file does not
+	// open.
+	TK_TRY(tk_write_all(tape->successor.fd, data, size));
+	return change_to_successor(tape);
+}
+
+void tk_tape_begin_part(struct tk_tape *tape, int64_t label)
+{
+	tk_store_writer_destroy(tape->writer);
+	tape->writer = tk_store_writer_create(write_within_limit, tape);
+	TK_PUSH(tape->parts, {tk_tape_bytes(tape), label});
 }
 
 static struct tokay_error *open_snapshot(const struct tk_tape *tape, const char *path,

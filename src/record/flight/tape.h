@@ -22,6 +22,10 @@ void tk_tape_destroy(struct tk_tape *tape);
 // Gives the file its name. What had that name becomes FILE.old.
 TK_MUST_USE struct tokay_error *tk_tape_publish(struct tk_tape *tape);
 
+// From now on, a write that would make the file larger than this first drops as many parts as it
+// must, but never the last. 0 is no limit.
+void tk_tape_limit(struct tk_tape *tape, int64_t max_bytes);
+
 // Whether it can be read back, as a device or pipe cannot.
 bool tk_tape_is_file(const struct tk_tape *tape);
 // NULL if it is in memory.
