@@ -6,12 +6,13 @@
 #include "agent/modules.h"
 #include "agent/runtimes/perf_map.h"
 #include "hotspot/walk.h"
+#include "unwind/cpu.h"
 
 struct own_target {
 	struct tk_unwind_target target;
 	const struct tk_agent_thread *thread;
 	const struct tk_walk *walk;
-	uintptr_t sp;
+	const struct tk_regs *interrupted;
 };
 
 static struct tk_rule_cache rule_cache;
@@ -38,12 +39,10 @@ TK_INLINE bool offer(uint64_t address, uintptr_t start, uintptr_t end, struct tk
 
 // On the thread's own stack, all is mapped from the stack pointer up. On any other, a signal frame
 // may lead back to it.
-TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t address,
-				  struct tk_window *out)
+TK_INLINE bool offer_stack(const struct own_target *own, uint64_t address, struct tk_window *out)
 {
-	const struct own_target *own = (struct own_target *)target;
 	const struct tk_agent_thread *thread = own->thread;
-	uintptr_t sp = own->sp, floor = sp - TK_RED_ZONE_BYTES;
+	uintptr_t sp = own->interrupted->value[TK_REG_SP], floor = sp - TK_RED_ZONE_BYTES;
 	uintptr_t page = sp & ~(uintptr_t)(TK_PAGE_BYTES - 1);
 
 	if (sp >= thread->stack_safe_low && sp < thread->stack_high)
@@ -63,6 +62,24 @@ TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t addr
 	       offer(address, thread->stack_safe_low, thread->stack_high, out);
 }
 
+// Only the page that the program itself has just read is sure to be mapped.
+TK_SIGSAFE static bool offer_resumed_context(const struct tk_regs *regs, uint64_t address,
+					     struct tk_window *out)
+{
+	const struct tk_unwind_module *module = tk_module_at(regs->pc);
+	uintptr_t read = module ? tk_cpu_resumed_context(&module->text, regs) : 0;
+	uintptr_t page = read & ~(uintptr_t)(TK_PAGE_BYTES - 1);
+	return read && offer(address, page, page + TK_PAGE_BYTES, out);
+}
+
+TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t address,
+				  struct tk_window *out)
+{
+	const struct own_target *own = (struct own_target *)target;
+	return offer_stack(own, address, out) ||
+	       offer_resumed_context(own->interrupted, address, out);
+}
+
 TK_INLINE bool next_frame(struct tk_java_walk *java, struct tk_walk *walk)
 {
 	if (TK_LIKELY(!java))
@@ -74,6 +91,8 @@ TK_INLINE bool next_frame(struct tk_java_walk *java, struct tk_walk *walk)
 TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
 				  uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole)
 {
+	struct tk_regs regs;
+	tk_regs_from_context(context, &regs);
 	struct tk_walk walk;
 	struct own_target own = {
 		.target = {.find_module = find_module,
@@ -82,10 +101,8 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 			   .runtime_code = tk_perf_map_code},
 		.thread = thread,
 		.walk = &walk,
-		.sp = tk_context_sp(context),
+		.interrupted = &regs,
 	};
-	struct tk_regs regs;
-	tk_regs_from_context(context, &regs);
 	tk_walk_start(&walk, &own.target, &regs);
 
 	struct tk_hotspot *vm = jvm_session == tk_session.number ? jvm : NULL;

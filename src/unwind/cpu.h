@@ -17,6 +17,10 @@ void tk_regs_from_syscall(const uint64_t *arguments, struct tk_regs *regs);
 bool tk_cpu_known_row(const struct tk_window *text, uint64_t function, const struct tk_regs *regs,
 		      struct tk_row *out);
 
+// While swapcontext changes stacks, its row reads a ucontext_t, which may lie anywhere. If
+// `regs` were interrupted there, this is an address in it that has just been read. Otherwise 0.
+uint64_t tk_cpu_resumed_context(const struct tk_window *text, const struct tk_regs *regs);
+
 // Corrects a row from a table that is known to be wrong.
 void tk_cpu_mend_row(struct tk_row *row);
 

@@ -121,6 +121,11 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 	return true;
 }
 
+TK_SIGSAFE uint64_t tk_cpu_resumed_context(const struct tk_window *text, const struct tk_regs *regs)
+{
+	return 0;
+}
+
 // The lazy binder's table leaves out the two words that the PLT has pushed, and so has the return
 // address above its own frame.
 TK_SIGSAFE void tk_cpu_mend_row(struct tk_row *row)

@@ -150,16 +150,38 @@ TK_SIGSAFE static bool is_after_clone(const struct tk_window *text, uint64_t pc)
 	return false;
 }
 
+// The length of "mov OFFSET(%rdx), REGISTER" at `address`, if it leaves %rdx alone. Otherwise 0.
+TK_SIGSAFE static unsigned measure_context_load(const struct tk_window *text, uint64_t address)
+{
+	bool low = MATCHES(text, address, "\x48\x8b?");
+	if (!low && !MATCHES(text, address, "\x4c\x8b?"))
+		return 0;
+	unsigned modrm = text->bytes[address - text->start + 2];
+	if (modrm % 8 != 2 || (low && modrm / 8 % 8 == 2))
+		return 0;
+	return modrm / 64 == 1 ? 4 : modrm / 64 == 2 ? 7 : 0;
+}
+
 // swapcontext has no table for the run of loads from "mov 0xa0(%rdx), %rsp", which switches stacks,
 // to "push %rcx", which puts a return address on the new one.
 TK_SIGSAFE static bool is_switching_context(const struct tk_window *text, uint64_t pc)
 {
-	if (!MATCHES(text, pc, "?\x8b") && !MATCHES(text, pc, "\x51"))
-		return false;
-	for (uint64_t back = 1; back < 48 && !MATCHES(text, pc - back, "\x51"); back++)
-		if (MATCHES(text, pc - back, "\x48\x8b\xa2\xa0\0\0\0"))
-			return true;
+	for (uint64_t back = 1; back < 48; back++) {
+		uint64_t at = pc - back;
+		if (!MATCHES(text, at, "\x48\x8b\xa2\xa0\0\0\0"))
+			continue;
+		for (unsigned length; at < pc && (length = measure_context_load(text, at));)
+			at += length;
+		return at == pc;
+	}
 	return false;
+}
+
+TK_SIGSAFE uint64_t tk_cpu_resumed_context(const struct tk_window *text, const struct tk_regs *regs)
+{
+	if (!is_switching_context(text, regs->pc))
+		return 0;
+	return regs->value[RDX] + offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]);
 }
 
 // The row of code that is about to resume the ucontext_t at the register `base`.

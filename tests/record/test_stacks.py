@@ -61,6 +61,14 @@ def test_s2_the_vdso_and_lazy_binding(record, program, shape, library):
     assert {stack[0] for stack in run.stacks()} <= ROOTS
 
 
+def test_s4_in_the_middle_of_a_switch_between_coroutines(record_once, program):
+    run = record_once(program("record/shapes"), "switch", options=["--rate", 10000])
+    assert {stack[0] for stack in stacks_through(run, "swapcontext")} == {
+        "_start",
+        "__start_context",
+    }
+
+
 @pytest.mark.parametrize("function", ["no_table", "wrong_table"])
 def test_s5_without_true_tables_the_leaf_is_kept(record, program, function):
     run = record(program("record/shapes"), function)

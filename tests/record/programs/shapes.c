@@ -1,6 +1,7 @@
 // Works under stacks of awkward shapes. argv[1] says which.
 #include <signal.h>
 #include <string.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "support/work.h"
@@ -84,6 +85,31 @@ FRAME static void ends_in_a_call(void)
 	never_returns();
 }
 
+// On no stack, and each within a page.
+static _Alignas(1024) ucontext_t home, away;
+
+FRAME static void bounce(void)
+{
+	for (;;)
+		swapcontext(&away, &home);
+}
+
+// Samples gather at the loads that miss the cache.
+FRAME static void switch_slowly(void)
+{
+	__asm__ volatile("clflush %0" : : "m"(away.uc_mcontext.gregs[REG_R12]));
+	swapcontext(&home, &away);
+}
+
+FRAME static void switch_stacks(void)
+{
+	static char stack[64 << 10];
+	getcontext(&away);
+	away.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+	makecontext(&away, bounce, 0);
+	FOR_CPU_MS(300, switch_slowly());
+}
+
 // Neither has a true unwind table, and both leave junk in the frame pointer.
 void no_table(long rounds);
 void wrong_table(long rounds);
@@ -119,6 +145,8 @@ int main(int argc, char **argv)
 		jumps_to_leaf();
 	else if (!strcmp(shape, "noreturn"))
 		ends_in_a_call();
+	else if (!strcmp(shape, "switch"))
+		switch_stacks();
 	else if (!strcmp(shape, "no_table"))
 		FOR_CPU_MS(100, no_table(100000));
 	else if (!strcmp(shape, "wrong_table"))
