@@ -4,16 +4,6 @@
 #include "agent/clock.h"
 #include "agent/thread.h"
 
-enum {
-	// After a walk, a thread runs unsampled for this many times as long, so that even the
-	// deepest stack at the highest rate leaves the program most of its time.
-	REST_FACTOR = 4,
-	// A longer walk was preempted, and says nothing about the next.
-	LONGEST_WALK_NS = 500 * 1000,
-	// A shallower stack needs no rest.
-	DEEP_FRAMES = 1000,
-};
-
 TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint16_t flags,
 					   uint64_t now_ns, uint32_t count)
 {
@@ -33,7 +23,7 @@ TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint1
 }
 
 TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontext_t *context,
-				   uint16_t flags, uint64_t now_ns)
+				   uint16_t flags, uint64_t now_ns, uint32_t periods)
 {
 	// The thread that starts a late recording has yet to learn where its own stack is.
 	if (TK_UNLIKELY(tk_session.is_adopting) && thread->stack_low >= thread->stack_high)
@@ -58,15 +48,18 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 		record->kept = (uint16_t)kept;
 		for (uint32_t i = 0; i < count; i++)
 			record->codes[i] = stack[count - 1 - i];
-		if (!(flags & TK_SAMPLE_TICK)) {
-			record->periods += thread->skipped;
-			thread->skipped = 0;
-		}
+		record->periods = periods;
 		tk_ring_publish(&thread->slot->samples, &record->record);
 		thread->spare_stack = thread->stack;
 		thread->stack = stack;
 		thread->depth = depth;
 	}
+}
+
+TK_INLINE void begin_rest(struct tk_rest *rest, uint64_t walk_start_ns)
+{
+	uint64_t now_ns = tk_now_ns();
+	tk_rest_after_walk(rest, now_ns - TK_MIN(walk_start_ns, now_ns), now_ns);
 }
 
 TK_INLINE struct tk_agent_thread *armed_thread(const ucontext_t *context)
@@ -84,17 +77,13 @@ TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
 	if (tk_session.shared->perf_off || thread->lacks_perf)
 		return;
 	uint64_t now_ns = tk_now_ns();
-	if (now_ns < thread->rest_until_ns) {
+	if (now_ns < thread->trap_rest.until_ns) {
 		thread->skipped++;
 		return;
 	}
-	take_sample(thread, context, 0, now_ns);
-
-	if (thread->depth > DEEP_FRAMES) {
-		uint64_t walk_ns = tk_now_ns() - now_ns;
-		thread->rest_until_ns =
-			now_ns + walk_ns + REST_FACTOR * TK_MIN(walk_ns, (uint64_t)LONGEST_WALK_NS);
-	}
+	take_sample(thread, context, 0, now_ns, 1 + thread->skipped);
+	thread->skipped = 0;
+	begin_rest(&thread->trap_rest, now_ns);
 }
 
 TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
@@ -104,11 +93,12 @@ TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
 		return;
 	thread->cpu_ns += expiries * tk_session.settings.tick_period_ns;
 	uint64_t now_ns = tk_now_ns();
-	if (tk_session.shared->perf_off || thread->lacks_perf) {
-		take_sample(thread, context, TK_SAMPLE_TICK, now_ns);
-	} else if (tk_context_left_kernel(context)) {
-		take_sample(thread, context, TK_SAMPLE_TICK | TK_SAMPLE_KERNEL, now_ns);
-	} else {
+	bool alone = tk_session.shared->perf_off || thread->lacks_perf;
+	if ((alone || tk_context_left_kernel(context)) && now_ns >= thread->tick_rest.until_ns) {
+		take_sample(thread, context, TK_SAMPLE_TICK | (alone ? 0 : TK_SAMPLE_KERNEL),
+			    now_ns, 1);
+		begin_rest(&thread->tick_rest, now_ns);
+	} else if (!alone) {
 		struct tk_sample_record *record =
 			reserve(thread, TK_SAMPLE_TICK | TK_SAMPLE_NO_STACK, now_ns, 0);
 		if (record)

@@ -6,6 +6,7 @@
 #include "agent/api/labels.h"
 #include "agent/calls.h"
 #include "agent/session.h"
+#include "unwind/rest.h"
 
 enum {
 	// No program would choose this size, so a handler can tell that its stack is the agent's.
@@ -53,7 +54,9 @@ struct tk_agent_thread {
 	uint32_t depth; // Of `stack`.
 	uint32_t skipped;
 	uint64_t cpu_ns;
-	uint64_t rest_until_ns;
+	// Apart, or at a high rate the rests between traps would swallow most ticks.
+	struct tk_rest trap_rest;
+	struct tk_rest tick_rest;
 	_Atomic uint32_t traps;
 
 	_Atomic bool writing_event;

@@ -39,7 +39,9 @@ int64_t tk_ledger_perf_sample(struct tk_ledger *ledger, uint32_t periods)
 	int64_t last_owed_ns = ledger->owed_before[(ledger->ticks + TK_LEDGER_RECENT_TICKS - 1) %
 						   TK_LEDGER_RECENT_TICKS];
 	bool ahead = last_owed_ns < -2 * ledger->period_ns;
-	return charge(ledger, ledger->period_ns * periods * (ahead ? 3 : 4) / 4);
+	// Little is known of what a thread did early in a long rest.
+	int64_t most_ns = TK_MAX(ledger->period_ns, SLACK_TICKS * ledger->tick_ns);
+	return charge(ledger, TK_MIN(ledger->period_ns * periods, most_ns) * (ahead ? 3 : 4) / 4);
 }
 
 void tk_ledger_user_tick(struct tk_ledger *ledger, int64_t cpu_ns)

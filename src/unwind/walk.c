@@ -177,10 +177,6 @@ TK_SIGSAFE static bool follow_runtime(struct tk_walk *walk, struct step *step)
 
 TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step *step)
 {
-	uint64_t key = tk_rule_key(step->code, step->callee->after_call);
-	if (tk_rule_kind(tk_rule_cache_get(walk->cache, key)) == TK_RULE_NO_TABLE)
-		return follow_frame_pointer(walk, step);
-
 	struct tk_row row;
 	enum tk_inference inference = tk_cpu_infer_row(&walk->module->text, step->callee, &row);
 	if (inference == TK_INFERRED_NOTHING) {
@@ -285,7 +281,9 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 	step->code += module->code_offset;
 
 	struct tk_row row;
-	enum row_source source = find_row(module, regs, &row);
+	uint64_t cached = tk_rule_cache_get(walk->cache, tk_rule_key(step->code, regs->after_call));
+	bool tried = tk_rule_kind(cached) == TK_RULE_NO_TABLE;
+	enum row_source source = tried ? ROW_MISSING : find_row(module, regs, &row);
 	bool found = source == ROW_KNOWN || source == ROW_FROM_TABLE;
 	// The kernel and makecontext plant return addresses at the start of a function.
 	bool planted = regs->after_call && (source == ROW_KNOWN || (found && row.signal));
@@ -299,7 +297,8 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 	if (source == ROW_MISSING && follow_runtime(walk, step))
 		return TK_WALK_UNFINISHED;
 	if (source == ROW_MISSING) {
-		enum tk_walk_end end = follow_code(walk, step);
+		enum tk_walk_end end =
+			tried ? follow_frame_pointer(walk, step) : follow_code(walk, step);
 		return end && follow_to_start(walk, step) ? TK_WALK_UNFINISHED : end;
 	}
 	if (source == ROW_FROM_TABLE)

@@ -58,6 +58,7 @@ def test_on_perf_events(by_perf, program, test, arguments):
 
 
 @cases(
+    (harm.test_a_walk_that_outlasts_the_interval_lets_the_program_get_on,),
     (stacks.test_s1_recursion_10000_deep_is_whole,),
     (stacks.test_the_callers_are_exactly_these, "huge", ("huge_frame",)),
 )

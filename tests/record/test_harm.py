@@ -19,6 +19,12 @@ def test_h2_no_deadlock_on_the_locks_of_libc(record, program):
         assert any(function in name for stack in run.stacks() for name in stack), function
 
 
+def test_a_walk_that_outlasts_the_interval_lets_the_program_get_on(record, program):
+    run = record(program("record/slow_frames"), 500, options=FAST)
+    assert run.sampled_ms("work") > 0
+    assert run.info["rate_hz"] < 200
+
+
 def test_h3_every_way_of_making_a_child(record, program):
     run = record(program("record/h3_children"), 256)
     parent = run.threads[0]["pid"]

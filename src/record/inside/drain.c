@@ -173,6 +173,9 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 static int64_t weigh_lone_tick(const struct tk_recording *recording,
 			       struct tk_recorded_thread *thread, int64_t cpu_ns)
 {
+	// During a very long walk, the time before it has been given up as unsampled.
+	if (thread->ledger.charged_ns > cpu_ns)
+		return tk_ledger_claim(&thread->ledger, thread->final_cpu_ns, recording->tick_ns);
 	bool stayed_awake = tk_ledger_is_behind(&thread->ledger, cpu_ns) &&
 			    tk_thread_stayed_awake(recording, thread);
 	return tk_ledger_lone_tick(&thread->ledger, cpu_ns, stayed_awake);

@@ -12,6 +12,7 @@
 #include "record/helper_thread.h"
 #include "record/outside/cpu.h"
 #include "record/outside/tasks.h"
+#include "unwind/rest.h"
 
 // A thread that sleeps uninterruptibly stops only once it wakes.
 enum {
@@ -43,6 +44,8 @@ struct tk_tracer {
 	struct tk_map delivered; // By a binary's index.
 	TK_ARRAY(struct space) spaces;
 	struct tk_remote_stack stack;
+	uint64_t longest_walk_ns; // In this round.
+	struct tk_rest rest;
 };
 
 static struct space *space_of(struct tk_tracer *tracer, pid_t pid)
@@ -136,12 +139,14 @@ static bool inspect(struct tk_tracer *tracer, const struct tk_schedstat *before,
 		return false;
 	struct tk_remote_stack *stack = &tracer->stack;
 	stack->frames.count = 0;
+	uint64_t start_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
 	if (stopped.native)
 		tk_remote_stack_walk(stack, space_of(tracer, sample->thread.pid)->space, tid,
 				     &stopped.regs);
 	else
 		TK_PUSH(stack->frames, {.code = stopped.regs.pc});
 	sample->time_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
+	tracer->longest_walk_ns = TK_MAX(tracer->longest_walk_ns, sample->time_ns - start_ns);
 	sample->cpu_ns = now.running_ns;
 	sample->native = stopped.native;
 	sample->whole = stopped.native && stack->whole;
@@ -194,6 +199,18 @@ static bool begin_round(struct tk_tracer *tracer)
 	return !stopping;
 }
 
+// However long the round took, the program is left alone for a while.
+static void rest_after_round(struct tk_tracer *tracer, int64_t start_ns)
+{
+	int64_t now_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	if (tracer->longest_walk_ns)
+		tk_rest_after_walk(&tracer->rest, tracer->longest_walk_ns, (uint64_t)now_ns);
+	tracer->longest_walk_ns = 0;
+	int64_t until_ns = TK_MAX(start_ns + tracer->period_ns, (int64_t)tracer->rest.until_ns);
+	int64_t rest_ns = TK_MAX(until_ns - now_ns, tracer->period_ns / 2);
+	nanosleep(&(struct timespec){rest_ns / TK_SECOND, rest_ns % TK_SECOND}, NULL);
+}
+
 static void *trace(void *argument)
 {
 	struct tk_tracer *tracer = argument;
@@ -208,11 +225,7 @@ static void *trace(void *argument)
 		}
 		drop_unwanted_spaces(tracer);
 		last_ns = start_ns;
-
-		// However long the round took, the program is left alone for a while.
-		int64_t spent_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - start_ns;
-		int64_t rest_ns = TK_MAX(tracer->period_ns - spent_ns, tracer->period_ns / 2);
-		nanosleep(&(struct timespec){rest_ns / TK_SECOND, rest_ns % TK_SECOND}, NULL);
+		rest_after_round(tracer, start_ns);
 	}
 	return NULL;
 }

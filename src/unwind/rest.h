@@ -1,0 +1,25 @@
+// How long a thread runs unsampled after a walk that held it up. A walk that outlasts the interval
+// would otherwise be followed at once by the next, and the thread would never get on.
+#pragma once
+
+#include <stdint.h>
+
+#include "base/macros.h"
+
+// Zeroed, it is ready.
+struct tk_rest {
+	uint64_t until_ns;
+	uint64_t last_walk_ns;
+};
+
+// One slow walk may only have been preempted, so the shorter of the last two counts.
+TK_INLINE void tk_rest_after_walk(struct tk_rest *rest, uint64_t walk_ns, uint64_t now_ns)
+{
+	enum {
+		FACTOR = 4,
+		LONGEST_NS = 1000 * 1000 * 1000,
+	};
+	uint64_t usual_ns = TK_MIN(walk_ns, rest->last_walk_ns);
+	rest->until_ns = now_ns + TK_MIN(FACTOR * usual_ns, (uint64_t)LONGEST_NS);
+	rest->last_walk_ns = walk_ns;
+}
