@@ -2,6 +2,8 @@
 
 import pytest
 
+from recording import wait_until
+
 STRIP = "-ldflags=-s -w"
 # C code that uses the frame pointer for other things hides the goroutine that called it.
 ROOTS_OF_C = {"runtime.goexit", "runtime.rt0_go", "runtime.mstart", "runtime.mcall", "(truncated)"}
@@ -11,6 +13,18 @@ def stacks_through(run, function, *query):
     found = [stack for stack in run.stacks(*query) if function in stack]
     assert found, f"no sample in {function}"
     return found
+
+
+def cut_stacks_of_go_work(run):
+    """Checks that all are whole, but for those in a signal's handler, which has its own stack."""
+    whole = ("runtime.goexit", "runtime.main", "main.main", "main.goWork")
+    stacks = stacks_through(run, "main.goWork")
+    assert whole in stacks
+    cut = [stack for stack in stacks if stack[:4] != whole]
+    for stack in cut:
+        assert stack[:2] == ("(truncated)", "main.goWork")
+        assert stack[2] != "runtime.asyncPreempt"
+    return cut
 
 
 def assert_pure(run, share):
@@ -52,8 +66,15 @@ def test_h12_with_cgo_stripped_and_position_independent(auto, build_go):
     run = auto(build_go("cgo", STRIP, "-buildmode=pie"))
     assert run.sampled_ms("runtime.asmcgocall") > 0.85 * run.said["c_work"]
     assert {stack[0] for stack in stacks_through(run, "runtime.asmcgocall")} <= ROOTS_OF_C
-    for stack in stacks_through(run, "main.goWork"):
-        assert stack[:4] == ("runtime.goexit", "runtime.main", "main.main", "main.goWork")
+    cut_stacks_of_go_work(run)
+
+
+def test_a_signal_in_a_function_with_no_frame_skips_no_caller(auto, build_go):
+    built = build_go("cgo", STRIP, "-buildmode=pie")
+    wait_until(
+        lambda: cut_stacks_of_go_work(auto(built, options=["--rate", 20000])),
+        "a sample in Go's signal handler",
+    )
 
 
 @pytest.mark.parametrize("sampler", ["inside", "tick", "outside"])

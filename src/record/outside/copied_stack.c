@@ -76,6 +76,16 @@ static const struct tk_unwind_module *find_go_row(struct tk_unwind_target *targe
 	return module && module->find_row && module->find_row(module, address, row) ? module : NULL;
 }
 
+// An interrupted function may have no frame, or none yet. The frame pointer is then its caller's,
+// and leads past that caller.
+static bool owns_frame_pointer(const struct tk_frame_regs *frame, const struct tk_row *row)
+{
+	if (frame->after_call || row->cfa_register == TK_REG_FP)
+		return true;
+	return row->kind[TK_REG_FP] == TK_COLUMN_AT_OFFSET &&
+	       frame->fp == frame->sp + (uint64_t)(row->cfa_operand + row->operand[TK_REG_FP]);
+}
+
 // Go runs its collector and C code on a second stack, so the goroutine's is not in the copy. But
 // all Go code keeps frame pointers, so from a frame that is on the kernel's chain, that chain is
 // right.
@@ -83,7 +93,8 @@ static void continue_in_go(struct copy_target *copy, const struct tk_frame_regs 
 			   struct tk_remote_stack *out)
 {
 	struct tk_row row;
-	if (!last->fp || !find_go_row(&copy->target, last->pc - last->after_call, &row))
+	if (!last->fp || !find_go_row(&copy->target, last->pc - last->after_call, &row) ||
+	    !owns_frame_pointer(last, &row))
 		return;
 	struct tk_cursor chain = copy->sample->user_chain;
 	tk_cursor_u64(&chain);
@@ -91,12 +102,15 @@ static void continue_in_go(struct copy_target *copy, const struct tk_frame_regs 
 		if (!tk_cursor_u64(&chain) || !tk_window_read(&copy->sample->stack, fp, &fp))
 			return;
 	while (!out->whole) {
-		uint64_t address = tk_cursor_u64(&chain) - 1;
+		bool interrupted = row.signal;
+		uint64_t address = tk_cursor_u64(&chain) - !interrupted;
 		const struct tk_unwind_module *module = find_go_row(&copy->target, address, &row);
 		if (!module)
 			return;
 		TK_PUSH(out->frames, {.code = address + module->code_offset, .cfa = UINT64_MAX});
 		out->whole = row.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED;
+		if (interrupted && row.kind[TK_REG_FP] != TK_COLUMN_AT_OFFSET)
+			return;
 	}
 }
 
