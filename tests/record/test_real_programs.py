@@ -19,10 +19,11 @@ rows = [{"id": i, "word": "%x" % (i * 2654435761)} for i in range(100000)]
 text = json.dumps(sorted(json.loads(json.dumps(rows)), key=lambda row: row["word"]))
 print(len(re.findall("a[0-9]+b", text)), len(zlib.compress(text.encode())))
 """
+# A pattern that is compiled to machine code has no unwind table.
 GIT = """
 rm -rf repo; cp -r src/record repo; cd repo; git init -q -b main; git add -A
 git -c user.name=tokay -c user.email=tokay@example.com commit -qm first
-git gc -q --aggressive; git fsck; git rev-parse HEAD^{tree}; git grep -c tk_ | cksum
+git gc -q --aggressive; git fsck; git rev-parse HEAD^{tree}; git grep -cP '(*NO_JIT)tk_' | cksum
 """
 # Compiles part of this project. tests/long/test_scale.py builds all of it.
 MAKEFILE = """
