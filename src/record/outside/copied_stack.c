@@ -86,6 +86,26 @@ static bool owns_frame_pointer(const struct tk_frame_regs *frame, const struct t
 	       frame->fp == frame->sp + (uint64_t)(row->cfa_operand + row->operand[TK_REG_FP]);
 }
 
+// Moves `chain` on to the caller of `frame`, and returns whether that frame is on it.
+static bool pass_on_chain(const struct tk_perf_sample *sample, const struct tk_frame_regs *frame,
+			  bool switches_stack, struct tk_cursor *chain)
+{
+	tk_cursor_u64(chain);
+	uint64_t fp = sample->regs.value[TK_REG_FP];
+	// Go calls duffzero and duffcopy with a frame record below the stack pointer, and so below
+	// the copy. Only a frame that cannot recur within the copy can be found by its address.
+	if (fp < sample->stack.start && sample->stack.start - fp <= 32 && switches_stack &&
+	    frame->after_call) {
+		while (!chain->failed && tk_cursor_u64(chain) != frame->pc)
+			continue;
+		return !chain->failed;
+	}
+	while (fp != frame->fp)
+		if (!tk_cursor_u64(chain) || !tk_window_read(&sample->stack, fp, &fp))
+			return false;
+	return true;
+}
+
 // Go runs its collector and C code on a second stack, so the goroutine's is not in the copy. But
 // all Go code keeps frame pointers, so from a frame that is on the kernel's chain, that chain is
 // right.
@@ -97,10 +117,8 @@ static void continue_in_go(struct copy_target *copy, const struct tk_frame_regs 
 	    !owns_frame_pointer(last, &row))
 		return;
 	struct tk_cursor chain = copy->sample->user_chain;
-	tk_cursor_u64(&chain);
-	for (uint64_t fp = copy->sample->regs.value[TK_REG_FP]; fp != last->fp;)
-		if (!tk_cursor_u64(&chain) || !tk_window_read(&copy->sample->stack, fp, &fp))
-			return;
+	if (!pass_on_chain(copy->sample, last, row.cfa_register == TK_REG_FP, &chain))
+		return;
 	while (!out->whole) {
 		bool interrupted = row.signal;
 		uint64_t address = tk_cursor_u64(&chain) - !interrupted;
