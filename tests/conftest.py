@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from recording import (  # noqa: F401 (pytest finds fixtures here)
+pytest.register_assert_rewrite("recording")
+
+from recording import (  # noqa: E402, F401 (pytest finds fixtures here)
     BUILD,
     build_program,
     folder,

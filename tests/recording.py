@@ -33,6 +33,12 @@ def wait_until(condition, what):
     return value
 
 
+def stolen_ms():
+    """The time that a hypervisor has taken from this machine so far."""
+    with open("/proc/stat") as counts:
+        return int(counts.readline().split()[8]) * 10
+
+
 def open_folder():
     """Unlike pytest's own folders, this one is open to other users."""
     with tempfile.TemporaryDirectory(prefix="tokay-test-") as name:
@@ -43,8 +49,8 @@ def open_folder():
 class Run:
     """A recording, and what the run that made it printed."""
 
-    def __init__(self, tokay, path, stdout="", stderr="", status=0):
-        self.tokay, self.path = tokay, path
+    def __init__(self, tokay, path, stdout="", stderr="", status=0, stolen_ms=0):
+        self.tokay, self.path, self.stolen_ms = tokay, path, stolen_ms
         self.stdout, self.stderr, self.status = stdout, stderr, status
 
     def json(self, report, *args):
@@ -89,6 +95,12 @@ class Run:
         stacks = self.stacks(*query).items()
         return sum(ms for stack, ms in stacks if name in stack and stack[-1] != "(unsampled)")
 
+    def assert_cpu_time(self, shown_ms, true_ms, under, over=None):
+        """From outside, stolen time can pass for running time: see docs/limits.md."""
+        outside = any(row["sampler"] == "outside" for row in self.info["processes"])
+        most_ms = true_ms * (1 + (over or under)) + outside * self.stolen_ms
+        assert true_ms * (1 - under) <= shown_ms <= most_ms
+
     def total_ms(self, name, *query):
         top = self.json("top", *query)
         rows = (row for row in top["functions"] if row["name"] == name)
@@ -110,7 +122,9 @@ class Recorder:
         defaults = {"cwd": self.folder, "text": True, "start_new_session": True}
         popen = {**defaults, **pipes, **ORDINARY_USER, **popen}
         popen["env"] = {**environment, **popen.get("env", {})}
-        return subprocess.Popen(list(map(str, [*self.wrapper, *command])), **popen)
+        process = subprocess.Popen(list(map(str, [*self.wrapper, *command])), **popen)
+        process.stolen_before_ms = stolen_ms()
+        return process
 
     def launch(self, *command, options=(), **popen):
         """Starts `tokay record`; pass the process to finish()."""
@@ -124,7 +138,8 @@ class Recorder:
             os.killpg(process.pid, 9)
             raise
         assert status in (None, process.returncode), f"{process.returncode}: {stdout}{stderr}"
-        return Run(self.tokay, self.path, stdout, stderr, process.returncode)
+        stolen = stolen_ms() - process.stolen_before_ms
+        return Run(self.tokay, self.path, stdout, stderr, process.returncode, stolen)
 
     def __call__(self, *command, status=0, input=None, **launch):
         return self.finish(self.launch(*command, **launch), status, input)

@@ -72,15 +72,3 @@ def samplers_of(run):
     """The sampler of each process, by its command's second word, or else its name."""
     processes = run.info["processes"]
     return {(row["command"].split()[1:] or [row["name"]])[0]: row["sampler"] for row in processes}
-
-
-def stolen_ms():
-    """The time that a hypervisor has taken from this machine so far."""
-    with open("/proc/stat") as counts:
-        return int(counts.readline().split()[8]) * 10
-
-
-def assert_adds_up(total_ms, true_ms, tolerance, stolen_before_ms):
-    """From outside, stolen time can pass for running time: see docs/limits.md."""
-    stolen = stolen_ms() - stolen_before_ms
-    assert true_ms * (1 - tolerance) <= total_ms <= true_ms * (1 + tolerance) + stolen

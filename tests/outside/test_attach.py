@@ -79,10 +79,10 @@ def test_old_and_new_threads_and_children_with_their_waits(outside, target, prog
         "sleeper",
     ]
     for name in ("old", "new"):
-        assert run.thread(name)["running_ms"] == pytest.approx(said[f"{name}_work"], abs=12)
+        run.assert_cpu_time(run.thread(name)["running_ms"], said[f"{name}_work"], 0.06)
     for function, true_ms in said.items():
-        share = 0.9 if outside.sampler == "outside" else 0.5
-        assert share * true_ms < run.sampled_ms(function) < 1.03 * true_ms, function
+        under = 0.1 if outside.sampler == "outside" else 0.5
+        run.assert_cpu_time(run.sampled_ms(function), true_ms, under, over=0.03)
     assert run.total_ms("work_before") == 0
     assert run.info["quality"]["truncated"] == 0
     assert run.total_ms("sleep_for_good", "--state", "blocked,idle") > 500

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from samplers import assert_adds_up, needs_root, samplers_of, stolen_ms
+from samplers import needs_root, samplers_of
 
 RELAY = "outside/programs/relay.c"
 KINDS = {
@@ -89,13 +89,15 @@ def test_children_of_ordinary_programs_and_theirs_in_turn(auto, program, build_p
 
 
 @pytest.mark.parametrize("way", ["exec", "thread-exec"])
-def test_one_process_that_changes_programs(auto, program, build_program, way):
-    usual, static = program("outside/relay"), build_kind(build_program, "static")
+def test_one_process_that_changes_programs(auto, build_program, way):
+    # Long beside the moments that it takes the recorder to follow.
+    usual = build_program(RELAY, "-DWORK_MS=250")
+    static = build_program(RELAY, "-DWORK_MS=250", "-static", name="static")
     run = auto(usual, "first", way, static, "second", way, usual, "third")
     assert samplers_of(run) == {"third": "outside"}
     true_ms = sum(run.said.values())
-    assert 0.85 * true_ms < run.sampled_ms("relay_work") < 1.03 * true_ms
-    assert sum(row["running_ms"] for row in run.threads) == pytest.approx(true_ms, rel=0.06)
+    run.assert_cpu_time(run.sampled_ms("relay_work"), true_ms, under=0.15, over=0.03)
+    run.assert_cpu_time(sum(row["running_ms"] for row in run.threads), true_ms, 0.06)
 
 
 def test_h4_after_a_failed_exec_the_agent_goes_on_alone(auto, program, build_program):
@@ -174,9 +176,8 @@ def test_kernel_frames_join_the_stack(by_perf, program):
 
 
 def test_t3_without_the_privilege_kernel_time_is_counted_and_told(by_perf, program):
-    stolen = stolen_ms()
     run = by_perf(program("outside/reader"))
-    assert_adds_up(run.threads[0]["running_ms"], run.said["cpu"], 0.03, stolen)
+    run.assert_cpu_time(run.threads[0]["running_ms"], run.said["cpu"], 0.03)
     if run.total_ms("(unsampled)") > 30:
         assert "time in the kernel shows as (unsampled)" in run.warnings
     else:

@@ -8,7 +8,6 @@ from record import test_confined as confined
 from record import test_harm as harm
 from record import test_lifecycle as lifecycle
 from record import test_stacks as stacks
-from samplers import assert_adds_up, stolen_ms
 
 
 def cases(*rows):
@@ -115,18 +114,17 @@ def test_t2_the_time_of_short_threads_is_never_lost(any_way, program):
     run = any_way(program("record/short_threads"), 500)
     true_ms = run.said["brief"] + run.said["outlive_main"]
     others_ms = sum(thread["running_ms"] for thread in run.threads[1:])
-    assert others_ms == pytest.approx(true_ms, rel=0.1)
+    run.assert_cpu_time(others_ms, true_ms, 0.1)
     if any_way.sampler == "outside":
         assert len(run.threads) == 502
         assert run.info["quality"]["lost"] == 0
 
 
 def test_t3_samples_add_up_to_each_clock(any_way, program):
-    stolen = stolen_ms()
     run = any_way(program("outside/relay"), "work")
     assert len(run.info["processes"]) == 1
     total_ms = sum(thread["running_ms"] for thread in run.threads)
-    assert_adds_up(total_ms, run.said["work"], 0.05, stolen)
+    run.assert_cpu_time(total_ms, run.said["work"], 0.05)
 
 
 def test_t4_a_thread_that_is_kept_from_the_cpu_is_ready(by_perf, program):

@@ -53,11 +53,11 @@ def test_h13_a_filter_that_only_refuses_costs_nothing(record, program, prefix):
 
 def test_h14_started_under_a_debugger(record, program):
     steps = ["-ex", "break work", "-ex", "run", "-ex", "continue"]
-    run = record(*GDB, *steps, "--args", program("record/spin"), 200, options=["--rate", 5000])
+    run = record(*GDB, *steps, "--args", program("record/spin"), 800, options=["--rate", 5000])
     assert "Breakpoint 1, work" in run.stdout
     assert "received signal" not in run.stdout
     assert "exited normally" in run.stdout
-    assert run.sampled_ms("work") > 100
+    assert run.sampled_ms("work") > 400
 
 
 @pytest.mark.parametrize("nap_ms", [10, 2000])

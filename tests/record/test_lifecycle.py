@@ -78,7 +78,7 @@ def test_h19_ctrl_z_stops_both_and_fg_continues_both(record, program):
 
 
 def test_s6_a_full_ring_is_counted_and_no_stack_is_spliced(record, program):
-    tokay = record.launch(program("record/s6_two_stacks"))
+    tokay = record.launch(program("record/s6_two_stacks"), options=["--rate", 4000])
     assert tokay.stdout.readline() == "ready\n"
     tokay.send_signal(signal.SIGSTOP)
     for resume in (True, False):
@@ -88,7 +88,7 @@ def test_s6_a_full_ring_is_counted_and_no_stack_is_spliced(record, program):
             tokay.send_signal(signal.SIGCONT)
     run = record.finish(tokay)
     assert run.info["quality"]["lost"] > 0
-    assert run.threads[0]["running_ms"] == pytest.approx(run.said["thread"], rel=0.03)
+    run.assert_cpu_time(run.threads[0]["running_ms"], run.said["thread"], 0.03)
     mixtures = {frozenset(stack) & {"left", "right"} for stack in run.stacks()}
     assert mixtures - {frozenset()} == {frozenset(["left"]), frozenset(["right"])}
 

@@ -92,7 +92,7 @@ def test_T4_a_poll_or_two_are_no_loop(record, program, script):
 
 
 def test_T4_a_loop_that_no_hook_sees_is_idle_and_has_no_jank(record, program):
-    run = record(program("waits/loop"), "inline", "i100", "p70", "i100", "n300", "i100", "i100")
+    run = record(program("waits/loop"), "inline", "i200", "p300", "i200", "n300", "i200", "i200")
     assert janks(run) == []
     assert_true_states(run)
 

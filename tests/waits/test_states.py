@@ -30,7 +30,7 @@ def test_T4_sleeper_spinners_and_more_threads_than_cores(record, program):
 
 
 def test_short_waits_share_their_time_truly(record, program):
-    run = record(program("waits/alternate"), 300, 6000, 3000)
+    run = record(program("waits/alternate"), 600, 6000, 3000)
     assert_states_add_up(run)
     for name in ("first_inner", "second_inner"):
         assert run.total_ms(name, "--state", "blocked") == pytest.approx(run.said[name], rel=0.1)
