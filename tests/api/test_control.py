@@ -8,13 +8,15 @@ import pytest
 from described import markers, paths_to
 from recording import TESTS, Run, wait_until
 
+WORK_MS = 250
+
 
 def saved(run, name):
     return Run(run.tokay, run.path.with_name(name), run.stdout)
 
 
 def assert_sampled(run, function):
-    assert run.sampled_ms(function) == pytest.approx(100, rel=0.25)
+    assert run.sampled_ms(function) == pytest.approx(WORK_MS, rel=0.25)
 
 
 def test_threads_that_exist_are_adopted_again_and_again(record, linked):
@@ -27,7 +29,7 @@ def test_threads_that_exist_are_adopted_again_and_again(record, linked):
         assert_sampled(run, "young_work")
         assert run.total_ms("before") == 0
         old = run.thread("an old thread with a long name")
-        assert old["running_ms"] == pytest.approx(100, rel=0.1)
+        assert old["running_ms"] == pytest.approx(WORK_MS, rel=0.1)
         assert paths_to(run, "old_work", below="start_thread") == {"old > Older than the recording"}
         assert ("worked", old["index"]) in [(row["name"], row["thread"]) for row in markers(run)]
         asleep = ("--state", "all", "--threads", "sleeper")
@@ -62,7 +64,7 @@ def test_pause_resume_and_save(record_once, linked, under_record):
     assert_sampled(late, "first")
     assert_sampled(late, "second")
     # A shared recording goes on after the stop.
-    assert late.total_ms("unwanted") == pytest.approx(100 * under_record, rel=0.25)
+    assert late.total_ms("unwanted") == pytest.approx(WORK_MS * under_record, rel=0.25)
     assert "unwanted" not in [marker["name"] for marker in markers(late)]
     if under_record:
         assert_sampled(run, "unwanted")

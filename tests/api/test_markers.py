@@ -11,7 +11,7 @@ def test_instants_intervals_fields_and_stacks(record, linked):
     paint, query, request = sorted(markers(run), key=lambda marker: marker["name"])
     assert (paint["name"], paint["end_ms"]) == ("first paint", None)
     assert paint["start_ms"] <= request["start_ms"] < query["start_ms"]
-    assert request["end_ms"] - request["start_ms"] >= 80
+    assert request["end_ms"] - request["start_ms"] >= 240
     assert (query["name"], query["category"], query["text"]) == ("query", "Storage", "users")
     assert query["end_ms"] - query["start_ms"] == pytest.approx(5, abs=0.002)
     assert [tuple(field.values()) for field in query["fields"]] == [
@@ -25,8 +25,8 @@ def test_instants_intervals_fields_and_stacks(record, linked):
     ]
     assert [names[:2] for names in marker_stacks(run)] == [["Database", "query"]]
 
-    assert run.total_ms("serve", "--during", "request") == run.total_ms("serve") > 50
-    assert run.total_ms("tidy", "--outside", "request") == run.total_ms("tidy") > 50
+    assert run.total_ms("serve", "--during", "request") == run.total_ms("serve") > 150
+    assert run.total_ms("tidy", "--outside", "request") == run.total_ms("tidy") > 150
     assert run.total_ms("tidy", "--during", "request") == 0
     assert run.total_ms("serve", "--outside", "request") == 0
 

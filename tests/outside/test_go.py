@@ -83,6 +83,6 @@ def test_h12_a_go_library_loaded_late_by_c(auto, program, build_go, sampler):
     run = auto(program("outside/go_host"), library, options=["--sampler", sampler, "--rate", 5000])
     assert run.said == {"finished": 1}
     assert all(line.startswith("tokay: ") for line in run.stderr.splitlines())
-    assert run.sampled_ms("host_work") > 70
+    assert run.sampled_ms("host_work") > 210
     if sampler == "outside":
         assert run.sampled_ms("main.goWork") > 20

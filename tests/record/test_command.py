@@ -53,9 +53,9 @@ def test_an_existing_recording_is_never_lost(record_once, folder):
 
 def test_a_recording_opens_without_the_binaries(record, program):
     spin = program("record/spin")
-    run = record(spin, 100)
+    run = record(spin, 200)
     spin.unlink()
-    assert run.total_ms("work") > 50
+    assert run.total_ms("work") > 100
 
 
 @pytest.mark.parametrize(

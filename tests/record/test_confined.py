@@ -26,12 +26,12 @@ def test_h7_root_gives_something_up(record, program, build_program, what):
     build_program("record/programs/h7_privilege.c", "-static", name="static")
     child = "/static" if what == "root" else program("record/h7_privilege")
     run = record.unharmed(program("record/h7_privilege"), what, child, **AS_ROOT)
-    assert run.sampled_ms("afterwards") > 60
+    assert run.sampled_ms("afterwards") > 100
 
 
 def test_h7_a_process_that_cannot_be_dumped(record, program):
     run = record.unharmed(program("record/h7_privilege"), "dumping", "/bin/true")
-    assert run.sampled_ms("afterwards") > 60
+    assert run.sampled_ms("afterwards") > 100
 
 
 @pytest.mark.parametrize("how", ["prctl", "seccomp", "no_signals", "no_getpid", "strict"])
@@ -46,8 +46,8 @@ def test_h13_a_filter_that_kills_on_every_other_call(record, program, how):
 
 
 def test_h13_a_filter_that_only_refuses_costs_nothing(record, program, prefix):
-    run = record(prefix / "bin" / "without_perf", program("record/spin"), 100)
-    assert run.sampled_ms("work") > 50
+    run = record(prefix / "bin" / "without_perf", program("record/spin"), 200)
+    assert run.sampled_ms("work") > 100
     assert "set a seccomp filter" not in run.warnings
 
 
@@ -81,7 +81,7 @@ def test_h14_a_debugger_attaches_halfway(record, program, nap_ms):
 
 
 def test_h16_no_extra_thread_or_child_shows(record, program):
-    assert record.unharmed(program("record/h16_alone")).sampled_ms("in_new_namespace") > 60
+    assert record.unharmed(program("record/h16_alone")).sampled_ms("in_new_namespace") > 100
 
 
 def record_under_low_limits(record, program):

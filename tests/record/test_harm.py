@@ -38,12 +38,12 @@ def test_h3_every_way_of_making_a_child(record, program):
 def test_h4_nothing_is_pending_after_exec(record, program, build_program, linking):
     second = build_program("record/programs/h4_exec.c", *linking, name="second")
     run = record.unharmed(program("record/h4_exec"), second, options=FAST)
-    assert run.sampled_ms("after_failed_exec") > 20
+    assert run.sampled_ms("after_failed_exec") > 40
 
 
 def test_h5_a_child_with_an_empty_environment(record, program):
-    run = record("env", "-i", program("record/spin"), 100)
-    assert run.sampled_ms("work") > 50
+    run = record("env", "-i", program("record/spin"), 150)
+    assert run.sampled_ms("work") > 75
 
 
 def test_h5_the_environment_is_the_programs_own(record, program):
@@ -65,7 +65,7 @@ def test_h6_a_daemon_that_closes_every_descriptor(record, program, folder):
 def test_h8_its_signals_stay_its_own(record, program, case):
     run = record.unharmed(program("record/h8_signals"), case, options=FAST, status=None)
     assert run.status == (128 + signal.SIGTRAP if case == "breakpoint" else 0)
-    assert run.sampled_ms("work") > 50
+    assert run.sampled_ms("work") > 75
 
 
 def test_the_processor_may_check_alignment(record, program):
@@ -88,7 +88,7 @@ def test_h8_settings_made_behind_the_back_of_libc(record, program):
 
 def test_h9_threads_that_block_and_wait_for_every_signal(record, program):
     run = record(program("record/h9_blocked"), options=FAST)
-    assert run.sampled_ms("work") > 50
+    assert run.sampled_ms("work") > 75
     assert run.sampled_ms("watch") > 30
 
 
@@ -103,4 +103,4 @@ def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, fo
     program("record/libfirst.so").rename(folder / "hidden" / "libfirst.so")
     flags = ["-shared", "-fPIC", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/hidden"]
     opener = build_program("record/programs/libopener.c", *flags, name="libopener.so")
-    assert record(program("record/load_each"), 1, 100, opener).sampled_ms("first_inner") > 50
+    assert record(program("record/load_each"), 1, 200, opener).sampled_ms("first_inner") > 100

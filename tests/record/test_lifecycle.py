@@ -31,15 +31,15 @@ def test_a_program_that_dies_keeps_all_its_samples(record, program, end, number)
 
 
 def test_h19_a_killed_recorder_leaves_the_program_and_the_file(record, program):
-    tokay = record.launch(program("record/spin"), 200, "wait")
+    tokay = record.launch(program("record/spin"), 400, "wait")
     assert tokay.stdout.readline().startswith("work")
-    wait_until(lambda: flushed_ms(record, "work") > 150, "the samples to be written")
+    wait_until(lambda: flushed_ms(record, "work") > 300, "the samples to be written")
     tokay.kill()
     tokay.wait()
     run = record.finish(tokay, status=-signal.SIGKILL, input="go on\n")
     assert run.said["afterwards"] >= 100
     assert not run.info["complete"]
-    assert run.total_ms("work") > 150
+    assert run.total_ms("work") > 300
 
 
 def launch_interruptible(record, program, *args, **popen):
@@ -94,16 +94,16 @@ def test_s6_a_full_ring_is_counted_and_no_stack_is_spliced(record, program):
 
 
 def test_f1_a_full_disk_stops_the_recording_not_the_program(record, program):
-    tokay = record.launch(program("record/spin"), 100, "wait")
+    tokay = record.launch(program("record/spin"), 200, "wait")
     assert tokay.stdout.readline().startswith("work")
-    wait_until(lambda: flushed_ms(record, "work") > 50, "the samples to be written")
+    wait_until(lambda: flushed_ms(record, "work") > 100, "the samples to be written")
     limit = ["prlimit", f"--pid={tokay.pid}", f"--fsize={record.path.stat().st_size + 8}"]
     record.bare(*limit)
     run = record.finish(tokay, input="go on\n")
     assert run.said["afterwards"] >= 100
     assert "profile.tokay: cannot write: File too large" in run.stderr
     assert not run.info["complete"]
-    assert run.total_ms("work") > 50
+    assert run.total_ms("work") > 100
 
 
 def test_f1_a_limit_on_file_size_does_not_kill_the_program(record, program):

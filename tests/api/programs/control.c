@@ -31,7 +31,7 @@
 #define WORK(name)                                \
 	FRAME static void name(void)              \
 	{                                         \
-		printf(#name " %f\n", spin(100)); \
+		printf(#name " %f\n", spin(250)); \
 	}
 WORK(before)
 WORK(first)

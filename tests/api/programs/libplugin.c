@@ -6,7 +6,7 @@
 FRAME static void *plugin_work(void *unused)
 {
 	pthread_setname_np(pthread_self(), "plugin");
-	printf("plugin_work %f\n", spin(100));
+	printf("plugin_work %f\n", spin(250));
 	return NULL;
 }
 

@@ -18,12 +18,12 @@ static void in_thread(void *(*routine)(void *), void *argument)
 FRAME static void serve(void)
 {
 	TOKAY_SPAN("request");
-	printf("serve %f\n", spin(80));
+	printf("serve %f\n", spin(240));
 }
 
 FRAME static void tidy(void)
 {
-	printf("tidy %f\n", spin(80));
+	printf("tidy %f\n", spin(240));
 }
 
 FRAME static void query(void)

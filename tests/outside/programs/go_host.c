@@ -5,7 +5,7 @@
 
 FRAME static void host_work(void)
 {
-	spin(50);
+	spin(150);
 }
 
 int main(int argc, char **argv)

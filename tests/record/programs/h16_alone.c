@@ -10,7 +10,7 @@ FRAME static void in_new_namespace(void)
 {
 	printf("unshare: %d\n", unshare(CLONE_NEWUSER) ? errno : 0);
 	fflush(stdout);
-	spin(60);
+	spin(100);
 }
 
 int main(void)

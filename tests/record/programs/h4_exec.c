@@ -8,7 +8,7 @@
 
 FRAME static void after_failed_exec(void)
 {
-	spin(60);
+	spin(120);
 }
 
 int main(int argc, char **argv)

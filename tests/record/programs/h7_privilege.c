@@ -13,7 +13,7 @@ static pthread_barrier_t changed;
 FRAME static void *afterwards(void *unused)
 {
 	pthread_barrier_wait(&changed);
-	spin(60);
+	spin(100);
 	usleep(100000);
 	printf("user %d\n", geteuid());
 	return NULL;

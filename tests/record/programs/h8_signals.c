@@ -20,7 +20,7 @@ static void count(int number, siginfo_t *info, void *context)
 
 FRAME static void work(void)
 {
-	spin(100);
+	spin(150);
 }
 
 static void print_settings(void)

@@ -14,7 +14,7 @@ FRAME static void *work(void *unused)
 	sigset_t mask;
 	pthread_sigmask(SIG_BLOCK, NULL, &mask);
 	REQUIRE(sigismember(&mask, SIGTRAP) && sigismember(&mask, SIGPROF));
-	spin(100);
+	spin(150);
 	return NULL;
 }
 
