@@ -67,9 +67,11 @@ def test_h15_with_perf_events_denied(denied, build_program, kind):
 
 def test_ptrace_is_only_for_programs_without_the_agent(by_ptrace, program, build_program):
     static = build_kind(build_program, "static")
+    # Without perf events, an exec shows only by a change of name.
+    other = shutil.copy(static, static.with_name("other"))
     by_ptrace.before_command = []
     run = by_ptrace(
-        program("outside/relay"), "usual", "spawn", static, "odd", "fork", static, "child"
+        program("outside/relay"), "usual", "spawn", static, "odd", "fork", other, "child"
     )
     assert samplers_of(run) == {"usual": "tick", "odd": "ptrace", "child": "ptrace"}
     assert "can cut a large read or write short" in run.warnings

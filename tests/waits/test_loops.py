@@ -81,7 +81,7 @@ def test_many_short_turns_back_to_back_are_not_jank(record, program):
     assert_janks_are_the_long_turns(run)
 
 
-@pytest.mark.parametrize("script", [["i100", "w80"], ["i50", "w60", "i50", "w60"]])
+@pytest.mark.parametrize("script", [["i400", "w80"], ["i200", "w60", "i200", "w60"]])
 def test_T4_a_poll_or_two_are_no_loop(record, program, script):
     run = record(program("waits/loop"), "poll", *script)
     assert janks(run) == []

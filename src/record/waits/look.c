@@ -12,6 +12,8 @@
 #include "wire/shared.h"
 
 #define HIDDEN_NAME "(hidden wait)"
+// How late the start of a thread may have been put.
+#define START_SLACK_NS (20 * TK_MS)
 
 // Half of the recorder's descriptors stay free for what cannot do without.
 static void keep_files_open(struct tk_waits *waits, struct tk_recorded_thread *thread)
@@ -163,6 +165,15 @@ void tk_look_extend(struct tk_recorded_thread *thread)
 		extend_wait(&thread->watched->account, thread->process->watched->quiet_ns);
 }
 
+// A thread that calls exec swaps ids with the dead main thread, whose counts then pass for its own.
+static bool outruns_its_life(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			     const struct tk_schedstat *counts, int64_t time_ns)
+{
+	int64_t life_ns = time_ns - tk_thread_row(recording, thread)->start_ns;
+	return thread->tid != thread->process->pid &&
+	       (int64_t)counts->running_ns - thread->cpu_origin_ns > life_ns + START_SLACK_NS;
+}
+
 int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_watched_thread *watched = thread->watched;
@@ -199,7 +210,7 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 	if (state == TK_REMOTE_GONE) {
 		// The counts of a thread that has exited can be read until it is collected.
 		watched->gone = true;
-		if (!counts.turns)
+		if (!counts.turns || outruns_its_life(recording, thread, &counts, look.time_ns))
 			return 0;
 	}
 	if (state == TK_REMOTE_WOKE || (look.wait.i != TK_NONE && !look.polls))
