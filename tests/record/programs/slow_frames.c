@@ -21,8 +21,6 @@ __asm__(".pushsection .text\n"
 
 int main(int argc, char **argv)
 {
-	double start_ms = clock_ms(CLOCK_MONOTONIC);
 	descend(strtol(argv[1], NULL, 10));
-	printf("took %f\n", clock_ms(CLOCK_MONOTONIC) - start_ms);
 	return 0;
 }
