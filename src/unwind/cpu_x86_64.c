@@ -166,6 +166,8 @@ TK_SIGSAFE static unsigned measure_context_load(const struct tk_window *text, ui
 // to "push %rcx", which puts a return address on the new one.
 TK_SIGSAFE static bool is_switching_context(const struct tk_window *text, uint64_t pc)
 {
+	if (measure_context_load(text, pc - 4) != 4 && measure_context_load(text, pc - 7) != 7)
+		return false;
 	for (uint64_t back = 1; back < 48; back++) {
 		uint64_t at = pc - back;
 		if (!MATCHES(text, at, "\x48\x8b\xa2\xa0\0\0\0"))
