@@ -8,6 +8,7 @@
 #include "record/outside/outside.h"
 #include "record/processes.h"
 #include "record/threads.h"
+#include "record/waits/waits.h"
 
 #define CHECK_PERIOD_NS TK_SECOND // With perf events.
 #define LEAST_PERIOD_NS (10 * TK_MS)
@@ -124,7 +125,21 @@ static void apply_threads(struct tk_recording *recording, struct tk_recorded_pro
 	listed->count = 0;
 }
 
-// Without perf events, only a change of the main thread's name hints at exec.
+// A living thread under the id of a main thread that has gone is one that has called exec.
+static void look_for_new_main(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	struct tk_recorded_thread *main = tk_followed_thread(process, process->pid);
+	struct tk_task task;
+	int64_t last_seen_ns;
+	if (!main || !tk_waits_has_gone(main, &last_seen_ns) ||
+	    !tk_task_read(process->pid, process->pid, &task) || task.ending)
+		return;
+	tk_followed_end_thread(recording, main, last_seen_ns);
+	tk_followed_add_thread(recording, process, process->pid, true);
+	process->followed->stale_command = true;
+}
+
+// Without perf events, only a change of its name hints at the main thread's own exec.
 static void look_for_exec(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	struct tk_recorded_thread *main = tk_followed_thread(process, process->pid);
@@ -219,6 +234,7 @@ void tk_census_apply(struct tk_recording *recording)
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		struct tk_recorded_process *process = recording->processes.items[i];
 		if (is_followed(process) && !process->gone) {
+			look_for_new_main(recording, process);
 			look_for_exec(recording, process);
 			apply_threads(recording, process);
 		}

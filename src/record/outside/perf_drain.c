@@ -32,6 +32,15 @@ static void count_time(struct drain *drain, bool runs_on)
 	drain->recording->outside->seen_cpu_ns += ran_ns;
 }
 
+// If so, /proc may since have shown another thread under its id.
+static bool may_lose_id(const struct drain *drain)
+{
+	return drain->thread->tid == drain->process->pid &&
+	       tk_perf_rings_exec_lies_ahead(
+		       tk_perf_events_rings(drain->recording->outside->events),
+		       drain->process->pid);
+}
+
 // Context switches miss the time before the events began, and count that in which a hypervisor had
 // taken the CPU away. The thread's clock has neither fault, but is up to a tick old.
 static void check_against_clock(struct drain *drain)
@@ -48,8 +57,11 @@ static void check_against_clock(struct drain *drain)
 		return;
 	int64_t clock_ns = (int64_t)counts.running_ns - thread->cpu_origin_ns;
 	int64_t since_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - (int64_t)drain->record.time_ns;
-	state->cpu_ns =
+	int64_t cpu_ns =
 		TK_MIN(TK_MAX(state->cpu_ns, clock_ns - since_ns), clock_ns + recording->tick_ns);
+	if (cpu_ns != state->cpu_ns &&
+	    tk_waits_can_have_used(recording, thread, counts.running_ns) && !may_lose_id(drain))
+		state->cpu_ns = cpu_ns;
 }
 
 static tk_stack_id add_kernel_frames(struct tk_recording *recording, tk_stack_id stack,
@@ -168,6 +180,8 @@ static void end_thread(struct drain *drain, struct tk_recorded_thread *thread)
 static void read_exit(struct drain *drain)
 {
 	count_time(drain, false);
+	if (drain->process->threads.count > 1 && may_lose_id(drain))
+		drain->thread->final_cpu_ns = drain->thread->ledger.charged_ns;
 	end_thread(drain, drain->thread);
 	if (!drain->process->threads.count)
 		drain->process->followed->exit_ns = drain->time_ns;
@@ -244,9 +258,21 @@ static void read_loss(struct tk_recording *recording, struct tk_cursor in)
 	}
 }
 
-static bool is_exec(const struct tk_perf_record *record)
+// Exec gives its caller the main thread's id, once all the others have exited. The clock runs on.
+static struct tk_recorded_thread *pass_main_id(struct drain *drain)
 {
-	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct tk_recording *recording = drain->recording;
+	struct tk_recorded_thread *caller = drain->thread = drain->process->threads.items[0];
+	bool runs = caller->outside.running_since_ns;
+	count_time(drain, runs);
+	struct tk_recorded_thread *main = tk_thread_begin(
+		recording, drain->process, drain->process->pid,
+		tk_string(recording->profile, tk_thread_row(recording, caller)->name),
+		drain->time_ns,
+		caller->cpu_origin_ns + TK_MAX(caller->outside.cpu_ns, caller->final_cpu_ns));
+	main->outside.running_since_ns = caller->outside.running_since_ns;
+	end_thread(drain, caller);
+	return main;
 }
 
 // Finds the record's process and thread, and returns whether it counts.
@@ -259,7 +285,7 @@ static bool place(struct drain *drain)
 	uint64_t source = tk_perf_events_source(recording->outside->events, record->event_id);
 	if (!process || !source)
 		return false;
-	if (process->followed->method == TK_METHOD_AWAITS_EXEC && is_exec(record)) {
+	if (process->followed->method == TK_METHOD_AWAITS_EXEC && tk_perf_record_is_exec(record)) {
 		process->followed->saw_exec = true;
 		tk_followed_take_over(recording, process);
 	}
@@ -271,11 +297,14 @@ static bool place(struct drain *drain)
 		return false;
 
 	drain->thread = tk_followed_thread(process, record->tid);
+	if (!drain->thread && record->type != PERF_RECORD_EXIT && record->tid == process->pid &&
+	    process->threads.count == 1)
+		drain->thread = pass_main_id(drain);
 	if (!drain->thread && record->type != PERF_RECORD_EXIT) {
-		// Its start was lost, or exec has given it the main thread's id.
+		// Records were lost.
 		drain->thread = tk_followed_add_thread(recording, process, record->tid,
 						       record->tid == process->pid);
-		if (!drain->thread && is_exec(record))
+		if (!drain->thread && tk_perf_record_is_exec(record))
 			drain->thread = tk_thread_begin(recording, process, record->tid, "",
 							drain->time_ns, 0);
 		process->followed->exit_ns =

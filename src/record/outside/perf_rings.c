@@ -306,3 +306,13 @@ bool tk_perf_rings_next(struct tk_perf_rings *rings, struct tk_perf_record *out)
 	out->body = tk_cursor_over(rings->gathered.bytes.items + entry->offset, entry->size);
 	return true;
 }
+
+bool tk_perf_rings_exec_lies_ahead(const struct tk_perf_rings *rings, pid_t pid)
+{
+	for (size_t i = rings->next; i < rings->gathered.entries.count; i++) {
+		const struct tk_perf_record *record = &rings->gathered.entries.items[i].record;
+		if (record->pid == pid && tk_perf_record_is_exec(record))
+			return true;
+	}
+	return false;
+}

@@ -33,6 +33,11 @@ struct tk_perf_record {
 	struct tk_cursor body;
 };
 
+TK_INLINE bool tk_perf_record_is_exec(const struct tk_perf_record *record)
+{
+	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
 // Each ring gets `wanted_bytes`, a power of two, or as much of that as may be locked. On failure it
 // gives NULL and errno, which is ENOMEM if too little may be.
 struct tk_perf_rings *tk_perf_rings_create(size_t wanted_bytes, size_t least_bytes);
@@ -44,3 +49,5 @@ const struct tk_perf_ring *tk_perf_rings_list(const struct tk_perf_rings *rings,
 // record lasts until the next gathering.
 void tk_perf_rings_gather(struct tk_perf_rings *rings);
 bool tk_perf_rings_next(struct tk_perf_rings *rings, struct tk_perf_record *out);
+// Whether an exec in the process is among the gathered records that are still to come.
+bool tk_perf_rings_exec_lies_ahead(const struct tk_perf_rings *rings, pid_t pid);

@@ -10,6 +10,7 @@
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
 #include "record/threads.h"
+#include "record/waits/waits.h"
 
 // In a process with many threads, only those that have run lately are looked at.
 #define LATELY_NS (500 * TK_MS)
@@ -85,6 +86,11 @@ static void read_sample(struct tk_recording *recording, const struct tk_traces *
 			tk_followed_name(recording, process), strerror(sample->failure));
 		return;
 	}
+	// The id may have passed to another thread, before the sample or since.
+	int64_t time_ns = tk_recording_time(recording, sample->time_ns);
+	if (time_ns < tk_thread_row(recording, thread)->start_ns ||
+	    !tk_waits_can_have_used(recording, thread, sample->cpu_ns))
+		return;
 	if (!sample->native)
 		tk_followed_warn_32_bit(recording, process);
 	// A little over is allowed, to make up for the samples that found less to claim.
@@ -92,7 +98,7 @@ static void read_sample(struct tk_recording *recording, const struct tk_traces *
 				 TK_MAX(MOST_WEIGHT_NS, 2 * recording->profile->interval_ns));
 	int64_t weight_ns = tk_ledger_claim(
 		&thread->ledger, tk_thread_note_cpu(recording, thread, sample->cpu_ns), most_ns);
-	struct tk_sample point = {.start_ns = tk_recording_time(recording, sample->time_ns),
+	struct tk_sample point = {.start_ns = time_ns,
 				  .stack = stack_of(recording, process, traces, sample)};
 	tk_followed_note_entry(recording, thread, point.stack);
 	tk_recording_add_sample(recording, thread, point, weight_ns);

@@ -8,6 +8,7 @@
 #include "record/clock.h"
 #include "record/proc_files.h"
 #include "record/threads.h"
+#include "record/waits/waits.h"
 #include "wire/calls.h"
 #include "wire/shared.h"
 
@@ -165,12 +166,30 @@ void tk_look_extend(struct tk_recorded_thread *thread)
 		extend_wait(&thread->watched->account, thread->process->watched->quiet_ns);
 }
 
-// A thread that calls exec swaps ids with the dead main thread, whose counts then pass for its own.
-static bool outruns_its_life(struct tk_recording *recording, struct tk_recorded_thread *thread,
-			     const struct tk_schedstat *counts, int64_t time_ns)
+bool tk_waits_can_have_used(const struct tk_recording *recording,
+			    const struct tk_recorded_thread *thread, uint64_t running_ns)
 {
-	int64_t life_ns = time_ns - tk_thread_row(recording, thread)->start_ns;
-	return thread->tid != thread->process->pid &&
+	const struct tk_watched_thread *watched = thread->watched;
+	int64_t used_ns = (int64_t)(running_ns - watched->counts.running_ns);
+	clockid_t clock = thread->process->watched->clock;
+	if (!clock || !watched->counts.turns ||
+	    used_ns <= recording->now_ns - watched->looked_ns + recording->tick_ns)
+		return true;
+	// Counts can be stale, but its process's clock is the sum of such counts.
+	int64_t process_ns = tk_read_clock_ns(clock);
+	return !process_ns || used_ns <= process_ns - watched->process_ns;
+}
+
+// A thread that calls exec swaps ids with the dead main thread.
+static bool are_anothers(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 const struct tk_schedstat *counts)
+{
+	if (thread->watched->counts.turns)
+		return counts->running_ns < thread->watched->counts.running_ns ||
+		       !tk_waits_can_have_used(recording, thread, counts->running_ns);
+	int64_t life_ns =
+		tk_recording_elapsed_ns(recording) - tk_thread_row(recording, thread)->start_ns;
+	return thread->watched->gone && thread->tid != thread->process->pid &&
 	       (int64_t)counts->running_ns - thread->cpu_origin_ns > life_ns + START_SLACK_NS;
 }
 
@@ -191,6 +210,8 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 	watched->slot = thread->slot;
 	if (counts.turns && counts.turns == before.turns && same_slot &&
 	    tk_account_last_look(&watched->account)->wait.i != TK_NONE) {
+		if (counts.running_ns == before.running_ns)
+			watched->process_ns = thread->process->watched->clock_ns;
 		watched->looked_ns = tk_recording_elapsed_ns(recording);
 		extend_wait(&watched->account, watched->looked_ns);
 		return 0;
@@ -205,19 +226,20 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 					      recording->now_ns),
 	};
 	enum tk_remote_state state = find_wait(recording, thread, &counts, &look);
+	watched->gone = state == TK_REMOTE_GONE;
+	bool lost_id = counts.turns && are_anothers(recording, thread, &counts);
 	look.time_ns = watched->looked_ns = watched->changed_ns =
 		tk_recording_elapsed_ns(recording);
-	if (state == TK_REMOTE_GONE) {
-		// The counts of a thread that has exited can be read until it is collected.
-		watched->gone = true;
-		if (!counts.turns || outruns_its_life(recording, thread, &counts, look.time_ns))
-			return 0;
-	}
+	watched->gone |= lost_id;
+	// The counts of a thread that has exited can be read until it is collected.
+	if (lost_id || (watched->gone && !counts.turns))
+		return 0;
 	if (state == TK_REMOTE_WOKE || (look.wait.i != TK_NONE && !look.polls))
 		watched->untimed_wait_ns = look.time_ns;
 	set_amounts(recording, thread, &counts, &look);
 	tk_account_add_look(&watched->account, look);
 	watched->counts = counts;
+	watched->process_ns = thread->process->watched->clock_ns;
 	watched->waiting = look.wait.i != TK_NONE;
 	watched->ran_since_flush = true;
 	return before.turns ? (int64_t)(counts.running_ns - before.running_ns) : 0;

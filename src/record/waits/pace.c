@@ -152,13 +152,12 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 	watched->others_ns = TK_MAX(watched->others_ns, others_ns);
 }
 
-// `clock_ns` was read before the busy threads were looked at, so one that ran meanwhile can only
+// The clock was read before the busy threads were looked at, so one that ran meanwhile can only
 // make the others' time seem less.
-static void check_on_the_rest(struct round *round, struct tk_recorded_process *process,
-			      int64_t clock_ns)
+static void check_on_the_rest(struct round *round, struct tk_recorded_process *process)
 {
 	struct tk_watched_process *watched = process->watched;
-	int64_t others_ns = clock_ns;
+	int64_t others_ns = watched->clock_ns;
 	FOR_EACH_THREAD(process, thread)
 	{
 		others_ns -= (int64_t)thread->watched->counts.running_ns;
@@ -193,9 +192,8 @@ static void look_at_process(struct round *round, struct tk_recorded_process *pro
 		list_busy_threads(process);
 		pay(round, NULL);
 	}
-	int64_t clock_ns = 0;
 	if (resting && watched->clock) {
-		clock_ns = tk_read_clock_ns(watched->clock);
+		watched->clock_ns = tk_read_clock_ns(watched->clock);
 		pay(round, &waits->resting);
 	}
 	if (busy) {
@@ -203,7 +201,7 @@ static void look_at_process(struct round *round, struct tk_recorded_process *pro
 		pay(round, &waits->busy);
 	}
 	if (resting) {
-		check_on_the_rest(round, process, clock_ns);
+		check_on_the_rest(round, process);
 		pay(round, &waits->resting);
 	}
 }

@@ -33,6 +33,11 @@ void tk_waits_flush(struct tk_recording *recording, int64_t held_ns);
 // Whether a look has found that the thread has ended, and when it was last seen alive.
 bool tk_waits_has_gone(const struct tk_recorded_thread *thread, int64_t *last_seen_ns);
 
+// False if a reading of the clock under the thread's id is too high to be its own, as happens when
+// another thread has taken the id by calling exec.
+bool tk_waits_can_have_used(const struct tk_recording *recording,
+			    const struct tk_recorded_thread *thread, uint64_t running_ns);
+
 // Whether the thread has been seen to run since the last flush.
 bool tk_waits_has_run(const struct tk_recorded_thread *thread);
 

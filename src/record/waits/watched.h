@@ -33,7 +33,8 @@ struct tk_waits {
 
 struct tk_watched_process {
 	struct tk_address_space *space;
-	clockid_t clock; // Its CPU clock; 0 if there is none.
+	clockid_t clock;  // Its CPU clock; 0 if there is none.
+	int64_t clock_ns; // The last reading.
 	// What that clock has beyond the clocks of the threads that are watched: the time of those
 	// that have ended. While it stays so, none of the threads that were waiting has run.
 	int64_t others_ns;
@@ -53,6 +54,7 @@ struct tk_watched_thread {
 	struct tk_loop_calls last_call; // What the agent last sent with a stack.
 	int64_t last_call_ns;
 	struct tk_schedstat counts; // As of the last look.
+	int64_t process_ns;         // A reading of its process's clock, no later than that.
 	int64_t ready_origin_ns;    // What the kernel had counted before its start; -1 if unknown.
 	int64_t looked_ns;          // -1 before the first look.
 	int64_t changed_ns;         // When it was last seen to have run.
