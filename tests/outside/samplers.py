@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+from contextlib import contextmanager
 
 import pytest
 
@@ -62,6 +63,15 @@ def by_perf(prefix, folder, perf_allowed):
 @pytest.fixture
 def by_ptrace(prefix, folder, perf_allowed):
     return make(prefix, folder, perf_allowed, "ptrace")
+
+
+@contextmanager
+def held_up(tokay):
+    tokay.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        tokay.send_signal(signal.SIGCONT)
 
 
 def needs_root(reason):

@@ -1,6 +1,7 @@
 """The faults that tests/record tries on the agent, tried on the samplers that have none."""
 
 import os
+import sys
 
 import pytest
 
@@ -8,6 +9,8 @@ from record import test_confined as confined
 from record import test_harm as harm
 from record import test_lifecycle as lifecycle
 from record import test_stacks as stacks
+from recording import wait_until
+from samplers import held_up
 
 
 def cases(*rows):
@@ -95,6 +98,27 @@ def test_s1_a_copy_holds_as_much_as_was_asked_for(by_perf, program):
 
     assert roots() == {"_start"}
     assert roots("--stack-bytes", 1024) == {"(truncated)"}
+
+
+NAPS = """
+import os, time
+os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+input(f"{os.getpid()}\\n")
+for _ in range(10000):
+    time.sleep(1e-5)
+"""
+
+
+def test_s6_a_loss_is_counted_when_no_record_follows_it(by_perf):
+    tokay = by_perf.launch(sys.executable, "-c", NAPS, options=["--rate", 1])
+    pid = int(tokay.stdout.readline())
+    with held_up(tokay):
+        print(file=tokay.stdin, flush=True)
+        wait_until(lambda: lifecycle.state_of(pid) == "Z", "the program to end")
+    run = by_perf.finish(tokay)
+    # A nap makes two records, and the ring holds 8,192.
+    assert run.info["quality"]["lost"] > 10000
+    assert "includes context switches" in run.warnings
 
 
 def test_h2_no_deadlock_under_ptrace(by_ptrace, program):

@@ -247,6 +247,9 @@ static void read_loss(struct tk_recording *recording, struct tk_cursor in)
 {
 	tk_cursor_u64(&in);
 	recording->profile->quality.lost += tk_cursor_u64(&in);
+	tk_profile_warn(recording->profile,
+			"the count of lost samples includes context switches and other records, "
+			"which the kernel does not count apart");
 	recording->outside->census_due_ns = 0;
 	recording->outside->lost_records = true;
 	for (size_t i = 0; i < recording->processes.count; i++) {

@@ -3,9 +3,12 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "base/alloc.h"
@@ -18,7 +21,9 @@ enum {
 	// Beyond this, records stay in the rings, where the kernel counts those that find no room.
 	MOST_QUEUED_BYTES = 256 << 20,
 	MOST_LOCKED_BYTES = 256 << 20,
-	IDENTITY_BYTES = 24, // Event, thread and time.
+	IDENTITY_BYTES = 24,                 // Event, thread and time.
+	MOST_RECORD_BYTES = (64 << 10) + 64, // With a count of loss before it.
+	MOST_CPUS = 8192,
 };
 
 struct entry {
@@ -114,7 +119,8 @@ static void empty_rings(struct tk_perf_rings *rings)
 		struct perf_event_mmap_page *page = rings->list.items[i].page;
 		struct ring_data data = {(uint8_t *)page + rings->page_bytes, rings->ring_bytes};
 		uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-		for (uint64_t at = page->data_tail; at < head;) {
+		uint64_t tail = page->data_tail;
+		for (uint64_t at = tail; at < head;) {
 			struct perf_event_header header;
 			memcpy(&header, &(uint64_t){word_at(data, at)}, sizeof header);
 			if (header.size < sizeof header + IDENTITY_BYTES)
@@ -122,7 +128,10 @@ static void empty_rings(struct tk_perf_rings *rings)
 			enqueue(&rings->incoming, data, at, header);
 			at += header.size;
 		}
-		__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+		__atomic_store_n(&page->data_tail, head, __ATOMIC_SEQ_CST);
+		uint64_t most_bytes = __atomic_load_n(&page->data_head, __ATOMIC_SEQ_CST) - tail;
+		rings->list.items[i].filled |=
+			most_bytes + TK_MIN((uint64_t)MOST_RECORD_BYTES, data.size / 2) > data.size;
 	}
 }
 
@@ -174,14 +183,17 @@ static void close_rings(struct tk_perf_rings *rings)
 	}
 }
 
-// A ring belongs to an event, which here counts nothing and outlives every target. Returns 0, or
-// why it failed.
+// A ring belongs to an event, which here counts nothing, outlives every target, and is off except
+// in ask_for_losses(). Returns 0, or why it failed.
 static int open_rings(struct tk_perf_rings *rings)
 {
 	struct perf_event_attr attr = {
 		.size = PERF_ATTR_SIZE_VER5,
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.comm = 1,
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
@@ -265,11 +277,36 @@ static int by_time(const void *a, const void *b)
 	return (x->offset > y->offset) - (x->offset < y->offset);
 }
 
+// The kernel tells of a loss only with the ring's next record, which may never come. Giving this
+// thread its own name again, on the ring's CPU, makes one.
+static void ask_for_losses(struct tk_perf_rings *rings)
+{
+	cpu_set_t usual[MOST_CPUS / CPU_SETSIZE];
+	for (size_t i = 0; i < rings->list.count; i++) {
+		struct tk_perf_ring *ring = &rings->list.items[i];
+		if (!ring->filled)
+			continue;
+		ring->filled = false;
+		cpu_set_t only[TK_COUNT(usual)] = {0};
+		CPU_SET_S((size_t)ring->cpu, sizeof only, only);
+		char name[16];
+		if (prctl(PR_GET_NAME, name) || sched_getaffinity(0, sizeof usual, usual) ||
+		    sched_setaffinity(0, sizeof only, only))
+			continue;
+		ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0);
+		prctl(PR_SET_NAME, name);
+		ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
+		sched_setaffinity(0, sizeof usual, usual);
+	}
+}
+
 void tk_perf_rings_gather(struct tk_perf_rings *rings)
 {
 	struct queue spare = rings->gathered;
 	spare.entries.count = spare.bytes.count = rings->next = 0;
 	pthread_mutex_lock(&rings->lock);
+	empty_rings(rings);
+	ask_for_losses(rings);
 	uint64_t horizon_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
 	empty_rings(rings);
 	struct queue *all = &rings->gathered;

@@ -19,6 +19,7 @@ struct tk_perf_ring {
 	int cpu;
 	int fd; // For PERF_EVENT_IOC_SET_OUTPUT.
 	struct perf_event_mmap_page *page;
+	bool filled; // So far that a record may have found no room.
 };
 
 struct tk_perf_record {
@@ -46,7 +47,7 @@ void tk_perf_rings_destroy(struct tk_perf_rings *rings);
 const struct tk_perf_ring *tk_perf_rings_list(const struct tk_perf_rings *rings, size_t *count);
 
 // Gathers what has been written so far. tk_perf_rings_next() then gives it in order of time; a
-// record lasts until the next gathering.
+// record lasts until the next gathering. Call it on the thread that made the rings.
 void tk_perf_rings_gather(struct tk_perf_rings *rings);
 bool tk_perf_rings_next(struct tk_perf_rings *rings, struct tk_perf_record *out);
 // Whether an exec in the process is among the gathered records that are still to come.
