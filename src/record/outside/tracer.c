@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -18,6 +19,7 @@
 enum {
 	PATIENCE_AT_END_S = 2
 };
+#define DISMISSED (-1)
 
 typedef TK_ARRAY(struct tk_traced_thread) thread_list;
 
@@ -29,9 +31,11 @@ struct space {
 
 struct tk_tracer {
 	pthread_t thread;
+	bool has_thread;
 	int64_t period_ns;
 	struct sigaction child_action;
-	struct tk_traces taken; // The caller's.
+	struct tk_traces taken;     // The caller's.
+	_Atomic pid_t awaited_main; // The main thread that it waits for, or 0, or DISMISSED.
 
 	pthread_mutex_t lock; // Of these three.
 	thread_list watched;
@@ -100,19 +104,40 @@ static void deliver(struct tk_tracer *tracer, struct tk_traced_sample sample)
 	pthread_mutex_unlock(&tracer->lock);
 }
 
-static bool await(pid_t tid, siginfo_t *info)
+// This leaves out the recorder's children, as long as this thread does not trace them.
+static bool peek(idtype_t type, pid_t tid, siginfo_t *info, int flags)
 {
-	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-	// This leaves out the recorder's children, as long as this thread does not trace them.
-	int result = waitid(P_PID, (id_t)tid, info, WEXITED | WNOWAIT | __WALL | __WNOTHREAD);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-	return !result;
+	info->si_pid = 0;
+	return !waitid(type, (id_t)tid, info, flags | WEXITED | WNOWAIT | __WALL | __WNOTHREAD);
 }
 
-// Waits for the thread to stop, and returns whether it did. exec may have changed its id.
-static bool await_stop(struct tk_traced_thread *thread, siginfo_t *info)
+// exec may change the thread's id, and the kernel would not end a wait for the old one.
+static bool await_news(struct tk_traced_thread *thread, siginfo_t *info)
 {
-	if (!await(thread->tid, info) && !await(thread->tid = thread->pid, info))
+	while (peek(P_ALL, 0, info, 0)) {
+		if (info->si_pid == thread->tid)
+			return true;
+		if (!peek(P_PID, thread->tid, info, WNOHANG) &&
+		    !peek(P_PID, thread->tid = thread->pid, info, WNOHANG))
+			break;
+		if (info->si_pid)
+			return true;
+		// The news was of a child that the recorder has yet to collect.
+		nanosleep(&(struct timespec){0, 50 * TK_US}, NULL);
+	}
+	return false;
+}
+
+// Waits for the thread to stop, and returns whether it did.
+static bool await_stop(struct tk_tracer *tracer, struct tk_traced_thread *thread, siginfo_t *info)
+{
+	atomic_store(&tracer->awaited_main, thread->tid == thread->pid ? thread->pid : 0);
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	bool has_news = await_news(thread, info);
+	if (atomic_exchange(&tracer->awaited_main, 0) == DISMISSED)
+		pthread_exit(NULL);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	if (!has_news)
 		return false;
 	if (info->si_code == CLD_TRAPPED)
 		return true;
@@ -168,19 +193,27 @@ static void sample_thread(struct tk_tracer *tracer, struct tk_traced_thread thre
 	if (!is_running(thread) ||
 	    !tk_remote_schedstat(&(struct tk_remote_thread){thread.tid, -1, -1}, &before))
 		return;
-	if (ptrace(PTRACE_SEIZE, thread.tid, NULL, NULL)) {
+	// An interrupt can be lost in exec, so that stops the thread too.
+	if (ptrace(PTRACE_SEIZE, thread.tid, NULL, (long)PTRACE_O_TRACEEXEC)) {
 		sample.failure = errno;
 		if (is_running(thread))
 			deliver(tracer, sample);
 		return;
 	}
-	ptrace(PTRACE_INTERRUPT, thread.tid, NULL, NULL);
+	// Seizing a thread that is in exec takes until that has given it the main thread's id.
+	if (ptrace(PTRACE_INTERRUPT, thread.tid, NULL, NULL))
+		ptrace(PTRACE_INTERRUPT, thread.pid, NULL, NULL);
 	bool sampled = false;
 	// Only SIGKILL ends a stop, and then the thread's end is still to be passed on.
-	for (siginfo_t info; await_stop(&sample.thread, &info);) {
-		sampled = inspect(tracer, &before, &sample);
+	for (siginfo_t info; await_stop(tracer, &sample.thread, &info);) {
+		int event = info.si_status >> 8;
+		sampled = event != PTRACE_EVENT_EXEC && inspect(tracer, &before, &sample);
+		// The kernel takes no request under a changed id until this stop is collected.
+		if (event == PTRACE_EVENT_EXEC)
+			waitid(P_PID, (id_t)thread.pid, &info,
+			       WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
 		// It may have stopped for a signal of its own first.
-		long signal = info.si_status >> 8 == PTRACE_EVENT_STOP ? 0 : info.si_status;
+		long signal = event ? 0 : info.si_status;
 		if (!ptrace(PTRACE_DETACH, sample.thread.tid, NULL, signal))
 			break;
 	}
@@ -256,6 +289,29 @@ static void release(struct tk_tracer *tracer)
 	free(tracer);
 }
 
+static bool start_thread(struct tk_tracer *tracer)
+{
+	atomic_store(&tracer->awaited_main, 0);
+	tracer->has_thread = tk_helper_thread_start("tokay-tracer", trace, tracer, &tracer->thread);
+	return tracer->has_thread;
+}
+
+// A main thread that exits as it is seized gives no news while its process lives, and cannot be
+// detached. The kernel lets go of it when its tracer ends.
+static void replace_stuck_thread(struct tk_tracer *tracer)
+{
+	pid_t pid = atomic_load(&tracer->awaited_main);
+	struct tk_task task;
+	if (pid && tk_task_read(pid, pid, &task) && task.state == 'Z' &&
+	    atomic_compare_exchange_strong(&tracer->awaited_main, &pid, DISMISSED)) {
+		pthread_cancel(tracer->thread);
+		pthread_join(tracer->thread, NULL);
+		tracer->has_thread = false;
+	}
+	if (!tracer->has_thread)
+		start_thread(tracer);
+}
+
 struct tk_tracer *tk_tracer_create(int64_t period_ns)
 {
 	struct tk_tracer *tracer = TK_NEW(struct tk_tracer, 1);
@@ -265,7 +321,7 @@ struct tk_tracer *tk_tracer_create(int64_t period_ns)
 	// Otherwise every sample would wake the recorder.
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
 		  &tracer->child_action);
-	if (tk_helper_thread_start("tokay-tracer", trace, tracer, &tracer->thread))
+	if (start_thread(tracer))
 		return tracer;
 	release(tracer);
 	return NULL;
@@ -282,7 +338,7 @@ void tk_tracer_destroy(struct tk_tracer *tracer)
 	struct timespec deadline;
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += PATIENCE_AT_END_S;
-	if (pthread_timedjoin_np(tracer->thread, NULL, &deadline)) {
+	if (tracer->has_thread && pthread_timedjoin_np(tracer->thread, NULL, &deadline)) {
 		pthread_cancel(tracer->thread);
 		pthread_join(tracer->thread, NULL);
 	}
@@ -291,6 +347,7 @@ void tk_tracer_destroy(struct tk_tracer *tracer)
 
 void tk_tracer_watch(struct tk_tracer *tracer, const struct tk_traced_thread *threads, size_t count)
 {
+	replace_stuck_thread(tracer);
 	pthread_mutex_lock(&tracer->lock);
 	tracer->watched.count = 0;
 	for (size_t i = 0; i < count; i++)
