@@ -49,8 +49,10 @@ def test_when_its_records_are_read_late(by_perf, program, works_ms, ends):
 
     def record_without_loss():
         """At this rate the records fit in one ring, unless the program is preempted very often."""
+        by_perf.path.unlink(missing_ok=True)
         recorder = by_perf.launch(heir, *works_ms, options=["--rate", 1])
         read_up_to(recorder, "begun")
+        wait_until(by_perf.path.exists, "the file")
         with held_up(recorder):
             recorder.stdin.write("\n\n" if ends else "\n")
             recorder.stdin.flush()

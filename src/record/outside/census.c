@@ -130,11 +130,13 @@ static void look_for_new_main(struct tk_recording *recording, struct tk_recorded
 {
 	struct tk_recorded_thread *main = tk_followed_thread(process, process->pid);
 	struct tk_task task;
-	int64_t last_seen_ns;
-	if (!main || !tk_waits_has_gone(main, &last_seen_ns) ||
-	    !tk_task_read(process->pid, process->pid, &task) || task.ending)
+	int64_t last_seen_ns = 0;
+	// Perf events tell of one that comes after the last has ended.
+	bool may_be_new = main ? tk_waits_has_gone(main, &last_seen_ns) : is_polled(process);
+	if (!may_be_new || !tk_task_read(process->pid, process->pid, &task) || task.ending)
 		return;
-	tk_followed_end_thread(recording, main, last_seen_ns);
+	if (main)
+		tk_followed_end_thread(recording, main, last_seen_ns);
 	tk_followed_add_thread(recording, process, process->pid, true);
 	process->followed->stale_command = true;
 }
