@@ -1,4 +1,4 @@
-"""A thread that calls exec takes the main thread's id, and the kernel gives its clock under that."""
+"""A thread that calls exec takes the main thread's id, which then leads to its clock."""
 
 import pytest
 
