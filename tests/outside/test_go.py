@@ -20,7 +20,10 @@ def cut_stacks_of_go_work(run):
     whole = ("runtime.goexit", "runtime.main", "main.main", "main.goWork")
     stacks = stacks_through(run, "main.goWork")
     assert whole in stacks
-    cut = [stack for stack in stacks if stack[:4] != whole]
+    # The kernel copies nothing of a stack whose page is not mapped at that moment.
+    uncopied = ("(truncated)", "main.goWork")
+    assert run.stacks()[uncopied] < 0.02 * run.stacks()[whole]
+    cut = [stack for stack in stacks if stack[:4] != whole and stack != uncopied]
     for stack in cut:
         assert stack[:2] == ("(truncated)", "main.goWork")
         assert stack[2] != "runtime.asyncPreempt"
