@@ -15,7 +15,9 @@ def read_up_to(recorder, text):
 
 def threads_of(run):
     """In order of birth, without the row for time that no known thread used."""
-    return sorted((row for row in run.threads if row["tid"]), key=lambda row: row["start_ms"])
+    # ThreadSanitizer starts a thread in tokay's child, before that runs the program.
+    rows = (row for row in run.threads if row["tid"] and row["name"] != "tokay")
+    return sorted(rows, key=lambda row: row["start_ms"])
 
 
 def assert_each_has_its_own(run, under=0.1):
