@@ -8,10 +8,12 @@ def test_work(record, program):             # Runs once for each sampler.
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
 from collections import Counter
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +33,15 @@ def wait_until(condition, what):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.01)
     return value
+
+
+@contextmanager
+def held_up(tokay):
+    tokay.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        tokay.send_signal(signal.SIGCONT)
 
 
 def stolen_ms():

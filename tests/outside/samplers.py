@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-from contextlib import contextmanager
 
 import pytest
 
@@ -63,15 +62,6 @@ def by_perf(prefix, folder, perf_allowed):
 @pytest.fixture
 def by_ptrace(prefix, folder, perf_allowed):
     return make(prefix, folder, perf_allowed, "ptrace")
-
-
-@contextmanager
-def held_up(tokay):
-    tokay.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        tokay.send_signal(signal.SIGCONT)
 
 
 def needs_root(reason):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from recording import wait_until
-from samplers import held_up, make
+from recording import held_up, wait_until
 
 PARTS = ("first", "second", "third")
 either_is_ahead = pytest.mark.parametrize("works_ms", [(200, 600), (800, 200)], ids=str)
@@ -36,9 +35,9 @@ def test_with_the_agent(record, program, works_ms):
 
 
 @either_is_ahead
-@pytest.mark.parametrize("sampler", ["ptrace", ""], ids=["ptrace", "totals"])
-def test_with_neither(prefix, folder, program, sampler, works_ms):
-    run = make(prefix, folder, False, sampler)(program("outside/heir"), *works_ms, input="\n")
+@pytest.mark.parametrize("fixture", ["by_ptrace", "denied"])
+def test_with_neither(request, program, fixture, works_ms):
+    run = request.getfixturevalue(fixture)(program("outside/heir"), *works_ms, input="\n")
     # What was used between two looks is on a row of its own.
     assert_each_has_its_own(run, under=0.7)
     run.assert_cpu_time(sum(row["running_ms"] for row in run.threads), sum(run.said.values()), 0.05)

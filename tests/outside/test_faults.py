@@ -9,8 +9,7 @@ from record import test_confined as confined
 from record import test_harm as harm
 from record import test_lifecycle as lifecycle
 from record import test_stacks as stacks
-from recording import wait_until
-from samplers import held_up
+from recording import held_up, wait_until
 
 
 def cases(*rows):

@@ -2,14 +2,13 @@
 
 import json
 import os
-import signal
 import subprocess
 from collections import Counter
 
 import pytest
 
 from checks import assert_states_add_up, time_ms
-from recording import wait_until
+from recording import held_up, wait_until
 
 OWN_FRAMES = ("first_outer", "first_inner", "second_outer", "second_inner")
 
@@ -62,7 +61,6 @@ def test_S6_no_stack_is_spliced_from_two_waits(record_once, program):
 def test_S6_waits_that_a_stopped_recorder_missed_are_told(record, program):
     recorder = record.launch(program("waits/alternate"), 15, 40000, 40000, "show")
     assert recorder.stderr.readline() == "begun\n"
-    recorder.send_signal(signal.SIGSTOP)
     children = f"/proc/{recorder.pid}/task/{recorder.pid}/children"
 
     def has_exited():
@@ -70,8 +68,8 @@ def test_S6_waits_that_a_stopped_recorder_missed_are_told(record, program):
             states = ["ps", "-o", "state=", "-p", ",".join(pids.read().split())]
         return "Z" in subprocess.run(states, capture_output=True, text=True, check=False).stdout
 
-    wait_until(has_exited, "the program's end")
-    recorder.send_signal(signal.SIGCONT)
+    with held_up(recorder):
+        wait_until(has_exited, "the program's end")
     run = record.finish(recorder)
     assert_states_add_up(run)
     assert "held up" in run.warnings
