@@ -1,5 +1,5 @@
 // Protocol Buffers' wire format.
-#include "formats/pprof/proto.h"
+#include "formats/protobuf/proto.h"
 
 enum {
 	WIRE_VARINT = 0,
