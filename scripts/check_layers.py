@@ -22,12 +22,13 @@ MAY_USE = {
     "formats": "base profile store",
     "analysis": "base profile",
     "report": "base profile analysis",
-    "record": "base profile store symbols include wire unwind hotspot",
-    "code": "base profile symbols formats analysis report",
+    "process": "base profile symbols include wire unwind hotspot",
+    "record": "base profile store symbols include wire unwind hotspot process",
+    "code": "base profile symbols formats analysis report unwind",
     "server": "base profile store symbols formats analysis report code",
     "fleet": "base profile store symbols formats analysis report",
     "cli": "base profile store symbols formats analysis report include wire unwind record"
-    " code server fleet",
+    " process code server fleet",
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
 ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "record/remote/stack.h"
+#include "process/stack.h"
 #include "unwind/own_process.h"
 
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")

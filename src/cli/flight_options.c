@@ -4,7 +4,7 @@
 #include "analysis/marker_spans.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "record/clock.h"
+#include "process/clock.h"
 
 enum {
 	OPTION_KEEP_LAST = TK_FIRST_LONG_KEY,

@@ -6,7 +6,7 @@
 #include "base/nearest.h"
 #include "base/units.h"
 #include "cli/flight_options.h"
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/flight/record_file.h"
 #include "wire/request.h"
 

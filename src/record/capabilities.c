@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 
 #include "base/alloc.h"
-#include "record/clock.h"
-#include "record/proc_files.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 #include "wire/perf_timer.h"
 
 static bool kernel_is_at_least(long major, long minor)

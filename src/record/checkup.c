@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "process/clock.h"
 #include "record/capabilities.h"
-#include "record/clock.h"
 #include "record/outside/perf_events.h"
 #include "record/waits/access.h"
 

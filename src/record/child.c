@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 
 #include "base/alloc.h"
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/inside/agent_path.h"
 #include "record/witness.h"
 #include "wire/message.h"

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
-#include "record/proc_files.h"
+#include "process/proc_files.h"
 
 // struct pidfd_info, as of Linux 6.15.
 struct pid_info {

@@ -2,7 +2,7 @@
 #include "record/ledger.h"
 
 #include "base/macros.h"
-#include "record/clock.h"
+#include "process/clock.h"
 
 enum {
 	// A thread that runs in bursts is hit by more ticks at times, and by fewer at others.

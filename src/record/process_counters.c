@@ -1,8 +1,8 @@
 // Reads a process's counters from its CPU clock and from /proc.
 #include "record/process_counters.h"
 
-#include "record/clock.h"
-#include "record/proc_files.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 
 #define PERIOD_NS (50 * TK_MS)
 

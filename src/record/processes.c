@@ -9,12 +9,12 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "process/tasks.h"
 #include "record/fate.h"
 #include "record/inside/drain.h"
 #include "record/inside/trap_handover.h"
 #include "record/names/generated.h"
 #include "record/outside/outside.h"
-#include "record/outside/tasks.h"
 #include "record/process_counters.h"
 #include "record/threads.h"
 #include "record/waits/calls.h"

@@ -1,7 +1,7 @@
 // The recording's clock, and the one way in which samples enter it.
 #include "record/recording.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
 
 int64_t tk_recording_elapsed_ns(const struct tk_recording *recording)
 {

@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "record/clock.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 #include "record/inside/jvm.h"
-#include "record/proc_files.h"
 #include "record/waits/waits.h"
 #include "wire/records.h"
 

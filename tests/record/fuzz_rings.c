@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/cursor.h"
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/recorder.h"
 #include "store/store.h"
 #include "wire/message.h"

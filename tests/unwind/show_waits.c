@@ -10,7 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "record/remote/stack.h"
+#include "process/stack.h"
 
 static struct tk_binaries *binaries;
 static struct tk_address_space *space;

@@ -9,8 +9,8 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "record/remote/memory.h"
-#include "record/remote/stack.h"
+#include "process/memory.h"
+#include "process/stack.h"
 
 // The program's stacks lie further apart than this.
 enum {

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "record/remote/stack.h"
+#include "process/stack.h"
 
 #define FRAME __attribute__((noinline)) static
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")

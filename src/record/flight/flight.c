@@ -1,7 +1,7 @@
 // Decides when a recording is written, cut into parts, trimmed and saved.
 #include "record/flight/flight.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/flight/pauses.h"
 #include "record/flight/renewal.h"
 #include "record/thread_choice.h"

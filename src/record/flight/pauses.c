@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/inside/image.h"
 #include "record/threads.h"
 

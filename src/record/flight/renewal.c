@@ -1,8 +1,8 @@
 // Gives a recording fresh tables. This is the list of all that holds ids of them.
 #include "record/flight/renewal.h"
 
+#include "process/clock.h"
 #include "profile/parts.h"
-#include "record/clock.h"
 #include "record/inside/image.h"
 #include "record/inside/libraries.h"
 #include "record/names/generated.h"

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "process/clock.h"
 #include "profile/loop_calls.h"
-#include "record/clock.h"
 
 #define SUFFIX ".tokay"
 

@@ -1,9 +1,9 @@
 // Turns the records in an image's rings into threads and samples.
 #include "record/inside/drain.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 #include "record/names/generated.h"
-#include "record/proc_files.h"
 #include "record/threads.h"
 #include "record/waits/calls.h"
 #include "record/waits/waits.h"

@@ -13,10 +13,10 @@
 #include <sys/un.h>
 
 #include "base/text.h"
+#include "process/jvm.h"
+#include "process/mappings.h"
+#include "process/proc_files.h"
 #include "record/inside/agent_path.h"
-#include "record/proc_files.h"
-#include "record/remote/jvm.h"
-#include "record/remote/mappings.h"
 #include "record/threads.h"
 
 enum {

@@ -9,8 +9,8 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "record/clock.h"
-#include "record/remote/mappings.h"
+#include "process/clock.h"
+#include "process/mappings.h"
 #include "symbols/build_id.h"
 
 enum {

@@ -1,9 +1,9 @@
 // Gives SIGTRAP up to the program, or to a debugger, which would stop at every sample.
 #include "record/inside/trap_handover.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 #include "record/inside/image.h"
-#include "record/proc_files.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"
 #include "wire/perf_timer.h"

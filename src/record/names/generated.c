@@ -1,7 +1,7 @@
 // Names the code that processes generate.
 #include "record/names/generated.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/inside/image.h"
 #include "record/names/perf_map_file.h"
 

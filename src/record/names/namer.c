@@ -8,7 +8,7 @@
 #include <signal.h>
 
 #include "base/map.h"
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/names/namer_files.h"
 #include "symbols/frames.h"
 

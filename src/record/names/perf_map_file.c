@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "record/clock.h"
-#include "record/proc_files.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 #include "wire/perf_map.h"
 
 // A file's times are those of the kernel's last tick.

@@ -3,7 +3,7 @@
 
 #include <sys/prctl.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
 #include "record/processes.h"

@@ -1,8 +1,8 @@
 // Walks a copied stack. Nothing is read from the live one, which has moved on.
 #include "record/outside/copied_stack.h"
 
-#include "record/outside/cpu.h"
-#include "record/remote/memory.h"
+#include "process/cpu.h"
+#include "process/memory.h"
 
 struct copy_target {
 	struct tk_unwind_target target;

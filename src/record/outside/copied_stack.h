@@ -1,9 +1,9 @@
 // Walks the registers and the piece of stack that the kernel copied for a sample.
 #pragma once
 
-#include "record/outside/code_map.h"
+#include "process/code_map.h"
+#include "process/stack.h"
 #include "record/outside/perf_rings.h"
-#include "record/remote/stack.h"
 
 struct tk_perf_sample {
 	// Addresses, innermost first. The kernel finds the user's by frame pointers alone.

@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "process/clock.h"
 #include "record/capabilities.h"
-#include "record/clock.h"
 #include "record/processes.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"

@@ -1,10 +1,10 @@
 // The processes and threads that are followed from outside. For this folder alone.
 #pragma once
 
-#include "record/outside/code_map.h"
+#include "process/code_map.h"
+#include "process/tasks.h"
 #include "record/outside/kernel_frames.h"
 #include "record/outside/perf_events.h"
-#include "record/outside/tasks.h"
 #include "record/outside/tracer.h"
 #include "record/recording.h"
 

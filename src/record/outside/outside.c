@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/inside/image.h"
 #include "record/outside/census.h"
 #include "record/outside/followed.h"

@@ -1,11 +1,11 @@
 // Reads the kernel's records in the order in which things happened.
 #include "record/outside/perf_drain.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
+#include "process/mappings.h"
 #include "record/outside/copied_stack.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
-#include "record/remote/mappings.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"
 

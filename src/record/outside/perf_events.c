@@ -9,8 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "record/clock.h"
-#include "record/outside/cpu.h"
+#include "process/clock.h"
+#include "process/cpu.h"
 #include "record/outside/fd_shelf.h"
 
 #define RING_SPAN_NS (60 * TK_MS)

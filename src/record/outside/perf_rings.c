@@ -13,9 +13,9 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "record/clock.h"
+#include "process/clock.h"
+#include "process/cpu.h"
 #include "record/helper_thread.h"
-#include "record/outside/cpu.h"
 
 enum {
 	// Beyond this, records stay in the rings, where the kernel counts those that find no room.

@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/inside/libraries.h"
 #include "record/names/generated.h"
 #include "record/names/java_frames.h"

@@ -9,10 +9,10 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
+#include "process/cpu.h"
+#include "process/tasks.h"
 #include "record/helper_thread.h"
-#include "record/outside/cpu.h"
-#include "record/outside/tasks.h"
 #include "unwind/rest.h"
 
 // A thread that sleeps uninterruptibly stops only once it wakes.

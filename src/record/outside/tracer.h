@@ -4,7 +4,7 @@
 // find it as usual, and it runs on if tokay is killed.
 #pragma once
 
-#include "record/remote/stack.h"
+#include "process/stack.h"
 
 struct tk_traced_thread {
 	pid_t pid;

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "record/proc_files.h"
-#include "record/remote/memory.h"
-#include "record/remote/stack.h"
+#include "process/memory.h"
+#include "process/proc_files.h"
+#include "process/stack.h"
 
 static long yama_scope(void)
 {

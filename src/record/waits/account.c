@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
 
 // How far the counts may be off, for a thread that is not waiting and for one that is.
 #define RUNNING_SLACK_NS (10 * TK_MS)

@@ -1,7 +1,7 @@
 // Gives each timed call to its thread's account, as a wait, and to its sites, as a loop's turn.
 #include "record/waits/calls.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/waits/watched.h"
 #include "wire/calls.h"
 

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "record/clock.h"
-#include "record/proc_files.h"
+#include "process/clock.h"
+#include "process/proc_files.h"
 #include "record/threads.h"
 #include "record/waits/waits.h"
 #include "wire/calls.h"

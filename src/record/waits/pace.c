@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/waits/look.h"
 #include "record/waits/waits.h"
 

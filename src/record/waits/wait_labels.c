@@ -1,7 +1,7 @@
 // Copies a waiting thread's labels from its process, and places them among its frames.
 #include "record/waits/wait_labels.h"
 
-#include "record/remote/memory.h"
+#include "process/memory.h"
 #include "record/waits/watched.h"
 #include "wire/shared.h"
 

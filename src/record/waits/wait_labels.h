@@ -1,8 +1,8 @@
 // Copies a waiting thread's labels from its process, and places them among its frames.
 #pragma once
 
+#include "process/stack.h"
 #include "record/recording.h"
-#include "record/remote/stack.h"
 #include "wire/labels.h"
 
 // Zeroed, it is ready.

@@ -1,7 +1,7 @@
 // Begins and ends the watch on each thread, and hands its account's samples to the profile.
 #include "record/waits/waits.h"
 
-#include "record/clock.h"
+#include "process/clock.h"
 #include "record/waits/look.h"
 
 // A running sample further off says nothing of where the thread was kept from the CPU.

@@ -1,9 +1,9 @@
 // The executable lines of /proc/PID/maps, each tied to its binary when first needed.
-#include "record/remote/address_space.h"
+#include "process/address_space.h"
 
 #include <time.h>
 
-#include "record/remote/mappings.h"
+#include "process/mappings.h"
 
 // Nothing tells when a library takes the place of generated code, so that is looked up again.
 enum {

@@ -1,10 +1,10 @@
 // ELF headers, the build id and unwind tables, read piece by piece. libelf would need the whole
 // file, which a process's memory does not hold.
-#include "record/remote/elf_image.h"
+#include "process/elf_image.h"
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "record/remote/memory.h"
+#include "process/memory.h"
 #include "unwind/fde.h"
 
 enum {

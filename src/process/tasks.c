@@ -1,5 +1,5 @@
 // What /proc says of processes and threads.
-#include "record/outside/tasks.h"
+#include "process/tasks.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 // Gives the walker of Java frames another process's memory, tables and threads.
-#include "record/remote/jvm.h"
+#include "process/jvm.h"
 
 #include <gelf.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/clock.h"
-#include "record/remote/memory.h"
+#include "process/clock.h"
+#include "process/memory.h"
 
 // A class that is unloaded this soon after a walk met it, and replaced at the very same address,
 // lends its name to the new one.

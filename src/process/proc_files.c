@@ -1,5 +1,5 @@
 // Opens, reads and lists what is in /proc.
-#include "record/proc_files.h"
+#include "process/proc_files.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // The code that a process has mapped, as the kernel lists it.
 #pragma once
 
-#include "record/remote/binaries.h"
+#include "process/binaries.h"
 
 #define TK_VDSO_NAME "[vdso]"
 

@@ -6,7 +6,7 @@
 //			binary = tk_binaries_locate(binaries, stack.frames.items[i].code, &address);
 #pragma once
 
-#include "record/remote/address_space.h"
+#include "process/address_space.h"
 
 struct tk_remote_thread {
 	pid_t tid; // As the recorder's /proc numbers it.

@@ -1,5 +1,5 @@
 // Finds the file behind a mapping, and keeps one copy of what is read from it.
-#include "record/remote/binaries.h"
+#include "process/binaries.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -7,10 +7,10 @@
 
 #include "base/hash.h"
 #include "hotspot/vm.h"
-#include "record/outside/go_rows.h"
-#include "record/remote/elf_image.h"
-#include "record/remote/mappings.h"
-#include "record/remote/memory.h"
+#include "process/elf_image.h"
+#include "process/go_rows.h"
+#include "process/mappings.h"
+#include "process/memory.h"
 #include "symbols/build_id.h"
 
 // A code is this flag, the binary's index, and the distance from the binary's first address.

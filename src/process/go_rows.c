@@ -1,9 +1,9 @@
 // Makes unwind rows from Go's table of functions.
-#include "record/outside/go_rows.h"
+#include "process/go_rows.h"
 
 #include <string.h>
 
-#include "record/outside/cpu.h"
+#include "process/cpu.h"
 #include "unwind/cpu.h"
 
 static bool is_named(const struct tk_go_function *function, const char *one, const char *other)

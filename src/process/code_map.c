@@ -1,7 +1,7 @@
 // A process's executable mappings, each tied to its binary when first needed.
-#include "record/outside/code_map.h"
+#include "process/code_map.h"
 
-#include "record/remote/mappings.h"
+#include "process/mappings.h"
 
 struct region {
 	struct tk_mapping mapping;

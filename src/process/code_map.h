@@ -2,7 +2,7 @@
 // each mapping, so it holds for a process that has since unloaded a library, or is gone.
 #pragma once
 
-#include "record/remote/jvm.h"
+#include "process/jvm.h"
 
 // `binaries` must outlive it.
 struct tk_code_map *tk_code_map_create(struct tk_binaries *binaries, pid_t pid);

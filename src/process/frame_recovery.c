@@ -4,9 +4,9 @@
 // The scan passes over memory that the function has not yet written, which still holds the frames
 // of calls that have returned, and their chains often reach the outermost frame too. So it also
 // asks whom each return address's call went to.
-#include "record/remote/frame_recovery.h"
+#include "process/frame_recovery.h"
 
-#include "record/remote/memory.h"
+#include "process/memory.h"
 #include "unwind/fde.h"
 
 enum {

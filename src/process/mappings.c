@@ -1,5 +1,5 @@
 // Reads the executable lines of /proc/PID/maps.
-#include "record/remote/mappings.h"
+#include "process/mappings.h"
 
 #include <stdio.h>
 #include <sys/auxv.h>

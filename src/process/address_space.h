@@ -1,7 +1,7 @@
 // The code that another process has mapped, kept up to date as walks come to need it.
 #pragma once
 
-#include "record/remote/jvm.h"
+#include "process/jvm.h"
 
 // It reads nothing until first used. `binaries` must outlive it.
 struct tk_address_space *tk_address_space_create(struct tk_binaries *binaries, pid_t pid);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hotspot/walk.h"
-#include "record/remote/binaries.h"
+#include "process/binaries.h"
 
 bool tk_is_libjvm(const char *path);
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "record/proc_files.h"
+#include "process/proc_files.h"
 #include "wire/message.h"
 #include "wire/records.h"
 

@@ -1,5 +1,5 @@
 // The registers of AArch64, as perf events and ptrace give them.
-#include "record/outside/cpu.h"
+#include "process/cpu.h"
 
 #if defined(__aarch64__)
 

@@ -1,5 +1,5 @@
 // The registers of x86-64, as perf events and ptrace give them.
-#include "record/outside/cpu.h"
+#include "process/cpu.h"
 
 #if defined(__x86_64__)
 

@@ -1,13 +1,13 @@
 // Gets a waiting thread's stack pointer and address from /proc, and walks copies of its stack.
-#include "record/remote/stack.h"
+#include "process/stack.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "record/proc_files.h"
-#include "record/remote/frame_recovery.h"
-#include "record/remote/memory.h"
+#include "process/frame_recovery.h"
+#include "process/memory.h"
+#include "process/proc_files.h"
 
 // Most stacks fit in the first piece, and each page that is copied costs.
 enum {

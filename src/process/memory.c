@@ -1,5 +1,5 @@
 // Reads another process's memory by system call or, where a container filters that, from /proc.
-#include "record/remote/memory.h"
+#include "process/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
