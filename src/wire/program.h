@@ -5,21 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-enum tk_obstacle {
-	TK_OBSTACLE_NONE,
-	TK_OBSTACLE_NOT_RUNNABLE, // exec will fail.
-	TK_OBSTACLE_UNREADABLE,
-	TK_OBSTACLE_STATIC,
-	TK_OBSTACLE_OTHER_CPU,
-	TK_OBSTACLE_OTHER_LIBC,
-	TK_OBSTACLE_PRIVILEGED,
-	TK_OBSTACLE_GO,
-	TK_OBSTACLE_SANITIZER,
-	TK_OBSTACLE_AGENT_HIDDEN,
-	TK_OBSTACLE_NO_RESOURCES, // The agent was loaded, but could not start.
-	TK_OBSTACLE_LARGE_PAGES,
-	TK_OBSTACLE_COUNT,
-};
+#include "wire/obstacle.h"
 
 // Finds `name` as execvp would. On failure, errno says why.
 bool tk_program_find(const char *name, char out[PATH_MAX]);

@@ -6,6 +6,7 @@
 
 #include "wire/java.h"
 #include "wire/labels.h"
+#include "wire/obstacle.h"
 #include "wire/perf_map.h"
 #include "wire/records.h"
 
@@ -75,6 +76,12 @@ struct tk_shared {
 	_Atomic uint32_t labels_overflowed;
 	_Atomic uint32_t label_epoch; // Raised by the recorder, to be told labels' texts again.
 	_Atomic uint32_t confined;
+	// Unless 0, the enum tk_obstacle for which the agent takes no more samples. Either side may
+	// set it. If the agent does, it sends a ping, and waits for `timer_closed`.
+	_Atomic uint32_t withdrawn;
+	// Set by the recorder once it has closed all of this image's perf events, after it has seen
+	// `withdrawn` or `perf_off`.
+	_Atomic uint32_t timer_closed;
 	_Atomic uint32_t stopped; // Set by the recorder when it reads no more.
 	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.
 	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.
