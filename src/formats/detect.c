@@ -1,7 +1,7 @@
 // Tells a file's format by its content, or else what kind of file it is.
 #include "formats/detect.h"
 
-#include <strings.h>
+#include "formats/other_files.h"
 
 #define ROW(name) extern const struct tk_importer tk_import_##name;
 #include "import_table.inc"
@@ -15,78 +15,31 @@ static const struct tk_importer *const importers[] = {
 };
 
 #define SPACE " \t\r\n"
-#define FORMATS                                                                               \
-	"tokay reads its own recordings, Firefox profiles, Chrome traces, .cpuprofile, perf " \
-	"script text, folded stacks, pprof, speedscope and JFR"
-#define UNPACK "unpack it, and open the profile in it"
-#define PICTURE(kind) kind ", not a profile; open the profile that it was drawn from"
-#define PERF_DATA "raw perf.data; convert it: perf script -i FILE | tokay top -"
-#define MAGIC(offset, bytes, message)                     \
-	{                                                 \
-		offset, bytes, sizeof(bytes) - 1, message \
-	}
 
 enum {
 	HEAD_BYTES = 64 * 1024,
-	MOST_KEYS_NAMED = 4,
+	MAX_KEYS_NAMED = 4,
 };
 
-static const struct {
-	size_t offset;
-	const char *bytes;
-	size_t size;
-	const char *message;
-} other_files[] = {
-	MAGIC(0, "PERFILE2", PERF_DATA),
-	MAGIC(0, "2ELIFREP", PERF_DATA),
-	MAGIC(0, "\177ELF",
-	      "a program, library or core dump; to profile a program: tokay record -- PROGRAM"),
-	MAGIC(0, "#!/", "a script; to profile it: tokay record -- SCRIPT"),
-	MAGIC(0, "\xca\xfe\xba\xbe", "a Java class; to profile it: tokay record -- java CLASS"),
-	MAGIC(0, "JAVA PROFILE 1",
-	      "a Java heap dump, which has no samples; record with tokay or JFR"),
-	MAGIC(0, "SIMPLEPERF", "a simpleperf report; convert it with gecko_profile_generator.py"),
-	MAGIC(0, "# callgrind format",
-	      "Callgrind output, which has no whole stacks; use KCachegrind"),
-	MAGIC(0, "gmon\1", "gprof output, which has no whole stacks; use gprof"),
-	MAGIC(0, "go 1.", "a Go execution trace; convert it: go tool trace -pprof=sched FILE"),
-	MAGIC(0, "PK\3\4", "a zip archive; " UNPACK),
-	MAGIC(257, "ustar", "a tar archive; " UNPACK),
-	MAGIC(0, "7z\xbc\xaf", "a 7-Zip archive; " UNPACK),
-	MAGIC(0, "\3757zXZ", "xz data; unpack it: xz -dc FILE | tokay top -"),
-	MAGIC(4, "1AY&SY", "bzip2 data; unpack it: bzip2 -dc FILE | tokay top -"),
-	MAGIC(0, "\4\x22\x4d\x18", "LZ4 data; unpack it: lz4 -dc FILE | tokay top -"),
-	MAGIC(0, "\x1f\x8b", "a file that was packed too many times over; unpack it first"),
-	MAGIC(0, "\x28\xb5\x2f\xfd", "a file that was packed too many times over; unpack it first"),
-	MAGIC(0, "\x89PNG", PICTURE("a PNG image")),
-	MAGIC(0, "\xff\xd8\xff", PICTURE("a JPEG image")),
-	MAGIC(0, "GIF8", PICTURE("a GIF image")),
-	MAGIC(8, "WEBPVP8", PICTURE("a WebP image")),
-	MAGIC(0, "%PDF-", PICTURE("a PDF document")),
-	MAGIC(0, "SQLite format 3", "an SQLite database, not a profile; " FORMATS),
-	MAGIC(0, "version https://git-lfs", "a Git LFS pointer; get the file itself: git lfs pull"),
-};
-
-static const char *describe_markup(const char *text)
+// Adds to an error the formats that tokay does read.
+static struct tokay_error *list_formats(struct tokay_error *error)
 {
-	text += strspn(text, SPACE);
-	if (!strncasecmp(text, "<!doctype html", 14) || !strncasecmp(text, "<html", 5))
-		return "an HTML page, not a profile; open it in a browser, or download the profile "
-		       "that it shows";
-	bool xml = !strncmp(text, "<?xml", 5);
-	if (!strncmp(text, "<svg", 4) || (xml && strstr(text, "<svg")))
-		return PICTURE("an SVG image");
-	return xml ? "XML, not a profile; " FORMATS : NULL;
+	TK_AUTO(buffer) struct tk_buffer names = {0};
+	for (const struct tk_importer *const *it = importers; *it; it++)
+		tk_buffer_printf(&names, ", %s", (*it)->name);
+	struct tokay_error *longer = tk_error("%s; tokay reads its own recordings%s",
+					      error->message, tk_buffer_string(&names));
+	tk_error_destroy(error);
+	return longer;
 }
 
-static const char *describe_other_file(const char *head, size_t size)
+// Text has few control characters, and JSON none but white space.
+static bool is_binary(const char *head, size_t size)
 {
-	for (size_t i = 0; i < TK_COUNT(other_files); i++)
-		if (size >= other_files[i].offset + other_files[i].size &&
-		    !memcmp(head + other_files[i].offset, other_files[i].bytes,
-			    other_files[i].size))
-			return other_files[i].message;
-	return describe_markup(head);
+	for (size_t i = 0; i < size; i++)
+		if ((uint8_t)head[i] < '\t')
+			return true;
+	return false;
 }
 
 // A folded stack may start with a bracket too, as in "[unknown];main 1".
@@ -134,7 +87,7 @@ static struct tokay_error *detect_json(struct tk_json_reader *json, const struct
 		tk_json_read_array(json);
 		if (tk_json_item(json) && tk_json_peek(json) == TK_JSON_OBJECT)
 			*out = importer_of_key("[", 1);
-		return *out ? NULL : tk_error("is a JSON array, but not a profile; " FORMATS);
+		return *out ? NULL : list_formats(tk_error("is a JSON array, but not a profile"));
 	}
 
 	TK_AUTO(buffer) struct tk_buffer keys = {0};
@@ -142,43 +95,65 @@ static struct tokay_error *detect_json(struct tk_json_reader *json, const struct
 	for (int seen = 0; tk_json_key(json); seen++) {
 		if (!tk_json_is(json, "[") && (*out = importer_of_key(json->text, json->length)))
 			return NULL;
-		if (seen < MOST_KEYS_NAMED)
+		if (seen < MAX_KEYS_NAMED)
 			tk_buffer_printf(&keys, "%s\"%.*s\"", seen ? ", " : " with the keys ",
 					 (int)TK_MIN(json->length, (size_t)40), json->text);
-		if (tk_json_is(json, "snapshot"))
-			return tk_error(
-				"looks like a V8 heap snapshot, which has no samples; record "
-				"a CPU profile: node --cpu-prof");
+		const char *other = tk_describe_json_file(json->text, json->length);
+		if (other)
+			return tk_error("looks like %s", other);
 		tk_json_skip(json);
 	}
 	if (json->error)
 		return TK_TAKE(json->error);
-	return tk_error("is a JSON object%s, but not a profile; " FORMATS, tk_buffer_string(&keys));
+	return list_formats(
+		tk_error("is a JSON object%s, but not a profile", tk_buffer_string(&keys)));
 }
 
-static const struct tk_importer *best_match(const char *head, size_t size)
+// Asks either the JSON formats or the others.
+static enum tk_match best_match(const char *head, size_t size, bool json,
+				const struct tk_importer **out)
 {
-	const struct tk_importer *found = NULL;
 	enum tk_match best = TK_MATCH_NO;
+	*out = NULL;
 	for (const struct tk_importer *const *it = importers; *it; it++) {
-		enum tk_match match = (*it)->recognise ? (*it)->recognise(head, size) : TK_MATCH_NO;
+		if (!(*it)->recognise || json != !(*it)->read)
+			continue;
+		enum tk_match match = (*it)->recognise(head, size);
 		if (match > best) {
 			best = match;
-			found = *it;
+			*out = *it;
 		}
 	}
-	return found;
+	return best;
 }
 
 static struct tokay_error *describe_unknown(const char *head, size_t size)
 {
 	if (memchr(head, 0, size))
-		return tk_error("is binary data of a kind that tokay does not know; " FORMATS);
+		return list_formats(tk_error("is binary data of an unknown kind"));
 	const char *line = head + strspn(head, SPACE);
 	if (!*line)
 		return tk_error("holds nothing but white space; was the profile saved?");
-	return tk_error("is text that starts with '%.*s', but not a profile; " FORMATS,
-			(int)TK_MIN(strcspn(line, "\r\n"), (size_t)40), line);
+	return list_formats(tk_error("is text that starts with '%.*s', but not a profile",
+				     (int)TK_MIN(strcspn(line, "\r\n"), (size_t)40), line));
+}
+
+// An importer that is sure comes first, then the files that are known to be something else, and
+// only then an importer that may fit.
+static struct tokay_error *detect_other_than_json(const char *head, size_t size,
+						  const struct tk_importer **out)
+{
+	enum tk_match match = best_match(head, size, false, out);
+	if (match == TK_MATCH_SURE)
+		return NULL;
+	// Some signatures are plain letters, which a function's name could hold.
+	bool binary = is_binary(head, size);
+	const char *other = binary || !match ? tk_describe_binary_file(head, size) : NULL;
+	if (!other && !binary)
+		other = tk_describe_text_file(head, size);
+	if (other)
+		return tk_error("looks like %s", other);
+	return match ? NULL : describe_unknown(head, size);
 }
 
 struct tokay_error *tk_detect(struct tk_input *in, const struct tk_importer **out)
@@ -191,18 +166,21 @@ struct tokay_error *tk_detect(struct tk_input *in, const struct tk_importer **ou
 	if (has_only_cr_endings(in->at, size))
 		tk_input_end_lines_at_cr(in);
 	size_t comments = measure_comments(in->at);
-	if (starts_json(in->at + comments)) {
+	if (!starts_json(in->at + comments))
+		return detect_other_than_json(in->at, size, out);
+	// A Protocol Buffers message may start with a newline and a bracket.
+	if (is_binary(in->at, size) && best_match(in->at, size, false, out) == TK_MATCH_SURE)
+		return NULL;
+
+	struct tokay_error *error = NULL;
+	if (best_match(in->at, size, true, out) != TK_MATCH_SURE) {
 		TK_AUTO(json) struct tk_json_reader json = {.in = in};
 		tk_input_hold(in);
 		in->at += comments;
-		struct tokay_error *error = detect_json(&json, out);
+		*out = NULL;
+		error = detect_json(&json, out);
 		tk_input_rewind(in);
-		in->at += comments;
-		return error;
 	}
-	const char *other = describe_other_file(in->at, size);
-	if (other)
-		return tk_error("looks like %s", other);
-	*out = best_match(in->at, size);
-	return *out ? NULL : describe_unknown(in->at, size);
+	in->at += comments;
+	return error;
 }

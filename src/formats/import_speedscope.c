@@ -3,6 +3,7 @@
 // The frames may come after the stacks that use them, so they keep the file's numbers.
 #include "formats/importer.h"
 #include "formats/json/tree.h"
+#include "formats/script_files.h"
 #include "formats/time_units.h"
 #include "formats/timeline/origin.h"
 
@@ -38,16 +39,6 @@ static uint32_t positive(double number)
 	return index == TK_NONE ? 0 : index;
 }
 
-static bool is_script(const char *file)
-{
-	static const char *const endings[] = {".py", ".js", ".mjs", ".cjs", ".ts", ".java", ".kt"};
-	const char *ending = strrchr(file, '.');
-	for (size_t i = 0; ending && i < TK_COUNT(endings); i++)
-		if (!strcmp(ending, endings[i]))
-			return true;
-	return false;
-}
-
 static void read_frame(struct tk_json_reader *json, struct tk_profile *profile)
 {
 	TK_AUTO(arena) struct tk_arena arena = {0};
@@ -62,7 +53,9 @@ static void read_frame(struct tk_json_reader *json, struct tk_profile *profile)
 		.file = tk_intern(profile, file),
 		.line = definition ? line : 0,
 		.column = positive(tk_json_get_number(value, "col")),
-		.flags = is_script(file) ? TK_FUNC_MANAGED : 0,
+		.flags = tk_is_script_file((struct tk_slice){file, strchr(file, 0)})
+				 ? TK_FUNC_MANAGED
+				 : 0,
 	};
 	struct tk_frame frame = tk_frame_of(tk_funcs_intern(&profile->funcs, func));
 	frame.line = definition ? 0 : line;

@@ -5,12 +5,13 @@
 #include <math.h>
 
 #include "formats/input/limits.h"
+#include "formats/input/slice.h"
 #include "formats/json/reader.h"
 #include "profile/profile.h"
 
 enum tk_match {
 	TK_MATCH_NO,
-	TK_MATCH_MAYBE, // Taken only if no format is sure.
+	TK_MATCH_MAYBE, // Taken only if no format is sure, and the file is not known as another.
 	TK_MATCH_SURE,
 };
 
@@ -25,7 +26,8 @@ struct tk_importer {
 	struct tokay_error *(*read)(struct tk_input *in, struct tk_profile *profile);
 
 	// A JSON format has these instead. The first top-level key that some format lists decides;
-	// "[" stands for a top-level array of objects. The list ends in NULL.
+	// "[" stands for a top-level array of objects. The list ends in NULL. A format that
+	// shares its keys with another has `recognise` in their place.
 	const char *const *json_keys;
 	// If it leaves a failure in `json`, that is the error, whatever it returns.
 	struct tokay_error *(*read_json)(struct tk_json_reader *json, struct tk_profile *profile);
@@ -58,4 +60,10 @@ TK_INLINE tk_string_id tk_import_string(struct tk_json_reader *json, struct tk_p
 {
 	tk_json_read_string(json);
 	return tk_strings_intern(&profile->strings, json->text, json->length);
+}
+
+// Puts a piece of a line in the profile's table.
+TK_INLINE tk_string_id tk_import_slice(struct tk_profile *profile, struct tk_slice text)
+{
+	return tk_strings_intern(&profile->strings, text.start, tk_slice_length(text));
 }

@@ -9,6 +9,7 @@ What a target has learnt stays in build/fuzz/corpus, and what breaks it goes to 
 import argparse
 import ast
 import gzip
+import importlib
 import json
 import re
 import subprocess
@@ -72,7 +73,8 @@ def seeds(target):
         return [convert(seed, "pprof") for seed in sources]
     if target == "tokay":
         return [convert(seed, to) for seed in sources for to in ["plain", "tokay"]]
-    assert target == "any", f"{target} needs seeds"
+    if target != "any":
+        return importlib.import_module(f"examples_{target}").seeds()
     text = examples.FOLDED
     packed = [gzip.compress(text.encode()), text.encode("utf-16"), text.encode("utf-8-sig")]
     zstd = subprocess.run(["zstd"], input=text.encode(), stdout=subprocess.PIPE, check=True).stdout

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/importer.h"
+#include "formats/json/tree.h"
 
 #define TK_NS_PER_US 1e3
 
@@ -51,6 +52,9 @@ struct tk_v8_mark tk_v8_mark(const struct tk_v8_data *data);
 
 // Adds the categories that V8's frames have. Call it first.
 void tk_v8_add_categories(struct tk_profile *profile);
+
+// The frame of a "callFrame". `first` is the number that the file gives to a first line or column.
+tk_frame_id tk_v8_frame(struct tk_profile *profile, const struct tk_json_value *call, int first);
 
 // If the current key is one of a CPU profile's, reads its value and returns true.
 bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json_reader *json,

@@ -58,7 +58,7 @@ static uint32_t position(const struct tk_json_value *call, const char *key, int 
 	return number == TK_NONE ? 0 : number;
 }
 
-static tk_frame_id frame_of(struct tk_profile *profile, const struct tk_json_value *call, int first)
+tk_frame_id tk_v8_frame(struct tk_profile *profile, const struct tk_json_value *call, int first)
 {
 	const char *name = tk_json_get_text(call, "functionName");
 	const char *url = tk_json_get_text(call, "url");
@@ -99,7 +99,7 @@ static void add_node(struct tk_v8_data *data, struct tk_json_reader *json,
 			     "its \"callFrame\"");
 	if (json->error)
 		return;
-	TK_PUSH(data->nodes, {id, frame_of(profile, call ? call : node, !call),
+	TK_PUSH(data->nodes, {id, tk_v8_frame(profile, call ? call : node, !call),
 			      tk_json_get_number(node, "hitCount")});
 	if (parent != TK_NONE)
 		TK_PUSH(data->edges, {parent, id});

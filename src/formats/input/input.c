@@ -19,6 +19,8 @@ struct tk_input *tk_input_create(const struct tk_source *source, void *state,
 {
 	struct tk_input *in = TK_NEW(struct tk_input, 1);
 	*in = (struct tk_input){.source = source, .state = state, .below = below};
+	if (below)
+		in->modified = below->modified;
 	in->capacity = WINDOW_BYTES;
 	in->at = in->end = in->window = tk_realloc(NULL, in->capacity + 1, 1);
 	*in->end = 0;
@@ -190,7 +192,10 @@ struct tokay_error *tk_input_open(const char *path, struct tk_input **out)
 	*state = fd;
 	fd = -1;
 	struct tk_input *in = tk_input_create(&file, state, NULL);
-	in->size_hint = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+	if (S_ISREG(status.st_mode)) {
+		in->size_hint = (uint64_t)status.st_size;
+		in->modified = status.st_mtim;
+	}
 	*out = tk_input_decode(in);
 	return NULL;
 }

@@ -2,6 +2,8 @@
 // and turned into UTF-8 if they start with a byte order mark.
 #pragma once
 
+#include <time.h>
+
 #include "base/buffer.h"
 
 struct tk_input {
@@ -13,6 +15,8 @@ struct tk_input {
 	// Why the stream stopped before its end. tk_open() reports both, so readers need not.
 	struct tokay_error *error; // It cannot be read, or is damaged.
 	struct tokay_error *cut;   // The packed data ends early; what came before is sound.
+
+	struct timespec modified; // When the file was last written; zero for a pipe or memory.
 
 	// The rest is private.
 	char *window;

@@ -30,7 +30,8 @@ bool tk_lines_next(struct tk_lines *lines)
 	if (!end)
 		return false;
 	lines->text = in->at;
-	in->at = end < in->end ? end + 1 : end;
+	lines->unterminated = end == in->end;
+	in->at = end + !lines->unterminated;
 	while (end > lines->text && end[-1] == '\r')
 		end--;
 	*end = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -49,6 +50,17 @@ TK_INLINE bool tk_slice_ends_with(struct tk_slice span, const char *text)
 TK_INLINE bool tk_slice_contains(struct tk_slice span, const char *text)
 {
 	return memmem(span.start, tk_slice_length(span), text, strlen(text));
+}
+
+// False unless it is all decimal digits, and they fit in 64 bits.
+TK_INLINE bool tk_slice_to_number(struct tk_slice word, uint64_t *out)
+{
+	*out = 0;
+	for (const char *at = word.start; at < word.end; at++)
+		if (*at < '0' || *at > '9' || __builtin_mul_overflow(*out, 10, out) ||
+		    __builtin_add_overflow(*out, *at - '0', out))
+			return false;
+	return !tk_slice_is_empty(word);
 }
 
 // These three remove a piece from `rest`, and return it. It is empty if there is none.

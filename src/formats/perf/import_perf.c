@@ -311,7 +311,7 @@ static enum tk_match recognise(const char *head, size_t size)
 		fitting += is_typical(line);
 	}
 	// With source lines and bare headers, well under half of the lines may fit.
-	return (fitting && fitting * 3 >= lines) || (perf_comments && !lines) ? TK_MATCH_SURE
+	return (fitting && fitting * 3 >= lines) || (perf_comments && !lines) ? TK_MATCH_MAYBE
 									      : TK_MATCH_NO;
 }
 

@@ -10,7 +10,7 @@ add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 set(sanitizers address,undefined,float-cast-overflow)
 add_compile_options(-g1 -fsanitize=fuzzer-no-link,${sanitizers} -fno-sanitize-recover=all)
 add_link_options(-fsanitize=${sanitizers})
-foreach(module base profile store formats)
+foreach(module base profile store symbols formats)
 	add_subdirectory(${root}/src/${module} ${module})
 endforeach()
 
@@ -24,7 +24,7 @@ target_link_libraries(convert tk_formats)
 
 # These two are built on demand. The recorder's target never starts the agent.
 add_custom_target(tokay-agent)
-foreach(module wire unwind hotspot symbols record)
+foreach(module wire unwind hotspot record)
 	add_subdirectory(${root}/src/${module} ${module} EXCLUDE_FROM_ALL)
 endforeach()
 add_executable(fuzz_eh_frame EXCLUDE_FROM_ALL ${root}/tests/unwind/fuzz_eh_frame.c)
