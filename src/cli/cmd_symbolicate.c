@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "analysis/unnamed.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -10,6 +11,7 @@
 #include "code/symbolicate.h"
 #include "formats/open.h"
 #include "formats/output/file.h"
+#include "report/quality.h"
 #include "store/store.h"
 
 enum {
@@ -78,13 +80,21 @@ static struct tokay_error *save(const struct tk_profile *profile, const char *pa
 	return tk_output_commit(output);
 }
 
-static void put_library(struct tk_buffer *out, const struct tk_profile *profile, tk_library_id id,
-			struct tk_library_naming counts)
+static void put_row(struct tk_buffer *out, const struct tk_profile *profile, tk_library_id id,
+		    struct tk_library_naming counts, uint32_t unnamed)
 {
+	if (!counts.named && !counts.detailed && !unnamed)
+		return;
+	if (!out->size)
+		tk_buffer_text(out, "      Addresses\n  Named  +Lines  Unnamed  Library\n");
+	tk_buffer_printf(out, "%7u %7u %8u  ", counts.named, counts.detailed, unnamed);
+	if (id.i == TK_NONE) {
+		tk_buffer_text(out, "(outside any library)\n");
+		return;
+	}
 	const struct tk_library *library = tk_library(profile, id);
-	tk_buffer_printf(out, "%7u %7u %8u  ", counts.named, counts.detailed, counts.unnamed);
 	tk_put_terminal_text(out, tk_string(profile, library->name));
-	if (counts.unnamed) {
+	if (unnamed) {
 		tk_buffer_text(out, library->build_id.i ? "  (build id " : "  (no build id");
 		tk_put_terminal_text(out, tk_string(profile, library->build_id));
 		tk_buffer_byte(out, ')');
@@ -92,22 +102,31 @@ static void put_library(struct tk_buffer *out, const struct tk_profile *profile,
 	tk_buffer_byte(out, '\n');
 }
 
-// Returns the sum, and puts a line for each library that had something to gain.
-static struct tk_library_naming put_table(struct tk_buffer *out, const struct tk_profile *profile,
-					  const struct tk_library_naming *counts)
+struct outcome {
+	bool gained;
+	bool lacks_symbols; // Of a library, so that finding them would help.
+};
+
+// Puts a line for each library that had something to gain.
+static struct outcome put_table(struct tk_buffer *out, const struct tk_profile *profile,
+				const struct tk_library_naming *counts)
 {
-	struct tk_library_naming sum = {0};
-	for (uint32_t row = 0; row < profile->libraries.rows.count; row++) {
-		if (!counts[row].named && !counts[row].detailed && !counts[row].unnamed)
-			continue;
-		if (!out->size)
-			tk_buffer_text(out, "      Addresses\n  Named  +Lines  Unnamed  Library\n");
-		put_library(out, profile, (tk_library_id){row}, counts[row]);
-		sum.named += counts[row].named;
-		sum.detailed += counts[row].detailed;
-		sum.unnamed += counts[row].unnamed;
+	// The last entry is for no library.
+	uint32_t libraries = (uint32_t)profile->libraries.rows.count;
+	TK_AUTO(free) uint32_t *unnamed = TK_NEW(uint32_t, libraries + 1);
+	tk_unnamed_list list = tk_find_unnamed(profile);
+	for (size_t i = 0; i < list.count; i++)
+		unnamed[TK_MIN(list.items[i].library.i, libraries)] = list.items[i].addresses;
+	free(list.items);
+
+	struct outcome outcome = {0};
+	for (uint32_t row = 0; row < libraries; row++) {
+		put_row(out, profile, (tk_library_id){row}, counts[row], unnamed[row]);
+		outcome.gained |= counts[row].named || counts[row].detailed;
+		outcome.lacks_symbols |= unnamed[row] > 0;
 	}
-	return sum;
+	put_row(out, profile, TK_NO_LIBRARY, (struct tk_library_naming){0}, unnamed[libraries]);
+	return outcome;
 }
 
 static struct tokay_error *load(const char *path, struct tk_profile **out)
@@ -137,19 +156,21 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_AUTO(free) struct tk_library_naming *counts = NULL;
 	TK_TRY(tk_symbolicate(profile, settings.symbols.paths.items, &counts));
 	TK_AUTO(buffer) struct tk_buffer table = {0};
-	struct tk_library_naming sum = put_table(&table, profile, counts);
+	struct outcome outcome = put_table(&table, profile, counts);
 	if (!is_stream && call->verbosity >= 0)
 		tk_buffer_put(call->out, table.data, table.size);
 	TK_TRY(tk_buffer_flush(call->out));
 
-	bool gained = sum.named || sum.detailed;
-	if (!gained && sum.unnamed)
+	if (!outcome.gained && outcome.lacks_symbols)
 		return tk_error(
 			"%s: found no symbols with the build id of a library that lacks names",
 			input);
-	if (!gained)
+	TK_AUTO(free) char *unnamed = tk_explain_unnamed(profile);
+	if (unnamed)
+		tk_log(TK_LOG_NOTE, "%s: %s", input, unnamed);
+	else if (!outcome.gained)
 		tk_log(TK_LOG_NOTE, "%s: no library has an address that lacks a name", input);
-	if (!gained && !settings.output)
+	if (!outcome.gained && !settings.output)
 		return NULL;
 	TK_TRY(save(profile, output, is_stream));
 	if (!is_stream)

@@ -13,7 +13,7 @@ static bool is_unnamed(const struct tk_profile *profile, tk_frame_id frame)
 }
 
 // For each library, the frames in stacks that lack a name or a line.
-static frame_list *find_wanting_frames(const struct tk_profile *profile)
+static frame_list *find_incomplete_frames(const struct tk_profile *profile)
 {
 	frame_list *lists = TK_NEW(frame_list, profile->libraries.rows.count);
 	TK_AUTO(free) bool *seen = TK_NEW(bool, profile->frames.rows.count);
@@ -76,30 +76,27 @@ static struct tk_library_naming name_library(struct tk_profile *profile,
 					     struct tk_symbol_search *search, tk_library_id id,
 					     const frame_list *frames)
 {
-	struct tk_library_naming before = {0};
-	for (size_t i = 0; i < frames->count; i++)
-		before.unnamed += is_unnamed(profile, frames->items[i]);
+	const struct tk_library_naming nothing = {0};
 	const struct tk_library *library = tk_library(profile, id);
 	if (!frames->count || !library->build_id.i)
-		return before;
+		return nothing;
 	TK_AUTO(binary)
 	struct tk_binary *binary = tk_binary_open(search, tk_string(profile, library->path),
 						  tk_string(profile, library->build_id), -1);
 	if (!binary)
-		return before;
+		return nothing;
 
 	convert_addresses(profile, id, binary);
-	struct tk_library_naming after = before;
+	struct tk_library_naming counts = {0};
 	size_t namings = profile->namings.count;
 	for (size_t i = 0; i < frames->count; i++)
-		name_frame(profile, binary, frames->items[i], &after);
-	after.unnamed -= after.named;
+		name_frame(profile, binary, frames->items[i], &counts);
 	if (!tk_binary_changed(binary))
-		return after;
+		return counts;
 	tk_log(TK_LOG_WARNING, "the symbols of %s changed while they were read",
 	       tk_string(profile, library->name));
 	profile->namings.count = namings;
-	return before;
+	return nothing;
 }
 
 struct tokay_error *tk_symbolicate(struct tk_profile *profile, const char *const *dirs,
@@ -107,7 +104,7 @@ struct tokay_error *tk_symbolicate(struct tk_profile *profile, const char *const
 {
 	size_t count = profile->libraries.rows.count;
 	TK_AUTO(symbol_search) struct tk_symbol_search *search = tk_symbol_search_create(dirs);
-	TK_AUTO(free) frame_list *frames = find_wanting_frames(profile);
+	TK_AUTO(free) frame_list *frames = find_incomplete_frames(profile);
 	TK_AUTO(free) struct tk_library_naming *counts = TK_NEW(struct tk_library_naming, count);
 	for (uint32_t row = 0; row < count; row++) {
 		counts[row] = name_library(profile, search, (tk_library_id){row}, &frames[row]);

@@ -7,7 +7,6 @@
 struct tk_library_naming {
 	uint32_t named;    // They had no name, and now have one.
 	uint32_t detailed; // They had a name, and now have a source line too.
-	uint32_t unnamed;  // They still have no name.
 };
 
 // Looks under `dirs`, a NULL-ended list, and then in the usual places. Libraries are matched by

@@ -3,24 +3,11 @@
 
 #include <inttypes.h>
 
+#include "analysis/sampling.h"
 #include "base/text.h"
+#include "report/amount.h"
 #include "report/figures.h"
-
-char *tk_describe_amount(const struct tk_selection *selection, double amount)
-{
-	const struct tk_profile *profile = selection->profile;
-	const struct tk_value *value = &profile->values.items[selection->value];
-	struct tk_figure figure = tk_amount_figure(profile, selection->value, amount);
-	const char *name = tk_string(profile, value->name);
-	if (!strcmp(name, "time"))
-		return tk_strdup(figure.text);
-	if (strcmp(name, "samples") != 0)
-		return tk_format("%s of %s", figure.text, name);
-	if (!value->ns_per_unit)
-		return tk_format("%s sample%s", figure.text, tk_plural(amount));
-	return tk_format("%s sample%s (%s)", tk_count_figure(amount).text, tk_plural(amount),
-			 figure.text);
-}
+#include "report/quality.h"
 
 static double selected_weight(const struct tk_selection *selection)
 {
@@ -42,20 +29,40 @@ static void sum_left_out(const struct tk_result *result, double weights[TK_STATE
 			tk_result_add_states(result, selection, thread, weights);
 }
 
-static void describe_states(struct tk_buffer *line, const struct tk_selection *selection)
+// Bytes or contentions are not "running", so other values name their states only where it matters.
+static void describe_states(struct tk_buffer *line, const struct tk_selection *selection,
+			    const double left_out[TK_STATE_COUNT])
 {
-	// A size was not running.
-	const struct tk_profile *profile = selection->profile;
-	if (selection->states == 1 << TK_RUNNING && !tk_selection_ns_per_unit(selection) &&
-	    strcmp(tk_string(profile, profile->values.items[selection->value].unit), "samples") !=
-		    0)
+	bool is_plain = tk_value_is_plain(selection->profile, selection->value);
+	if (!is_plain && selection->states == 1 << TK_RUNNING && !left_out[TK_READY] &&
+	    !left_out[TK_BLOCKED] && !left_out[TK_IDLE])
 		return;
-	if (selection->states == TK_ALL_STATES)
+	if (selection->states == TK_ALL_STATES) {
 		tk_buffer_text(line, " in all states,");
-	for (int state = 0, shown = 0; state < TK_STATE_COUNT; state++)
-		if (selection->states != TK_ALL_STATES && selection->states >> state & 1)
-			tk_buffer_printf(line, "%s%s", shown++ ? " or " : " ",
-					 tk_state_names[state]);
+		return;
+	}
+	const char *separator = is_plain ? " " : " while ";
+	for (int state = 0; state < TK_STATE_COUNT; state++) {
+		if (!(selection->states >> state & 1))
+			continue;
+		tk_buffer_printf(line, "%s%s", separator, tk_state_names[state]);
+		separator = " or ";
+	}
+}
+
+// Says nothing where the amount before it is that count already.
+static void describe_samples(struct tk_buffer *line, const struct tk_result *result)
+{
+	const struct tk_profile *profile = result->profile;
+	const struct tk_value *value = &profile->values.items[result->selection->value];
+	if (!value->ns_per_unit && !strcmp(tk_string(profile, value->unit), "samples"))
+		return;
+	double samples = (double)tk_count_samples(result);
+	bool has_waits = result->selection->states != 1 << TK_RUNNING && tk_is_recording(profile);
+	if (samples)
+		tk_buffer_printf(line, " (%s sample%s%s)", tk_count_figure(samples).text,
+				 tk_plural(samples),
+				 has_waits ? ", and waits timed by the clock" : "");
 }
 
 void tk_describe_threads(struct tk_buffer *line, const struct tk_selection *selection)
@@ -122,10 +129,11 @@ void tk_put_scope(const struct tk_report *report, const struct tk_result *result
 	sum_left_out(result, weights);
 	double selected = result->row_of_stack ? selected_weight(selection) : total;
 
-	TK_AUTO(free) char *amount = tk_describe_amount(selection, total);
+	TK_AUTO(free) char *amount = tk_describe_amount(result->profile, selection->value, total);
 	TK_AUTO(buffer) struct tk_buffer line = {0};
-	describe_states(&line, selection);
+	describe_states(&line, selection, weights);
 	tk_describe_threads(&line, selection);
+	describe_samples(&line, result);
 	if (selected > 0 && total < selected * (1 - 1e-9))
 		tk_buffer_printf(&line, "; the query keeps %s",
 				 tk_percent_figure(total, selected).text);
@@ -169,6 +177,15 @@ void tk_put_hidden_rows(const struct tk_report *report, size_t rows, const char 
 		    what, tk_plural(hidden));
 }
 
+void tk_put_unnamed_warning(const struct tk_report *report, const struct tk_result *result)
+{
+	TK_AUTO(free) char *warning = tk_warn_of_unnamed(result);
+	if (!warning)
+		return;
+	tk_buffer_byte(report->out, '\n');
+	tk_put_line(report->out, report->style, TK_YELLOW, "%s", warning);
+}
+
 void tk_json_quality(struct tk_json *json, const struct tk_profile *profile)
 {
 	tk_json_bool(json, "complete", !profile->incomplete);
@@ -196,6 +213,7 @@ void tk_json_heading(struct tk_json *json, const struct tk_result *result, doubl
 	tk_json_text(json, "unit", tk_string(profile, value->unit));
 	tk_json_text(json, "value", tk_string(profile, value->name));
 	tk_json_ms(json, "interval_ms", (double)profile->interval_ns);
+	tk_json_number(json, "samples", (double)tk_count_samples(result));
 
 	double weights[TK_STATE_COUNT] = {0};
 	sum_left_out(result, weights);

@@ -5,9 +5,6 @@
 #include "report/json.h"
 #include "report/reports.h"
 
-// "2,345 samples (2.35 s)", or "3.4 MiB of alloc_space". Free it.
-char *tk_describe_amount(const struct tk_selection *selection, double amount);
-
 // " in 2 of 5 threads from 1.00 s until 2.00 s"
 void tk_describe_threads(struct tk_buffer *line, const struct tk_selection *selection);
 
@@ -23,6 +20,9 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 // Closing lines that say what the report's limits hid, if anything.
 void tk_put_hidden_branches(const struct tk_report *report, size_t too_small, size_t too_deep);
 void tk_put_hidden_rows(const struct tk_report *report, size_t rows, const char *what);
+
+// A closing line that names the libraries without symbols and the remedy, if they cost much.
+void tk_put_unnamed_warning(const struct tk_report *report, const struct tk_result *result);
 
 // The same facts, as fields.
 void tk_json_heading(struct tk_json *json, const struct tk_result *result, double total);

@@ -3,9 +3,12 @@
 #include <math.h>
 #include <time.h>
 
-#include "analysis/census.h"
+#include "analysis/sampling.h"
+#include "analysis/unnamed.h"
+#include "report/amount.h"
 #include "report/figures.h"
 #include "report/heading.h"
+#include "report/quality.h"
 
 static void put_json_processes(struct tk_json *json, const struct tk_profile *profile)
 {
@@ -45,8 +48,26 @@ static void put_json_names(struct tk_json *json, const struct tk_profile *profil
 	tk_json_end_array(json);
 }
 
+static void put_json_unnamed(struct tk_json *json, const struct tk_profile *profile)
+{
+	tk_unnamed_list list = tk_find_unnamed(profile);
+	tk_json_array(json, "unnamed_libraries");
+	for (size_t i = 0; i < list.count; i++) {
+		tk_library_id id = list.items[i].library;
+		struct tk_library library =
+			id.i == TK_NONE ? (struct tk_library){0} : *tk_library(profile, id);
+		tk_json_object(json, NULL);
+		tk_json_text(json, "library", tk_string(profile, library.name));
+		tk_json_text(json, "build_id", tk_string(profile, library.build_id));
+		tk_json_integer(json, "addresses", list.items[i].addresses);
+		tk_json_end_object(json);
+	}
+	tk_json_end_array(json);
+	free(list.items);
+}
+
 static void put_json(const struct tk_report *report, const struct tk_result *result,
-		     const struct tk_census *census)
+		     const struct tk_sampling *sampling)
 {
 	const struct tk_profile *profile = result->profile;
 	struct tk_json json = tk_json_open_report(report, result, result->total);
@@ -55,18 +76,19 @@ static void put_json(const struct tk_report *report, const struct tk_result *res
 	tk_json_text(&json, "host", tk_string(profile, profile->host));
 	tk_json_ms(&json, "start_unix_ms", (double)profile->start_unix_ns);
 	tk_json_ms(&json, "duration_ms", (double)profile->duration_ns);
-	tk_json_ms(&json, "first_sample_ms", (double)census->first_sample_ns);
+	tk_json_ms(&json, "first_sample_ms", (double)sampling->first_sample_ns);
 	tk_json_text(&json, "sampler",
 		     profile->processes.count
 			     ? tk_string(profile, profile->processes.items[0].sampler)
 			     : "");
-	tk_json_number(&json, "rate_hz", census->rate_hz);
-	tk_json_ms(&json, "unsampled_ms", census->unsampled_ns);
-	tk_json_number(&json, "sample_count", census->samples);
-	tk_json_number(&json, "marker_count", census->markers);
+	tk_json_number(&json, "rate_hz", sampling->rate_hz);
+	tk_json_ms(&json, "unsampled_ms", sampling->unsampled_ns);
+	tk_json_number(&json, "sample_count", (double)sampling->stacks);
+	tk_json_number(&json, "marker_count", (double)sampling->markers);
 	tk_json_number(&json, "thread_count", (double)profile->threads.count);
 	put_json_processes(&json, profile);
 	put_json_names(&json, profile);
+	put_json_unnamed(&json, profile);
 	tk_json_close_report(&json);
 }
 
@@ -114,16 +136,43 @@ static void add_origin(struct sheet *sheet, const struct tk_profile *profile)
 	add_fact(sheet, "Duration", NULL);
 }
 
+static void add_samples(struct sheet *sheet, const struct tk_result *result,
+			const struct tk_sampling *sampling)
+{
+	const struct tk_profile *profile = result->profile;
+	uint64_t samples = tk_count_samples(result);
+	if (samples || sampling->samples)
+		tk_buffer_text(&sheet->text, tk_count_figure((double)samples).text);
+	if (samples < sampling->samples)
+		tk_buffer_printf(&sheet->text, " of the profile's %s",
+				 tk_count_figure((double)sampling->samples).text);
+	add_fact(sheet, "Samples", NULL);
+
+	if (sampling->rate_hz)
+		tk_buffer_printf(&sheet->text,
+				 "%s Hz: one sample for each %s of running, on average",
+				 tk_count_figure(round(sampling->rate_hz)).text,
+				 tk_time_figure(1e9 / sampling->rate_hz).text);
+	else if (profile->interval_ns)
+		tk_buffer_printf(&sheet->text, "set to one sample every %s",
+				 tk_time_figure((double)profile->interval_ns).text);
+	add_fact(sheet, "Rate", NULL);
+}
+
 static void add_contents(struct sheet *sheet, const struct tk_result *result,
-			 const struct tk_census *census)
+			 const struct tk_sampling *sampling)
 {
 	const struct tk_profile *profile = result->profile;
 	tk_buffer_printf(&sheet->text, "%zu in %zu process%s", profile->threads.count,
 			 profile->processes.count, profile->processes.count == 1 ? "" : "es");
 	add_fact(sheet, "Threads", NULL);
-	TK_AUTO(free) char *total = tk_describe_amount(result->selection, result->total);
-	tk_buffer_text(&sheet->text, total);
-	add_fact(sheet, "Total", NULL);
+	if (!tk_selection_ns_per_unit(result->selection) ||
+	    !tk_value_is_plain(profile, result->selection->value) || result->row_of_stack) {
+		TK_AUTO(free)
+		char *total = tk_describe_amount(profile, result->selection->value, result->total);
+		tk_buffer_text(&sheet->text, total);
+		add_fact(sheet, "Total", NULL);
+	}
 
 	double times_ns[TK_STATE_COUNT] = {0};
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
@@ -138,24 +187,25 @@ static void add_contents(struct sheet *sheet, const struct tk_result *result,
 					 tk_time_figure(times_ns[state]).text,
 					 tk_state_names[state]);
 	add_fact(sheet, "Time", NULL);
+	add_samples(sheet, result, sampling);
 
 	for (size_t i = 0; profile->values.count > 1 && i < profile->values.count; i++)
 		tk_buffer_printf(next_item(sheet), "%s%s",
 				 tk_string(profile, profile->values.items[i].name),
 				 i == profile->default_value ? " (default)" : "");
 	add_fact(sheet, "Values", NULL);
-	if (census->markers)
-		tk_buffer_text(&sheet->text, tk_count_figure(census->markers).text);
+	if (sampling->markers)
+		tk_buffer_text(&sheet->text, tk_count_figure((double)sampling->markers).text);
 	add_fact(sheet, "Markers", NULL);
 }
 
-static void add_fault(struct sheet *sheet, const char *label, uint64_t count, double of,
-		      const char *noun, const char *what)
+// Each wait has a stack too, so these are a share of more than the samples.
+static void add_stack_fault(struct sheet *sheet, const char *label, uint64_t count,
+			    const struct tk_sampling *sampling, const char *what)
 {
 	if (count)
-		tk_buffer_printf(&sheet->text, "%s of %s %s%s (%s)%s",
-				 tk_count_figure((double)count).text, tk_count_figure(of).text,
-				 noun, tk_plural(of), tk_percent_figure((double)count, of).text,
+		tk_buffer_printf(&sheet->text, "%s of stacks %s",
+				 tk_percent_figure((double)count, (double)sampling->stacks).text,
 				 what);
 	else
 		tk_buffer_text(&sheet->text, "none");
@@ -163,31 +213,29 @@ static void add_fault(struct sheet *sheet, const char *label, uint64_t count, do
 }
 
 static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
-			const struct tk_census *census)
+			const struct tk_sampling *sampling)
 {
 	struct tk_quality quality = profile->quality;
-	if (census->rate_hz)
-		tk_buffer_printf(&sheet->text, "%s Hz reached",
-				 tk_count_figure(round(census->rate_hz)).text);
-	if (profile->interval_ns)
-		tk_buffer_printf(next_item(sheet), "a sample stands for %s",
-				 tk_time_figure((double)profile->interval_ns).text);
-	add_fact(sheet, "Rate", NULL);
-	add_fault(sheet, "Lost", quality.lost, census->samples + (double)quality.lost, "sample",
-		  "");
+	double lost = (double)quality.lost;
+	if (lost)
+		tk_buffer_printf(&sheet->text, "%s more sample%s (%s of those taken)",
+				 tk_count_figure(lost).text, tk_plural(lost),
+				 tk_percent_figure(lost, lost + (double)sampling->samples).text);
+	else
+		tk_buffer_text(&sheet->text, "none");
+	add_fact(sheet, "Lost", lost ? TK_YELLOW : NULL);
 	if (quality.lost_markers)
 		tk_buffer_printf(&sheet->text, "%s markers and counter points",
 				 tk_count_figure((double)quality.lost_markers).text);
 	add_fact(sheet, "Also lost", TK_YELLOW);
-	// Each wait has a stack too, so there are more of these than the total's samples.
-	add_fault(sheet, "Truncated", quality.truncated, census->samples, "stack",
-		  " without their outermost frames");
-	add_fault(sheet, "Unnamed", quality.unnamed, census->samples, "stack",
-		  " with a frame that has no symbol");
-	if (census->unsampled_ns)
-		tk_buffer_printf(&sheet->text, "%s (%s of the running time)",
-				 tk_time_figure(census->unsampled_ns).text,
-				 tk_percent_figure(census->unsampled_ns, census->running_ns).text);
+	add_stack_fault(sheet, "Truncated", quality.truncated, sampling,
+			"lack their outermost frames");
+	add_stack_fault(sheet, "Unnamed", quality.unnamed, sampling, "have a frame with no symbol");
+	if (sampling->unsampled_ns)
+		tk_buffer_printf(
+			&sheet->text, "%s (%s of the running time)",
+			tk_time_figure(sampling->unsampled_ns).text,
+			tk_percent_figure(sampling->unsampled_ns, sampling->running_ns).text);
 	add_fact(sheet, "Unsampled", TK_YELLOW);
 }
 
@@ -212,24 +260,36 @@ static void put_processes(const struct tk_report *report, const struct tk_profil
 	tk_put_hidden_rows(report, profile->processes.count, "row");
 }
 
+static void put_note(const struct tk_report *report, const char *text)
+{
+	if (!text)
+		return;
+	tk_buffer_byte(report->out, '\n');
+	tk_put_line(report->out, report->style, NULL, "%s", text);
+}
+
 void tk_report_info(const struct tk_report *report, const struct tk_result *result)
 {
 	const struct tk_profile *profile = result->profile;
-	struct tk_census census = tk_profile_census(profile);
+	struct tk_sampling sampling = tk_profile_sampling(profile);
 	if (report->json) {
-		put_json(report, result, &census);
+		put_json(report, result, &sampling);
 		return;
 	}
 	static const struct tk_column columns[] = {
 		{"", TK_COLUMN_LABEL}, {"", TK_COLUMN_TEXT}, {0}};
 	struct sheet sheet = {.grid = {.columns = columns}};
 	add_origin(&sheet, profile);
-	add_contents(&sheet, result, &census);
-	add_quality(&sheet, profile, &census);
+	add_contents(&sheet, result, &sampling);
+	add_quality(&sheet, profile, &sampling);
 	tk_grid_put(report->out, &sheet.grid, report->style);
 	tk_grid_release(&sheet.grid);
 	tk_buffer_release(&sheet.text);
 
+	TK_AUTO(free) char *low_rate = tk_explain_rate(profile, &sampling);
+	TK_AUTO(free) char *unnamed = tk_explain_unnamed(profile);
+	put_note(report, low_rate);
+	put_note(report, unnamed);
 	put_processes(report, profile);
 	if (profile->warnings.count)
 		tk_buffer_byte(report->out, '\n');

@@ -3,9 +3,10 @@
 
 #include <math.h>
 
-#include "analysis/census.h"
+#include "analysis/sampling.h"
 #include "report/figures.h"
 #include "report/heading.h"
+#include "report/quality.h"
 #include "report/top.h"
 
 enum {
@@ -14,20 +15,23 @@ enum {
 
 static void put_counts(const struct tk_report *report, const struct tk_profile *profile)
 {
-	struct tk_census census = tk_profile_census(profile);
+	struct tk_sampling sampling = tk_profile_sampling(profile);
 	TK_AUTO(buffer) struct tk_buffer line = {0};
-	tk_buffer_printf(&line, "%s sample%s of %zu thread%s", tk_count_figure(census.taken).text,
-			 tk_plural(census.taken), profile->threads.count,
+	tk_buffer_printf(&line, "%s of CPU time over %s: %s sample%s of %zu thread%s",
+			 tk_time_figure(sampling.running_ns).text,
+			 tk_time_figure((double)profile->duration_ns).text,
+			 tk_count_figure((double)sampling.samples).text,
+			 tk_plural((double)sampling.samples), profile->threads.count,
 			 tk_plural((double)profile->threads.count));
 	if (profile->processes.count > 1)
 		tk_buffer_printf(&line, " in %zu processes", profile->processes.count);
-	tk_buffer_printf(&line, " over %s", tk_time_figure((double)profile->duration_ns).text);
-	if (census.rate_hz)
-		tk_buffer_printf(&line, ": %s of CPU time, sampled at %s Hz",
-				 tk_time_figure(census.running_ns).text,
-				 tk_count_figure(round(census.rate_hz)).text);
+	if (sampling.rate_hz)
+		tk_buffer_printf(&line, " at %s Hz", tk_count_figure(round(sampling.rate_hz)).text);
 	tk_put_line(report->out, report->style, TK_BOLD, "%s", tk_buffer_string(&line));
-	tk_put_losses(report, profile, "Not whole");
+	TK_AUTO(free) char *low_rate = tk_explain_rate(profile, &sampling);
+	if (low_rate)
+		tk_put_line(report->out, report->style, TK_FAINT, "%s", low_rate);
+	tk_put_losses(report, profile, "Missing");
 }
 
 void tk_report_summary(struct tk_buffer *out, const struct tk_profile *profile,
@@ -47,4 +51,5 @@ void tk_report_summary(struct tk_buffer *out, const struct tk_profile *profile,
 		report.limit++;
 	tk_put_costs(&report, result, &costs);
 	free(costs.items);
+	tk_put_unnamed_warning(&report, result);
 }

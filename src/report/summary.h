@@ -5,6 +5,6 @@
 #include "profile/profile.h"
 #include "report/style.h"
 
-// The samples, threads, rate reached, anything lost, and the five heaviest functions.
+// The CPU time, samples, threads and rate, anything lost, and the five heaviest functions.
 void tk_report_summary(struct tk_buffer *out, const struct tk_profile *profile,
 		       struct tk_style style);

@@ -203,7 +203,7 @@ void tk_report_threads(const struct tk_report *report, const struct tk_result *r
 	}
 	struct outline outline = {0};
 	make_outline(&outline, result);
-	tk_put_losses(report, result->profile, "In the whole profile");
+	tk_put_heading(report, result, result->total);
 	put_outline(report, result, &outline);
 	free(outline.rows.items);
 	tk_map_release(&outline.by_key);

@@ -55,6 +55,7 @@ void tk_report_top(const struct tk_report *report, const struct tk_result *resul
 		tk_put_heading(report, result, result->total);
 		tk_put_costs(report, result, &costs);
 		tk_put_hidden_rows(report, costs.count, "function");
+		tk_put_unnamed_warning(report, result);
 	}
 	free(costs.items);
 }

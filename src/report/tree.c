@@ -141,6 +141,7 @@ void tk_report_tree(const struct tk_report *report, const struct tk_result *resu
 	tk_put_heading(report, result, result->total);
 	put_text_nodes(&view, result->invert ? "Function, then its callers" : "Function");
 	tk_put_hidden_branches(report, view.too_small, view.too_deep);
+	tk_put_unnamed_warning(report, result);
 }
 
 void tk_report_butterfly(const struct tk_report *report, const struct tk_butterfly *butterfly)

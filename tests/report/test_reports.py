@@ -74,6 +74,8 @@ def timeline(gecko):
 
 def test_threads(tokay, timeline):
     expected = """
+    13.0 ms running in 3 threads (13 samples)
+
     Running  Thread
     13.0 ms  GeckoMain    pid:1
     8.00 ms  ├ GeckoMain  tid:1      index:0
@@ -124,7 +126,7 @@ def test_markers_are_chosen_by_the_query(tokay, timeline):
 
 def test_a_range_past_the_end_says_so(tokay, timeline):
     done = tokay.run("tree", timeline, "--range=2s:")
-    assert done.stdout.startswith("0 samples")
+    assert done.stdout.startswith("0 ms running")
     assert "the range starts after the profile's end" in done.stderr
 
 

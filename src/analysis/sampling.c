@@ -1,0 +1,169 @@
+// Counts samples, and tells how densely a profile was sampled.
+#include "analysis/sampling.h"
+
+#include "profile/summed.h"
+
+// In a recording, a row is one sample whatever it weighs. Other files may merge samples into one
+// row, and then give their number in a value whose unit is "samples".
+struct counter {
+	const struct tk_profile *profile;
+	bool is_recording;
+	uint32_t count_values[TK_MAX_VALUES];
+	uint32_t count_value_count;
+	bool *unsampled; // For each frame; NULL if none is.
+};
+
+static void tk_auto_counter(struct counter *counter)
+{
+	free(counter->unsampled);
+}
+
+bool tk_is_recording(const struct tk_profile *profile)
+{
+	for (size_t i = 0; i < profile->processes.count; i++)
+		if (profile->processes.items[i].sampler.i)
+			return true;
+	return false;
+}
+
+static bool *find_unsampled_frames(const struct tk_profile *profile)
+{
+	tk_string_id name;
+	if (!tk_strings_find(&profile->strings, TK_UNSAMPLED_NAME, &name))
+		return NULL;
+	bool *unsampled = TK_NEW(bool, profile->frames.rows.count);
+	for (size_t i = 0; i < profile->frames.rows.count; i++)
+		unsampled[i] =
+			tk_func(profile, profile->frames.rows.items[i].func)->name.i == name.i;
+	return unsampled;
+}
+
+static struct counter start_counter(const struct tk_profile *profile, uint32_t value)
+{
+	struct counter counter = {profile, tk_is_recording(profile),
+				  .unsampled = find_unsampled_frames(profile)};
+	for (uint32_t i = 0; i < profile->values.count; i++) {
+		if (strcmp(tk_string(profile, profile->values.items[i].unit), "samples") != 0)
+			continue;
+		counter.count_values[counter.count_value_count++] = i;
+		if (i == value) {
+			counter.count_values[0] = i;
+			counter.count_value_count = 1;
+			break;
+		}
+	}
+	return counter;
+}
+
+static bool is_unsampled(const struct counter *counter, tk_stack_id stack)
+{
+	return counter->unsampled && counter->unsampled[counter->profile->stacks.frame[stack.i].i];
+}
+
+static uint64_t imported_count(const struct counter *counter, const struct tk_samples *samples,
+			       size_t row)
+{
+	for (uint32_t i = 0; i < counter->count_value_count; i++) {
+		double count = fabs(tk_sample_value(samples, row, counter->count_values[i]));
+		// A fraction is the weight of one sample, as in a recording that was exported.
+		if (count)
+			return count < 0x1p53 && count == (double)(int64_t)count ? (uint64_t)count
+										 : 1;
+	}
+	return !counter->profile->timeless && !tk_sample_duration_ns(samples, row);
+}
+
+// `summed` is the thread's tk_summed_counts().
+TK_INLINE uint64_t samples_in_row(const struct counter *counter, const double *summed,
+				  const struct tk_samples *samples, size_t row)
+{
+	if (counter->is_recording && tk_sample_state(samples, row) != TK_RUNNING)
+		return 0;
+	if (is_unsampled(counter, samples->stack[row]))
+		return 0;
+	return counter->is_recording ? tk_summed_count(summed, samples, row)
+				     : imported_count(counter, samples, row);
+}
+
+static uint64_t count_in_thread(const struct counter *counter, const struct tk_result *result,
+				uint32_t thread)
+{
+	const struct tk_profile *profile = result->profile;
+	const double *summed = tk_summed_counts(profile, &profile->threads.items[thread]);
+	struct tk_pieces pieces = tk_selection_pieces(result->selection, thread);
+	uint64_t count = 0;
+	size_t counted_row = SIZE_MAX;
+	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
+		if (!piece.weight || piece.row == counted_row ||
+		    tk_result_row(result, piece.sample.stack) == TK_NONE)
+			continue;
+		counted_row = piece.row;
+		count += samples_in_row(counter, summed, pieces.samples, piece.row);
+	}
+	return count;
+}
+
+// Whether every row is one sample that weighs 1, so that a total is a count already.
+static bool weights_are_counts(const struct counter *counter, const struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
+	if (counter->unsampled || counter->is_recording || !counter->count_value_count ||
+	    counter->count_values[0] != selection->value)
+		return false;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		const struct tk_samples *samples = &profile->threads.items[i].samples;
+		if (samples->values[selection->value] || samples->duration_ns)
+			return false;
+	}
+	return true;
+}
+
+uint64_t tk_count_samples(const struct tk_result *result)
+{
+	TK_AUTO(counter)
+	struct counter counter = start_counter(result->profile, result->selection->value);
+	if (weights_are_counts(&counter, result->selection))
+		return (uint64_t)result->total;
+	uint64_t count = 0;
+	for (uint32_t thread = 0; thread < result->profile->threads.count; thread++)
+		count += count_in_thread(&counter, result, thread);
+	return count;
+}
+
+static void add_thread(struct tk_sampling *sampling, const struct counter *counter,
+		       const struct tk_thread *thread)
+{
+	const struct tk_profile *profile = counter->profile;
+	const struct tk_samples *samples = &thread->samples;
+	const double *summed = tk_summed_counts(profile, thread);
+	double ns_per_unit = profile->values.items[profile->default_value].ns_per_unit;
+	if (samples->count &&
+	    (!sampling->stacks || samples->start_ns[0] < sampling->first_sample_ns))
+		sampling->first_sample_ns = samples->start_ns[0];
+	sampling->markers += thread->markers.count;
+	for (size_t row = 0; row < samples->count; row++) {
+		sampling->stacks += tk_summed_count(summed, samples, row);
+		double weight = tk_sample_value(samples, row, profile->default_value);
+		if (!weight || tk_sample_state(samples, row) != TK_RUNNING ||
+		    samples->stack[row].i == TK_NONE)
+			continue;
+		sampling->running_ns += weight * ns_per_unit;
+		if (is_unsampled(counter, samples->stack[row]))
+			sampling->unsampled_ns += weight * ns_per_unit;
+		sampling->samples += samples_in_row(counter, summed, samples, row);
+	}
+}
+
+struct tk_sampling tk_profile_sampling(const struct tk_profile *profile)
+{
+	TK_AUTO(counter) struct counter counter = start_counter(profile, profile->default_value);
+	struct tk_sampling sampling = {0};
+	bool any_summed = false;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		add_thread(&sampling, &counter, &profile->threads.items[i]);
+		any_summed |= tk_thread_is_summed(profile, &profile->threads.items[i]);
+	}
+	if (sampling.running_ns > 0 && !profile->timeless && !any_summed)
+		sampling.rate_hz = (double)sampling.samples / sampling.running_ns * 1e9;
+	return sampling;
+}
