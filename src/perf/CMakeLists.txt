@@ -1,0 +1,1 @@
+tk_add_module(perf USES tk_base)
