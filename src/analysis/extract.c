@@ -201,6 +201,8 @@ static uint32_t copy_process(struct extraction *x, uint32_t index)
 		struct tk_process process = x->from->processes.items[index];
 		process.name = copy_string(x, process.name);
 		process.command = copy_string(x, process.command);
+		process.title = copy_string(x, process.title);
+		process.label = (tk_string_id){0};
 		process.sampler = copy_string(x, process.sampler);
 		TK_PUSH(x->to->processes, process);
 		x->processes[index] = (uint32_t)x->to->processes.count;
@@ -217,6 +219,7 @@ static void copy_thread(struct extraction *x, uint32_t index)
 	memset(&thread.fields, 0, sizeof thread.fields);
 	thread.process = copy_process(x, from->process);
 	thread.name = copy_string(x, from->name);
+	thread.earlier_names = copy_string(x, from->earlier_names);
 	thread.pool = copy_string(x, from->pool);
 	if (from->entry.i != TK_NONE)
 		thread.entry =

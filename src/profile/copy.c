@@ -182,6 +182,7 @@ void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *valu
 	to->process = copier->process_rows.items[from->process];
 	to->tid = from->tid;
 	to->name = tk_copy_string(copier, from->name);
+	to->earlier_names = tk_copy_string(copier, from->earlier_names);
 	to->pool = tk_copy_string(copier, from->pool);
 	to->main = from->main;
 	to->named = from->named;
@@ -199,6 +200,8 @@ void tk_copy_process(struct tk_copier *copier, uint32_t row)
 	struct tk_process process = copier->from->processes.items[row];
 	process.name = tk_copy_string(copier, process.name);
 	process.command = tk_copy_string(copier, process.command);
+	process.title = tk_copy_string(copier, process.title);
+	process.label = (tk_string_id){0};
 	process.sampler = copy_text(copier, process.sampler, true);
 	*PLACE(copier->to->processes, copier->process_rows, row) = process;
 }

@@ -44,6 +44,7 @@ void tk_profile_destroy(struct tk_profile *profile)
 	tk_stacks_release(&profile->stacks);
 	free(profile->warnings.items);
 	free(profile->namings.items);
+	free(profile->packages.items);
 	free(profile->categories.items);
 	free(profile->values.items);
 	free(profile->processes.items);

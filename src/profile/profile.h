@@ -41,7 +41,11 @@ struct tk_process {
 	tk_string_id command;
 	tk_string_id sampler; // As --sampler spells it; empty if imported or not sampled.
 	int64_t start_ns;
-	int64_t end_ns; // TK_NO_TIME, until the profile is finished, if it lives on.
+	int64_t end_ns;     // TK_NO_TIME, until the profile is finished, if it lives on.
+	tk_string_id title; // What it wrote over its arguments for ps to show, if anything.
+	bool has_wait_status;
+	uint32_t wait_status; // How it ended, encoded as by Linux's wait(2).
+	tk_string_id label;   // Not saved or copied: see profile/process_labels.h.
 };
 
 enum tk_field_type {
@@ -81,7 +85,8 @@ struct tk_thread {
 	uint32_t process;
 	int64_t tid;
 	tk_string_id name;
-	tk_string_id pool; // The pool that it works in, if any.
+	tk_string_id earlier_names; // Those that it had before, each followed by a newline.
+	tk_string_id pool;          // The pool that it works in, if any.
 	bool main;
 	bool named;        // The program gave it its name; it did not just inherit one.
 	bool left_out;     // The recorder was told to pass it over. Finishing removes it.
@@ -143,6 +148,8 @@ struct tk_profile {
 	struct tk_frame_table frames;
 	struct tk_stack_table stacks;
 	TK_ARRAY(struct tk_naming) namings; // Empty once finished.
+	// For each function. Not saved or copied: see profile/packages.h.
+	TK_ARRAY(tk_string_id) packages;
 	TK_ARRAY(struct tk_category) categories;
 	uint8_t default_category; // The first grey one, once finished.
 

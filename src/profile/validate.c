@@ -159,7 +159,7 @@ static struct tokay_error *check_threads(const struct tk_profile *p)
 	for (size_t i = 0; i < p->processes.count; i++) {
 		const struct tk_process *process = &p->processes.items[i];
 		REQUIRE(is_string(p, process->name) && is_string(p, process->command) &&
-				is_string(p, process->sampler),
+				is_string(p, process->sampler) && is_string(p, process->title),
 			"process", i, "has an unknown string");
 		REQUIRE(is_span(process->start_ns, process->end_ns), "process", i,
 			"has a time out of range");
@@ -168,8 +168,9 @@ static struct tokay_error *check_threads(const struct tk_profile *p)
 		const struct tk_thread *thread = &p->threads.items[i];
 		REQUIRE(thread->process < p->processes.count, "thread", i,
 			"has an unknown process");
-		REQUIRE(is_string(p, thread->name) && is_string(p, thread->pool), "thread", i,
-			"has an unknown string");
+		REQUIRE(is_string(p, thread->name) && is_string(p, thread->pool) &&
+				is_string(p, thread->earlier_names),
+			"thread", i, "has an unknown string");
 		REQUIRE(none_or_below(thread->entry.i, p->frames.rows.count), "thread", i,
 			"has an unknown entry function");
 		REQUIRE(is_span(thread->start_ns, thread->end_ns), "thread", i,

@@ -76,14 +76,23 @@ static const struct tk_member process_members[] = {
 	MEMBER(6, struct tk_process, sampler, PLAIN),
 	MEMBER(7, struct tk_process, start_ns, PLAIN),
 	MEMBER(8, struct tk_process, end_ns, PLAIN),
+	MEMBER(9, struct tk_process, title, PLAIN),
+	MEMBER(10, struct tk_process, has_wait_status, BOOL),
+	MEMBER(11, struct tk_process, wait_status, PLAIN),
 };
 
 static const struct tk_member thread_members[] = {
-	MEMBER(2, struct tk_thread, process, PLAIN),  MEMBER(3, struct tk_thread, tid, PLAIN),
-	MEMBER(4, struct tk_thread, name, PLAIN),     MEMBER(5, struct tk_thread, pool, PLAIN),
-	MEMBER(6, struct tk_thread, main, BOOL),      MEMBER(7, struct tk_thread, named, BOOL),
-	MEMBER(8, struct tk_thread, entry, OPTIONAL), MEMBER(9, struct tk_thread, start_ns, PLAIN),
-	MEMBER(10, struct tk_thread, end_ns, PLAIN),  MEMBER(11, struct tk_thread, left_out, BOOL),
+	MEMBER(2, struct tk_thread, process, PLAIN),
+	MEMBER(3, struct tk_thread, tid, PLAIN),
+	MEMBER(4, struct tk_thread, name, PLAIN),
+	MEMBER(5, struct tk_thread, pool, PLAIN),
+	MEMBER(6, struct tk_thread, main, BOOL),
+	MEMBER(7, struct tk_thread, named, BOOL),
+	MEMBER(8, struct tk_thread, entry, OPTIONAL),
+	MEMBER(9, struct tk_thread, start_ns, PLAIN),
+	MEMBER(10, struct tk_thread, end_ns, PLAIN),
+	MEMBER(11, struct tk_thread, left_out, BOOL),
+	MEMBER(12, struct tk_thread, earlier_names, PLAIN),
 };
 
 static const struct tk_member counter_members[] = {

@@ -213,7 +213,7 @@ struct tokay_error *tk_strip_private(struct tk_profile *profile, const char *hom
 	};
 	learn_names(&scrubber, profile);
 	for (size_t i = 0; i < profile->processes.count; i++)
-		profile->processes.items[i].command.i = 0;
+		profile->processes.items[i].command.i = profile->processes.items[i].title.i = 0;
 	for (size_t i = 0; i < profile->threads.count; i++)
 		clear_marker_texts(&profile->threads.items[i]);
 
