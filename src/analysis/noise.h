@@ -1,7 +1,9 @@
-// Tells a real change of cost from sampling noise. docs/reports.md gives the method.
+// Tells a real change of cost from sampling noise, and from the spread between runs.
+// docs/comparing.md gives the method.
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum tk_side {
 	TK_BEFORE,
@@ -9,16 +11,18 @@ enum tk_side {
 	TK_SIDES,
 };
 
-// A sum of sampled weights.
+// A sum of sampled weights, over all the runs of one side.
 struct tk_estimate {
 	double cost;
-	double variance;
+	double variance; // From sampling alone.
+	double *runs;    // Each run's part of the cost. NULL if there is one run, or if all are 0.
 };
 
 struct tk_comparison {
 	bool absolute;
 	struct tk_estimate whole[TK_SIDES];
-	double scale[TK_SIDES]; // Brings each side's costs to a common unit.
+	double scale[TK_SIDES];  // Brings each side's costs to a common unit.
+	uint32_t runs[TK_SIDES]; // At least 1.
 };
 
 // The costs that are judged together, and so share one allowance for false alarms.
@@ -28,7 +32,7 @@ struct tk_family {
 };
 
 struct tk_change {
-	double cost[TK_SIDES]; // In each profile's own unit.
+	double cost[TK_SIDES]; // The mean of the runs, in each profile's own unit.
 	// In percent of the total: the difference of the shares or, if absolute, of the costs as a
 	// share of the total before.
 	double percent;

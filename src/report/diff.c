@@ -1,4 +1,6 @@
 // What changed between two profiles, as a list of functions or as a tree.
+#include "report/diff.h"
+
 #include <math.h>
 
 #include "report/branches.h"
@@ -6,6 +8,60 @@
 #include "report/heading.h"
 
 static const char *const side_keys[TK_SIDES] = {"before", "after"};
+
+// The mean of the side's runs.
+static double total_of(const struct tk_diff *diff, enum tk_side side)
+{
+	return tk_diff_result(diff, side)->total / tk_diff_comparison(diff)->runs[side];
+}
+
+static bool has_several_runs(const struct tk_diff *diff)
+{
+	const uint32_t *runs = tk_diff_comparison(diff)->runs;
+	return runs[TK_BEFORE] > 1 || runs[TK_AFTER] > 1;
+}
+
+static const char *name_of(const struct tk_diff *diff, uint32_t function)
+{
+	return function == TK_NONE ? NULL : tk_diff_function(diff, function).name;
+}
+
+static bool is_timed(const struct tk_diff *diff)
+{
+	return tk_selection_ns_per_unit(tk_diff_result(diff, TK_BEFORE)->selection) &&
+	       tk_selection_ns_per_unit(tk_diff_result(diff, TK_AFTER)->selection);
+}
+
+static bool is_cpu_time(const struct tk_diff *diff)
+{
+	const struct tk_selection *selection = tk_diff_result(diff, TK_AFTER)->selection;
+	return is_timed(diff) && selection->states == 1 << TK_RUNNING &&
+	       selection->value == selection->profile->default_value;
+}
+
+char *tk_describe_regression(const struct tk_diff *diff, const struct tk_gate_view *gate)
+{
+	const struct tk_regression *found = &gate->regression;
+	const char *function = name_of(diff, found->function), *wait = name_of(diff, found->wait);
+	TK_AUTO(free)
+	char *percent = tk_format(found->percent < 100 ? "%.3g%%" : "%.0f%%", found->percent);
+	if (found->kind == TK_SELF_ROSE || found->kind == TK_SUBTREE_ROSE)
+		return tk_format("%s rose by %s of the total%s, which is over %g%%", function,
+				 percent,
+				 found->kind == TK_SUBTREE_ROSE ? " with what it calls" : "",
+				 gate->limit_percent);
+	TK_AUTO(buffer) struct tk_buffer text = {0};
+	tk_buffer_printf(&text, "%s rose by %s, which is over %g%%",
+			 found->kind == TK_ELAPSED_ROSE ? "elapsed time"
+			 : is_cpu_time(diff)            ? "CPU time"
+							: "the total",
+			 percent, gate->limit_percent);
+	if (function)
+		tk_buffer_printf(&text, "; most of all in %s", function);
+	if (function && wait)
+		tk_buffer_printf(&text, ", which waits in %s", wait);
+	return tk_strdup(tk_buffer_string(&text));
+}
 
 static void put_json_change(struct tk_json *json, const struct tk_change *change)
 {
@@ -38,11 +94,46 @@ static bool is_large(const struct tk_report *report, const struct tk_diff *diff,
 	for (int side = 0; side < TK_SIDES; side++)
 		large |= change->cost[side] &&
 			 100 * fabs(change->cost[side]) >=
-				 report->min_percent * fabs(tk_diff_result(diff, side)->total);
+				 report->min_percent * fabs(total_of(diff, side));
 	return large;
 }
 
-static void put_json(const struct tk_report *report, const struct tk_diff_view *view)
+static void put_json_run(struct tk_json *json, const struct tk_diff *diff)
+{
+	struct tk_run_change run = tk_diff_run_change(diff);
+	tk_json_object(json, "total");
+	put_json_change(json, &run.total);
+	tk_json_end_object(json);
+	if (!run.has_elapsed)
+		return;
+	tk_json_object(json, "elapsed_ms");
+	for (int side = 0; side < TK_SIDES; side++)
+		run.elapsed.cost[side] /= 1e6;
+	put_json_change(json, &run.elapsed);
+	tk_json_ms(json, "before_by_clock", run.clock_ns[TK_BEFORE]);
+	tk_json_ms(json, "after_by_clock", run.clock_ns[TK_AFTER]);
+	tk_json_end_object(json);
+}
+
+static void put_json_gate(struct tk_json *json, const struct tk_diff *diff,
+			  const struct tk_gate_view *gate)
+{
+	static const char *const reasons[] = {[TK_SELF_ROSE] = "self",
+					      [TK_SUBTREE_ROSE] = "subtree",
+					      [TK_RUN_COST_ROSE] = "total",
+					      [TK_ELAPSED_ROSE] = "elapsed"};
+	const struct tk_regression *found = &gate->regression;
+	tk_json_object(json, "gate");
+	tk_json_bool(json, "failed", found->kind);
+	tk_json_text(json, "reason", reasons[found->kind]);
+	tk_json_number(json, "change_percent", found->percent);
+	tk_json_text(json, "function", name_of(diff, found->function));
+	tk_json_text(json, "waits_in", name_of(diff, found->wait));
+	tk_json_end_object(json);
+}
+
+static void put_json(const struct tk_report *report, const struct tk_diff_view *view,
+		     const struct tk_gate_view *gate)
 {
 	struct tk_diff *diff = view->diff;
 	struct tk_json json = {.out = report->out};
@@ -51,9 +142,14 @@ static void put_json(const struct tk_report *report, const struct tk_diff_view *
 	for (int side = 0; side < TK_SIDES; side++) {
 		const struct tk_result *result = tk_diff_result(diff, side);
 		tk_json_object(&json, side_keys[side]);
-		tk_json_heading(&json, result, result->total);
+		tk_json_heading(&json, result, total_of(diff, side));
+		tk_json_integer(&json, "runs", tk_diff_comparison(diff)->runs[side]);
 		tk_json_end_object(&json);
 	}
+	if (tk_diff_comparison(diff)->absolute)
+		put_json_run(&json, diff);
+	if (gate)
+		put_json_gate(&json, diff, gate);
 	tk_json_array(&json, "functions");
 	for (size_t i = 0; i < view->functions.count && i < report->limit; i++)
 		put_json_entry(&json, diff, &view->functions.items[i], false);
@@ -78,15 +174,17 @@ static void put_heading(const struct tk_report *report, const struct tk_diff *di
 	static const char *const leads[TK_SIDES] = {"Before: ", "After:  "};
 	for (int side = 0; side < TK_SIDES; side++) {
 		const struct tk_result *result = tk_diff_result(diff, side);
-		tk_put_scope(report, result, result->total, leads[side]);
+		uint32_t runs = tk_diff_comparison(diff)->runs[side];
+		TK_AUTO(free)
+		char *lead = runs > 1 ? tk_format("%s%u runs, together ", leads[side], runs)
+				      : tk_strdup(leads[side]);
+		tk_put_scope(report, result, result->total, lead);
 	}
-	bool timed = tk_selection_ns_per_unit(tk_diff_result(diff, TK_BEFORE)->selection) &&
-		     tk_selection_ns_per_unit(tk_diff_result(diff, TK_AFTER)->selection);
-	const char *what = timed ? "time" : "costs";
+	const char *what = is_timed(diff) ? "time" : "costs";
 	if (tk_diff_comparison(diff)->absolute)
 		tk_put_line(report->out, report->style, NULL,
-			    "Comparing absolute %s. Changes are in percent of the total before.",
-			    what);
+			    "Comparing absolute %s%s. Changes are in percent of the total before.",
+			    what, has_several_runs(diff) ? ", as the mean of the runs" : "");
 	else
 		tk_put_line(report->out, report->style, NULL,
 			    "Comparing shares of each total. --absolute compares the %s.", what);
@@ -115,7 +213,7 @@ static void add_costs(struct tk_grid *grid, const struct tk_diff *diff,
 		struct tk_figure figure =
 			tk_diff_comparison(diff)->absolute
 				? tk_amount_figure(result->profile, result->selection->value, cost)
-				: tk_percent_figure(cost, result->total);
+				: tk_percent_figure(cost, total_of(diff, side));
 		tk_grid_add(grid, NULL, cost ? figure.text : "-");
 	}
 }
@@ -133,6 +231,39 @@ static void add_function(struct tk_grid *grid, const struct tk_diff *diff,
 		tk_grid_place(grid, NULL, function);
 }
 
+static void add_noise(struct tk_grid *grid, const struct tk_change *change)
+{
+	tk_grid_printf(grid, TK_FAINT, "±%.1f%%", change->noise);
+}
+
+// The CPU time and elapsed time of the whole run, if the profiles have times.
+static void put_run(const struct tk_report *report, const struct tk_diff *diff)
+{
+	struct tk_run_change run = tk_diff_run_change(diff);
+	if (!run.has_elapsed)
+		return;
+	const struct tk_column columns[] = {
+		{"Change"}, {"Noise"}, {"Before"}, {"After"}, {"Whole run", TK_COLUMN_TEXT}, {0},
+	};
+	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
+	add_change(&grid, &run.total);
+	add_noise(&grid, &run.total);
+	add_costs(&grid, diff, &run.total);
+	tk_grid_add(&grid, NULL, "CPU time");
+	add_change(&grid, &run.elapsed);
+	add_noise(&grid, &run.elapsed);
+	for (int side = 0; side < TK_SIDES; side++)
+		tk_grid_add(&grid, NULL, tk_time_figure(run.elapsed.cost[side]).text);
+	tk_grid_add(&grid, NULL, "Elapsed time, without waits for a CPU");
+	tk_grid_add(&grid, NULL, "");
+	tk_grid_add(&grid, NULL, "");
+	for (int side = 0; side < TK_SIDES; side++)
+		tk_grid_add(&grid, TK_FAINT, tk_time_figure(run.clock_ns[side]).text);
+	tk_grid_add(&grid, TK_FAINT, "Elapsed time by the clock");
+	tk_grid_put(report->out, &grid, report->style);
+	tk_buffer_byte(report->out, '\n');
+}
+
 static void put_verdict(const struct tk_report *report, const struct tk_diff_view *view)
 {
 	double rose = 0, fell = 0, compared = 0;
@@ -144,20 +275,22 @@ static void put_verdict(const struct tk_report *report, const struct tk_diff_vie
 		fell += change->significant && change->percent < 0;
 	}
 	const char *cost = view->order == TK_ORDER_SELF ? "self" : "total";
+	const char *noise =
+		has_several_runs(view->diff) ? "the noise between runs" : "sampling noise";
 	if (compared)
 		tk_buffer_byte(report->out, '\n');
 	if (rose || fell)
 		tk_put_line(report->out, report->style, TK_BOLD,
-			    "Beyond sampling noise, %s cost rose (▲) in %s and fell (▼) in %s of "
+			    "Beyond %s, %s cost rose (▲) in %s and fell (▼) in %s of "
 			    "%s function%s.",
-			    cost, tk_count_figure(rose).text, tk_count_figure(fell).text,
+			    noise, cost, tk_count_figure(rose).text, tk_count_figure(fell).text,
 			    tk_count_figure(compared).text, tk_plural(compared));
 	else
 		tk_put_line(report->out, report->style, TK_BOLD,
-			    "No change of %s cost is beyond sampling noise, in %s function%s.",
-			    cost, tk_count_figure(compared).text, tk_plural(compared));
+			    "No change of %s cost is beyond %s, in %s function%s.", cost, noise,
+			    tk_count_figure(compared).text, tk_plural(compared));
 	// A function that calls a shared helper more often changes no share of self cost.
-	const struct tk_diff_entry *worst = tk_diff_worst(&view->functions, TK_ORDER_TOTAL);
+	const struct tk_diff_entry *worst = tk_diff_risen_subtree(view->diff, &view->functions, 0);
 	if (worst && !rose && view->order == TK_ORDER_SELF)
 		tk_put_line(
 			report->out, report->style, TK_RED,
@@ -184,7 +317,7 @@ static void put_list(const struct tk_report *report, const struct tk_diff_view *
 		if (!(change->cost[TK_BEFORE] || change->cost[TK_AFTER]) || rows++ >= report->limit)
 			continue;
 		add_change(&grid, change);
-		tk_grid_printf(&grid, TK_FAINT, "±%.1f%%", change->noise);
+		add_noise(&grid, change);
 		add_costs(&grid, view->diff, change);
 		add_function(&grid, view->diff, entry, "");
 	}
@@ -257,15 +390,40 @@ static void put_tree(const struct tk_report *report, const struct tk_diff_view *
 	tk_put_hidden_branches(report, walk.too_small, walk.too_deep);
 }
 
-void tk_report_diff(const struct tk_report *report, const struct tk_diff_view *view)
+// Says why a run passes although the list marks a rise over the limit.
+static void put_moved(const struct tk_report *report, const struct tk_diff_view *view, double limit)
+{
+	for (size_t i = 0; i < view->functions.count; i++) {
+		const struct tk_diff_entry *entry = &view->functions.items[i];
+		if (!entry->self.significant || entry->self.percent <= limit ||
+		    tk_diff_function(view->diff, entry->function).flags & TK_FUNC_SYNTHETIC)
+			continue;
+		tk_put_line(report->out, report->style, TK_GREEN,
+			    "Passed: the cost of %s has moved there from other functions.",
+			    name_of(view->diff, entry->function));
+		return;
+	}
+}
+
+void tk_report_gate(const struct tk_report *report, const struct tk_diff_view *view,
+		    const struct tk_gate_view *gate)
 {
 	if (report->json) {
-		put_json(report, view);
+		put_json(report, view, gate);
 		return;
 	}
 	put_heading(report, view->diff);
+	if (tk_diff_comparison(view->diff)->absolute)
+		put_run(report, view->diff);
 	if (view->as_tree)
 		put_tree(report, view);
 	else
 		put_list(report, view);
+	if (gate && !gate->regression.kind)
+		put_moved(report, view, gate->limit_percent);
+}
+
+void tk_report_diff(const struct tk_report *report, const struct tk_diff_view *view)
+{
+	tk_report_gate(report, view, NULL);
 }

@@ -1,7 +1,7 @@
 // Matching functions across builds, and telling changes from sampling noise.
 #include <math.h>
 
-#include "analysis/diff.h"
+#include "analysis/gate.h"
 #include "pictures.h"
 
 struct pair {
@@ -153,7 +153,8 @@ static struct tk_profile *sample(struct workload work, uint64_t *seed)
 		double chance = random_below(seed, 1 << 30) / (double)(1 << 30);
 		uint32_t k = i < work.samples ? (uint32_t)pow(work.functions + 1, chance) - 1
 					      : work.gainer;
-		size_t row = tk_samples_add(samples, (struct tk_sample){i, 0, stacks[k]});
+		int64_t time_ns = (int64_t)(i * work.weight) * profile->interval_ns;
+		size_t row = tk_samples_add(samples, (struct tk_sample){time_ns, 0, stacks[k]});
 		tk_samples_set_value(samples, row, 0, work.weight);
 	}
 	assert_succeeds(tk_profile_finish(profile));
@@ -177,17 +178,12 @@ static struct outcomes try_often(struct workload before, struct workload after, 
 		pair.profiles[TK_AFTER] = sample(after, &seed);
 		assert_succeeds(compare(&pair, "", absolute));
 		tk_diff_entries entries = tk_diff_functions(pair.diff);
-		bool failed = false;
-		for (size_t i = 0; i < entries.count && entries.items[i].self.significant; i++) {
-			const char *name =
-				tk_diff_function(pair.diff, entries.items[i].function).name;
-			failed |= entries.items[i].self.percent > 2;
-			outcomes.caught +=
-				entries.items[i].self.percent > 2 && !strcmp(name, gainer);
-		}
+		struct tk_regression found = tk_diff_regression(pair.diff, &entries, 2);
 		outcomes.marked += entries.items[0].self.significant;
-		const struct tk_diff_entry *worst = tk_diff_worst(&entries, TK_ORDER_TOTAL);
-		outcomes.failed += failed || (worst && worst->total.percent > 2);
+		outcomes.failed += found.kind != TK_NO_REGRESSION;
+		outcomes.caught +=
+			found.function != TK_NONE &&
+			!strcmp(tk_diff_function(pair.diff, found.function).name, gainer);
 		free(entries.items);
 	}
 	return outcomes;
@@ -220,7 +216,8 @@ static void a_gain_of_5_percent_is_caught(void **state)
 
 static void the_noise_grows_with_the_number_of_functions(void **state)
 {
-	struct tk_comparison comparison = {.whole = {{1e4, 1e4}, {1e4, 1e4}}, .scale = {1, 1}};
+	struct tk_comparison comparison = {
+		.whole = {{1e4, 1e4}, {1e4, 1e4}}, .scale = {1, 1}, .runs = {1, 1}};
 	const struct tk_estimate parts[] = {{20, 20}, {45, 45}};
 	assert_true(tk_judge_change(&comparison, (struct tk_family){2, 1}, parts).significant);
 	assert_false(tk_judge_change(&comparison, (struct tk_family){5000, 1}, parts).significant);

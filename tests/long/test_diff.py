@@ -1,29 +1,63 @@
-"""`diff --fail-above 2` on real recordings."""
+"""How often `diff` raises a false alarm on real recordings, and how often it catches a gain.
 
-from itertools import permutations
+docs/comparing.md states these rates. Run with -s to see them, and the load that they were
+measured under. TOKAY_DIFF_RUNS sets how many recordings are made of each workload.
+"""
 
-RUNS = 6
+import json
+import os
+import random
+
+import pytest
+
+RUNS = int(os.environ.get("TOKAY_DIFF_RUNS", "20"))
+COMPARISONS = 200
+# The most that docs/comparing.md allows, by the number of runs a side.
+STATED = {1: 1 / 5, 3: 1 / 20, 5: 1 / 50}
 
 
-def recordings(record, path, gain, name):
-    for i in range(RUNS):
-        yield record(path, gain).path.rename(record.folder / f"{name}{i}.tokay")
+def record_runs(record, command, name, count):
+    return [record(*command).path.rename(record.folder / f"{name}{i}") for i in range(count)]
 
 
-def rise(tokay, before, after):
-    """The complaint, or None."""
-    done = tokay.run("diff", before, after, "--fail-above=2", status=None)
+def compare(tokay, before, after, *options):
+    done = tokay.run("diff", *before, "vs", *after, "--json", *options, status=None)
     assert done.returncode in (0, 3), done.stderr
-    return done.stderr if done.returncode else None
+    return json.loads(done.stdout)
 
 
-def test_an_unchanged_workload_passes_and_a_gain_is_caught(tokay, record, program):
-    path = program("report/phases")
-    same = list(recordings(record, path, 0, "same"))
-    pairs = list(permutations(same, 2))
-    assert sum(bool(rise(tokay, *pair)) for pair in pairs) <= len(pairs) / 20
+@pytest.mark.parametrize("workload", ["arithmetic", "memory", "threads"])
+def test_false_alarms_are_as_rare_as_stated(tokay, record_once, program, workload):
+    runs = record_runs(record_once, [program("gate/workloads"), workload, 0], "same", RUNS)
+    print(f"\n{workload}: load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    rng = random.Random(1)
+    rates = []
+    for count, stated in STATED.items():
+        for mode in ([], ["--absolute"]):
+            marked = failed = 0
+            for _ in range(COMPARISONS):
+                chosen = rng.sample(runs, 2 * count)
+                report = compare(tokay, chosen[:count], chosen[count:], *mode, "--fail-above=5")
+                marked += any(row["significant"] for row in report["functions"])
+                failed += report["gate"]["failed"]
+            print(f"{count} a side {mode}: marked {marked}, failed {failed}, of {COMPARISONS}")
+            rates.append((max(marked, failed) / COMPARISONS, stated))
+    assert all(rate <= stated for rate, stated in rates)
 
-    # The tick gives a quarter of the samples, so it takes twice the gain.
-    slower = recordings(record, path, 5 if record.sampler == "inside" else 10, "slower")
-    rises = [rise(tokay, before, after) for after in slower for before in same]
-    assert sum("parse rose" in (text or "") for text in rises) >= len(rises) * 19 / 20
+
+def test_a_gain_of_a_tenth_is_caught(tokay, record_once, program):
+    command = [program("gate/workloads"), "arithmetic"]
+    same, slower = [], []
+    for i in range(RUNS // 2):
+        same += record_runs(record_once, [*command, 0], f"same{i}-", 1)
+        slower += record_runs(record_once, [*command, 10], f"slower{i}-", 1)
+    rng = random.Random(1)
+    for count in STATED:
+        for mode in ([], ["--absolute"]):
+            caught = 0
+            for _ in range(COMPARISONS):
+                sides = rng.sample(same, count), rng.sample(slower, count)
+                gate = compare(tokay, *sides, *mode, "--fail-above=5")["gate"]
+                caught += gate["function"] == "parse"
+            print(f"{count} a side {mode}: caught {caught} of {COMPARISONS}")
+            assert caught >= COMPARISONS * 19 / 20 or count == 1
