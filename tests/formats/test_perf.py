@@ -1,5 +1,7 @@
 """The text of `perf script`."""
 
+import random
+
 import pytest
 
 FRAMES = "\t          401136 leaf+0x16 (/bin/app)\n\t          401200 main+0x8 (/bin/app)\n\n"
@@ -138,3 +140,92 @@ def test_frames_under_an_unreadable_header_join_no_other_sample(opened):
     assert opened.stacks(content) == {"main;leaf": 2}
     [warning] = opened.report("info", content)["warnings"]
     assert warning.startswith("3 lines are left out; the first is line 5")
+
+
+# The fields of -F, each as perf prints it, in perf's order.
+BEFORE_FRAMES = {
+    "comm": None,
+    "tid": "  507/512   ",
+    "cpu": "[003] ",
+    "misc": "U     ",
+    "tod": "2026-01-05 10:00:00.000001 ",
+    "time": "   12.000001: ",
+    "period": "    250000 ",
+    "event": "cpu-clock:u: ",
+    "addr": "    7f0000abc000",
+    "weight": "               3",
+}
+AFTER_FRAMES = {
+    "iregs": " ABI:2    AX:0x1    SP:0x7ffc0000 ",
+    "brstack": " 0x4010/0x4020/P/-/-/0  0x4030/0x4040/M/-/-/7 ",
+    "insn": " ilen: 3 insn: 48 01 c2",
+    "phys_addr": "        1a2b3000",
+    "page_size": " N/A 4K",
+    "ipc": " \t IPC: 0.50 (10/20) ",
+}
+
+
+def printed(fields, stack, chains):
+    """One sample, as perf prints it with those fields."""
+
+    def frame(name):
+        text = f"{0x401000 + len(name):16x} {name}" + "+0x1f" * ("symoff" in fields)
+        return text + " (/opt/my app (2)/x)" * ("dso" in fields) + "\n  x.c:7" * ("line" in fields)
+
+    parts = {**BEFORE_FRAMES, "comm": "cc1 " if chains else f"{'cc1':>16} "}
+    text = "".join(part for name, part in parts.items() if name in fields)
+    text += "\n" + "".join(f"\t{frame(f)}\n" for f in stack) if chains else " " + frame(stack[0])
+    text += "".join(part for name, part in AFTER_FRAMES.items() if name in fields)
+    return text + "\n" + "|7        n += i;\n" * ("srccode" in fields)
+
+
+@pytest.mark.parametrize("chains", [False, True])
+def test_any_choice_of_fields(opened, chains):
+    names = [*BEFORE_FRAMES, *AFTER_FRAMES, "symoff", "dso", "line", "srccode"]
+    choices = [[], *([name] for name in names), names]
+    chooser = random.Random(1)
+    choices += [chooser.sample(names, chooser.randrange(2, 9)) for _ in range(20)]
+    stacks = [["add", "main"], ["f(int, char)", "main"], ["add", "main"]]
+    wanted = {"main;" * chains + "add": 2, "main;" * chains + "f(int, char)": 1}
+    for fields in choices:
+        content = "".join(printed(fields, stack, chains) for stack in stacks)
+        assert opened.stacks(content) == wanted, fields
+        assert opened.report("info", content)["warnings"] == [], fields
+        thread = ("cc1" if "comm" in fields else "Program", *[(0, 0), (507, 512)]["tid" in fields])
+        assert threads_of(opened, content) == [thread], fields
+
+
+def test_frames_that_have_lost_their_indentation(opened):
+    content = "app 31337 cycles:\n401136 leaf (/bin/app)\n401200 main (/bin/app)\n\n"
+    assert opened.stacks(content * 2) == {"main;leaf": 2}
+
+
+def test_deferred_user_frames_join_their_samples(opened):
+    def in_kernel(name, cookie):
+        return (
+            f"app 7 1.000001: cycles:\n\tffffffff81000010 {name} ([kernel.kallsyms])\n"
+            f"\t{cookie:16x} (cookie) ([unknown])\n\n"
+        )
+
+    content = in_kernel("copy", 0xB01) + in_kernel("other", 0xB02) + in_kernel("lock", 0xB01)
+    content += f"app 7 1.000002: DEFERRED CALLCHAIN [cookie: b01]\n{FRAMES}"
+    wanted = {"main;leaf;copy": 1, "main;leaf;lock": 1, "(truncated);other": 1}
+    assert opened.stacks(content) == wanted
+
+
+def test_text_that_ends_in_mid_sample_is_incomplete(opened):
+    whole = f"app 1 1.000000: cycles:\n{FRAMES}"
+    for size in range(1, len(whole) - 2):
+        tree = opened.report("tree", whole + whole[:size])
+        assert not tree["complete"], size
+        names = {node["name"] for node in tree["nodes"]}
+        assert names <= {"main", "leaf", "(truncated)"}, size
+        assert {n["name"] for n in tree["nodes"] if not n["depth"]} <= {"main", "(truncated)"}, size
+    assert opened.report("info", whole + whole.rstrip())["complete"]
+
+
+def test_a_cut_line_without_a_call_chain_is_left_out(opened):
+    line = printed(["comm", "time", "dso"], ["compute"], chains=False)
+    cut = line + line[: line.index("pute")]
+    assert opened.stacks(cut) == {"compute": 1}
+    assert "line 2: the text ends in the middle" in opened.report("info", cut)["warnings"][0]

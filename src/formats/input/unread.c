@@ -16,6 +16,14 @@ void tk_unread_add(struct tk_unread *unread, const struct tk_lines *lines)
 		 lines->text + lines->length - shown);
 }
 
+void tk_unread_join(struct tk_unread *unread, const struct tk_unread *later)
+{
+	if (unread->count)
+		unread->count += later->count;
+	else
+		*unread = *later;
+}
+
 void tk_unread_warn(const struct tk_unread *unread, struct tk_profile *profile, const char *why)
 {
 	if (unread->count == 1)

@@ -2,117 +2,75 @@
 #include <inttypes.h>
 
 #include "base/map.h"
-#include "formats/firefox/location.h"
 #include "formats/importer.h"
 #include "formats/input/unread.h"
 #include "formats/perf/events.h"
-#include "formats/perf/syntax.h"
+#include "formats/perf/frames.h"
 #include "formats/timeline/origin.h"
 
-enum place {
-	AT_START,
-	BETWEEN_SAMPLES, // Of a file that has no headers, and only blank lines to part them.
-	IN_SAMPLE,
-	IN_UNREAD_SAMPLE,
+// What the frames that come next belong to.
+enum owner {
+	NOTHING,         // They are left out: their header could not be read.
+	HEADERLESS,      // A new sample, in a file that has only blank lines between samples.
+	POSSIBLE_SAMPLE, // The line above, which they would prove to be a header.
+	SAMPLE,
+	DEFERRED_SAMPLES, // Those that ended in the cookie.
+};
+
+// A sample whose user frames are still to come.
+struct waiting {
+	uint32_t thread;
+	uint32_t next; // With the same cookie.
+	size_t row;
 };
 
 struct reader {
 	struct tk_profile *profile;
+	struct tk_perf_frames known_frames;
 	struct tk_map threads;   // By tid, or else by name.
 	struct tk_map processes; // By pid.
 	struct tk_perf_events events;
 	struct tk_unread unread;
 	struct tk_unread surplus_events;
-	bool has_headers;
 	uint64_t frameless_samples;
+	TK_ARRAY(struct waiting) waiting;
+	struct tk_map waiting_by_cookie;
 
-	// "SYMBOL (in MODULE)", and its frame.
-	struct tk_buffer location;
-	struct tk_string_table locations;
-	TK_ARRAY(tk_frame_id) location_frames;
+	// What the file has shown of its form so far.
+	struct tk_perf_context context;
+	bool has_headers;
+	bool marks_chain_ends;     // A blank line or a trailer has followed a call chain.
+	struct tk_map outer_funcs; // Those that a call chain has ended in.
 
-	enum place place;
-	uint32_t thread;
-	int64_t time_ns;
+	// The sample being read.
+	enum owner owner;
+	struct tk_perf_header header; // Its texts are gone with their line.
+	tk_string_id command;
+	tk_string_id event;
+	struct tk_unread header_line; // In case it is left out.
 	TK_ARRAY(tk_frame_id) frames; // Leaf first.
-	// What the header ends in, which stands for a call graph if none follows.
-	tk_frame_id header_frame;
+	tk_frame_id header_frame;     // It stands for a call chain if none follows.
+	bool lacks_callers;
+	uint64_t cookie;
 };
 
 static void tk_auto_reader(struct reader *reader)
 {
+	tk_perf_frames_release(&reader->known_frames);
 	tk_map_release(&reader->threads);
 	tk_map_release(&reader->processes);
 	free(reader->events.samples.items);
-	tk_buffer_release(&reader->location);
-	tk_strings_release(&reader->locations);
-	free(reader->location_frames.items);
+	free(reader->waiting.items);
+	tk_map_release(&reader->waiting_by_cookie);
+	tk_map_release(&reader->outer_funcs);
 	free(reader->frames.items);
 }
 
-static tk_string_id intern(struct tk_profile *profile, struct tk_slice text)
+static uint32_t find_thread(struct reader *reader)
 {
-	return tk_strings_intern(&profile->strings, text.start, tk_slice_length(text));
-}
-
-static struct tk_func make_func(struct tk_profile *profile, const struct tk_perf_frame *frame,
-				const char *location)
-{
-	if (tk_slice_is_empty(frame->module))
-		return (struct tk_func){.name = tk_intern(profile, location),
-					.library = TK_NO_LIBRARY};
-	if (!tk_slice_contains(frame->module, ")"))
-		return tk_location_parse(profile, location).func;
-	// Gecko's rules cannot take a bracket in a library's name.
-	struct tk_slice name = {location, location + strlen(location)};
-	name.end -=
-		TK_MIN(tk_slice_length(name), tk_slice_length(frame->module) + strlen(" (in )"));
-	struct tk_library library = {.name = intern(profile, frame->module)};
-	return (struct tk_func){.name = intern(profile, name),
-				.library = tk_libraries_intern(&profile->libraries, library)};
-}
-
-static tk_frame_id make_frame(struct tk_profile *profile, const struct tk_perf_frame *parts,
-			      struct tk_slice location)
-{
-	struct tk_func func = make_func(profile, parts, location.start);
-	if (tk_slice_is_empty(parts->symbol) || tk_slice_starts_with(parts->symbol, "[unknown]"))
-		func.flags |= TK_FUNC_UNNAMED;
-	struct tk_frame frame = tk_frame_of(tk_funcs_intern(&profile->funcs, func));
-	if (tk_slice_contains(location, "kallsyms") || tk_slice_contains(location, "/vmlinux)") ||
-	    tk_slice_ends_with(location, ".ko)"))
-		frame.category = tk_profile_category(profile, "Kernel", "orange");
-	return tk_frames_intern(&profile->frames, frame);
-}
-
-static tk_frame_id find_frame(struct reader *reader, const struct tk_perf_frame *parts)
-{
-	struct tk_buffer *text = &reader->location;
-	text->size = 0;
-	struct tk_slice name = tk_slice_is_empty(parts->symbol) ? parts->address : parts->symbol;
-	tk_buffer_text(text, tk_slice_is_empty(parts->symbol) ? "0x" : "");
-	tk_buffer_put(text, name.start, tk_slice_length(name));
-	if (!tk_slice_is_empty(parts->module)) {
-		tk_buffer_text(text, " (in ");
-		tk_buffer_put(text, parts->module.start, tk_slice_length(parts->module));
-		tk_buffer_text(text, ")");
-	}
-
-	const char *location = tk_buffer_string(text);
-	tk_string_id id = tk_strings_intern(&reader->locations, location, text->size);
-	while (reader->location_frames.count <= id.i)
-		TK_PUSH(reader->location_frames, TK_NO_FRAME);
-	tk_frame_id *frame = &reader->location_frames.items[id.i];
-	if (frame->i == TK_NONE)
-		*frame = make_frame(reader->profile, parts,
-				    (struct tk_slice){location, location + text->size});
-	return *frame;
-}
-
-static uint32_t find_thread(struct reader *reader, const struct tk_perf_header *header)
-{
+	const struct tk_perf_header *header = &reader->header;
 	struct tk_profile *profile = reader->profile;
-	tk_string_id name = intern(profile, header->command);
+	tk_string_id name = reader->command;
 	uint32_t *process = tk_map_slot(&reader->processes, (uint64_t)header->pid);
 	if (*process == TK_NONE)
 		*process = tk_profile_add_process(profile, header->pid, tk_string(profile, name));
@@ -130,150 +88,264 @@ static uint32_t find_thread(struct reader *reader, const struct tk_perf_header *
 	return *index;
 }
 
-static void end_sample(struct reader *reader, enum place next)
+// Empties the reader's frames.
+static tk_stack_id stack_under(struct reader *reader, tk_stack_id stack)
 {
-	struct tk_profile *profile = reader->profile;
-	if (reader->place == IN_SAMPLE) {
-		if (!reader->frames.count && reader->header_frame.i != TK_NONE)
-			TK_PUSH(reader->frames, reader->header_frame);
-		reader->frameless_samples += !reader->frames.count;
-		struct tk_sample sample = {.start_ns = reader->time_ns, .stack = TK_NO_STACK};
-		while (reader->frames.count)
-			sample.stack =
-				tk_stacks_intern(&profile->stacks, sample.stack,
-						 reader->frames.items[--reader->frames.count]);
-		tk_samples_add(&profile->threads.items[reader->thread].samples, sample);
-	}
-	reader->place = next;
+	while (reader->frames.count)
+		stack = tk_stacks_intern(&reader->profile->stacks, stack,
+					 reader->frames.items[--reader->frames.count]);
+	return stack;
 }
 
-// The lines of --show-lost-events and its kin are not samples.
-static bool read_side_band(struct reader *reader, const struct tk_perf_header *header)
-{
-	struct tk_slice rest = header->rest;
-	struct tk_slice kind =
-		tk_slice_is_empty(header->event) ? tk_slice_take_word(&rest) : header->event;
-	uint64_t lost;
-	if (tk_slice_starts_with(kind, "PERF_RECORD_LOST") &&
-	    tk_perf_parse_number(tk_slice_take_last_word(&rest), &lost))
-		reader->profile->quality.lost += lost;
-	return tk_slice_starts_with(kind, "PERF_RECORD_");
-}
-
-static void begin_sample(struct reader *reader, const struct tk_perf_header *header,
-			 const struct tk_lines *lines)
+static void add_sample(struct reader *reader)
 {
 	struct tk_profile *profile = reader->profile;
-	end_sample(reader, IN_UNREAD_SAMPLE);
-	if (read_side_band(reader, header))
-		return;
-	tk_string_id event = intern(profile, header->event);
-	reader->thread = find_thread(reader, header);
-	if (!tk_perf_events_add(&reader->events, event, reader->thread, header->period)) {
-		tk_unread_add(&reader->surplus_events, lines);
+	uint32_t thread = find_thread(reader);
+	if (!tk_perf_events_add(&reader->events, reader->event, thread, reader->header.period)) {
+		tk_unread_join(&reader->surplus_events, &reader->header_line);
 		return;
 	}
-	reader->place = IN_SAMPLE;
-	reader->time_ns = header->time_ns;
-	profile->timeless &= !header->has_time;
+	if (reader->lacks_callers)
+		TK_PUSH(reader->frames, tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	else if (!reader->frames.count && reader->header_frame.i != TK_NONE)
+		TK_PUSH(reader->frames, reader->header_frame);
+	reader->frameless_samples += !reader->frames.count;
+	struct tk_sample sample = {.start_ns = reader->header.time_ns,
+				   .stack = stack_under(reader, TK_NO_STACK)};
+	size_t row = tk_samples_add(&profile->threads.items[thread].samples, sample);
+	if (!reader->cookie)
+		return;
+	uint32_t *first = tk_map_slot(&reader->waiting_by_cookie, reader->cookie);
+	TK_PUSH(reader->waiting, {thread, *first, row});
+	*first = (uint32_t)reader->waiting.count - 1;
+}
 
-	struct tk_perf_frame frame;
+// Until now, each of those samples has had its kernel frames under "(truncated)".
+static void add_deferred_frames(struct reader *reader)
+{
+	struct tk_profile *profile = reader->profile;
+	if (reader->lacks_callers)
+		TK_PUSH(reader->frames, tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	tk_stack_id user = stack_under(reader, TK_NO_STACK);
+	uint32_t *first = tk_map_slot(&reader->waiting_by_cookie, reader->cookie);
+	for (; *first != TK_NONE && user.i != TK_NONE;
+	     *first = reader->waiting.items[*first].next) {
+		struct waiting sample = reader->waiting.items[*first];
+		tk_stack_id *stack =
+			&profile->threads.items[sample.thread].samples.stack[sample.row];
+		for (tk_stack_id at = *stack; profile->stacks.parent[at.i].i != TK_NONE;
+		     at = profile->stacks.parent[at.i])
+			TK_PUSH(reader->frames, profile->stacks.frame[at.i]);
+		*stack = stack_under(reader, user);
+	}
+}
+
+// TK_NONE if the sample has no call chain.
+static uint32_t outer_func(const struct reader *reader)
+{
+	if (!reader->frames.count)
+		return TK_NONE;
+	return tk_frame(reader->profile, reader->frames.items[reader->frames.count - 1])->func.i;
+}
+
+static void end_sample(struct reader *reader, enum owner next)
+{
+	if (reader->frames.count && !reader->lacks_callers)
+		*tk_map_slot(&reader->outer_funcs, outer_func(reader)) = 0;
+	if (reader->owner == SAMPLE)
+		add_sample(reader);
+	else if (reader->owner == DEFERRED_SAMPLES)
+		add_deferred_frames(reader);
+	else if (reader->owner == POSSIBLE_SAMPLE)
+		tk_unread_join(&reader->unread, &reader->header_line);
+	reader->owner = next;
+	reader->frames.count = 0;
 	reader->header_frame = TK_NO_FRAME;
-	if (tk_perf_parse_header_frame(header->rest, &frame))
-		reader->header_frame = find_frame(reader, &frame);
-	else if (event.i && !tk_slice_is_empty(tk_slice_trim(header->rest)))
+	reader->lacks_callers = false;
+	reader->cookie = 0;
+}
+
+static void read_header(struct reader *reader, const struct tk_perf_line *line,
+			const struct tk_lines *lines)
+{
+	struct tk_profile *profile = reader->profile;
+	const struct tk_perf_header *header = &line->header;
+	end_sample(reader, line->kind == TK_PERF_LINE_HEADER ? SAMPLE : POSSIBLE_SAMPLE);
+	reader->has_headers |= reader->owner == SAMPLE;
+	reader->context.timed |= header->has_time;
+	reader->header = *header;
+	reader->command = tk_import_slice(profile, header->command);
+	reader->event = tk_import_slice(profile, header->event);
+	reader->header_line.count = 0;
+	if (reader->owner != SAMPLE || reader->events.count == TK_PERF_MAX_EVENTS)
+		tk_unread_add(&reader->header_line, lines);
+	if (line->has_frame)
+		reader->header_frame = tk_perf_frames_intern(&reader->known_frames, &line->frame);
+	else if (reader->event.i && !tk_slice_is_empty(tk_slice_trim(header->rest)))
 		reader->header_frame =
-			tk_profile_synthetic_frame(profile, tk_string(profile, event));
+			tk_profile_synthetic_frame(profile, tk_string(profile, reader->event));
+}
+
+static void read_frame(struct reader *reader, const struct tk_perf_frame *frame,
+		       const struct tk_lines *lines)
+{
+	if (reader->owner == NOTHING) {
+		tk_unread_add(&reader->unread, lines);
+		return;
+	}
+	if (reader->owner == HEADERLESS) {
+		reader->header = (struct tk_perf_header){0};
+		reader->command = reader->event = (tk_string_id){0};
+	}
+	reader->has_headers |= reader->owner == POSSIBLE_SAMPLE;
+	if (reader->owner != DEFERRED_SAMPLES)
+		reader->owner = SAMPLE;
+	if (reader->owner == SAMPLE && tk_perf_parse_cookie(frame, &reader->cookie))
+		reader->lacks_callers = true;
+	else
+		TK_PUSH(reader->frames, tk_perf_frames_intern(&reader->known_frames, frame));
+}
+
+static void read_source(struct reader *reader, const struct tk_perf_line *line)
+{
+	tk_frame_id *last = reader->frames.count ? &reader->frames.items[reader->frames.count - 1]
+						 : &reader->header_frame;
+	if (last->i == TK_NONE || !line->number)
+		return;
+	struct tk_frame frame = *tk_frame(reader->profile, *last);
+	frame.file = tk_import_slice(reader->profile, line->file);
+	frame.line = (uint32_t)TK_MIN(line->number, (uint64_t)UINT32_MAX);
+	*last = tk_frames_intern(&reader->profile->frames, frame);
 }
 
 static void read_comment(struct tk_profile *profile, struct tk_slice line)
 {
 	struct tk_slice key = tk_slice_take_until(&line, ':');
 	if (tk_slice_starts_with(key, "# hostname"))
-		profile->host = intern(profile, tk_slice_trim(line));
+		profile->host = tk_import_slice(profile, tk_slice_trim(line));
 	else if (tk_slice_starts_with(key, "# cmdline"))
-		profile->command = intern(profile, tk_slice_trim(line));
+		profile->command = tk_import_slice(profile, tk_slice_trim(line));
 }
 
-static bool read_source(struct reader *reader, struct tk_slice line)
+// Where there are headers, frames may still follow: some files have a blank line after each line.
+static void end_chain(struct reader *reader)
 {
-	struct tk_slice file;
-	uint32_t number;
-	tk_frame_id *last = reader->frames.count ? &reader->frames.items[reader->frames.count - 1]
-						 : &reader->header_frame;
-	if (reader->place != IN_SAMPLE || last->i == TK_NONE ||
-	    !tk_perf_parse_source(line, &file, &number))
-		return false;
-	struct tk_frame frame = *tk_frame(reader->profile, *last);
-	frame.file = intern(reader->profile, file);
-	frame.line = number;
-	if (number)
-		*last = tk_frames_intern(&reader->profile->frames, frame);
-	return true;
+	reader->marks_chain_ends |= reader->frames.count || reader->cookie;
+	reader->context.in_chain = false;
+	if (!reader->has_headers)
+		end_sample(reader, HEADERLESS);
 }
 
-static void read_frame(struct reader *reader, const struct tk_perf_frame *frame,
-		       const struct tk_lines *lines)
+static void read_line(struct reader *reader, const struct tk_perf_line *line,
+		      const struct tk_lines *lines)
 {
-	if (reader->place == BETWEEN_SAMPLES) {
-		struct tk_slice none = {lines->text, lines->text};
-		begin_sample(reader, &(struct tk_perf_header){none, .event = none, .rest = none},
-			     lines);
-	}
-	if (reader->place == IN_SAMPLE)
-		TK_PUSH(reader->frames, find_frame(reader, frame));
-	else
-		tk_unread_add(&reader->unread, lines);
-}
-
-static void read_line(struct reader *reader, const struct tk_lines *lines)
-{
-	struct tk_slice line = {lines->text, lines->text + lines->length};
-	struct tk_perf_header header;
-	struct tk_perf_frame frame;
-	bool indented = tk_is_blank(*line.start);
-	bool is_frame =
-		tk_perf_parse_frame(line, &frame) && (indented || !tk_slice_is_empty(frame.module));
-	// Without call graphs a header is indented too, and its command may be "dd".
-	bool may_be_header =
-		!(is_frame && *line.start == '\t') && !tk_slice_starts_with(line, "# ");
-
-	if (tk_slice_is_empty(tk_slice_trim(line))) {
-		if (!reader->has_headers)
-			end_sample(reader, BETWEEN_SAMPLES);
-	} else if (may_be_header && (tk_perf_parse_header(line, &header) ||
-				     (!indented && reader->profile->timeless &&
-				      tk_perf_parse_bare_header(line, &header)))) {
-		reader->has_headers = true;
-		begin_sample(reader, &header, lines);
-	} else if (*tk_slice_trim(line).start == '#') {
-		read_comment(reader->profile, line);
-	} else if (is_frame) {
-		read_frame(reader, &frame, lines);
-	} else if (!indented || !read_source(reader, line)) {
+	switch (line->kind) {
+	case TK_PERF_LINE_BLANK:
+	case TK_PERF_LINE_TRAILER:
+		end_chain(reader);
+		break;
+	case TK_PERF_LINE_COMMENT:
+		read_comment(reader->profile, tk_lines_slice(lines));
+		break;
+	case TK_PERF_LINE_HEADER:
+	case TK_PERF_LINE_POSSIBLE_HEADER:
+		read_header(reader, line, lines);
+		reader->context.in_chain = true;
+		break;
+	case TK_PERF_LINE_DEFERRED:
+		end_sample(reader, DEFERRED_SAMPLES);
+		reader->cookie = line->number;
+		reader->context.in_chain = true;
+		break;
+	case TK_PERF_LINE_FRAME:
+		read_frame(reader, &line->frame, lines);
+		reader->context.in_chain = true;
+		break;
+	case TK_PERF_LINE_SOURCE:
+		read_source(reader, line);
+		break;
+	case TK_PERF_LINE_DETAIL:
+		break;
+	case TK_PERF_LINE_RECORD:
+		end_sample(reader, NOTHING);
+		reader->profile->quality.lost += line->number;
+		break;
+	case TK_PERF_LINE_UNKNOWN:
 		tk_unread_add(&reader->unread, lines);
 		// It may have been a header, whose frames must not join the sample before.
-		if (!indented && reader->has_headers)
-			end_sample(reader, IN_UNREAD_SAMPLE);
+		if (!tk_is_blank(*lines->text))
+			end_sample(reader, NOTHING);
+		break;
 	}
 }
 
-static struct tokay_error *read_perf(struct tk_input *in, struct tk_profile *profile)
+// An editor may have dropped the last newline. The line is then whole if it ends in a frame that
+// has its module, or that the file has had before.
+static bool is_whole_without_newline(struct reader *reader, const struct tk_perf_line *line)
 {
-	TK_AUTO(reader) struct reader reader = {.profile = profile};
-	profile->timeless = true;
-	for (struct tk_lines lines = {.in = in}; tk_lines_next(&lines);) {
-		read_line(&reader, &lines);
-		if (reader.frames.count > TK_MAX_STACK_DEPTH)
+	if (line->kind == TK_PERF_LINE_COMMENT)
+		return true;
+	return line->has_frame && !line->has_trailer &&
+	       (!tk_slice_is_empty(line->frame.module) ||
+		tk_perf_frames_contain(&reader->known_frames, &line->frame));
+}
+
+// perf ends each call chain with a blank line, but an editor may have dropped the last. The chain
+// is then taken as whole if an earlier one ended in the same function.
+static bool ends_in_mid_chain(const struct reader *reader)
+{
+	return reader->marks_chain_ends && reader->context.in_chain && reader->owner != NOTHING &&
+	       !reader->lacks_callers &&
+	       tk_map_get(&reader->outer_funcs, outer_func(reader)) == TK_NONE;
+}
+
+static void end_cut_sample(struct reader *reader, bool in_chain, uint64_t line_number)
+{
+	tk_profile_warn(reader->profile,
+			"line %" PRIu64
+			": the text ends in the middle of a sample; what came before is shown",
+			line_number);
+	reader->profile->incomplete = true;
+	reader->lacks_callers |= in_chain;
+	end_sample(reader, NOTHING);
+}
+
+static struct tokay_error *read_lines(struct reader *reader, struct tk_input *in)
+{
+	struct tk_lines lines = {.in = in};
+	while (tk_lines_next(&lines)) {
+		struct tk_perf_line line;
+		tk_perf_parse_line(tk_lines_slice(&lines), reader->context, &line);
+		if (lines.unterminated && !is_whole_without_newline(reader, &line)) {
+			end_cut_sample(reader, *lines.text == '\t' || ends_in_mid_chain(reader),
+				       lines.number);
+			return NULL;
+		}
+		read_line(reader, &line, &lines);
+		if (reader->frames.count > TK_MAX_STACK_DEPTH)
 			return tk_lines_error(&lines,
 					      "the stack is deeper than the limit of %d frames",
 					      TK_MAX_STACK_DEPTH);
 	}
-	end_sample(&reader, BETWEEN_SAMPLES);
+	if (ends_in_mid_chain(reader))
+		end_cut_sample(reader, true, lines.number);
+	end_sample(reader, NOTHING);
+	return NULL;
+}
+
+static struct tokay_error *read_perf(struct tk_input *in, struct tk_profile *profile)
+{
+	TK_AUTO(reader)
+	struct reader reader = {.profile = profile,
+				.known_frames.profile = profile,
+				.owner = HEADERLESS,
+				.header_frame = TK_NO_FRAME};
+	TK_TRY(read_lines(&reader, in));
+	profile->timeless = !reader.context.timed;
 	TK_TRY(tk_move_to_origin(profile));
 	tk_perf_events_finish(&reader.events, profile);
 
-	profile->incomplete = reader.unread.count || reader.surplus_events.count;
+	profile->incomplete |= reader.unread.count || reader.surplus_events.count;
 	tk_unread_warn(&reader.unread, profile,
 		       "it is neither a sample's header nor one of its frames");
 	tk_unread_warn(&reader.surplus_events, profile,
@@ -285,34 +357,27 @@ static struct tokay_error *read_perf(struct tk_input *in, struct tk_profile *pro
 	return NULL;
 }
 
-// Whether little but perf would print the line.
-static bool is_typical(struct tk_slice line)
-{
-	struct tk_perf_header header;
-	struct tk_perf_frame frame;
-	if (tk_perf_parse_header(line, &header) &&
-	    (header.has_time || tk_perf_parse_header_frame(header.rest, &frame)))
-		return true;
-	return tk_is_blank(*line.start) && tk_perf_parse_frame(line, &frame) &&
-	       (!tk_slice_is_empty(frame.module) ||
-		frame.address.end - line.start > TK_PERF_ADDRESS_COLUMNS);
-}
-
+// Only the lines that could be headers or frames have a vote. A header with few fields does not
+// look like perf's, but a frame follows it.
 static enum tk_match recognise(const char *head, size_t size)
 {
-	size_t lines = 0, fitting = 0;
-	bool perf_comments = false;
+	size_t votes = 0, typical = 0;
+	bool from_perf = false;
+	struct tk_perf_context context = {.in_chain = true};
 	for (struct tk_slice rest = {head, head + size}; !tk_slice_is_empty(rest);) {
-		struct tk_slice line = tk_slice_take_until(&rest, '\n');
-		perf_comments |= tk_slice_starts_with(line, "# perf version :");
-		if (tk_slice_is_empty(tk_slice_trim(line)) || *line.start == '#')
-			continue;
-		lines++;
-		fitting += is_typical(line);
+		struct tk_slice text = tk_slice_take_until(&rest, '\n');
+		if (memchr(text.start, 0, tk_slice_length(text)))
+			return TK_MATCH_NO;
+		struct tk_perf_line line;
+		tk_perf_parse_line(text, context, &line);
+		from_perf |= tk_slice_starts_with(text, "# perf version :") ||
+			     line.kind == TK_PERF_LINE_RECORD;
+		votes += line.kind == TK_PERF_LINE_UNKNOWN || line.kind == TK_PERF_LINE_HEADER ||
+			 line.kind == TK_PERF_LINE_POSSIBLE_HEADER ||
+			 line.kind == TK_PERF_LINE_FRAME;
+		typical += line.typical;
 	}
-	// With source lines and bare headers, well under half of the lines may fit.
-	return (fitting && fitting * 3 >= lines) || (perf_comments && !lines) ? TK_MATCH_MAYBE
-									      : TK_MATCH_NO;
+	return (votes ? typical * 5 >= votes * 2 : from_perf) ? TK_MATCH_MAYBE : TK_MATCH_NO;
 }
 
 const struct tk_importer tk_import_perf = {

@@ -1,181 +1,28 @@
-// Takes apart the lines that `perf script` prints.
+// Tells what each line of `perf script` is, and takes apart its frame.
 #include "formats/perf/syntax.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+
+#include "formats/perf/header.h"
+
+#define DEFERRED "DEFERRED CALLCHAIN [cookie: "
 
 enum {
-	// perf pads its fields, which tells a period from a tid or an address where little else
-	// does.
-	PERIOD_COLUMNS = 10,
-	USUAL_TIME_DECIMALS = 6,
+	// A sample without a call chain has one blank before its padded address, and a frame of a
+	// call chain has a tab, which an editor may have turned into as many as 8 blanks.
+	SAMPLE_ADDRESS_WIDTH = TK_PERF_ADDRESS_WIDTH + 1,
+	MAX_FRAME_ADDRESS_WIDTH = TK_PERF_ADDRESS_WIDTH + 8,
 };
 
-// Far enough from the limit of a profile's times that differences stay within it.
-#define MOST_SECONDS 2300000000
-
-bool tk_perf_parse_number(struct tk_slice word, uint64_t *out)
+static const char *find(struct tk_slice text, const char *part)
 {
-	*out = 0;
-	for (const char *at = word.start; at < word.end; at++)
-		if (!isdigit((uint8_t)*at) || __builtin_mul_overflow(*out, 10, out) ||
-		    __builtin_add_overflow(*out, *at - '0', out))
-			return false;
-	return !tk_slice_is_empty(word);
+	return memmem(text.start, tk_slice_length(text), part, strlen(part));
 }
 
-static bool is_hex(struct tk_slice word)
+static bool is(struct tk_slice word, const char *text)
 {
-	for (const char *at = word.start; at < word.end; at++)
-		if (!isxdigit((uint8_t)*at))
-			return false;
-	return !tk_slice_is_empty(word);
-}
-
-static bool parse_time(struct tk_slice word, size_t least_decimals, int64_t *out_ns)
-{
-	if (!tk_slice_ends_with(word, ":"))
-		return false;
-	word.end--;
-	uint64_t seconds, fraction;
-	if (!tk_perf_parse_number(tk_slice_take_until(&word, '.'), &seconds) ||
-	    !tk_perf_parse_number(word, &fraction) || seconds > MOST_SECONDS ||
-	    tk_slice_length(word) < least_decimals || tk_slice_length(word) > 9)
-		return false;
-	for (size_t decimals = tk_slice_length(word); decimals < 9; decimals++)
-		fraction *= 10;
-	*out_ns = (int64_t)(seconds * 1000000000 + fraction);
-	return true;
-}
-
-static bool parse_id(struct tk_slice word, int64_t *out)
-{
-	bool negative = tk_slice_starts_with(word, "-");
-	word.start += negative;
-	uint64_t id;
-	if (!tk_perf_parse_number(word, &id) || id > UINT32_MAX)
-		return false;
-	*out = negative ? -(int64_t)id : (int64_t)id;
-	return true;
-}
-
-static bool parse_ids(struct tk_slice word, struct tk_perf_header *out)
-{
-	int64_t pid = 0;
-	if (tk_slice_contains(word, "/") && !parse_id(tk_slice_take_until(&word, '/'), &pid))
-		return false;
-	if (!parse_id(word, &out->tid))
-		return false;
-	out->pid = pid;
-	return true;
-}
-
-// "[003]", the mode letters of -F +misc, or the date and hour of -F +tod.
-static bool follows_tid(struct tk_slice word)
-{
-	if (tk_slice_is_empty(word))
-		return false;
-	int64_t cpu;
-	if (*word.start == '[' && tk_slice_ends_with(word, "]"))
-		return parse_id((struct tk_slice){word.start + 1, word.end - 1}, &cpu);
-	if (isdigit((uint8_t)*word.start))
-		return tk_slice_length(word) >= 10 &&
-		       (word.start[4] == '-' || word.start[2] == ':');
-	return strspn(word.start, "KUHGgMESp") >= tk_slice_length(word);
-}
-
-// Works from the end, since only the command can be anything.
-static void parse_task(struct tk_slice text, struct tk_perf_header *out)
-{
-	struct tk_slice rest = text, word;
-	do
-		word = tk_slice_take_last_word(&rest);
-	while (follows_tid(word));
-	out->has_tid = parse_ids(word, out);
-	if (!out->has_tid) {
-		rest = text;
-		word = tk_slice_take_last_word(&rest);
-		if (!tk_slice_starts_with(word, "[") || !follows_tid(word))
-			rest = text;
-	}
-	out->command = tk_slice_trim(rest);
-}
-
-static bool is_event(struct tk_slice word)
-{
-	return tk_slice_length(word) > 1 && word.end[-1] == ':';
-}
-
-static void parse_after_time(struct tk_slice rest, struct tk_perf_header *out)
-{
-	struct tk_slice after = rest, word = tk_slice_take_word(&after), beyond = after;
-	uint64_t period;
-	if (tk_perf_parse_number(word, &period) &&
-	    (word.end - rest.start < TK_PERF_ADDRESS_COLUMNS ||
-	     is_event(tk_slice_take_word(&beyond)))) {
-		out->has_period = true;
-		out->period = (double)period;
-		rest = after;
-		word = tk_slice_take_word(&after);
-	}
-	if (is_event(word)) {
-		out->event = (struct tk_slice){word.start, word.end - 1};
-		rest = after;
-	}
-	out->rest = rest;
-}
-
-static bool parse_timed(struct tk_slice line, size_t least_decimals, struct tk_perf_header *out)
-{
-	for (struct tk_slice rest = line; !tk_slice_is_empty(rest);) {
-		struct tk_slice word = tk_slice_take_word(&rest);
-		if (!parse_time(word, least_decimals, &out->time_ns))
-			continue;
-		out->has_time = true;
-		parse_task((struct tk_slice){line.start, word.start}, out);
-		parse_after_time(rest, out);
-		return true;
-	}
-	return false;
-}
-
-// What comes before the event, where no time separates the tid from the period.
-static bool parse_task_and_period(struct tk_slice text, struct tk_perf_header *out)
-{
-	struct tk_slice rest = text, word = tk_slice_take_last_word(&rest);
-	uint64_t period;
-	out->has_period = tk_perf_parse_number(word, &period) &&
-			  word.end - tk_slice_trim(rest).end >= PERIOD_COLUMNS;
-	out->period = out->has_period ? (double)period : 0;
-	parse_task(out->has_period ? rest : text, out);
-	return out->has_tid || out->has_period;
-}
-
-bool tk_perf_parse_header(struct tk_slice line, struct tk_perf_header *out)
-{
-	const struct tk_slice none = {line.end, line.end};
-	*out = (struct tk_perf_header){.event = none, .rest = none};
-	// A command may hold something like a time, but hardly one as exact.
-	if (parse_timed(line, USUAL_TIME_DECIMALS, out) || parse_timed(line, 1, out))
-		return true;
-	// The bound keeps a long line of colons from taking quadratic time.
-	struct tk_slice rest = line;
-	for (int words = 0; words < 32 && !tk_slice_is_empty(rest); words++) {
-		struct tk_slice word = tk_slice_take_word(&rest);
-		if (is_event(word) &&
-		    parse_task_and_period((struct tk_slice){line.start, word.start}, out)) {
-			out->event = (struct tk_slice){word.start, word.end - 1};
-			out->rest = rest;
-			return true;
-		}
-	}
-	return false;
-}
-
-bool tk_perf_parse_bare_header(struct tk_slice line, struct tk_perf_header *out)
-{
-	const struct tk_slice none = {line.end, line.end};
-	*out = (struct tk_perf_header){.event = none, .rest = none};
-	return parse_task_and_period(line, out);
+	return tk_slice_length(word) == strlen(text) && tk_slice_starts_with(word, text);
 }
 
 // The bracket that the last one closes: a path may hold brackets, as in "(/a.so (deleted))".
@@ -191,14 +38,14 @@ static const char *find_module(struct tk_slice text)
 		if (!depth)
 			break;
 	}
-	const char *path = memmem(text.start, tk_slice_length(text), " (/", 3);
+	const char *path = find(text, " (/");
 	return path ? path + 1 : NULL;
 }
 
-bool tk_perf_parse_frame(struct tk_slice line, struct tk_perf_frame *out)
+static bool parse_frame(struct tk_slice line, struct tk_perf_frame *out)
 {
 	out->address = tk_slice_take_word(&line);
-	if (!is_hex(out->address) || tk_slice_length(out->address) > TK_PERF_ADDRESS_COLUMNS)
+	if (tk_slice_length(out->address) > TK_PERF_ADDRESS_WIDTH || !tk_perf_is_hex(out->address))
 		return false;
 	line = tk_slice_trim(line);
 	const char *open = find_module(line);
@@ -208,37 +55,222 @@ bool tk_perf_parse_frame(struct tk_slice line, struct tk_perf_frame *out)
 
 	const char *plus = memrchr(out->symbol.start, '+', tk_slice_length(out->symbol));
 	if (plus && tk_slice_starts_with((struct tk_slice){plus, out->symbol.end}, "+0x") &&
-	    is_hex((struct tk_slice){plus + 3, out->symbol.end}))
+	    tk_perf_is_hex((struct tk_slice){plus + 3, out->symbol.end}))
 		out->symbol.end = plus;
 	return true;
 }
 
-bool tk_perf_parse_header_frame(struct tk_slice rest, struct tk_perf_frame *out)
+bool tk_perf_parse_cookie(const struct tk_perf_frame *frame, uint64_t *cookie)
 {
-	// A tracepoint's fields or a data address may come first, so take the last padded address.
+	if (!is(frame->symbol, "(cookie)") && !is(frame->module, "cookie"))
+		return false;
+	*cookie = strtoull(frame->address.start, NULL, 16);
+	return true;
+}
+
+// A tracepoint's fields or a data address may come first, so it takes the last padded address.
+static bool parse_padded_frame(struct tk_slice rest, struct tk_perf_frame *out)
+{
 	const char *start = NULL;
 	for (struct tk_slice left = rest; !tk_slice_is_empty(left);) {
 		const char *previous_end = left.start;
 		struct tk_slice word = tk_slice_take_word(&left);
-		if (word.end - previous_end > TK_PERF_ADDRESS_COLUMNS && is_hex(word))
+		if (word.end - previous_end >= SAMPLE_ADDRESS_WIDTH && tk_perf_is_hex(word))
 			start = word.start;
 	}
-	if (start)
-		return tk_perf_parse_frame((struct tk_slice){start, rest.end}, out);
-	return tk_perf_parse_frame(rest, out) && !tk_slice_is_empty(out->module);
+	return start && parse_frame((struct tk_slice){start, rest.end}, out);
 }
 
-bool tk_perf_parse_source(struct tk_slice line, struct tk_slice *file, uint32_t *number)
+// Of -F +brstack and its kin: "FROM/TO/P/-/-/CYCLES", where P is "predicted", and the two dashes
+// may be X and A.
+static bool is_branch(struct tk_slice word)
+{
+	return tk_slice_contains(word, "/-/-/") || tk_slice_contains(word, "/X/-/") ||
+	       tk_slice_contains(word, "/X/A/") || tk_slice_contains(word, "/-/A/");
+}
+
+static bool starts_trailer(struct tk_slice word)
+{
+	return is(word, "insn:") || is(word, "ilen:") || is(word, "IPC:") || is(word, "ABI:1") ||
+	       is(word, "ABI:2") || is(word, "ABI:0") || (*word.start != '(' && is_branch(word));
+}
+
+static bool is_page_size(struct tk_slice word)
+{
+	uint64_t number;
+	return is(word, "N/A") ||
+	       (tk_slice_length(word) > 1 && strchr("BKMG", word.end[-1]) &&
+		tk_slice_to_number((struct tk_slice){word.start, word.end - 1}, &number));
+}
+
+// Removes the fields that perf prints after a sample's frames: registers, branches, the
+// instruction, the physical address, page sizes and IPC.
+static struct tk_slice without_trailer(struct tk_slice line)
+{
+	for (struct tk_slice rest = line; !tk_slice_is_empty(rest);) {
+		const char *previous_end = rest.start;
+		struct tk_slice word = tk_slice_take_word(&rest);
+		if (!tk_slice_is_empty(word) && starts_trailer(word)) {
+			line.end = previous_end;
+			break;
+		}
+	}
+	struct tk_slice rest = line, word;
+	while (is_page_size(word = tk_slice_take_last_word(&rest)))
+		line = rest;
+	while (rest.end > rest.start && tk_is_blank(rest.end[-1]))
+		rest.end--;
+	return word.end - rest.end == TK_PERF_ADDRESS_WIDTH && tk_perf_is_hex(word) &&
+			       tk_is_blank(*rest.end)
+		       ? rest
+		       : line;
+}
+
+// "  FILE:LINE", which -F +srcline puts under a frame. The line is 0 where perf does not know.
+static bool parse_source(struct tk_slice line, struct tk_perf_line *out)
 {
 	line = tk_slice_trim(line);
 	if (tk_slice_ends_with(line, " (inlined)"))
 		line.end -= strlen(" (inlined)");
 	const char *colon = memrchr(line.start, ':', tk_slice_length(line));
-	uint64_t parsed = 0;
-	bool known = colon && tk_perf_parse_number((struct tk_slice){colon + 1, line.end}, &parsed);
-	*file = (struct tk_slice){line.start, known ? colon : line.start};
-	*number = (uint32_t)TK_MIN(parsed, (uint64_t)UINT32_MAX);
+	bool known =
+		colon && tk_slice_to_number((struct tk_slice){colon + 1, line.end}, &out->number);
+	out->file = (struct tk_slice){line.start, known ? colon : line.start};
+	out->number = known ? out->number : 0;
 	// Without debug information, perf prints "LIBRARY[ADDRESS]" or "SYMBOL+OFFSET".
 	return known || tk_slice_ends_with(line, "]") ||
 	       (tk_slice_contains(line, "+") && !tk_slice_contains(line, " "));
+}
+
+static bool parse_record(struct tk_slice text, struct tk_perf_line *out)
+{
+	const char *name = find(text, "PERF_RECORD_");
+	if (!name || (name > text.start && !tk_is_blank(name[-1])))
+		return false;
+	text.start = name;
+	if (!tk_slice_starts_with(text, "PERF_RECORD_LOST") ||
+	    !tk_slice_to_number(tk_slice_take_last_word(&text), &out->number))
+		out->number = 0;
+	return true;
+}
+
+static bool has_path(const struct tk_perf_frame *frame)
+{
+	return tk_slice_starts_with(frame->module, "/") || tk_slice_starts_with(frame->module, "[");
+}
+
+static enum tk_perf_line_kind parse_tabbed(struct tk_slice text, struct tk_perf_line *out)
+{
+	if (!parse_frame(text, &out->frame)) {
+		// -F +brstackinsn heads each run of instructions with "SYMBOL:".
+		text = tk_slice_trim(text);
+		bool detail = (tk_slice_ends_with(text, ":") && !tk_slice_contains(text, ".")) ||
+			      tk_slice_starts_with(text, "...");
+		return detail ? TK_PERF_LINE_DETAIL : TK_PERF_LINE_UNKNOWN;
+	}
+	if (tk_slice_starts_with(out->frame.symbol, "insn: ") ||
+	    tk_slice_starts_with(out->frame.symbol, "ilen: "))
+		return TK_PERF_LINE_DETAIL;
+	out->has_frame = true;
+	out->typical = !tk_slice_is_empty(out->frame.module) ||
+		       out->frame.address.end - text.start > TK_PERF_ADDRESS_WIDTH;
+	return TK_PERF_LINE_FRAME;
+}
+
+static void parse_header_frame(struct tk_perf_line *out)
+{
+	out->has_frame = parse_padded_frame(out->header.rest, &out->frame) ||
+			 (parse_frame(out->header.rest, &out->frame) &&
+			  !tk_slice_is_empty(out->frame.module));
+}
+
+// A frame of a call chain whose tab has been lost, or turned into blanks.
+static bool parse_untabbed_frame(struct tk_slice text, struct tk_perf_context context,
+				 struct tk_perf_line *out)
+{
+	struct tk_perf_frame *frame = &out->frame, later;
+	if (!parse_frame(text, frame) ||
+	    parse_padded_frame((struct tk_slice){frame->address.end, text.end}, &later))
+		return false;
+	bool indented = tk_is_blank(*text.start), has_module = !tk_slice_is_empty(frame->module);
+	size_t width = (size_t)(frame->address.end - text.start);
+	bool padded = width > SAMPLE_ADDRESS_WIDTH && width <= MAX_FRAME_ADDRESS_WIDTH;
+	out->typical = padded || has_path(frame);
+	if (context.timed)
+		return indented || has_module;
+	// The other widths are those of a sample that starts with its address or its data address.
+	return padded || (has_module && (!indented || width < TK_PERF_ADDRESS_WIDTH));
+}
+
+static enum tk_perf_line_kind parse_timeless(struct tk_slice text, struct tk_perf_line *out)
+{
+	struct tk_perf_header *header = &out->header;
+	tk_perf_parse_timeless_header(text, header);
+	parse_header_frame(out);
+	bool has_event = !tk_slice_is_empty(header->event);
+	out->typical =
+		out->has_frame && (tk_slice_is_empty(out->frame.module) || has_path(&out->frame));
+	return out->has_frame || header->has_tid || (has_event && header->period)
+		       ? TK_PERF_LINE_HEADER
+		       : TK_PERF_LINE_POSSIBLE_HEADER;
+}
+
+static enum tk_perf_line_kind parse_untabbed(struct tk_slice text, struct tk_perf_context context,
+					     struct tk_perf_line *out)
+{
+	struct tk_slice line = without_trailer(text);
+	out->has_trailer = line.end != text.end;
+	if (tk_slice_is_empty(tk_slice_trim(line))) {
+		if (context.in_chain || context.timed)
+			return TK_PERF_LINE_TRAILER;
+		line = text; // A data address, which is all of a header.
+	}
+	bool exact;
+	if (tk_perf_parse_timed_header(line, &out->header, &exact)) {
+		parse_header_frame(out);
+		out->typical = exact || out->has_frame;
+		return is(out->header.event, "metric") ? TK_PERF_LINE_DETAIL : TK_PERF_LINE_HEADER;
+	}
+	if (parse_untabbed_frame(line, context, out)) {
+		out->has_frame = true;
+		return TK_PERF_LINE_FRAME;
+	}
+	out->typical = false;
+	// A source line has two blanks before it, and a padded field hardly ever has just two.
+	bool indented = tk_slice_starts_with(line, "  ") && (context.timed || line.start[2] != ' ');
+	if (indented && !parse_padded_frame(line, &out->frame) && parse_source(line, out))
+		return TK_PERF_LINE_SOURCE;
+	return context.timed ? TK_PERF_LINE_UNKNOWN : parse_timeless(line, out);
+}
+
+static enum tk_perf_line_kind parse_line(struct tk_slice text, struct tk_perf_context context,
+					 struct tk_perf_line *out)
+{
+	if (tk_slice_is_empty(tk_slice_trim(text)))
+		return TK_PERF_LINE_BLANK;
+	if (*text.start == '\t')
+		return parse_tabbed(text, out);
+	// A command may start with "#", but hardly with "# ".
+	if (tk_slice_starts_with(text, "# ") || is(tk_slice_trim(text), "#"))
+		return TK_PERF_LINE_COMMENT;
+	if (*text.start == '|' && isdigit((uint8_t)text.start[1])) // -F +srccode
+		return TK_PERF_LINE_DETAIL;
+	if (parse_record(text, out))
+		return TK_PERF_LINE_RECORD;
+	const char *deferred = find(text, DEFERRED);
+	if (deferred) {
+		out->number = strtoull(deferred + strlen(DEFERRED), NULL, 16);
+		return TK_PERF_LINE_DEFERRED;
+	}
+	enum tk_perf_line_kind kind = parse_untabbed(text, context, out);
+	return kind == TK_PERF_LINE_UNKNOWN && *tk_slice_trim(text).start == '#'
+		       ? TK_PERF_LINE_COMMENT
+		       : kind;
+}
+
+void tk_perf_parse_line(struct tk_slice text, struct tk_perf_context context,
+			struct tk_perf_line *out)
+{
+	out->has_frame = out->has_trailer = out->typical = false;
+	out->kind = parse_line(text, context, out);
 }

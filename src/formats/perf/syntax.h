@@ -2,12 +2,13 @@
 // and names may hold spaces, digits and brackets.
 #pragma once
 
-#include <stdint.h>
-
 #include "formats/input/slice.h"
 
-enum {
-	TK_PERF_ADDRESS_COLUMNS = 16
+// "ADDRESS SYMBOL+0xOFFSET (MODULE)"
+struct tk_perf_frame {
+	struct tk_slice address;
+	struct tk_slice symbol; // Without its offset.
+	struct tk_slice module;
 };
 
 // "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: REST"
@@ -18,31 +19,46 @@ struct tk_perf_header {
 	int64_t time_ns;
 	double period;
 	struct tk_slice event;
-	struct tk_slice
-		rest; // A tracepoint's fields, or the one frame of a sample with no call graph.
+	// A tracepoint's fields, and the one frame of a sample with no call chain.
+	struct tk_slice rest;
 	bool has_tid;
 	bool has_time;
-	bool has_period;
 };
 
-// "ADDRESS SYMBOL+0xOFFSET (MODULE)"
-struct tk_perf_frame {
-	struct tk_slice address;
-	struct tk_slice symbol; // Without its offset.
-	struct tk_slice module;
+enum tk_perf_line_kind {
+	TK_PERF_LINE_UNKNOWN,
+	TK_PERF_LINE_BLANK,
+	TK_PERF_LINE_COMMENT,
+	TK_PERF_LINE_HEADER,          // Starts a sample. It may end in a frame.
+	TK_PERF_LINE_POSSIBLE_HEADER, // As little as a command: a header only if frames follow.
+	TK_PERF_LINE_DEFERRED,        // Heads the user frames of the samples that have its cookie.
+	TK_PERF_LINE_FRAME,           // Of a call chain.
+	TK_PERF_LINE_SOURCE,          // "FILE:LINE" of the frame above it.
+	TK_PERF_LINE_TRAILER,         // Fields that follow a call chain, such as registers.
+	TK_PERF_LINE_DETAIL,          // Source code, instructions or metrics, of no use here.
+	TK_PERF_LINE_RECORD,          // Of --show-lost-events, --show-task-events and the like.
 };
 
-// A header that is known by its time, or by a number before its event.
-bool tk_perf_parse_header(struct tk_slice line, struct tk_perf_header *out);
-// A header that is no more than "COMMAND TID", which much other text would pass for.
-bool tk_perf_parse_bare_header(struct tk_slice line, struct tk_perf_header *out);
+struct tk_perf_line {
+	enum tk_perf_line_kind kind;
+	struct tk_perf_header header;
+	struct tk_perf_frame frame;
+	bool has_frame;
+	bool has_trailer;
+	bool typical; // Hardly any program but perf would print it.
+	struct tk_slice file;
+	uint64_t number; // A source line, a cookie, or a count of lost samples; else 0.
+};
 
-bool tk_perf_parse_frame(struct tk_slice line, struct tk_perf_frame *out);
-// The frame that ends a header's `rest`.
-bool tk_perf_parse_header_frame(struct tk_slice rest, struct tk_perf_frame *out);
+// What the lines above say of the next.
+struct tk_perf_context {
+	bool timed;    // Some header had a time, so all have.
+	bool in_chain; // No blank line or trailer has come since the last header or frame.
+};
 
-// "  FILE:LINE", which -F +srcline puts under a frame. `number` is 0 where perf does not know.
-bool tk_perf_parse_source(struct tk_slice line, struct tk_slice *file, uint32_t *number);
+// `text` is followed by a byte that may be read.
+void tk_perf_parse_line(struct tk_slice text, struct tk_perf_context context,
+			struct tk_perf_line *out);
 
-// Nothing but decimal digits.
-bool tk_perf_parse_number(struct tk_slice word, uint64_t *out);
+// Where the kernel leaves a sample's user frames for later, its call chain ends in a cookie.
+bool tk_perf_parse_cookie(const struct tk_perf_frame *frame, uint64_t *cookie);
