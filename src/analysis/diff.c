@@ -4,6 +4,10 @@
 #include "analysis/diff_internal.h"
 #include "analysis/run.h"
 
+// The same work takes more or less time from run to run, with the clock speed and with what shares
+// the core and the caches. Shares are spared most of this.
+#define USUAL_SPREAD 0.04
+
 // For each transform of a query, the error for naming something that the profile lacks, or NULL.
 typedef TK_ARRAY(struct tokay_error *) absence_list;
 
@@ -105,6 +109,9 @@ static struct tokay_error *choose_scales(struct tk_diff *diff)
 		comparison->scale[side] = tk_selection_ns_per_unit(selection);
 		timed &= comparison->scale[side] > 0;
 	}
+	if (timed && comparison->absolute && comparison->runs[TK_BEFORE] == 1 &&
+	    comparison->runs[TK_AFTER] == 1)
+		comparison->assumed_spread = USUAL_SPREAD;
 	if (timed)
 		return NULL;
 	comparison->scale[TK_BEFORE] = comparison->scale[TK_AFTER] = 1;

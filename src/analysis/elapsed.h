@@ -9,7 +9,8 @@ struct tk_elapsed {
 	double clock_ns;
 	// An estimate of the same on a machine with a free CPU for every thread that wants one.
 	double uncontended_ns;
-	bool parallel; // For a good part of the time, several threads wanted a CPU at once.
+	double asleep_ns; // The part of both in which no thread wanted a CPU.
+	bool parallel;    // For a good part of the time, several threads wanted a CPU at once.
 };
 
 // All zeros if the profile has no times, or the result's value is not a time.

@@ -9,57 +9,99 @@
 // The run's total and its elapsed time share one allowance for false alarms.
 static const struct tk_family whole_run = {2, 2};
 
-// A total spans whole phases of a run, whose lengths vary by more than sampling explains. Several
-// runs measure that. With one run a side, a total has to clear its noise by a third instead.
+// A total spans whole phases of a run, whose lengths vary by more than sampling explains. Where the
+// noise makes no allowance for that, a total has to clear it by a third.
 static bool total_rose(const struct tk_diff *diff, const struct tk_change *change, double limit)
 {
-	const uint32_t *runs = diff->comparison.runs;
-	double margin = runs[TK_BEFORE] == 1 && runs[TK_AFTER] == 1 ? 4.0 / 3 : 1;
-	return change->percent > fmax(limit, change->noise * margin);
+	const struct tk_comparison *comparison = &diff->comparison;
+	bool allowed_for = comparison->assumed_spread || comparison->runs[TK_BEFORE] > 1 ||
+			   comparison->runs[TK_AFTER] > 1;
+	return change->percent > fmax(limit, change->noise * (allowed_for ? 1 : 4.0 / 3));
 }
 
-static void measure_elapsed(const struct tk_diff *diff, struct tk_run_change *out)
+struct elapsed_sums {
+	struct tk_estimate elapsed[TK_SIDES];
+	struct tk_estimate asleep[TK_SIDES];
+	double clock_ns[TK_SIDES];
+	bool parallel;
+	struct tk_arena arena;
+};
+
+// As for a wait, each sampling interval of a time counts as one observation.
+static void add_run_time(const struct tk_diff *diff, struct elapsed_sums *sums,
+			 struct tk_diff_source run, double ns, struct tk_estimate *estimates)
 {
+	double interval_ns = (double)tk_diff_result(diff, run.side)->profile->interval_ns;
+	estimates[run.side].cost += ns;
+	estimates[run.side].variance += ns * (interval_ns ? interval_ns : 1e6);
+	if (run.measure >= TK_DIFF_FIRST_RUN)
+		tk_diff_add(diff, &sums->arena, run, ns, estimates);
+}
+
+// False if the side has no elapsed time to judge.
+static bool sum_elapsed(const struct tk_diff *diff, enum tk_side side, struct elapsed_sums *sums)
+{
+	const struct tk_diff_side *own = &diff->sides[side];
+	if (own->query.states || own->query.value)
+		return false;
+	uint32_t runs = diff->comparison.runs[side];
+	uint32_t first = runs > 1 ? TK_DIFF_FIRST_RUN : TK_DIFF_COST;
+	for (uint32_t measure = first; measure < first + runs; measure++) {
+		struct tk_elapsed run = tk_result_elapsed(own->results.items[measure]);
+		if (!run.clock_ns)
+			return false;
+		struct tk_diff_source source = {side, measure};
+		add_run_time(diff, sums, source, run.uncontended_ns, sums->elapsed);
+		add_run_time(diff, sums, source, run.asleep_ns, sums->asleep);
+		sums->clock_ns[side] += run.clock_ns / runs;
+		sums->parallel |= run.parallel;
+	}
+	return true;
+}
+
+static double rise_of(const double amounts[TK_SIDES])
+{
+	return amounts[TK_AFTER] - amounts[TK_BEFORE];
+}
+
+static void add_noise(struct tk_change *change, double percent)
+{
+	change->noise = hypot(change->noise, percent);
+	change->significant = fabs(change->percent) > change->noise;
+}
+
+static void judge_elapsed(const struct tk_diff *diff, const struct elapsed_sums *sums,
+			  struct tk_run_change *out)
+{
+	// A cold file cache or a slow start costs this much, however short the run is.
+	const double stray_wait_ns = 30e6;
 	struct tk_comparison comparison = diff->comparison;
-	TK_AUTO(arena) struct tk_arena arena = {0};
-	bool parallel = false;
 	for (int side = 0; side < TK_SIDES; side++) {
-		const struct tk_diff_side *own = &diff->sides[side];
-		if (own->query.states || own->query.value)
-			return;
 		comparison.scale[side] = 1;
-		comparison.whole[side] = (struct tk_estimate){0};
-		uint32_t runs = comparison.runs[side], first = runs > 1 ? TK_DIFF_FIRST_RUN : 0;
-		for (uint32_t measure = first; measure < first + runs; measure++) {
-			struct tk_elapsed run = tk_result_elapsed(own->results.items[measure]);
-			if (!run.clock_ns)
-				return;
-			tk_diff_add(diff, &arena, (struct tk_diff_source){side, measure},
-				    run.uncontended_ns, comparison.whole);
-			comparison.whole[side].cost += runs > 1 ? run.uncontended_ns : 0;
-			out->clock_ns[side] += run.clock_ns / runs;
-			parallel |= run.parallel;
-		}
-		// As for a wait, each sampling interval counts as one observation.
-		double interval_ns = (double)tk_diff_result(diff, side)->profile->interval_ns;
-		comparison.whole[side].variance =
-			comparison.whole[side].cost * (interval_ns ? interval_ns : 1e6);
+		comparison.whole[side] = sums->elapsed[side];
+		out->clock_ns[side] = sums->clock_ns[side];
 	}
 	out->has_elapsed = true;
-	out->elapsed = tk_judge_change(&comparison, whole_run, comparison.whole);
+	out->elapsed = tk_judge_change(&comparison, whole_run, sums->elapsed);
+	out->asleep = tk_judge_change(&comparison, whole_run, sums->asleep);
+	double stray_percent = 100 * stray_wait_ns / fmax(out->elapsed.cost[TK_BEFORE], 1);
+	add_noise(&out->elapsed, stray_percent);
+	add_noise(&out->asleep, stray_percent);
 	// Threads also keep each other from the CPUs. With fewer of them a run loses that wait and
 	// takes no longer, so here the clock has to agree.
-	double by_estimate = out->elapsed.cost[TK_AFTER] - out->elapsed.cost[TK_BEFORE];
-	double by_clock = out->clock_ns[TK_AFTER] - out->clock_ns[TK_BEFORE];
-	if (parallel && out->elapsed.significant)
-		out->elapsed.significant = by_clock / by_estimate >= 0.5;
+	if (sums->parallel && out->elapsed.significant)
+		out->elapsed.significant =
+			rise_of(out->clock_ns) / rise_of(out->elapsed.cost) >= 0.5;
 }
 
 struct tk_run_change tk_diff_run_change(const struct tk_diff *diff)
 {
 	struct tk_run_change change = {
 		.total = tk_judge_change(&diff->comparison, whole_run, diff->comparison.whole)};
-	measure_elapsed(diff, &change);
+	struct elapsed_sums sums = {0};
+	if (sum_elapsed(diff, TK_BEFORE, &sums) && sum_elapsed(diff, TK_AFTER, &sums))
+		judge_elapsed(diff, &sums, &change);
+	tk_arena_release(&sums.arena);
 	return change;
 }
 
@@ -261,7 +303,7 @@ static struct tk_regression blame_elapsed(const struct gate *gate, const struct 
 		      {TK_IDLE, false},
 		      {TK_BLOCKED, true},
 		      {TK_IDLE, true}};
-	double rise_ns = elapsed->cost[TK_AFTER] - elapsed->cost[TK_BEFORE], most_ns = 0;
+	double rise_ns = rise_of(elapsed->cost), most_ns = 0;
 	struct tk_regression found = {TK_ELAPSED_ROSE, elapsed->percent, TK_NONE, TK_NONE};
 	for (size_t i = 0; i < TK_COUNT(causes) && most_ns < rise_ns / 2; i++) {
 		TK_AUTO(blame)
@@ -278,31 +320,41 @@ static struct tk_regression blame_elapsed(const struct gate *gate, const struct 
 	return found;
 }
 
+// A rise of the time asleep counts unless the run saves half of it elsewhere.
+static bool elapsed_rose(const struct gate *gate, const struct tk_run_change *run)
+{
+	if (run->elapsed.significant && total_rose(gate->diff, &run->elapsed, gate->limit))
+		return true;
+	return total_rose(gate->diff, &run->asleep, gate->limit) &&
+	       run->elapsed.percent > fmax(gate->limit, run->asleep.percent / 2);
+}
+
+static struct tk_regression judge_run(const struct gate *gate)
+{
+	struct tk_run_change run = tk_diff_run_change(gate->diff);
+	struct tk_regression found = judge_costs(gate, &run.total);
+	// A run that waits much longer also uses a little more CPU time, which is not the news.
+	const double *scale = gate->diff->comparison.scale;
+	double cost_rise_ns = run.total.cost[TK_AFTER] * scale[TK_AFTER] -
+			      run.total.cost[TK_BEFORE] * scale[TK_BEFORE];
+	if (elapsed_rose(gate, &run) &&
+	    (!found.kind || rise_of(run.elapsed.cost) > 2 * cost_rise_ns))
+		return blame_elapsed(gate, &run.elapsed);
+	return found;
+}
+
 struct tk_regression tk_diff_regression(const struct tk_diff *diff,
 					const tk_diff_entries *functions, double limit_percent)
 {
-	struct gate gate = {diff,
-			    functions,
-			    limit_percent,
-			    tk_blame_costs(diff),
+	struct gate gate = {.diff = diff,
+			    .functions = functions,
+			    .limit = limit_percent,
+			    .blame = tk_blame_costs(diff),
 			    .family = {0, 1},
 			    .worst = TK_NONE};
 	judge_charges(&gate);
-	struct tk_regression found;
-	if (diff->comparison.absolute) {
-		struct tk_run_change run = tk_diff_run_change(diff);
-		found = judge_costs(&gate, &run.total);
-		// A run that mostly waits longer also uses a little more CPU time, which is not the
-		// news.
-		double cost_rise_ns = run.total.cost[TK_AFTER] * diff->comparison.scale[TK_AFTER] -
-				      run.total.cost[TK_BEFORE] * diff->comparison.scale[TK_BEFORE];
-		double elapsed_rise_ns = run.elapsed.cost[TK_AFTER] - run.elapsed.cost[TK_BEFORE];
-		if (run.elapsed.significant && total_rose(diff, &run.elapsed, limit_percent) &&
-		    (!found.kind || elapsed_rise_ns > 2 * cost_rise_ns))
-			found = blame_elapsed(&gate, &run.elapsed);
-	} else {
-		found = judge_shares(&gate);
-	}
+	struct tk_regression found =
+		diff->comparison.absolute ? judge_run(&gate) : judge_shares(&gate);
 	tk_blame_release(&gate.blame);
 	return found;
 }

@@ -11,6 +11,9 @@ struct tk_run_change {
 	bool has_elapsed;
 	struct tk_change elapsed;  // Without waits for a CPU. Its costs are in nanoseconds.
 	double clock_ns[TK_SIDES]; // With them.
+	// The part of `elapsed` in which no thread wanted a CPU. It does not depend on the
+	// machine's speed, so smaller changes show. Its percentages are of the elapsed time.
+	struct tk_change asleep;
 };
 
 struct tk_run_change tk_diff_run_change(const struct tk_diff *diff);

@@ -84,6 +84,14 @@ static double variance_of_costs(const struct tk_comparison *comparison,
 	return fmax(own, rates ? hits / rates * weights : 0);
 }
 
+static double assumed_variance(const struct tk_comparison *comparison,
+			       const struct tk_estimate parts[TK_SIDES])
+{
+	double before = parts[TK_BEFORE].cost * comparison->scale[TK_BEFORE];
+	double after = parts[TK_AFTER].cost * comparison->scale[TK_AFTER];
+	return TK_SIDES * pow(comparison->assumed_spread * fmin(fabs(before), fabs(after)), 2);
+}
+
 // How far one run lies from the mean of its side: in the common unit, or as a share.
 static double deviation_of_run(const struct tk_comparison *comparison, enum tk_side side,
 			       struct tk_estimate part, uint32_t run)
@@ -130,7 +138,8 @@ struct tk_change tk_judge_change(const struct tk_comparison *comparison, struct 
 		difference = (parts[TK_AFTER].cost * scale_to_mean(comparison, TK_AFTER) -
 			      parts[TK_BEFORE].cost * scale_to_mean(comparison, TK_BEFORE)) /
 			     base;
-		sampling = variance_of_costs(comparison, parts);
+		sampling =
+			variance_of_costs(comparison, parts) + assumed_variance(comparison, parts);
 	} else {
 		sampling = variance_of_shares(comparison, parts);
 	}

@@ -23,6 +23,9 @@ struct tk_comparison {
 	struct tk_estimate whole[TK_SIDES];
 	double scale[TK_SIDES];  // Brings each side's costs to a common unit.
 	uint32_t runs[TK_SIDES]; // At least 1.
+	// How much a cost is assumed to vary between runs, as a fraction of itself, where that
+	// cannot be measured.
+	double assumed_spread;
 };
 
 // The costs that are judged together, and so share one allowance for false alarms.

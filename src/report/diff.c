@@ -98,6 +98,15 @@ static bool is_large(const struct tk_report *report, const struct tk_diff *diff,
 	return large;
 }
 
+// Begins an object, for a change whose costs are in nanoseconds.
+static void open_json_times(struct tk_json *json, const char *key, struct tk_change change)
+{
+	tk_json_object(json, key);
+	for (int side = 0; side < TK_SIDES; side++)
+		change.cost[side] /= 1e6;
+	put_json_change(json, &change);
+}
+
 static void put_json_run(struct tk_json *json, const struct tk_diff *diff)
 {
 	struct tk_run_change run = tk_diff_run_change(diff);
@@ -106,12 +115,11 @@ static void put_json_run(struct tk_json *json, const struct tk_diff *diff)
 	tk_json_end_object(json);
 	if (!run.has_elapsed)
 		return;
-	tk_json_object(json, "elapsed_ms");
-	for (int side = 0; side < TK_SIDES; side++)
-		run.elapsed.cost[side] /= 1e6;
-	put_json_change(json, &run.elapsed);
+	open_json_times(json, "elapsed_ms", run.elapsed);
 	tk_json_ms(json, "before_by_clock", run.clock_ns[TK_BEFORE]);
 	tk_json_ms(json, "after_by_clock", run.clock_ns[TK_AFTER]);
+	tk_json_end_object(json);
+	open_json_times(json, "asleep_ms", run.asleep);
 	tk_json_end_object(json);
 }
 
@@ -236,6 +244,16 @@ static void add_noise(struct tk_grid *grid, const struct tk_change *change)
 	tk_grid_printf(grid, TK_FAINT, "±%.1f%%", change->noise);
 }
 
+static void add_time_row(struct tk_grid *grid, const struct tk_change *change, const char *what)
+{
+	add_change(grid, change);
+	add_noise(grid, change);
+	for (int side = 0; side < TK_SIDES; side++)
+		tk_grid_add(grid, NULL,
+			    change->cost[side] ? tk_time_figure(change->cost[side]).text : "-");
+	tk_grid_add(grid, NULL, what);
+}
+
 // The CPU time and elapsed time of the whole run, if the profiles have times.
 static void put_run(const struct tk_report *report, const struct tk_diff *diff)
 {
@@ -250,11 +268,8 @@ static void put_run(const struct tk_report *report, const struct tk_diff *diff)
 	add_noise(&grid, &run.total);
 	add_costs(&grid, diff, &run.total);
 	tk_grid_add(&grid, NULL, "CPU time");
-	add_change(&grid, &run.elapsed);
-	add_noise(&grid, &run.elapsed);
-	for (int side = 0; side < TK_SIDES; side++)
-		tk_grid_add(&grid, NULL, tk_time_figure(run.elapsed.cost[side]).text);
-	tk_grid_add(&grid, NULL, "Elapsed time, without waits for a CPU");
+	add_time_row(&grid, &run.elapsed, "Elapsed time, without waits for a CPU");
+	add_time_row(&grid, &run.asleep, "Of that, with every thread asleep");
 	tk_grid_add(&grid, NULL, "");
 	tk_grid_add(&grid, NULL, "");
 	for (int side = 0; side < TK_SIDES; side++)
