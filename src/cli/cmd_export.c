@@ -6,6 +6,22 @@
 #include "cli/progress.h"
 #include "cli/query_options.h"
 
+static struct tokay_error *set_view(void *settings, const struct argp_option *option,
+				    const char *url)
+{
+	const char *fragment = strchr(url, '#');
+	*(const char **)settings = fragment ? fragment + 1 : url;
+	return NULL;
+}
+
+static const struct argp_option view_option[] = {
+	{"view", TK_FIRST_LONG_KEY, "URL", 0,
+	 "For html: open on the view that this address of the viewer shows, with its pinned tracks "
+	 "and named ranges"},
+	{0},
+};
+static const struct tk_option_group own = {.options = view_option, .set = set_view};
+
 // Replaces the profile, unless the query leaves it as it is.
 static struct tokay_error *apply_query(const struct tk_query *query, struct tk_profile **profile)
 {
@@ -27,6 +43,9 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_TRY(tk_apply_options(call, &tk_query_options, &query));
 	TK_AUTO(destination) struct tk_destination destination = {0};
 	TK_TRY(tk_destination_open(call, &tk_destination_options, &destination));
+	TK_TRY(tk_apply_options(call, &own, &destination.view));
+	if (destination.view && strcmp(destination.format->name, "html") != 0)
+		return tk_error_usage("--view is for the html format");
 	TK_AUTO(buffer) struct tk_buffer flags = {0};
 	tk_query_put_flags(&flags, &query);
 	if (!query.states && destination.format->keeps_states)
@@ -50,7 +69,7 @@ const struct tk_command tk_cmd_export = {
 		"every state unless --state is given; the others hold running time. OUT appears "
 		"whole or not at all.",
 	.operands = "FILE",
-	.groups = {&tk_destination_options, &tk_query_options},
+	.groups = {&tk_destination_options, &own, &tk_query_options},
 	.examples = {{"tokay export profile.tokay -o flame.svg", "A flame graph for a browser"},
 		     {"tokay export profile.tokay --to pprof -o cpu.pb.gz", "For go tool pprof"},
 		     {"tokay export profile.tokay --state blocked --to folded -o -",

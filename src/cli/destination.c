@@ -142,6 +142,7 @@ struct tokay_error *tk_destination_write(struct tk_destination *destination,
 		TK_TRY(tk_strip_private(profile, getenv("HOME"), &stripped));
 		job = (struct tk_export){.profile = stripped, .title = "Profile", .query = ""};
 	}
+	job.view = destination->view;
 	TK_TRY(destination->format->write(&job, &destination->output->buffer));
 	TK_TRY(tk_output_commit(destination->output));
 	tk_progress_end();

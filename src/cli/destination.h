@@ -9,6 +9,7 @@ struct tk_destination {
 	const char *path;
 	const struct tk_exporter *format;
 	bool strip_private;
+	const char *view; // As in struct tk_export.
 	struct tk_output *output;
 };
 

@@ -10,6 +10,7 @@ struct tk_export {
 	const struct tk_profile *profile; // Finished. Its default value is the one asked for.
 	const char *title;                // The name of the file that it came from.
 	const char *query;                // The query's flags, each after a space; may be empty.
+	const char *view; // For HTML: what follows the # of the viewer's URL. May be NULL.
 };
 
 struct tk_exporter {

@@ -1,6 +1,6 @@
 // Writes one HTML file that holds the viewer, the engine as WebAssembly, and the profile.
 //
-// All but the title goes in as base64, so no name can break out of its element.
+// All but the title and the view goes in as base64, so no name can break out of its element.
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -18,6 +18,9 @@ enum {
 	STEP_BYTES = 1 << 20,
 	// The page turns the base64 into one string, and Chromium's are at most 512 MB.
 	MOST_PACKED_BYTES = 380 << 20,
+	// The page refuses data that unpacks to more than this plus so many times its size.
+	FREE_UNPACKED_BYTES = 256 << 20,
+	MOST_UNPACKED_PER_BYTE = 100,
 };
 
 static void gzip(const char *data, size_t size, struct tk_buffer *out)
@@ -42,7 +45,8 @@ static struct tokay_error *put_packed(struct tk_buffer *out, const char *id, con
 {
 	TK_AUTO(buffer) struct tk_buffer packed = {0};
 	gzip(data, size, &packed);
-	if (packed.size > MOST_PACKED_BYTES)
+	if (packed.size > MOST_PACKED_BYTES ||
+	    size > FREE_UNPACKED_BYTES + (size_t)MOST_UNPACKED_PER_BYTE * packed.size)
 		return tk_error("the profile is too large for a page; export a part of it with "
 				"--threads or "
 				"--range");
@@ -85,6 +89,11 @@ static struct tokay_error *write_html(const struct tk_export *job, struct tk_buf
 		       "<meta name=\"color-scheme\" content=\"light dark\">\n<title>");
 	tk_put_xml_text(out, job->title);
 	tk_buffer_text(out, "</title>\n");
+	if (job->view) {
+		tk_buffer_text(out, "<meta name=\"tokay-view\" content=\"");
+		tk_put_xml_text(out, job->view);
+		tk_buffer_text(out, "\">\n");
+	}
 	put_linked(out, "<link rel=\"icon\" href", "icon.svg", ">");
 	put_linked(out, "<link rel=\"stylesheet\" href", "viewer.css", ">");
 	tk_buffer_text(out, "<div id=\"app\"></div>\n");
