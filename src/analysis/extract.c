@@ -203,6 +203,7 @@ static uint32_t copy_process(struct extraction *x, uint32_t index)
 		process.command = copy_string(x, process.command);
 		process.title = copy_string(x, process.title);
 		process.label = (tk_string_id){0};
+		process.no_agent_reason = copy_string(x, process.no_agent_reason);
 		process.sampler = copy_string(x, process.sampler);
 		TK_PUSH(x->to->processes, process);
 		x->processes[index] = (uint32_t)x->to->processes.count;

@@ -8,7 +8,7 @@
 
 static struct tokay_error *add_file(struct tk_merger *merger, const char *path)
 {
-	// Names stay as they are, so that --no-demangle still means something for the result.
+	// So that --no-demangle and the user's category rules still mean something for the result.
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	tk_progress_step(TK_STEP_READ, path);
 	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, &profile));

@@ -1,4 +1,4 @@
-// Opens a profile for a command, and gives it categories and pools.
+// Opens a profile for a command, with the user's category rules.
 #include "cli/load.h"
 
 #include <errno.h>
@@ -10,8 +10,8 @@
 #include "cli/progress.h"
 #include "cli/warnings.h"
 #include "formats/open.h"
-#include "profile/categories.h"
-#include "profile/pools.h"
+#include "profile/category_rules.h"
+#include "profile/prepare.h"
 
 // NULL if the user has no file of rules.
 static char *find_rules(void)
@@ -46,21 +46,17 @@ static struct tokay_error *read_text(const char *path, char **out)
 	return NULL;
 }
 
-static struct tokay_error *categorize(struct tk_profile *profile, const char *path)
+// Checks the rules here, so that an error names their file and not the profile.
+static struct tokay_error *read_rules(const char *path, char **out)
 {
-	TK_AUTO(free) char *rules = NULL;
-	if (path)
-		TK_TRY(read_text(path, &rules));
-	bool has_bom = rules && !strncmp(rules, "\xef\xbb\xbf", 3);
-	return tk_profile_categorize(profile, has_bom ? rules + 3 : rules);
-}
-
-static struct tokay_error *prepare(struct tk_profile *profile)
-{
-	TK_AUTO(free) char *path = find_rules();
-	TK_TRY(tk_error_in_file(categorize(profile, path), path ? path : "category rules"));
-	tk_profile_find_pools(profile);
-	return NULL;
+	TK_TRY(read_text(path, out));
+	if (!*out)
+		return NULL;
+	if (!strncmp(*out, "\xef\xbb\xbf", 3))
+		memmove(*out, *out + 3, strlen(*out + 3) + 1);
+	TK_AUTO(free) char *copy = tk_strdup(*out);
+	TK_AUTO(category_rules) struct tk_category_rules rules = {0};
+	return tk_category_rules_read(&rules, copy);
 }
 
 static void make_room_for(const char *path)
@@ -79,12 +75,16 @@ static void make_room_for(const char *path)
 struct tokay_error *tk_cli_load_silently(const char *path, const struct tk_query *query,
 					 struct tk_profile **out)
 {
+	TK_AUTO(free) char *rules_path = find_rules();
+	TK_AUTO(free) char *rules = NULL;
+	if (rules_path)
+		TK_TRY(tk_error_in_file(read_rules(rules_path, &rules), rules_path));
 	struct tk_open_options options = {.no_demangle = query && query->no_demangle};
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	make_room_for(path);
 	tk_progress_step(TK_STEP_READ, path);
 	struct tokay_error *error = tk_open(path, &options, &profile);
-	error = error ? error : prepare(profile);
+	error = error ? error : tk_profile_prepare(profile, rules);
 	tk_progress_end();
 	TK_TRY(error);
 	*out = TK_TAKE(profile);

@@ -154,6 +154,7 @@ static void add_threads(struct pull *pull, const struct tk_kind *kind)
 			uint32_t row =
 				tk_profile_add_process(profile, ++pull->last_id, lanes[i]->process);
 			profile->processes.items[row].sampler = tk_intern(profile, TK_SUMS_SAMPLER);
+			profile->processes.items[row].summed = true;
 		}
 		if (!i || compare_threads(&lanes[i], &lanes[i - 1])) {
 			uint32_t row = tk_profile_add_thread(profile,

@@ -15,7 +15,7 @@
 #include "formats/demangle.h"
 #include "formats/open.h"
 #include "profile/categories.h"
-#include "profile/pools.h"
+#include "profile/prepare.h"
 
 enum {
 	USUAL_STEP_S = 10,
@@ -207,8 +207,7 @@ struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 	TK_AUTO(free) uint64_t *stack_hashes = tk_stacks_encode(&batch->code, profile);
 	// Frames are stored as the file has them. Pools are found as a report would find them.
 	tk_profile_demangle(profile);
-	TK_TRY(tk_profile_categorize(profile, NULL));
-	tk_profile_find_pools(profile);
+	TK_TRY(tk_profile_prepare(profile, NULL));
 	TK_AUTO(summer)
 	struct tk_summer summer = {profile, stack_hashes, kind_of(profile), step_s * TK_NS_PER_S,
 				   &batch->lanes};

@@ -65,12 +65,12 @@ static uint8_t category_named(struct tk_profile *profile, const struct tk_catego
 
 bool tk_profile_has_own_categories(const struct tk_profile *profile)
 {
-	static const char *const without[] = {"tokay", "perf",       "folded",
-					      "pprof", "speedscope", "jfr"};
-	for (size_t i = 0; i < TK_COUNT(without); i++)
-		if (!strcmp(tk_string(profile, profile->format), without[i]))
-			return profile->own_categories;
-	return true;
+	static const char *const with[] = {"gecko", "firefox", "cpuprofile", "chrome",
+					   "heapprofile"};
+	for (size_t i = 0; i < TK_COUNT(with); i++)
+		if (!strcmp(tk_string(profile, profile->format), with[i]))
+			return true;
+	return profile->own_categories;
 }
 
 // The category of each function by the rules. Where the file has its own, only the user's apply.
@@ -98,28 +98,29 @@ static uint8_t *categorize_funcs(struct tk_profile *profile, const struct tk_cat
 	return categories;
 }
 
-// The program's own code under a label takes the label's category, as the label asks.
-static void settle_stacks(struct tk_profile *profile, uint8_t program)
+// The category that the rules give code that none of them fits; TK_NO_CATEGORY if they have not
+// been applied.
+static uint8_t program_category(const struct tk_profile *profile)
 {
-	struct tk_stack_table stacks = profile->stacks;
-	TK_AUTO(free) uint8_t *of_frame = TK_NEW(uint8_t, profile->frames.rows.count);
+	for (size_t i = 0; !tk_profile_has_own_categories(profile) && i < profile->categories.count;
+	     i++)
+		if (!strcmp(tk_string(profile, profile->categories.items[i].name),
+			    PROGRAM_CATEGORY))
+			return (uint8_t)i;
+	return TK_NO_CATEGORY;
+}
+
+// The program's own code under a label takes the label's category.
+static void spread_label_categories(struct tk_profile *profile, uint8_t program)
+{
 	TK_AUTO(free) bool *is_label = TK_NEW(bool, profile->frames.rows.count);
 	bool any_label = false;
 	for (size_t i = 0; i < profile->frames.rows.count; i++) {
 		const struct tk_frame *frame = &profile->frames.rows.items[i];
-		of_frame[i] = frame->category;
-		any_label |= is_label[i] = program != TK_NO_CATEGORY &&
-					   frame->category != program &&
+		any_label |= is_label[i] = frame->category != program &&
 					   tk_func(profile, frame->func)->flags & TK_FUNC_LABEL;
 	}
-	for (uint32_t row = 0; row < stacks.count; row++) {
-		uint32_t parent = stacks.parent[row].i;
-		uint8_t category = of_frame[stacks.frame[row].i];
-		if (category == TK_NO_CATEGORY)
-			category = parent == TK_NONE ? profile->default_category
-						     : stacks.category[parent];
-		stacks.category[row] = category;
-	}
+	struct tk_stack_table stacks = profile->stacks;
 	TK_AUTO(free) uint8_t *labelled = any_label ? TK_NEW(uint8_t, stacks.count) : NULL;
 	for (uint32_t row = 0; any_label && row < stacks.count; row++) {
 		uint32_t parent = stacks.parent[row].i;
@@ -128,6 +129,26 @@ static void settle_stacks(struct tk_profile *profile, uint8_t program)
 		if (stacks.category[row] == program)
 			stacks.category[row] = labelled[row];
 	}
+}
+
+void tk_profile_categorize_stacks(struct tk_profile *profile)
+{
+	// The stack table is far longer than the frame table, so a small copy is worth making.
+	TK_AUTO(free) uint8_t *of_frame = TK_NEW(uint8_t, profile->frames.rows.count);
+	for (size_t i = 0; i < profile->frames.rows.count; i++)
+		of_frame[i] = profile->frames.rows.items[i].category;
+	struct tk_stack_table stacks = profile->stacks;
+	for (uint32_t row = 0; row < stacks.count; row++) {
+		uint32_t parent = stacks.parent[row].i;
+		uint8_t category = of_frame[stacks.frame[row].i];
+		if (category == TK_NO_CATEGORY)
+			category = parent == TK_NONE ? profile->default_category
+						     : stacks.category[parent];
+		stacks.category[row] = category;
+	}
+	uint8_t program = program_category(profile);
+	if (program != TK_NO_CATEGORY)
+		spread_label_categories(profile, program);
 }
 
 static void categorize_frames(struct tk_profile *profile, const struct tk_category_rules *rules)
@@ -148,7 +169,7 @@ static void categorize_frames(struct tk_profile *profile, const struct tk_catego
 		if (frames[i].category == TK_NO_CATEGORY)
 			frames[i].category = categories[frames[i].func.i];
 	tk_index_release(&profile->frames.index);
-	settle_stacks(profile, program);
+	tk_profile_categorize_stacks(profile);
 }
 
 struct tokay_error *tk_profile_categorize(struct tk_profile *profile, const char *rules)

@@ -8,6 +8,10 @@
 TK_MUST_USE struct tokay_error *tk_profile_categorize(struct tk_profile *profile,
 						      const char *rules);
 
+// Gives each stack the category of its innermost frame that has one, or that of a label above it.
+// Finishing a profile does this.
+void tk_profile_categorize_stacks(struct tk_profile *profile);
+
 // Whether the file says which category all its code is in. There a frame without one takes its
 // caller's, and the built-in rules do not apply.
 bool tk_profile_has_own_categories(const struct tk_profile *profile);

@@ -202,6 +202,7 @@ void tk_copy_process(struct tk_copier *copier, uint32_t row)
 	process.command = tk_copy_string(copier, process.command);
 	process.title = tk_copy_string(copier, process.title);
 	process.label = (tk_string_id){0};
+	process.no_agent_reason = tk_copy_string(copier, process.no_agent_reason);
 	process.sampler = copy_text(copier, process.sampler, true);
 	*PLACE(copier->to->processes, copier->process_rows, row) = process;
 }

@@ -1,4 +1,5 @@
 // Turns the rows that a producer appended into a profile that queries can rely on.
+#include "profile/categories.h"
 #include "profile/idle.h"
 #include "profile/naming.h"
 #include "profile/profile.h"
@@ -23,39 +24,29 @@ enum {
 	STACK_UNNAMED = 2,
 };
 
-// Sets each stack's category, and returns what is wrong with each, or NULL if all are sound.
-static uint8_t *settle_stacks(struct tk_profile *profile)
+// What is wrong with each stack, or NULL if nothing is wrong with any.
+static uint8_t *find_faults(const struct tk_profile *profile)
 {
 	tk_string_id truncated;
 	if (!tk_strings_find(&profile->strings, TK_TRUNCATED_NAME, &truncated))
 		truncated.i = TK_NONE;
 
 	// The stack table is far longer than the frame table, so look at each frame just once.
-	size_t frames = profile->frames.rows.count;
-	TK_AUTO(free) uint8_t *frame_category = TK_NEW(uint8_t, frames);
-	TK_AUTO(free) uint8_t *frame_faults = TK_NEW(uint8_t, frames);
+	TK_AUTO(free) uint8_t *of_frame = TK_NEW(uint8_t, profile->frames.rows.count);
 	uint8_t any_fault = 0;
-	for (size_t row = 0; row < frames; row++) {
-		const struct tk_frame *frame = &profile->frames.rows.items[row];
-		const struct tk_func *func = tk_func(profile, frame->func);
-		frame_category[row] = frame->category;
-		frame_faults[row] = (func->name.i == truncated.i ? STACK_TRUNCATED : 0) |
-				    (func->flags & TK_FUNC_UNNAMED ? STACK_UNNAMED : 0);
-		any_fault |= frame_faults[row];
+	for (uint32_t row = 0; row < profile->frames.rows.count; row++) {
+		const struct tk_func *func =
+			tk_func(profile, tk_frame(profile, (tk_frame_id){row})->func);
+		any_fault |= of_frame[row] = (func->name.i == truncated.i ? STACK_TRUNCATED : 0) |
+					     (func->flags & TK_FUNC_UNNAMED ? STACK_UNNAMED : 0);
 	}
 
-	struct tk_stack_table *stacks = &profile->stacks;
-	uint8_t *faults = any_fault ? TK_NEW(uint8_t, stacks->count) : NULL;
-	for (uint32_t row = 0; row < stacks->count; row++) {
-		uint32_t parent = stacks->parent[row].i, frame = stacks->frame[row].i;
-		uint8_t category = frame_category[frame];
-		if (category == TK_NO_CATEGORY)
-			category = parent == TK_NONE ? profile->default_category
-						     : stacks->category[parent];
-		stacks->category[row] = category;
-		if (faults)
-			faults[row] =
-				frame_faults[frame] | (parent == TK_NONE ? 0 : faults[parent]);
+	struct tk_stack_table stacks = profile->stacks;
+	uint8_t *faults = any_fault ? TK_NEW(uint8_t, stacks.count) : NULL;
+	for (uint32_t row = 0; faults && row < stacks.count; row++) {
+		uint32_t parent = stacks.parent[row].i;
+		faults[row] =
+			of_frame[stacks.frame[row].i] | (parent == TK_NONE ? 0 : faults[parent]);
 	}
 	return faults;
 }
@@ -165,8 +156,9 @@ struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 	tk_profile_find_idle(profile, newly_named);
 	tk_index_release(&profile->stacks.index);
 	choose_default_category(profile);
+	tk_profile_categorize_stacks(profile);
 
-	TK_AUTO(free) uint8_t *faults = settle_stacks(profile);
+	TK_AUTO(free) uint8_t *faults = find_faults(profile);
 	profile->quality.truncated = profile->quality.unnamed = 0;
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		struct tk_thread *thread = &profile->threads.items[i];

@@ -27,14 +27,14 @@ static int compare_runs(const void *a, const void *b)
 }
 
 // Takes the runs out of the thread's markers, and their fields out of its fields.
-static run_list take_runs(struct tk_thread *thread, tk_string_id name)
+static run_list take_runs(struct tk_thread *thread)
 {
 	run_list runs = {0};
 	size_t kept = 0;
 	for (size_t i = 0; i < thread->markers.count; i++) {
 		const struct tk_marker *marker = &thread->markers.items[i];
 		struct tk_loop_calls run;
-		if (marker->name.i == name.i && tk_loop_calls_get(thread, marker, &run))
+		if (tk_loop_calls_get(thread, marker, &run))
 			TK_PUSH(runs, run);
 		else
 			thread->markers.items[kept++] = *marker;
@@ -48,9 +48,9 @@ static run_list take_runs(struct tk_thread *thread, tk_string_id name)
 }
 
 static void find_loops(const struct tk_profile *profile, struct tk_thread *thread,
-		       tk_string_id name, struct tk_loops *loops)
+		       struct tk_loops *loops)
 {
-	run_list runs = take_runs(thread, name);
+	run_list runs = take_runs(thread);
 	for (size_t first = 0, end = 0; first < runs.count; first = end) {
 		while (end < runs.count && runs.items[end].image == runs.items[first].image)
 			end++;
@@ -60,15 +60,11 @@ static void find_loops(const struct tk_profile *profile, struct tk_thread *threa
 }
 
 // A finished profile that is named again has its janks already.
-static void recall_janks(const struct tk_profile *profile, const struct tk_thread *thread,
-			 struct tk_loops *loops)
+static void recall_janks(const struct tk_thread *thread, struct tk_loops *loops)
 {
-	tk_string_id name;
-	if (!tk_strings_find(&profile->strings, TK_JANK_NAME, &name))
-		return;
 	for (size_t i = 0; i < thread->markers.count; i++) {
 		const struct tk_marker *marker = &thread->markers.items[i];
-		if (marker->name.i == name.i && marker->end_ns != TK_NO_TIME)
+		if (marker->kind == TK_MARKER_JANK && marker->end_ns != TK_NO_TIME)
 			TK_PUSH(loops->janks, {marker->start_ns, marker->end_ns});
 	}
 }
@@ -135,26 +131,24 @@ static void settle_states(struct waits *waits, const struct tk_loops *loops,
 
 void tk_profile_find_idle(struct tk_profile *profile, bool newly_named)
 {
-	tk_string_id name;
-	bool has_calls = tk_strings_find(&profile->strings, TK_LOOP_CALLS_NAME, &name);
 	struct waits waits = {profile};
-	for (size_t i = 0; i < profile->threads.count && (newly_named || has_calls); i++) {
+	for (size_t i = 0; i < profile->threads.count; i++) {
 		struct tk_thread *thread = &profile->threads.items[i];
 		TK_AUTO(loops) struct tk_loops loops = {0};
-		if (has_calls)
-			find_loops(profile, thread, name, &loops);
+		find_loops(profile, thread, &loops);
 		if (!newly_named && !loops.places.entries.count && !loops.janks.count)
 			continue;
 		size_t found = loops.janks.count;
 		if (!found)
-			recall_janks(profile, thread, &loops);
+			recall_janks(thread, &loops);
 		settle_states(&waits, &loops, &thread->samples);
 		for (size_t k = 0; k < found; k++)
 			TK_PUSH(thread->markers, {.start_ns = loops.janks.items[k].start_ns,
 						  .end_ns = loops.janks.items[k].end_ns,
 						  .name = tk_intern(profile, TK_JANK_NAME),
 						  .stack = TK_NO_STACK,
-						  .category = TK_NO_CATEGORY});
+						  .category = TK_NO_CATEGORY,
+						  .kind = TK_MARKER_JANK});
 	}
 	free(waits.numbers);
 	free(waits.known.items);

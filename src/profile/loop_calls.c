@@ -24,7 +24,8 @@ void tk_loop_calls_put(struct tk_profile *profile, struct tk_thread *thread,
 				  .stack = run->stack,
 				  .first_field = (uint32_t)thread->fields.count,
 				  .field_count = TK_COUNT(members),
-				  .category = TK_NO_CATEGORY});
+				  .category = TK_NO_CATEGORY,
+				  .kind = TK_MARKER_LOOP_CALLS});
 	for (size_t i = 0; i < TK_COUNT(members); i++)
 		TK_PUSH(thread->fields,
 			{.key = tk_intern(profile, members[i].key),
@@ -35,7 +36,8 @@ void tk_loop_calls_put(struct tk_profile *profile, struct tk_thread *thread,
 bool tk_loop_calls_get(const struct tk_thread *thread, const struct tk_marker *marker,
 		       struct tk_loop_calls *out)
 {
-	if (marker->field_count < TK_COUNT(members) || marker->end_ns == TK_NO_TIME)
+	if (marker->kind != TK_MARKER_LOOP_CALLS || marker->field_count < TK_COUNT(members) ||
+	    marker->end_ns == TK_NO_TIME)
 		return false;
 	*out = (struct tk_loop_calls){marker->start_ns, marker->end_ns, marker->stack};
 	for (size_t i = 0; i < TK_COUNT(members); i++)

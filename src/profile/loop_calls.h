@@ -38,6 +38,6 @@ struct tk_loop_calls {
 void tk_loop_calls_put(struct tk_profile *profile, struct tk_thread *thread,
 		       const struct tk_loop_calls *run);
 
-// False if the marker lacks the fields.
+// False if the marker is of another kind, or lacks the fields.
 bool tk_loop_calls_get(const struct tk_thread *thread, const struct tk_marker *marker,
 		       struct tk_loop_calls *out);

@@ -103,8 +103,7 @@ static void merge_description(struct tk_copier *copier, const char *name, bool f
 	whole->own_categories =
 		tk_profile_has_own_categories(from) && (first || whole->own_categories);
 	whole->incomplete |= from->incomplete;
-	whole->quality.lost += from->quality.lost;
-	whole->quality.lost_markers += from->quality.lost_markers;
+	tk_quality_add(&whole->quality, &from->quality);
 	for (size_t i = 0; i < from->warnings.count; i++)
 		tk_profile_warn(whole, "%s: %s", name, tk_string(from, from->warnings.items[i]));
 }

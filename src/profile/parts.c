@@ -160,8 +160,7 @@ static void append(struct tk_part_joiner *joiner, struct tk_copier *copier)
 		copy_warning(copier, row);
 	whole->duration_ns = TK_MAX(whole->duration_ns, part->duration_ns);
 	whole->incomplete |= part->incomplete;
-	whole->quality.lost += part->quality.lost;
-	whole->quality.lost_markers += part->quality.lost_markers;
+	tk_quality_add(&whole->quality, &part->quality);
 }
 
 // `moved` is empty for the first part, whose rows stay where they are.

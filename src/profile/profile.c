@@ -5,6 +5,7 @@ struct tk_profile *tk_profile_create(void)
 {
 	struct tk_profile *profile = TK_NEW(struct tk_profile, 1);
 	tk_intern(profile, "");
+	profile->has_kinds = true;
 	return profile;
 }
 
@@ -51,6 +52,14 @@ void tk_profile_destroy(struct tk_profile *profile)
 	free(profile->threads.items);
 	free(profile->counters.items);
 	free(profile);
+}
+
+void tk_quality_add(struct tk_quality *sum, const struct tk_quality *part)
+{
+	sum->lost += part->lost;
+	sum->lost_markers += part->lost_markers;
+	sum->missed_ns += part->missed_ns;
+	sum->throttled += part->throttled;
 }
 
 void tk_profile_warn(struct tk_profile *profile, const char *format, ...)

@@ -46,6 +46,10 @@ struct tk_process {
 	bool has_wait_status;
 	uint32_t wait_status; // How it ended, encoded as by Linux's wait(2).
 	tk_string_id label;   // Not saved or copied: see profile/process_labels.h.
+	// Why tokay's agent did not sample it, as a clause: "it is statically linked". Empty if it
+	// did, or if the user chose so.
+	tk_string_id no_agent_reason;
+	bool summed; // Each of its rows is a sum of many samples. See profile/summed.h.
 };
 
 enum tk_field_type {
@@ -70,6 +74,13 @@ struct tk_field {
 	};
 };
 
+// What a marker means to tokay. Its name means nothing: a program may call its own "Jank".
+enum tk_marker_kind {
+	TK_MARKER_PLAIN,
+	TK_MARKER_JANK,       // A long turn of an event loop. It is named TK_JANK_NAME.
+	TK_MARKER_LOOP_CALLS, // See profile/loop_calls.h. Finishing removes these.
+};
+
 struct tk_marker {
 	int64_t start_ns;
 	int64_t end_ns; // TK_NO_TIME for an instant.
@@ -79,6 +90,7 @@ struct tk_marker {
 	uint32_t first_field; // In the thread's `fields`.
 	uint16_t field_count;
 	uint8_t category; // TK_NO_CATEGORY becomes the default.
+	uint8_t kind;     // Of enum tk_marker_kind.
 };
 
 struct tk_thread {
@@ -122,6 +134,10 @@ struct tk_naming {
 struct tk_quality {
 	uint64_t lost;         // Samples that were taken but not kept.
 	uint64_t lost_markers; // The same for markers and counter points.
+	uint64_t
+		missed_ns; // CPU time that the kernel counted, but no recorded thread accounts for.
+	uint64_t throttled; // How often the kernel stopped sampling for a while
+			    // (PERF_RECORD_THROTTLE).
 	// The rest are counted from the samples when the profile is finished.
 	uint64_t truncated; // Samples under "(truncated)".
 	uint64_t unnamed;   // Samples with a frame that has no symbol.
@@ -139,6 +155,8 @@ struct tk_profile {
 	bool timeless;         // The file has no times, so every sample is at 0.
 	bool incomplete;       // The file ends early, or is damaged.
 	bool own_categories;   // Saved from a format that has them. See profile/categories.h.
+	bool has_kinds;        // False only while a file without marker kinds is read. See
+			       // store/upgrade.h.
 	struct tk_quality quality;
 	TK_ARRAY(tk_string_id) warnings;
 
@@ -172,6 +190,9 @@ TK_MUST_USE struct tokay_error *tk_profile_finish(struct tk_profile *profile);
 // each write, so that its memory follows the distinct stacks alone.
 void tk_profile_clear_events(struct tk_profile *profile);
 void tk_thread_clear_events(struct tk_thread *thread);
+
+// Adds the counts that the samples do not give.
+void tk_quality_add(struct tk_quality *sum, const struct tk_quality *part);
 
 // Adds a warning, unless the profile has it already.
 void tk_profile_warn(struct tk_profile *profile, const char *format, ...) TK_PRINTF(2, 3);

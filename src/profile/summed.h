@@ -5,13 +5,12 @@
 
 #include "profile/profile.h"
 
-// The `sampler` of their processes.
+// What reports show as the `sampler` of their processes.
 #define TK_SUMS_SAMPLER "sums"
 
 TK_INLINE bool tk_thread_is_summed(const struct tk_profile *profile, const struct tk_thread *thread)
 {
-	return !strcmp(tk_string(profile, profile->processes.items[thread->process].sampler),
-		       TK_SUMS_SAMPLER);
+	return profile->processes.items[thread->process].summed;
 }
 
 // The column that says how many samples each of the thread's running rows stands for; NULL if one.

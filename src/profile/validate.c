@@ -159,7 +159,8 @@ static struct tokay_error *check_threads(const struct tk_profile *p)
 	for (size_t i = 0; i < p->processes.count; i++) {
 		const struct tk_process *process = &p->processes.items[i];
 		REQUIRE(is_string(p, process->name) && is_string(p, process->command) &&
-				is_string(p, process->sampler) && is_string(p, process->title),
+				is_string(p, process->sampler) && is_string(p, process->title) &&
+				is_string(p, process->no_agent_reason),
 			"process", i, "has an unknown string");
 		REQUIRE(is_span(process->start_ns, process->end_ns), "process", i,
 			"has a time out of range");

@@ -58,6 +58,11 @@ struct tokay_error *tk_chunk_unpack(const struct tk_chunk *chunk,
 	struct tk_cursor payload = chunk->payload;
 	uint64_t most = (uint64_t)tk_cursor_left(&payload) *
 			(chunk->codec == TK_STORE_PLAIN ? 1 : TK_CHUNK_MAX_UNPACKED_PER_BYTE);
+	if (chunk->codec == TK_STORE_ZSTD &&
+	    chunk->unpacked_size > TK_MIN(most, (uint64_t)TK_CHUNK_MAX_UNPACKED_BYTES))
+		return tk_error("the chunk unpacks to more than the limit of %d times its size, or "
+				"of %d MiB",
+				TK_CHUNK_MAX_UNPACKED_PER_BYTE, TK_CHUNK_MAX_UNPACKED_BYTES >> 20);
 	if (chunk->unpacked_size > most || chunk->unpacked_size > TK_CHUNK_MAX_UNPACKED_BYTES)
 		return tk_error("the chunk claims more bytes than a chunk of its size may hold");
 	if (chunk->codec == TK_STORE_ZSTD)

@@ -3,6 +3,7 @@
 #include "store/chunk.h"
 #include "store/prefault.h"
 #include "store/read_events.h"
+#include "store/upgrade.h"
 
 struct reader {
 	struct tk_profile *profile; // The part being read.
@@ -121,8 +122,9 @@ static struct tokay_error *read_chunk(struct reader *reader, const struct tk_chu
 		if (!tk_block_next(&blocks, &block))
 			return tk_error("the chunk has a malformed block");
 		if (block.rows > rows_left)
-			return tk_error(
-				"the chunk claims more rows than a chunk of its size may hold");
+			return tk_error("the chunk has more rows than the limit of %d for each of "
+					"its bytes",
+					TK_CHUNK_MAX_ROWS_PER_BYTE);
 		rows_left -= block.rows;
 		if (block.rows)
 			read_block(reader, &block);
@@ -163,6 +165,7 @@ static struct tokay_error *read_part(struct reader *reader, struct tk_cursor *fi
 {
 	size_t start = tk_cursor_offset(file), left = tk_cursor_left(file);
 	reader->profile = tk_profile_create();
+	reader->profile->has_kinds = false;
 	reader->fields.count = 0;
 	tk_cursor_bytes(file, TK_STORE_MAGIC_BYTES);
 	uint32_t version = tk_cursor_u32(file);
@@ -175,6 +178,7 @@ static struct tokay_error *read_part(struct reader *reader, struct tk_cursor *fi
 		return tk_error("byte %zu: the recording has format version %u, and this tokay "
 				"reads version %d; it needs a newer tokay, or is damaged",
 				start + TK_STORE_MAGIC_BYTES, version, TK_STORE_VERSION);
+	tk_store_upgrade(reader->profile);
 	reader->profile->format = tk_intern(reader->profile, "tokay");
 	return NULL;
 }

@@ -33,6 +33,9 @@ static const struct tk_member description_members[] = {
 	MEMBER(12, struct tk_profile, default_value, PLAIN),
 	MEMBER(13, struct tk_profile, own_categories, BOOL),
 	MEMBER(14, struct tk_profile, part_start_ns, PLAIN),
+	MEMBER(15, struct tk_profile, has_kinds, BOOL),
+	MEMBER(16, struct tk_profile, quality.missed_ns, PLAIN),
+	MEMBER(17, struct tk_profile, quality.throttled, PLAIN),
 };
 
 static const struct tk_member warning_members[] = {
@@ -79,6 +82,8 @@ static const struct tk_member process_members[] = {
 	MEMBER(9, struct tk_process, title, PLAIN),
 	MEMBER(10, struct tk_process, has_wait_status, BOOL),
 	MEMBER(11, struct tk_process, wait_status, PLAIN),
+	MEMBER(12, struct tk_process, no_agent_reason, PLAIN),
+	MEMBER(13, struct tk_process, summed, BOOL),
 };
 
 static const struct tk_member thread_members[] = {
@@ -120,6 +125,7 @@ static const struct tk_member marker_members[] = {
 	MEMBER(7, struct tk_stored_marker, marker.stack, OPTIONAL),
 	MEMBER(8, struct tk_stored_marker, marker.category, OPTIONAL),
 	MEMBER(9, struct tk_stored_marker, marker.field_count, PLAIN),
+	MEMBER(10, struct tk_stored_marker, marker.kind, PLAIN),
 };
 
 #define MEMBERS(list) .members = (list), .member_count = TK_COUNT(list)

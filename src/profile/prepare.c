@@ -1,0 +1,12 @@
+// The steps between a finished profile and one that reports can use.
+#include "profile/prepare.h"
+
+#include "profile/categories.h"
+#include "profile/pools.h"
+
+struct tokay_error *tk_profile_prepare(struct tk_profile *profile, const char *category_rules)
+{
+	TK_TRY(tk_error_within(tk_profile_categorize(profile, category_rules), "category rules"));
+	tk_profile_find_pools(profile);
+	return NULL;
+}

@@ -1,0 +1,41 @@
+// Turns the names that older recordings gave a meaning into the fields that now hold it.
+#include "store/upgrade.h"
+
+#include "profile/loop_calls.h"
+#include "profile/summed.h"
+
+// TK_NONE, which is no string, if the profile lacks the text.
+static uint32_t find_string(const struct tk_profile *profile, const char *text)
+{
+	tk_string_id id;
+	return tk_strings_find(&profile->strings, text, &id) ? id.i : TK_NONE;
+}
+
+// Only an export has tokay's own janks: a recorder writes loop calls, and addresses with namings.
+// They have nothing but their name and times.
+static bool looks_derived(const struct tk_profile *profile, const struct tk_marker *marker)
+{
+	return !profile->namings.count && marker->end_ns != TK_NO_TIME && !marker->text.i &&
+	       marker->stack.i == TK_NONE && !marker->field_count;
+}
+
+void tk_store_upgrade(struct tk_profile *part)
+{
+	if (part->has_kinds)
+		return;
+	part->has_kinds = true;
+	uint32_t sums = find_string(part, TK_SUMS_SAMPLER), jank = find_string(part, TK_JANK_NAME);
+	uint32_t loop_calls = find_string(part, TK_LOOP_CALLS_NAME);
+	for (size_t i = 0; i < part->processes.count; i++)
+		part->processes.items[i].summed = part->processes.items[i].sampler.i == sums;
+	for (size_t t = 0; t < part->threads.count; t++) {
+		struct tk_thread *thread = &part->threads.items[t];
+		for (size_t i = 0; i < thread->markers.count; i++) {
+			struct tk_marker *marker = &thread->markers.items[i];
+			if (marker->name.i == loop_calls)
+				marker->kind = TK_MARKER_LOOP_CALLS;
+			else if (marker->name.i == jank && looks_derived(part, marker))
+				marker->kind = TK_MARKER_JANK;
+		}
+	}
+}
