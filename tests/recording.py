@@ -162,7 +162,7 @@ class Recorder:
         """Records a command, and checks that it prints and ends as it does without tokay."""
         bare, run = self.bare(*command, **both), self(*command, options=options, **both)
         assert run.stdout == bare.stdout
-        assert run.status == (bare.status if bare.status >= 0 else 128 - bare.status)
+        assert run.status == bare.status
         assert [line for line in run.stderr.splitlines() if not line.startswith("tokay: ")] == (
             bare.stderr.splitlines()
         )

@@ -39,7 +39,7 @@ static void put_text(struct tk_buffer *out, const struct tk_checkup *checkup)
 			tk_put_line(out, style, TK_CYAN, "%s", finding->advice);
 		tk_buffer_byte(out, '\n');
 	}
-	if (checkup->agent)
+	if (checkup->can_record)
 		tk_put_line(out, style, TK_BOLD, "tokay record will use the %s sampler.",
 			    checkup->sampler);
 }
@@ -50,7 +50,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_TRY(tk_apply_options(call, &tk_json_option, &report));
 	TK_AUTO(checkup) struct tk_checkup checkup = tk_checkup_run();
 	(report.json ? put_json : put_text)(call->out, &checkup);
-	call->status = !checkup.agent;
+	call->status = !checkup.can_record;
 	return NULL;
 }
 

@@ -13,6 +13,7 @@
 #include "cli/warnings.h"
 #include "process/clock.h"
 #include "record/child.h"
+#include "record/limits.h"
 #include "record/recorder.h"
 #include "record/serve.h"
 #include "report/summary.h"
@@ -150,7 +151,7 @@ static struct tokay_error *start(const struct tk_record_settings *settings,
 	return tk_child_start(child, &launch);
 }
 
-static struct tokay_error *run(struct tk_invocation *call)
+static struct tokay_error *record_and_report(struct tk_invocation *call, int *fatal_signal)
 {
 	struct tk_message described;
 	tk_message_set_command(&described, call->operands);
@@ -183,6 +184,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 		complete = record(call, &settings, recorder, child);
 	}
 	call->status = settings.pids ? !complete : tk_child_status(child);
+	*fatal_signal = tk_child_fatal_signal(child);
 	tk_child_destroy(TK_TAKE(child));
 	tk_continuous_release(&continuous);
 	const char *path = tk_recorder_path(recorder);
@@ -198,12 +200,33 @@ static struct tokay_error *run(struct tk_invocation *call)
 	return settings.opens ? open_viewer(path) : NULL;
 }
 
+struct outcome {
+	struct tk_invocation *call;
+	struct tokay_error *error;
+	int fatal_signal; // The command's.
+};
+
+static void run_on_stack(void *argument)
+{
+	struct outcome *outcome = argument;
+	outcome->error = record_and_report(outcome->call, &outcome->fatal_signal);
+}
+
+static struct tokay_error *run(struct tk_invocation *call)
+{
+	struct outcome outcome = {call};
+	tk_run_within_limits(run_on_stack, &outcome);
+	if (outcome.fatal_signal && !outcome.error)
+		tk_die_of_signal(outcome.fatal_signal);
+	return outcome.error;
+}
+
 const struct tk_command tk_cmd_record = {
 	.name = "record",
 	.summary = "Record a command or a running process, with its threads and children",
 	.description =
 		"CMD needs no rebuild, and tokay no privilege. CMD keeps its terminal, streams "
-		"and signals, and tokay exits with its status.",
+		"and signals, and tokay ends as CMD does: with its status, or by its signal.",
 	.operands = "[CMD...]",
 	.operands_end_options = true,
 	.groups = {&tk_record_option_group, &tk_flight_option_group, &tk_continuous_options,

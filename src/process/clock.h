@@ -15,6 +15,10 @@ TK_INLINE int64_t tk_timespec_ns(struct timespec time)
 	return time.tv_sec * TK_SECOND + time.tv_nsec;
 }
 
+// CLOCK_MONOTONIC as the initial time namespace reads it. Perf records, rings and messages all use
+// this clock.
+int64_t tk_monotonic_ns(void);
+
 TK_INLINE int64_t tk_read_clock_ns(clockid_t clock)
 {
 	struct timespec time = {0};

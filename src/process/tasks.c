@@ -53,6 +53,13 @@ pid_t tk_process_of(pid_t tid)
 	return status_number(tid, "\nTgid:", 0);
 }
 
+bool tk_proc_is_own(void)
+{
+	char link[16] = "";
+	return readlink("/proc/self", link, sizeof link - 1) > 0 &&
+	       strtol(link, NULL, 10) == getpid() && !status_number(getpid(), "\nNSpid:", 1);
+}
+
 pid_t tk_find_child(pid_t parent, pid_t own_pid)
 {
 	size_t depth = 0;

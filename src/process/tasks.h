@@ -22,6 +22,9 @@ bool tk_task_read(pid_t pid, pid_t tid, struct tk_task *out);
 // The process that a thread belongs to, or 0.
 pid_t tk_process_of(pid_t tid);
 
+// Whether /proc numbers processes as the caller's pid namespace does.
+bool tk_proc_is_own(void);
+
 // The child of `parent` that has the id `own_pid` in the parent's pid namespace, or 0.
 pid_t tk_find_child(pid_t parent, pid_t own_pid);
 

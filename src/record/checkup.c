@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "process/clock.h"
+#include "process/tasks.h"
 #include "record/capabilities.h"
 #include "record/outside/perf_events.h"
 #include "record/waits/access.h"
@@ -12,26 +13,25 @@
 // Takes `text`.
 static void add(struct tk_checkup *checkup, const char *name, char *text, const char *advice)
 {
-	TK_PUSH(checkup->findings, ((struct tk_finding){name, text, advice}));
+	TK_PUSH(checkup->findings, {name, text, advice ? tk_strdup(advice) : NULL});
 }
 
 static void check_agent(struct tk_checkup *checkup)
 {
 	TK_AUTO(error) struct tokay_error *error = tk_find_agent(&checkup->agent);
+	checkup->can_record = !error;
 	add(checkup, "Agent", tk_strdup(error ? error->message : checkup->agent),
 	    error ? "Install tokay again, and keep its bin and lib folders side by side." : NULL);
 }
 
-static const char *perf_advice(enum tk_perf_access access)
+static void check_proc(struct tk_checkup *checkup)
 {
-	static const char *const advice[] = {
-		[TK_PERF_OLD_KERNEL] = "Linux 5.18 or later allows any rate.",
-		[TK_PERF_PARANOID] = "For any rate, run: sudo sysctl kernel.perf_event_paranoid=2",
-		[TK_PERF_FILTERED] = ("For any rate, allow the perf_event_open system call. With "
-				      "Docker or Podman, add --cap-add PERFMON."),
-		[TK_PERF_MISSING] = "A kernel built with CONFIG_PERF_EVENTS allows any rate.",
-	};
-	return advice[access];
+	TK_AUTO(error) struct tokay_error *error = tk_check_proc();
+	if (!error)
+		return;
+	add(checkup, "Processes", tk_format("tokay cannot record here: %s.", error->message),
+	    "Mount /proc for this pid namespace.");
+	checkup->can_record = false;
 }
 
 static void check_timers(struct tk_checkup *checkup)
@@ -46,7 +46,10 @@ static void check_timers(struct tk_checkup *checkup)
 		       : tk_format("Perf events sample user code at any rate, and the kernel's "
 				   "tick (%" PRId64 " Hz) samples time in the kernel.",
 				   tick_hz);
-	add(checkup, "Running threads", text, perf_advice(access));
+	TK_AUTO(free)
+	char *advice =
+		access ? tk_format("For any rate, %s.", tk_perf_access_remedy(access)) : NULL;
+	add(checkup, "Running threads", text, advice);
 }
 
 static void check_outside(struct tk_checkup *checkup)
@@ -54,18 +57,18 @@ static void check_outside(struct tk_checkup *checkup)
 	static const char name[] = "Running processes, and static, musl and Go programs";
 	struct tk_perf_events *events = tk_perf_events_create(TK_MS, TK_USUAL_STACK_BYTES);
 	if (!events) {
-		bool locked = errno == ENOMEM;
+		enum tk_perf_access access = tk_perf_access_of_errno(errno);
+		TK_AUTO(free)
+		char *advice =
+			tk_format("For their stacks, %s. Or pass --sampler ptrace, which stops "
+				  "running threads and can cut a large read or write short. It "
+				  "needs the same access as the stacks of waiting threads.",
+				  tk_perf_access_remedy(access));
 		add(checkup, name,
 		    tk_format("These get waits and CPU totals, but no stacks of running code, "
 			      "because %s.",
-			      locked ? "too little memory may be locked"
-				     : tk_perf_access_reason(tk_perf_access_of_errno(errno))),
-		    locked ? "Raise `ulimit -l` or kernel.perf_event_mlock_kb, or pass --sampler "
-			     "ptrace."
-			   : "Allow perf events as above, or pass --sampler ptrace, which stops "
-			     "running "
-			     "threads and can cut a large read or write short. It needs the same "
-			     "access as the stacks of waiting threads.");
+			      tk_perf_access_reason(access)),
+		    advice);
 		return;
 	}
 	add(checkup, name,
@@ -94,18 +97,23 @@ struct tk_checkup tk_checkup_run(void)
 {
 	struct tk_checkup checkup = {0};
 	check_agent(&checkup);
+	check_proc(&checkup);
 	check_timers(&checkup);
 	check_outside(&checkup);
-	struct tk_wait_access waits = tk_wait_access();
-	add(&checkup, "Waiting threads", tk_strdup(waits.text), waits.advice);
+	if (tk_proc_is_own()) {
+		struct tk_wait_access waits = tk_wait_access();
+		add(&checkup, "Waiting threads", tk_strdup(waits.text), waits.advice);
+	}
 	check_names(&checkup);
 	return checkup;
 }
 
 void tk_checkup_release(struct tk_checkup *checkup)
 {
-	for (size_t i = 0; i < checkup->findings.count; i++)
+	for (size_t i = 0; i < checkup->findings.count; i++) {
 		free(checkup->findings.items[i].text);
+		free(checkup->findings.items[i].advice);
+	}
 	free(checkup->findings.items);
 	free(checkup->agent);
 }

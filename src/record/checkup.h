@@ -1,17 +1,20 @@
 // What this machine lets tokay record, in words for its user.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/alloc.h"
 
 struct tk_finding {
 	const char *name;
 	char *text;
-	const char *advice; // How to get more. NULL if nothing is missing.
+	char *advice; // How to get more. NULL if nothing is missing.
 };
 
 struct tk_checkup {
 	const char *sampler; // What `--sampler auto` chooses for an ordinary program.
 	char *agent;         // NULL if it cannot be found.
+	bool can_record;
 	TK_ARRAY(struct tk_finding) findings;
 };
 

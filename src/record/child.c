@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
@@ -24,6 +25,7 @@ struct tk_child {
 	bool ended;
 	bool interrupted; // Told to stop waiting for its orphans.
 	int status;
+	int fatal_signal;
 
 	sigset_t original_mask;
 	struct sigaction original_child_action;
@@ -101,7 +103,7 @@ static int spawn(struct tk_child *child, const struct tk_launch *launch, const c
 		return errno;
 	int failure = 0;
 	bool held = obstacle || launch->without_agent;
-	int64_t time_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	int64_t time_ns = tk_monotonic_ns();
 	child->pid = fork();
 	if (!child->pid) {
 		close(report[0]);
@@ -279,8 +281,27 @@ int tk_child_take_signal(struct tk_child *child)
 int tk_child_status(struct tk_child *child)
 {
 	int status;
-	if (child->pid && waitpid(child->pid, &status, 0) == child->pid)
+	if (child->pid && waitpid(child->pid, &status, 0) == child->pid) {
+		child->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 		child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	}
 	child->pid = 0;
 	return child->status;
+}
+
+int tk_child_fatal_signal(const struct tk_child *child)
+{
+	return child->fatal_signal;
+}
+
+void tk_die_of_signal(int number)
+{
+	// A core dump of tokay would replace the program's. RLIMIT_CORE does not stop one to a
+	// pipe.
+	prctl(PR_SET_DUMPABLE, 0);
+	// libc refuses these calls for the two signals that it keeps for itself.
+	uint64_t default_action[4] = {0}, only = UINT64_C(1) << (number - 1);
+	syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof only);
+	syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &only, NULL, sizeof only);
+	kill(getpid(), number);
 }

@@ -41,3 +41,9 @@ int tk_child_take_signal(struct tk_child *child);
 
 // Collects it. Until then its CPU clock can still be read. As a shell would: 128+N for signal N.
 int tk_child_status(struct tk_child *child);
+// After tk_child_status(): the signal that ended it, or 0.
+int tk_child_fatal_signal(const struct tk_child *child);
+
+// Ends tokay by that signal, with no core dump, so that its parent sees what the command's would
+// have seen. It returns only in process 1 of a pid namespace, which cannot signal itself.
+void tk_die_of_signal(int number);

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <pwd.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
@@ -17,6 +16,7 @@
 #include "record/fate.h"
 #include "record/inside/jvm_attach.h"
 #include "record/inside/requests.h"
+#include "record/limits.h"
 #include "record/outside/outside.h"
 #include "record/processes.h"
 #include "record/thread_choice.h"
@@ -107,6 +107,7 @@ static void describe(struct tk_profile *profile, const struct tk_record_options 
 struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 				       struct tk_recorder **out)
 {
+	TK_TRY(tk_check_proc());
 	TK_AUTO(recorder) struct tk_recorder *recorder = TK_NEW(struct tk_recorder, 1);
 	struct tk_recording *recording = &recorder->recording;
 	recorder->stop_socket = options->stop_socket;
@@ -135,7 +136,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recording->settings.pid_namespace = stat("/proc/self/ns/pid", &pids) ? 0 : pids.st_ino;
 
 	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);
-	recording->origin_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	recording->origin_ns = tk_monotonic_ns();
 	TK_TRY(tk_flight_write(recorder->flight));
 	*out = TK_TAKE(recorder);
 	return NULL;
@@ -202,22 +203,12 @@ void tk_recorder_snapshot(struct tk_recorder *recorder)
 	tk_flight_snapshot(recorder->flight);
 }
 
-// Each process takes a few descriptors. The program was started with the usual limit.
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 void tk_recorder_begin(struct tk_recorder *recorder)
 {
 	TK_AUTO(error) struct tokay_error *error = tk_tape_publish(recorder->tape);
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s", error->message);
-	raise_descriptor_limit();
+	tk_raise_descriptor_limit();
 }
 
 static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
@@ -245,7 +236,7 @@ static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
 
 struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid)
 {
-	raise_descriptor_limit();
+	tk_raise_descriptor_limit();
 	if (recorder->gives_jvms_the_agent && tk_process_has_jvm(pid) &&
 	    attach_to_jvm(recorder, tk_process_of(pid)))
 		return NULL;

@@ -5,7 +5,7 @@
 
 int64_t tk_recording_elapsed_ns(const struct tk_recording *recording)
 {
-	return (tk_read_clock_ns(CLOCK_MONOTONIC) - recording->origin_ns) / TK_US * TK_US;
+	return (tk_monotonic_ns() - recording->origin_ns) / TK_US * TK_US;
 }
 
 void tk_recording_read_clock(struct tk_recording *recording)

@@ -172,7 +172,7 @@ def test_the_program_keeps_the_signals_that_are_not_for_tokay(record_once, progr
 def test_the_last_moments_and_the_fatal_signal_are_there(record, program, number):
     flight = Flight(record, program, "--keep-last=1h")
     late_ms = flight.do("late 100")
-    run = flight.finish(128 + number, f"die {number.value}\n")
+    run = flight.finish(-number, f"die {number.value}\n")
     assert run.info["complete"]
     assert_found(run, "late", late_ms)
     (marker,) = markers(run, "Fatal signal")

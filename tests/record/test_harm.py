@@ -64,7 +64,7 @@ def test_h6_a_daemon_that_closes_every_descriptor(record, program, folder):
 @pytest.mark.parametrize("case", ["own", "default", "ignore", "breakpoint"])
 def test_h8_its_signals_stay_its_own(record, program, case):
     run = record.unharmed(program("record/h8_signals"), case, options=FAST, status=None)
-    assert run.status == (128 + signal.SIGTRAP if case == "breakpoint" else 0)
+    assert run.status == (-signal.SIGTRAP if case == "breakpoint" else 0)
     assert run.sampled_ms("work") > 75
 
 

@@ -24,7 +24,7 @@ def flushed_ms(record, function):
 
 @pytest.mark.parametrize(("end", "number"), [("crash", signal.SIGSEGV), ("kill", signal.SIGKILL)])
 def test_a_program_that_dies_keeps_all_its_samples(record, program, end, number):
-    run = record(program("record/spin"), 500, end, status=128 + number)
+    run = record(program("record/spin"), 500, end, status=-number)
     assert run.info["complete"]
     assert run.threads[0]["running_ms"] >= run.said["work"] * 0.97
     assert run.total_ms("work") == pytest.approx(run.said["work"], rel=0.15)
@@ -51,7 +51,7 @@ def test_h19_ctrl_c_ends_the_program_and_completes_the_file(record, program):
     tokay, _ = launch_interruptible(record, program)
     os.killpg(tokay.pid, signal.SIGINT)
     tokay.wait()
-    assert record.finish(tokay, status=128 + signal.SIGINT).info["complete"]
+    assert record.finish(tokay, status=-signal.SIGINT).info["complete"]
 
 
 @pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["to_the_group", "to_tokay"])

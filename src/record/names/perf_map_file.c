@@ -74,14 +74,14 @@ bool tk_perf_map_file_read(struct tk_perf_map_file *file, const struct tk_record
 			   struct tk_jit_map *map)
 {
 	struct tk_arrival arrival = {.earliest_ns = file->read_ns};
-	file->read_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - recording->origin_ns;
+	file->read_ns = tk_monotonic_ns() - recording->origin_ns;
 	struct stat status;
 	if (fstat(file->fd, &status) || status.st_size == file->offset)
 		return false;
 	if (status.st_size < file->offset)
 		file->offset = 0;
 	// Of the last line, the file's time tells more.
-	int64_t now_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - recording->origin_ns;
+	int64_t now_ns = tk_monotonic_ns() - recording->origin_ns;
 	int64_t written_ns =
 		now_ns - (tk_read_clock_ns(CLOCK_REALTIME) - tk_timespec_ns(status.st_mtim));
 	written_ns = TK_MIN(TK_MAX(written_ns, arrival.earliest_ns), now_ns);

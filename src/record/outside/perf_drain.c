@@ -56,7 +56,7 @@ static void check_against_clock(struct drain *drain)
 	    !counts.running_ns)
 		return;
 	int64_t clock_ns = (int64_t)counts.running_ns - thread->cpu_origin_ns;
-	int64_t since_ns = tk_read_clock_ns(CLOCK_MONOTONIC) - (int64_t)drain->record.time_ns;
+	int64_t since_ns = tk_monotonic_ns() - (int64_t)drain->record.time_ns;
 	int64_t cpu_ns =
 		TK_MIN(TK_MAX(state->cpu_ns, clock_ns - since_ns), clock_ns + recording->tick_ns);
 	if (cpu_ns != state->cpu_ns &&

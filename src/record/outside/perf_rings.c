@@ -307,7 +307,7 @@ void tk_perf_rings_gather(struct tk_perf_rings *rings)
 	pthread_mutex_lock(&rings->lock);
 	empty_rings(rings);
 	ask_for_losses(rings);
-	uint64_t horizon_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
+	uint64_t horizon_ns = (uint64_t)tk_monotonic_ns();
 	empty_rings(rings);
 	struct queue *all = &rings->gathered;
 	*all = rings->incoming;

@@ -164,13 +164,13 @@ static bool inspect(struct tk_tracer *tracer, const struct tk_schedstat *before,
 		return false;
 	struct tk_remote_stack *stack = &tracer->stack;
 	stack->frames.count = 0;
-	uint64_t start_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
+	uint64_t start_ns = (uint64_t)tk_monotonic_ns();
 	if (stopped.native)
 		tk_remote_stack_walk(stack, space_of(tracer, sample->thread.pid)->space, tid,
 				     &stopped.regs);
 	else
 		TK_PUSH(stack->frames, {.code = stopped.regs.pc});
-	sample->time_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
+	sample->time_ns = (uint64_t)tk_monotonic_ns();
 	tracer->longest_walk_ns = TK_MAX(tracer->longest_walk_ns, sample->time_ns - start_ns);
 	sample->cpu_ns = now.running_ns;
 	sample->native = stopped.native;
@@ -235,7 +235,7 @@ static bool begin_round(struct tk_tracer *tracer)
 // However long the round took, the program is left alone for a while.
 static void rest_after_round(struct tk_tracer *tracer, int64_t start_ns)
 {
-	int64_t now_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	int64_t now_ns = tk_monotonic_ns();
 	if (tracer->longest_walk_ns)
 		tk_rest_after_walk(&tracer->rest, tracer->longest_walk_ns, (uint64_t)now_ns);
 	tracer->longest_walk_ns = 0;
@@ -248,8 +248,8 @@ static void *trace(void *argument)
 {
 	struct tk_tracer *tracer = argument;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-	for (int64_t last_ns = tk_read_clock_ns(CLOCK_MONOTONIC); begin_round(tracer);) {
-		int64_t start_ns = tk_read_clock_ns(CLOCK_MONOTONIC);
+	for (int64_t last_ns = tk_monotonic_ns(); begin_round(tracer);) {
+		int64_t start_ns = tk_monotonic_ns();
 		for (size_t i = 0; i < tracer->round.count; i++) {
 			struct tk_traced_thread thread = tracer->round.items[i];
 			if (!i || thread.pid != tracer->round.items[i - 1].pid)
