@@ -91,9 +91,12 @@ bool tk_read_task_sleeps(pid_t pid, pid_t tid, uint64_t *out)
 	char status[8192];
 	tk_read_task_file(pid, tid, "status", status, sizeof status);
 	const char *line = strstr(status, label);
-	if (line)
-		*out = strtoull(line + strlen(label), NULL, 10);
-	return line;
+	if (!line)
+		return false;
+	// The kernel counts a thread's exit as one more.
+	*out = strtoull(line + strlen(label), NULL, 10);
+	*out -= *out && strstr(status, "\nState:\tZ");
+	return true;
 }
 
 // The last number of the NSpid line is the thread's id in its own namespace.

@@ -58,6 +58,8 @@ void tk_account_add_look(struct tk_account *account, struct tk_look look)
 	struct tk_look *last = tk_account_last_look(account);
 	if (look.time_ns <= last->time_ns)
 		return;
+	look.queued_ns = look.stayed_runnable ? TK_MAX(look.asleep_ns - last->asleep_ns, 0) : 0;
+	look.asleep_ns -= look.queued_ns;
 	account->sleeps_explained += is_waiting(&look) && !same_wait(last, &look);
 	if (account->looks.count > 1 && same_wait(last - 1, last) && same_wait(last, &look))
 		*last = look;
@@ -353,6 +355,18 @@ static void split_wait(struct tk_account *account, int64_t time_ns)
 				(array).count * sizeof *(array).items);   \
 	} while (0)
 
+// How much of the time that seems asleep at `look` may be a wait for a CPU. The kernel adds such a
+// wait to its count only when the thread gets the CPU.
+static int64_t slack_at(const struct tk_account *account, const struct tk_look *look)
+{
+	if (is_waiting(look))
+		return WAITING_SLACK_NS;
+	const struct tk_look *next = look, *last = tk_account_last_look(account);
+	while (next < last && next->turns == look->turns)
+		next++;
+	return TK_MAX(RUNNING_SLACK_NS, next->ready_ns - look->ready_ns);
+}
+
 static void settle(struct tk_account *account, int64_t until_ns, bool closing)
 {
 	struct tk_look *looks = account->looks.items, *last = tk_account_last_look(account);
@@ -365,9 +379,8 @@ static void settle(struct tk_account *account, int64_t until_ns, bool closing)
 	struct window window = {.account = account, .from = looks, .woke_in = TK_NO_STACK};
 	for (; window.from < last && window.from[1].time_ns <= until_ns; window.from++) {
 		window.to = window.from + 1;
-		settle_window(&window, closing && window.to == last ? 0
-				       : is_waiting(window.to)      ? WAITING_SLACK_NS
-								    : RUNNING_SLACK_NS);
+		settle_window(&window,
+			      closing && window.to == last ? 0 : slack_at(account, window.to));
 	}
 	DROP_FIRST(account->looks, (size_t)(window.from - looks));
 	DROP_FIRST(account->calls, window.first_call);
@@ -383,11 +396,15 @@ void tk_account_close(struct tk_account *account, int64_t end_ns, int64_t off_cp
 		      struct tk_stall stall)
 {
 	split_wait(account, end_ns - TK_US);
-	while (account->looks.count > 1 && tk_account_last_look(account)->time_ns >= end_ns)
-		account->looks.count--;
+	// Time asleep never falls, so a look after the end limits it.
+	int64_t most_asleep_ns = INT64_MAX;
+	for (; account->looks.count > 1 && tk_account_last_look(account)->time_ns >= end_ns;
+	     account->looks.count--)
+		most_asleep_ns = TK_MIN(most_asleep_ns, tk_account_last_look(account)->asleep_ns);
 	struct tk_look end = *tk_account_last_look(account);
 	end.after_stall = tk_stall_fills(stall, end.time_ns, end_ns);
 	end.time_ns = TK_MAX(end_ns, end.time_ns);
+	end.ready_ns = TK_MAX(end.ready_ns + end.queued_ns, off_cpu_ns - most_asleep_ns);
 	end.ready_ns = TK_MIN(TK_MAX(end.ready_ns, account->least_ready_ns), off_cpu_ns);
 	end.asleep_ns = off_cpu_ns - end.ready_ns;
 	end.turns += 1 + (end.after_stall && account->sleeps > account->sleeps_explained);

@@ -11,13 +11,15 @@
 struct tk_look {
 	int64_t time_ns;
 	int64_t ready_ns;
-	int64_t asleep_ns; // What is left of its life after running and ready; never too little.
-	uint64_t turns;    // How often it has been given a CPU.
-	tk_stack_id wait;  // None if it was running or ready.
-	tk_stack_id ran;   // The running sample next to it; may be none.
-	bool idle;         // The program has said that this wait is for work.
-	bool after_stall;  // The recorder was held up since the last look.
-	bool polls;        // The wait is in a call that the agent times.
+	int64_t asleep_ns;    // What is left of its life after running and ready; never too little.
+	uint64_t turns;       // How often it has been given a CPU.
+	tk_stack_id wait;     // None if it was running or ready.
+	tk_stack_id ran;      // The running sample next to it; may be none.
+	bool stayed_runnable; // It was running or ready at the last look too, and has not slept.
+	int64_t queued_ns;    // Its present wait for a CPU, so far. tk_account_add_look() sets it.
+	bool idle;            // The program has said that this wait is for work.
+	bool after_stall;     // The recorder was held up since the last look.
+	bool polls;           // The wait is in a call that the agent times.
 };
 
 // One or more calls of poll or its kin, with one stack, that the agent has timed.

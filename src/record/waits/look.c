@@ -236,6 +236,10 @@ int64_t tk_look_at(struct tk_recording *recording, struct tk_recorded_thread *th
 		return 0;
 	if (state == TK_REMOTE_WOKE || (look.wait.i != TK_NONE && !look.polls))
 		watched->untimed_wait_ns = look.time_ns;
+	// Going to sleep would have brought its CPU time up to date.
+	look.stayed_runnable = state == TK_REMOTE_RUNNING && !watched->waiting && counts.turns &&
+			       counts.turns == before.turns &&
+			       counts.running_ns == before.running_ns;
 	set_amounts(recording, thread, &counts, &look);
 	tk_account_add_look(&watched->account, look);
 	watched->counts = counts;
