@@ -21,6 +21,11 @@ static rlim_t soft_limit(int resource)
 	return getrlimit(resource, &limit) ? RLIM_INFINITY : limit.rlim_cur;
 }
 
+bool tk_address_space_is_limited(void)
+{
+	return soft_limit(RLIMIT_AS) != RLIM_INFINITY;
+}
+
 // glibc would take the size from `ulimit -s`, which may be tiny, or more than `ulimit -v` allows.
 static void set_thread_stack_size(void)
 {
@@ -54,7 +59,7 @@ void tk_run_within_limits(void (*work)(void *), void *argument)
 {
 	set_thread_stack_size();
 	// Each further arena reserves 64 MB of address space.
-	if (soft_limit(RLIMIT_AS) != RLIM_INFINITY)
+	if (tk_address_space_is_limited())
 		mallopt(M_ARENA_MAX, 1);
 	if (soft_limit(RLIMIT_STACK) < STACK_BYTES)
 		run_on_new_stack(work, argument);

@@ -81,3 +81,11 @@ def test_from_outside_in_a_time_namespace(record_once, program, offset_s):
     run = record_once.bare(*unshare, *command)
     assert run.sampled_ms("work") > 85
     assert run.sampled_ms("work", "--range", "0:1ms") < 2
+
+
+def test_a_limit_on_address_space(record, program):
+    run = record(program("record/n5_names"), **limited(resource.RLIMIT_AS, 200 << 20))
+    assert run.info["sampler"] == record.sampler
+    assert len(run.threads) == 4
+    run = record(program("record/spin"), 100, **limited(resource.RLIMIT_AS, 200 << 20))
+    assert run.sampled_ms("work") > 30

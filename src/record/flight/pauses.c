@@ -1,9 +1,6 @@
 // Takes what happened in a pause out of a profile.
 #include "record/flight/pauses.h"
 
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
-
 #include "process/clock.h"
 #include "record/inside/image.h"
 #include "record/threads.h"
@@ -34,10 +31,8 @@ void tk_pauses_follow(tk_pauses *pauses, struct tk_recording *recording, bool ag
 	last->followed_ns = edge_ns;
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
-		struct tk_image *image = process->image;
-		if (image && image->perf_fd >= 0)
-			ioctl(image->perf_fd,
-			      paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		if (process->image)
+			tk_image_enable_timers(process->image, !paused);
 		for (size_t k = 0; new_edge && k < process->threads.count; k++)
 			tk_thread_settle(recording, process->threads.items[k], edge_ns, true);
 	}

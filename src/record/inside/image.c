@@ -2,10 +2,13 @@
 #include "record/inside/image.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "record/inside/libraries.h"
+#include "record/limits.h"
 
 static int take(int *fd)
 {
@@ -26,16 +29,20 @@ struct tk_image *tk_image_create(struct tk_recorded_process *process,
 	uint32_t slots = (uint32_t)TK_MIN(((size_t)status.st_size - tk_shared_bytes(0)) /
 						  sizeof(struct tk_slot),
 					  (size_t)TK_MAX_SLOTS);
-	void *shared = mmap(NULL, tk_shared_bytes(slots), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_NORESERVE, fds[TK_FD_SHARED], 0);
+	// The file is gigabytes long. Mapping all of it is cheapest, but not under `ulimit -v`.
+	bool in_pieces = tk_address_space_is_limited();
+	size_t bytes = tk_shared_bytes(in_pieces ? 0 : slots);
+	void *shared = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+			    fds[TK_FD_SHARED], 0);
 	if (shared == MAP_FAILED)
 		return NULL;
-	madvise(shared, tk_shared_bytes(slots), MADV_DONTDUMP);
+	madvise(shared, bytes, MADV_DONTDUMP);
 
 	struct tk_image *image = TK_NEW(struct tk_image, 1);
 	image->process = process;
 	image->shared = shared;
 	image->slot_count = slots;
+	image->shared_fd = in_pieces ? take(&fds[TK_FD_SHARED]) : -1;
 	image->perf_fd = take(&fds[TK_FD_PERF]);
 	image->program_fd = take(&fds[TK_FD_PROGRAM]);
 	image->folder = tk_strdup(hello->path);
@@ -48,7 +55,7 @@ void tk_image_add_perf(struct tk_image *image, int *fd)
 		TK_PUSH(image->adopted_perf_fds, take(fd));
 }
 
-static void close_perf(struct tk_image *image)
+void tk_image_close_timers(struct tk_image *image)
 {
 	tk_auto_close(&image->perf_fd);
 	image->perf_fd = -1;
@@ -57,17 +64,36 @@ static void close_perf(struct tk_image *image)
 	TK_CLEAR(image->adopted_perf_fds);
 }
 
+void tk_image_enable_timers(struct tk_image *image, bool enabled)
+{
+	unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	if (image->perf_fd >= 0)
+		ioctl(image->perf_fd, request, 0);
+	for (size_t i = 0; i < image->adopted_perf_fds.count; i++)
+		ioctl(image->adopted_perf_fds.items[i], request, 0);
+}
+
+static void release_slot(const struct tk_image *image, struct tk_slot_reader *slot)
+{
+	if (image->shared_fd >= 0)
+		munmap(slot->slot, TK_PAGE_BYTES);
+	tk_ring_unmap(&slot->samples);
+	tk_ring_unmap(&slot->events);
+	tk_ring_unmap(&slot->calls);
+	free(slot->frames.items);
+	free(slot->stacks.items);
+}
+
 void tk_image_destroy(struct tk_image *image)
 {
 	if (!image)
 		return;
-	munmap(image->shared, tk_shared_bytes(image->slot_count));
-	close_perf(image);
+	munmap(image->shared, tk_shared_bytes(image->shared_fd < 0 ? image->slot_count : 0));
+	tk_image_close_timers(image);
+	for (size_t i = 0; i < image->slots.count; i++)
+		release_slot(image, &image->slots.items[i]);
+	tk_auto_close(&image->shared_fd);
 	tk_auto_close(&image->program_fd);
-	for (size_t i = 0; i < image->slots.count; i++) {
-		free(image->slots.items[i].frames.items);
-		free(image->slots.items[i].stacks.items);
-	}
 	free(image->folder);
 	free(image->slots.items);
 	free(image->renames.items);
@@ -79,24 +105,47 @@ void tk_image_destroy(struct tk_image *image)
 	free(image);
 }
 
+static struct tk_ring_reader ring_reader(const struct tk_image *image, struct tk_ring *ring,
+					 size_t offset, uint32_t capacity)
+{
+	if (image->shared_fd >= 0)
+		return (struct tk_ring_reader){ring, NULL, capacity, &image->shared_fd, offset};
+	return (struct tk_ring_reader){ring, (uint8_t *)image->shared + offset, capacity};
+}
+
+static bool add_slot(struct tk_image *image, uint32_t index)
+{
+	size_t start = tk_shared_bytes(index);
+	struct tk_slot *slot = image->shared_fd < 0
+				       ? &image->shared->slots[index]
+				       : mmap(NULL, TK_PAGE_BYTES, PROT_READ | PROT_WRITE,
+					      MAP_SHARED, image->shared_fd, (off_t)start);
+	if (slot == MAP_FAILED)
+		return false;
+	struct tk_slot_reader reader = {
+		.slot = slot,
+		.samples = ring_reader(image, &slot->samples,
+				       start + offsetof(struct tk_slot, sample_data),
+				       TK_SAMPLE_RING_BYTES),
+		.events = ring_reader(image, &slot->events,
+				      start + offsetof(struct tk_slot, event_data),
+				      TK_EVENT_RING_BYTES),
+		.calls = ring_reader(image, &slot->calls,
+				     start + offsetof(struct tk_slot, call_data),
+				     TK_CALL_RING_BYTES),
+	};
+	TK_PUSH(image->slots, reader);
+	return true;
+}
+
 void tk_image_find_slots(struct tk_image *image)
 {
 	for (uint32_t word = 0; word < TK_COUNT(image->slots_known); word++) {
 		uint64_t fresh = image->shared->slots_used[word] & ~image->slots_known[word];
-		image->slots_known[word] |= fresh;
 		for (; fresh; fresh &= fresh - 1) {
 			uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(fresh);
-			if (index >= image->slot_count)
-				continue;
-			struct tk_slot *slot = &image->shared->slots[index];
-			struct tk_slot_reader reader = {
-				.slot = slot,
-				.samples = {&slot->samples, slot->sample_data,
-					    TK_SAMPLE_RING_BYTES},
-				.events = {&slot->events, slot->event_data, TK_EVENT_RING_BYTES},
-				.calls = {&slot->calls, slot->call_data, TK_CALL_RING_BYTES},
-			};
-			TK_PUSH(image->slots, reader);
+			if (index >= image->slot_count || add_slot(image, index))
+				image->slots_known[word] |= UINT64_C(1) << index % 64;
 		}
 	}
 }

@@ -26,6 +26,7 @@ struct tk_image {
 	struct tk_recorded_process *process;
 	struct tk_shared *shared;
 	uint32_t slot_count;
+	int shared_fd; // Kept if slots are mapped one by one; -1 if `shared` covers them all.
 	int perf_fd; // Closing it ends the event. The program could have closed a copy of its own.
 	TK_ARRAY(int) adopted_perf_fds; // Of threads that are older than that one.
 	int64_t debugger_poll_ns;       // When it was last looked for.
@@ -58,6 +59,10 @@ void tk_image_destroy(struct tk_image *image);
 
 // Keeps an adopted thread's perf event, leaving -1, unless the image does without them.
 void tk_image_add_perf(struct tk_image *image, int *fd);
+
+// Ends, or pauses and resumes, the perf events that make the agent take samples.
+void tk_image_close_timers(struct tk_image *image);
+void tk_image_enable_timers(struct tk_image *image, bool enabled);
 
 // Adds a reader for each slot that has come into use.
 void tk_image_find_slots(struct tk_image *image);

@@ -10,10 +10,12 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "record/limits.h"
 
 enum {
 	ABSTRACT,
-	NAMED,
+	IN_TMP,
+	IN_DEV_SHM,
 	SOCKET_COUNT,
 	// A sender connects and sends at once; more than this many are not senders.
 	MOST_SILENT_CONNECTIONS = 1024,
@@ -22,7 +24,7 @@ enum {
 struct tk_listener {
 	int sockets[SOCKET_COUNT];
 	int epoll_fd; // Over those and the connections.
-	char path[TK_SOCKET_PATH_BYTES];
+	char paths[SOCKET_COUNT][TK_SOCKET_PATH_BYTES];
 	uint64_t token;
 	TK_ARRAY(int) connections; // In the order made.
 	struct tk_delivery delivery;
@@ -49,6 +51,15 @@ static int listen_at(const char *path, bool abstract)
 	close(fd);
 	errno = failure;
 	return -1;
+}
+
+// A process may have changed its user. It is the token that admits it.
+static int listen_for_anyone(const char *path)
+{
+	int fd = listen_at(path, false);
+	if (fd >= 0)
+		chmod(path, 0666);
+	return fd;
 }
 
 // By edges, so that a connection that cannot be accepted does not keep the recorder awake.
@@ -78,14 +89,16 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 
 	struct tk_listener *listener = *out = TK_NEW(struct tk_listener, 1);
 	listener->token = settings->token;
-	memcpy(listener->path, settings->socket_path, sizeof listener->path);
 	memset(listener->delivery.fds, -1, sizeof listener->delivery.fds);
 	listener->sockets[ABSTRACT] = fd;
-	// This one serves processes with a network namespace of their own. They may have changed
-	// user; it is the token that admits them.
-	listener->sockets[NAMED] = folder ? listen_at(listener->path, false) : -1;
-	if (listener->sockets[NAMED] >= 0)
-		chmod(listener->path, 0666);
+	// These serve processes with a network namespace of their own; the second, those that also
+	// have their own /tmp.
+	memcpy(listener->paths[IN_TMP], settings->socket_path, TK_SOCKET_PATH_BYTES);
+	snprintf(listener->paths[IN_DEV_SHM], TK_SOCKET_PATH_BYTES, "/dev/shm/tokay-%016" PRIx64,
+		 random[1]);
+	listener->sockets[IN_TMP] = folder ? listen_for_anyone(listener->paths[IN_TMP]) : -1;
+	listener->sockets[IN_DEV_SHM] =
+		tk_spare_descriptors() ? listen_for_anyone(listener->paths[IN_DEV_SHM]) : -1;
 	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	for (int i = 0; i < SOCKET_COUNT; i++)
 		watch(listener, listener->sockets[i]);
@@ -104,10 +117,11 @@ void tk_listener_destroy(struct tk_listener *listener)
 {
 	if (!listener)
 		return;
-	if (listener->sockets[NAMED] >= 0)
-		unlink(listener->path);
-	for (int i = 0; i < SOCKET_COUNT; i++)
+	for (int i = 0; i < SOCKET_COUNT; i++) {
+		if (i != ABSTRACT && listener->sockets[i] >= 0)
+			unlink(listener->paths[i]);
 		tk_auto_close(&listener->sockets[i]);
+	}
 	for (size_t i = 0; i < listener->connections.count; i++)
 		close(listener->connections.items[i]);
 	tk_auto_close(&listener->epoll_fd);
@@ -161,6 +175,7 @@ static enum outcome receive(struct tk_listener *listener, int fd)
 	if (size < 0)
 		return errno == EAGAIN ? SILENT : REFUSED;
 	take_fds(&header, delivery);
+	delivery->lost_fds = header.msg_flags & MSG_CTRUNC;
 
 	struct ucred sender;
 	if (size != sizeof *message || message->token != listener->token ||

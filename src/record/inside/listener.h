@@ -10,6 +10,7 @@ struct tk_delivery {
 	struct tk_message message; // Its token is right, and its texts are terminated.
 	pid_t sender;              // As the recorder numbers it, vouched for by the kernel.
 	int fds[TK_FD_COUNT];      // -1 where none came. Whoever keeps one leaves -1.
+	bool lost_fds;             // The recorder had no room for some of them.
 };
 
 struct tk_listener;

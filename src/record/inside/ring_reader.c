@@ -2,6 +2,8 @@
 #include "record/inside/ring_reader.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // More records than a thread can try to write between two rounds of the recorder's.
 #define MOST_LOST (UINT64_C(1) << 32)
@@ -9,6 +11,31 @@
 uint64_t tk_ring_head(const struct tk_ring_reader *reader)
 {
 	return atomic_load_explicit(&reader->ring->head, memory_order_acquire);
+}
+
+void tk_ring_unmap(struct tk_ring_reader *reader)
+{
+	if (reader->mapped_bytes)
+		munmap((void *)reader->data, reader->mapped_bytes);
+	reader->mapped_bytes = 0;
+}
+
+// Makes the ring's first `bytes` readable.
+static bool reach(struct tk_ring_reader *reader, uint32_t bytes)
+{
+	if (!reader->fd || bytes <= reader->mapped_bytes)
+		return true;
+	uint32_t size = (uint32_t)getpagesize();
+	while (size < bytes)
+		size *= 2;
+	void *data =
+		mmap(NULL, size, PROT_READ, MAP_SHARED, *reader->fd, (off_t)reader->file_offset);
+	if (data == MAP_FAILED)
+		return false;
+	tk_ring_unmap(reader);
+	reader->data = data;
+	reader->mapped_bytes = size;
+	return true;
 }
 
 const struct tk_record *tk_ring_next(struct tk_ring_reader *reader, uint64_t limit,
@@ -25,6 +52,10 @@ const struct tk_record *tk_ring_next(struct tk_ring_reader *reader, uint64_t lim
 		uint32_t offset = (uint32_t)reader->position & (reader->capacity - 8);
 		uint64_t room =
 			TK_MIN(limit - reader->position, (uint64_t)reader->capacity - offset);
+		// Without address space the records stay, and the writer counts those that it
+		// drops.
+		if (!reach(reader, offset + (uint32_t)room))
+			return NULL;
 		struct tk_record header =
 			*(const volatile struct tk_record *)(reader->data + offset);
 		if (limit - reader->position > reader->capacity || header.size < sizeof header ||

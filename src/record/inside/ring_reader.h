@@ -9,11 +9,18 @@ struct tk_ring_reader {
 	struct tk_ring *ring;
 	const uint8_t *data;
 	uint32_t capacity;
+	// Or leave `data` NULL and set these, to have the ring mapped only as far as it is used.
+	const int *fd;
+	size_t file_offset;
 
+	uint32_t mapped_bytes;
 	uint64_t position;
 	uint64_t lost_seen;
 	bool damaged; // Something made no sense, and was skipped. The caller clears it.
 };
+
+// Unmaps what the reader has mapped itself.
+void tk_ring_unmap(struct tk_ring_reader *reader);
 
 // Holds one record, out of the program's reach.
 typedef TK_ARRAY(uint64_t) tk_record_copy;
