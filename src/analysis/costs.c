@@ -4,26 +4,41 @@
 #include <math.h>
 
 #include "analysis/links.h"
+#include "analysis/main_category.h"
+
+enum {
+	BATCH = 16, // The functions that one pass can cost: a bit for each.
+};
 
 struct tally {
 	double total;
 	double self;
-	double heaviest; // Of its rows, whose category it takes.
-	uint32_t calls;  // On the path to the row being visited.
-	uint8_t category;
+	struct tk_main_category category;
+	double heaviest; // The total of `row`.
+	uint32_t row;
+	uint32_t calls; // On the path to the row being visited.
 	bool seen;
 };
 
-static void enter(struct tally *tally, double total, uint8_t category)
+TK_INLINE void add_outermost_call(struct tally *tallies, struct tk_other_categories *others,
+				  uint32_t number, const struct tk_rows *rows, uint32_t row,
+				  double total)
 {
-	if (tally->calls++)
-		return;
+	struct tally *tally = &tallies[number];
 	tally->total += total;
-	if (fabs(total) >= tally->heaviest) {
+	if (!tally->seen || fabs(total) > tally->heaviest ||
+	    (fabs(total) == tally->heaviest && row < tally->row)) {
 		tally->heaviest = fabs(total);
-		tally->category = category;
+		tally->row = row;
 		tally->seen = true;
 	}
+	tk_add_category(others, number, &tally->category, rows->category[row], total);
+}
+
+static struct tk_cost cost_of(const struct tally *tally, uint32_t function)
+{
+	return (struct tk_cost){function, tally->category.category, tally->total, tally->self,
+				tally->row};
 }
 
 TK_INLINE uint32_t number_of(const struct tk_rows *rows, const uint32_t *numbers, uint32_t row)
@@ -36,11 +51,14 @@ static void add_totals(const struct tk_result *result, const uint32_t *numbers,
 {
 	TK_AUTO(links) struct tk_links links = tk_links_make(result);
 	struct tk_rows rows = result->rows;
-	// Less one, an entry that is a leaf or the end of its list is past the rows. Leaves come
-	// last.
+	TK_AUTO(other_categories) struct tk_other_categories others = {0};
+	// A walk in pre-order. List entries are numbers plus one, with leaves numbered after the
+	// rows, so `entry - 1 < rows.count` fails both at a leaf and at the 0 that ends a list.
 	for (uint32_t row = links.first_root - 1; row < rows.count;) {
-		enter(&tallies[number_of(&rows, numbers, row)], links.rows[row].total,
-		      rows.category[row]);
+		uint32_t number = number_of(&rows, numbers, row);
+		if (!tallies[number].calls++)
+			add_outermost_call(tallies, &others, number, &rows, row,
+					   links.rows[row].total);
 		uint32_t next = links.rows[row].first_child - 1;
 		for (; next >= rows.count && row != TK_NONE; row = rows.parent[row]) {
 			tallies[number_of(&rows, numbers, row)].calls--;
@@ -60,8 +78,7 @@ tk_costs tk_result_costs_as(const struct tk_result *result, const uint32_t *numb
 	tk_costs costs = {0};
 	for (uint32_t id = 0; id < count; id++)
 		if (tallies[id].seen)
-			TK_PUSH(costs,
-				{id, tallies[id].category, tallies[id].total, tallies[id].self});
+			TK_PUSH(costs, cost_of(&tallies[id], id));
 	return costs;
 }
 
@@ -83,9 +100,8 @@ static int compare_ranks(const void *a, const void *b)
 	return order ? order : x->cost.function < y->cost.function ? -1 : 1;
 }
 
-tk_costs tk_result_costs(const struct tk_result *result, enum tk_cost_order order)
+static tk_costs sorted(const struct tk_result *result, tk_costs costs, enum tk_cost_order order)
 {
-	tk_costs costs = tk_result_costs_as(result, NULL, tk_function_count(result->profile));
 	TK_AUTO(free) struct ranked *ranks = TK_NEW(struct ranked, costs.count);
 	for (size_t i = 0; i < costs.count; i++) {
 		struct tk_cost cost = costs.items[i];
@@ -97,5 +113,122 @@ tk_costs tk_result_costs(const struct tk_result *result, enum tk_cost_order orde
 	qsort(ranks, costs.count, sizeof *ranks, compare_ranks);
 	for (size_t i = 0; i < costs.count; i++)
 		costs.items[i] = ranks[i].cost;
+	return costs;
+}
+
+tk_costs tk_result_costs(const struct tk_result *result, enum tk_cost_order order)
+{
+	uint32_t count = tk_function_count(result->profile);
+	return sorted(result, tk_result_costs_as(result, NULL, count), order);
+}
+
+// `bits` has, for each function, the bit of its tally or else 0. Two passes in the order of memory
+// take the place of add_totals()'s walk, which jumps about.
+static void tally_few(const struct tk_result *result, const uint16_t *bits, struct tally *tallies)
+{
+	struct tk_rows rows = result->rows;
+	uint32_t end = 0;
+	for (size_t i = 0; i < result->leaf_count; i++)
+		end = TK_MAX(end, result->leaves[i].row + 1);
+	TK_AUTO(free) uint16_t *in_stack = tk_realloc(NULL, end, sizeof *in_stack);
+	// For each row that has any of the functions, the innermost of their outermost calls.
+	TK_AUTO(free) uint32_t *call_of = tk_realloc(NULL, end, sizeof *call_of);
+	struct call {
+		uint32_t row;
+		uint32_t outer; // The call above it, or TK_NONE.
+		double total;
+	};
+	TK_ARRAY(struct call) calls = {0};
+	for (uint32_t row = 0; row < end; row++) {
+		uint32_t parent = rows.parent[row];
+		uint16_t above = parent == TK_NONE ? 0 : in_stack[parent];
+		in_stack[row] = above | bits[rows.function[row]];
+		call_of[row] = parent == TK_NONE ? TK_NONE : call_of[parent];
+		if (in_stack[row] != above) {
+			TK_PUSH(calls, {row, call_of[row]});
+			call_of[row] = (uint32_t)calls.count - 1;
+		}
+	}
+	for (size_t i = 0; calls.count && i < result->leaf_count; i++) {
+		struct tk_leaf leaf = result->leaves[i];
+		if (call_of[leaf.row] == TK_NONE)
+			continue;
+		calls.items[call_of[leaf.row]].total += leaf.weight;
+		if (bits[rows.function[leaf.row]])
+			tallies[__builtin_ctz(bits[rows.function[leaf.row]])].self += leaf.weight;
+	}
+	TK_AUTO(other_categories) struct tk_other_categories others = {0};
+	for (size_t i = calls.count; i--;) {
+		struct call call = calls.items[i];
+		if (!call.total)
+			continue;
+		if (call.outer != TK_NONE)
+			calls.items[call.outer].total += call.total;
+		add_outermost_call(tallies, &others,
+				   (uint32_t)__builtin_ctz(bits[rows.function[call.row]]), &rows,
+				   call.row, call.total);
+	}
+	free(calls.items);
+}
+
+bool tk_result_cost_of(const struct tk_result *result, uint32_t function, struct tk_cost *out)
+{
+	const struct tk_profile *profile = result->profile;
+	TK_AUTO(free) uint16_t *bits = TK_NEW(uint16_t, tk_function_count(profile));
+	bits[function] = 1;
+	struct tk_function described = tk_function(profile, function);
+	const struct tk_func *funcs = profile->funcs.rows.items;
+	for (size_t i = 0; described.kind == TK_FUNCTION_NAMESAKES && i < profile->funcs.rows.count;
+	     i++)
+		bits[i] = funcs[i].name.i == funcs[described.index].name.i;
+	struct tally tally = {.category.category = profile->default_category, .row = TK_NONE};
+	tally_few(result, bits, &tally);
+	*out = cost_of(&tally, function);
+	return tally.seen;
+}
+
+// Lists the `count` functions with the most self cost, and any that tie with the last of them.
+// Returns their number, or more than BATCH if they do not fit.
+static size_t pick_hottest(const struct tk_result *result, size_t count, uint32_t picked[BATCH + 1])
+{
+	uint32_t functions = tk_function_count(result->profile);
+	TK_AUTO(free) double *self = TK_NEW(double, functions);
+	for (size_t i = 0; i < result->leaf_count; i++)
+		self[result->rows.function[result->leaves[i].row]] += result->leaves[i].weight;
+	size_t found = 0;
+	for (uint32_t id = 0; id < functions; id++) {
+		self[id] = fabs(self[id]);
+		if (!self[id] || (found > BATCH && self[id] <= self[picked[BATCH]]))
+			continue;
+		size_t at = found > BATCH ? BATCH : found++;
+		for (; at && self[picked[at - 1]] < self[id]; at--)
+			picked[at] = picked[at - 1];
+		picked[at] = id;
+	}
+	while (count && count < found && self[picked[count]] == self[picked[count - 1]])
+		count++;
+	return TK_MIN(count, found);
+}
+
+tk_costs tk_result_hottest(const struct tk_result *result, size_t count)
+{
+	uint32_t picked[BATCH + 1], functions = tk_function_count(result->profile);
+	size_t found = pick_hottest(result, count, picked);
+	tk_costs costs = {0};
+	if (found > BATCH) {
+		costs = tk_result_costs_as(result, NULL, functions);
+	} else if (found) {
+		TK_AUTO(free) uint16_t *bits = TK_NEW(uint16_t, functions);
+		for (size_t i = 0; i < found; i++)
+			bits[picked[i]] = (uint16_t)(1U << i);
+		struct tally tallies[BATCH] = {0};
+		tally_few(result, bits, tallies);
+		for (size_t i = 0; i < found; i++)
+			TK_PUSH(costs, cost_of(&tallies[i], picked[i]));
+	}
+	costs = sorted(result, costs, TK_ORDER_SELF);
+	costs.count = TK_MIN(costs.count, count);
+	while (costs.count && !costs.items[costs.count - 1].self)
+		costs.count--;
 	return costs;
 }

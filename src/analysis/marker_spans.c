@@ -2,6 +2,7 @@
 #include "analysis/marker_spans.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "analysis/candidates.h"
 #include "base/trim.h"
@@ -9,7 +10,8 @@
 
 struct marker_test {
 	tk_string_id name; // TK_NONE if no marker has it.
-	int64_t longer_than_ns;
+	int64_t least_ns;
+	int64_t most_ns;
 };
 
 static bool find_name(const struct tk_profile *profile, const char *name, tk_string_id *out)
@@ -40,33 +42,87 @@ static void warn_of_unknown(struct tk_selection *selection, const char *name)
 					       tk_candidates_near(&known, name)));
 }
 
+// Where the text's closing bound, such as "<=16ms", starts; NULL if it has none.
+static char *last_bound(char *text)
+{
+	char *sign = text + strlen(text);
+	while (sign > text && !strchr("<>", sign[-1]))
+		sign--;
+	if (sign == text)
+		return NULL;
+	const char *time = sign + (*sign == '=');
+	time += strspn(time, " ");
+	return isdigit((uint8_t)*time) || *time == '.' ? sign - 1 : NULL;
+}
+
+// Narrows the test by the bound, and cuts that off the text.
+static struct tokay_error *take_bound(char *bound, struct marker_test *test)
+{
+	bool or_equal = bound[1] == '=';
+	int64_t ns;
+	TK_TRY(tk_parse_time(tk_trim(bound + 1 + or_equal), &ns));
+	ns = TK_MIN(ns, 2 * TK_MAX_TIME_NS);
+	if (*bound == '>')
+		test->least_ns = TK_MAX(test->least_ns, ns + !or_equal);
+	else
+		test->most_ns = TK_MIN(test->most_ns, ns - !or_equal);
+	*bound = '\0';
+	return NULL;
+}
+
 struct tokay_error *tk_parse_marker_test(const char *text, char **name, int64_t *longer_than_ns)
 {
-	*longer_than_ns = 0;
 	TK_AUTO(free) char *copy = tk_strdup(text);
-	char *sign = strrchr(copy, '>');
-	if (sign) {
-		const char *time = sign + 1 + strspn(sign + 1, " ");
-		if (isdigit((uint8_t)*time) || *time == '.') {
-			TK_TRY(tk_parse_time(time, longer_than_ns));
-			*sign = '\0';
-		}
-	}
+	struct marker_test test = {.least_ns = 1};
+	char *bound = last_bound(copy);
+	if (bound && *bound == '>')
+		TK_TRY(take_bound(bound, &test));
+	*longer_than_ns = test.least_ns - 1;
 	*name = tk_strdup(tk_trim(copy));
 	return NULL;
 }
 
+// A name may itself end in something like a bound, so the longest that is a marker's name wins.
 static struct tokay_error *read_test(struct tk_selection *selection, const char *text,
 				     struct marker_test *out)
 {
-	*out = (struct marker_test){0};
-	if (find_name(selection->profile, text, &out->name))
-		return NULL;
-	TK_AUTO(free) char *name = NULL;
-	TK_TRY(tk_parse_marker_test(text, &name, &out->longer_than_ns));
-	if (!find_name(selection->profile, name, &out->name))
-		warn_of_unknown(selection, name);
+	*out = (struct marker_test){.least_ns = 1, .most_ns = INT64_MAX};
+	TK_AUTO(free) char *copy = tk_strdup(text);
+	for (int bounds = 0; !find_name(selection->profile, copy, &out->name); bounds++) {
+		char *bound = bounds < 2 ? last_bound(copy) : NULL;
+		if (bound) {
+			TK_TRY(take_bound(bound, out));
+			continue;
+		}
+		const char *name = tk_trim(copy);
+		if (!find_name(selection->profile, name, &out->name))
+			warn_of_unknown(selection, name);
+		break;
+	}
 	return NULL;
+}
+
+// Exact, and in the largest unit that leaves a whole part.
+static void put_bound(struct tk_buffer *out, const char *sign, int64_t ns)
+{
+	static const char *const units[] = {"ns", "us", "ms", "s"};
+	size_t unit = 0;
+	int64_t unit_ns = 1;
+	for (; unit + 1 < TK_COUNT(units) && ns / unit_ns >= 1000; unit++)
+		unit_ns *= 1000;
+	tk_buffer_printf(out, "%s%" PRId64 "%s", sign, ns / unit_ns, ns % unit_ns ? "." : "");
+	for (ns %= unit_ns; ns; ns %= unit_ns)
+		tk_buffer_byte(out, (uint8_t)('0' + ns / (unit_ns /= 10)));
+	tk_buffer_text(out, units[unit]);
+}
+
+void tk_put_marker_test(struct tk_buffer *out, const char *name, int64_t above_ns, int64_t up_to_ns)
+{
+	tk_buffer_text(out, name);
+	if (above_ns != TK_NO_TIME)
+		put_bound(out, ">", above_ns);
+	if (up_to_ns != TK_NO_TIME)
+		put_bound(out, "<=", up_to_ns);
 }
 
 static tk_spans spans_inside(const struct tk_thread *thread, struct marker_test test)
@@ -75,7 +131,8 @@ static tk_spans spans_inside(const struct tk_thread *thread, struct marker_test 
 	for (size_t i = 0; i < thread->markers.count; i++) {
 		const struct tk_marker *marker = &thread->markers.items[i];
 		if (marker->name.i != test.name.i || marker->end_ns == TK_NO_TIME ||
-		    marker->end_ns - marker->start_ns <= test.longer_than_ns)
+		    marker->end_ns - marker->start_ns < test.least_ns ||
+		    marker->end_ns - marker->start_ns > test.most_ns)
 			continue;
 		struct tk_span *last = spans.count ? &spans.items[spans.count - 1] : NULL;
 		if (last && marker->start_ns <= last->end_ns)

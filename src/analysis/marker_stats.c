@@ -1,50 +1,127 @@
 // Sums markers by name.
 #include "analysis/marker_stats.h"
 
-static uint64_t length_of(const struct tk_marker *marker)
+#include "base/hash.h"
+#include "base/search.h"
+
+// The leading two digits of the edges in each power of ten, from the finest scale to the coarsest.
+static const struct {
+	uint8_t count;
+	uint8_t digits[21];
+} scales[] = {
+	{21, {10, 11, 12, 13, 14, 16, 18, 20, 22, 25, 28, 32, 36, 40, 45, 50, 55, 60, 70, 80, 90}},
+	{10, {10, 12, 15, 20, 25, 30, 40, 50, 60, 80}},
+	{6, {10, 15, 20, 30, 50, 70}},
+	{3, {10, 20, 50}},
+	{1, {10}},
+};
+
+enum {
+	POWERS_OF_TEN = 17, // From 10 ns. The edge after them is past every duration.
+};
+
+// Edge 0 is 0, and edge 1 is 10 ns.
+static int64_t edge_ns(uint32_t scale, size_t edge)
 {
-	return (uint64_t)(tk_marker_last_ns(marker) - marker->start_ns);
+	if (!edge--)
+		return 0;
+	size_t power = edge / scales[scale].count;
+	if (power == POWERS_OF_TEN)
+		return 2 * TK_MAX_TIME_NS;
+	int64_t ns = scales[scale].digits[edge % scales[scale].count];
+	while (power--)
+		ns *= 10;
+	return ns;
 }
 
-// By name; in each, the instants and then the intervals from the shortest.
-static tk_marker_list sort_for_stats(const struct tk_profile *profile,
-				     const tk_marker_list *markers)
+int64_t tk_histogram_edge_ns(const struct tk_histogram *histogram, uint32_t edge)
 {
-	tk_marker_list list = {0};
-	uint64_t *keys = TK_NEW(uint64_t, markers->count);
-	for (size_t i = 0; i < markers->count; i++) {
-		const struct tk_marker *marker = tk_marker_at(profile, markers->items[i]);
-		TK_PUSH(list, markers->items[i]);
-		keys[i] = length_of(marker) + (marker->end_ns != TK_NO_TIME);
+	return edge_ns(histogram->scale, histogram->first_edge + edge);
+}
+
+static size_t edge_below(uint32_t scale, int64_t duration_ns)
+{
+	return TK_LOWER_BOUND(edge, (size_t)POWERS_OF_TEN * scales[scale].count,
+			      edge_ns(scale, edge + 1) < duration_ns);
+}
+
+// Moves the `rank`th shortest to its place, with none longer before it and none shorter after it.
+static void select_rank(int64_t *ns, size_t count, size_t rank)
+{
+	uint64_t seed = count;
+	for (size_t low = 0, high = count; high - low > 1;) {
+		seed = tk_hash_u64(seed + 1);
+		int64_t pivot = ns[low + seed % (high - low)];
+		// These two passes have no branch that depends on the data.
+		size_t shorter = low;
+		for (size_t i = low; i < high; i++) {
+			int64_t value = ns[i];
+			ns[i] = ns[shorter];
+			ns[shorter] = value;
+			shorter += value < pivot;
+		}
+		if (rank < shorter) {
+			high = shorter;
+			continue;
+		}
+		low = shorter;
+		for (size_t i = shorter; i < high; i++) {
+			int64_t value = ns[i];
+			ns[i] = ns[low];
+			ns[low] = value;
+			low += value == pivot;
+		}
+		if (rank < low)
+			return;
 	}
-	tk_markers_sort(&list, keys);
-	keys = TK_NEW(uint64_t, list.count);
-	for (size_t i = 0; i < list.count; i++)
-		keys[i] = tk_marker_at(profile, list.items[i])->name.i;
-	tk_markers_sort(&list, keys);
-	return list;
 }
 
-static struct tk_marker_stats stats_of(const struct tk_profile *profile,
-				       const struct tk_marker_ref *refs, size_t count)
+static struct tk_histogram histogram_of(const int64_t *ns, size_t count, int64_t min_ns,
+					int64_t max_ns)
 {
-	const struct tk_marker *longest = tk_marker_at(profile, refs[count - 1]);
-	struct tk_marker_stats stats = {longest->name, longest->category, count};
+	uint32_t scale = 0;
+	while (edge_below(scale, max_ns) - edge_below(scale, min_ns) >= TK_MOST_BUCKETS)
+		scale++;
+	size_t first = edge_below(scale, min_ns), buckets = edge_below(scale, max_ns) - first + 1;
+	struct tk_histogram histogram = {.bucket_count = (uint8_t)buckets,
+					 .scale = (uint8_t)scale,
+					 .first_edge = (uint16_t)first};
+	int64_t ends_ns[64];
+	for (size_t i = 0; i < TK_COUNT(ends_ns); i++)
+		ends_ns[i] = i < buckets ? edge_ns(scale, first + i + 1) : INT64_MAX;
 	for (size_t i = 0; i < count; i++) {
-		const struct tk_marker *marker = tk_marker_at(profile, refs[i]);
-		stats.intervals += marker->end_ns != TK_NO_TIME;
-		stats.total_ns += (double)length_of(marker);
+		size_t bucket = 0;
+		for (size_t step = TK_COUNT(ends_ns) / 2; step; step /= 2)
+			bucket += step * (ends_ns[bucket + step - 1] < ns[i]);
+		histogram.counts[bucket]++;
 	}
-	size_t n = stats.intervals;
-	if (!n)
-		return stats;
-	refs += count - n;
-	stats.median_ns = ((double)length_of(tk_marker_at(profile, refs[(n - 1) / 2])) +
-			   (double)length_of(tk_marker_at(profile, refs[n / 2]))) /
-			  2;
-	stats.p99_ns = (double)length_of(tk_marker_at(profile, refs[n - 1 - n / 100]));
-	stats.max_ns = (double)length_of(longest);
-	return stats;
+	return histogram;
+}
+
+// Reorders the durations.
+static void measure(struct tk_marker_stats *stats, int64_t *ns, size_t count)
+{
+	int64_t min_ns = ns[0], max_ns = ns[0];
+	for (size_t i = 0; i < count; i++) {
+		min_ns = TK_MIN(min_ns, ns[i]);
+		max_ns = TK_MAX(max_ns, ns[i]);
+		stats->total_ns += (double)ns[i];
+	}
+	stats->intervals = count;
+	stats->min_ns = (double)min_ns;
+	stats->max_ns = (double)max_ns;
+	stats->histogram = histogram_of(ns, count, min_ns, max_ns);
+
+	const size_t ranks[] = {(count - 1) / 2, count / 2, count - 1 - count / 10,
+				count - 1 - count / 100};
+	double at_rank[TK_COUNT(ranks)];
+	for (size_t i = 0, from = 0; i < TK_COUNT(ranks); from = ranks[i++]) {
+		select_rank(ns + from, count - from, ranks[i] - from);
+		at_rank[i] = (double)ns[ranks[i]];
+	}
+	stats->median_ns = (at_rank[0] + at_rank[1]) / 2;
+	stats->p90_ns = at_rank[2];
+	stats->p99_ns = at_rank[3];
 }
 
 static int compare_stats(const void *a, const void *b)
@@ -57,45 +134,45 @@ static int compare_stats(const void *a, const void *b)
 	return x->name.i < y->name.i ? -1 : 1;
 }
 
+struct durations {
+	TK_ARRAY(int64_t) ns;
+	int64_t longest_ns; // -1 for an instant.
+};
+
 tk_marker_stats_list tk_marker_stats(const struct tk_profile *profile,
 				     const tk_marker_list *markers)
 {
-	tk_marker_list sorted = sort_for_stats(profile, markers);
 	tk_marker_stats_list list = {0};
-	for (size_t first = 0, end = 0; first < sorted.count; first = end) {
-		tk_string_id name = tk_marker_at(profile, sorted.items[first])->name;
-		while (end < sorted.count &&
-		       tk_marker_at(profile, sorted.items[end])->name.i == name.i)
-			end++;
-		TK_PUSH(list, stats_of(profile, sorted.items + first, end - first));
+	TK_ARRAY(struct durations) durations = {0};
+	// For each string, one more than its place in the list.
+	TK_AUTO(free) uint32_t *places = TK_NEW(uint32_t, profile->strings.texts.count);
+	for (size_t i = 0; i < markers->count; i++) {
+		const struct tk_marker *marker = tk_marker_at(profile, markers->items[i]);
+		if (!places[marker->name.i]) {
+			TK_PUSH(list, {marker->name, marker->category});
+			TK_PUSH(durations, {.longest_ns = -1});
+			places[marker->name.i] = (uint32_t)list.count;
+		}
+		struct tk_marker_stats *stats = &list.items[places[marker->name.i] - 1];
+		struct durations *own = &durations.items[places[marker->name.i] - 1];
+		int64_t ns = marker->end_ns == TK_NO_TIME ? -1 : marker->end_ns - marker->start_ns;
+		stats->count++;
+		if (ns >= 0)
+			TK_PUSH(own->ns, ns);
+		// A tie goes to the first category, so that the list's order does not matter.
+		if (ns > own->longest_ns ||
+		    (ns == own->longest_ns && marker->category < stats->category))
+			stats->category = marker->category;
+		own->longest_ns = TK_MAX(own->longest_ns, ns);
 	}
-	free(sorted.items);
+	for (size_t i = 0; i < durations.count; i++) {
+		if (durations.items[i].ns.count)
+			measure(&list.items[i], durations.items[i].ns.items,
+				durations.items[i].ns.count);
+		free(durations.items[i].ns.items);
+	}
+	free(durations.items);
 	if (list.count)
 		qsort(list.items, list.count, sizeof *list.items, compare_stats);
 	return list;
-}
-
-static bool touches_any(const struct tk_marker *marker, const tk_spans *spans)
-{
-	size_t low = 0, high = spans->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (spans->items[middle].end_ns <= marker->start_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < spans->count && tk_span_has_marker(spans->items[low], marker);
-}
-
-void tk_markers_narrow(tk_marker_list *markers, const struct tk_selection *selection)
-{
-	size_t kept = 0;
-	for (size_t i = 0; i < markers->count; i++) {
-		struct tk_marker_ref ref = markers->items[i];
-		if (touches_any(tk_marker_at(selection->profile, ref),
-				&selection->spans[ref.thread]))
-			markers->items[kept++] = ref;
-	}
-	markers->count = kept;
 }

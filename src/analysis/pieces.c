@@ -1,17 +1,10 @@
 // Visits the samples that a selection takes, and clips the waits.
 #include "analysis/selection.h"
+#include "base/search.h"
 
 size_t tk_samples_first_from(const struct tk_samples *samples, int64_t time_ns)
 {
-	size_t low = 0, high = samples->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (samples->start_ns[middle] < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return TK_LOWER_BOUND(row, samples->count, samples->start_ns[row] < time_ns);
 }
 
 struct tk_pieces tk_selection_pieces(const struct tk_selection *selection, uint32_t thread)
@@ -65,21 +58,6 @@ bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out)
 		return true;
 	}
 	return false;
-}
-
-void tk_selection_add_states(const struct tk_selection *selection, uint32_t thread,
-			     double weights[TK_STATE_COUNT])
-{
-	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
-	const struct tk_samples *samples = pieces.samples;
-	bool plain = !samples->state && !samples->duration_ns && !samples->values[selection->value];
-	if (plain && selection->spans[thread].count == 1) {
-		weights[TK_RUNNING] += (double)(pieces.end_row - pieces.row);
-		return;
-	}
-	pieces.states = TK_ALL_STATES;
-	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);)
-		weights[piece.sample.state] += piece.weight;
 }
 
 struct tk_selection tk_selection_timed(const struct tk_selection *selection)

@@ -1,5 +1,6 @@
 // Applies a query: selects and sums the samples, then transforms the stacks.
 #include "analysis/groups.h"
+#include "analysis/percent_base.h"
 #include "analysis/run.h"
 #include "analysis/selector.h"
 #include "analysis/transforms/transforms.h"
@@ -134,6 +135,7 @@ static void weigh(struct tk_analysis *analysis, struct tk_result *result, enum t
 	for (size_t i = 0; i < result->leaf_count; i++)
 		total += result->leaves[i].weight;
 	result->total = total;
+	result->percent_base = tk_percent_base(result);
 }
 
 static struct tokay_error *transform(struct tk_stage *stage, const struct tk_query *query,
@@ -213,20 +215,6 @@ struct tokay_error *tk_result_select(const struct tk_result *result, const char 
 {
 	bool absent;
 	return tk_select_among(result->profile, result->storage->stage.made, text, &absent, out);
-}
-
-void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
-			  uint32_t thread, double weights[TK_STATE_COUNT])
-{
-	if (!result->row_of_stack) {
-		tk_selection_add_states(selection, thread, weights);
-		return;
-	}
-	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
-	pieces.states = TK_ALL_STATES;
-	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);)
-		if (tk_result_row(result, piece.sample.stack) != TK_NONE)
-			weights[piece.sample.state] += piece.weight;
 }
 
 bool tk_result_made(const struct tk_result *result, uint32_t function)

@@ -38,7 +38,8 @@ struct tk_result {
 	struct tk_rows rows;
 	const struct tk_leaf *leaves;
 	size_t leaf_count;
-	double total; // Of the leaves.
+	double total;        // Of the leaves.
+	double percent_base; // What percentages are shares of: tk_percent_base().
 
 	// For the accessors below.
 	const uint32_t *row_of_stack; // NULL if each stack is its own row.

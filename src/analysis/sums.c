@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analysis/pieces.h"
+
 // The value that says how many samples a row of a profile without times stands for, or TK_NONE.
 static uint32_t counting_value(const struct tk_profile *profile)
 {
@@ -14,7 +16,8 @@ static uint32_t counting_value(const struct tk_profile *profile)
 	return TK_NONE;
 }
 
-// Waits and "(unsampled)" are read from a clock, so they are as sure as a sample each interval.
+// Waits and "(unsampled)" time are read from a clock. They count as one observation for each
+// sampling interval that they last.
 static bool is_timed_by_clock(const struct tk_profile *profile, struct tk_sample sample)
 {
 	return sample.state != TK_RUNNING ||
@@ -85,52 +88,59 @@ TK_INLINE void fetch_ahead(const double *of_stack, const tk_stack_id *stacks, si
 		__builtin_prefetch(&of_stack[stacks[row + AHEAD].i], 1);
 }
 
-// The common case, in a tight loop: point samples within one span. False if it is not that.
-static bool add_points(struct tk_sums *sums, uint32_t thread)
+struct stack_sums {
+	double *of_stack;
+	const tk_stack_id *stacks;
+	size_t end_row;
+};
+
+TK_INLINE void add_to_stack(void *context, const struct tk_piece *piece)
 {
-	struct tk_pieces pieces = tk_selection_pieces(sums->selection, thread);
+	struct stack_sums *sums = context;
+	fetch_ahead(sums->of_stack, sums->stacks, piece->row, sums->end_row);
+	if (piece->sample.stack.i != TK_NONE)
+		sums->of_stack[piece->sample.stack.i] += piece->weight;
+}
+
+// Unlike tk_sums_add(), this keeps no list of the stacks that it touches.
+static void add_weights(double *of_stack, const struct tk_selection *selection, uint32_t thread)
+{
+	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
 	const struct tk_samples *samples = pieces.samples;
-	const double *values = samples->values[pieces.value];
-	if (samples->duration_ns || sums->selection->spans[thread].count > 1 ||
-	    sums->measure != TK_MEASURE_WEIGHT)
-		return false;
-	double *of_stack = sums->of_stack;
 	const tk_stack_id *stacks = samples->stack;
-	if (!values && !samples->state && pieces.states >> TK_RUNNING & 1) {
-		for (size_t row = pieces.row; row < pieces.end_row; row++) {
-			fetch_ahead(of_stack, stacks, row, pieces.end_row);
-			if (stacks[row].i != TK_NONE)
-				of_stack[stacks[row].i]++;
-		}
-		return true;
+	bool counted = !samples->duration_ns && !samples->state && !samples->values[pieces.value] &&
+		       selection->spans[thread].count == 1 && pieces.states >> TK_RUNNING & 1;
+	if (!counted) {
+		tk_pieces_visit(pieces, add_to_stack,
+				&(struct stack_sums){of_stack, stacks, pieces.end_row});
+		return;
 	}
 	for (size_t row = pieces.row; row < pieces.end_row; row++) {
 		fetch_ahead(of_stack, stacks, row, pieces.end_row);
-		if (stacks[row].i != TK_NONE && pieces.states >> tk_sample_state(samples, row) & 1)
-			of_stack[stacks[row].i] += values ? values[row] : 1;
+		if (stacks[row].i != TK_NONE)
+			of_stack[stacks[row].i]++;
 	}
-	return true;
 }
 
-struct stretch {
+struct stack_range {
 	uint32_t first;
 	uint32_t end;
 	size_t samples;
 };
 
 // The stacks that the samples may have. Many files give each thread its own part of the table.
-static struct stretch stretch_of(const struct tk_selection *selection)
+static struct stack_range sampled_stacks(const struct tk_selection *selection)
 {
 	const struct tk_profile *profile = selection->profile;
-	struct stretch stretch = {0, profile->stacks.count};
+	struct stack_range range = {0, profile->stacks.count};
 	size_t all = 0;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
 		struct tk_pieces pieces = tk_selection_pieces(selection, thread);
-		stretch.samples += pieces.end_row - pieces.row;
+		range.samples += pieces.end_row - pieces.row;
 		all += pieces.samples->count;
 	}
-	if (stretch.samples > all / 2)
-		return stretch;
+	if (range.samples > all / 2)
+		return range;
 	uint32_t first = TK_NONE, end = 0;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
 		struct tk_pieces pieces = tk_selection_pieces(selection, thread);
@@ -140,24 +150,26 @@ static struct stretch stretch_of(const struct tk_selection *selection)
 			end = TK_MAX(end, stacks[row].i + 1); // 0 for none.
 		}
 	}
-	return (struct stretch){TK_MIN(first, end), end, stretch.samples};
+	return (struct stack_range){TK_MIN(first, end), end, range.samples};
 }
 
 tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure)
 {
-	struct stretch stretch = stretch_of(selection);
-	size_t stacks = stretch.end - stretch.first;
-	double *of_stack = tk_realloc(NULL, stretch.end, sizeof *of_stack);
-	memset(of_stack + stretch.first, 0, stacks * sizeof *of_stack);
+	struct stack_range range = sampled_stacks(selection);
+	size_t stacks = range.end - range.first;
+	double *of_stack = tk_realloc(NULL, range.end, sizeof *of_stack);
+	memset(of_stack + range.first, 0, stacks * sizeof *of_stack);
 	TK_AUTO(sums) struct tk_sums sums = {selection, measure, of_stack};
 	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
-		if (selection->threads[thread] && !add_points(&sums, thread))
+		if (measure == TK_MEASURE_WEIGHT)
+			add_weights(of_stack, selection, thread);
+		else
 			tk_sums_add(&sums, thread, TK_ALL_STATES);
 
 	// Whether a stack was sampled is unpredictable, so write every leaf and keep only some.
-	size_t most = TK_MIN(stretch.samples, stacks) + 1, count = 0;
+	size_t most = TK_MIN(range.samples, stacks) + 1, count = 0;
 	struct tk_leaf *leaves = tk_realloc(NULL, most, sizeof *leaves);
-	for (uint32_t stack = stretch.first; stack < stretch.end; stack++) {
+	for (uint32_t stack = range.first; stack < range.end; stack++) {
 		leaves[count] = (struct tk_leaf){stack, {stack}, of_stack[stack]};
 		count += of_stack[stack] != 0;
 	}

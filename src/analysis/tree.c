@@ -2,14 +2,15 @@
 //
 // A node of a plain tree holds a list of the rows that have its path. Its children are those rows'
 // children, relinked into one list for each function. A node of an inverted tree holds a range of
-// climbers, one for each leaf. Each has got as far as that node on the way to its root; for the
-// children they go up a step, and the range is sorted by function. So nothing is ever hashed, and a
-// level costs what it holds.
+// cursors, one for each leaf under it. A cursor points at a row on the way from its leaf to the
+// root. To make the node's children, each cursor moves to its row's parent, and the range is sorted
+// by function. So no path is hashed, and making a level takes time in proportion to its size.
 #include "analysis/tree.h"
 
 #include <math.h>
 
 #include "analysis/links.h"
+#include "analysis/main_category.h"
 
 struct node {
 	struct tk_node shown;
@@ -18,9 +19,10 @@ struct node {
 	uint32_t first;              // A plain node's list, or an inverted node's range.
 	uint32_t count;
 	double heaviest;
+	struct tk_main_category category;
 };
 
-struct climber {
+struct cursor {
 	uint32_t row;
 	double weight;
 };
@@ -31,7 +33,8 @@ struct tk_tree {
 	TK_ARRAY(struct node) nodes;
 	uint32_t *child_of_function; // While a node's children are made; otherwise all 0.
 	struct tk_links links;
-	struct climber *climbers;
+	struct cursor *cursors;
+	struct tk_other_categories other_categories; // While a node's children are made.
 };
 
 // The child of `parent` that a row belongs to, with the row counted in.
@@ -47,6 +50,8 @@ TK_INLINE struct node *add_to_child(struct tk_tree *tree, uint32_t parent, uint3
 	}
 	struct node *child = &tree->nodes.items[*slot];
 	child->shown.total += weight;
+	tk_add_category(&tree->other_categories, *slot, &child->category,
+			tree->result->rows.category[row], weight);
 	if (fabs(weight) > child->heaviest) {
 		child->heaviest = fabs(weight);
 		child->shown.row = row;
@@ -95,18 +100,18 @@ static void lay_out_ranges(struct tk_tree *tree, size_t first_child, uint32_t at
 	}
 }
 
-TK_INLINE void count_climber(struct tk_tree *tree, uint32_t node, uint32_t row, double weight)
+TK_INLINE void count_cursor(struct tk_tree *tree, uint32_t node, uint32_t row, double weight)
 {
 	struct node *child = add_to_child(tree, node, row, weight);
 	child->count++;
 	child->shown.has_children |= tree->result->rows.parent[row] != TK_NONE;
 }
 
-TK_INLINE void place_climber(struct tk_tree *tree, struct climber climber)
+TK_INLINE void place_cursor(struct tk_tree *tree, struct cursor cursor)
 {
-	uint32_t function = tree->result->rows.function[climber.row];
+	uint32_t function = tree->result->rows.function[cursor.row];
 	struct node *child = &tree->nodes.items[tree->child_of_function[function]];
-	tree->climbers[child->first + child->count++] = climber;
+	tree->cursors[child->first + child->count++] = cursor;
 }
 
 static void make_inverted_roots(struct tk_tree *tree)
@@ -114,11 +119,11 @@ static void make_inverted_roots(struct tk_tree *tree)
 	const struct tk_leaf *leaves = tree->result->leaves;
 	size_t count = tree->result->leaf_count;
 	for (size_t i = 0; i < count; i++)
-		count_climber(tree, TK_TREE_TOP, leaves[i].row, leaves[i].weight);
+		count_cursor(tree, TK_TREE_TOP, leaves[i].row, leaves[i].weight);
 	lay_out_ranges(tree, 1, 0);
-	tree->climbers = tk_realloc(NULL, count, sizeof *tree->climbers);
+	tree->cursors = tk_realloc(NULL, count, sizeof *tree->cursors);
 	for (size_t i = 0; i < count; i++)
-		place_climber(tree, (struct climber){leaves[i].row, leaves[i].weight});
+		place_cursor(tree, (struct cursor){leaves[i].row, leaves[i].weight});
 	for (size_t i = 1; i < tree->nodes.count; i++)
 		tree->nodes.items[i].shown.self = tree->nodes.items[i].shown.total;
 }
@@ -127,21 +132,22 @@ static void make_callers(struct tk_tree *tree, uint32_t node)
 {
 	uint32_t first = tree->nodes.items[node].first, count = tree->nodes.items[node].count;
 	size_t first_child = tree->nodes.count;
-	TK_AUTO(free) struct climber *going = tk_realloc(NULL, count, sizeof *going);
-	uint32_t arrived = first, goers = 0; // Those at their roots stay at the range's start.
+	TK_AUTO(free) struct cursor *moved = tk_realloc(NULL, count, sizeof *moved);
+	uint32_t arrived = first,
+		 moved_count = 0; // Those at their roots stay at the range's start.
 	for (uint32_t i = first; i < first + count; i++) {
-		struct climber climber = tree->climbers[i];
-		climber.row = tree->result->rows.parent[climber.row];
-		if (climber.row == TK_NONE) {
-			tree->climbers[arrived++] = climber;
+		struct cursor cursor = tree->cursors[i];
+		cursor.row = tree->result->rows.parent[cursor.row];
+		if (cursor.row == TK_NONE) {
+			tree->cursors[arrived++] = cursor;
 			continue;
 		}
-		going[goers++] = climber;
-		count_climber(tree, node, climber.row, climber.weight);
+		moved[moved_count++] = cursor;
+		count_cursor(tree, node, cursor.row, cursor.weight);
 	}
 	lay_out_ranges(tree, first_child, arrived);
-	for (uint32_t i = 0; i < goers; i++)
-		place_climber(tree, going[i]);
+	for (uint32_t i = 0; i < moved_count; i++)
+		place_cursor(tree, moved[i]);
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -167,11 +173,12 @@ struct tk_children tk_tree_children(struct tk_tree *tree, uint32_t node)
 	else
 		make_callers(tree, node);
 
+	tk_other_categories_release(&tree->other_categories);
 	struct tk_children children = {first, (uint32_t)tree->nodes.count - first};
 	for (size_t i = first; i < tree->nodes.count; i++) {
 		struct node *child = &tree->nodes.items[i];
 		tree->child_of_function[child->shown.function] = 0;
-		child->shown.category = tree->result->rows.category[child->shown.row];
+		child->shown.category = child->category.category;
 		if (children.count > 1)
 			child->name =
 				tk_function(tree->result->profile, child->shown.function).name;
@@ -206,7 +213,7 @@ void tk_tree_destroy(struct tk_tree *tree)
 	if (!tree)
 		return;
 	tk_links_release(&tree->links);
-	free(tree->climbers);
+	free(tree->cursors);
 	free(tree->child_of_function);
 	free(tree->nodes.items);
 	free(tree);

@@ -11,7 +11,7 @@ struct tk_node {
 	uint32_t parent;
 	uint32_t depth;   // 0 for a root.
 	uint32_t row;     // The heaviest of the result's rows that make it.
-	uint8_t category; // That row's.
+	uint8_t category; // The one with the most weight among those rows.
 	bool has_children;
 	double total;
 	double self; // In an inverted tree, the total for a root and 0 for the rest.

@@ -5,6 +5,7 @@
 
 enum {
 	OPTION_STATS = TK_FIRST_LONG_KEY,
+	OPTION_HISTOGRAM,
 	OPTION_STACKS,
 	OPTION_SORT,
 };
@@ -25,12 +26,16 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 	struct settings *settings = context;
 	if (option->key == OPTION_SORT)
 		return tk_parse_choice(value, orders, &settings->order);
-	*(option->key == OPTION_STATS ? &settings->view.stats : &settings->view.stacks) = true;
+	settings->view.stats |= option->key != OPTION_STACKS;
+	settings->view.histograms |= option->key == OPTION_HISTOGRAM;
+	settings->view.stacks |= option->key == OPTION_STACKS;
 	return NULL;
 }
 
 static const struct argp_option options[] = {
 	{"stats", OPTION_STATS, NULL, 0, "Show count, total, median, p99 and maximum by name"},
+	{"histogram", OPTION_HISTOGRAM, NULL, 0,
+	 "The same, with p90 and a histogram of each name's durations"},
 	{"stacks", OPTION_STACKS, NULL, 0, "Show the stack of each marker that has one"},
 	{"sort", OPTION_SORT, "ORDER", 0, "List by start (default), duration or name"},
 	{0},
@@ -49,8 +54,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_AUTO(marker_index) struct tk_marker_index *index = tk_marker_index_create(job.profile);
 	struct tk_marker_view *view = &settings.view;
 	view->result = job.result;
-	view->markers = tk_markers_select(index, job.result->selection, search, settings.order);
-	tk_markers_narrow(&view->markers, job.result->selection);
+	view->markers = tk_markers_select(index, job.result->selection, search,
+					  view->stats ? TK_MARKERS_UNSORTED : settings.order);
 	tk_report_markers(&job.report, view);
 	free(view->markers.items);
 	return NULL;
@@ -65,6 +70,8 @@ const struct tk_command tk_cmd_markers = {
 	.operands = "FILE",
 	.groups = {&own, &tk_list_options, &tk_json_option, &tk_query_options},
 	.examples = {{"tokay markers profile.tokay --stats", "How long each kind takes"},
+		     {"tokay markers profile.tokay --histogram --search 'name:\"request\"'",
+		      "How the durations of one kind are spread"},
 		     {"tokay markers profile.tokay --search name:Jank --sort duration",
 		      "The worst jank first"},
 		     {"tokay markers profile.tokay --during Jank", "What went on meanwhile"}},

@@ -1,5 +1,7 @@
 // Markers, one by one or summed by name.
-#include "analysis/marker_stats.h"
+#include "report/markers.h"
+
+#include "analysis/marker_spans.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/heading.h"
@@ -48,21 +50,69 @@ static void put_json_marker(struct tk_json *json, const struct tk_marker_view *v
 	tk_json_end_object(json);
 }
 
-static void put_json_stats(struct tk_json *json, const struct tk_profile *profile,
-			   const struct tk_marker_stats *stats)
+// The edge as a bound for --during, where a first edge of 0 is none.
+static int64_t lower_bound_ns(const struct tk_histogram *histogram, uint32_t bucket)
 {
-	tk_json_object(json, NULL);
+	int64_t ns = tk_histogram_edge_ns(histogram, bucket);
+	return ns ? ns : TK_NO_TIME;
+}
+
+static void put_json_test(struct tk_json *json, const char *key, const char *name, int64_t above_ns,
+			  int64_t up_to_ns)
+{
+	TK_AUTO(buffer) struct tk_buffer test = {0};
+	tk_put_marker_test(&test, name, above_ns, up_to_ns);
+	tk_json_text(json, key, tk_buffer_string(&test));
+}
+
+static void put_json_buckets(struct tk_json *json, const char *name,
+			     const struct tk_marker_stats *stats)
+{
+	const struct tk_histogram *histogram = &stats->histogram;
+	size_t left = stats->intervals;
+	tk_json_array(json, "buckets");
+	for (uint32_t i = 0; i < histogram->bucket_count; left -= histogram->counts[i++]) {
+		int64_t from_ns = tk_histogram_edge_ns(histogram, i);
+		int64_t to_ns = tk_histogram_edge_ns(histogram, i + 1);
+		tk_json_object(json, NULL);
+		tk_json_ms(json, "from_ms", (double)from_ns);
+		tk_json_ms(json, "to_ms", (double)to_ns);
+		tk_json_integer(json, "count", histogram->counts[i]);
+		tk_json_integer(json, "count_from", (int64_t)left);
+		put_json_test(json, "only", name, lower_bound_ns(histogram, i), to_ns);
+		put_json_test(json, "slow", name, lower_bound_ns(histogram, i), TK_NO_TIME);
+		put_json_test(json, "fast", name, TK_NO_TIME, from_ns);
+		tk_json_end_object(json);
+	}
+	tk_json_end_array(json);
+}
+
+void tk_json_marker_stats(struct tk_json *json, const struct tk_profile *profile,
+			  const struct tk_marker_stats *stats, bool with_buckets)
+{
 	tk_json_text(json, "name", tk_string(profile, stats->name));
-	tk_json_text(json, "category", tk_category_name(profile, stats->category));
 	tk_json_integer(json, "count", (int64_t)stats->count);
 	tk_json_integer(json, "intervals", (int64_t)stats->intervals);
-	static const char *const keys[] = {"total_ms", "median_ms", "p99_ms", "max_ms"};
-	const double times_ns[] = {stats->total_ns, stats->median_ns, stats->p99_ns, stats->max_ns};
+	static const char *const keys[] = {"total_ms", "min_ms", "median_ms",
+					   "p90_ms",   "p99_ms", "max_ms"};
+	const double times_ns[] = {stats->total_ns, stats->min_ns, stats->median_ns,
+				   stats->p90_ns,   stats->p99_ns, stats->max_ns};
 	for (size_t i = 0; i < TK_COUNT(keys); i++)
 		if (stats->intervals)
 			tk_json_ms(json, keys[i], times_ns[i]);
 		else
 			tk_json_text(json, keys[i], NULL);
+	if (with_buckets)
+		put_json_buckets(json, tk_string(profile, stats->name), stats);
+}
+
+static void put_json_stats(struct tk_json *json, const struct tk_marker_view *view,
+			   const struct tk_marker_stats *stats)
+{
+	const struct tk_profile *profile = view->result->profile;
+	tk_json_object(json, NULL);
+	tk_json_marker_stats(json, profile, stats, view->histograms);
+	tk_json_text(json, "category", tk_category_name(profile, stats->category));
 	tk_json_end_object(json);
 }
 
@@ -77,7 +127,7 @@ static void put_json(const struct tk_report *report, const struct tk_marker_view
 	size_t count = view->stats ? stats->count : view->markers.count;
 	for (size_t i = 0; i < count && i < report->limit; i++)
 		if (view->stats)
-			put_json_stats(&json, view->result->profile, &stats->items[i]);
+			put_json_stats(&json, view, &stats->items[i]);
 		else
 			put_json_marker(&json, view, view->markers.items[i]);
 	tk_json_end_array(&json);
@@ -168,34 +218,70 @@ static void put_list(const struct tk_report *report, const struct tk_marker_view
 	tk_put_hidden_rows(report, view->markers.count, "marker");
 }
 
-static void put_stats(const struct tk_report *report, const struct tk_profile *profile,
+static void put_stats(const struct tk_report *report, const struct tk_marker_view *view,
 		      const tk_marker_stats_list *list)
 {
+	enum {
+		P90 = 2, // Among the times.
+	};
 	static const struct tk_column columns[] = {
 		{"Count"},
 		{"Total"},
 		{"Median"},
+		{"p90"},
 		{"p99"},
 		{"Maximum"},
 		{"Marker", TK_COLUMN_NAME},
 		{"Category", TK_COLUMN_TEXT},
 		{0},
 	};
+	const struct tk_profile *profile = view->result->profile;
 	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
 	for (size_t i = 0; i < list->count && i < report->limit; i++) {
 		const struct tk_marker_stats *stats = &list->items[i];
 		tk_grid_add(&grid, NULL, tk_count_figure((double)stats->count).text);
-		const double times_ns[] = {stats->total_ns, stats->median_ns, stats->p99_ns,
-					   stats->max_ns};
-		for (size_t k = 0; k < TK_COUNT(times_ns); k++)
-			tk_grid_add(&grid, NULL,
-				    stats->intervals ? tk_time_figure(times_ns[k]).text : "");
+		const double times_ns[] = {stats->total_ns, stats->median_ns, stats->p90_ns,
+					   stats->p99_ns, stats->max_ns};
+		for (size_t k = 0; k < TK_COUNT(times_ns); k++) {
+			bool shown = stats->intervals && (k != P90 || view->histograms);
+			tk_grid_add(&grid, NULL, shown ? tk_time_figure(times_ns[k]).text : "");
+		}
 		tk_grid_add(&grid, tk_category_ink(profile, stats->category),
 			    tk_string(profile, stats->name));
 		tk_grid_add(&grid, TK_FAINT, tk_category_name(profile, stats->category));
 	}
 	tk_grid_put(report->out, &grid, report->style);
 	tk_put_hidden_rows(report, list->count, "name");
+}
+
+static void put_histogram(const struct tk_report *report, const struct tk_profile *profile,
+			  const struct tk_marker_stats *stats)
+{
+	enum {
+		LONGEST_BAR = 40,
+	};
+	static const struct tk_column columns[] = {
+		{"Over"}, {"Up to"}, {"Count"}, {"", TK_COLUMN_TEXT}, {0},
+	};
+	const struct tk_histogram *histogram = &stats->histogram;
+	uint64_t most = 1;
+	for (uint32_t i = 0; i < histogram->bucket_count; i++)
+		most = TK_MAX(most, (uint64_t)histogram->counts[i]);
+	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
+	for (uint32_t i = 0; i < histogram->bucket_count; i++) {
+		uint64_t count = histogram->counts[i];
+		char bar[LONGEST_BAR + 1] = {0};
+		memset(bar, '#', (size_t)((count * LONGEST_BAR + most - 1) / most));
+		for (uint32_t edge = i; edge <= i + 1; edge++)
+			tk_grid_add(
+				&grid, NULL,
+				tk_time_figure((double)tk_histogram_edge_ns(histogram, edge)).text);
+		tk_grid_add(&grid, NULL, count ? tk_count_figure((double)count).text : "");
+		tk_grid_add(&grid, tk_category_ink(profile, stats->category), bar);
+	}
+	tk_buffer_byte(report->out, '\n');
+	tk_put_line(report->out, report->style, TK_BOLD, "%s", tk_string(profile, stats->name));
+	tk_grid_put(report->out, &grid, report->style);
 }
 
 static void put_heading(const struct tk_report *report, const struct tk_marker_view *view)
@@ -226,9 +312,12 @@ void tk_report_markers(const struct tk_report *report, const struct tk_marker_vi
 	} else {
 		put_heading(report, view);
 		if (view->stats)
-			put_stats(report, view->result->profile, &stats);
+			put_stats(report, view, &stats);
 		else
 			put_list(report, view);
+		for (size_t i = 0; view->histograms && i < stats.count && i < report->limit; i++)
+			if (stats.items[i].intervals)
+				put_histogram(report, view->result->profile, &stats.items[i]);
 	}
 	free(stats.items);
 }

@@ -31,6 +31,7 @@ struct tk_marker_view {
 	const struct tk_result *result; // It shapes their stacks.
 	tk_marker_list markers;
 	bool stats;
+	bool histograms; // With `stats`.
 	bool stacks;
 };
 

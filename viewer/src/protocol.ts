@@ -36,6 +36,7 @@ export type QueryOption =
   | "invert"
   | "value"
   | "by"
+  | "no-inline"
   | "no-demangle";
 
 /** The command line's options, in order and without "--". A flag's value is "". */
@@ -73,11 +74,13 @@ export interface View extends Scope {
   wing?: "callers" | "callees";
   func?: FuncId;
   /**
-   * Asks for a difference: file 0 under `before`, against file 1 under `query`. Only `tree`,
-   * `heaviest`, `flame`, `functions`, `node`, `locate`, `function` and `command` take it, and not
-   * with `wing`. Its functions have ids of their own, and so its nodes do.
+   * Asks for a difference: `before_file` under `before`, against `file` under `query`. Only
+   * `tree`, `heaviest`, `flame`, `functions`, `node`, `locate`, `function` and `command` take it,
+   * and not with `wing`. Its functions have ids of their own, and so its nodes do.
    */
   before?: Query;
+  /** 0 by default, where `file` defaults to the last. The two may be the same file. */
+  before_file?: FileIndex;
   /** Compare amounts, not shares. */
   absolute?: boolean;
 }
@@ -124,7 +127,6 @@ export interface Thread extends Lifetime {
   pool: number | null;
   main: boolean;
   state_ms: ByState<number>;
-  samples: number;
   markers: number;
   janks: number;
   /** Has nothing to show, so it starts hidden. */
@@ -161,7 +163,17 @@ export interface Profile {
   timeless: boolean;
   complete: boolean;
   has_managed: boolean;
+  /** The count that `tokay record` and `tokay info` print. */
   samples: number;
+  /** Samples of every value and state, and waits: what `quality` counts are shares of. */
+  stacks: number;
+  markers: number;
+  state_ms: ByState<number>;
+  /** Samples for each second of running; 0 if unknown. */
+  rate_hz: number;
+  /** The sentences of `tokay info` on a low rate, and on frames without names. */
+  rate_note: string | null;
+  unnamed_note: string | null;
   quality: { lost: number; lost_markers: number; truncated: number; unnamed: number };
   warnings: string[];
   values: { name: string; unit: string }[];
@@ -182,6 +194,70 @@ export interface Description {
   query: Query;
   /** For each file, the threads that its "threads" takes; null without one. */
   threads: (number[] | null)[];
+  /** A file is still being recorded: ask `poll` about once a second. */
+  live: boolean;
+  generation: number;
+}
+
+/**
+ * The server reads a growing file again during `poll`, and at no other time. `generation` then
+ * rises, and every earlier answer is out of date: ask `describe` again.
+ *
+ * A NodeId, and the FuncId of a profile's own function, keep their meaning. Thread indexes and
+ * MarkerIds may not: find a thread again by its pid and tid. When a flight recorder drops its
+ * oldest part, time 0 moves later by the rise in `start_unix_ms`.
+ */
+export interface Poll {
+  generation: number;
+  live: boolean;
+}
+
+/**
+ * A POST to `api/export`, which only the server has. The answer is not JSON, but the page that
+ * `tokay export --to html` writes.
+ */
+export interface ExportRequest {
+  file?: FileIndex;
+  /** Comes back as the content of the page's <meta name="tokay-view">. */
+  view?: string;
+}
+
+// ---- track_totals, match_threads, heat_map
+
+export interface TrackTotalsRequest extends Scope {
+  /** The threads of each track. The query's own "threads" is ignored. */
+  tracks: readonly (readonly number[])[];
+}
+
+/** For each track, the sums of what `tokay threads` prints under the same query. */
+export interface TrackTotals {
+  state_ms: ByState<number>[];
+}
+
+/** Column N starts at `start_ms + N * column_ms`; its rows are equal parts of it, in order. */
+export interface HeatMapRequest extends Scope {
+  /** The query's own "range" is ignored. */
+  start_ms: number;
+  end_ms: number;
+  /** The most columns that there is room for. */
+  width: number;
+  /** At most 200. */
+  rows: number;
+  /** By default 1000, or the nearest round time that gives from 20 to `width` columns. */
+  column_ms?: number;
+}
+
+export interface HeatMap {
+  unit: string;
+  ms_per_unit: number;
+  /** The request's, rounded down to a multiple of `column_ms`. */
+  start_ms: number;
+  column_ms: number;
+  columns: number;
+  rows: number;
+  /** Column by column. Each is the total of the query with that cell as its range. */
+  cells: number[];
+  max: number;
 }
 
 // ---- tracks, counters, moment
@@ -258,6 +334,7 @@ export interface Stack {
   depth: number;
 }
 
+/** A wait's lifetime is the whole wait, however many samples hold it. */
 export interface Moment extends Lifetime {
   thread: number;
   state: State;
@@ -271,13 +348,20 @@ export interface Moment extends Lifetime {
 
 export interface Totals {
   total: number;
+  /** What percentages are shares of. It is `total`, unless gains and losses cancel in that. */
+  percent_base: number;
+  /** The whole count of samples behind `total`; 0 if the file does not say. */
+  samples: number;
   unit: string;
   /** The time that 1 of `unit` stands for; 0 if it is not a time. */
   ms_per_unit: number;
-  /** The time of the chosen threads in the states that the query leaves out; 0 for the others. */
+  /** What the same query finds in each state that it leaves out; 0 for the others. */
   left_out_ms: ByState<number>;
-  /** In a difference: file 0's total, where `total` is file 1's. */
+  /** In a difference: the earlier side's, where the fields above are the later side's. */
   before_total?: number;
+  before_samples?: number;
+  before_ms_per_unit?: number;
+  before_left_out_ms?: ByState<number>;
 }
 
 /** In a difference, `total` and `self` are file 1's, and this stands beside them. */
@@ -377,7 +461,16 @@ export interface Functions extends Totals {
 
 // ---- node, overview, locate, function, command
 
+/** A root that "by" added. It is no function, so no transform takes it. */
+export interface Group {
+  /** Of a thread, a pool or a process. In a difference, those of the later side. */
+  threads?: number[];
+  state?: State;
+}
+
+/** `total` and `self` are those of all the function's nodes in the view. */
 export interface FunctionDetail extends Frame, Cost {
+  group: Group | null;
   file: string;
   line: number;
   /** In a difference: its id in file 1, or null if that lacks it. */
@@ -386,7 +479,7 @@ export interface FunctionDetail extends Frame, Cost {
   selector: string;
   /** L for "collapse-library"; "" if it has none. */
   library_selector: string;
-  /** Its cost in all threads at all times, untransformed, and that query's total. */
+  /** Its cost in all threads at all times, untransformed, and what that is a share of. */
   whole: { total: number; self: number; of: number };
 }
 
@@ -448,8 +541,10 @@ export interface StackChart {
 
 // ---- marker_chart, marker_table, marker
 
-/** Of the query, markers heed "threads" and "range". */
+/** Of the query, markers heed "threads", "range", "during" and "outside". */
 export interface MarkerScope extends Scope {
+  /** Only the markers with exactly this name. */
+  name?: string;
   /** Comma-separated `text`, `key:text` or `-key:text`; keys are name, cat, thread or a field's. */
   search?: string;
 }
@@ -490,6 +585,8 @@ export interface FlowStep {
 export interface MarkerChart {
   row_count: number;
   marker_count: number;
+  /** The row of the request's `marker`. */
+  found: number | null;
   rows: MarkerRow[];
   /** Each in order of time. `row` is null for a step that the chart does not hold. */
   flows: (FlowStep & { row: number | null })[][];
@@ -520,6 +617,65 @@ export interface MarkerDetail extends Marker {
   stack: Stack | null;
   /** The 200 steps nearest to it, at most, of each flow. */
   flows: FlowStep[][];
+}
+
+// ---- marker_stats
+
+/**
+ * The markers longer than `from_ms` and no longer than `to_ms`. The edges are round, and evenly
+ * spaced on a logarithmic scale. A first bucket from 0 also holds those that took no time.
+ */
+export interface Bucket {
+  from_ms: number;
+  to_ms: number;
+  count: number;
+  /** The markers in this bucket and all later ones. */
+  count_from: number;
+  /** Values for "during": this bucket alone; it and all later ones; all earlier ones. */
+  only: string;
+  slow: string;
+  fast: string;
+}
+
+/** The times are of the markers that have a duration, and null if none has. */
+export interface MarkerStats {
+  name: string;
+  category: number;
+  count: number;
+  intervals: number;
+  total_ms: number | null;
+  min_ms: number | null;
+  median_ms: number | null;
+  p90_ms: number | null;
+  p99_ms: number | null;
+  max_ms: number | null;
+  /** At most 40, with no gaps between them. */
+  buckets: Bucket[];
+}
+
+/** The largest total first. */
+export interface MarkerStatsList {
+  row_count: number;
+  marker_count: number;
+  rows: MarkerStats[];
+}
+
+// ---- explain
+
+/** One of the findings of `tokay explain`, which come most important first. */
+export interface Finding {
+  kind: string;
+  /** One sentence, which holds the figure. */
+  text: string;
+  /** The command line that shows it. */
+  command: string;
+  /** That command's report, such as "tree", "top", "threads" or "markers". */
+  report: string;
+  /** That command's options, spelt as in `Description.query`. */
+  query: Query;
+  /** The threads that its "threads" takes; null without one. */
+  threads: number[] | null;
+  func: FuncId | null;
 }
 
 // ---- source, assembly
@@ -560,7 +716,12 @@ export interface AssemblyRow extends Cost {
 /** Each endpoint's request, and its answer. */
 export interface Endpoints {
   describe: [Record<string, never>, Description];
+  poll: [Record<string, never>, Poll];
   tracks: [TracksRequest, { tracks: Track[] }];
+  track_totals: [TrackTotalsRequest, TrackTotals];
+  /** The threads that --threads FILTER takes. A half-typed filter takes none. */
+  match_threads: [{ file?: FileIndex; filter: string }, { threads: number[] }];
+  heat_map: [HeatMapRequest, HeatMap];
   counters: [CountersRequest, { counters: CounterTrack[] }];
   moment: [MomentRequest, Moment | null];
   tree: [TreeRequest, Tree];
@@ -569,13 +730,16 @@ export interface Endpoints {
   functions: [FunctionsRequest, Functions];
   node: [View & { node: NodeId }, NodeDetail | null];
   overview: [Scope & { count: number }, Overview];
-  locate: [View & { key: string }, { node: NodeId | null }];
+  /** Given a function: its heaviest node or, in an inverted tree, its root if it has one. */
+  locate: [View & ({ key: string } | { func: FuncId } | { name: string }), { node: NodeId | null }];
   function: [View & { func: FuncId }, FunctionDetail];
   command: [View, { command: string }];
   stack_chart: [StackChartRequest, StackChart];
   marker_chart: [MarkerChartRequest, MarkerChart];
   marker_table: [MarkerTableRequest, MarkerTable];
   marker: [{ file?: FileIndex; marker: MarkerId }, MarkerDetail];
+  marker_stats: [MarkerScope & Page, MarkerStatsList];
+  explain: [Scope, { findings: Finding[] }];
   source: [ListingRequest, Listing<SourceRow>];
   assembly: [ListingRequest, Listing<AssemblyRow>];
 }

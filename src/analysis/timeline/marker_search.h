@@ -3,6 +3,9 @@
 // `text` looks in a marker's name, category, text and text fields. `key:text` looks only in its
 // name, cat, thread, text or the field of that key. A marker is taken if it matches any such term,
 // or there is none; and if it matches no term of the form `-key:text`.
+//
+// In double quotes, as in `name:"GC, minor"`, the text must be the whole value, in the same letter
+// case. A backslash there takes the next character as it is.
 #pragma once
 
 #include "profile/profile.h"

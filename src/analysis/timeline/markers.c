@@ -2,6 +2,7 @@
 #include "analysis/timeline/markers.h"
 
 #include "analysis/timeline/marker_search.h"
+#include "base/search.h"
 
 enum {
 	DIGIT_BITS = 11,
@@ -31,13 +32,10 @@ void tk_marker_index_destroy(struct tk_marker_index *index)
 
 bool tk_marker_find(const struct tk_marker_index *index, uint32_t number, struct tk_marker_ref *out)
 {
-	for (uint32_t thread = 0; thread < index->profile->threads.count; thread++) {
-		if (number < index->first[thread + 1]) {
-			*out = (struct tk_marker_ref){thread, number - index->first[thread]};
-			return true;
-		}
-	}
-	return false;
+	size_t threads = index->profile->threads.count;
+	size_t thread = TK_LOWER_BOUND(i, threads, index->first[i + 1] <= number);
+	*out = (struct tk_marker_ref){(uint32_t)thread, number - index->first[thread]};
+	return thread < threads;
 }
 
 // A radix sort: qsort() is not stable, and takes a second over a few million markers.
@@ -147,24 +145,42 @@ tk_marker_list tk_markers_select(struct tk_marker_index *index,
 	const struct tk_profile *profile = index->profile;
 	TK_AUTO(marker_search)
 	struct tk_marker_search *terms = tk_marker_search_create(profile, search);
-	// Markers are judged in the order of memory, which is much faster than in the one asked
-	// for.
-	TK_AUTO(free) bool *taken = TK_NEW(bool, index->first[profile->threads.count]);
+	// Markers are tested in the order of memory, which is much faster than in any other.
+	tk_marker_list list = {0};
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_thread *thread = &profile->threads.items[i];
-		for (uint32_t row = 0; selection->threads[i] && row < thread->markers.count;
-		     row++) {
+		const tk_spans *spans = &selection->spans[i];
+		for (uint32_t row = 0, span = 0; row < thread->markers.count; row++) {
 			const struct tk_marker *marker = &thread->markers.items[row];
-			taken[index->first[i] + row] =
-				tk_marker_touches(marker, selection->range) &&
-				tk_marker_search_takes(terms, thread, marker);
+			while (span < spans->count && spans->items[span].end_ns <= marker->start_ns)
+				span++;
+			if (span == spans->count)
+				break;
+			if (tk_span_has_marker(spans->items[span], marker) &&
+			    tk_marker_search_takes(terms, thread, marker))
+				TK_PUSH(list, {i, row});
 		}
 	}
+	if (order == TK_MARKERS_UNSORTED || !list.count)
+		return list;
 
+	TK_AUTO(free) bool *taken = TK_NEW(bool, index->first[profile->threads.count]);
+	for (size_t i = 0; i < list.count; i++)
+		taken[tk_marker_number(index, list.items[i])] = true;
 	const tk_marker_list *all = all_in_order(index, order);
-	tk_marker_list list = {0};
+	list.count = 0;
 	for (size_t i = 0; i < all->count; i++)
 		if (taken[tk_marker_number(index, all->items[i])])
-			TK_PUSH(list, all->items[i]);
+			list.items[list.count++] = all->items[i];
 	return list;
+}
+
+void tk_markers_keep_named(const struct tk_profile *profile, tk_marker_list *list, const char *name)
+{
+	tk_string_id id;
+	size_t count = tk_strings_find(&profile->strings, name, &id) ? list->count : 0;
+	list->count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (tk_marker_at(profile, list->items[i])->name.i == id.i)
+			list->items[list->count++] = list->items[i];
 }

@@ -16,6 +16,7 @@ enum tk_marker_order {
 	TK_MARKERS_BY_DURATION, // Longest first. This and the next fall back on the start.
 	TK_MARKERS_BY_NAME,
 	TK_MARKER_ORDERS,
+	TK_MARKERS_UNSORTED = TK_MARKER_ORDERS, // Thread by thread, which is quickest.
 };
 
 // The profile must outlive it.
@@ -41,12 +42,6 @@ TK_INLINE int64_t tk_marker_last_ns(const struct tk_marker *marker)
 	return marker->end_ns == TK_NO_TIME ? marker->start_ns : marker->end_ns;
 }
 
-TK_INLINE bool tk_marker_touches(const struct tk_marker *marker, struct tk_span span)
-{
-	return marker->start_ns < span.end_ns &&
-	       (marker->start_ns >= span.start_ns || tk_marker_last_ns(marker) > span.start_ns);
-}
-
 TK_INLINE uint32_t tk_marker_number(const struct tk_marker_index *index, struct tk_marker_ref ref)
 {
 	return index->first[ref.thread] + ref.row;
@@ -55,10 +50,15 @@ TK_INLINE uint32_t tk_marker_number(const struct tk_marker_index *index, struct 
 bool tk_marker_find(const struct tk_marker_index *index, uint32_t number,
 		    struct tk_marker_ref *out);
 
-// The markers of the selection's threads that touch its range. `search` is as in marker_search.h.
+// The markers that touch the selection's times in their own threads: its range, as --during and
+// --outside narrow it. `search` is as in marker_search.h.
 tk_marker_list tk_markers_select(struct tk_marker_index *index,
 				 const struct tk_selection *selection, const char *search,
 				 enum tk_marker_order order);
+
+// Leaves in the list only the markers that have exactly this name.
+void tk_markers_keep_named(const struct tk_profile *profile, tk_marker_list *list,
+			   const char *name);
 
 // Orders a list by one key for each marker, keeping the order of equals. Frees the keys.
 void tk_markers_sort(tk_marker_list *list, uint64_t *keys);

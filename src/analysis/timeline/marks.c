@@ -17,8 +17,8 @@ void tk_marks_release(struct tk_marks *marks)
 void tk_marks_add(struct tk_marks *marks, const struct tk_marker *marker, struct tk_marker_ref ref)
 {
 	// A marker may be the last event of a profile, whose axis then ends on it.
-	if (!tk_marker_touches(marker,
-			       (struct tk_span){marks->axis.start_ns, marks->axis.end_ns + 1}))
+	if (!tk_span_has_marker((struct tk_span){marks->axis.start_ns, marks->axis.end_ns + 1},
+				marker))
 		return;
 	struct tk_span span = {marker->start_ns, tk_marker_last_ns(marker)};
 	int64_t duration_ns = span.end_ns - span.start_ns;

@@ -1,6 +1,8 @@
 // Which samples count in a node.
 #include "analysis/timeline/members.h"
 
+#include "analysis/pieces.h"
+
 // Functions, outermost first.
 struct pattern {
 	uint32_t *functions;
@@ -109,4 +111,59 @@ uint32_t tk_group_states(const struct tk_result *result, uint32_t group, uint32_
 		if (group == TK_NONE || tk_result_group(result, thread, state) == group)
 			states |= 1U << state;
 	return states;
+}
+
+void tk_members_categories(const struct tk_result *result, struct tk_members members,
+			   const uint32_t *depths, uint32_t self_depth,
+			   struct tk_category_cost costs[TK_MOST_CATEGORIES])
+{
+	TK_AUTO(free) bool *in_group = NULL;
+	if (members.group != TK_NONE) {
+		TK_AUTO(free) bool *flags = TK_NEW(bool, tk_function_count(result->profile));
+		flags[members.group] = true;
+		in_group = tk_rows_containing(&result->rows, flags);
+	}
+	for (size_t i = 0; i < result->leaf_count; i++) {
+		struct tk_leaf leaf = result->leaves[i];
+		if (!members.rows[tk_result_row(result, leaf.stack)] ||
+		    (in_group && !in_group[leaf.row]))
+			continue;
+		struct tk_category_cost *cost = &costs[result->rows.category[leaf.row]];
+		cost->total += leaf.weight;
+		if ((depths ? depths[leaf.row] : 0) == self_depth)
+			cost->self += leaf.weight;
+	}
+}
+
+struct member_sums {
+	const struct tk_result *result;
+	const bool *rows;
+	double *weights;
+};
+
+TK_INLINE void add_if_member(void *context, const struct tk_piece *piece)
+{
+	struct member_sums *sums = context;
+	uint32_t row = tk_result_row(sums->result, piece->sample.stack);
+	if (row != TK_NONE && sums->rows[row])
+		sums->weights[piece->sample.state] += piece->weight;
+}
+
+void tk_members_times(const struct tk_result *result, struct tk_members members, double total,
+		      double ns[TK_STATE_COUNT])
+{
+	// Most samples are running, and where only those are selected, `total` is already their
+	// sum.
+	bool running_known = result->selection->states == 1U << TK_RUNNING;
+	memset(ns, 0, TK_STATE_COUNT * sizeof *ns);
+	ns[TK_RUNNING] = running_known ? total : 0;
+	struct member_sums sums = {result, members.rows, ns};
+	for (uint32_t thread = 0; thread < result->profile->threads.count; thread++) {
+		struct tk_pieces pieces = tk_selection_pieces(result->selection, thread);
+		pieces.states = tk_group_states(result, members.group, thread) &
+				~((uint32_t)running_known << TK_RUNNING);
+		tk_pieces_visit(pieces, add_if_member, &sums);
+	}
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		ns[state] *= tk_selection_ns_per_unit(result->selection);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/timeline/paths.h"
+#include "analysis/totals.h"
 
 // Those whose tk_result_row() is flagged and, unless `group` is TK_NONE, whose tk_result_group() is
 // that.
@@ -21,3 +22,15 @@ void tk_members_release(struct tk_members *members);
 
 // The states, a bit for each, in which a thread's samples are in `group`. All, for TK_NONE.
 uint32_t tk_group_states(const struct tk_result *result, uint32_t group, uint32_t thread);
+
+// Adds the weight of the result's samples that are members, by the category of their innermost
+// frame. Those whose innermost row has the depth `self_depth` in `depths` count as self cost too;
+// with no `depths`, all do if `self_depth` is 0, and otherwise none.
+void tk_members_categories(const struct tk_result *result, struct tk_members members,
+			   const uint32_t *depths, uint32_t self_depth,
+			   struct tk_category_cost costs[TK_MOST_CATEGORIES]);
+
+// The members' time in every state, selected or not, in the result's threads and at its times.
+// `total` is their weight in the result.
+void tk_members_times(const struct tk_result *result, struct tk_members members, double total,
+		      double ns[TK_STATE_COUNT]);

@@ -1,6 +1,8 @@
 // Lays samples out in time.
 #include "analysis/timeline/timeline.h"
 
+#include "base/search.h"
+
 enum {
 	BLOCK_ROWS = 256,
 	ASSUMED_INTERVAL_NS = 1000000,
@@ -98,15 +100,8 @@ size_t tk_timeline_first_row(struct tk_timeline *timeline, uint32_t thread, int6
 	if (!timeline->reach_ns[thread])
 		timeline->reach_ns[thread] = measure_reach(timeline, samples);
 
-	size_t low = 0, high = samples->count / BLOCK_ROWS;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (timeline->reach_ns[thread][middle] < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low * BLOCK_ROWS;
+	const int64_t *reach_ns = timeline->reach_ns[thread];
+	return BLOCK_ROWS * TK_LOWER_BOUND(i, samples->count / BLOCK_ROWS, reach_ns[i] < time_ns);
 }
 
 struct tk_span tk_timeline_span(const struct tk_timeline *timeline,
@@ -131,6 +126,36 @@ struct tk_pieces tk_timeline_pieces(struct tk_timeline *timeline,
 	return pieces;
 }
 
+static bool same_wait(const struct tk_samples *samples, size_t row, size_t other)
+{
+	return samples->stack[row].i == samples->stack[other].i &&
+	       tk_sample_state(samples, row) == tk_sample_state(samples, other) &&
+	       tk_sample_duration_ns(samples, other);
+}
+
+// A recorder writes a long wait in parts, so that the file is never far behind. The whole wait is
+// the run of rows with one stack and state that follow each other with no gap.
+static struct tk_span whole_wait(const struct tk_timeline *timeline,
+				 const struct tk_samples *samples, size_t row, struct tk_span span)
+{
+	for (size_t at = row; at--;) {
+		if (tk_timeline_is_diffuse(timeline, samples, at))
+			continue;
+		if (!same_wait(samples, row, at) ||
+		    tk_timeline_end_ns(timeline, samples, at) < span.start_ns)
+			break;
+		span.start_ns = samples->start_ns[at];
+	}
+	for (size_t at = row + 1; at < samples->count; at++) {
+		if (tk_timeline_is_diffuse(timeline, samples, at))
+			continue;
+		if (!same_wait(samples, row, at) || samples->start_ns[at] > span.end_ns)
+			break;
+		span.end_ns = TK_MAX(span.end_ns, tk_timeline_end_ns(timeline, samples, at));
+	}
+	return span;
+}
+
 bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, size_t count,
 			int64_t time_ns, int64_t within_ns, struct tk_moment *out)
 {
@@ -149,12 +174,18 @@ bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, s
 			bool running = tk_sample_state(samples, row) == TK_RUNNING;
 			int tier = tk_timeline_is_diffuse(timeline, samples, row) ? 2 : !running;
 			int64_t rank = distance_ns + tier * (within_ns + 1);
-			// Of samples that overlap, the later one is the more particular.
+			// Where samples overlap, the later one wins: it lies within the other.
 			if (distance_ns > within_ns || rank > best)
 				continue;
 			best = rank;
 			*out = (struct tk_moment){.thread = threads[i], .row = row, .span = span};
 		}
 	}
-	return best != INT64_MAX;
+	if (best == INT64_MAX)
+		return false;
+	const struct tk_samples *samples = &timeline->profile->threads.items[out->thread].samples;
+	if (tk_sample_state(samples, out->row) != TK_RUNNING &&
+	    !tk_timeline_is_diffuse(timeline, samples, out->row))
+		out->span = whole_wait(timeline, samples, out->row, out->span);
+	return true;
 }

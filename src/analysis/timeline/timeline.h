@@ -74,7 +74,7 @@ struct tk_pieces tk_timeline_pieces(struct tk_timeline *timeline,
 struct tk_moment {
 	uint32_t thread;
 	size_t row;
-	struct tk_span span;
+	struct tk_span span; // For a wait that was recorded in several samples, the whole wait.
 };
 
 // The sample of these threads that is nearest to a time, and no further than `within_ns`. A

@@ -16,16 +16,20 @@ static const struct endpoint endpoints[] = {
 	{"flame", tk_api_flame, "width first count", true},
 	{"function", tk_api_function, "func", true},
 	{"functions", tk_api_functions, "sort first count", true},
+	{"heat_map", tk_api_heat_map, "start_ms end_ms width rows"},
 	{"heaviest", tk_api_heaviest, "node", true},
-	{"locate", tk_api_locate, "key", true},
+	{"locate", tk_api_locate, "", true},
 	{"marker", tk_api_marker, "marker"},
 	{"marker_chart", tk_api_marker_chart, "start_ms end_ms width first count"},
+	{"marker_stats", tk_api_marker_stats, "first count"},
 	{"marker_table", tk_api_marker_table, "sort first count"},
+	{"match_threads", tk_api_match_threads, "filter"},
 	{"moment", tk_api_moment, "threads time_ms within_ms"},
 	{"node", tk_api_node, "node", true},
 	{"overview", tk_api_overview, "count"},
 	{"source", tk_api_source, "func first count"},
 	{"stack_chart", tk_api_stack_chart, "start_ms end_ms width first count"},
+	{"track_totals", tk_api_track_totals, "tracks"},
 	{"tracks", tk_api_tracks, "tracks start_ms end_ms width"},
 	{"tree", tk_api_tree, "first count", true},
 };
@@ -54,12 +58,13 @@ void tk_api_destroy(struct tk_api *api)
 {
 	if (!api)
 		return;
-	tk_cache_release(&api->outcomes);
+	tk_cache_release(&api->runs);
 	tk_cache_release(&api->wholes);
 	tk_cache_release(&api->strips);
-	tk_cache_release(&api->lights);
+	tk_cache_release(&api->highlights);
 	tk_cache_release(&api->marker_lists);
 	tk_cache_release(&api->marker_charts);
+	tk_cache_release(&api->marker_stats);
 	for (uint32_t i = 0; i < api->file_count; i++) {
 		tk_marker_index_destroy(api->files[i].markers);
 		tk_timeline_destroy(api->files[i].timeline);
@@ -77,10 +82,11 @@ static struct tokay_error *answer(struct tk_api *api, const struct endpoint *end
 	TK_TRY(tk_request_read(form, endpoint->needed, &request));
 	if (request.compares && !endpoint->compares)
 		return tk_error_usage("'%s' does not take 'before'", endpoint->name);
-	if (request.compares)
-		request.file = 1;
-	if (request.file >= api->file_count)
-		return tk_error_usage("there is no file %u", request.file);
+	if (request.file == TK_NONE)
+		request.file = request.compares ? api->file_count - 1 : 0;
+	uint32_t last_file = TK_MAX(request.file, request.before_file);
+	if (last_file >= api->file_count)
+		return tk_error_usage("there is no file %u", last_file);
 	return endpoint->answer(api, &request, &(struct tk_json){.out = out});
 }
 

@@ -1,13 +1,9 @@
 // All that the page needs to know about the profiles before it asks for any samples.
-#include "base/text.h"
+#include "analysis/sampling.h"
+#include "analysis/timeline/quiet_threads.h"
 #include "report/api/shapes.h"
-
-// A thread has nothing to show if it ran for less than the first part of the busiest one's time, or
-// both briefly and for less than the second.
-static const double LEAST_SHARE = 0.001;
-static const double BRIEF_SHARE = 0.02;
-static const double BRIEF_NS = 10e6;
-static const double LITTLE_WORK_NS = 50e6;
+#include "report/heading.h"
+#include "report/quality.h"
 
 static void put_string(struct tk_json *json, const char *key, const struct tk_profile *profile,
 		       tk_string_id id)
@@ -33,19 +29,18 @@ static void put_facts(struct tk_json *json, const struct tk_profile *profile)
 	tk_api_put_time(json, "duration_ms", profile->duration_ns);
 	tk_api_put_time(json, "interval_ms", profile->interval_ns);
 	tk_json_bool(json, "timeless", profile->timeless);
-	tk_json_bool(json, "complete", !profile->incomplete);
 	tk_json_bool(json, "has_managed", has_managed_code(profile));
-	int64_t samples = 0;
-	for (size_t i = 0; i < profile->threads.count; i++)
-		samples += (int64_t)profile->threads.items[i].samples.count;
-	tk_json_integer(json, "samples", samples);
+	tk_json_quality(json, profile);
 
-	tk_json_object(json, "quality");
-	tk_json_number(json, "lost", (double)profile->quality.lost);
-	tk_json_number(json, "lost_markers", (double)profile->quality.lost_markers);
-	tk_json_number(json, "truncated", (double)profile->quality.truncated);
-	tk_json_number(json, "unnamed", (double)profile->quality.unnamed);
-	tk_json_end_object(json);
+	struct tk_sampling sampling = tk_profile_sampling(profile);
+	tk_json_number(json, "samples", (double)sampling.samples);
+	tk_json_number(json, "stacks", (double)sampling.stacks);
+	tk_json_number(json, "markers", (double)sampling.markers);
+	tk_json_number(json, "rate_hz", sampling.rate_hz);
+	TK_AUTO(free) char *rate_note = tk_explain_rate(profile, &sampling);
+	TK_AUTO(free) char *unnamed_note = tk_explain_unnamed(profile);
+	tk_json_text(json, "rate_note", rate_note);
+	tk_json_text(json, "unnamed_note", unnamed_note);
 	tk_json_array(json, "warnings");
 	for (size_t i = 0; i < profile->warnings.count; i++)
 		put_string(json, NULL, profile, profile->warnings.items[i]);
@@ -102,36 +97,37 @@ static void put_processes_and_counters(struct tk_json *json, const struct tk_pro
 	tk_json_end_array(json);
 }
 
-static bool in_one_pool(const struct tk_thread *a, const struct tk_thread *b)
-{
-	return a->pool.i && a->pool.i == b->pool.i && a->process == b->process;
-}
-
 // Returns each thread's pool, or TK_NONE. Free it.
 static uint32_t *put_pools(struct tk_json *json, const struct tk_profile *profile)
 {
 	const struct tk_thread *threads = profile->threads.items;
-	uint32_t *pools = TK_NEW(uint32_t, profile->threads.count), count = 0;
-	memset(pools, 0xff, profile->threads.count * sizeof *pools);
+	size_t count = profile->threads.count;
+	// Links each thread to the next of its pool.
+	TK_AUTO(free) uint32_t *next = TK_NEW(uint32_t, count);
+	TK_AUTO(map) struct tk_map firsts = {0};
+	uint32_t *pools = TK_NEW(uint32_t, count), pool = 0;
+	for (uint32_t i = (uint32_t)count; i--;) {
+		uint32_t *first = tk_map_slot(&firsts, (uint64_t)threads[i].process << 32 |
+							       threads[i].pool.i);
+		next[i] = threads[i].pool.i ? *first : TK_NONE;
+		*first = i;
+		pools[i] = TK_NONE;
+	}
 	tk_json_array(json, "pools");
-	for (size_t first = 0; first < profile->threads.count; first++) {
-		if (!threads[first].pool.i || pools[first] != TK_NONE)
-			continue;
-		for (size_t i = first + 1; i < profile->threads.count; i++)
-			if (in_one_pool(&threads[first], &threads[i]))
-				pools[first] = pools[i] = count;
-		if (pools[first] == TK_NONE)
+	for (uint32_t first = 0; first < count; first++) {
+		if (next[first] == TK_NONE || pools[first] != TK_NONE)
 			continue;
 		tk_json_object(json, NULL);
 		put_string(json, "name", profile, threads[first].pool);
 		tk_json_integer(json, "process", threads[first].process);
 		tk_json_array(json, "threads");
-		for (size_t i = first; i < profile->threads.count; i++)
-			if (pools[i] == count)
-				tk_json_integer(json, NULL, (int64_t)i);
+		for (uint32_t i = first; i != TK_NONE; i = next[i]) {
+			pools[i] = pool;
+			tk_json_integer(json, NULL, i);
+		}
 		tk_json_end_array(json);
 		tk_json_end_object(json);
-		count++;
+		pool++;
 	}
 	tk_json_end_array(json);
 	return pools;
@@ -148,115 +144,33 @@ static void put_thread(struct tk_json *json, const struct tk_profile *profile,
 	tk_json_integer(json, "process", thread->process);
 	tk_json_bool(json, "main", thread->main);
 	tk_api_put_lifetime(json, thread->start_ns, thread->end_ns);
-	tk_json_integer(json, "samples", (int64_t)thread->samples.count);
 	tk_json_integer(json, "markers", (int64_t)thread->markers.count);
 	tk_json_integer(json, "janks", janks);
 }
 
-struct times {
-	double ns[TK_STATE_COUNT];
-};
-
-// Where nothing runs, as in a deadlock, the waits are what there is to see.
-static bool has_work(const struct tk_thread *thread, const struct times *times, double busiest_ns)
-{
-	double least_ns = fmax(LEAST_SHARE * busiest_ns, fmin(BRIEF_SHARE * busiest_ns, BRIEF_NS));
-	return thread->markers.count || times->ns[TK_RUNNING] > least_ns ||
-	       (busiest_ns < LITTLE_WORK_NS && times->ns[TK_BLOCKED] > 0);
-}
-
-// A main thread that only waits for the others is shown with them. Free the result.
-static bool *find_quiet(const struct tk_profile *profile, const struct times *times)
-{
-	const struct tk_thread *threads = profile->threads.items;
-	double busiest_ns = 0;
-	for (size_t i = 0; i < profile->threads.count; i++)
-		busiest_ns = fmax(busiest_ns, times[i].ns[TK_RUNNING]);
-	bool *quiet = TK_NEW(bool, profile->threads.count);
-	TK_AUTO(free) bool *working = TK_NEW(bool, profile->processes.count);
-	for (size_t i = 0; i < profile->threads.count; i++) {
-		quiet[i] = !has_work(&threads[i], &times[i], busiest_ns);
-		working[threads[i].process] |= !quiet[i];
-	}
-	for (size_t i = 0; i < profile->threads.count; i++)
-		if (threads[i].main && threads[i].samples.count &&
-		    (!i || working[threads[i].process]))
-			quiet[i] = false;
-	return quiet;
-}
-
-static void put_threads(struct tk_json *json, const struct tk_api_file *file)
+static struct tokay_error *put_threads(struct tk_json *json, const struct tk_api_file *file)
 {
 	const struct tk_profile *profile = file->profile;
-	TK_AUTO(free) struct times *times = TK_NEW(struct times, profile->threads.count);
-	for (uint32_t i = 0; i < profile->threads.count; i++)
-		tk_timeline_add_states(file->timeline, i, times[i].ns);
-	TK_AUTO(free) bool *quiet = find_quiet(profile, times);
-
+	TK_AUTO(selection) struct tk_selection *all = NULL;
+	TK_TRY(tk_selection_create(profile, &(struct tk_query){0}, &all));
+	TK_AUTO(free) bool *quiet = tk_quiet_threads(file->timeline);
 	TK_AUTO(free) uint32_t *pools = put_pools(json, profile);
 	tk_string_id jank = tk_api_jank_name(profile);
+	double sums_ns[TK_STATE_COUNT] = {0};
 	tk_json_array(json, "threads");
-	for (size_t i = 0; i < profile->threads.count; i++) {
-		const struct tk_thread *thread = &profile->threads.items[i];
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
+		struct tk_thread_totals totals = tk_thread_totals(all, NULL, i);
+		for (int state = 0; state < TK_STATE_COUNT; state++)
+			sums_ns[state] += totals.ns[state];
 		tk_json_object(json, NULL);
-		put_thread(json, profile, thread, jank);
+		put_thread(json, profile, &profile->threads.items[i], jank);
 		tk_api_put_index(json, "pool", pools[i]);
-		tk_api_put_state_times(json, "state_ms", times[i].ns);
+		tk_api_put_state_times(json, "state_ms", totals.ns);
 		tk_json_bool(json, "quiet", quiet[i]);
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
-}
-
-static void put_option(void *context, const char *name, const char *value)
-{
-	struct tk_json *json = context;
-	tk_json_array(json, NULL);
-	tk_json_text(json, NULL, name);
-	tk_json_text(json, NULL, value ? value : "");
-	tk_json_end_array(json);
-}
-
-// The page reads the range and the states, so they have one spelling.
-static void put_first_query(struct tk_json *json, struct tk_query query)
-{
-	TK_AUTO(buffer) struct tk_buffer range = {0};
-	TK_AUTO(buffer) struct tk_buffer states = {0};
-	tk_json_array(json, "query");
-	if (query.has_range) {
-		if (query.start_ns != -TK_MAX_TIME_NS)
-			tk_api_put_time(&(struct tk_json){&range}, NULL, query.start_ns);
-		tk_buffer_byte(&range, ':');
-		if (query.end_ns != TK_MAX_TIME_NS)
-			tk_api_put_time(&(struct tk_json){&range}, NULL, query.end_ns);
-		put_option(json, "range", tk_buffer_string(&range));
-	}
-	for (int state = 0; state < TK_STATE_COUNT; state++)
-		if (query.states & 1U << state)
-			tk_buffer_printf(&states, "%s%s", states.size ? "," : "",
-					 tk_state_names[state]);
-	if (states.size)
-		put_option(json, "state", tk_buffer_string(&states));
-	query.has_range = false;
-	query.states = 0;
-	tk_query_visit(&query, put_option, json);
-	tk_json_end_array(json);
-}
-
-static struct tokay_error *put_first_threads(struct tk_json *json, const struct tk_profile *profile,
-					     char *filter)
-{
-	if (!filter) {
-		tk_json_text(json, NULL, NULL);
-		return NULL;
-	}
-	TK_AUTO(selection) struct tk_selection *selection = NULL;
-	TK_TRY(tk_selection_create(profile, &(struct tk_query){.threads = filter}, &selection));
-	tk_json_array(json, NULL);
-	for (size_t i = 0; i < profile->threads.count; i++)
-		if (selection->threads[i])
-			tk_json_integer(json, NULL, (int64_t)i);
-	tk_json_end_array(json);
+	tk_api_put_state_times(json, "state_ms", sums_ns);
 	return NULL;
 }
 
@@ -273,14 +187,15 @@ struct tokay_error *tk_api_describe(struct tk_api *api, const struct tk_request 
 		put_facts(json, file->profile);
 		put_values_and_categories(json, file->profile);
 		put_processes_and_counters(json, file->profile);
-		put_threads(json, file);
+		TK_TRY(put_threads(json, file));
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
-	put_first_query(json, api->first_query);
+	tk_api_put_query(json, "query", api->first_query);
 	tk_json_array(json, "threads");
 	for (uint32_t i = 0; i < api->file_count; i++)
-		TK_TRY(put_first_threads(json, api->files[i].profile, api->first_query.threads));
+		TK_TRY(tk_api_put_threads(json, NULL, api->files[i].profile,
+					  api->first_query.threads));
 	tk_json_end_array(json);
 	tk_json_end_object(json);
 	return NULL;

@@ -38,13 +38,10 @@ static void fill(struct tk_view *view, struct list *list)
 		free(entries.items);
 		return;
 	}
-	tk_costs costs = tk_result_costs(view->result, TK_ORDER_SELF);
-	for (size_t i = 0; i < costs.count; i++) {
-		struct tk_cost cost = costs.items[i];
-		TK_PUSH(list->rows, {{.shown = {cost.function, cost.category},
-				      .total = cost.total,
-				      .self = cost.self}});
-	}
+	uint32_t count = tk_function_count(view->file->profile);
+	tk_costs costs = tk_result_costs_as(view->result, NULL, count);
+	for (size_t i = 0; i < costs.count; i++)
+		TK_PUSH(list->rows, {tk_view_item_of_cost(view, costs.items[i])});
 	free(costs.items);
 }
 
@@ -78,8 +75,8 @@ static void sort(const struct tk_view *view, struct list *list, enum order order
 		return;
 	for (size_t i = 0; i < list->rows.count; i++) {
 		struct row *row = &list->rows.items[i];
-		double self = view->diff ? fabs(row->item.self_change.percent) : row->item.self;
-		double total = view->diff ? fabs(row->item.total_change.percent) : row->item.total;
+		double self = fabs(view->diff ? row->item.self_change.percent : row->item.self);
+		double total = fabs(view->diff ? row->item.total_change.percent : row->item.total);
 		row->name = tk_view_function(view, row->item.shown.function).name;
 		row->size = order == BY_SELF ? self : order == BY_TOTAL ? total : 0;
 		row->second_size = order == BY_SELF ? total : order == BY_TOTAL ? self : 0;

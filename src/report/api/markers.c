@@ -1,4 +1,5 @@
-// The marker chart, the marker table, and one marker in full.
+// The marker chart, the marker table, the statistics by name, and one marker in full.
+#include "report/markers.h"
 #include "analysis/timeline/flows.h"
 #include "analysis/timeline/marker_chart.h"
 #include "analysis/timeline/marks.h"
@@ -14,31 +15,41 @@ enum {
 	MOST_BOX_TEXT_BYTES = 400,
 };
 
-// The part of a query that markers heed.
+// The part of a query that markers heed. Release it.
 static struct tk_query marker_query(const struct tk_query *query)
 {
-	return (struct tk_query){.threads = query->threads,
-				 .has_range = query->has_range,
-				 .start_ns = query->start_ns,
-				 .end_ns = query->end_ns};
+	struct tk_query part = {.threads = query->threads ? tk_strdup(query->threads) : NULL,
+				.has_range = query->has_range,
+				.start_ns = query->start_ns,
+				.end_ns = query->end_ns};
+	for (size_t i = 0; i < query->transforms.count; i++) {
+		struct tk_transform transform = query->transforms.items[i];
+		if (transform.kind == TK_DURING || transform.kind == TK_OUTSIDE)
+			TK_PUSH(part.transforms, {transform.kind, tk_strdup(transform.argument)});
+	}
+	return part;
 }
 
 static void put_key(struct tk_buffer *key, const struct tk_request *request, uint32_t order)
 {
-	struct tk_query query = marker_query(&request->query);
+	TK_AUTO(query) struct tk_query query = marker_query(&request->query);
 	tk_query_put_url(key, &query);
-	tk_buffer_printf(key, " %u %u %s", request->file, order,
-			 request->search ? request->search : "");
+	tk_buffer_printf(key, " %u %u ", request->file, order);
+	if (request->name)
+		tk_put_json_string(key, request->name);
+	tk_buffer_printf(key, " %s", request->search ? request->search : "");
 }
 
 static struct tokay_error *select_markers(const struct tk_api_file *file,
 					  const struct tk_request *request,
 					  enum tk_marker_order order, tk_marker_list *out)
 {
-	struct tk_query query = marker_query(&request->query);
+	TK_AUTO(query) struct tk_query query = marker_query(&request->query);
 	TK_AUTO(selection) struct tk_selection *selection = NULL;
 	TK_TRY(tk_selection_create(file->profile, &query, &selection));
 	*out = tk_markers_select(file->markers, selection, request->search, order);
+	if (request->name)
+		tk_markers_keep_named(file->profile, out, request->name);
 	return NULL;
 }
 
@@ -263,11 +274,53 @@ struct tokay_error *tk_api_marker_chart(struct tk_api *api, const struct tk_requ
 	for (size_t i = request->first; i < tk_request_page_end(request, chart->rows.count); i++)
 		put_chart_row(json, file, chart, &chart->rows.items[i], request->axis);
 	tk_json_end_array(json);
+	uint32_t found = TK_NONE;
 	tk_json_array(json, "flows");
 	if (request->marker != TK_NONE) {
 		struct tk_marker_ref ref;
 		TK_TRY(find_marker(file, request->marker, &ref));
 		put_flows(json, file, ref, chart);
+		found = tk_marker_chart_row(chart, file->profile, ref);
+	}
+	tk_json_end_array(json);
+	tk_api_put_index(json, "found", found);
+	tk_json_end_object(json);
+	return NULL;
+}
+
+static void destroy_stats(void *list)
+{
+	free(((tk_marker_stats_list *)list)->items);
+	free(list);
+}
+
+struct tokay_error *tk_api_marker_stats(struct tk_api *api, const struct tk_request *request,
+					struct tk_json *json)
+{
+	const struct tk_api_file *file = &api->files[request->file];
+	TK_AUTO(buffer) struct tk_buffer key = {0};
+	put_key(&key, request, TK_MARKERS_UNSORTED);
+	tk_marker_stats_list *list = tk_cache_get(&api->marker_stats, &key);
+	if (!list) {
+		tk_marker_list markers;
+		TK_TRY(select_markers(file, request, TK_MARKERS_UNSORTED, &markers));
+		list = TK_NEW(tk_marker_stats_list, 1);
+		*list = tk_marker_stats(file->profile, &markers);
+		free(markers.items);
+		tk_cache_put(&api->marker_stats, &key, list, destroy_stats, KEPT);
+	}
+	size_t marker_count = 0;
+	for (size_t i = 0; i < list->count; i++)
+		marker_count += list->items[i].count;
+	tk_json_object(json, NULL);
+	tk_json_integer(json, "row_count", (int64_t)list->count);
+	tk_json_integer(json, "marker_count", (int64_t)marker_count);
+	tk_json_array(json, "rows");
+	for (size_t i = request->first; i < tk_request_page_end(request, list->count); i++) {
+		tk_json_object(json, NULL);
+		tk_json_marker_stats(json, file->profile, &list->items[i], true);
+		tk_json_integer(json, "category", list->items[i].category);
+		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
 	tk_json_end_object(json);

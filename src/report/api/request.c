@@ -9,6 +9,7 @@
 enum {
 	MOST_COLUMNS = 8192,
 	MOST_ROWS = 2000,
+	MOST_HEAT_ROWS = 200,
 	MOST_TRACKS = 500,
 };
 
@@ -73,7 +74,7 @@ static struct tokay_error *read_wing(const struct field *field, const char *text
 	return NULL;
 }
 
-// An empty query has no other field to show that it is there.
+// The bare field "query" or "before" is how a form says that it has that query, even an empty one.
 static struct tokay_error *read_presence(const struct field *field, const char *text, void *out)
 {
 	if (*text)
@@ -133,18 +134,23 @@ static struct tokay_error *read_steps(const struct field *field, const char *tex
 static const struct field fields[] = {
 	{"absolute", read_switch, AT(absolute)},
 	{"before", read_presence},
+	{"before_file", read_number, AT(before_file)},
+	{"column_ms", read_time, AT(column_ns)},
 	{"count", read_number, AT(count), 0, MOST_ROWS},
 	{"counters", read_indexes, AT(counters)},
 	{"end_ms", read_time, AT(axis.end_ns)},
 	{"file", read_number, AT(file)},
+	{"filter", read_text, AT(filter)},
 	{"find", read_number, AT(find)},
 	{"first", read_number, AT(first)},
 	{"func", read_number, AT(func)},
 	{"key", read_text, AT(key)},
 	{"levels", read_number, AT(levels)},
 	{"marker", read_number, AT(marker)},
+	{"name", read_text, AT(name)},
 	{"node", read_number, AT(node)},
 	{"query", read_presence},
+	{"rows", read_number, AT(rows), 1, MOST_HEAT_ROWS},
 	{"search", read_text, AT(search)},
 	{"sort", read_text, AT(sort)},
 	{"start_ms", read_time, AT(axis.start_ns)},
@@ -152,17 +158,18 @@ static const struct field fields[] = {
 	{"threads", read_indexes, AT(threads)},
 	{"time_ms", read_time, AT(time_ns)},
 	{"tracks", read_tracks},
+	{"view", read_text, AT(view)},
 	{"width", read_number, AT(axis.width), 1, MOST_COLUMNS},
 	{"wing", read_wing, AT(wing)},
 	{"within_ms", read_time, AT(within_ns)},
 };
 
 // The field's bit in `given`; 0 if there is no such field.
-static uint32_t bit_of(const char *name, size_t length)
+static uint64_t bit_of(const char *name, size_t length)
 {
 	for (size_t i = 0; i < TK_COUNT(fields); i++)
 		if (strlen(fields[i].name) == length && !memcmp(fields[i].name, name, length))
-			return 1U << i;
+			return 1ULL << i;
 	return 0;
 }
 
@@ -175,20 +182,21 @@ static struct tokay_error *set_field(void *context, const char *name, const char
 	if (tk_after_prefix(name, "before."))
 		return tk_query_set(&request->before, tk_after_prefix(name, "before."), text);
 
-	uint32_t bit = bit_of(name, strlen(name));
+	uint64_t bit = bit_of(name, strlen(name));
 	if (!bit)
 		return tk_error_usage("no request has a field '%s'", name);
 	if (request->given & bit)
 		return tk_error_usage("'%s' is given twice", name);
 	request->given |= bit;
-	const struct field *field = &fields[__builtin_ctz(bit)];
+	const struct field *field = &fields[__builtin_ctzll(bit)];
 	return tk_error_within(field->read(field, text, (char *)request + field->offset), "%s",
 			       name);
 }
 
 struct tokay_error *tk_request_read(const char *form, const char *needed, struct tk_request *out)
 {
-	*out = (struct tk_request){.func = TK_NONE,
+	*out = (struct tk_request){.file = TK_NONE,
+				   .func = TK_NONE,
 				   .node = TK_NONE,
 				   .marker = TK_NONE,
 				   .find = TK_NONE,
@@ -215,6 +223,9 @@ void tk_request_release(struct tk_request *request)
 	free(request->sort);
 	free(request->search);
 	free(request->key);
+	free(request->name);
+	free(request->filter);
+	free(request->view);
 	free(request->threads.items);
 	free(request->counters.items);
 	for (size_t i = 0; i < request->tracks.count; i++)

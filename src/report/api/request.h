@@ -27,6 +27,7 @@ typedef TK_ARRAY(uint32_t) tk_indexes;
 // A number that may be left out is then TK_NONE, and a text NULL.
 struct tk_request {
 	uint32_t file;
+	uint32_t before_file;
 	struct tk_query query;
 	struct tk_query before;
 	bool compares;
@@ -39,17 +40,22 @@ struct tk_request {
 	uint32_t levels;
 	uint32_t first;
 	uint32_t count;
+	uint32_t rows;
 	struct tk_axis axis;
 	int64_t time_ns;
 	int64_t within_ns;
+	int64_t column_ns;
 	char *sort;
 	char *search;
 	char *key;
+	char *name;
+	char *filter;
+	char *view;
 	tk_indexes threads;
 	tk_indexes counters;
 	TK_ARRAY(tk_indexes) tracks;
 	TK_ARRAY(struct tk_step) steps;
-	uint32_t given; // A bit for each field.
+	uint64_t given; // A bit for each field.
 };
 
 // `needed` names the fields that must be there, with spaces between. All errors are usage errors.

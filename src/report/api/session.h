@@ -26,12 +26,14 @@ struct tk_api {
 	struct tk_query first_query;
 	struct tk_paths paths; // A NodeId is one of these.
 
-	struct tk_cache outcomes;      // Of view.c.
-	struct tk_cache wholes;        // Results of whole profiles, for node.c.
-	struct tk_cache strips;        // Parts of the answers of tracks.c.
-	struct tk_cache lights;        // Of lights.c.
-	struct tk_cache marker_lists;  // Of markers.c.
-	struct tk_cache marker_charts; // The same.
+	struct tk_cache runs;       // Results, butterflies and differences, for view.c.
+	struct tk_cache wholes;     // Results of whole profiles, for node.c.
+	struct tk_cache strips;     // Parts of the answers of tracks.c.
+	struct tk_cache highlights; // For highlights.c.
+	// For markers.c.
+	struct tk_cache marker_lists;
+	struct tk_cache marker_charts;
+	struct tk_cache marker_stats;
 };
 
 // An endpoint's needed fields are there, and `request->file` exists.
@@ -40,6 +42,9 @@ typedef struct tokay_error *tk_endpoint(struct tk_api *api, const struct tk_requ
 
 tk_endpoint tk_api_describe;
 tk_endpoint tk_api_tracks;
+tk_endpoint tk_api_track_totals;
+tk_endpoint tk_api_match_threads;
+tk_endpoint tk_api_heat_map;
 tk_endpoint tk_api_counters;
 tk_endpoint tk_api_moment;
 tk_endpoint tk_api_tree;
@@ -54,6 +59,7 @@ tk_endpoint tk_api_command;
 tk_endpoint tk_api_stack_chart;
 tk_endpoint tk_api_marker_chart;
 tk_endpoint tk_api_marker_table;
+tk_endpoint tk_api_marker_stats;
 tk_endpoint tk_api_marker;
 tk_endpoint tk_api_source;
 tk_endpoint tk_api_assembly;

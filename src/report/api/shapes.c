@@ -1,6 +1,9 @@
 // Writes the shapes that several answers share.
 #include "report/api/shapes.h"
 
+#include "analysis/sampling.h"
+#include "base/text.h"
+
 enum {
 	NS_PER_MS = 1000000,
 	STACK_FRAMES = 50,
@@ -32,6 +35,23 @@ void tk_api_put_time(struct tk_json *json, const char *key, int64_t time_ns)
 		tk_buffer_byte(json->out, (uint8_t)('0' + rest / unit));
 }
 
+void tk_api_put_rounded(struct tk_json *json, const char *key, double value)
+{
+	static const double LEAST_NINE_DIGITS = 1e8;
+	int exponent = 0;
+	for (; fabs(value) < LEAST_NINE_DIGITS && value != (double)(int64_t)value; exponent++)
+		value *= 10;
+	if (!(fabs(value) < 0x1p53)) {
+		tk_json_number(json, key, value);
+		return;
+	}
+	tk_json_integer(json, key, (int64_t)(value + copysign(0.5, value)));
+	if (!exponent)
+		return;
+	tk_buffer_text(json->out, "e-");
+	tk_put_integer(json->out, exponent);
+}
+
 void tk_api_put_lifetime(struct tk_json *json, int64_t start_ns, int64_t end_ns)
 {
 	tk_api_put_time(json, "start_ms", start_ns);
@@ -46,40 +66,105 @@ void tk_api_put_state_times(struct tk_json *json, const char *key, const double 
 	tk_json_end_object(json);
 }
 
-static const double *left_out_ns(struct tk_view *view)
+static void put_option(void *context, const char *name, const char *value)
 {
-	TK_AUTO(buffer) struct tk_buffer key = {0};
-	double *ns = tk_cache_get(&view->totals, &key);
-	if (ns)
-		return ns;
-	ns = TK_NEW(double, TK_STATE_COUNT);
-	tk_cache_put(&view->totals, &key, ns, free, 1);
+	struct tk_json *json = context;
+	tk_json_array(json, NULL);
+	tk_json_text(json, NULL, name);
+	tk_json_text(json, NULL, value ? value : "");
+	tk_json_end_array(json);
+}
 
-	const struct tk_selection *selection = view->result->selection;
-	const struct tk_profile *profile = selection->profile;
-	for (uint32_t i = 0; i < profile->threads.count; i++) {
-		bool all_taken = selection->states == TK_ALL_STATES ||
-				 (!profile->threads.items[i].samples.state &&
-				  selection->states & 1U << TK_RUNNING);
-		if (selection->threads[i] && !all_taken)
-			tk_selection_add_states(selection, i, ns);
+void tk_api_put_query(struct tk_json *json, const char *key, struct tk_query query)
+{
+	TK_AUTO(buffer) struct tk_buffer range = {0};
+	TK_AUTO(buffer) struct tk_buffer states = {0};
+	tk_json_array(json, key);
+	if (query.has_range) {
+		if (query.start_ns != -TK_MAX_TIME_NS)
+			tk_api_put_time(&(struct tk_json){&range}, NULL, query.start_ns);
+		tk_buffer_byte(&range, ':');
+		if (query.end_ns != TK_MAX_TIME_NS)
+			tk_api_put_time(&(struct tk_json){&range}, NULL, query.end_ns);
+		put_option(json, "range", tk_buffer_string(&range));
 	}
 	for (int state = 0; state < TK_STATE_COUNT; state++)
-		ns[state] *=
-			selection->states & 1U << state ? 0 : tk_result_ns_per_unit(view->result);
-	return ns;
+		if (query.states & 1U << state)
+			tk_buffer_printf(&states, "%s%s", states.size ? "," : "",
+					 tk_state_names[state]);
+	if (states.size)
+		put_option(json, "state", tk_buffer_string(&states));
+	query.has_range = false;
+	query.states = 0;
+	tk_query_visit(&query, put_option, json);
+	tk_json_end_array(json);
+}
+
+struct tokay_error *tk_api_put_threads(struct tk_json *json, const char *key,
+				       const struct tk_profile *profile, char *filter)
+{
+	if (!filter) {
+		tk_json_text(json, key, NULL);
+		return NULL;
+	}
+	TK_AUTO(selection) struct tk_selection *selection = NULL;
+	TK_TRY(tk_selection_create(profile, &(struct tk_query){.threads = filter}, &selection));
+	tk_json_array(json, key);
+	for (size_t i = 0; i < profile->threads.count; i++)
+		if (selection->threads[i])
+			tk_json_integer(json, NULL, (int64_t)i);
+	tk_json_end_array(json);
+	return NULL;
+}
+
+void tk_api_put_unit(struct tk_json *json, const struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
+	tk_json_text(json, "unit",
+		     tk_string(profile, profile->values.items[selection->value].unit));
+	tk_json_ms(json, "ms_per_unit", tk_selection_ns_per_unit(selection));
+}
+
+// These take a pass over the samples, and go with every page of rows.
+struct side_totals {
+	double left_out_ns[TK_STATE_COUNT];
+	uint64_t samples;
+};
+
+static const struct side_totals *totals_of(struct tk_view *view, enum tk_side side,
+					   const struct tk_result *result)
+{
+	TK_AUTO(buffer) struct tk_buffer key = {0};
+	tk_put_integer(&key, side);
+	struct side_totals *totals = tk_cache_get(view->totals, &key);
+	if (totals)
+		return totals;
+	totals = TK_NEW(struct side_totals, 1);
+	tk_cache_put(view->totals, &key, totals, free, TK_SIDES);
+	totals->samples = tk_count_samples(result);
+	tk_result_left_out(result, totals->left_out_ns);
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		totals->left_out_ns[state] *= tk_selection_ns_per_unit(result->selection);
+	return totals;
 }
 
 void tk_api_put_totals(struct tk_json *json, struct tk_view *view)
 {
-	const struct tk_profile *profile = view->file->profile;
-	struct tk_value value = profile->values.items[view->result->selection->value];
-	tk_json_number(json, "total", view->total);
-	tk_json_text(json, "unit", tk_string(profile, value.unit));
-	tk_json_ms(json, "ms_per_unit", value.ns_per_unit);
-	tk_api_put_state_times(json, "left_out_ms", left_out_ns(view));
-	if (view->diff)
-		tk_json_number(json, "before_total", tk_diff_result(view->diff, TK_BEFORE)->total);
+	const struct tk_result *result = view->whole_result;
+	const struct side_totals *totals = totals_of(view, TK_AFTER, result);
+	tk_json_number(json, "total", result->total);
+	tk_json_number(json, "percent_base", result->percent_base);
+	tk_json_number(json, "samples", (double)totals->samples);
+	tk_api_put_unit(json, result->selection);
+	tk_api_put_state_times(json, "left_out_ms", totals->left_out_ns);
+	if (!view->diff)
+		return;
+	result = tk_diff_result(view->diff, TK_BEFORE);
+	totals = totals_of(view, TK_BEFORE, result);
+	tk_json_number(json, "before_total", result->total);
+	tk_json_number(json, "before_samples", (double)totals->samples);
+	tk_json_ms(json, "before_ms_per_unit", tk_selection_ns_per_unit(result->selection));
+	tk_api_put_state_times(json, "before_left_out_ms", totals->left_out_ns);
 }
 
 void tk_api_put_frame(struct tk_json *json, struct tk_function function, struct tk_shown shown)
@@ -96,9 +181,8 @@ static double size_of_change(const struct tk_view *view, const struct tk_change 
 {
 	if (!view->absolute)
 		return change->percent;
-	double before_ns = tk_result_ns_per_unit(tk_diff_result(view->diff, TK_BEFORE));
-	double after_ns = tk_result_ns_per_unit(view->result);
-	double rate = before_ns > 0 && after_ns > 0 ? before_ns / after_ns : 1;
+	const double *scale = tk_diff_comparison(view->diff)->scale;
+	double rate = scale[TK_BEFORE] / scale[TK_AFTER];
 	return change->cost[TK_AFTER] - rate * change->cost[TK_BEFORE];
 }
 
@@ -197,11 +281,11 @@ static int compare_costs(const void *a, const void *b)
 }
 
 void tk_api_put_categories(struct tk_json *json,
-			   const struct tk_category_cost costs[TK_API_CATEGORIES])
+			   const struct tk_category_cost costs[TK_MOST_CATEGORIES])
 {
-	struct ranked_cost ranked[TK_API_CATEGORIES];
+	struct ranked_cost ranked[TK_MOST_CATEGORIES];
 	size_t count = 0;
-	for (int i = 0; i < TK_API_CATEGORIES; i++)
+	for (int i = 0; i < TK_MOST_CATEGORIES; i++)
 		if (costs[i].total != 0)
 			ranked[count++] = (struct ranked_cost){costs[i], i};
 	qsort(ranked, count, sizeof *ranked, compare_costs);

@@ -2,33 +2,36 @@
 // object.
 #pragma once
 
+#include "analysis/totals.h"
 #include "report/api/view.h"
 
 // The number, or null for TK_NONE.
 void tk_api_put_index(struct tk_json *json, const char *key, uint32_t index);
 // Exact, and much quicker than a double. TK_NO_TIME is null.
 void tk_api_put_time(struct tk_json *json, const char *key, int64_t time_ns);
+// To nine significant digits, which is much quicker to write than a whole double.
+void tk_api_put_rounded(struct tk_json *json, const char *key, double value);
 void tk_api_put_lifetime(struct tk_json *json, int64_t start_ns, int64_t end_ns);
 void tk_api_put_state_times(struct tk_json *json, const char *key, const double ns[TK_STATE_COUNT]);
 
+// The threads that a --threads filter takes, or null if `filter` is NULL. It writes nothing if it
+// fails.
+TK_MUST_USE struct tokay_error *tk_api_put_threads(struct tk_json *json, const char *key,
+						   const struct tk_profile *profile, char *filter);
+// A query's options as pairs, with the range in milliseconds and the states as a list.
+void tk_api_put_query(struct tk_json *json, const char *key, struct tk_query query);
+
+// "unit" and "ms_per_unit".
+void tk_api_put_unit(struct tk_json *json, const struct tk_selection *selection);
 void tk_api_put_totals(struct tk_json *json, struct tk_view *view);
 void tk_api_put_frame(struct tk_json *json, struct tk_function function, struct tk_shown shown);
 // A function's change is significant by its self cost, a node's by its total.
 void tk_api_put_cost(struct tk_json *json, const struct tk_view *view, const struct tk_item *item,
 		     bool by_self);
 
-enum {
-	TK_API_CATEGORIES = UINT8_MAX + 1,
-};
-
-struct tk_category_cost {
-	double total;
-	double self;
-};
-
 // Those with a cost, heaviest first.
 void tk_api_put_categories(struct tk_json *json,
-			   const struct tk_category_cost costs[TK_API_CATEGORIES]);
+			   const struct tk_category_cost costs[TK_MOST_CATEGORIES]);
 
 // The stack that ends at a row of the result, or at one of the profile's stacks.
 void tk_api_put_result_stack(struct tk_json *json, const struct tk_result *result, uint32_t row);
@@ -39,12 +42,6 @@ void tk_api_put_recorded_stack(struct tk_json *json, const struct tk_profile *pr
 uint32_t tk_api_frame_index(struct tk_map *frames, struct tk_shown shown);
 void tk_api_put_frames(struct tk_json *json, const struct tk_view *view,
 		       const struct tk_map *frames);
-
-// The time that 1 of the result's unit stands for; 0 if it is not a time.
-TK_INLINE double tk_result_ns_per_unit(const struct tk_result *result)
-{
-	return result->profile->values.items[result->selection->value].ns_per_unit;
-}
 
 // The name that jank markers have; TK_NONE, which is no string, if the profile has none.
 TK_INLINE tk_string_id tk_api_jank_name(const struct tk_profile *profile)

@@ -1,8 +1,8 @@
-// The timeline's tracks: activity, states and markers, and the samples that light up.
+// The timeline's tracks: activity, states and markers, and the highlighted samples.
 #include "analysis/timeline/activity.h"
 #include "analysis/timeline/marks.h"
 #include "base/base64.h"
-#include "report/api/lights.h"
+#include "report/api/highlights.h"
 #include "report/api/shapes.h"
 
 enum {
@@ -166,48 +166,52 @@ static void put_markers(struct tk_json *json, struct track track)
 
 // Adds up the threads that can be under the selected node, or else the others, and gives the states
 // in which they are. NULL if the track has no such thread.
-static struct tk_activity *lit_activity(struct track track, const struct tk_lighting *lighting,
-					const struct tk_lights *lights, bool selectable,
-					uint32_t *selected_states)
+static struct tk_activity *highlighted_activity(struct track track,
+						const struct tk_highlight_plan *plan,
+						const struct tk_highlights *highlights,
+						bool selectable, uint32_t *selected_states)
 {
 	struct tk_activity *activity = NULL;
 	for (size_t i = 0; i < track.threads->count; i++) {
 		uint32_t thread = track.threads->items[i];
-		uint32_t states = tk_group_states(lighting->view->result, lights->group, thread) &
-				  lights->selection->states;
+		uint32_t states = tk_group_states(plan->view->result, highlights->group, thread) &
+				  highlights->selection->states;
 		if (!!states != selectable)
 			continue;
 		*selected_states |= states;
 		if (!activity)
-			activity = tk_activity_create(track.axis, lights->class_of_stack, TK_DARK,
-						      TK_LIGHTS * lights->categories);
-		if (lighting->by_markers)
-			tk_activity_add_selected(activity, track.file->timeline, lights->selection,
-						 thread);
+			activity = tk_activity_create(track.axis, highlights->class_of_stack,
+						      TK_UNMATCHED,
+						      TK_HIGHLIGHT_KINDS * highlights->categories);
+		if (plan->by_markers)
+			tk_activity_add_selected(activity, track.file->timeline,
+						 highlights->selection, thread);
 		else
 			tk_activity_add_thread(activity, track.file->timeline, thread);
 	}
 	return activity;
 }
 
-static struct tokay_error *put_lit(struct tk_json *json, struct track track,
-				   struct tk_lighting *lighting, double scale)
+static struct tokay_error *put_highlights(struct tk_json *json, struct track track,
+					  struct tk_highlight_plan *plan, double scale)
 {
-	if (!lighting->matches)
+	if (!plan->matches)
 		tk_json_text(json, "matched", NULL);
-	if (!lighting->selects)
+	if (!plan->selects)
 		tk_json_text(json, "selected", NULL);
-	if (!lighting->view)
+	if (!plan->view)
 		return NULL;
 
-	const struct tk_lights *lights;
-	TK_TRY(tk_lights_find(lighting, &lights));
-	uint32_t states = lights->selection->states, selected_states = 0,
-		 count = lights->categories;
+	const struct tk_highlights *highlights;
+	TK_TRY(tk_highlights_find(plan, &highlights));
+	uint32_t states = highlights->selection->states, selected_states = 0,
+		 count = highlights->categories;
 	TK_AUTO(activity)
-	struct tk_activity *own = lit_activity(track, lighting, lights, true, &selected_states);
+	struct tk_activity *own =
+		highlighted_activity(track, plan, highlights, true, &selected_states);
 	TK_AUTO(activity)
-	struct tk_activity *others = lit_activity(track, lighting, lights, false, &selected_states);
+	struct tk_activity *others =
+		highlighted_activity(track, plan, highlights, false, &selected_states);
 	const struct source matched[] = {
 		{own, states, TK_MATCHED * count},
 		{own, states, TK_SELECTED * count},
@@ -215,20 +219,20 @@ static struct tokay_error *put_lit(struct tk_json *json, struct track track,
 		{others, states, TK_SELECTED * count},
 	};
 	const struct source selected = {own, selected_states, TK_SELECTED * count};
-	if (lighting->matches)
+	if (plan->matches)
 		put_layers(json, "matched", matched, TK_COUNT(matched), count, track.axis.width,
 			   scale);
-	if (lighting->selects)
+	if (plan->selects)
 		put_layers(json, "selected", &selected, 1, count, track.axis.width, scale);
 	return NULL;
 }
 
-// What lights up changes far more often than the rest, so the two are kept apart.
+// The highlights change far more often than the rest, so the two are cached apart.
 static struct tokay_error *put_track(struct tk_json *json, struct track track,
-				     struct tk_lighting *lighting)
+				     struct tk_highlight_plan *plan)
 {
 	TK_AUTO(buffer) struct tk_buffer key = {0};
-	tk_buffer_printf(&key, "%u %lld %lld %u", lighting->request->file,
+	tk_buffer_printf(&key, "%u %lld %lld %u", plan->request->file,
 			 (long long)track.axis.start_ns, (long long)track.axis.end_ns,
 			 track.axis.width);
 	for (size_t i = 0; i < track.threads->count; i++)
@@ -242,21 +246,21 @@ static struct tokay_error *put_track(struct tk_json *json, struct track track,
 		tk_cache_put(&track.api->strips, &key, base, destroy_part, KEPT_STRIPS);
 	}
 
-	tk_buffer_printf(&key, " %s", tk_buffer_string(&lighting->key));
-	struct part *lit = tk_cache_get(&track.api->strips, &key);
-	if (!lit) {
-		lit = TK_NEW(struct part, 1);
-		struct tk_json fields = {.out = &lit->text, .needs_comma = true};
-		struct tokay_error *error = put_lit(&fields, track, lighting, base->scale);
+	tk_buffer_printf(&key, " %s", tk_buffer_string(&plan->key));
+	struct part *highlighted = tk_cache_get(&track.api->strips, &key);
+	if (!highlighted) {
+		highlighted = TK_NEW(struct part, 1);
+		struct tk_json fields = {.out = &highlighted->text, .needs_comma = true};
+		struct tokay_error *error = put_highlights(&fields, track, plan, base->scale);
 		if (error) {
-			destroy_part(lit);
+			destroy_part(highlighted);
 			return error;
 		}
-		tk_cache_put(&track.api->strips, &key, lit, destroy_part, KEPT_STRIPS);
+		tk_cache_put(&track.api->strips, &key, highlighted, destroy_part, KEPT_STRIPS);
 	}
 	tk_json_object(json, NULL);
 	tk_buffer_put(json->out, base->text.data, base->text.size);
-	tk_buffer_put(json->out, lit->text.data, lit->text.size);
+	tk_buffer_put(json->out, highlighted->text.data, highlighted->text.size);
 	tk_json_end_object(json);
 	return NULL;
 }
@@ -265,15 +269,15 @@ struct tokay_error *tk_api_tracks(struct tk_api *api, const struct tk_request *r
 				  struct tk_json *json)
 {
 	const struct tk_api_file *file = &api->files[request->file];
-	TK_AUTO(lighting) struct tk_lighting lighting = {0};
-	TK_TRY(tk_lighting_plan(api, request, &lighting));
+	TK_AUTO(highlight_plan) struct tk_highlight_plan plan = {0};
+	TK_TRY(tk_highlight_plan_make(api, request, &plan));
 	tk_json_object(json, NULL);
 	tk_json_array(json, "tracks");
 	for (size_t i = 0; i < request->tracks.count; i++) {
 		struct track track = {api, file, &request->tracks.items[i], request->axis};
 		TK_TRY(tk_request_check_indexes(track.threads, file->profile->threads.count,
 						"thread"));
-		TK_TRY(put_track(json, track, &lighting));
+		TK_TRY(put_track(json, track, &plan));
 	}
 	tk_json_end_array(json);
 	tk_json_end_object(json);

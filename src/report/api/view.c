@@ -1,4 +1,4 @@
-// One face for a query's tree, a butterfly's wing and a difference.
+// One interface to a query's tree, a function's callers or callees, and a difference.
 #include "report/api/view.h"
 
 #include "analysis/butterfly.h"
@@ -6,15 +6,16 @@
 
 enum {
 	// Each holds tens of bytes for each of the profile's stacks.
-	KEPT_OUTCOMES = 4,
+	KEPT_RUNS = 4,
 };
 
 // Owns one of the three. A query's two trees share its result, so that inverting is cheap.
-struct outcome {
+struct query_run {
 	struct tk_result *result;
 	struct tk_butterfly *butterfly;
 	struct tk_diff *diff;
 	struct tk_view *views[2]; // Plain and inverted.
+	struct tk_cache totals;
 };
 
 static void destroy_view(struct tk_view *view, bool owns_tree)
@@ -26,7 +27,7 @@ static void destroy_view(struct tk_view *view, bool owns_tree)
 	tk_cache_release(&view->functions);
 	tk_cache_release(&view->stack_chart);
 	tk_cache_release(&view->listings);
-	tk_cache_release(&view->totals);
+	tk_cache_release(&view->costs);
 	tk_map_release(&view->node_of_path);
 	tk_map_release(&view->path_of_node);
 	free(view->depths);
@@ -35,15 +36,16 @@ static void destroy_view(struct tk_view *view, bool owns_tree)
 	free(view);
 }
 
-static void destroy_outcome(void *value)
+static void destroy_query_run(void *value)
 {
-	struct outcome *outcome = value;
-	for (size_t i = 0; i < TK_COUNT(outcome->views); i++)
-		destroy_view(outcome->views[i], outcome->result);
-	tk_result_destroy(outcome->result);
-	tk_butterfly_destroy(outcome->butterfly);
-	tk_diff_destroy(outcome->diff);
-	free(outcome);
+	struct query_run *run = value;
+	for (size_t i = 0; i < TK_COUNT(run->views); i++)
+		destroy_view(run->views[i], run->result);
+	tk_cache_release(&run->totals);
+	tk_result_destroy(run->result);
+	tk_butterfly_destroy(run->butterfly);
+	tk_diff_destroy(run->diff);
+	free(run);
 }
 
 struct tokay_error *tk_api_check_function(const struct tk_api *api,
@@ -54,14 +56,15 @@ struct tokay_error *tk_api_check_function(const struct tk_api *api,
 	return NULL;
 }
 
-static struct tokay_error *work_out(struct tk_api *api, const struct tk_request *request,
-				    struct outcome *out)
+static struct tokay_error *run_query(struct tk_api *api, const struct tk_request *request,
+				     struct query_run *out)
 {
 	const struct tk_api_file *file = &api->files[request->file];
 	if (request->compares) {
 		struct tk_query before = request->before;
 		before.invert = request->query.invert;
-		struct tk_analysis *analyses[] = {api->files[0].analysis, file->analysis};
+		struct tk_analysis *analyses[] = {api->files[request->before_file].analysis,
+						  file->analysis};
 		const struct tk_query *queries[] = {&before, &request->query};
 		return tk_diff_create(analyses, queries, request->absolute, &out->diff);
 	}
@@ -74,41 +77,42 @@ static struct tokay_error *work_out(struct tk_api *api, const struct tk_request 
 				   &out->butterfly);
 }
 
-static struct tokay_error *find_outcome(struct tk_api *api, const struct tk_request *request,
-					struct outcome **out)
+static struct tokay_error *find_query_run(struct tk_api *api, const struct tk_request *request,
+					  struct query_run **out)
 {
 	TK_AUTO(buffer) struct tk_buffer key = {0};
 	tk_buffer_printf(&key, "%u %u ", request->file, request->wing ? request->func : TK_NONE);
 	tk_query_put_url(&key, &request->query);
 	if (request->compares) {
-		tk_buffer_printf(&key, " %d ", request->absolute);
+		tk_buffer_printf(&key, " %u %d ", request->before_file, request->absolute);
 		tk_query_put_url(&key, &request->before);
 	}
-	*out = tk_cache_get(&api->outcomes, &key);
+	*out = tk_cache_get(&api->runs, &key);
 	if (*out)
 		return NULL;
 
-	TK_AUTO(free) struct outcome *outcome = TK_NEW(struct outcome, 1);
-	TK_TRY(work_out(api, request, outcome));
-	*out = TK_TAKE(outcome);
-	tk_cache_put(&api->outcomes, &key, *out, destroy_outcome, KEPT_OUTCOMES);
+	TK_AUTO(free) struct query_run *run = TK_NEW(struct query_run, 1);
+	TK_TRY(run_query(api, request, run));
+	*out = TK_TAKE(run);
+	tk_cache_put(&api->runs, &key, *out, destroy_query_run, KEPT_RUNS);
 	return NULL;
 }
 
-static void attach(struct tk_view *view, const struct outcome *outcome)
+static void attach(struct tk_view *view, struct query_run *run)
 {
-	const struct tk_butterfly *butterfly = outcome->butterfly;
+	const struct tk_butterfly *butterfly = run->butterfly;
 	if (butterfly) {
 		view->result =
 			view->inverted ? butterfly->callers_result : butterfly->callees_result;
 		view->tree = view->inverted ? butterfly->callers : butterfly->callees;
-	} else if (outcome->diff) {
-		view->diff = outcome->diff;
-		view->result = tk_diff_result(outcome->diff, TK_AFTER);
+	} else if (run->diff) {
+		view->diff = run->diff;
+		view->result = tk_diff_result(run->diff, TK_AFTER);
 	} else {
-		view->result = outcome->result;
+		view->result = run->result;
 	}
-	view->total = butterfly ? butterfly->whole : view->result->total;
+	view->whole_result = butterfly ? butterfly->whole_result : view->result;
+	view->totals = &run->totals;
 }
 
 struct tokay_error *tk_view_open(struct tk_api *api, const struct tk_request *request,
@@ -117,17 +121,17 @@ struct tokay_error *tk_view_open(struct tk_api *api, const struct tk_request *re
 	bool inverted = request->wing ? request->wing == TK_WING_CALLERS : request->query.invert;
 	struct tk_request shared = *request;
 	shared.query.invert = request->compares && inverted;
-	struct outcome *outcome;
-	TK_TRY(find_outcome(api, &shared, &outcome));
+	struct query_run *run;
+	TK_TRY(find_query_run(api, &shared, &run));
 
-	struct tk_view **view = &outcome->views[inverted];
+	struct tk_view **view = &run->views[inverted];
 	if (!*view) {
 		*view = TK_NEW(struct tk_view, 1);
 		**view = (struct tk_view){.api = api,
 					  .file = &api->files[request->file],
 					  .inverted = inverted,
 					  .absolute = request->absolute};
-		attach(*view, outcome);
+		attach(*view, run);
 	}
 	*out = *view;
 	return NULL;
@@ -140,6 +144,21 @@ struct tokay_error *tk_view_open_plain(struct tk_api *api, const struct tk_reque
 	plain.wing = TK_WING_NONE;
 	plain.query.invert = false;
 	return tk_view_open(api, &plain, out);
+}
+
+struct tokay_error *tk_api_stack_filter(struct tk_api *api, const struct tk_request *request,
+					const struct tk_result **out)
+{
+	const struct tk_query *query = &request->query;
+	bool filters = query->search || query->implementation;
+	for (size_t i = 0; i < query->transforms.count; i++)
+		filters |= query->transforms.items[i].kind != TK_DURING &&
+			   query->transforms.items[i].kind != TK_OUTSIDE;
+	struct tk_view *view = NULL;
+	if (filters)
+		TK_TRY(tk_view_open_plain(api, request, &view));
+	*out = view ? view->result : NULL;
+	return NULL;
 }
 
 struct tk_shown tk_shown_of_row(const struct tk_result *result, uint32_t row)
@@ -172,6 +191,14 @@ struct tk_item tk_view_item_of_change(const struct tk_view *view, const struct t
 		.total_change = entry->total,
 		.self_change = entry->self,
 	};
+}
+
+struct tk_item tk_view_item_of_cost(const struct tk_view *view, struct tk_cost cost)
+{
+	bool inlined = cost.row != TK_NONE && tk_shown_of_row(view->result, cost.row).inlined;
+	return (struct tk_item){.shown = {cost.function, cost.category, inlined},
+				.total = cost.total,
+				.self = cost.self};
 }
 
 // Not every endpoint needs it, and a plain one starts with a pass over all rows.

@@ -1,5 +1,6 @@
-// One face for the three kinds of tree that a request can name: a query's, a butterfly's wing, and
-// a difference. The last few are kept, with whatever the endpoints have worked out from them.
+// One interface to the three kinds of tree that a request can name: a query's, the callers or
+// callees of a function, and a difference. The last few are kept, with what the endpoints derive
+// from them.
 #pragma once
 
 #include "analysis/diff.h"
@@ -33,7 +34,9 @@ struct tk_view {
 	struct tk_diff *diff;
 	bool inverted;
 	bool absolute;
-	double total; // What shares are of; for a wing, the whole query's.
+	// What the totals are of: for a wing, the whole query's result, and otherwise `result`.
+	const struct tk_result *whole_result;
+	struct tk_cache *totals; // Shared by the plain and the inverted view.
 
 	struct tk_map node_of_path;
 	struct tk_map path_of_node;
@@ -44,7 +47,7 @@ struct tk_view {
 	struct tk_cache functions;
 	struct tk_cache stack_chart;
 	struct tk_cache listings;
-	struct tk_cache totals;
+	struct tk_cache costs;
 };
 
 // The view lasts until another is opened.
@@ -53,6 +56,12 @@ TK_MUST_USE struct tokay_error *tk_view_open(struct tk_api *api, const struct tk
 // The same, as if the request had no wing and did not invert.
 TK_MUST_USE struct tokay_error *
 tk_view_open_plain(struct tk_api *api, const struct tk_request *request, struct tk_view **out);
+
+// The result that says which stacks the request's transforms and search keep; NULL if it has none.
+// It lasts as a view does.
+TK_MUST_USE struct tokay_error *tk_api_stack_filter(struct tk_api *api,
+						    const struct tk_request *request,
+						    const struct tk_result **out);
 
 // Nodes are numbered as in analysis/tree.h.
 struct tk_item tk_view_node(struct tk_view *view, uint32_t node);
@@ -65,6 +74,7 @@ uint32_t tk_view_path(struct tk_view *view, uint32_t node);
 struct tk_function tk_view_function(const struct tk_view *view, uint32_t function);
 struct tk_item tk_view_item_of_change(const struct tk_view *view,
 				      const struct tk_diff_entry *entry);
+struct tk_item tk_view_item_of_cost(const struct tk_view *view, struct tk_cost cost);
 struct tk_shown tk_shown_of_row(const struct tk_result *result, uint32_t row);
 
 // tk_rows_depths() of the view's result.

@@ -1,0 +1,99 @@
+// The totals that stand beside a result: by state, by thread and by category.
+#include "analysis/totals.h"
+
+#include "analysis/pieces.h"
+
+struct state_sums {
+	const uint32_t *row_of_stack; // NULL to count every sample.
+	// Nearly all samples are running, and a sum of their own can stay in a register.
+	double running;
+	double *weights;
+};
+
+TK_INLINE void add_to_state(void *context, const struct tk_piece *piece)
+{
+	struct state_sums *sums = context;
+	uint32_t stack = piece->sample.stack.i;
+	if (sums->row_of_stack && (stack == TK_NONE || sums->row_of_stack[stack] == TK_NONE))
+		return;
+	if (piece->sample.state == TK_RUNNING)
+		sums->running += piece->weight;
+	else
+		sums->weights[piece->sample.state] += piece->weight;
+}
+
+static void add_states(const struct tk_selection *selection, const uint32_t *row_of_stack,
+		       uint32_t thread, uint32_t states, double weights[TK_STATE_COUNT])
+{
+	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+	const struct tk_samples *samples = pieces.samples;
+	pieces.states = states;
+	bool counted = !samples->state && !samples->duration_ns && !samples->values[pieces.value];
+	if (counted && !row_of_stack && selection->spans[thread].count == 1) {
+		if (states >> TK_RUNNING & 1)
+			weights[TK_RUNNING] += (double)(pieces.end_row - pieces.row);
+		return;
+	}
+	struct state_sums sums = {row_of_stack, 0, weights};
+	tk_pieces_visit(pieces, add_to_state, &sums);
+	weights[TK_RUNNING] += sums.running;
+}
+
+void tk_selection_add_states(const struct tk_selection *selection, uint32_t thread,
+			     double weights[TK_STATE_COUNT])
+{
+	add_states(selection, NULL, thread, TK_ALL_STATES, weights);
+}
+
+void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
+			  uint32_t thread, double weights[TK_STATE_COUNT])
+{
+	add_states(selection, result->row_of_stack, thread, TK_ALL_STATES, weights);
+}
+
+void tk_result_left_out(const struct tk_result *result, double weights[TK_STATE_COUNT])
+{
+	uint32_t others = TK_ALL_STATES & ~result->selection->states;
+	memset(weights, 0, TK_STATE_COUNT * sizeof *weights);
+	for (uint32_t thread = 0; others && thread < result->profile->threads.count; thread++)
+		add_states(result->selection, result->row_of_stack, thread, others, weights);
+}
+
+double tk_selection_total(const struct tk_selection *selection)
+{
+	double weights[TK_STATE_COUNT] = {0}, total = 0;
+	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
+		add_states(selection, NULL, thread, selection->states, weights);
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		total += weights[state];
+	return total;
+}
+
+struct tk_thread_totals tk_thread_totals(const struct tk_selection *selection,
+					 const struct tk_result *result, uint32_t thread)
+{
+	const uint32_t *row_of_stack = result ? result->row_of_stack : NULL;
+	struct tk_selection timed = tk_selection_timed(selection);
+	struct tk_thread_totals totals = {0};
+	double weights[TK_STATE_COUNT] = {0};
+	add_states(&timed, row_of_stack, thread, TK_ALL_STATES, totals.ns);
+	if (timed.value == selection->value)
+		memcpy(weights, totals.ns, sizeof weights);
+	else
+		add_states(selection, row_of_stack, thread, selection->states, weights);
+	for (int state = 0; state < TK_STATE_COUNT; state++) {
+		totals.ns[state] *= tk_selection_ns_per_unit(&timed);
+		totals.total += selection->states >> state & 1 ? weights[state] : 0;
+	}
+	return totals;
+}
+
+void tk_result_categories(const struct tk_result *result,
+			  struct tk_category_cost costs[TK_MOST_CATEGORIES])
+{
+	for (size_t i = 0; i < result->leaf_count; i++) {
+		struct tk_category_cost *cost =
+			&costs[result->rows.category[result->leaves[i].row]];
+		cost->self = cost->total += result->leaves[i].weight;
+	}
+}
