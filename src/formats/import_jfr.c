@@ -15,7 +15,7 @@ static enum tk_match recognise_jfr(const char *head, size_t size)
 		       : TK_MATCH_NO;
 }
 
-// `size` is the whole chunk's; it is 0 in one that the JVM never came back to.
+// `size` is the whole chunk's; it is 0 if the JVM ended before it could finish the chunk.
 static struct tokay_error *read_header(struct tk_cursor in, struct tk_jfr_chunk *chunk,
 				       uint64_t *size)
 {
@@ -65,8 +65,9 @@ static struct tokay_error *read_constants(struct tk_jfr_chunk *chunk, struct tk_
 	return NULL;
 }
 
-// Sets `took` if the chunk gave its events, though it may then be found cut.
-static struct tokay_error *read_chunk(struct tk_input *in, struct tk_jfr_events *taker, bool *took)
+// Sets `any_read` once the chunk's events are read, even if it then turns out to be cut short.
+static struct tokay_error *read_chunk(struct tk_input *in, struct tk_jfr_events *reader,
+				      bool *any_read)
 {
 	TK_AUTO(jfr_chunk) struct tk_jfr_chunk chunk = {0};
 	uint64_t size = 0;
@@ -81,11 +82,11 @@ static struct tokay_error *read_chunk(struct tk_input *in, struct tk_jfr_events 
 	tk_cursor_bytes(&events, TK_JFR_HEADER_BYTES);
 	struct tk_cursor rest = events;
 	TK_TRY(read_constants(&chunk, &rest));
-	if (!*took)
-		taker->constants.profile->start_unix_ns = taker->clock_start_ns =
+	if (!*any_read)
+		reader->constants.profile->start_unix_ns = reader->clock_start_ns =
 			chunk.start_unix_ns;
-	*took = true;
-	tk_jfr_take_events(taker, &chunk, events);
+	*any_read = true;
+	tk_jfr_read_events(reader, &chunk, events);
 	if (left != size)
 		return tk_error_at(&rest, "it is cut short, so some stacks may be missing");
 	return tk_cursor_left(&rest) ? tk_error_at(&rest, "an event is damaged") : NULL;
@@ -93,19 +94,20 @@ static struct tokay_error *read_chunk(struct tk_input *in, struct tk_jfr_events 
 
 static struct tokay_error *read_jfr(struct tk_input *in, struct tk_profile *profile)
 {
-	struct tk_jfr_events taker = {.constants.profile = profile};
+	struct tk_jfr_events reader = {.constants.profile = profile,
+				       .samples.constants = &reader.constants};
 	tk_profile_add_process(profile, 0, "java");
 	tk_profile_category(profile, "Other", "grey");
 	TK_AUTO(error) struct tokay_error *error = NULL;
-	bool took = false;
+	bool any_read = false;
 	while (!error && tk_input_peek(in, 1)) {
 		uint64_t offset = tk_input_offset(in);
-		error = tk_error_within(read_chunk(in, &taker, &took),
+		error = tk_error_within(read_chunk(in, &reader, &any_read),
 					"the JFR chunk at byte %" PRIu64, offset);
 	}
-	tk_jfr_end_events(&taker);
-	tk_jfr_constants_release(&taker.constants);
-	if (!took)
+	tk_jfr_samples_finish(&reader.samples);
+	tk_jfr_constants_release(&reader.constants);
+	if (!any_read)
 		return TK_TAKE(error);
 	if (error) {
 		tk_profile_warn(profile, "%s; what came before is shown", error->message);

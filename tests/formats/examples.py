@@ -243,6 +243,8 @@ def packed(*values):
     return b"".join(map(one, values))
 
 
+JFR_SAMPLE = "startTime:long sampledThread:*java.lang.Thread stackTrace:*Trace"
+JFR_EVENT = "startTime:long eventThread:*java.lang.Thread stackTrace:*Trace"
 # A field is "name:type"; * before the type marks it as pooled, and [ as an array.
 JFR_TYPES = {
     "boolean": "",
@@ -255,9 +257,17 @@ JFR_TYPES = {
     "java.lang.Class": "name:*Symbol",
     "java.lang.Thread": "osThreadId:long javaName:java.lang.String javaThreadId:long",
     "Method": "type:*java.lang.Class name:*Symbol",
-    "Frame": "method:*Method lineNumber:int",
+    "Frame": "method:*Method lineNumber:int type:java.lang.String",
     "Trace": "truncated:boolean frames:[Frame",
-    "jdk.ExecutionSample": "startTime:long sampledThread:*java.lang.Thread stackTrace:*Trace",
+    "jdk.ExecutionSample": f"{JFR_SAMPLE} state:java.lang.String",
+    "profiler.WallClockSample": f"{JFR_SAMPLE} state:java.lang.String samples:int timeSpan:long",
+    "jdk.CPUTimeSample": f"{JFR_EVENT} samplingPeriod:long",
+    "jdk.CPUTimeSamplesLost": "startTime:long lostSamples:int",
+    "jdk.ObjectAllocationInNewTLAB": f"{JFR_EVENT} allocationSize:long tlabSize:long",
+    "jdk.ObjectAllocationOutsideTLAB": f"{JFR_EVENT} allocationSize:long",
+    "profiler.Malloc": f"{JFR_EVENT} size:long",
+    "jdk.JavaMonitorEnter": f"{JFR_EVENT} duration:long",
+    "jdk.ActiveRecording": "startTime:long",
     "jdk.ObjectAllocationSample": "startTime:long eventThread:*java.lang.Thread weight:long",
     "jdk.ActiveSetting": "id:long name:java.lang.String value:java.lang.String",
     "jdk.GCHeapSummary": "startTime:long heapUsed:long",
@@ -292,33 +302,42 @@ def jfr_metadata():
     return packed(0, 0, 0, [(text,) for text in strings], root)
 
 
-def jfr(start_ns=1_700_000_000 * 10**9, method="work"):
-    """One chunk: app.Main.main > app.Main.METHOD, sampled twice, and a park. A tick is 1 ms."""
+def jfr_setting(event, name, value):
+    return "jdk.ActiveSetting", JFR_IDS[event], name, str(value)
+
+
+JDK_EVENTS = [
+    jfr_setting("jdk.ExecutionSample", "period", "10 ms"),
+    ("jdk.ObjectAllocationSample", 105, 1, 4096),
+    ("jdk.ExecutionSample", 110, 1, 1, "STATE_RUNNABLE"),
+    ("jdk.GCHeapSummary", 115, 1000),
+    ("jdk.ThreadPark", 112, 5, 1, 1, 1, 2, struct.pack(">f", 0.5)),
+    ("jdk.ExecutionSample", 120, 1, 1, "STATE_RUNNABLE"),
+]
+
+
+def jfr(start_ns=1_700_000_000 * 10**9, method="work", events=JDK_EVENTS):
+    """One chunk, in which a tick is 1 ms. An event is its type's name and then its fields.
+
+    Stack 1 is app.Main.main > app.Main.METHOD. Stack 2 is app.Main.main > poll, in libc.so.6.
+    """
 
     def record(kind, *values):
         body = packed(JFR_IDS.get(kind, kind), *values)
         size = len(body) + 2
         return bytes([size & 0x7F | 0x80, size >> 7]) + body
 
+    main = (1, 5, "Interpreted")
     pools = {
-        "Symbol": [(1, "app/Main"), (2, b"\5\4main"), (3, method)],
-        "java.lang.Class": [(1, 1)],
+        "Symbol": [(1, "app/Main"), (2, b"\5\4main"), (3, method), (4, "libc.so.6"), (5, "poll")],
+        "java.lang.Class": [(1, 1), (2, 4)],
         "java.lang.Thread": [(1, 77, b"\4\4main", 1)],
-        "Method": [(1, 1, 2), (2, 1, 3)],
-        "Trace": [(1, 0, [(2, 12), (1, 5)])],
+        "Method": [(1, 1, 2), (2, 1, 3), (3, 2, 5)],
+        "Trace": [(1, 0, [(2, 12, "Inlined"), main]), (2, 0, [(3, 0, "Native"), main])],
     }
-    body = b"".join(
-        [
-            record(0, jfr_metadata()),
-            record(1, 0, 0, 0, 0, [(JFR_IDS[name], pool) for name, pool in pools.items()]),
-            record("jdk.ActiveSetting", JFR_IDS["jdk.ExecutionSample"], "period", "10 ms"),
-            record("jdk.ObjectAllocationSample", 105, 1, 4096),
-            record("jdk.ExecutionSample", 110, 1, 1),
-            record("jdk.GCHeapSummary", 115, 1000),
-            record("jdk.ThreadPark", 112, 5, 1, 1, 1, 2, struct.pack(">f", 0.5)),
-            record("jdk.ExecutionSample", 120, 1, 1),
-        ]
-    )
+    body = record(0, jfr_metadata())
+    body += record(1, 0, 0, 0, 0, [(JFR_IDS[name], pool) for name, pool in pools.items()])
+    body += b"".join(record(*event) for event in events)
     header = (b"FLR\0", 2, 1, 68 + len(body), 0, 0, start_ns, 0, 100, 1000, 1)
     return struct.pack(">4sHHqqqqqqqI", *header) + body
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from examples import jfr
+from examples import JDK_EVENTS, jfr, jfr_setting
 
 STACKS = {"app.Main.main;app.Main.work": 2}
 
@@ -36,6 +36,82 @@ def test_a_cut_file_keeps_what_is_whole(opened):
         assert not opened.report("info", cut)["complete"]
     assert "JFR chunk at byte 0" in opened.refusal(jfr()[:80])
     assert "version 0.9" in opened.refusal(b"FLR\0\0\0\0\x09" + bytes(100))
+
+
+WORK, POLL = "app.Main.main;app.Main.work", "app.Main.main;poll"
+
+
+def async_profiler(event, *events, **settings):
+    """The settings come last, where a reader could miss them."""
+    chosen = [jfr_setting("jdk.ExecutionSample", *pair) for pair in settings.items()]
+    return jfr(events=[*events, jfr_setting("jdk.ActiveRecording", "event", event), *chosen])
+
+
+def execution(time, stack, state):
+    return "jdk.ExecutionSample", time, 1, stack, f"STATE_{state}"
+
+
+def times_of(opened, content, *flags):
+    [thread] = opened.report("threads", content, *flags)["threads"]
+    return thread["running_ms"], thread["blocked_ms"]
+
+
+def test_cpu_and_wall_clock_samples_stay_apart(opened):
+    states = [(1, "DEFAULT")] * 3 + [(1, "RUNNABLE")] + [(2, "SLEEPING")] * 2
+    events = [execution(100 + i, *state) for i, state in enumerate(states)]
+    content = async_profiler("cpu", *events, interval=2_000_000, wall=7_000_000)
+    assert opened.stacks(content, "--state=all") == {WORK: 3}
+    assert opened.stacks(content, "--value=wall") == {WORK: 1}
+    assert opened.stacks(content, "--value=wall", "--state=blocked") == {POLL: 2}
+    assert times_of(opened, content) == (6, 0)
+    assert times_of(opened, content, "--value=wall") == (7, 14)
+    assert opened.stacks(content, "--value=wall", "--state=all", "--implementation=native") == {
+        "poll": 2
+    }
+
+
+def test_a_run_of_wall_clock_samples_is_spread_over_its_time(opened):
+    running = ("profiler.WallClockSample", 100, 1, 1, "STATE_RUNNABLE", 1, 0)
+    asleep = ("profiler.WallClockSample", 150, 1, 2, "STATE_SLEEPING", 8, 350)
+    content = async_profiler("wall", running, asleep, interval=0)
+    assert opened.stacks(content, "--state=all") == {WORK: 1, POLL: 8}
+    assert opened.stacks(content, "--state=all", "--range=250:") == {POLL: 4}
+    assert times_of(opened, content) == (50, 400)
+
+
+def test_a_hardware_event_is_not_a_time(opened):
+    content = async_profiler("cache-misses", execution(100, 1, "DEFAULT"), interval=1000)
+    top = opened.report("top", content)
+    assert (top["value"], top["total"], top["interval_ms"]) == ("cache-misses", 1, 0)
+
+
+def test_allocations_weigh_their_buffer(opened):
+    events = [
+        ("jdk.ObjectAllocationInNewTLAB", 100, 1, 1, 24, 5000),
+        ("jdk.ObjectAllocationOutsideTLAB", 101, 1, 1, 70000),
+        ("profiler.Malloc", 102, 1, 2, 64),
+    ]
+    assert opened.stacks(async_profiler("", *events)) == {WORK: 75000}
+    assert opened.stacks(async_profiler("", *events), "--value=malloc") == {POLL: 64}
+    both = jfr(events=events + JDK_EVENTS)
+    assert opened.report("top", both, "--value=allocated")["total"] == 4096
+    assert opened.report("top", both, "--value=allocated_tlab")["total"] == 75000
+
+
+def test_lock_waits_are_blocked_time(opened):
+    events = [("jdk.JavaMonitorEnter", 100, 1, 1, 30), JDK_EVENTS[4]]
+    flags = "--value=lock", "--state=blocked"
+    assert opened.stacks(async_profiler("", *events), *flags) == {WORK: 35e6}
+    assert opened.stacks(jfr(events=events), *flags) == {WORK: 30e6}
+    assert len(opened.markers(jfr(events=events))) == 2
+
+
+def test_cpu_time_samples_weigh_their_period(opened):
+    events = [("jdk.CPUTimeSample", 100 + 10 * ms, 1, 1, ms) for ms in [4, 4, 16]]
+    content = jfr(events=[*events, ("jdk.CPUTimeSamplesLost", 200, 5)])
+    assert opened.stacks(content) == {WORK: 24e6}
+    assert opened.stacks(content, "--value=cpu_samples") == {WORK: 3}
+    assert opened.report("info", content)["quality"]["lost"] == 5
 
 
 @pytest.fixture(scope="module")

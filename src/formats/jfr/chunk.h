@@ -83,6 +83,8 @@ struct tk_jfr_value tk_jfr_get(struct tk_jfr_value value, const char *name);
 
 // 0 unless it is a whole number or a boolean.
 int64_t tk_jfr_integer(struct tk_jfr_value value);
+// A field that is a length of time, in whichever unit it has. 0 if it is missing or negative.
+int64_t tk_jfr_duration_ns(struct tk_jfr_value event, const char *name);
 // NaN unless it is a float or a double.
 double tk_jfr_real(struct tk_jfr_value value);
 // Appends a string, or the name of a class, a thread or the like, if it has one.

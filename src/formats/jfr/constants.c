@@ -77,7 +77,29 @@ uint32_t tk_jfr_thread(struct tk_jfr_constants *constants, struct tk_jfr_value t
 	return *known;
 }
 
-static tk_func_id func_of(struct tk_jfr_constants *constants, struct tk_jfr_value method)
+static struct tk_func java_func(struct tk_profile *profile, tk_string_id class, const char *method)
+{
+	TK_AUTO(free)
+	char *name = tk_format("%s%s%s", tk_string(profile, class), class.i ? "." : "", method);
+	return (struct tk_func){.name = tk_intern(profile, name),
+				.library = TK_NO_LIBRARY,
+				.flags = TK_FUNC_MANAGED};
+}
+
+// async-profiler writes a native function's library where a method's class would be.
+static struct tk_func native_func(struct tk_profile *profile, tk_string_id library,
+				  const char *name)
+{
+	return (struct tk_func){
+		.name = tk_intern(profile, name),
+		.library = library.i ? tk_libraries_intern(&profile->libraries,
+							   (struct tk_library){.name = library})
+				     : TK_NO_LIBRARY,
+	};
+}
+
+static tk_func_id func_of(struct tk_jfr_constants *constants, struct tk_jfr_value method,
+			  bool native)
 {
 	struct tk_profile *profile = constants->profile;
 	uint32_t *known = slot_of(&constants->funcs, method);
@@ -85,14 +107,9 @@ static tk_func_id func_of(struct tk_jfr_constants *constants, struct tk_jfr_valu
 		return (tk_func_id){*known};
 	tk_string_id owner = tk_jfr_text(constants, tk_jfr_get(method, "type"));
 	tk_string_id own = tk_jfr_text(constants, tk_jfr_get(method, "name"));
-	TK_AUTO(free)
-	char *name = tk_format("%s%s%s", tk_string(profile, owner), owner.i ? "." : "",
-			       own.i ? tk_string(profile, own) : "(unknown)");
-	struct tk_func func = {
-		.name = tk_intern(profile, name),
-		.library = TK_NO_LIBRARY,
-		.flags = TK_FUNC_MANAGED | (own.i ? 0 : TK_FUNC_UNNAMED),
-	};
+	const char *name = own.i ? tk_string(profile, own) : "(unknown)";
+	struct tk_func func = (native ? native_func : java_func)(profile, owner, name);
+	func.flags |= own.i ? 0 : TK_FUNC_UNNAMED;
 	*known = tk_funcs_intern(&profile->funcs, func).i;
 	return (tk_func_id){*known};
 }
@@ -100,11 +117,17 @@ static tk_func_id func_of(struct tk_jfr_constants *constants, struct tk_jfr_valu
 static tk_frame_id frame_of(struct tk_jfr_constants *constants, struct tk_jfr_value value)
 {
 	struct tk_profile *profile = constants->profile;
-	struct tk_frame frame = tk_frame_of(func_of(constants, tk_jfr_get(value, "method")));
+	const char *kind = tk_string(profile, tk_jfr_text(constants, tk_jfr_get(value, "type")));
+	bool kernel = !strcmp(kind, "Kernel");
+	bool native = kernel || !strcmp(kind, "C++") ||
+		      (constants->has_native_frames && !strcmp(kind, "Native"));
+	struct tk_frame frame =
+		tk_frame_of(func_of(constants, tk_jfr_get(value, "method"), native));
 	int64_t line = tk_jfr_integer(tk_jfr_get(value, "lineNumber"));
 	frame.line = line > 0 && line < TK_NONE ? (uint32_t)line : 0;
-	tk_string_id kind = tk_jfr_text(constants, tk_jfr_get(value, "type"));
-	frame.inline_depth = !strcmp(tk_string(profile, kind), "Inlined");
+	frame.inline_depth = !strcmp(kind, "Inlined");
+	if (kernel)
+		frame.category = tk_profile_category(profile, "Kernel", "orange");
 	return tk_frames_intern(&profile->frames, frame);
 }
 

@@ -9,6 +9,9 @@ struct tk_jfr_constants {
 	struct tk_map thread_by_ids;
 	struct tk_buffer text;
 
+	// In async-profiler's chunks a "Native" frame is C code. In the JDK's it is a Java method.
+	bool has_native_frames;
+
 	// By their place in the current chunk.
 	struct tk_map texts;
 	struct tk_map threads;

@@ -1,21 +1,6 @@
 // Turns JFR's events into samples, markers and counters.
 #include "formats/jfr/events.h"
 
-// Each is a value of its own, since they count different things. The first that occurs is the
-// default.
-static const struct sample_kind {
-	const char *event;
-	const char *value;
-	const char *unit;
-	const char *thread_field;
-	const char *weight_field;
-} sample_kinds[TK_JFR_SAMPLE_KINDS] = {
-	{"jdk.ExecutionSample", "samples", "samples", "sampledThread"},
-	{"jdk.CPUTimeSample", "cpu_samples", "samples", "eventThread"},
-	{"jdk.NativeMethodSample", "native_samples", "samples", "sampledThread"},
-	{"jdk.ObjectAllocationSample", "allocated", "bytes", "eventThread", "weight"},
-};
-
 // Every event of the program's own is a marker too.
 static const struct marker_kind {
 	const char *event;
@@ -30,6 +15,7 @@ static const struct marker_kind {
 		{"jdk.JavaMonitorWait", "Locks", "red", "monitorClass"},
 		{"jdk.ThreadPark", "Locks", "red", "parkedClass"},
 		{"jdk.VirtualThreadPinned", "Locks", "red", "pinnedReason"},
+		{"profiler.NativeLock", "Locks", "red", ""},
 		{"jdk.ThreadSleep", "Other", "grey", ""},
 		{"jdk.SocketRead", "I/O", "lightblue", "address"},
 		{"jdk.SocketWrite", "I/O", "lightblue", "address"},
@@ -39,54 +25,17 @@ static const struct marker_kind {
 },
   own_event = {"", "Other", "grey", "message"};
 
-static int64_t time_of(const struct tk_jfr_events *taker, struct tk_jfr_value event)
+static int64_t time_of(const struct tk_jfr_events *reader, struct tk_jfr_value event)
 {
 	const struct tk_jfr_chunk *chunk = event.chunk;
 	uint64_t ticks = (uint64_t)tk_jfr_integer(tk_jfr_get(event, "startTime")) -
 			 (uint64_t)chunk->start_ticks;
 	return tk_import_ns((double)(int64_t)ticks * chunk->ns_per_tick +
-				    (double)(chunk->start_unix_ns - taker->clock_start_ns),
+				    (double)(chunk->start_unix_ns - reader->clock_start_ns),
 			    1);
 }
 
-// The samples so far have none of a new value.
-static uint32_t value_of(struct tk_jfr_events *taker, size_t kind)
-{
-	struct tk_profile *profile = taker->constants.profile;
-	if (taker->value_plus_one[kind])
-		return taker->value_plus_one[kind] - 1;
-	uint32_t value =
-		tk_profile_add_value(profile, sample_kinds[kind].value, sample_kinds[kind].unit, 0);
-	for (size_t i = 0; i < profile->threads.count; i++)
-		for (size_t row = 0; row < profile->threads.items[i].samples.count; row++)
-			tk_samples_set_value(&profile->threads.items[i].samples, row, value, 0);
-	taker->value_plus_one[kind] = value + 1;
-	return value;
-}
-
-static void take_sample(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t kind)
-{
-	struct tk_profile *profile = taker->constants.profile;
-	const char *weight_field = sample_kinds[kind].weight_field;
-	double weight = weight_field ? (double)tk_jfr_integer(tk_jfr_get(event, weight_field)) : 1;
-	uint32_t own = value_of(taker, kind);
-	uint32_t thread = tk_jfr_thread(&taker->constants,
-					tk_jfr_get(event, sample_kinds[kind].thread_field));
-	struct tk_sample sample = {
-		.start_ns = time_of(taker, event),
-		.stack = tk_jfr_stack(&taker->constants, tk_jfr_get(event, "stackTrace")),
-	};
-	if (sample.stack.i == TK_NONE)
-		sample.stack =
-			tk_stacks_intern(&profile->stacks, TK_NO_STACK,
-					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
-	struct tk_samples *samples = &profile->threads.items[thread].samples;
-	size_t row = tk_samples_add(samples, sample);
-	for (uint32_t value = 0; value < profile->values.count; value++)
-		tk_samples_set_value(samples, row, value, value == own ? weight : 0);
-}
-
-// False if the value is absent, as the least long stands for, or has no plain form.
+// False if the value is absent, which JFR writes as the least long, or has no text or number.
 static bool make_field(struct tk_jfr_constants *constants, const struct tk_jfr_field *from,
 		       struct tk_jfr_value value, struct tk_field *field)
 {
@@ -132,140 +81,115 @@ static void add_fields(struct tk_jfr_constants *constants, struct tk_jfr_value e
 	marker->field_count = (uint16_t)(thread->fields.count - marker->first_field);
 }
 
-static void take_marker(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t row)
+static void read_marker(struct tk_jfr_events *reader, struct tk_jfr_value event, size_t row)
 {
 	const struct marker_kind *kind =
 		row < TK_COUNT(marker_kinds) ? &marker_kinds[row] : &own_event;
-	struct tk_jfr_constants *constants = &taker->constants;
+	struct tk_jfr_constants *constants = &reader->constants;
 	struct tk_profile *profile = constants->profile;
-	int64_t ticks = tk_jfr_integer(tk_jfr_get(event, "duration"));
+	int64_t duration_ns = tk_jfr_duration_ns(event, "duration");
 	struct tk_marker marker = {
-		.start_ns = time_of(taker, event),
+		.start_ns = time_of(reader, event),
 		.end_ns = TK_NO_TIME,
-		.name = tk_intern(profile, event.type->name + (*kind->event ? strlen("jdk.") : 0)),
+		.name = tk_intern(profile,
+				  *kind->event ? strchr(kind->event, '.') + 1 : event.type->name),
 		.text = tk_jfr_text(constants, tk_jfr_get(event, kind->text_field)),
 		.stack = tk_jfr_stack(constants, tk_jfr_get(event, "stackTrace")),
 		.category = tk_profile_category(profile, kind->category, kind->color),
 	};
-	if (ticks > 0)
-		marker.end_ns =
-			marker.start_ns + tk_import_ns((double)ticks, event.chunk->ns_per_tick);
+	if (duration_ns)
+		marker.end_ns = marker.start_ns + duration_ns;
 	uint32_t index = tk_jfr_thread(constants, tk_jfr_get(event, "eventThread"));
 	struct tk_thread *thread = &profile->threads.items[index];
 	add_fields(constants, event, thread, &marker);
 	TK_PUSH(thread->markers, marker);
 }
 
-static void take_heap(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t unused)
+static void read_heap(struct tk_jfr_events *reader, struct tk_jfr_value event, size_t unused)
 {
-	struct tk_profile *profile = taker->constants.profile;
+	struct tk_profile *profile = reader->constants.profile;
 	if (!profile->counters.count)
 		TK_PUSH(profile->counters,
 			{0, tk_intern(profile, "Java heap"), tk_intern(profile, "bytes")});
 	TK_PUSH(profile->counters.items[0].points,
-		{time_of(taker, event), (double)tk_jfr_integer(tk_jfr_get(event, "heapUsed"))});
+		{time_of(reader, event), (double)tk_jfr_integer(tk_jfr_get(event, "heapUsed"))});
 }
 
-static void take_description(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t unused)
+static void read_description(struct tk_jfr_events *reader, struct tk_jfr_value event, size_t unused)
 {
-	struct tk_profile *profile = taker->constants.profile;
+	struct tk_profile *profile = reader->constants.profile;
 	struct tk_process *process = &profile->processes.items[0];
 	process->pid = tk_jfr_integer(tk_jfr_get(event, "pid"));
 	profile->command = process->command =
-		tk_jfr_text(&taker->constants, tk_jfr_get(event, "javaArguments"));
+		tk_jfr_text(&reader->constants, tk_jfr_get(event, "javaArguments"));
 }
 
-static void take_loss(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t unused)
+static void read_loss(struct tk_jfr_events *reader, struct tk_jfr_value event, size_t unused)
 {
-	tk_profile_warn(taker->constants.profile,
+	tk_profile_warn(reader->constants.profile,
 			"the JVM could not keep up, and dropped some events");
 }
 
-// The JVM spells a period "20 ms"; async-profiler gives its interval in bare nanoseconds.
-static int64_t parse_period(const char *text)
+static void read_setting(struct tk_jfr_events *reader, struct tk_jfr_value event, size_t unused)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = {{"", 1}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-	char *unit;
-	double amount = strtod(text, &unit);
-	for (size_t i = 0; i < TK_COUNT(units); i++)
-		if (!strcmp(unit + strspn(unit, " "), units[i].name) && amount > 0 && amount < 1e9)
-			return tk_import_ns(amount, units[i].ns);
-	return 0;
+	tk_jfr_settings_read(&reader->samples.settings, &reader->constants, event);
 }
 
-static void take_setting(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t unused)
-{
-	struct tk_jfr_constants *constants = &taker->constants;
-	uint32_t type = tk_map_get(&event.chunk->type_by_id,
-				   (uint64_t)tk_jfr_integer(tk_jfr_get(event, "id")));
-	for (size_t kind = 0; type != TK_NONE && kind < TK_JFR_SAMPLE_KINDS; kind++) {
-		if (strcmp(event.chunk->types.items[type].name, sample_kinds[kind].event) != 0)
-			continue;
-		tk_string_id name = tk_jfr_text(constants, tk_jfr_get(event, "name"));
-		tk_string_id value = tk_jfr_text(constants, tk_jfr_get(event, "value"));
-		const char *setting = tk_string(constants->profile, name);
-		int64_t period_ns = parse_period(tk_string(constants->profile, value));
-		if (period_ns && (!strcmp(setting, "period") || !strcmp(setting, "interval") ||
-				  !strcmp(setting, "throttle")))
-			taker->period_ns[kind] = period_ns;
-	}
-}
-
+// An event may give both a sample and a marker.
 struct handler {
-	void (*take)(struct tk_jfr_events *taker, struct tk_jfr_value event, size_t kind);
+	void (*read)(struct tk_jfr_events *reader, struct tk_jfr_value event, size_t kind);
 	size_t kind;
+	tk_jfr_sample_reader *read_sample;
 };
 
 static struct handler handler_of(const char *name)
 {
-	for (size_t i = 0; i < TK_COUNT(sample_kinds); i++)
-		if (!strcmp(name, sample_kinds[i].event))
-			return (struct handler){take_sample, i};
+	tk_jfr_sample_reader *read_sample = tk_jfr_sample_reader_of(name);
 	for (size_t i = 0; i < TK_COUNT(marker_kinds); i++)
 		if (!strcmp(name, marker_kinds[i].event))
-			return (struct handler){take_marker, i};
+			return (struct handler){read_marker, i, read_sample};
 	if (!strcmp(name, "jdk.GCHeapSummary"))
-		return (struct handler){take_heap};
+		return (struct handler){read_heap};
 	if (!strcmp(name, "jdk.JVMInformation"))
-		return (struct handler){take_description};
+		return (struct handler){read_description};
 	if (!strcmp(name, "jdk.DataLoss"))
-		return (struct handler){take_loss};
-	if (!strcmp(name, "jdk.ActiveSetting"))
-		return (struct handler){take_setting};
-	return (struct handler){strncmp(name, "jdk.", 4) ? take_marker : NULL, SIZE_MAX};
+		return (struct handler){read_loss};
+	bool is_own = !read_sample && strncmp(name, "jdk.", 4) != 0;
+	return (struct handler){is_own ? read_marker : NULL, SIZE_MAX, read_sample};
 }
 
-void tk_jfr_take_events(struct tk_jfr_events *taker, const struct tk_jfr_chunk *chunk,
-			struct tk_cursor events)
+static struct handler settings_handler_of(const char *name)
+{
+	return (struct handler){strcmp(name, "jdk.ActiveSetting") ? NULL : read_setting};
+}
+
+static void run_pass(struct tk_jfr_events *reader, const struct tk_jfr_chunk *chunk,
+		     struct tk_cursor events, struct handler (*choose)(const char *name))
 {
 	TK_AUTO(free) struct handler *handlers = TK_NEW(struct handler, chunk->types.count);
 	for (size_t i = 0; i < chunk->types.count; i++)
-		handlers[i] = handler_of(chunk->types.items[i].name);
+		handlers[i] = choose(chunk->types.items[i].name);
 	struct tk_cursor body;
 	for (uint64_t id; tk_jfr_next_event(&events, &id, &body);) {
 		uint32_t type =
 			id > TK_JFR_POOL_EVENT ? tk_map_get(&chunk->type_by_id, id) : TK_NONE;
-		if (type != TK_NONE && handlers[type].take)
-			handlers[type].take(
-				taker,
-				(struct tk_jfr_value){chunk, &chunk->types.items[type], body},
-				handlers[type].kind);
+		if (type == TK_NONE)
+			continue;
+		struct tk_jfr_value event = {chunk, &chunk->types.items[type], body};
+		if (handlers[type].read)
+			handlers[type].read(reader, event, handlers[type].kind);
+		if (handlers[type].read_sample)
+			handlers[type].read_sample(&reader->samples, event, time_of(reader, event));
 	}
-	tk_jfr_constants_end_chunk(&taker->constants);
 }
 
-void tk_jfr_end_events(struct tk_jfr_events *taker)
+// The settings decide what a sample means, and may come after it.
+void tk_jfr_read_events(struct tk_jfr_events *reader, const struct tk_jfr_chunk *chunk,
+			struct tk_cursor events)
 {
-	struct tk_profile *profile = taker->constants.profile;
-	for (size_t kind = TK_JFR_SAMPLE_KINDS; kind--;) {
-		if (!taker->value_plus_one[kind])
-			continue;
-		profile->default_value = taker->value_plus_one[kind] - 1;
-		profile->interval_ns = sample_kinds[kind].weight_field ? 0 : taker->period_ns[kind];
-		profile->values.items[profile->default_value].ns_per_unit =
-			(double)profile->interval_ns;
-	}
+	reader->samples.settings = (struct tk_jfr_settings){0};
+	run_pass(reader, chunk, events, settings_handler_of);
+	reader->constants.has_native_frames = reader->samples.settings.async_profiler;
+	run_pass(reader, chunk, events, handler_of);
+	tk_jfr_constants_end_chunk(&reader->constants);
 }

@@ -209,6 +209,17 @@ int64_t tk_jfr_integer(struct tk_jfr_value value)
 	}
 }
 
+int64_t tk_jfr_duration_ns(struct tk_jfr_value event, const char *name)
+{
+	struct tk_cursor in;
+	const struct tk_jfr_field *field = tk_jfr_find(event, name, &in);
+	int64_t amount = field ? tk_jfr_integer(tk_jfr_take(event.chunk, field, &in)) : 0;
+	if (amount <= 0)
+		return 0;
+	return tk_import_ns((double)amount,
+			    field->ns_per_unit ? field->ns_per_unit : event.chunk->ns_per_tick);
+}
+
 double tk_jfr_real(struct tk_jfr_value value)
 {
 	union {
