@@ -49,7 +49,7 @@ static struct tk_remote_thread sleeper;
 static size_t walk_outside(void)
 {
 	static struct tk_remote_stack stack;
-	while (tk_remote_stack_read(&stack, space, &sleeper) != TK_REMOTE_WAITING)
+	while (tk_remote_stack_read(&stack, space, &sleeper, NULL) != TK_REMOTE_WAITING)
 		usleep(100);
 	return stack.whole ? stack.frames.count : 0;
 }

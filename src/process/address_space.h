@@ -1,26 +1,54 @@
-// The code that another process has mapped, kept up to date as walks come to need it.
+// The code that another process has mapped, and the binary behind each mapping.
+//
+// It learns of mappings in one of two ways. For a thread that is stopped or waiting, it reads
+// /proc/PID/maps whenever a walk needs that. For stacks that perf copied, the caller replays the
+// kernel's records, so that it holds what the process had at the time of the sample, even if that
+// has since unloaded a library or is gone.
 #pragma once
 
+#include "perf/record.h"
 #include "process/jvm.h"
 
-// It reads nothing until first used. `binaries` must outlive it.
+// It reads nothing until first used. `binaries` must outlive it. `pid` is 0 for a process that is
+// known only from a file.
 struct tk_address_space *tk_address_space_create(struct tk_binaries *binaries, pid_t pid);
+struct tk_address_space *tk_address_space_fork(const struct tk_address_space *parent);
 void tk_address_space_destroy(struct tk_address_space *space);
 TK_DEFINE_AUTO(address_space, struct tk_address_space)
 
-// Call it before each walk, with the thread to be walked: the process's first may have exited. From
-// here on, each binary is checked once before it is used, and the maps are read at most once, so
-// dlopen, dlclose and exec need no telling.
-void tk_address_space_begin(struct tk_address_space *space, pid_t tid);
+// Adds what the process has mapped now. `tid` is any of its live threads.
+void tk_address_space_read(struct tk_address_space *space, pid_t tid);
+// Adds the mapping in a record that the kernel has just written. A file outside the system's
+// folders is opened at once, before the program can delete or rewrite it.
+void tk_address_space_add_record(struct tk_address_space *space,
+				 const struct tk_perf_record *record);
+// Puts a mapping in the place of whatever was there. It copies the path, and takes `loaded`. With
+// NULL, the binary is looked for when first needed.
+void tk_address_space_add(struct tk_address_space *space, const struct tk_mapping *mapping,
+			  struct tk_loaded_binary *loaded);
+void tk_address_space_clear(struct tk_address_space *space);
 
-// As the members of struct tk_unwind_target. A module lasts until the next tk_address_space_find.
+// Call one of these before each walk, with the thread to be walked: the process's first may have
+// exited. With the first, each binary is checked once before it is used, and the maps are read at
+// most once, so dlopen, dlclose and exec need no telling. The second trusts what has been added.
+void tk_address_space_begin(struct tk_address_space *space, pid_t tid);
+void tk_address_space_begin_replay(struct tk_address_space *space, pid_t tid);
+
+// The module lasts until the next call.
 const struct tk_unwind_module *tk_address_space_find(struct tk_address_space *space,
 						     uint64_t address);
-bool tk_address_space_is_generated(struct tk_address_space *space, uint64_t address);
-void tk_address_space_load(struct tk_address_space *space, const struct tk_unwind_module *module,
-			   uint64_t start, uint64_t end);
-struct tk_rule_cache *tk_address_space_rules(struct tk_address_space *space);
 
-// Starts `java` for the thread to be walked, if the maps as last read have a JVM that is running.
+// What the unwinder needs. The caller embeds it, and provides the stack.
+struct tk_space_target {
+	struct tk_unwind_target target;
+	struct tk_address_space *space;
+};
+
+struct tk_space_target tk_address_space_target(struct tk_address_space *space,
+					       bool (*find_stack)(struct tk_unwind_target *target,
+								  uint64_t address,
+								  struct tk_window *out));
+
+// Starts `java` for the thread to be walked, if the process has a JVM that is running.
 bool tk_address_space_begin_java(struct tk_address_space *space, const struct tk_regs *regs,
 				 struct tk_java_walk *java);

@@ -1,15 +1,14 @@
 // Finds the file behind a mapping, and keeps one copy of what is read from it.
 #include "process/binaries.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
+#include <pthread.h>
 
 #include "base/hash.h"
+#include "base/prefix.h"
 #include "hotspot/vm.h"
 #include "process/elf_image.h"
+#include "process/exports.h"
 #include "process/go_rows.h"
-#include "process/mappings.h"
 #include "process/memory.h"
 #include "symbols/build_id.h"
 
@@ -18,14 +17,17 @@
 enum {
 	DISTANCE_BITS = 40,
 	MAX_BINARIES = 1 << 21,
-	MAX_TEXT_BYTES = 4 << 20
+	MAX_TEXT_BYTES = 4 << 20,
+	// A program that is run again and again need not have its tables read each time.
+	MAX_UNUSED = 16,
 };
 
 struct binary {
-	struct tk_binary public;
+	struct tk_binary_info public;
+	struct tk_binaries *owner;
+	struct tk_binary_file *file; // May be NULL.
 	struct tk_elf_image image;
 	uint64_t first_address;
-	uint64_t file_version; // Of `fd`, when it was opened.
 	unsigned users;
 	bool has_tables;
 	struct tk_elf_tables tables;
@@ -33,7 +35,9 @@ struct binary {
 };
 
 struct tk_binaries {
+	pthread_mutex_t lock; // For changes to `all`, `java_names` and each binary's `file`.
 	TK_ARRAY(struct binary *) all;
+	TK_ARRAY(struct binary *) unused; // Those with no user that are still loaded, oldest first.
 	struct tk_map by_identity;
 	struct tk_rule_cache rules;
 	struct tk_java_names *java_names; // NULL until a JVM is met.
@@ -45,19 +49,22 @@ struct tk_binaries {
 
 struct tk_binaries *tk_binaries_create(void)
 {
-	return TK_NEW(struct tk_binaries, 1);
+	struct tk_binaries *binaries = TK_NEW(struct tk_binaries, 1);
+	pthread_mutex_init(&binaries->lock, NULL);
+	return binaries;
 }
 
-static void close_file(struct binary *binary)
+static void set_file(struct binary *binary, struct tk_binary_file *file)
 {
-	if (binary->public.fd >= 0)
-		close(binary->public.fd);
-	binary->public.fd = -1;
+	pthread_mutex_lock(&binary->owner->lock);
+	tk_binary_file_destroy(binary->file);
+	binary->file = tk_binary_file_share(file);
+	pthread_mutex_unlock(&binary->owner->lock);
 }
 
 static void unload(struct binary *binary)
 {
-	close_file(binary);
+	set_file(binary, NULL);
 	free((void *)binary->tables.frames.bytes);
 	binary->tables = (struct tk_elf_tables){0};
 	tk_go_table_destroy(TK_TAKE(binary->go));
@@ -80,17 +87,21 @@ void tk_binaries_destroy(struct tk_binaries *binaries)
 		free(binaries->java_names->table);
 	free(binaries->java_names);
 	free(binaries->all.items);
+	free(binaries->unused.items);
 	free(binaries->text.items);
+	pthread_mutex_destroy(&binaries->lock);
 	tk_map_release(&binaries->by_identity);
 	free(binaries);
 }
 
 struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries)
 {
+	pthread_mutex_lock(&binaries->lock);
 	if (!binaries->java_names) {
 		binaries->java_names = TK_NEW(struct tk_java_names, 1);
 		binaries->java_names->table = tk_alloc(TK_JAVA_NAMES_BYTES, 1);
 	}
+	pthread_mutex_unlock(&binaries->lock);
 	return binaries->java_names;
 }
 
@@ -99,55 +110,31 @@ struct tk_rule_cache *tk_binaries_rules(struct tk_binaries *binaries)
 	return &binaries->rules;
 }
 
-const struct tk_binary *tk_binaries_locate(const struct tk_binaries *binaries, uint64_t code,
-					   uint64_t *address)
+const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, uint64_t code,
+						uint64_t *address)
 {
 	uint64_t index = (code ^ CODE_IN_BINARY) >> DISTANCE_BITS;
-	*address = code;
-	if (index >= binaries->all.count)
-		return NULL;
-	const struct binary *binary = binaries->all.items[index];
-	*address = binary->first_address + code % (UINT64_C(1) << DISTANCE_BITS);
-	return &binary->public;
+	pthread_mutex_lock(&binaries->lock);
+	const struct binary *binary =
+		index < binaries->all.count ? binaries->all.items[index] : NULL;
+	pthread_mutex_unlock(&binaries->lock);
+	*address = binary ? binary->first_address + code % (UINT64_C(1) << DISTANCE_BITS) : code;
+	return binary ? &binary->public : NULL;
 }
 
-// A number that changes when the file is written to.
-static uint64_t file_version(int fd)
+struct tk_binary_file *tk_binaries_file(struct tk_binaries *binaries,
+					const struct tk_binary_info *binary)
 {
-	struct stat status;
-	if (fd < 0 || fstat(fd, &status))
-		return 0;
-	uint64_t hash = tk_hash_add((uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec);
-	return tk_hash_add(hash, (uint64_t)status.st_mtim.tv_nsec);
+	pthread_mutex_lock(&binaries->lock);
+	struct tk_binary_file *file = tk_binary_file_share(((const struct binary *)binary)->file);
+	pthread_mutex_unlock(&binaries->lock);
+	return file;
 }
 
-// Devices are not compared: on overlayfs and btrfs, stat and the maps file give different ones.
-static int open_if_same(const char *path, uint64_t inode)
+int tk_binaries_descriptor(const struct tk_loaded_binary *loaded)
 {
-	struct stat status;
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_ino != inode)
-		return -1;
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
-static int open_mapped_file(pid_t task, const struct tk_mapping *mapping)
-{
-	if (!mapping->inode)
-		return tk_copy_vdso();
-	char *paths[] = {
-		tk_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task, mapping->start,
-			  mapping->end),
-		tk_format("/proc/%d/root%s", task, mapping->path),
-		tk_format("/proc/%d/exe", task),
-		tk_strdup(mapping->path),
-	};
-	int fd = -1;
-	for (size_t i = 0; i < TK_COUNT(paths); i++) {
-		if (fd < 0)
-			fd = open_if_same(paths[i], mapping->inode);
-		free(paths[i]);
-	}
-	return fd;
+	const struct tk_binary_file *file = ((const struct binary *)loaded->binary)->file;
+	return tk_binary_file_is_intact(file) ? file->fd : -1;
 }
 
 static bool find_bias(const struct tk_elf_image *image, const struct tk_mapping *mapping,
@@ -171,98 +158,234 @@ static enum tk_presence check_build_id(const struct tk_elf_image *image, pid_t t
 {
 	uint8_t id[sizeof image->build_id];
 	size_t size = image->build_id_size;
-	if (!size ||
+	if (!size || !task ||
 	    tk_remote_read(task, bias + image->build_id_address, id, size) != (ssize_t)size)
 		return TK_PRESENCE_UNKNOWN;
 	return memcmp(id, image->build_id, size) ? TK_PRESENCE_GONE : TK_PRESENCE_CONFIRMED;
 }
 
-// Reads the headers from `fd` or, with -1, from the process.
-static bool open_image(int fd, pid_t task, const struct tk_mapping *mapping,
-		       struct tk_elf_image *image, uint64_t *bias)
+// What has been found out about a mapping.
+struct finding {
+	struct tk_binary_file *file;
+	struct tk_elf_image image; // It has no segments if the binary could not be read.
+	uint64_t bias;
+	const char *build_id; // For that case.
+};
+
+// Reads the headers from `fd` or, with -1, from the process's memory at `header`.
+static bool read_headers(struct finding *found, int fd, pid_t task, uint64_t header,
+			 const struct tk_mapping *mapping)
 {
 	struct tk_elf_source source = {.fd = fd, .task = task};
-	if (!tk_elf_image_open(&source, fd < 0 ? mapping->header : 0, image))
+	struct tk_elf_image image;
+	uint64_t bias;
+	if (!tk_elf_image_open(&source, header, &image))
 		return false;
-	if (find_bias(image, mapping, bias) &&
-	    check_build_id(image, task, *bias) != TK_PRESENCE_GONE)
-		return true;
-	free(image->segments);
-	return false;
+	if (!find_bias(&image, mapping, &bias)) {
+		free(image.segments);
+		return false;
+	}
+	free(found->image.segments);
+	found->image = image;
+	found->bias = bias;
+	return true;
 }
 
-static uint64_t identity(const struct tk_mapping *mapping, const struct tk_elf_image *image, int fd)
+static uint64_t identity(const struct tk_mapping *mapping, const struct finding *found)
 {
+	const struct tk_elf_image *image = &found->image;
 	uint64_t hash = tk_hash_bytes(mapping->path, strlen(mapping->path));
 	hash = tk_hash_add(tk_hash_add(hash, mapping->device), mapping->inode);
+	if (!image->segments)
+		return tk_hash_add(hash, tk_hash_bytes(found->build_id, strlen(found->build_id)));
 	hash = tk_hash_add(
 		hash, tk_hash_bytes(image->segments, image->header.e_phnum * sizeof(Elf64_Phdr)));
-	return tk_hash_add(hash, image->build_id_size
-					 ? tk_hash_bytes(image->build_id, image->build_id_size)
-					 : file_version(fd));
+	if (image->build_id_size)
+		return tk_hash_add(hash, tk_hash_bytes(image->build_id, image->build_id_size));
+	return tk_hash_add(hash, found->file ? found->file->version : 0);
 }
 
 // Takes the image.
 static struct binary *intern(struct tk_binaries *binaries, const struct tk_mapping *mapping,
-			     const struct tk_elf_image *image, int fd)
+			     const struct finding *found)
 {
-	uint32_t *index = tk_map_slot(&binaries->by_identity, identity(mapping, image, fd));
+	const struct tk_elf_image *image = &found->image;
+	uint32_t *index = tk_map_slot(&binaries->by_identity, identity(mapping, found));
 	if (*index != UINT32_MAX) {
 		free(image->segments);
 		return binaries->all.items[*index];
 	}
 	*index = (uint32_t)binaries->all.count;
 	struct binary *binary = TK_NEW(struct binary, 1);
-	binary->public = (struct tk_binary){
+	binary->public = (struct tk_binary_info){
 		.index = *index,
 		.path = tk_strdup(mapping->path),
-		.build_id = tk_build_id_text(image->build_id, image->build_id_size),
-		.fd = -1,
+		.build_id = image->segments
+				    ? tk_build_id_text(image->build_id, image->build_id_size)
+				    : tk_strdup(found->build_id),
 	};
+	binary->owner = binaries;
 	binary->image = *image;
-	struct tk_unwind_module module = {0};
-	tk_unwind_module_describe(&module, image->segments, image->header.e_phnum, 0);
-	binary->first_address = module.start & -UINT64_C(0x10000); // Mappings start on a page.
+	if (image->segments) {
+		struct tk_unwind_module module = {0};
+		tk_unwind_module_describe(&module, image->segments, image->header.e_phnum, 0);
+		binary->first_address =
+			module.start & -UINT64_C(0x10000); // Mappings start on a page.
+	}
+	pthread_mutex_lock(&binaries->lock);
 	TK_PUSH(binaries->all, binary);
+	pthread_mutex_unlock(&binaries->lock);
 	return binary;
 }
 
-bool tk_binaries_acquire(struct tk_binaries *binaries, pid_t task, const struct tk_mapping *mapping,
-			 struct tk_loaded_binary *out)
+static void forget_unused(struct tk_binaries *binaries, size_t row)
 {
-	if (binaries->all.count == MAX_BINARIES)
-		return false;
-	struct tk_elf_image image;
-	uint64_t bias;
-	TK_AUTO(close) int fd = open_mapped_file(task, mapping);
-	bool from_file = fd >= 0 && open_image(fd, task, mapping, &image, &bias);
-	if (!from_file && !(mapping->header && open_image(-1, task, mapping, &image, &bias)))
-		return false;
+	struct binary **unused = binaries->unused.items;
+	memmove(unused + row, unused + row + 1, (--binaries->unused.count - row) * sizeof(void *));
+}
 
-	struct binary *binary = intern(binaries, mapping, &image, from_file ? fd : -1);
-	uint64_t first = bias + binary->first_address;
+static bool use(struct tk_binaries *binaries, const struct tk_mapping *mapping,
+		const struct finding *found, struct tk_loaded_binary *out)
+{
+	if (binaries->all.count == MAX_BINARIES) {
+		free(found->image.segments);
+		return false;
+	}
+	struct binary *binary = intern(binaries, mapping, found);
+	uint64_t first = found->bias + binary->first_address;
 	if ((mapping->start - first) >> DISTANCE_BITS || (mapping->end - first) >> DISTANCE_BITS)
 		return false;
-	if (from_file && binary->public.fd < 0) {
-		binary->file_version = file_version(fd);
-		binary->public.fd = fd;
-		fd = -1;
-	}
+	if (found->file && !tk_binary_file_is_intact(binary->file))
+		set_file(binary, found->file);
+	for (size_t row = binary->users ? 0 : binaries->unused.count; row--;)
+		if (binaries->unused.items[row] == binary)
+			forget_unused(binaries, row);
 	binary->users++;
 	uint64_t first_code = CODE_IN_BINARY | (uint64_t)binary->public.index << DISTANCE_BITS;
 	*out = (struct tk_loaded_binary){
 		.module = {mapping->start, mapping->end, .code_offset = first_code - first},
 		.binary = &binary->public,
-		.bias = bias,
+		.bias = found->bias,
 	};
 	return true;
+}
+
+static struct finding nothing_found(const struct tk_mapping *mapping, const char *build_id)
+{
+	return (struct finding){.bias = mapping->start - mapping->offset, .build_id = build_id};
+}
+
+// Where the process has the start of the mapping's file now, or 0. A record may be of a mapping
+// that another has since replaced.
+static uint64_t find_header(pid_t task, const struct tk_mapping *mapping)
+{
+	struct tk_mapping now;
+	if (!mapping->time_ns || !tk_read_mapping_from(task, mapping->start, &now))
+		return mapping->time_ns ? 0 : mapping->header;
+	free(now.path);
+	return now.inode == mapping->inode && now.start < mapping->end ? now.header : 0;
+}
+
+// The same build may be back at its path, under another inode. If not, its exports will have to do.
+static struct tk_binary_file *replace_file(pid_t task, const struct tk_mapping *mapping,
+					   const struct finding *found)
+{
+	TK_AUTO(free) char *path = tk_format("/proc/%d/root%s", task, mapping->path);
+	TK_AUTO(binary_file)
+	struct tk_binary_file *file =
+		found->image.build_id_size ? tk_binary_file_open(path, 0) : NULL;
+	struct finding other = {0};
+	bool same = file && file->fd >= 0 && read_headers(&other, file->fd, 0, 0, mapping) &&
+		    check_build_id(&other.image, task, found->bias) == TK_PRESENCE_CONFIRMED;
+	free(other.image.segments);
+	return same ? TK_TAKE(file)
+		    : tk_rescue_exports(&found->image,
+					&(struct tk_elf_source){-1, task, found->bias});
+}
+
+// Runtimes map these to hold the code that they generate.
+static bool is_shared_memory(const char *path)
+{
+	return tk_starts_with(path, "/memfd:") || tk_starts_with(path, "/dev/") ||
+	       tk_starts_with(path, "/SYSV") || *path != '/';
+}
+
+// Fills in `found` for a mapping whose file could not be opened. False if it is of no binary.
+static bool find_without_file(pid_t task, const struct tk_mapping *mapping, struct finding *found)
+{
+	uint64_t header = find_header(task, mapping);
+	bool in_memory = header && read_headers(found, -1, task, header, mapping);
+	char byte;
+	if (!in_memory && (is_shared_memory(mapping->path) ||
+			   (header && tk_remote_read(task, header, &byte, 1) > 0)))
+		return false;
+	if (in_memory && !found->file)
+		found->file = replace_file(task, mapping, found);
+	if (!found->file)
+		found->file = tk_binary_file_stand_in(TK_FILE_MISSING, -1, 0);
+	return true;
+}
+
+// The process may have loaded the new contents already, so its memory is no guide to a record.
+static bool is_overwritten(pid_t task, const struct tk_mapping *mapping,
+			   const struct finding *found)
+{
+	if (!mapping->time_ns)
+		return check_build_id(&found->image, task, found->bias) == TK_PRESENCE_GONE;
+	return mapping->inode && tk_binary_file_changed_since(found->file, mapping->time_ns,
+							      found->image.build_id_size);
+}
+
+bool tk_binaries_acquire(struct tk_binaries *binaries, pid_t task, const struct tk_mapping *mapping,
+			 struct tk_loaded_binary *out)
+{
+	struct finding found = nothing_found(mapping, "");
+	found.file = tk_open_mapped_file(task, mapping);
+	bool opened = found.file && found.file->fd >= 0;
+	bool is_binary = opened ? read_headers(&found, found.file->fd, 0, 0, mapping)
+				: find_without_file(task, mapping, &found);
+	if (opened && (is_binary || !is_shared_memory(mapping->path)) &&
+	    is_overwritten(task, mapping, &found)) {
+		free(found.image.segments);
+		tk_binary_file_destroy(found.file);
+		found = nothing_found(mapping, "");
+		found.file = tk_binary_file_stand_in(TK_FILE_OVERWRITTEN, -1, 0);
+		is_binary = true;
+	}
+	bool used = is_binary && use(binaries, mapping, &found, out);
+	tk_binary_file_destroy(found.file);
+	return used;
+}
+
+bool tk_binaries_acquire_file(struct tk_binaries *binaries, const struct tk_mapping *mapping,
+			      struct tk_binary_file *file, const char *build_id,
+			      struct tk_loaded_binary *out)
+{
+	struct finding found = nothing_found(mapping, build_id);
+	if (file && file->fd >= 0)
+		read_headers(&found, file->fd, 0, 0, mapping);
+	found.file = file;
+	return use(binaries, mapping, &found, out);
+}
+
+void tk_binaries_retain(const struct tk_loaded_binary *loaded)
+{
+	if (loaded->binary)
+		((struct binary *)loaded->binary)->users++;
 }
 
 void tk_binaries_release(struct tk_loaded_binary *loaded)
 {
 	struct binary *binary = (struct binary *)TK_TAKE(loaded->binary);
-	if (binary && !--binary->users)
-		unload(binary);
+	if (!binary || --binary->users)
+		return;
+	struct tk_binaries *binaries = binary->owner;
+	TK_PUSH(binaries->unused, binary);
+	if (binaries->unused.count > tk_binary_files_allowance(MAX_UNUSED) ||
+	    tk_binary_files_are_crowded()) {
+		unload(binaries->unused.items[0]);
+		forget_unused(binaries, 0);
+	}
 }
 
 enum tk_presence tk_binaries_check(const struct tk_loaded_binary *loaded, pid_t task)
@@ -270,11 +393,9 @@ enum tk_presence tk_binaries_check(const struct tk_loaded_binary *loaded, pid_t 
 	return check_build_id(&((struct binary *)loaded->binary)->image, task, loaded->bias);
 }
 
-static struct tk_elf_source choose_source(struct binary *binary, pid_t task, uint64_t bias)
+static struct tk_elf_source choose_source(const struct tk_loaded_binary *loaded, pid_t task)
 {
-	if (file_version(binary->public.fd) != binary->file_version)
-		close_file(binary);
-	return (struct tk_elf_source){binary->public.fd, task, bias};
+	return (struct tk_elf_source){tk_binaries_descriptor(loaded), task, loaded->bias};
 }
 
 // Makes `binaries->text` hold the ELF addresses from `start` to `end`.
@@ -285,7 +406,7 @@ static bool load_text(struct tk_binaries *binaries, struct tk_loaded_binary *loa
 	if (binaries->text_binary == binary && start >= binaries->text_start &&
 	    end - binaries->text_start <= binaries->text.count)
 		return true;
-	struct tk_elf_source source = choose_source(binary, task, loaded->bias);
+	struct tk_elf_source source = choose_source(loaded, task);
 	TK_RESERVE(binaries->text, end - start);
 	bool read = tk_elf_image_read(&binary->image, &source, start, binaries->text.items,
 				      end - start);
@@ -325,8 +446,8 @@ void tk_binaries_load(struct tk_binaries *binaries, struct tk_loaded_binary *loa
 {
 	struct binary *binary = (struct binary *)loaded->binary;
 	uint64_t bias = loaded->bias;
-	if (!binary->has_tables) {
-		struct tk_elf_source source = choose_source(binary, task, bias);
+	if (!binary->has_tables && binary->image.segments) {
+		struct tk_elf_source source = choose_source(loaded, task);
 		binary->has_tables = tk_elf_image_tables(&binary->image, &source, &binary->tables);
 		binary->go = binary->has_tables ? tk_go_table_read(source.fd) : NULL;
 	}

@@ -1,5 +1,5 @@
 // The executables and libraries that profiled processes map, with their unwind tables and rules.
-// Processes that map the same file share all of it. One thread makes all the calls.
+// Processes that map the same file share all of it. One thread makes the calls, except where noted.
 //
 // Files are read, never mapped, so one that shrinks cannot kill the recorder with SIGBUS.
 #pragma once
@@ -8,32 +8,19 @@
 
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "process/mappings.h"
 #include "unwind/walk.h"
 
-struct tk_binary {
+struct tk_binary_info {
 	uint32_t index; // 0, 1, 2... in the order first seen.
 	char *path;     // As its process sees it, or "[vdso]".
 	char *build_id; // Lower-case hexadecimal, or empty.
-	// The very file that is mapped, to dup() for the namer. It is -1 if the file cannot be
-	// opened, and once no address space holds the binary.
-	int fd;
-};
-
-// A run of a process's code, as /proc/PID/maps lists it.
-struct tk_mapping {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	uint64_t device;
-	uint64_t inode;
-	uint64_t header; // Where the start of the same file is mapped, or 0.
-	char *path;      // NULL for code that the process generated.
 };
 
 // A binary in one process.
 struct tk_loaded_binary {
 	struct tk_unwind_module module; // Its windows are empty until tk_binaries_load.
-	struct tk_binary *binary;
+	struct tk_binary_info *binary;
 	uint64_t bias;
 };
 
@@ -41,10 +28,16 @@ struct tk_binaries *tk_binaries_create(void);
 void tk_binaries_destroy(struct tk_binaries *binaries);
 TK_DEFINE_AUTO(binaries, struct tk_binaries)
 
+// Any thread may call the next three.
+
 // The binary that a walk's `code` lies in, and its ELF virtual address there. For code in no binary
 // it gives NULL and the address in the process. A code keeps its meaning for as long as `binaries`.
-const struct tk_binary *tk_binaries_locate(const struct tk_binaries *binaries, uint64_t code,
-					   uint64_t *address);
+const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, uint64_t code,
+						uint64_t *address);
+
+// A new reference to its file. NULL if no process has had it mapped for a while.
+struct tk_binary_file *tk_binaries_file(struct tk_binaries *binaries,
+					const struct tk_binary_info *binary);
 
 // The table that the codes of Java frames point into, for all JVMs.
 struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries);
@@ -53,10 +46,20 @@ struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries);
 
 struct tk_rule_cache *tk_binaries_rules(struct tk_binaries *binaries);
 
-// Fails if the mapping is not of a 64-bit ELF file that can be read. Pair it with _release.
+// Fails if the mapping is not of a 64-bit ELF file. If the file cannot be had, the binary has no
+// tables, and its addresses are offsets in the file. Pair it with _release.
 bool tk_binaries_acquire(struct tk_binaries *binaries, pid_t task, const struct tk_mapping *mapping,
 			 struct tk_loaded_binary *out);
+// The same for a process that cannot be asked. `file` may be NULL, and `build_id` empty.
+bool tk_binaries_acquire_file(struct tk_binaries *binaries, const struct tk_mapping *mapping,
+			      struct tk_binary_file *file, const char *build_id,
+			      struct tk_loaded_binary *out);
+// Gives a binary one more user, for a copy of `loaded`. These two accept one that has no binary.
+void tk_binaries_retain(const struct tk_loaded_binary *loaded);
 void tk_binaries_release(struct tk_loaded_binary *loaded);
+
+// The descriptor of the binary's file, if that is as it was mapped; otherwise -1.
+int tk_binaries_descriptor(const struct tk_loaded_binary *loaded);
 
 enum tk_presence {
 	TK_PRESENCE_UNKNOWN,

@@ -7,8 +7,8 @@
 
 // The registers to ask a perf event for, as its `sample_regs_user`.
 uint64_t tk_perf_regs_mask(void);
-// Reads those from a sample.
-void tk_regs_from_perf(struct tk_cursor *in, struct tk_regs *out);
+// Reads a sample's registers, which are those of `mask`.
+void tk_regs_from_perf(struct tk_cursor in, uint64_t mask, struct tk_regs *out);
 
 // The row of a Go function that has moved its stack pointer by `frame_bytes`.
 void tk_cpu_go_row(uint32_t frame_bytes, struct tk_row *out);

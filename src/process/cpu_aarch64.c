@@ -10,13 +10,18 @@ uint64_t tk_perf_regs_mask(void)
 	return (UINT64_C(2) << PERF_REG_ARM64_PC) - 1;
 }
 
-// They come in the order of their DWARF numbers.
-void tk_regs_from_perf(struct tk_cursor *in, struct tk_regs *out)
+// perf numbers them as DWARF does.
+void tk_regs_from_perf(struct tk_cursor in, uint64_t mask, struct tk_regs *out)
 {
 	*out = (struct tk_regs){0};
-	for (unsigned i = 0; i < TK_REG_PC; i++)
-		tk_regs_set(out, i, tk_cursor_u64(in));
-	out->pc = tk_cursor_u64(in);
+	for (; mask; mask &= mask - 1) {
+		unsigned number = (unsigned)__builtin_ctzll(mask);
+		uint64_t value = tk_cursor_u64(&in);
+		if (number < TK_REG_PC)
+			tk_regs_set(out, number, value);
+		else if (number == TK_REG_PC)
+			out->pc = value;
+	}
 }
 
 // Go keeps the return address at the bottom of a frame, and the frame pointer just below that.

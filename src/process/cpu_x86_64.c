@@ -19,23 +19,24 @@ enum {
 	SYS_CLOSE_32 = 6,
 };
 
-// The DWARF numbers of the registers in a sample, in its order.
-static const uint8_t sampled[] = {0, 3, 2, 1, 4, 5, 6, 7, TK_REG_PC, 8, 9, 10, 11, 12, 13, 14, 15};
-
 uint64_t tk_perf_regs_mask(void)
 {
 	return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;
 }
 
-void tk_regs_from_perf(struct tk_cursor *in, struct tk_regs *out)
+void tk_regs_from_perf(struct tk_cursor in, uint64_t mask, struct tk_regs *out)
 {
+	static const uint8_t dwarf_numbers[] = {0, 3, 2, 1, 4, 5, 6, 7};
 	*out = (struct tk_regs){0};
-	for (size_t i = 0; i < TK_COUNT(sampled); i++) {
-		uint64_t value = tk_cursor_u64(in);
-		if (sampled[i] == TK_REG_PC)
+	for (; mask; mask &= mask - 1) {
+		unsigned number = (unsigned)__builtin_ctzll(mask);
+		uint64_t value = tk_cursor_u64(&in);
+		if (number < TK_COUNT(dwarf_numbers))
+			tk_regs_set(out, dwarf_numbers[number], value);
+		else if (number == PERF_REG_X86_IP)
 			out->pc = value;
-		else
-			tk_regs_set(out, sampled[i], value);
+		else if (number >= PERF_REG_X86_R8 && number <= PERF_REG_X86_R15)
+			tk_regs_set(out, 8 + number - PERF_REG_X86_R8, value);
 	}
 }
 

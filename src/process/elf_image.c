@@ -20,7 +20,7 @@ static bool read_at(const struct tk_elf_source *source, uint64_t position, void 
 	return got >= 0 && (size_t)got == size;
 }
 
-static const Elf64_Phdr *first_segment(const struct tk_elf_image *image, uint32_t type)
+const Elf64_Phdr *tk_elf_image_segment(const struct tk_elf_image *image, uint32_t type)
 {
 	for (unsigned i = 0; i < image->header.e_phnum; i++)
 		if (image->segments[i].p_type == type)
@@ -88,7 +88,7 @@ bool tk_elf_image_open(struct tk_elf_source *source, uint64_t header, struct tk_
 	const Elf64_Phdr *first = NULL;
 	if (read_at(source, header + elf->e_phoff, image.segments,
 		    elf->e_phnum * sizeof(Elf64_Phdr)))
-		first = first_segment(&image, PT_LOAD);
+		first = tk_elf_image_segment(&image, PT_LOAD);
 	if (!first) {
 		free(image.segments);
 		return false;
@@ -151,7 +151,7 @@ bool tk_elf_image_tables(const struct tk_elf_image *image, const struct tk_elf_s
 			 struct tk_elf_tables *out)
 {
 	*out = (struct tk_elf_tables){0};
-	const Elf64_Phdr *header = first_segment(image, PT_GNU_EH_FRAME);
+	const Elf64_Phdr *header = tk_elf_image_segment(image, PT_GNU_EH_FRAME);
 	if (!header) {
 		Elf64_Shdr section;
 		if (!find_eh_frame(image, source, &section))

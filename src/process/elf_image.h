@@ -30,6 +30,9 @@ struct tk_elf_tables {
 // From memory, `header` is the address of the ELF header, and `source->bias` is set.
 bool tk_elf_image_open(struct tk_elf_source *source, uint64_t header, struct tk_elf_image *out);
 
+// The first segment of that type, or NULL.
+const Elf64_Phdr *tk_elf_image_segment(const struct tk_elf_image *image, uint32_t type);
+
 // Reads all of `size` bytes from one segment, or fails.
 bool tk_elf_image_read(const struct tk_elf_image *image, const struct tk_elf_source *source,
 		       uint64_t address, void *out, size_t size);

@@ -122,7 +122,8 @@ static bool read_layout(struct tk_remote_jvm *jvm, const struct tk_loaded_binary
 	jvm->retry_ns = now_ns + jvm->retry_step_ns;
 	jvm->retry_step_ns *= 2;
 	elf_version(EV_CURRENT);
-	struct exports exports = {elf_begin(library->binary->fd, ELF_C_READ, NULL), library->bias};
+	struct exports exports = {elf_begin(tk_binaries_descriptor(library), ELF_C_READ, NULL),
+				  library->bias};
 	jvm->supported = exports.elf &&
 			 tk_hotspot_read_layout(&jvm->vm, look_up, &exports) == TK_JVM_SUPPORTED;
 	elf_end(exports.elf);

@@ -1,12 +1,19 @@
-// Reads the executable lines of /proc/PID/maps.
+// Reads the executable lines of /proc/PID/maps, and finds the files behind them.
 #include "process/mappings.h"
 
+#include <dirent.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/write.h"
+
+enum {
+	MOST_DESCRIPTORS_SEARCHED = 4096
+};
 
 void tk_trim_deleted(char *path)
 {
@@ -47,7 +54,7 @@ static tk_mapping_list read_lines(FILE *maps)
 	struct tk_mapping first_part = {0};
 	TK_AUTO(free) char *line = NULL;
 	for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
-		struct tk_mapping mapping;
+		struct tk_mapping mapping = {0};
 		bool executable;
 		if (!parse_line(line, &mapping, &executable))
 			continue;
@@ -79,7 +86,75 @@ tk_mapping_list tk_read_mappings(pid_t task)
 	return list;
 }
 
-int tk_copy_vdso(void)
+bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out)
+{
+	tk_mapping_list list = tk_read_mappings(task);
+	bool found = false;
+	for (size_t i = 0; i < list.count; i++) {
+		if (!found && (found = list.items[i].end > address))
+			*out = list.items[i];
+		else
+			free(list.items[i].path);
+	}
+	free(list.items);
+	return found;
+}
+
+char *tk_read_file_link(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	TK_AUTO(free) char *link = tk_vformat(format, args);
+	va_end(args);
+	char target[PATH_MAX];
+	ssize_t length = readlink(link, target, sizeof target);
+	if (length <= 0)
+		return NULL;
+	char *path = tk_strndup(target, (size_t)length);
+	tk_trim_deleted(path);
+	return path;
+}
+
+// A process that loads a memfd, or a file that it then deletes, often keeps it open.
+static struct tk_binary_file *search_descriptors(pid_t task, const struct tk_mapping *mapping)
+{
+	TK_AUTO(free) char *folder = tk_format("/proc/%d/fd", task);
+	DIR *list = opendir(folder);
+	if (!list)
+		return NULL;
+	struct tk_binary_file *file = NULL;
+	const struct dirent *entry;
+	for (int i = 0; !file && i < MOST_DESCRIPTORS_SEARCHED && (entry = readdir(list)); i++) {
+		TK_AUTO(free) char *link = tk_format("%s/%s", folder, entry->d_name);
+		TK_AUTO(free) char *path = tk_read_file_link("%s", link);
+		if (path && !strcmp(path, mapping->path))
+			file = tk_binary_file_open(link, mapping->inode);
+	}
+	closedir(list);
+	return file;
+}
+
+struct tk_binary_file *tk_open_mapped_file(pid_t task, const struct tk_mapping *mapping)
+{
+	if (!mapping->inode)
+		return tk_copy_vdso();
+	// Only root may follow the first.
+	char *paths[] = {
+		tk_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task, mapping->start,
+			  mapping->end),
+		tk_format("/proc/%d/root%s", task, mapping->path),
+		tk_format("/proc/%d/exe", task),
+		tk_strdup(mapping->path),
+	};
+	struct tk_binary_file *file = NULL;
+	for (size_t i = 0; i < TK_COUNT(paths); i++) {
+		file = file ? file : tk_binary_file_open(paths[i], mapping->inode);
+		free(paths[i]);
+	}
+	return file ? file : search_descriptors(task, mapping);
+}
+
+struct tk_binary_file *tk_copy_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
@@ -87,5 +162,5 @@ int tk_copy_vdso(void)
 		tk_error_destroy(tk_write_all(fd, header,
 					      header->e_shoff + (size_t)header->e_shnum *
 									header->e_shentsize));
-	return fd;
+	return tk_binary_file_adopt(fd);
 }

@@ -1,19 +1,43 @@
 // The code that a process has mapped, as the kernel lists it.
 #pragma once
 
-#include "process/binaries.h"
+#include <sys/types.h>
+
+#include "base/alloc.h"
+#include "process/binary_file.h"
 
 #define TK_VDSO_NAME "[vdso]"
+
+// A run of a process's code, as /proc/PID/maps lists it.
+struct tk_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t device;
+	uint64_t inode;
+	uint64_t header;  // Where the start of the same file is mapped, or 0.
+	uint64_t time_ns; // When it was mapped, on CLOCK_MONOTONIC; 0 if it was seen in /proc.
+	char *path;       // NULL for code that the process generated.
+};
 
 typedef TK_ARRAY(struct tk_mapping) tk_mapping_list;
 
 // By address; empty if the thread is gone or hidden. Free each path, and the list.
 tk_mapping_list tk_read_mappings(pid_t task);
 
+// The first of them that ends after `address`, if there is one. Free its path.
+bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out);
+
 bool tk_mappings_share_file(const struct tk_mapping *a, const struct tk_mapping *b);
+
+// The file behind a mapping, or NULL. `task` is any live thread of the process, or 0.
+struct tk_binary_file *tk_open_mapped_file(pid_t task, const struct tk_mapping *mapping);
 
 // Takes off what the kernel adds to the path of a deleted file.
 void tk_trim_deleted(char *path);
 
-// A file that holds the vDSO, or -1. Every 64-bit process has the same one as the recorder.
-int tk_copy_vdso(void);
+// The path of the file that a link in /proc stands for, or NULL. Free it.
+char *tk_read_file_link(const char *format, ...) TK_PRINTF(1, 2);
+
+// A file that holds the vDSO, or NULL. Every 64-bit process has the same one as the recorder.
+struct tk_binary_file *tk_copy_vdso(void);

@@ -17,9 +17,8 @@ enum {
 };
 
 struct remote_target {
-	struct tk_unwind_target target;
+	struct tk_space_target code;
 	struct tk_remote_stack *stack;
-	struct tk_address_space *space;
 	pid_t tid;
 	struct tk_window piece;
 	uint64_t piece_size;
@@ -27,29 +26,6 @@ struct remote_target {
 	// outlast the walk.
 	const struct tk_remote_thread *thread;
 };
-
-static const struct tk_unwind_module *find_module(struct tk_unwind_target *target, uint64_t address)
-{
-	return tk_address_space_find(((struct remote_target *)target)->space, address);
-}
-
-static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
-{
-	return tk_address_space_is_generated(((struct remote_target *)target)->space, address);
-}
-
-static enum tk_runtime_code runtime_code(struct tk_unwind_target *target, uint64_t address)
-{
-	return is_generated_code(target, address)
-		       ? tk_remote_runtime_code(((struct remote_target *)target)->tid, address)
-		       : TK_CODE_OF_NO_RUNTIME;
-}
-
-static void load(struct tk_unwind_target *target, const struct tk_unwind_module *module,
-		 uint64_t start, uint64_t end)
-{
-	tk_address_space_load(((struct remote_target *)target)->space, module, start, end);
-}
 
 static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct tk_window *out)
 {
@@ -89,17 +65,17 @@ static void walk_from(struct remote_target *remote, const struct tk_regs *regs,
 	stack->frames.count = 0;
 	stack->guessed = false;
 	struct tk_walk walk;
-	tk_walk_start(&walk, &remote->target, regs);
+	tk_walk_start(&walk, &remote->code.target, regs);
 	keep_frames(stack, &walk, java);
 
 	// A function that counts from the frame pointer has saved its caller's, so once is enough.
 	if (walk.end == TK_WALK_NO_REGISTER && !walk.here.fp && !walk.foreign) {
 		struct tk_frame_regs frame = walk.here;
-		frame.fp = tk_recover_frame_pointer(&remote->target, remote->tid, &frame, walk.code,
-						    &stack->frame_sizes);
+		frame.fp = tk_recover_frame_pointer(&remote->code.target, remote->tid, &frame,
+						    walk.code, &stack->frame_sizes);
 		if (frame.fp) {
 			stack->frames.count--;
-			tk_walk_start_at(&walk, &remote->target, &frame);
+			tk_walk_start_at(&walk, &remote->code.target, &frame);
 			keep_frames(stack, &walk, java);
 		}
 	}
@@ -111,10 +87,8 @@ static bool walk_stack(struct tk_remote_stack *stack, struct tk_address_space *s
 		       const struct tk_regs *regs, const struct tk_remote_thread *thread)
 {
 	struct remote_target remote = {
-		.target = {find_module, find_stack, tk_address_space_rules(space),
-			   is_generated_code, load, runtime_code},
+		.code = tk_address_space_target(space, find_stack),
 		.stack = stack,
-		.space = space,
 		.tid = tid,
 		.piece_size = PAGE,
 		.thread = thread,
@@ -123,7 +97,7 @@ static bool walk_stack(struct tk_remote_stack *stack, struct tk_address_space *s
 	stack->frames.count = 0;
 	stack->whole = stack->guessed = false;
 	struct tk_window first;
-	if (!find_stack(&remote.target, regs->value[TK_REG_SP], &first) &&
+	if (!find_stack(&remote.code.target, regs->value[TK_REG_SP], &first) &&
 	    (errno == EPERM || errno == ESRCH))
 		return false;
 	if (stack->schedstat.turns != turns)
@@ -196,18 +170,12 @@ static enum tk_remote_state parse_syscall(char *line, struct tk_remote_stack *st
 
 enum tk_remote_state tk_remote_stack_read(struct tk_remote_stack *stack,
 					  struct tk_address_space *space,
-					  const struct tk_remote_thread *thread)
+					  const struct tk_remote_thread *thread,
+					  const struct tk_schedstat *counts)
 {
-	struct tk_schedstat before;
-	tk_remote_schedstat(thread, &before);
-	return tk_remote_stack_read_after(stack, space, thread, before);
-}
-
-enum tk_remote_state tk_remote_stack_read_after(struct tk_remote_stack *stack,
-						struct tk_address_space *space,
-						const struct tk_remote_thread *thread,
-						struct tk_schedstat before)
-{
+	struct tk_schedstat before = counts ? *counts : (struct tk_schedstat){0};
+	if (!counts)
+		tk_remote_schedstat(thread, &before);
 	stack->frames.count = 0;
 	stack->schedstat = before;
 

@@ -1,7 +1,7 @@
 // Takes the stack of another process's waiting thread, without stopping or signalling it.
 //
 //	struct tk_remote_stack stack = {0};
-//	if (tk_remote_stack_read(&stack, space, &thread) == TK_REMOTE_WAITING)
+//	if (tk_remote_stack_read(&stack, space, &thread, NULL) == TK_REMOTE_WAITING)
 //		for (size_t i = 0; i < stack.frames.count; i++)
 //			binary = tk_binaries_locate(binaries, stack.frames.items[i].code, &address);
 #pragma once
@@ -54,14 +54,11 @@ struct tk_remote_stack {
 void tk_remote_stack_release(struct tk_remote_stack *stack);
 #define tk_auto_remote_stack tk_remote_stack_release
 
+// `counts` are the thread's, if the caller has just read them; otherwise NULL.
 enum tk_remote_state tk_remote_stack_read(struct tk_remote_stack *stack,
 					  struct tk_address_space *space,
-					  const struct tk_remote_thread *thread);
-// The same, for a caller that has just read the thread's counts.
-enum tk_remote_state tk_remote_stack_read_after(struct tk_remote_stack *stack,
-						struct tk_address_space *space,
-						const struct tk_remote_thread *thread,
-						struct tk_schedstat before);
+					  const struct tk_remote_thread *thread,
+					  const struct tk_schedstat *counts);
 
 // Sets `frames`, `whole` and `guessed` from registers got elsewhere. The thread must not run
 // meanwhile. False, with errno, if its stack cannot be read at all.

@@ -24,7 +24,7 @@
 
 #define DEFAULT_JANK_NS (50 * TK_MS)
 #define WRITE_PERIOD_NS (500 * TK_MS)
-// Waking the namer's thread costs more than a few names do.
+// Waking the symbolizer's thread costs more than a few names do.
 #define NAMING_PERIOD_NS (100 * TK_MS)
 // How long the time between two looks at a thread is left open to correction.
 #define WAITS_HELD_NS (200 * TK_MS)
@@ -113,7 +113,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recorder->stop_socket = options->stop_socket;
 	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
 	recording->profile = tk_profile_create();
-	recording->namer = tk_namer_create(NULL);
+	recording->symbolizer = tk_symbolizer_create(NULL);
 	tk_waits_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
 	if (options->threads)
 		TK_TRY(tk_thread_filter_create(options->threads, &recording->thread_filter));
@@ -158,9 +158,8 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 	tk_tape_destroy(recorder->tape);
 	tk_thread_filter_destroy(recorder->recording.thread_filter);
 	tk_waits_destroy(&recorder->recording);
-	tk_namer_destroy(recorder->recording.namer);
+	tk_symbolizer_destroy(recorder->recording.symbolizer);
 	tk_profile_destroy(recorder->recording.profile);
-	tk_map_release(&recorder->recording.libraries);
 	free(recorder);
 }
 
@@ -320,7 +319,7 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 		tk_waits_flush(recording, WAITS_HELD_NS);
 	if (writes || recording->now_ns - recorder->named_ns >= NAMING_PERIOD_NS) {
 		recorder->named_ns = recording->now_ns;
-		tk_namer_collect(recording->namer, recording->profile, false);
+		tk_symbolizer_collect(recording->symbolizer, recording->profile, false);
 	}
 
 	if (writes)
@@ -385,7 +384,7 @@ struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_
 	// The samples are safe before the wait for names, which may be long.
 	struct tokay_error *error = tk_flight_write(recorder->flight);
 	if (!error) {
-		tk_namer_collect(recording->namer, recording->profile, true);
+		tk_symbolizer_collect(recording->symbolizer, recording->profile, true);
 		error = tk_flight_finish(recorder->flight);
 	}
 	tk_log(TK_LOG_VERBOSE,

@@ -8,13 +8,13 @@
 #include "profile/profile.h"
 #include "profile/thread_filter.h"
 #include "record/ledger.h"
-#include "record/names/namer.h"
 #include "record/outside/thread_state.h"
+#include "stacks/symbolizer.h"
 #include "wire/settings.h"
 
 struct tk_recording {
 	struct tk_profile *profile;
-	struct tk_namer *namer;
+	struct tk_symbolizer *symbolizer;
 	struct tk_waits *waits;
 	struct tk_thread_filter *thread_filter; // NULL takes every thread.
 	bool filter_matched;
@@ -26,7 +26,6 @@ struct tk_recording {
 
 	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive.
 	TK_ARRAY(struct tk_generated *) generated;        // See record/names/generated.h.
-	struct tk_map libraries; // From a hash of a file's identity to its row.
 	uint64_t samples;
 	uint64_t threads_missed;
 	uint64_t execs_missed;

@@ -18,10 +18,12 @@ static struct tk_address_space *space;
 static void print_code(uint64_t code, bool first)
 {
 	uint64_t address;
-	const struct tk_binary *binary = tk_binaries_locate(binaries, code, &address);
+	const struct tk_binary_info *binary = tk_binaries_locate(binaries, code, &address);
+	TK_AUTO(binary_file)
+	struct tk_binary_file *file = binary ? tk_binaries_file(binaries, binary) : NULL;
 	printf("%s{\"path\": \"%s\", \"build_id\": \"%s\", \"has_file\": %d, \"address\": %lu}",
 	       first ? "" : ", ", binary ? binary->path : "", binary ? binary->build_id : "",
-	       binary && binary->fd >= 0, address);
+	       tk_binary_file_is_intact(file), address);
 }
 
 static void print_libunwind_stack(pid_t tid)
@@ -49,7 +51,7 @@ static void print_thread(struct tk_remote_stack *stack, pid_t tid, bool compare)
 {
 	static const char *const states[] = {"waiting", "running", "woke", "hidden", "gone"};
 	enum tk_remote_state state =
-		tk_remote_stack_read(stack, space, &(struct tk_remote_thread){tid, -1, -1});
+		tk_remote_stack_read(stack, space, &(struct tk_remote_thread){tid, -1, -1}, NULL);
 	printf("{\"tid\": %d, \"state\": \"%s\", \"whole\": %d, \"syscall\": %ld, \"argument\": "
 	       "%lu",
 	       tid, states[state], stack->whole, stack->syscall, stack->arguments[0]);

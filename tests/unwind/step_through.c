@@ -119,7 +119,7 @@ static void check_step(struct task *task)
 	    is_true_stack(task, &too_short))
 		return;
 	uint64_t address;
-	const struct tk_binary *binary =
+	const struct tk_binary_info *binary =
 		tk_binaries_locate(binaries, stack.frames.items[0].code, &address);
 	printf("%s %s %#lx\n", too_short ? "cut" : "wrong", binary ? binary->path : "?", address);
 }

@@ -48,7 +48,7 @@ static int finish(void **state)
 static void wait_for(enum tk_remote_state state, long syscall)
 {
 	time_t deadline = time(NULL) + 60;
-	while (tk_remote_stack_read(&stack, space, &child) != state ||
+	while (tk_remote_stack_read(&stack, space, &child, NULL) != state ||
 	       (state == TK_REMOTE_WAITING && stack.syscall != syscall)) {
 		assert_true(time(NULL) < deadline);
 		usleep(100);
@@ -76,7 +76,7 @@ static void a_thread_runs_then_stops_then_is_gone(void **state)
 	kill(child.tid, SIGKILL);
 	wait_for(TK_REMOTE_GONE, 0);
 	waitpid(child.tid, NULL, 0);
-	assert_int_equal(tk_remote_stack_read(&stack, space, &child), TK_REMOTE_GONE);
+	assert_int_equal(tk_remote_stack_read(&stack, space, &child, NULL), TK_REMOTE_GONE);
 }
 
 static void hide(void)
@@ -150,7 +150,7 @@ static void S6_a_thread_that_wakes_gives_no_spliced_stack(void **state)
 	for (time_t deadline = time(NULL) + 120;
 	     seen[TK_REMOTE_WOKE] < 50 || seen[TK_REMOTE_WAITING] < 50;) {
 		assert_true(time(NULL) < deadline);
-		enum tk_remote_state result = tk_remote_stack_read(&stack, space, &child);
+		enum tk_remote_state result = tk_remote_stack_read(&stack, space, &child, NULL);
 		seen[result]++;
 		if (result != TK_REMOTE_WAITING || stack.syscall != SYS_clock_nanosleep) {
 			assert_true(result == TK_REMOTE_WAITING || stack.frames.count == 0);

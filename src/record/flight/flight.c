@@ -8,7 +8,8 @@
 
 #define SNAPSHOT_SPACING_NS (10 * TK_SECOND)
 #define SHORTEST_PART_NS (100 * TK_MS)
-// A part or a snapshot must hold its own names, so it is put off until the namer has caught up.
+// A part or a snapshot must hold its own names, so it is put off until the symbolizer has caught
+// up.
 #define NAMES_STEP_NS (5 * TK_MS)
 #define NAMES_LAST_CHANCE_NS (100 * TK_MS)
 #define NAMES_PATIENCE_NS (10 * TK_SECOND)
@@ -233,7 +234,7 @@ static bool has_names(struct tk_flight *flight, int64_t step_ns)
 {
 	struct tk_recording *recording = flight->recording;
 	flight->put_off_ns += step_ns;
-	return tk_namer_catch_up(recording->namer, recording->profile, NAMES_STEP_NS) ||
+	return tk_symbolizer_catch_up(recording->symbolizer, recording->profile, NAMES_STEP_NS) ||
 	       flight->put_off_ns >= NAMES_PATIENCE_NS || fills(flight, 2);
 }
 
@@ -250,7 +251,8 @@ struct tokay_error *tk_flight_step(struct tk_flight *flight, bool writes)
 	if ((part_due || flight->requests.count) && has_names(flight, step_ns)) {
 		flight->put_off_ns = 0;
 		tk_recording_flush(recording);
-		tk_namer_catch_up(recording->namer, recording->profile, NAMES_LAST_CHANCE_NS);
+		tk_symbolizer_catch_up(recording->symbolizer, recording->profile,
+				       NAMES_LAST_CHANCE_NS);
 		TK_TRY(write_out(flight, true));
 		begin_saves(flight);
 		if (part_due)

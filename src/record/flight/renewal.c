@@ -4,7 +4,6 @@
 #include "process/clock.h"
 #include "profile/parts.h"
 #include "record/inside/image.h"
-#include "record/inside/libraries.h"
 #include "record/names/generated.h"
 #include "record/outside/outside.h"
 #include "record/process_counters.h"
@@ -65,6 +64,5 @@ void tk_recording_renew(struct tk_recording *recording)
 	// These keep what the others have carried, so they come last.
 	tk_label_sites_carry(old, &carry);
 	tk_part_carry_names(&carry);
-	tk_libraries_carry(recording, &carry);
-	tk_namer_carry(recording->namer, &carry);
+	tk_symbolizer_carry(recording->symbolizer, &carry);
 }

@@ -7,8 +7,8 @@
 #include "base/buffer.h"
 #include "base/log.h"
 #include "record/inside/image.h"
-#include "record/names/java_frames.h"
 #include "record/threads.h"
+#include "stacks/java_frames.h"
 
 tk_frame_id tk_jvm_frame(struct tk_recording *recording, const struct tk_image *image,
 			 uint64_t code)

@@ -181,7 +181,7 @@ static bool add_child(struct tk_recording *recording, const struct tk_recorded_p
 		recording, parent, pid,
 		TK_MAX(birth_ns(recording, pid), tk_process_row(recording, parent)->start_ns));
 	child->followed->stale_command = true;
-	tk_code_map_clear(child->followed->code);
+	tk_address_space_clear(child->followed->code);
 	tk_followed_start(recording, child, false);
 	return true;
 }

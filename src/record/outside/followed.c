@@ -80,6 +80,9 @@ static enum tk_method best_method(struct tk_recording *recording,
 	if (outside->uses_ptrace && !outside->tracer)
 		outside->tracer = tk_tracer_create(recording->profile->interval_ns);
 	if (outside->tracer) {
+		outside->traced_frames.profile = recording->profile;
+		outside->traced_frames.symbolizer = recording->symbolizer;
+		outside->traced_frames.binaries = tk_tracer_binaries(outside->tracer);
 		tk_profile_warn(recording->profile,
 				"the ptrace sampler stops running threads, which can cut a large "
 				"read or write short");
@@ -221,7 +224,7 @@ void tk_followed_start(struct tk_recording *recording, struct tk_recorded_proces
 	if (followed->method == TK_METHOD_AWAITS_EXEC)
 		set_method(recording, process, best_method(recording, process));
 	if (!followed->code)
-		followed->code = tk_code_map_create(
+		followed->code = tk_address_space_create(
 			tk_wait_stacks_binaries(tk_waits_stacks(recording)), process->pid);
 	for (size_t i = 0; i < process->threads.count; i++) {
 		struct tk_recorded_thread *thread = process->threads.items[i];
@@ -237,7 +240,7 @@ void tk_followed_start(struct tk_recording *recording, struct tk_recorded_proces
 		add_threads(recording, process, adopted);
 	followed->explained_ns += tk_followed_read_clock(process);
 	if (followed->method == TK_METHOD_PERF && process->threads.count)
-		tk_code_map_read(followed->code, process->threads.items[0]->tid);
+		tk_address_space_read(followed->code, process->threads.items[0]->tid);
 	const char *sampler =
 		tk_string(recording->profile, tk_process_row(recording, process)->sampler);
 	if (*sampler)
@@ -268,7 +271,7 @@ struct tk_recorded_process *tk_followed_add_child(struct tk_recording *recording
 	struct tk_recorded_process *child = tk_process_begin(recording, pid, parent->pid, time_ns);
 	tk_followed_prepare(child, parent->followed->reason);
 	set_method(recording, child, parent->followed->method);
-	child->followed->code = tk_code_map_fork(parent->followed->code);
+	child->followed->code = tk_address_space_fork(parent->followed->code);
 	struct tk_process *row = tk_process_row(recording, child);
 	row->name = tk_process_row(recording, parent)->name;
 	row->command = tk_process_row(recording, parent)->command;

@@ -1,12 +1,13 @@
 // The processes and threads that are followed from outside. For this folder alone.
 #pragma once
 
-#include "process/code_map.h"
+#include "process/address_space.h"
 #include "process/tasks.h"
-#include "record/outside/kernel_frames.h"
 #include "record/outside/perf_events.h"
 #include "record/outside/tracer.h"
 #include "record/recording.h"
+#include "stacks/frame_converter.h"
+#include "stacks/kernel_frames.h"
 
 enum tk_method {
 	TK_METHOD_AWAITS_EXEC, // It has an agent yet, and keeps it if exec fails.
@@ -21,7 +22,7 @@ struct tk_followed_process {
 	struct tk_message *expected; // While it awaits exec.
 	uint64_t early_source;       // Opened meanwhile, or 0.
 	bool saw_exec;               // That source has told of the exec.
-	struct tk_code_map *code;
+	struct tk_address_space *code;
 	struct tk_map thread_at; // From a tid to where it was last found in `threads`.
 	bool stale_command;
 	bool told_of_java;
@@ -54,8 +55,7 @@ struct tk_outside {
 	int64_t sampled_cpu_ns;
 
 	struct tk_tracer *tracer;
-	TK_ARRAY(struct tk_binary) traced_binaries; // By index.
-	struct tk_map traced_libraries;
+	struct tk_frame_converter traced_frames;
 
 	TK_ARRAY(struct tk_neighbour) neighbours; // By id.
 	bool has_polled; // Some process had only the census to find its children.

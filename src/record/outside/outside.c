@@ -43,11 +43,8 @@ void tk_outside_destroy(struct tk_recording *recording)
 	tk_tracer_destroy(outside->tracer);
 	tk_perf_events_destroy(outside->events);
 	tk_kernel_frames_destroy(outside->kernel);
-	for (size_t i = 0; i < outside->traced_binaries.count; i++)
-		tk_auto_close(&outside->traced_binaries.items[i].fd);
 	tk_map_release(&outside->process_at);
-	tk_map_release(&outside->traced_libraries);
-	free(outside->traced_binaries.items);
+	tk_frame_converter_reset(&outside->traced_frames);
 	free(outside->neighbours.items);
 	free(outside);
 }
@@ -55,7 +52,7 @@ void tk_outside_destroy(struct tk_recording *recording)
 void tk_outside_forget_rows(struct tk_recording *recording)
 {
 	tk_kernel_frames_forget(recording->outside->kernel);
-	tk_map_release(&recording->outside->traced_libraries);
+	tk_frame_converter_reset(&recording->outside->traced_frames);
 }
 
 struct tokay_error *tk_outside_check_perf(struct tk_recording *recording)
@@ -201,7 +198,7 @@ int64_t tk_outside_leave(struct tk_recording *recording, struct tk_recorded_proc
 	if (followed->method == TK_METHOD_AWAITS_EXEC && followed->early_source)
 		tk_perf_events_close(recording->outside->events, followed->early_source);
 	int64_t exit_ns = followed->exit_ns;
-	tk_code_map_destroy(followed->code);
+	tk_address_space_destroy(followed->code);
 	tk_map_release(&followed->thread_at);
 	free(followed->expected);
 	free(followed->listed.items);
@@ -238,7 +235,7 @@ static void look_for_survivor(struct tk_recording *recording, struct tk_recorded
 		return;
 	process->followed->exit_ns = TK_NO_TIME;
 	refresh_command(recording, process);
-	tk_code_map_clear(process->followed->code);
+	tk_address_space_clear(process->followed->code);
 	tk_followed_start(recording, process, true);
 }
 

@@ -2,8 +2,7 @@
 #include "record/outside/perf_drain.h"
 
 #include "process/clock.h"
-#include "process/mappings.h"
-#include "record/outside/copied_stack.h"
+#include "process/copied_stack.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
 #include "record/threads.h"
@@ -142,32 +141,9 @@ static void read_switch(struct drain *drain)
 	count_time(drain, enters);
 }
 
-static char *take_text(struct tk_cursor *in)
-{
-	return tk_strndup((const char *)in->at, strnlen((const char *)in->at, tk_cursor_left(in)));
-}
-
 static void read_mapping(struct drain *drain)
 {
-	struct tk_cursor *in = &drain->record.body;
-	tk_cursor_u64(in);
-	struct tk_mapping mapping = {.start = tk_cursor_u64(in)};
-	mapping.end = mapping.start + tk_cursor_u64(in);
-	mapping.offset = tk_cursor_u64(in);
-	mapping.device = (uint64_t)tk_cursor_u32(in) << 32;
-	mapping.device |= tk_cursor_u32(in);
-	mapping.inode = tk_cursor_u64(in);
-	tk_cursor_bytes(in, 16);
-	TK_AUTO(free) char *path = take_text(in);
-	tk_trim_deleted(path);
-	if (!mapping.inode)
-		mapping.offset = 0;
-	if (mapping.inode || !strcmp(path, TK_VDSO_NAME)) {
-		mapping.path = path;
-		// Only code is reported. Most linkers keep its distance from the file's start.
-		mapping.header = mapping.start - mapping.offset;
-	}
-	tk_code_map_add(drain->process->followed->code, &mapping);
+	tk_address_space_add_record(drain->process->followed->code, &drain->record);
 }
 
 static void end_thread(struct drain *drain, struct tk_recorded_thread *thread)
@@ -199,7 +175,7 @@ static void read_exec(struct drain *drain, const char *name)
 			end_thread(drain, process->threads.items[at]);
 	tk_thread_rename(recording, drain->thread, name, true);
 	drain->thread->entry = TK_NO_STACK;
-	tk_code_map_clear(process->followed->code);
+	tk_address_space_clear(process->followed->code);
 	process->followed->stale_command = true;
 
 	struct tk_process *row = tk_process_row(recording, process);
@@ -209,10 +185,10 @@ static void read_exec(struct drain *drain, const char *name)
 
 static void read_name(struct drain *drain)
 {
-	tk_cursor_u32(&drain->record.body);
-	pid_t tid = (pid_t)tk_cursor_u32(&drain->record.body);
-	TK_AUTO(free) char *name = take_text(&drain->record.body);
-	struct tk_recorded_thread *renamed = tk_followed_thread(drain->process, tid);
+	struct tk_perf_comm comm;
+	tk_perf_comm_parse(&drain->record, &comm);
+	const char *name = comm.name;
+	struct tk_recorded_thread *renamed = tk_followed_thread(drain->process, comm.tid);
 	if (drain->record.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		read_exec(drain, name);
 	} else if (renamed) {
@@ -224,10 +200,9 @@ static void read_name(struct drain *drain)
 static void read_fork(struct drain *drain)
 {
 	struct tk_recording *recording = drain->recording;
-	struct tk_cursor *in = &drain->record.body;
-	pid_t pid = (pid_t)tk_cursor_u32(in);
-	tk_cursor_u32(in);
-	pid_t tid = (pid_t)tk_cursor_u32(in);
+	struct tk_perf_task task;
+	tk_perf_task_parse(&drain->record, &task);
+	pid_t pid = task.pid, tid = task.tid;
 	struct tk_recorded_process *process = tk_outside_find(recording, pid);
 	// The id may be that of one whose end was read a moment ago.
 	if (!process || (tid == pid && process->followed->exit_ns != TK_NO_TIME))
@@ -243,10 +218,9 @@ static void read_fork(struct drain *drain)
 }
 
 // Any kind of record may have been among them.
-static void read_loss(struct tk_recording *recording, struct tk_cursor in)
+static void read_loss(struct tk_recording *recording, const struct tk_perf_record *record)
 {
-	tk_cursor_u64(&in);
-	recording->profile->quality.lost += tk_cursor_u64(&in);
+	recording->profile->quality.lost += tk_perf_lost_count(record);
 	tk_profile_warn(recording->profile,
 			"the count of lost samples includes context switches and other records, "
 			"which the kernel does not count apart");
@@ -329,7 +303,7 @@ static void read_record(struct drain *drain)
 	uint32_t type = drain->record.type;
 	drain->time_ns = tk_recording_time(drain->recording, drain->record.time_ns);
 	if (type == PERF_RECORD_LOST)
-		read_loss(drain->recording, drain->record.body);
+		read_loss(drain->recording, &drain->record);
 	else if (type < TK_COUNT(readers) && readers[type] && place(drain))
 		readers[type](drain);
 }
@@ -339,7 +313,8 @@ static void read_all_maps(struct tk_recording *recording)
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
 		if (process->followed && process->followed->code && process->threads.count)
-			tk_code_map_read(process->followed->code, process->threads.items[0]->tid);
+			tk_address_space_read(process->followed->code,
+					      process->threads.items[0]->tid);
 	}
 }
 

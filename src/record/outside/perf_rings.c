@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "perf/queue.h"
 #include "process/clock.h"
 #include "process/cpu.h"
 #include "record/helper_thread.h"
@@ -21,20 +22,8 @@ enum {
 	// Beyond this, records stay in the rings, where the kernel counts those that find no room.
 	MOST_QUEUED_BYTES = 256 << 20,
 	MOST_LOCKED_BYTES = 256 << 20,
-	IDENTITY_BYTES = 24,                 // Event, thread and time.
 	MOST_RECORD_BYTES = (64 << 10) + 64, // With a count of loss before it.
 	MOST_CPUS = 8192,
-};
-
-struct entry {
-	struct tk_perf_record record; // Without its body.
-	size_t offset;
-	size_t size;
-};
-
-struct queue {
-	TK_ARRAY(struct entry) entries;
-	TK_ARRAY(uint8_t) bytes;
 };
 
 struct tk_perf_rings {
@@ -46,70 +35,23 @@ struct tk_perf_rings {
 	pthread_t pump;
 
 	pthread_mutex_t lock;
-	struct queue incoming; // Under the lock, as the rings' tails are.
-	struct queue gathered;
-	size_t next;
+	struct tk_perf_layout layout;
+	struct tk_perf_queue incoming; // Under the lock, as the rings' tails are.
+	uint8_t joined[UINT16_MAX];    // Under the lock: a record that wraps round its ring's end.
+	struct tk_perf_queue gathered;
 };
 
-struct ring_data {
-	const uint8_t *bytes;
-	uint64_t size;
-};
-
-static uint64_t word_at(struct ring_data data, uint64_t position)
+// The record at a position in a ring.
+static struct tk_cursor record_at(struct tk_perf_rings *rings, const uint8_t *data,
+				  uint64_t position)
 {
-	uint64_t word;
-	memcpy(&word, data.bytes + (position & (data.size - 1)), sizeof word);
-	return word;
-}
-
-static void append(struct queue *queue, struct ring_data data, uint64_t start, uint64_t end)
-{
-	size_t size = end - start, offset = start & (data.size - 1);
-	size_t first = TK_MIN(size, data.size - offset);
-	TK_RESERVE(queue->bytes, queue->bytes.count + size + 1);
-	memcpy(mempcpy(queue->bytes.items + queue->bytes.count, data.bytes + offset, first),
-	       data.bytes, size - first);
-	queue->bytes.count += size;
-}
-
-// The kernel leaves room for the whole stack that was asked for, however little of it there was.
-static void append_sample(struct queue *queue, struct ring_data data, uint64_t start, uint64_t end)
-{
-	uint64_t at = start + 8 + 8 * (word_at(data, start) & UINT16_MAX);
-	at += 8 + (word_at(data, at) ? 8 * (uint64_t)__builtin_popcountll(tk_perf_regs_mask()) : 0);
-	append(queue, data, start, TK_MIN(at, end));
-	if (at + 16 < end)
-		append(queue, data, at + 8, at + 8 + TK_MIN(word_at(data, end - 8), end - at - 16));
-}
-
-static void enqueue(struct queue *queue, struct ring_data data, uint64_t at,
-		    struct perf_event_header header)
-{
-	bool sample = header.type == PERF_RECORD_SAMPLE;
-	uint64_t start = at + sizeof header, end = at + header.size;
-	uint64_t thread_at = sample ? start + 8 : end - IDENTITY_BYTES;
-	uint64_t thread = word_at(data, thread_at);
-	struct entry entry = {
-		.record = {.type = header.type,
-			   .misc = header.misc,
-			   .event_id = word_at(data, sample ? start : end - 8),
-			   .pid = (pid_t)thread,
-			   .tid = (pid_t)(thread >> 32),
-			   .time_ns = word_at(data, thread_at + 8)},
-		.offset = queue->bytes.count,
-	};
-	if (sample)
-		append_sample(queue, data, start + IDENTITY_BYTES, end);
-	else
-		append(queue, data, start, end - IDENTITY_BYTES);
-	entry.size = queue->bytes.count - entry.offset;
-	TK_PUSH(queue->entries, entry);
-}
-
-static bool is_full(const struct queue *queue)
-{
-	return queue->bytes.count + queue->entries.count * sizeof(struct entry) > MOST_QUEUED_BYTES;
+	size_t offset = position & (rings->ring_bytes - 1), to_end = rings->ring_bytes - offset;
+	struct perf_event_header header;
+	memcpy(&header, data + offset, sizeof header);
+	if (header.size <= to_end)
+		return tk_cursor_over(data + offset, header.size);
+	memcpy(mempcpy(rings->joined, data + offset, to_end), data, header.size - to_end);
+	return tk_cursor_over(rings->joined, header.size);
 }
 
 // Call it with the lock held.
@@ -117,21 +59,22 @@ static void empty_rings(struct tk_perf_rings *rings)
 {
 	for (size_t i = 0; i < rings->list.count; i++) {
 		struct perf_event_mmap_page *page = rings->list.items[i].page;
-		struct ring_data data = {(uint8_t *)page + rings->page_bytes, rings->ring_bytes};
+		const uint8_t *data = (uint8_t *)page + rings->page_bytes;
 		uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 		uint64_t tail = page->data_tail;
 		for (uint64_t at = tail; at < head;) {
-			struct perf_event_header header;
-			memcpy(&header, &(uint64_t){word_at(data, at)}, sizeof header);
-			if (header.size < sizeof header + IDENTITY_BYTES)
+			struct tk_cursor bytes = record_at(rings, data, at);
+			struct tk_perf_record record;
+			if (!tk_perf_record_parse(&rings->layout, bytes, &record))
 				break;
-			enqueue(&rings->incoming, data, at, header);
-			at += header.size;
+			tk_perf_queue_add(&rings->incoming, &record, at);
+			at += tk_cursor_left(&bytes);
 		}
 		__atomic_store_n(&page->data_tail, head, __ATOMIC_SEQ_CST);
 		uint64_t most_bytes = __atomic_load_n(&page->data_head, __ATOMIC_SEQ_CST) - tail;
 		rings->list.items[i].filled |=
-			most_bytes + TK_MIN((uint64_t)MOST_RECORD_BYTES, data.size / 2) > data.size;
+			most_bytes + TK_MIN((size_t)MOST_RECORD_BYTES, rings->ring_bytes / 2) >
+			rings->ring_bytes;
 	}
 }
 
@@ -145,7 +88,7 @@ static void *pump(void *argument)
 					 POLLIN};
 	while (poll(fds, count + 1, -1) < 0 ? errno == EINTR : !fds[count].revents) {
 		pthread_mutex_lock(&rings->lock);
-		if (!is_full(&rings->incoming))
+		if (tk_perf_queue_bytes(&rings->incoming) <= MOST_QUEUED_BYTES)
 			empty_rings(rings);
 		pthread_mutex_unlock(&rings->lock);
 	}
@@ -223,6 +166,9 @@ struct tk_perf_rings *tk_perf_rings_create(size_t wanted_bytes, size_t least_byt
 	pthread_mutex_init(&rings->lock, NULL);
 	rings->stop_fd = eventfd(0, EFD_CLOEXEC);
 	rings->page_bytes = (size_t)getpagesize();
+	rings->layout = (struct tk_perf_layout){.sample_type = TK_PERF_SAMPLE_TYPE,
+						.sample_regs_user = tk_perf_regs_mask(),
+						.sample_id_all = true};
 	list_cpus(rings);
 	rings->ring_bytes = wanted_bytes;
 	while (rings->ring_bytes * rings->list.count > MOST_LOCKED_BYTES &&
@@ -256,10 +202,8 @@ void tk_perf_rings_destroy(struct tk_perf_rings *rings)
 	tk_auto_close(&rings->stop_fd);
 	pthread_mutex_destroy(&rings->lock);
 	free(rings->list.items);
-	free(rings->incoming.entries.items);
-	free(rings->incoming.bytes.items);
-	free(rings->gathered.entries.items);
-	free(rings->gathered.bytes.items);
+	tk_perf_queue_release(&rings->incoming);
+	tk_perf_queue_release(&rings->gathered);
 	free(rings);
 }
 
@@ -267,14 +211,6 @@ const struct tk_perf_ring *tk_perf_rings_list(const struct tk_perf_rings *rings,
 {
 	*count = rings->list.count;
 	return rings->list.items;
-}
-
-static int by_time(const void *a, const void *b)
-{
-	const struct entry *x = a, *y = b;
-	if (x->record.time_ns != y->record.time_ns)
-		return x->record.time_ns < y->record.time_ns ? -1 : 1;
-	return (x->offset > y->offset) - (x->offset < y->offset);
 }
 
 // The kernel tells of a loss only with the ring's next record, which may never come. Giving this
@@ -302,51 +238,24 @@ static void ask_for_losses(struct tk_perf_rings *rings)
 
 void tk_perf_rings_gather(struct tk_perf_rings *rings)
 {
-	struct queue spare = rings->gathered;
-	spare.entries.count = spare.bytes.count = rings->next = 0;
 	pthread_mutex_lock(&rings->lock);
 	empty_rings(rings);
 	ask_for_losses(rings);
 	uint64_t horizon_ns = (uint64_t)tk_monotonic_ns();
 	empty_rings(rings);
-	struct queue *all = &rings->gathered;
-	*all = rings->incoming;
-
 	// What came while the rings were being emptied may have forerunners in those emptied first.
-	size_t kept = 0;
-	for (size_t i = 0; i < all->entries.count; i++) {
-		struct entry entry = all->entries.items[i];
-		if (entry.record.time_ns <= horizon_ns) {
-			all->entries.items[kept++] = entry;
-			continue;
-		}
-		TK_RESERVE(spare.bytes, spare.bytes.count + entry.size + 1);
-		memcpy(spare.bytes.items + spare.bytes.count, all->bytes.items + entry.offset,
-		       entry.size);
-		entry.offset = spare.bytes.count;
-		spare.bytes.count += entry.size;
-		TK_PUSH(spare.entries, entry);
-	}
-	all->entries.count = kept;
-	rings->incoming = spare;
+	tk_perf_queue_take(&rings->incoming, horizon_ns, &rings->gathered);
 	pthread_mutex_unlock(&rings->lock);
-	if (kept)
-		qsort(all->entries.items, kept, sizeof(struct entry), by_time);
 }
 
 bool tk_perf_rings_next(struct tk_perf_rings *rings, struct tk_perf_record *out)
 {
-	if (rings->next == rings->gathered.entries.count)
-		return false;
-	const struct entry *entry = &rings->gathered.entries.items[rings->next++];
-	*out = entry->record;
-	out->body = tk_cursor_over(rings->gathered.bytes.items + entry->offset, entry->size);
-	return true;
+	return tk_perf_queue_next(&rings->gathered, out);
 }
 
 bool tk_perf_rings_exec_lies_ahead(const struct tk_perf_rings *rings, pid_t pid)
 {
-	for (size_t i = rings->next; i < rings->gathered.entries.count; i++) {
+	for (size_t i = rings->gathered.next; i < rings->gathered.entries.count; i++) {
 		const struct tk_perf_record *record = &rings->gathered.entries.items[i].record;
 		if (record->pid == pid && tk_perf_record_is_exec(record))
 			return true;

@@ -5,10 +5,7 @@
 // thread moves them to ordinary memory.
 #pragma once
 
-#include <linux/perf_event.h>
-#include <sys/types.h>
-
-#include "base/cursor.h"
+#include "perf/record.h"
 
 // The layout of records, which every event that writes to the rings must ask for.
 #define TK_PERF_SAMPLE_TYPE                                                                    \
@@ -22,23 +19,6 @@ struct tk_perf_ring {
 	bool filled; // So far that a record may have found no room.
 };
 
-struct tk_perf_record {
-	uint32_t type;
-	uint16_t misc;
-	uint64_t event_id; // For an inherited event, that of the one that was opened.
-	pid_t pid;         // Of the thread that was running.
-	pid_t tid;
-	uint64_t time_ns; // CLOCK_MONOTONIC.
-	// The rest. In a sample, the stack has no length, and ends with the last byte that was
-	// copied.
-	struct tk_cursor body;
-};
-
-TK_INLINE bool tk_perf_record_is_exec(const struct tk_perf_record *record)
-{
-	return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
-}
-
 // Each ring gets `wanted_bytes`, a power of two, or as much of that as may be locked. On failure it
 // gives NULL and errno, which is ENOMEM if too little may be.
 struct tk_perf_rings *tk_perf_rings_create(size_t wanted_bytes, size_t least_bytes);
@@ -46,8 +26,9 @@ void tk_perf_rings_destroy(struct tk_perf_rings *rings);
 
 const struct tk_perf_ring *tk_perf_rings_list(const struct tk_perf_rings *rings, size_t *count);
 
-// Gathers what has been written so far. tk_perf_rings_next() then gives it in order of time; a
-// record lasts until the next gathering. Call it on the thread that made the rings.
+// Gathers what has been written so far. tk_perf_rings_next() then gives it in order of time, on
+// CLOCK_MONOTONIC; a record lasts until the next gathering. Call it on the thread that made the
+// rings.
 void tk_perf_rings_gather(struct tk_perf_rings *rings);
 bool tk_perf_rings_next(struct tk_perf_rings *rings, struct tk_perf_record *out);
 // Whether an exec in the process is among the gathered records that are still to come.

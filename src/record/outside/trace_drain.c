@@ -1,12 +1,8 @@
 // The recorder's side of the ptrace sampler.
 #include "record/outside/trace_drain.h"
 
-#include <fcntl.h>
-
 #include "process/clock.h"
-#include "record/inside/libraries.h"
 #include "record/names/generated.h"
-#include "record/names/java_frames.h"
 #include "record/outside/followed.h"
 #include "record/outside/outside.h"
 #include "record/threads.h"
@@ -20,54 +16,23 @@ enum {
 	FEW_THREADS = 8
 };
 
-static void take_binaries(struct tk_outside *outside, const struct tk_traces *traces)
-{
-	for (size_t i = 0; i < traces->binaries.count; i++) {
-		const struct tk_binary *binary = &traces->binaries.items[i];
-		while (outside->traced_binaries.count <= binary->index)
-			TK_PUSH(outside->traced_binaries, {.fd = -1});
-		outside->traced_binaries.items[binary->index] = *binary;
-	}
-}
-
-static tk_frame_id frame_of(struct tk_recording *recording, struct tk_traced_frame frame)
-{
-	if (frame.java_names)
-		return tk_java_frame(recording->profile, frame.java_names, frame.address);
-	struct tk_outside *outside = recording->outside;
-	tk_library_id library = TK_NO_LIBRARY;
-	if (frame.binary != UINT32_MAX) {
-		uint32_t *row = tk_map_slot(&outside->traced_libraries, frame.binary);
-		struct tk_binary *binary = &outside->traced_binaries.items[frame.binary];
-		if (*row == TK_NONE) {
-			// With a build id, the file can be found again.
-			int fd = *binary->build_id ? binary->fd
-						   : fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
-			binary->fd = *binary->build_id ? -1 : binary->fd;
-			*row = tk_library_of_file(recording, binary->path, binary->build_id, fd).i;
-		}
-		library.i = *row;
-	}
-	return tk_frames_intern(&recording->profile->frames, tk_frame_at(library, frame.address));
-}
-
 static tk_stack_id stack_of(struct tk_recording *recording, struct tk_recorded_process *process,
 			    const struct tk_traces *traces, const struct tk_traced_sample *sample)
 {
-	struct tk_profile *profile = recording->profile;
+	struct tk_stack_builder *builder = &tk_waits_stacks(recording)->builder;
 	size_t depth = TK_MIN(sample->frame_count, (size_t)TK_MAX_DEPTH);
-	tk_stack_id stack = TK_NO_STACK;
-	if (!sample->whole || depth < sample->frame_count)
-		stack = tk_stacks_intern(&profile->stacks, stack,
-					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	tk_stack_builder_begin(builder, recording->profile,
+			       !sample->whole || depth < sample->frame_count);
 	int64_t time_ns = tk_recording_time(recording, sample->time_ns);
 	while (depth--) {
 		tk_frame_id frame =
-			frame_of(recording, traces->frames.items[sample->first_frame + depth]);
-		stack = tk_stacks_intern(&profile->stacks, stack,
-					 tk_generated_frame(recording, process, frame, time_ns));
+			tk_convert_frame(&recording->outside->traced_frames,
+					 traces->codes.items[sample->first_frame + depth]);
+		if (frame.i != TK_NONE)
+			tk_stack_builder_push(
+				builder, tk_generated_frame(recording, process, frame, time_ns));
 	}
-	return stack;
+	return tk_stack_builder_top(builder);
 }
 
 static void read_sample(struct tk_recording *recording, const struct tk_traces *traces,
@@ -134,7 +99,6 @@ static void choose_threads(struct tk_recording *recording)
 void tk_trace_drain(struct tk_recording *recording)
 {
 	const struct tk_traces *traces = tk_tracer_take(recording->outside->tracer);
-	take_binaries(recording->outside, traces);
 	for (size_t i = 0; i < traces->samples.count; i++)
 		read_sample(recording, traces, &traces->samples.items[i]);
 	choose_threads(recording);

@@ -3,7 +3,6 @@
 #include "record/outside/tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/ptrace.h>
@@ -45,7 +44,6 @@ struct tk_tracer {
 	// The thread's.
 	thread_list round;
 	struct tk_binaries *binaries;
-	struct tk_map delivered; // By a binary's index.
 	TK_ARRAY(struct space) spaces;
 	struct tk_remote_stack stack;
 	uint64_t longest_walk_ns; // In this round.
@@ -74,32 +72,17 @@ static void drop_unwanted_spaces(struct tk_tracer *tracer)
 	tracer->spaces.count = kept;
 }
 
-// Call it with the lock held.
-static void add_frame(struct tk_tracer *tracer, uint64_t code)
+struct tk_binaries *tk_tracer_binaries(const struct tk_tracer *tracer)
 {
-	struct tk_traced_frame frame = {.binary = UINT32_MAX};
-	const struct tk_binary *binary = tk_binaries_locate(tracer->binaries, code, &frame.address);
-	if (tk_code_is_java(code))
-		frame.java_names = tk_binaries_java_names(tracer->binaries)->table;
-	if (binary) {
-		frame.binary = binary->index;
-		uint32_t *delivered = tk_map_slot(&tracer->delivered, binary->index);
-		if (*delivered) {
-			struct tk_binary copy = *binary;
-			copy.fd = fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
-			TK_PUSH(tracer->found.binaries, copy);
-		}
-		*delivered = 0;
-	}
-	TK_PUSH(tracer->found.frames, frame);
+	return tracer->binaries;
 }
 
 static void deliver(struct tk_tracer *tracer, struct tk_traced_sample sample)
 {
 	pthread_mutex_lock(&tracer->lock);
-	sample.first_frame = tracer->found.frames.count;
+	sample.first_frame = tracer->found.codes.count;
 	for (size_t i = 0; i < sample.frame_count; i++)
-		add_frame(tracer, tracer->stack.frames.items[i].code);
+		TK_PUSH(tracer->found.codes, tracer->stack.frames.items[i].code);
 	TK_PUSH(tracer->found.samples, sample);
 	pthread_mutex_unlock(&tracer->lock);
 }
@@ -266,8 +249,7 @@ static void *trace(void *argument)
 static void release_traces(struct tk_traces *traces)
 {
 	free(traces->samples.items);
-	free(traces->frames.items);
-	free(traces->binaries.items);
+	free(traces->codes.items);
 }
 
 static void release(struct tk_tracer *tracer)
@@ -275,12 +257,9 @@ static void release(struct tk_tracer *tracer)
 	sigaction(SIGCHLD, &tracer->child_action, NULL);
 	for (size_t i = 0; i < tracer->spaces.count; i++)
 		tk_address_space_destroy(tracer->spaces.items[i].space);
-	for (size_t i = 0; i < tracer->found.binaries.count; i++)
-		tk_auto_close(&tracer->found.binaries.items[i].fd);
 	release_traces(&tracer->found);
 	release_traces(&tracer->taken);
 	tk_remote_stack_release(&tracer->stack);
-	tk_map_release(&tracer->delivered);
 	tk_binaries_destroy(tracer->binaries);
 	pthread_mutex_destroy(&tracer->lock);
 	free(tracer->spaces.items);
@@ -358,7 +337,7 @@ void tk_tracer_watch(struct tk_tracer *tracer, const struct tk_traced_thread *th
 const struct tk_traces *tk_tracer_take(struct tk_tracer *tracer)
 {
 	struct tk_traces spare = tracer->taken;
-	spare.samples.count = spare.frames.count = spare.binaries.count = 0;
+	spare.samples.count = spare.codes.count = 0;
 	pthread_mutex_lock(&tracer->lock);
 	tracer->taken = tracer->found;
 	tracer->found = spare;

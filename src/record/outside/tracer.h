@@ -23,24 +23,17 @@ struct tk_traced_sample {
 	size_t frame_count;
 };
 
-struct tk_traced_frame {
-	uint32_t binary;  // The `index` of one that has been delivered, or UINT32_MAX.
-	uint64_t address; // Or the code of a Java frame.
-	const uint64_t
-		*java_names; // For that, the table of names, which lasts as long as the tracer.
-};
-
 struct tk_traces {
 	TK_ARRAY(struct tk_traced_sample) samples;
-	TK_ARRAY(struct tk_traced_frame) frames; // Innermost first.
-	// Each is delivered once, with a descriptor that is the caller's. Their texts last as long
-	// as the tracer.
-	TK_ARRAY(struct tk_binary) binaries;
+	TK_ARRAY(uint64_t) codes; // Innermost first.
 };
 
 // NULL if no thread can be started.
 struct tk_tracer *tk_tracer_create(int64_t period_ns);
 void tk_tracer_destroy(struct tk_tracer *tracer);
+
+// What the codes of its samples refer to.
+struct tk_binaries *tk_tracer_binaries(const struct tk_tracer *tracer);
 
 // Sets the threads to look at, in place of the last ones. Those of one process come together.
 void tk_tracer_watch(struct tk_tracer *tracer, const struct tk_traced_thread *threads,

@@ -104,8 +104,8 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	bool in_call = thread->slot && thread->slot->in_call;
 	look->idle = thread->slot && thread->slot->idle;
 	thread->watched->in_seen_call = false;
-	enum tk_remote_state state = tk_remote_stack_read_after(&stacks->last, process->space,
-								&thread->watched->remote, *counts);
+	enum tk_remote_state state = tk_remote_stack_read(&stacks->last, process->space,
+							  &thread->watched->remote, counts);
 	if (stacks->last.schedstat.turns)
 		*counts = stacks->last.schedstat;
 	if (state == TK_REMOTE_HIDDEN)

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "record/waits/wait_labels.h"
+#include "stacks/frame_converter.h"
+#include "stacks/stack_builder.h"
 
 // Zeroed, it is ready.
 struct tk_wait_stacks {
-	struct tk_binaries *binaries; // NULL until tk_wait_stacks_binaries().
-	struct tk_remote_stack last;  // The one just taken.
-	struct tk_wait_labels labels; // Its labels.
-	struct tk_map libraries;      // By the binary's index.
-	struct tk_map frames;         // By code.
+	struct tk_remote_stack last;         // The one just taken.
+	struct tk_wait_labels labels;        // Its labels.
+	struct tk_frame_converter converter; // It has no binaries until tk_wait_stacks_binaries().
+	struct tk_stack_builder builder;
 };
 
 void tk_wait_stacks_release(struct tk_wait_stacks *stacks);
@@ -18,10 +19,6 @@ void tk_wait_stacks_release(struct tk_wait_stacks *stacks);
 void tk_wait_stacks_forget(struct tk_wait_stacks *stacks);
 
 struct tk_binaries *tk_wait_stacks_binaries(struct tk_wait_stacks *stacks);
-
-// The bare frame for a code of those binaries, or none for one of the agent's.
-tk_frame_id tk_wait_stacks_frame(struct tk_wait_stacks *stacks, struct tk_recording *recording,
-				 uint64_t code);
 
 // The row for `stacks->last`, with its labels.
 tk_stack_id tk_wait_stacks_intern(struct tk_wait_stacks *stacks, struct tk_recording *recording,

@@ -1,4 +1,5 @@
-// The namer, on copies of this test's own binary that are deleted, cut and overwritten under it.
+// The symbolizer, on copies of this test's own binary that are deleted, cut and overwritten under
+// it.
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,15 +13,16 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "record/names/namer.h"
+#include "stacks/symbolizer.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
 
 struct rig {
 	struct tk_profile *profile;
-	struct tk_namer *namer;
+	struct tk_symbolizer *symbolizer;
 	char path[32];
 	int fd;
+	int links;
 	struct tk_elf_file *self;
 	const char *image;
 	size_t size;
@@ -49,7 +51,8 @@ static void restore(const struct rig *rig)
 static int set_up(void **state)
 {
 	struct rig *rig = *state = TK_NEW(struct rig, 1);
-	*rig = (struct rig){tk_profile_create(), tk_namer_create(NULL), "/tmp/tokay-namer-XXXXXX"};
+	*rig = (struct rig){tk_profile_create(), tk_symbolizer_create(NULL),
+			    "/tmp/tokay-symbolizer-XXXXXX"};
 	rig->self = tk_elf_file_open("/proc/self/exe");
 	rig->image = elf_rawfile(rig->self->elf, &rig->size);
 	rig->fd = mkstemp(rig->path);
@@ -60,9 +63,13 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	struct rig *rig = *state;
-	tk_namer_destroy(rig->namer);
+	tk_symbolizer_destroy(rig->symbolizer);
 	tk_profile_destroy(rig->profile);
 	tk_elf_file_destroy(rig->self);
+	while (rig->links--) {
+		TK_AUTO(free) char *link = tk_format("%s.%d", rig->path, rig->links);
+		unlink(link);
+	}
 	unlink(rig->path);
 	close(rig->fd);
 	free(rig);
@@ -71,21 +78,20 @@ static int tear_down(void **state)
 
 static tk_library_id add_library(struct rig *rig, const char *build_id, int fd)
 {
-	struct tk_library row = {tk_intern(rig->profile, "copy"),
-				 tk_intern(rig->profile, rig->path),
-				 tk_intern(rig->profile, build_id)};
-	tk_library_id library = tk_libraries_add(&rig->profile->libraries, row);
-	tk_namer_add_library(rig->namer, rig->profile, library, dup(fd));
-	return library;
+	// Each has a name of its own, so that it is a library of its own.
+	TK_AUTO(free) char *link = tk_format("%s.%d", rig->path, rig->links++);
+	assert_int_equal(symlink(rig->path, link), 0);
+	TK_AUTO(binary_file) struct tk_binary_file *file = tk_binary_file_adopt(dup(fd));
+	return tk_symbolizer_add_library(rig->symbolizer, rig->profile, link, build_id, file);
 }
 
-// Empty if the namer has no answer.
+// Empty if the symbolizer has no answer.
 static const char *name_at(struct rig *rig, tk_library_id library, uint64_t address)
 {
 	struct tk_profile *profile = rig->profile;
 	size_t namings = profile->namings.count;
 	tk_frames_add(&profile->frames, tk_frame_at(library, address));
-	tk_namer_collect(rig->namer, profile, true);
+	tk_symbolizer_collect(rig->symbolizer, profile, true);
 	if (profile->namings.count == namings)
 		return "";
 	const struct tk_func *func =
@@ -108,7 +114,7 @@ static void overwrite(const struct rig *rig, bool new_build_id)
 	assert_int_equal(futimens(rig->fd, (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}), 0);
 }
 
-static void n2_a_deleted_and_replaced_binary_keeps_its_names(void **state)
+static void a_deleted_and_replaced_binary_keeps_its_names(void **state)
 {
 	struct rig *rig = *state;
 	tk_library_id library = add_library(rig, rig->self->build_id, rig->fd);
@@ -120,7 +126,7 @@ static void n2_a_deleted_and_replaced_binary_keeps_its_names(void **state)
 	assert_int_equal(rig->profile->warnings.count, 0);
 }
 
-static void n2_a_binary_overwritten_in_place_never_gives_the_new_names(void **state)
+static void a_binary_overwritten_in_place_never_gives_the_new_names(void **state)
 {
 	struct rig *rig = *state;
 	tk_library_id read = add_library(rig, rig->self->build_id, rig->fd);
@@ -133,7 +139,7 @@ static void n2_a_binary_overwritten_in_place_never_gives_the_new_names(void **st
 		strstr(tk_string(rig->profile, rig->profile->warnings.items[0]), "changed"));
 }
 
-static void n2_the_same_without_a_build_id(void **state)
+static void the_same_without_a_build_id(void **state)
 {
 	struct rig *rig = *state;
 	tk_library_id read = add_library(rig, "", rig->fd), unread = add_library(rig, "", rig->fd);
@@ -143,7 +149,7 @@ static void n2_the_same_without_a_build_id(void **state)
 	assert_string_equal(name_at(rig, unread, address_of(second_target)), "");
 }
 
-static void n2_a_touched_binary_keeps_its_names(void **state)
+static void a_touched_binary_keeps_its_names(void **state)
 {
 	struct rig *rig = *state;
 	tk_library_id library = add_library(rig, rig->self->build_id, rig->fd);
@@ -152,7 +158,7 @@ static void n2_a_touched_binary_keeps_its_names(void **state)
 	assert_string_equal(name_at(rig, library, address_of(second_target)), "second_target");
 }
 
-static void n2_a_binary_cut_in_mid_read_is_no_crash(void **state)
+static void a_binary_cut_in_mid_read_is_no_crash(void **state)
 {
 	struct rig *rig = *state;
 	TK_AUTO(symbol_search) struct tk_symbol_search *search = tk_symbol_search_create(NULL);
@@ -191,7 +197,7 @@ static void descriptors_are_bounded_and_old_libraries_are_still_named(void **sta
 				    "second_target");
 }
 
-static void s2_the_vdso_is_named_from_a_memfd(void **state)
+static void the_vdso_is_named_from_a_memfd(void **state)
 {
 	struct rig *rig = *state;
 	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -213,13 +219,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		// First, since cmocka takes SIGBUS back after the test that installs the guard.
-		TEST(n2_a_binary_cut_in_mid_read_is_no_crash),
-		TEST(n2_a_deleted_and_replaced_binary_keeps_its_names),
-		TEST(n2_a_binary_overwritten_in_place_never_gives_the_new_names),
-		TEST(n2_the_same_without_a_build_id),
-		TEST(n2_a_touched_binary_keeps_its_names),
+		TEST(a_binary_cut_in_mid_read_is_no_crash),
+		TEST(a_deleted_and_replaced_binary_keeps_its_names),
+		TEST(a_binary_overwritten_in_place_never_gives_the_new_names),
+		TEST(the_same_without_a_build_id),
+		TEST(a_touched_binary_keeps_its_names),
 		TEST(descriptors_are_bounded_and_old_libraries_are_still_named),
-		TEST(s2_the_vdso_is_named_from_a_memfd),
+		TEST(the_vdso_is_named_from_a_memfd),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 // Reads a name from the table that a walker of Java frames has filled.
-#include "record/names/java_frames.h"
+#include "stacks/java_frames.h"
 
 #include "base/buffer.h"
 #include "base/modified_utf8.h"

@@ -1,5 +1,5 @@
 // Names the kernel's functions from /proc/kallsyms.
-#include "record/outside/kernel_frames.h"
+#include "stacks/kernel_frames.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,1 @@
+tk_add_module(stacks USES tk_process Threads::Threads)
