@@ -20,7 +20,7 @@ MAY_USE = {
     "profile": "base",
     "symbols": "base profile",
     "store": "base profile",
-    "formats": "base profile store symbols unwind perf process stacks",
+    "formats": "base profile store symbols analysis report include wire unwind perf process stacks",
     "analysis": "base profile",
     "report": "base profile analysis",
     "process": "base profile symbols include wire unwind hotspot perf",
