@@ -165,7 +165,7 @@ static void copy_samples(struct extraction *x, uint32_t thread, struct tk_sample
 			continue;
 		if (row != TK_NONE)
 			piece.sample.stack = copy_stack(
-				x, tk_result_group(result, thread, piece.sample.state), row);
+				x, tk_result_root(result, thread, piece.sample.state, row), row);
 		size_t added = tk_samples_add(out, piece.sample);
 		for (uint32_t value = 0; value < x->from->values.count; value++)
 			tk_samples_set_value(

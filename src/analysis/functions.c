@@ -1,6 +1,9 @@
 // Numbers and describes the functions that results speak of.
 #include "analysis/functions.h"
 
+#include "base/text.h"
+#include "profile/process_labels.h"
+
 static uint32_t count_of(const struct tk_profile *profile, enum tk_function_kind kind)
 {
 	switch (kind) {
@@ -8,6 +11,7 @@ static uint32_t count_of(const struct tk_profile *profile, enum tk_function_kind
 	case TK_FUNCTION_NAMESAKES:
 		return (uint32_t)profile->funcs.rows.count;
 	case TK_FUNCTION_LIBRARY:
+	case TK_FUNCTION_LIBRARY_GROUP:
 		return (uint32_t)profile->libraries.rows.count;
 	case TK_FUNCTION_CATEGORY:
 		return (uint32_t)profile->categories.count;
@@ -15,7 +19,12 @@ static uint32_t count_of(const struct tk_profile *profile, enum tk_function_kind
 	case TK_FUNCTION_POOL:
 		return (uint32_t)profile->threads.count;
 	case TK_FUNCTION_PROCESS:
+	case TK_FUNCTION_EXECUTABLE:
 		return (uint32_t)profile->processes.count;
+	case TK_FUNCTION_NO_LIBRARY:
+		return TK_NO_LIBRARY_KINDS;
+	case TK_FUNCTION_PACKAGE:
+		return (uint32_t)profile->packages.count;
 	default:
 		return TK_STATE_COUNT;
 	}
@@ -50,7 +59,17 @@ static const char *group_name(const struct tk_profile *profile, enum tk_function
 	case TK_FUNCTION_POOL:
 		return tk_string(profile, profile->threads.items[index].pool);
 	case TK_FUNCTION_PROCESS:
+		return *tk_process_label(profile, index) ? tk_process_label(profile, index)
+							 : "(unnamed process)";
+	case TK_FUNCTION_EXECUTABLE:
 		return name_or(profile, profile->processes.items[index].name, "(unnamed process)");
+	case TK_FUNCTION_LIBRARY_GROUP:
+		return tk_base_name(name_or(profile, profile->libraries.rows.items[index].name,
+					    "(unnamed library)"));
+	case TK_FUNCTION_NO_LIBRARY:
+		return (const char *[]){"(no library)", "(managed code)", "(no stack)"}[index];
+	case TK_FUNCTION_PACKAGE:
+		return tk_string(profile, profile->packages.items[index]);
 	default:
 		return tk_state_names[index];
 	}

@@ -17,8 +17,20 @@ enum tk_function_kind {
 	TK_FUNCTION_THREAD,
 	TK_FUNCTION_POOL, // The index is the pool's first thread.
 	TK_FUNCTION_PROCESS,
+	TK_FUNCTION_EXECUTABLE,    // The index is the first process that runs it.
+	TK_FUNCTION_LIBRARY_GROUP, // The index is the first library with its base name.
+	TK_FUNCTION_NO_LIBRARY,    // The index is an enum tk_no_library.
+	TK_FUNCTION_PACKAGE,       // The index is its first tk_func_id.
 	TK_FUNCTION_STATE,
 	TK_FUNCTION_KINDS,
+};
+
+// The groups of code that is in no library.
+enum tk_no_library {
+	TK_NO_LIBRARY_UNKNOWN,
+	TK_NO_LIBRARY_MANAGED,
+	TK_NO_LIBRARY_UNSEEN, // "(unsampled)" and the like.
+	TK_NO_LIBRARY_KINDS,
 };
 
 // The texts belong to the profile, and are empty where unknown.

@@ -1,6 +1,8 @@
 // --by: copies each group's stacks under a root of its own.
 #include "analysis/groups.h"
 
+#include "analysis/code_groups.h"
+#include "analysis/transforms/stage.h"
 #include "base/map.h"
 
 void tk_grouped_release(struct tk_grouped *grouped)
@@ -10,25 +12,38 @@ void tk_grouped_release(struct tk_grouped *grouped)
 	free(grouped->category.items);
 	free(grouped->origin.items);
 	free(grouped->thread_group);
+	free(grouped->row_group);
 }
 
 uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum tk_state state)
 {
 	if (result->by == TK_BY_STATE)
 		return tk_function_id(result->profile, TK_FUNCTION_STATE, state);
-	return result->by ? result->thread_group[thread] : TK_NONE;
+	return result->thread_group ? result->thread_group[thread] : TK_NONE;
+}
+
+uint32_t tk_result_root(const struct tk_result *result, uint32_t thread, enum tk_state state,
+			uint32_t row)
+{
+	return result->row_group ? tk_mapped(result->row_group, row)
+				 : tk_result_group(result, thread, state);
 }
 
 static uint32_t *group_threads(const struct tk_profile *profile, enum tk_grouping by)
 {
 	uint32_t *groups = TK_NEW(uint32_t, profile->threads.count);
-	TK_AUTO(map) struct tk_map first_of_pool = {0};
+	TK_AUTO(map) struct tk_map first_with_name = {0};
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_thread *thread = &profile->threads.items[i];
 		if (by == TK_BY_PROCESS) {
 			groups[i] = tk_function_id(profile, TK_FUNCTION_PROCESS, thread->process);
+		} else if (by == TK_BY_EXECUTABLE) {
+			uint32_t *first = tk_map_slot(
+				&first_with_name, profile->processes.items[thread->process].name.i);
+			*first = *first == TK_NONE ? thread->process : *first;
+			groups[i] = tk_function_id(profile, TK_FUNCTION_EXECUTABLE, *first);
 		} else if (by == TK_BY_POOL && thread->pool.i) {
-			uint32_t *first = tk_map_slot(&first_of_pool, thread->pool.i);
+			uint32_t *first = tk_map_slot(&first_with_name, thread->pool.i);
 			*first = TK_MIN(*first, i);
 			groups[i] = tk_function_id(profile, TK_FUNCTION_POOL, *first);
 		} else {
@@ -127,18 +142,11 @@ static void copy_group(struct copier *copier, uint32_t group, tk_leaves *leaves,
 			(array).items[(array).count] = (column)[(array).count]; \
 	} while (0)
 
-tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_grouped *grouped)
+static tk_leaves group_by_thread(struct copier *copier, enum tk_measure measure)
 {
-	struct tk_rows rows = result->rows;
-	COPY_COLUMN(grouped->parent, rows.parent, rows.count);
-	COPY_COLUMN(grouped->function, rows.function, rows.count);
-	COPY_COLUMN(grouped->category, rows.category, rows.count);
-	result->thread_group = grouped->thread_group = group_threads(result->profile, result->by);
-
-	members list = list_members(result);
-	TK_AUTO(sums) struct tk_sums sums = {.selection = result->selection, .measure = measure};
-	TK_AUTO(free) uint32_t *copy_of = TK_NEW(uint32_t, rows.count);
-	struct copier copier = {.result = result, .out = grouped, .copy_of = copy_of};
+	members list = list_members(copier->result);
+	TK_AUTO(sums)
+	struct tk_sums sums = {.selection = copier->result->selection, .measure = measure};
 	tk_leaves leaves = {0};
 	for (size_t i = 0; i < list.count; i++) {
 		tk_sums_add(&sums, list.items[i].thread, list.items[i].states);
@@ -146,10 +154,56 @@ tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_
 			continue;
 		size_t first = leaves.count;
 		tk_sums_take(&sums, &leaves);
-		copy_group(&copier, list.items[i].group, &leaves, first);
+		copy_group(copier, list.items[i].group, &leaves, first);
 	}
-	free(copier.pending.items);
 	free(list.items);
+	return leaves;
+}
+
+static tk_leaves group_by_code(struct copier *copier, enum tk_measure measure)
+{
+	const struct tk_result *result = copier->result;
+	tk_leaves all = tk_sum_stacks(result->selection, measure), leaves = {0};
+	// A list of leaves for each group. Its links are indexes plus one, so that 0 ends it.
+	uint32_t groups = tk_function_count(result->profile);
+	TK_AUTO(free) uint32_t *head = TK_NEW(uint32_t, groups);
+	TK_AUTO(free) uint32_t *next = TK_NEW(uint32_t, all.count);
+	for (size_t i = all.count; i--;) {
+		uint32_t row = tk_result_row(result, all.items[i].stack);
+		if (row == TK_NONE)
+			continue;
+		next[i] = head[result->row_group[row]];
+		head[result->row_group[row]] = (uint32_t)i + 1;
+	}
+	for (uint32_t group = 0; group < groups; group++) {
+		size_t first = leaves.count;
+		for (uint32_t link = head[group]; link; link = next[link - 1])
+			TK_PUSH(leaves, all.items[link - 1]);
+		if (head[group])
+			copy_group(copier, group, &leaves, first);
+	}
+	free(all.items);
+	return leaves;
+}
+
+tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_grouped *grouped)
+{
+	struct tk_rows rows = result->rows;
+	COPY_COLUMN(grouped->parent, rows.parent, rows.count);
+	COPY_COLUMN(grouped->function, rows.function, rows.count);
+	COPY_COLUMN(grouped->category, rows.category, rows.count);
+	if (result->by == TK_BY_LIBRARY || result->by == TK_BY_PACKAGE)
+		result->row_group = grouped->row_group =
+			tk_code_groups(result->profile, rows.parent, result->by);
+	else
+		result->thread_group = grouped->thread_group =
+			group_threads(result->profile, result->by);
+
+	TK_AUTO(free) uint32_t *copy_of = TK_NEW(uint32_t, rows.count);
+	struct copier copier = {.result = result, .out = grouped, .copy_of = copy_of};
+	tk_leaves leaves = result->row_group ? group_by_code(&copier, measure)
+					     : group_by_thread(&copier, measure);
+	free(copier.pending.items);
 
 	result->rows = (struct tk_rows){grouped->parent.items, grouped->function.items,
 					grouped->category.items, (uint32_t)grouped->parent.count};

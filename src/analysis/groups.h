@@ -10,6 +10,7 @@ struct tk_grouped {
 	TK_ARRAY(uint8_t) category;
 	TK_ARRAY(uint32_t) origin;
 	uint32_t *thread_group;
+	uint32_t *row_group;
 };
 
 void tk_grouped_release(struct tk_grouped *grouped);

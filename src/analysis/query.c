@@ -19,6 +19,7 @@ enum {
 	VALUE,
 	BY,
 	NO_DEMANGLE,
+	SHORT_NAMES,
 };
 
 const struct tk_query_option tk_query_table[] = {
@@ -39,22 +40,27 @@ const struct tk_query_option tk_query_table[] = {
 	[TK_COLLAPSE_CYCLES] = {"collapse-cycles", NULL, "Make A B C A B C one A B C"},
 	[TK_HIDE_PLATFORM] = {"hide-platform", NULL,
 			      "Make each run of system or runtime frames one frame"},
+	[TK_NO_INLINE] = {"no-inline", NULL, "Fold inlined calls into their callers"},
 	[TK_DURING] = {"during", "M", "Keep the samples in markers named M, or M>16ms"},
 	[TK_OUTSIDE] = {"outside", "M", "Keep the samples outside such markers"},
-	[THREADS] = {"threads", "FILTER", "Names, globs, pid:N, tid:N or index:N; ! excludes"},
+	[THREADS] = {"threads", "FILTER",
+		     "Names, globs, pid:N, tid:N, index:N or cmd:TEXT; ! excludes"},
 	[STATE] = {"state", "LIST", "Of running (default), ready, blocked, idle; or all"},
 	[RANGE] = {"range", "START:END", "Times from the profile's start, as in 1.5s:2s"},
 	[SEARCH] = {"search", "TEXT", "Keep the samples that have each comma-separated part"},
 	[IMPLEMENTATION] = {"implementation", "KIND", "Keep all, native or managed frames"},
 	[INVERT] = {"invert", NULL, "Put self time at the roots"},
 	[VALUE] = {"value", "NAME", "Which value, where the file has several"},
-	[BY] = {"by", "WHAT", "Put the thread, pool, process or state above each stack"},
+	[BY] = {"by", "WHAT",
+		"Group by thread, pool, process, executable, library, package or state"},
 	[NO_DEMANGLE] = {"no-demangle", NULL, "Show names exactly as the file has them"},
+	[SHORT_NAMES] = {"short-names", NULL, "Leave arguments and templates out of names"},
 };
 const size_t tk_query_option_count = TK_COUNT(tk_query_table);
 
 static const char *const implementations[] = {"all", "native", "managed", NULL};
-static const char *const groupings[] = {"none", "thread", "pool", "process", "state", NULL};
+static const char *const groupings[] = {"none",       "thread",  "pool",    "process", "state",
+					"executable", "library", "package", NULL};
 
 void tk_query_release(struct tk_query *query)
 {
@@ -151,6 +157,8 @@ static struct tokay_error *set_switch(struct tk_query *query, int option, const 
 		query->invert = on;
 	else if (option == NO_DEMANGLE)
 		query->no_demangle = on;
+	else if (option == SHORT_NAMES)
+		query->short_names = on;
 	else if (on)
 		TK_PUSH(query->transforms, {(enum tk_transform_kind)option, NULL});
 	return NULL;
@@ -264,4 +272,6 @@ void tk_query_visit(const struct tk_query *query, tk_query_visitor *visit, void 
 		visit(context, options[INVERT].name, NULL);
 	if (query->no_demangle)
 		visit(context, options[NO_DEMANGLE].name, NULL);
+	if (query->short_names)
+		visit(context, options[SHORT_NAMES].name, NULL);
 }

@@ -18,6 +18,9 @@ enum tk_grouping {
 	TK_BY_POOL,
 	TK_BY_PROCESS,
 	TK_BY_STATE,
+	TK_BY_EXECUTABLE,
+	TK_BY_LIBRARY,
+	TK_BY_PACKAGE,
 };
 
 enum tk_transform_kind {
@@ -36,6 +39,7 @@ enum tk_transform_kind {
 	TK_COLLAPSE_DIRECT_RECURSION,
 	TK_COLLAPSE_CYCLES,
 	TK_HIDE_PLATFORM,
+	TK_NO_INLINE,
 	TK_DURING,
 	TK_OUTSIDE,
 	TK_TRANSFORM_KINDS,
@@ -49,7 +53,7 @@ struct tk_transform {
 // Zeroed, it asks for the running samples of all threads. It owns its texts; NULL is "not given".
 struct tk_query {
 	char *threads;
-	uint32_t states; // A bit for each tk_state; 0 if not given, which selects running.
+	uint32_t states; // A bit for each tk_state; 0 if not given, which usually selects running.
 	bool has_range;
 	int64_t start_ns; // An open side is -TK_MAX_TIME_NS or TK_MAX_TIME_NS.
 	int64_t end_ns;
@@ -59,7 +63,9 @@ struct tk_query {
 	bool invert;
 	char *value;
 	enum tk_grouping by;
-	bool no_demangle; // Whoever loads the profile heeds it.
+	// Whoever loads the profile heeds these two.
+	bool no_demangle;
+	bool short_names;
 };
 
 // Frees the texts, and leaves the query zeroed. TK_AUTO(query) calls it.
@@ -103,4 +109,6 @@ void tk_query_put_url(struct tk_buffer *out, const struct tk_query *query);
 
 // " --threads main --focus 'f<int>' --invert", quoted for a shell. Each flag follows a space.
 void tk_query_put_flags(struct tk_buffer *out, const struct tk_query *query);
+// One of them. `value` is NULL for a switch.
+void tk_put_flag(struct tk_buffer *out, const char *name, const char *value);
 void tk_put_shell_word(struct tk_buffer *out, const char *word);

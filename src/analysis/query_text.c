@@ -105,13 +105,18 @@ void tk_put_shell_word(struct tk_buffer *out, const char *word)
 	}
 }
 
-static void put_flag(void *out, const char *name, const char *value)
+void tk_put_flag(struct tk_buffer *out, const char *name, const char *value)
 {
 	tk_buffer_printf(out, " --%s", name);
 	if (!value)
 		return;
 	tk_buffer_byte(out, *value == '-' ? '=' : ' ');
 	tk_put_shell_word(out, value);
+}
+
+static void put_flag(void *out, const char *name, const char *value)
+{
+	tk_put_flag(out, name, value);
 }
 
 void tk_query_put_flags(struct tk_buffer *out, const struct tk_query *query)

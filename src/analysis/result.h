@@ -45,6 +45,7 @@ struct tk_result {
 	const uint32_t *row_of_stack; // NULL if each stack is its own row.
 	const uint32_t *origin;       // For each row that --by added, the stack that it shows.
 	const uint32_t *thread_group; // For each thread, the root that --by gives it.
+	const uint32_t *row_group;    // Instead, for each row, if --by goes by the code.
 	struct tk_result_storage *storage;
 };
 
@@ -73,7 +74,10 @@ TK_INLINE tk_stack_id tk_result_origin(const struct tk_result *result, uint32_t 
 	return (tk_stack_id){row < stacks ? row : result->origin[row - stacks]};
 }
 
-// The function that --by puts above a sample; TK_NONE without --by.
+// The function that --by puts above a sample whose tk_result_row() is `row`; TK_NONE without --by.
+uint32_t tk_result_root(const struct tk_result *result, uint32_t thread, enum tk_state state,
+			uint32_t row);
+// The same where the row does not matter; TK_NONE also for --by library and --by package.
 uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum tk_state state);
 
 // tk_selection_add_states(), for the samples whose stacks the result keeps.

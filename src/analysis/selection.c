@@ -23,6 +23,25 @@ static struct tokay_error *choose_value(struct tk_selection *selection, const ch
 			      tk_candidates_list(&known));
 }
 
+// Running, unless the value measures only waits, as time spent on locks does. Then those states.
+static uint32_t default_states(const struct tk_profile *profile, uint32_t value)
+{
+	uint32_t states = 0;
+	if (!strcmp(tk_string(profile, profile->values.items[value].name), "samples"))
+		return 1U << TK_RUNNING;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		const struct tk_samples *samples = &profile->threads.items[i].samples;
+		for (size_t row = 0; row < samples->count; row++) {
+			if (!tk_sample_value(samples, row, value))
+				continue;
+			if (tk_sample_state(samples, row) == TK_RUNNING)
+				return 1U << TK_RUNNING;
+			states |= 1U << tk_sample_state(samples, row);
+		}
+	}
+	return states ? states : 1U << TK_RUNNING;
+}
+
 static struct tokay_error *choose_threads(struct tk_selection *selection, const char *text)
 {
 	const struct tk_profile *profile = selection->profile;
@@ -30,21 +49,14 @@ static struct tokay_error *choose_threads(struct tk_selection *selection, const 
 	if (text)
 		TK_TRY(tk_error_within(tk_thread_filter_create(text, &filter), "--threads"));
 
+	tk_thread_filter_select(filter, profile, selection->threads);
 	TK_AUTO(candidates) struct tk_candidates known = {0};
 	bool any = false;
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
-		const struct tk_thread *thread = &profile->threads.items[i];
-		struct tk_thread_facts facts = {
-			.name = tk_string(profile, thread->name),
-			.pool = tk_string(profile, thread->pool),
-			.pid = profile->processes.items[thread->process].pid,
-			.tid = thread->tid,
-			.index = i,
-		};
-		tk_candidates_add(&known, facts.name);
-		if (!tk_thread_filter_takes(filter, facts))
+		tk_candidates_add(&known, tk_string(profile, profile->threads.items[i].name));
+		if (!selection->threads[i])
 			continue;
-		any = selection->threads[i] = true;
+		any = true;
 		if (selection->range.start_ns < selection->range.end_ns)
 			TK_PUSH(selection->spans[i], selection->range);
 	}
@@ -60,7 +72,6 @@ struct tokay_error *tk_selection_create(const struct tk_profile *profile,
 	TK_AUTO(selection) struct tk_selection *selection = TK_NEW(struct tk_selection, 1);
 	*selection = (struct tk_selection){
 		.profile = profile,
-		.states = query->states ? query->states : 1U << TK_RUNNING,
 		.range = {-TK_MAX_TIME_NS, TK_MAX_TIME_NS + 1},
 		.threads = TK_NEW(bool, profile->threads.count),
 		.spans = TK_NEW(tk_spans, profile->threads.count),
@@ -75,6 +86,8 @@ struct tokay_error *tk_selection_create(const struct tk_profile *profile,
 			tk_format("the range starts after the profile's end, at %.0f ms",
 				  (double)profile->duration_ns / 1e6));
 	TK_TRY(choose_value(selection, query->value));
+	selection->states =
+		query->states ? query->states : default_states(profile, selection->value);
 	TK_TRY(choose_threads(selection, query->threads));
 	for (size_t i = 0; i < query->transforms.count; i++) {
 		const struct tk_transform *transform = &query->transforms.items[i];

@@ -96,8 +96,42 @@ static bool find_exact(struct search *search, const char *text)
 	return any;
 }
 
+// Whether `text` fits the last parts of a qualified name: "Lexer::scan" or "scan" for
+// "ns::Lexer::scan", and likewise after the dots and slashes of Java, Python and Go.
+static bool fits_end(const struct tk_profile *profile, const struct tk_function *function,
+		     const char *name, const char *text)
+{
+	for (const char *at = name; (at = strpbrk(at, ":./")) && *++at;)
+		if (*at != ':' && fits(profile, function, at, text))
+			return true;
+	return false;
+}
+
+// The ways to leave parts of a name out, in the order in which they are tried.
+static const struct abbreviation {
+	enum tk_shortening how;
+	bool without_scopes;
+} abbreviations[] = {
+	{TK_WITHOUT_ARGUMENTS},
+	{TK_WITHOUT_TEMPLATES},
+	{TK_WITHOUT_ARGUMENTS, true},
+	{TK_WITHOUT_TEMPLATES, true},
+};
+
+static bool abbreviates(const struct tk_profile *profile, const struct tk_function *function,
+			struct abbreviation way, const char *text, struct tk_buffer *scratch)
+{
+	const char *name = function->name;
+	if (strpbrk(name, "(<["))
+		name = tk_short_name(scratch, name, way.how);
+	if (way.without_scopes)
+		return !(function->flags & TK_FUNC_UNNAMED) &&
+		       fits_end(profile, function, name, text);
+	return name != function->name && fits(profile, function, name, text);
+}
+
 static struct tokay_error *find_shortened(struct search *search, const char *text,
-					  enum tk_shortening how, bool *any)
+					  struct abbreviation way, bool *any)
 {
 	TK_AUTO(buffer) struct tk_buffer scratch = {0};
 	TK_AUTO(candidates) struct tk_candidates names = {0};
@@ -105,9 +139,7 @@ static struct tokay_error *find_shortened(struct search *search, const char *tex
 	FOR_EACH_FUNCTION(id, search)
 	{
 		struct tk_function function = tk_function(search->profile, id);
-		if (!strpbrk(function.name, "(<[") ||
-		    !fits(search->profile, &function, tk_short_name(&scratch, function.name, how),
-			  text))
+		if (!abbreviates(search->profile, &function, way, text, &scratch))
 			continue;
 		several |= *any && strcmp(names.names.items[0].name, function.name) != 0;
 		*any = search->found[id] = true;
@@ -189,10 +221,8 @@ struct tokay_error *tk_select_among(const struct tk_profile *profile, const bool
 	*absent = false;
 
 	bool any = find_exact(&search, text);
-	if (!any)
-		TK_TRY(find_shortened(&search, text, TK_WITHOUT_ARGUMENTS, &any));
-	if (!any)
-		TK_TRY(find_shortened(&search, text, TK_WITHOUT_TEMPLATES, &any));
+	for (size_t i = 0; i < TK_COUNT(abbreviations) && !any && !is_regex(text); i++)
+		TK_TRY(find_shortened(&search, text, abbreviations[i], &any));
 	if (!any && is_regex(text))
 		TK_TRY(find_by_regex(&search, text, &any));
 	*absent = !any;

@@ -3,9 +3,9 @@
 
 #include "analysis/functions.h"
 
-// `text` is an exact name, NAME@LIBRARY, NAME@FILE[:LINE[:COLUMN]], a name without its arguments
-// and templates, or /regex/. Gives a flag for each function, to be freed; the usage error for an
-// unknown or ambiguous name lists the candidates.
+// `text` is an exact name, NAME@LIBRARY, NAME@FILE[:LINE[:COLUMN]], a name without its arguments,
+// templates or outer scopes, or /regex/. Gives a flag for each function, to be freed; the usage
+// error for an unknown or ambiguous name lists the candidates.
 TK_MUST_USE struct tokay_error *tk_select_functions(const struct tk_profile *profile,
 						    const char *text, bool **out);
 

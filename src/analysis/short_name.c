@@ -100,3 +100,28 @@ const char *tk_short_name(struct tk_buffer *scratch, const char *name, enum tk_s
 	}
 	return tk_buffer_string(scratch);
 }
+
+void tk_profile_shorten_names(struct tk_profile *profile)
+{
+	TK_AUTO(buffer) struct tk_buffer scratch = {0};
+	struct tk_func_table shortened = {0};
+	TK_AUTO(free) tk_func_id *new_id = TK_NEW(tk_func_id, profile->funcs.rows.count);
+	for (size_t i = 0; i < profile->funcs.rows.count; i++) {
+		struct tk_func func = profile->funcs.rows.items[i];
+		const char *name = tk_string(profile, func.name);
+		// Brackets in a label are the program's own words.
+		if (!(func.flags & (TK_FUNC_LABEL | TK_FUNC_SYNTHETIC)) && strpbrk(name, "(<[") &&
+		    *tk_short_name(&scratch, name, TK_WITHOUT_TEMPLATES))
+			func.name = tk_intern(profile, scratch.data);
+		new_id[i] = tk_funcs_intern(&shortened, func);
+		if (i < profile->packages.count)
+			profile->packages.items[new_id[i].i] = profile->packages.items[i];
+	}
+	profile->packages.count = TK_MIN(profile->packages.count, shortened.rows.count);
+	for (size_t i = 0; i < profile->frames.rows.count; i++)
+		profile->frames.rows.items[i].func = new_id[profile->frames.rows.items[i].func.i];
+	tk_index_release(&profile->frames.index);
+	tk_index_release(&profile->funcs.index);
+	free(profile->funcs.rows.items);
+	profile->funcs = shortened;
+}

@@ -1,5 +1,6 @@
 // tokay butterfly
 #include "cli/reporting.h"
+#include "cli/warnings.h"
 
 static struct tokay_error *run(struct tk_invocation *call)
 {
@@ -10,6 +11,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_AUTO(butterfly) struct tk_butterfly *butterfly = NULL;
 	TK_TRY(tk_butterfly_create(analysis, &job.query, call->operands[1], &butterfly));
 	tk_cli_show_warnings(butterfly->callees_result->selection);
+	tk_cli_explain_empty(&job.query, butterfly->whole_result);
 	tk_report_butterfly(&job.report, butterfly);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include "cli/load.h"
 #include "cli/progress.h"
 #include "cli/query_options.h"
+#include "cli/warnings.h"
 
 static struct tokay_error *set_view(void *settings, const struct argp_option *option,
 				    const char *url)
@@ -27,6 +28,7 @@ static struct tokay_error *apply_query(const struct tk_query *query, struct tk_p
 {
 	struct tk_result *result;
 	TK_TRY(tk_cli_query(*profile, query, &result));
+	tk_cli_explain_empty(query, result);
 	struct tk_profile *extracted =
 		tk_result_is_whole(result) ? NULL : tk_result_extract(result);
 	tk_result_destroy(result);

@@ -9,11 +9,12 @@ static const struct {
 	const char *argument;
 	const char *values;
 } choices[] = {
-	{"by", "WHAT", "thread pool process state none"},
+	{"by", "WHAT", "thread pool process executable library package state none"},
 	{"implementation", "KIND", "all native managed"},
 	{"sampler", "NAME", "auto inside tick outside ptrace"},
 	{"sort", "COST", "self total"},
 	{"sort", "ORDER", "start duration name"},
+	{"sort", "COLUMN", "start running ready blocked idle total name"},
 	{"state", "LIST", "running ready blocked idle all"},
 	{
 		"to",

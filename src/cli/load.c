@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "analysis/short_name.h"
 #include "base/heap.h"
 #include "base/log.h"
 #include "cli/progress.h"
@@ -85,6 +86,8 @@ struct tokay_error *tk_cli_load_silently(const char *path, const struct tk_query
 	tk_progress_step(TK_STEP_READ, path);
 	struct tokay_error *error = tk_open(path, &options, &profile);
 	error = error ? error : tk_profile_prepare(profile, rules);
+	if (!error && query && query->short_names)
+		tk_profile_shorten_names(profile);
 	tk_progress_end();
 	TK_TRY(error);
 	*out = TK_TAKE(profile);

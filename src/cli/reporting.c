@@ -103,5 +103,7 @@ struct tokay_error *tk_reporting_run(struct tk_invocation *call, struct tk_text_
 				     struct tk_reporting *out)
 {
 	TK_TRY(tk_reporting_open(call, limits, out));
-	return tk_cli_query(out->profile, &out->query, &out->result);
+	TK_TRY(tk_cli_query(out->profile, &out->query, &out->result));
+	tk_cli_explain_empty(&out->query, out->result);
+	return NULL;
 }

@@ -1,6 +1,7 @@
 // Tells a profile's warnings on standard error.
 #include "cli/warnings.h"
 
+#include "analysis/empty.h"
 #include "base/log.h"
 
 enum {
@@ -35,4 +36,13 @@ void tk_cli_recall_warnings(const struct tk_profile *profile, const char *path)
 	else if (count)
 		tk_log(TK_LOG_NOTE, "%s has %zu warnings; 'tokay info' lists them",
 		       shown_name(path), count);
+}
+
+void tk_cli_explain_empty(const struct tk_query *query, const struct tk_result *result)
+{
+	if (result->selection->warnings.count)
+		return;
+	TK_AUTO(free) char *explanation = tk_explain_empty(query, result);
+	if (explanation)
+		tk_log(TK_LOG_WARNING, "%s", explanation);
 }

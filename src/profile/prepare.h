@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 
-// Gives it categories and pools. This goes by the functions'
+// Gives it categories, pools, process labels and packages. This goes by the functions'
 // names, so demangle them first. What the profile has already is kept, so an export opens as it was
 // written. `category_rules` is as for tk_profile_categorize().
 TK_MUST_USE struct tokay_error *tk_profile_prepare(struct tk_profile *profile,

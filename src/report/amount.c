@@ -39,7 +39,9 @@ bool tk_value_is_plain(const struct tk_profile *profile, uint32_t value)
 static char *describe_count(const char *figure, double amount, const char *name, const char *unit)
 {
 	if (!strcmp(unit, "samples")) {
-		int length = (int)strlen(name) - (ends_with(name, "_samples") ? 8 : 0);
+		if (!ends_with(name, "_samples"))
+			return tk_format("%s sample%s of %s", figure, tk_plural(amount), name);
+		int length = (int)(strlen(name) - strlen("_samples"));
 		return tk_format("%s %.*s sample%s", figure, length, name, tk_plural(amount));
 	}
 	// perf names an event with its modifiers: "cycles:u".

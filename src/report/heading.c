@@ -2,32 +2,14 @@
 #include "report/heading.h"
 
 #include <inttypes.h>
+#include <math.h>
 
+#include "analysis/inlining.h"
 #include "analysis/sampling.h"
 #include "base/text.h"
 #include "report/amount.h"
 #include "report/figures.h"
 #include "report/quality.h"
-
-static double selected_weight(const struct tk_selection *selection)
-{
-	double weights[TK_STATE_COUNT] = {0}, selected = 0;
-	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
-		tk_selection_add_states(selection, thread, weights);
-	for (int state = 0; state < TK_STATE_COUNT; state++)
-		selected += selection->states >> state & 1 ? weights[state] : 0;
-	return selected;
-}
-
-// What the same query would find in each state that it does not select. The others mean nothing.
-static void sum_left_out(const struct tk_result *result, double weights[TK_STATE_COUNT])
-{
-	const struct tk_selection *selection = result->selection;
-	for (uint32_t thread = 0; thread < result->profile->threads.count; thread++)
-		if (result->profile->threads.items[thread].samples.state ||
-		    !(selection->states >> TK_RUNNING & 1))
-			tk_result_add_states(result, selection, thread, weights);
-}
 
 // Bytes or contentions are not "running", so other values name their states only where it matters.
 static void describe_states(struct tk_buffer *line, const struct tk_selection *selection,
@@ -116,6 +98,11 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 	list_loss(&list, profile->quality.lost, "sample", "lost");
 	list_loss(&list, profile->quality.lost_markers, "marker", "lost");
 	list_loss(&list, profile->quality.truncated, "stack", "truncated");
+	if (profile->quality.missed_ns)
+		tk_buffer_printf(&list, "%s%s of CPU time was in threads that ended unseen",
+				 list.size ? "; " : "",
+				 tk_time_figure((double)profile->quality.missed_ns).text);
+	list_loss(&list, profile->quality.throttled, "pause", "in sampling, forced by the kernel");
 	if (list.size)
 		tk_put_line(report->out, report->style, TK_YELLOW, "%s: %s.", lead,
 			    tk_buffer_string(&list));
@@ -126,19 +113,25 @@ void tk_put_scope(const struct tk_report *report, const struct tk_result *result
 {
 	const struct tk_selection *selection = result->selection;
 	double weights[TK_STATE_COUNT] = {0};
-	sum_left_out(result, weights);
-	double selected = result->row_of_stack ? selected_weight(selection) : total;
+	tk_result_left_out(result, weights);
+	double selected = result->row_of_stack ? tk_selection_total(selection) : total;
 
 	TK_AUTO(free) char *amount = tk_describe_amount(result->profile, selection->value, total);
 	TK_AUTO(buffer) struct tk_buffer line = {0};
 	describe_states(&line, selection, weights);
 	tk_describe_threads(&line, selection);
 	describe_samples(&line, result);
-	if (selected > 0 && total < selected * (1 - 1e-9))
+	if (selected > 0 && result->percent_base == result->total && total < selected * (1 - 1e-9))
 		tk_buffer_printf(&line, "; the query keeps %s",
 				 tk_percent_figure(total, selected).text);
 	tk_put_line(report->out, report->style, TK_BOLD, "%s%s%s", lead, amount,
 		    tk_buffer_string(&line));
+	if (result->percent_base != result->total)
+		tk_put_line(
+			report->out, report->style, NULL,
+			"Gains and losses cancel in this total, so percentages are of %s.",
+			tk_amount_figure(result->profile, selection->value, result->percent_base)
+				.text);
 	put_left_out(report, selection, weights);
 	tk_put_losses(report, result->profile, "In the whole profile");
 }
@@ -192,6 +185,8 @@ void tk_json_quality(struct tk_json *json, const struct tk_profile *profile)
 	tk_json_object(json, "quality");
 	tk_json_number(json, "lost", (double)profile->quality.lost);
 	tk_json_number(json, "lost_markers", (double)profile->quality.lost_markers);
+	tk_json_ms(json, "missed_ms", (double)profile->quality.missed_ns);
+	tk_json_number(json, "throttled", (double)profile->quality.throttled);
 	tk_json_number(json, "truncated", (double)profile->quality.truncated);
 	tk_json_number(json, "unnamed", (double)profile->quality.unnamed);
 	tk_json_end_object(json);
@@ -210,13 +205,14 @@ void tk_json_heading(struct tk_json *json, const struct tk_result *result, doubl
 	const struct tk_profile *profile = result->profile;
 	const struct tk_value *value = &profile->values.items[result->selection->value];
 	tk_json_number(json, "total", total);
+	tk_json_number(json, "percent_base", result->percent_base);
 	tk_json_text(json, "unit", tk_string(profile, value->unit));
 	tk_json_text(json, "value", tk_string(profile, value->name));
 	tk_json_ms(json, "interval_ms", (double)profile->interval_ns);
 	tk_json_number(json, "samples", (double)tk_count_samples(result));
 
 	double weights[TK_STATE_COUNT] = {0};
-	sum_left_out(result, weights);
+	tk_result_left_out(result, weights);
 	tk_json_object(json, "left_out");
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		if (!(result->selection->states >> state & 1))
@@ -296,7 +292,7 @@ void tk_grid_cost(struct tk_grid *grid, const struct tk_selection *selection, do
 {
 	struct tk_figure figure = tk_amount_figure(selection->profile, selection->value, amount);
 	struct tk_figure share = tk_percent_figure(amount, whole);
-	tk_grid_add(grid, amount >= whole / 20 ? TK_BOLD : NULL, amount ? share.text : "");
+	tk_grid_add(grid, fabs(amount) >= whole / 20 ? TK_BOLD : NULL, amount ? share.text : "");
 	tk_grid_add(grid, TK_FAINT, amount ? figure.text : "");
 }
 
@@ -316,4 +312,15 @@ void tk_grid_place(struct tk_grid *grid, const struct tk_profile *profile,
 		tk_grid_printf(grid, TK_FAINT, "%s:%u", file, function.line);
 	else
 		tk_grid_add(grid, TK_FAINT, by_file ? file : library);
+}
+
+void tk_grid_inlined_place(struct tk_grid *grid, const struct tk_profile *profile,
+			   struct tk_function function, uint8_t inlining)
+{
+	tk_grid_place(grid, profile, function);
+	if (!(inlining & TK_INLINED))
+		return;
+	const char *place = grid->cells.items[--grid->cells.count].text;
+	tk_grid_printf(grid, TK_FAINT, "%sinlined%s%s", inlining & TK_CALLED ? "partly " : "",
+		       *place ? " in " : "", place);
 }

@@ -8,21 +8,15 @@
 #include "report/amount.h"
 #include "report/figures.h"
 #include "report/heading.h"
+#include "report/process.h"
 #include "report/quality.h"
 
 static void put_json_processes(struct tk_json *json, const struct tk_profile *profile)
 {
 	tk_json_array(json, "processes");
 	for (size_t i = 0; i < profile->processes.count; i++) {
-		const struct tk_process *process = &profile->processes.items[i];
 		tk_json_object(json, NULL);
-		tk_json_integer(json, "pid", process->pid);
-		tk_json_integer(json, "parent_pid", process->parent_pid);
-		tk_json_text(json, "name", tk_string(profile, process->name));
-		tk_json_text(json, "command", tk_string(profile, process->command));
-		tk_json_text(json, "sampler", tk_string(profile, process->sampler));
-		tk_json_ms(json, "start_ms", (double)process->start_ns);
-		tk_json_ms(json, "end_ms", (double)process->end_ns);
+		tk_json_process(json, profile, (uint32_t)i);
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
@@ -242,7 +236,7 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 static void put_processes(const struct tk_report *report, const struct tk_profile *profile)
 {
 	static const struct tk_column columns[] = {
-		{"Pid"}, {"Sampler", TK_COLUMN_LABEL}, {"Process", TK_COLUMN_TEXT}, {0}};
+		{"Pid"}, {"Sampler", TK_COLUMN_LABEL}, {"Exit"}, {"Process", TK_COLUMN_TEXT}, {0}};
 	if (profile->processes.count < 2 &&
 	    !(profile->processes.count && profile->processes.items[0].sampler.i))
 		return;
@@ -251,9 +245,10 @@ static void put_processes(const struct tk_report *report, const struct tk_profil
 		const struct tk_process *process = &profile->processes.items[i];
 		tk_grid_printf(&grid, NULL, "%" PRId64, process->pid);
 		tk_grid_add(&grid, NULL, tk_string(profile, process->sampler));
-		tk_grid_add(
-			&grid, NULL,
-			tk_string(profile, process->command.i ? process->command : process->name));
+		tk_grid_add(&grid, process->wait_status ? TK_RED : NULL,
+			    tk_exit_figure(process).text);
+		tk_string_id shown = process->title.i ? process->title : process->command;
+		tk_grid_add(&grid, NULL, tk_string(profile, shown.i ? shown : process->name));
 	}
 	tk_buffer_byte(report->out, '\n');
 	tk_grid_put(report->out, &grid, report->style);

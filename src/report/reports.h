@@ -4,6 +4,7 @@
 #include "analysis/butterfly.h"
 #include "analysis/costs.h"
 #include "analysis/diff.h"
+#include "analysis/thread_outline.h"
 #include "analysis/timeline/markers.h"
 #include "report/style.h"
 
@@ -21,7 +22,8 @@ struct tk_report {
 };
 
 void tk_report_info(const struct tk_report *report, const struct tk_result *result);
-void tk_report_threads(const struct tk_report *report, const struct tk_result *result);
+void tk_report_threads(const struct tk_report *report, const struct tk_result *result,
+		       enum tk_thread_order order);
 void tk_report_tree(const struct tk_report *report, const struct tk_result *result);
 void tk_report_top(const struct tk_report *report, const struct tk_result *result,
 		   enum tk_cost_order order);

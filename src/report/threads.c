@@ -1,171 +1,191 @@
 // Processes, pools and threads, with their time in each state.
 #include <inttypes.h>
 
-#include "base/map.h"
+#include "profile/process_labels.h"
 #include "report/branches.h"
-#include "report/figures.h"
 #include "report/heading.h"
+#include "report/process.h"
 
-struct times {
-	double ns[TK_STATE_COUNT];
-	double total; // Of the query's value and states.
-};
-
-static struct times times_of(const struct tk_result *result, uint32_t thread)
+// Steps through a thread's earlier names. Gives a copy of the next, or NULL after the last.
+static char *next_name(const char **names)
 {
-	struct tk_selection timed = tk_selection_timed(result->selection);
-	struct times times = {0};
-	double weights[TK_STATE_COUNT] = {0};
-	tk_result_add_states(result, &timed, thread, times.ns);
-	tk_result_add_states(result, result->selection, thread, weights);
-	for (int state = 0; state < TK_STATE_COUNT; state++) {
-		times.ns[state] *= tk_selection_ns_per_unit(&timed);
-		times.total += timed.states >> state & 1 ? weights[state] : 0;
-	}
-	return times;
+	size_t length = strcspn(*names, "\n");
+	char *name = **names ? tk_strndup(*names, length) : NULL;
+	*names += length + ((*names)[length] != '\0');
+	return name;
 }
 
-static void put_json(const struct tk_report *report, const struct tk_result *result)
+static void put_json_thread(struct tk_json *json, const struct tk_profile *profile,
+			    const struct tk_outline_row *row)
 {
-	const struct tk_profile *profile = result->profile;
-	struct tk_json json = tk_json_open_report(report, result, result->total);
-	tk_json_array(&json, "threads");
-	for (uint32_t i = 0, shown = 0; i < profile->threads.count && shown < report->limit; i++) {
-		if (!result->selection->threads[i])
-			continue;
-		shown++;
-		const struct tk_thread *thread = &profile->threads.items[i];
-		const struct tk_process *process = &profile->processes.items[thread->process];
-		struct times times = times_of(result, i);
-		tk_json_object(&json, NULL);
-		tk_json_integer(&json, "index", i);
-		tk_json_text(&json, "name", tk_string(profile, thread->name));
-		tk_json_integer(&json, "pid", process->pid);
-		tk_json_integer(&json, "tid", thread->tid);
-		tk_json_text(&json, "process", tk_string(profile, process->name));
-		tk_json_text(&json, "pool",
-			     thread->pool.i ? tk_string(profile, thread->pool) : NULL);
-		tk_json_bool(&json, "main", thread->main);
-		tk_json_ms(&json, "start_ms", (double)thread->start_ns);
-		tk_json_ms(&json, "end_ms", (double)thread->end_ns);
-		tk_json_times(&json, TK_ALL_STATES, times.ns);
-		tk_json_number(&json, "total", times.total);
-		tk_json_end_object(&json);
-	}
-	tk_json_end_array(&json);
-	tk_json_close_report(&json);
-}
-
-enum row_kind {
-	ROW_PROCESS,
-	ROW_POOL,
-	ROW_THREAD,
-};
-
-// Rows form a tree. Row 0 is above the processes, so 0 also ends a list.
-struct row {
-	enum row_kind kind;
-	uint32_t thread; // The first that it holds.
-	uint32_t threads;
-	uint32_t depth;
-	uint32_t parent;
-	uint32_t first_child;
-	uint32_t last_child;
-	uint32_t next;
-	struct times times;
-};
-
-struct outline {
-	TK_ARRAY(struct row) rows;
-	struct tk_map by_key;
-};
-
-// Finds or adds the row, and counts the thread in it.
-static uint32_t count_in(struct outline *outline, uint32_t parent, enum row_kind kind, uint32_t key,
-			 uint32_t thread, const struct times *times)
-{
-	uint32_t *slot = tk_map_slot(&outline->by_key, (uint64_t)(parent * 4 + kind) << 32 | key);
-	if (*slot == TK_NONE) {
-		*slot = (uint32_t)outline->rows.count;
-		TK_PUSH(outline->rows, {.kind = kind,
-					.thread = thread,
-					.parent = parent,
-					.depth = outline->rows.items[parent].depth + 1});
-		struct row *above = &outline->rows.items[parent];
-		*(above->last_child ? &outline->rows.items[above->last_child].next
-				    : &above->first_child) = *slot;
-		above->last_child = *slot;
-	}
-	struct row *row = &outline->rows.items[*slot];
-	row->threads++;
-	row->times.total += times->total;
-	for (int state = 0; state < TK_STATE_COUNT; state++)
-		row->times.ns[state] += times->ns[state];
-	return *slot;
-}
-
-static void make_outline(struct outline *outline, const struct tk_result *result)
-{
-	TK_PUSH(outline->rows, {.depth = TK_NONE});
-	for (uint32_t i = 0; i < result->profile->threads.count; i++) {
-		const struct tk_thread *thread = &result->profile->threads.items[i];
-		if (!result->selection->threads[i])
-			continue;
-		struct times times = times_of(result, i);
-		uint32_t row = count_in(outline, 0, ROW_PROCESS, thread->process, i, &times);
-		if (thread->pool.i)
-			row = count_in(outline, row, ROW_POOL, thread->pool.i, i, &times);
-		count_in(outline, row, ROW_THREAD, i, i, &times);
-	}
-}
-
-static void add_row(struct tk_grid *grid, const struct tk_result *result, const struct row *row,
-		    const char *lead)
-{
-	const struct tk_profile *profile = result->profile;
 	const struct tk_thread *thread = &profile->threads.items[row->thread];
 	const struct tk_process *process = &profile->processes.items[thread->process];
-	const char *ink = row->kind == ROW_PROCESS ? TK_BOLD
-			  : row->kind == ROW_POOL  ? TK_CYAN
-						   : NULL;
+	tk_json_integer(json, "index", row->thread);
+	tk_json_text(json, "name", row->name);
+	tk_json_array(json, "earlier_names");
+	const char *names = tk_string(profile, thread->earlier_names);
+	for (char *name; (name = next_name(&names)); free(name))
+		tk_json_text(json, NULL, name);
+	tk_json_end_array(json);
+	tk_json_integer(json, "pid", process->pid);
+	tk_json_integer(json, "tid", thread->tid);
+	tk_json_text(json, "process", tk_string(profile, process->name));
+	tk_json_text(json, "process_label", tk_process_label(profile, thread->process));
+	tk_json_text(json, "pool", thread->pool.i ? tk_string(profile, thread->pool) : NULL);
+	tk_json_bool(json, "main", thread->main);
+	tk_json_ms(json, "start_ms", (double)thread->start_ns);
+	tk_json_ms(json, "end_ms", (double)thread->end_ns);
+}
+
+static void put_json_rows(struct tk_json *json, const struct tk_profile *profile,
+			  const tk_outline *outline, enum tk_outline_kind kind, uint32_t limit)
+{
+	tk_json_array(json, kind == TK_OUTLINE_THREAD ? "threads" : "processes");
+	for (size_t i = 1; i < outline->count && limit; i++) {
+		const struct tk_outline_row *row = &outline->items[i];
+		if (row->kind != kind)
+			continue;
+		limit--;
+		tk_json_object(json, NULL);
+		if (kind == TK_OUTLINE_THREAD)
+			put_json_thread(json, profile, row);
+		else
+			tk_json_process(json, profile, row->process);
+		tk_json_times(json, TK_ALL_STATES, row->times.ns);
+		tk_json_number(json, "total", row->times.total);
+		tk_json_end_object(json);
+	}
+	tk_json_end_array(json);
+}
+
+struct table {
+	const struct tk_result *result;
+	const struct tk_outline_row *rows;
+	const uint32_t *thread_counts; // For each process, selected or not.
+	struct tk_grid grid;
+};
+
+// The one thread of a process has no row of its own.
+static bool is_shown_as_process(const struct table *table, const struct tk_outline_row *row)
+{
+	return row->kind != TK_OUTLINE_PROCESS && table->thread_counts[row->process] == 1;
+}
+
+static uint32_t first_shown_child(const struct table *table, uint32_t at)
+{
+	uint32_t child = table->rows[at].first_child;
+	return child && is_shown_as_process(table, &table->rows[child]) ? table->rows[child].next
+									: child;
+}
+
+// The names that a thread has or had, other than those in `shown`.
+static void put_other_names(struct tk_buffer *out, const struct tk_profile *profile, uint32_t index,
+			    const char *shown)
+{
+	const struct tk_thread *thread = &profile->threads.items[index];
+	const char *own = tk_string(profile, thread->name);
+	if (!strstr(shown, own))
+		tk_buffer_printf(out, "thread %s", own);
+	const char *names = tk_string(profile, thread->earlier_names),
+		   *lead = out->size ? "; was " : "was ";
+	for (char *name; (name = next_name(&names)); free(name)) {
+		if (strstr(shown, name) || !strcmp(name, own))
+			continue;
+		tk_buffer_printf(out, "%s%s", lead, name);
+		lead = ", ";
+	}
+}
+
+static void add_name(struct table *table, const struct tk_outline_row *row, const char *ink)
+{
+	const struct tk_profile *profile = table->result->profile;
+	TK_AUTO(buffer) struct tk_buffer others = {0};
+	const char *name = *row->name                        ? row->name
+			   : row->kind == TK_OUTLINE_PROCESS ? "(process)"
+							     : "(unnamed)";
+	if (row->kind == TK_OUTLINE_THREAD) {
+		put_other_names(&others, profile, row->thread, name);
+	} else if (row->kind == TK_OUTLINE_PROCESS && table->thread_counts[row->process] == 1) {
+		TK_AUTO(free)
+		char *shown =
+			tk_format("%s\n%s", name,
+				  tk_string(profile, profile->processes.items[row->process].name));
+		put_other_names(&others, profile, row->thread, shown);
+	}
+	if (others.size)
+		tk_grid_printf(&table->grid, ink, "%s (%s)", name, tk_buffer_string(&others));
+	else
+		tk_grid_add(&table->grid, ink, name);
+}
+
+static void add_identity(struct table *table, const struct tk_outline_row *row)
+{
+	const struct tk_profile *profile = table->result->profile;
+	const struct tk_process *process = &profile->processes.items[row->process];
+	struct tk_grid *grid = &table->grid;
+	bool is_process = row->kind == TK_OUTLINE_PROCESS;
+	if (is_process)
+		tk_grid_printf(grid, TK_FAINT, "pid:%" PRId64, process->pid);
+	else if (row->kind == TK_OUTLINE_POOL)
+		tk_grid_printf(grid, TK_FAINT, "pool of %u", row->threads);
+	else
+		tk_grid_printf(grid, TK_FAINT, "tid:%" PRId64,
+			       profile->threads.items[row->thread].tid);
+	if (row->kind == TK_OUTLINE_THREAD ||
+	    (is_process && table->thread_counts[row->process] == 1))
+		tk_grid_printf(grid, TK_FAINT, "index:%u", row->thread);
+	else
+		tk_grid_add(grid, NULL, "");
+	tk_grid_add(grid, process->wait_status ? TK_RED : TK_FAINT,
+		    is_process ? tk_exit_figure(process).text : "");
+	// The arguments of a process with a title are only what that left of its parent's.
+	const char *command = tk_string(profile, process->command);
+	tk_grid_add(grid, TK_FAINT,
+		    is_process && !process->title.i && strcmp(command, row->name) != 0 ? command
+										       : "");
+}
+
+static void add_row(struct table *table, const struct tk_outline_row *row, const char *lead)
+{
+	const struct tk_selection *selection = table->result->selection;
+	struct tk_grid *grid = &table->grid;
+	const char *ink = row->kind == TK_OUTLINE_PROCESS ? TK_BOLD
+			  : row->kind == TK_OUTLINE_POOL  ? TK_CYAN
+							  : NULL;
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		tk_grid_add(grid, ink,
 			    row->times.ns[state] ? tk_time_figure(row->times.ns[state]).text : "");
 	struct tk_figure total =
-		tk_amount_figure(profile, result->selection->value, row->times.total);
-	tk_grid_add(grid, ink, tk_selection_ns_per_unit(result->selection) ? "" : total.text);
-
-	if (row->kind == ROW_THREAD) {
-		tk_grid_add(grid, ink,
-			    thread->name.i ? tk_string(profile, thread->name) : "(unnamed)");
-		tk_grid_lead(grid, lead);
-		tk_grid_printf(grid, TK_FAINT, "tid:%" PRId64, thread->tid);
-		tk_grid_printf(grid, TK_FAINT, "index:%u", row->thread);
-		return;
-	}
-	if (row->kind == ROW_POOL) {
-		tk_grid_add(grid, ink, tk_string(profile, thread->pool));
-		tk_grid_lead(grid, lead);
-		tk_grid_printf(grid, TK_FAINT, "pool of %u", row->threads);
-	} else {
-		tk_grid_add(grid, ink,
-			    process->name.i ? tk_string(profile, process->name) : "(process)");
-		tk_grid_printf(grid, TK_FAINT, "pid:%" PRId64, process->pid);
-	}
-	tk_grid_add(grid, NULL, "");
+		tk_amount_figure(selection->profile, selection->value, row->times.total);
+	tk_grid_add(grid, ink, tk_selection_ns_per_unit(selection) ? "" : total.text);
+	add_name(table, row, ink);
+	tk_grid_lead(grid, lead);
+	add_identity(table, row);
 }
 
-static uint32_t next_row(const struct row *rows, uint32_t at, bool descend)
+// Adds rows in pre-order, and returns how many.
+static size_t add_rows(struct table *table, const struct tk_report *report, bool open_pools)
 {
-	if (descend && rows[at].first_child)
-		return rows[at].first_child;
-	while (at && !rows[at].next)
-		at = rows[at].parent;
-	return rows[at].next;
+	TK_AUTO(branches) struct tk_branches branches = {.style = report->style};
+	const struct tk_outline_row *rows = table->rows;
+	size_t shown = 0;
+	for (uint32_t at = rows[0].first_child, depth = 0; at && shown < report->limit; shown++) {
+		add_row(table, &rows[at], tk_branches_lead(&branches, depth, !rows[at].next));
+		if (first_shown_child(table, at) &&
+		    (open_pools || rows[at].kind != TK_OUTLINE_POOL)) {
+			at = first_shown_child(table, at);
+			depth++;
+			continue;
+		}
+		for (; at && !rows[at].next; depth--)
+			at = rows[at].parent;
+		at = rows[at].next;
+	}
+	return shown;
 }
 
-static void put_outline(const struct tk_report *report, const struct tk_result *result,
-			const struct outline *outline)
+static void put_text(const struct tk_report *report, const struct tk_result *result,
+		     const tk_outline *outline)
 {
 	static const struct tk_column columns[] = {
 		{"Running"},
@@ -173,38 +193,42 @@ static void put_outline(const struct tk_report *report, const struct tk_result *
 		{"Blocked"},
 		{"Idle"},
 		{"Total"},
-		{"Thread", TK_COLUMN_TEXT},
+		{"Name", TK_COLUMN_NAME},
 		{"", TK_COLUMN_LABEL},
 		{"", TK_COLUMN_LABEL},
+		{"Exit"},
+		{"Command", TK_COLUMN_TEXT},
 		{0},
 	};
-	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
-	TK_AUTO(branches) struct tk_branches branches = {.style = report->style};
-	const struct row *rows = outline->rows.items;
-	// Where not all fit, a pool's own row stands for its workers.
-	bool open_pools = outline->rows.count - 1 <= report->limit;
-	size_t shown = 0;
-	for (uint32_t at = rows[0].first_child; at && shown < report->limit; shown++) {
-		add_row(&grid, result, &rows[at],
-			tk_branches_lead(&branches, rows[at].depth, !rows[at].next));
-		at = next_row(rows, at, open_pools || rows[at].kind != ROW_POOL);
-	}
-	tk_grid_put(report->out, &grid, report->style);
+	const struct tk_profile *profile = result->profile;
+	TK_AUTO(free) uint32_t *thread_counts = TK_NEW(uint32_t, profile->processes.count);
+	for (size_t i = 0; i < profile->threads.count; i++)
+		thread_counts[profile->threads.items[i].process]++;
+	struct table table = {result, outline->items, thread_counts, {.columns = columns}};
+	size_t rows = 0;
+	for (size_t i = 1; i < outline->count; i++)
+		rows += !is_shown_as_process(&table, &outline->items[i]);
+
+	tk_put_heading(report, result, result->total);
 	struct tk_report cut = *report;
-	cut.limit = (uint32_t)shown;
-	tk_put_hidden_rows(&cut, outline->rows.count - 1, "row");
+	// Where not all fit, a pool's own row stands for its workers.
+	cut.limit = (uint32_t)add_rows(&table, report, rows <= report->limit);
+	tk_grid_put(report->out, &table.grid, report->style);
+	tk_grid_release(&table.grid);
+	tk_put_hidden_rows(&cut, rows, "row");
 }
 
-void tk_report_threads(const struct tk_report *report, const struct tk_result *result)
+void tk_report_threads(const struct tk_report *report, const struct tk_result *result,
+		       enum tk_thread_order order)
 {
+	tk_outline outline = tk_make_outline(result, order);
 	if (report->json) {
-		put_json(report, result);
-		return;
+		struct tk_json json = tk_json_open_report(report, result, result->total);
+		put_json_rows(&json, result->profile, &outline, TK_OUTLINE_THREAD, report->limit);
+		put_json_rows(&json, result->profile, &outline, TK_OUTLINE_PROCESS, report->limit);
+		tk_json_close_report(&json);
+	} else {
+		put_text(report, result, &outline);
 	}
-	struct outline outline = {0};
-	make_outline(&outline, result);
-	tk_put_heading(report, result, result->total);
-	put_outline(report, result, &outline);
-	free(outline.rows.items);
-	tk_map_release(&outline.by_key);
+	free(outline.items);
 }

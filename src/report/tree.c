@@ -1,6 +1,7 @@
 // The call tree, and the butterfly, which is two of them.
 #include <math.h>
 
+#include "analysis/inlining.h"
 #include "report/branches.h"
 #include "report/figures.h"
 #include "report/heading.h"
@@ -22,8 +23,8 @@ static struct view view_of(const struct tk_report *report, const struct tk_resul
 	return (struct view){report,
 			     result,
 			     tree,
-			     result->total,
-			     fabs(result->total) * report->min_percent / 100,
+			     result->percent_base,
+			     fabs(result->percent_base) * report->min_percent / 100,
 			     inverted};
 }
 
@@ -40,6 +41,8 @@ static void put_json_nodes(struct tk_json *json, const char *key, const struct v
 			tk_json_integer(json, "depth", node.depth);
 			tk_json_function(json, tk_function(profile, node.function),
 					 tk_category_name(profile, node.category));
+			if (tk_row_is_inlined(view->result, node.row))
+				tk_json_bool(json, "inlined", true);
 			tk_json_number(json, "total", node.total);
 			tk_json_number(json, "self", node.self);
 			tk_json_end_object(json);
@@ -100,7 +103,8 @@ static void add_row(struct tk_grid *grid, const struct view *view, struct row ro
 	struct tk_function function = tk_function(profile, node.function);
 	tk_grid_add(grid, tk_category_ink(profile, node.category), function.name);
 	tk_grid_lead(grid, lead);
-	tk_grid_place(grid, profile, function);
+	tk_grid_inlined_place(grid, profile, function,
+			      tk_row_is_inlined(view->result, node.row) ? TK_INLINED : TK_CALLED);
 }
 
 static void put_text_nodes(struct view *view, const char *title)
@@ -157,7 +161,7 @@ void tk_report_butterfly(const struct tk_report *report, const struct tk_butterf
 		tk_json_close_report(&json);
 		return;
 	}
-	callers.whole = callees.whole = butterfly->whole;
+	callers.whole = callees.whole = butterfly->whole_result->percent_base;
 	tk_put_heading(report, butterfly->whole_result, butterfly->whole);
 	if (!callees.result->leaf_count) {
 		tk_put_line(report->out, report->style, NULL,
@@ -168,8 +172,8 @@ void tk_report_butterfly(const struct tk_report *report, const struct tk_butterf
 	tk_buffer_byte(report->out, '\n');
 	tk_put_line(report->out, report->style, TK_CYAN,
 		    "The function takes %s in all, and %s by itself.",
-		    tk_percent_figure(butterfly->total, butterfly->whole).text,
-		    tk_percent_figure(butterfly->self, butterfly->whole).text);
+		    tk_percent_figure(butterfly->total, callers.whole).text,
+		    tk_percent_figure(butterfly->self, callers.whole).text);
 	tk_buffer_byte(report->out, '\n');
 	put_text_nodes(&callees, "Callees");
 	tk_put_hidden_branches(report, callers.too_small + callees.too_small,

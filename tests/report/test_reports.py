@@ -76,7 +76,7 @@ def test_threads(tokay, timeline):
     expected = """
     13.0 ms running in 3 threads (13 samples)
 
-    Running  Thread
+    Running  Name
     13.0 ms  GeckoMain    pid:1
     8.00 ms  ├ GeckoMain  tid:1      index:0
     5.00 ms  └ Style      pool of 2
@@ -205,6 +205,8 @@ QUERIES = {
     "--value=samples": 6,
     "--by=pool": 6,
     "--no-demangle": 6,
+    "--short-names": 6,
+    "--no-inline": 6,
     "--focus=parse": 3,
     "--focus-callers=lex": 3,
     "--focus-self=parse": 1,

@@ -1,0 +1,46 @@
+"""Reports on many processes."""
+
+import re
+
+import pytest
+
+
+@pytest.fixture
+def build_recording(record_once, program):
+    spin = program("record/spin")
+    (record_once.folder / "build.sh").write_text(f"{spin} 30\n{spin} 90\nexit 3\n")
+    return record_once("sh", "build.sh", status=3)
+
+
+def table(text):
+    """The rows under the titles, from the Name column on, with single spaces."""
+    lines = text.partition("\n\n")[2].splitlines()
+    return [" ".join(line[lines[0].index("Name") :].split()) for line in lines[1:]]
+
+
+def test_threads_shows_a_row_for_each_process_under_its_parent(build_recording, tokay):
+    rows = table(tokay.run("threads", build_recording.path).stdout)
+    assert len(rows) == 3
+    assert re.match(r"sh build.sh pid:\d+", rows[0])
+    assert re.fullmatch(r"├ spin 30 pid:\d+ index:\d( 0)? /.*/spin 30", rows[1])
+    assert re.fullmatch(r"└ spin 90 pid:\d+ index:\d( 0)? /.*/spin 90", rows[2])
+
+
+def test_threads_sorts(build_recording, tokay):
+    rows = table(tokay.run("threads", build_recording.path, "--sort=running").stdout)
+    assert [row.partition(" pid:")[0] for row in rows] == ["spin 90", "spin 30", "sh build.sh"]
+    first = build_recording.json("threads", "--sort=blocked", "--limit=1")
+    assert [row["process_label"] for row in first["threads"]] == ["sh build.sh"]
+    assert [row["label"] for row in first["processes"]] == ["sh build.sh"]
+
+
+def test_top_lists_the_groups_first(build_recording, tokay):
+    text = tokay.run("top", build_recording.path, "--by=executable").stdout
+    groups = text.split("\n\n")[1].splitlines()
+    assert [line.split()[-1] for line in groups] == ["Executable", "spin", "sh"]
+
+
+def test_an_export_keeps_the_groups(tokay, gecko):
+    path = gecko(("GeckoMain", [["main (in app)", "zip (in libz.so)"], ["main (in app)"]]))
+    exported = tokay.run("export", path, "--by=library", "--to=folded", "-o", "-").stdout
+    assert sorted(exported.splitlines()) == ["app;main 1", "libz.so;main;zip 1"]
