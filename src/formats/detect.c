@@ -15,23 +15,12 @@ static const struct tk_importer *const importers[] = {
 };
 
 #define SPACE " \t\r\n"
+#define SEE_FORMATS "; docs/formats.md lists what tokay reads"
 
 enum {
 	HEAD_BYTES = 64 * 1024,
 	MAX_KEYS_NAMED = 4,
 };
-
-// Adds to an error the formats that tokay does read.
-static struct tokay_error *list_formats(struct tokay_error *error)
-{
-	TK_AUTO(buffer) struct tk_buffer names = {0};
-	for (const struct tk_importer *const *it = importers; *it; it++)
-		tk_buffer_printf(&names, ", %s", (*it)->name);
-	struct tokay_error *longer = tk_error("%s; tokay reads its own recordings%s",
-					      error->message, tk_buffer_string(&names));
-	tk_error_destroy(error);
-	return longer;
-}
 
 // Text has few control characters, and JSON none but white space.
 static bool is_binary(const char *head, size_t size)
@@ -87,10 +76,11 @@ static struct tokay_error *detect_json(struct tk_json_reader *json, const struct
 		tk_json_read_array(json);
 		if (tk_json_item(json) && tk_json_peek(json) == TK_JSON_OBJECT)
 			*out = importer_of_key("[", 1);
-		return *out ? NULL : list_formats(tk_error("is a JSON array, but not a profile"));
+		return *out ? NULL : tk_error("is a JSON array, but not a profile" SEE_FORMATS);
 	}
 
 	TK_AUTO(buffer) struct tk_buffer keys = {0};
+	const char *other = NULL;
 	tk_json_read_object(json);
 	for (int seen = 0; tk_json_key(json); seen++) {
 		if (!tk_json_is(json, "[") && (*out = importer_of_key(json->text, json->length)))
@@ -98,15 +88,19 @@ static struct tokay_error *detect_json(struct tk_json_reader *json, const struct
 		if (seen < MAX_KEYS_NAMED)
 			tk_buffer_printf(&keys, "%s\"%.*s\"", seen ? ", " : " with the keys ",
 					 (int)TK_MIN(json->length, (size_t)40), json->text);
-		const char *other = tk_describe_json_file(json->text, json->length);
-		if (other)
-			return tk_error("looks like %s", other);
+		bool certain = false;
+		const char *kind = tk_describe_json_file(json->text, json->length, &certain);
+		other = kind ? kind : other;
+		if (certain)
+			break;
 		tk_json_skip(json);
 	}
+	if (other)
+		return tk_error("looks like %s", other);
 	if (json->error)
 		return TK_TAKE(json->error);
-	return list_formats(
-		tk_error("is a JSON object%s, but not a profile", tk_buffer_string(&keys)));
+	return tk_error("is a JSON object%s, but not a profile" SEE_FORMATS,
+			tk_buffer_string(&keys));
 }
 
 // Asks either the JSON formats or the others.
@@ -130,12 +124,12 @@ static enum tk_match best_match(const char *head, size_t size, bool json,
 static struct tokay_error *describe_unknown(const char *head, size_t size)
 {
 	if (memchr(head, 0, size))
-		return list_formats(tk_error("is binary data of an unknown kind"));
+		return tk_error("is binary data of an unknown kind" SEE_FORMATS);
 	const char *line = head + strspn(head, SPACE);
 	if (!*line)
 		return tk_error("holds nothing but white space; was the profile saved?");
-	return list_formats(tk_error("is text that starts with '%.*s', but not a profile",
-				     (int)TK_MIN(strcspn(line, "\r\n"), (size_t)40), line));
+	return tk_error("is text that starts with '%.*s', but not a profile" SEE_FORMATS,
+			(int)TK_MIN(strcspn(line, "\r\n"), (size_t)40), line);
 }
 
 // An importer that is sure comes first, then the files that are known to be something else, and
@@ -168,8 +162,9 @@ struct tokay_error *tk_detect(struct tk_input *in, const struct tk_importer **ou
 	size_t comments = measure_comments(in->at);
 	if (!starts_json(in->at + comments))
 		return detect_other_than_json(in->at, size, out);
-	// A Protocol Buffers message may start with a newline and a bracket.
-	if (is_binary(in->at, size) && best_match(in->at, size, false, out) == TK_MATCH_SURE)
+	// Another format may start as JSON does: a report after a line of JSON, or a protobuf
+	// message.
+	if (best_match(in->at, size, false, out) == TK_MATCH_SURE)
 		return NULL;
 
 	struct tokay_error *error = NULL;

@@ -1,6 +1,7 @@
 // Reads a Chrome trace: CPU profiles become samples, and the other events markers and counters.
 #include "base/hash.h"
 #include "formats/chrome/cpu_profiles.h"
+#include "formats/chrome/sample_list.h"
 #include "formats/timeline/origin.h"
 #include "formats/timeline/states.h"
 
@@ -8,17 +9,19 @@ struct trace {
 	struct tk_profile *profile;
 	struct tk_trace_tracks tracks;
 	struct tk_trace_cpu cpu;
+	struct tk_trace_samples sample_list;
 	struct tk_marker_log log;
 	struct tk_map category_by_name;
 	struct tk_map counter_by_key;
 	size_t events;
-	size_t strangers; // Items of the list that have no phase.
+	size_t phaseless; // Items of the list that have no phase.
 };
 
 static void tk_auto_trace(struct trace *trace)
 {
 	tk_trace_tracks_release(&trace->tracks);
 	tk_trace_cpu_release(&trace->cpu);
+	tk_trace_samples_release(&trace->sample_list);
 	tk_marker_log_release(&trace->log);
 	tk_map_release(&trace->category_by_name);
 	tk_map_release(&trace->counter_by_key);
@@ -108,11 +111,11 @@ static uint8_t category_of(struct trace *trace, tk_string_id name)
 
 static tk_string_id text_of(struct trace *trace, const struct tk_trace_event *event)
 {
-	static const char *const telling[] = {"detail", "functionName", "type",
-					      "name",   "message",      "url"};
+	static const char *const descriptive[] = {"detail", "functionName", "type",
+						  "name",   "message",      "url"};
 	tk_string_id text = {0};
-	for (size_t i = 0; i < TK_COUNT(telling) && !text.i; i++)
-		text = text_argument(trace, event, telling[i]);
+	for (size_t i = 0; i < TK_COUNT(descriptive) && !text.i; i++)
+		text = text_argument(trace, event, descriptive[i]);
 	return text;
 }
 
@@ -137,6 +140,7 @@ static void set_phase(struct tk_logged_marker *logged, const struct tk_trace_eve
 		return;
 	}
 	uint64_t key = tk_hash_add(tk_hash_pair(event->category.i, event->name.i), event->id.key);
+	key = tk_hash_add(key, event->scope.i);
 	logged->key = tk_hash_add(key, event->id_is_global ? 0 : event->pid.key) | 1;
 }
 
@@ -192,10 +196,9 @@ static bool take_timed(struct trace *trace, const struct tk_trace_event *event)
 static bool take_event(struct trace *trace, const struct tk_trace_event *event)
 {
 	const char *name = tk_string(trace->profile, event->name);
-	double start_us = *name == 'P' ? tk_field_number(argument(trace, event, "startTime")) : NAN;
 	if (event->phase == 'M')
 		take_metadata(trace, event, name);
-	else if (!tk_trace_cpu_take(&trace->cpu, &trace->tracks, event, name, start_us))
+	else if (!tk_trace_cpu_take(&trace->cpu, &trace->tracks, event, name))
 		return take_timed(trace, event);
 	return false;
 }
@@ -209,7 +212,7 @@ static void read_events(struct trace *trace, struct tk_json_reader *json)
 			return;
 		trace->events += !!event.phase;
 		// Some programs end the list with {}, to avoid a last comma.
-		trace->strangers += !event.phase && (event.name.i || !trace->events);
+		trace->phaseless += !event.phase && (event.name.i || !trace->events);
 		if (!event.phase || !take_event(trace, &event))
 			trace->log.fields.count = event.first_field;
 	}
@@ -218,19 +221,16 @@ static void read_events(struct trace *trace, struct tk_json_reader *json)
 static void read_members(struct trace *trace, struct tk_json_reader *json)
 {
 	for (tk_json_read_object(json); tk_json_key(json);) {
-		if (tk_json_is(json, "traceEvents")) {
+		if (tk_json_is(json, "traceEvents"))
 			read_events(trace, json);
-		} else if (tk_json_is(json, "samples") && tk_json_peek(json) == TK_JSON_ARRAY) {
-			for (tk_json_read_array(json); tk_json_item(json);
-			     trace->profile->quality.lost++)
-				tk_json_skip(json);
-		} else {
+		else if (tk_json_is(json, "samples") && tk_json_peek(json) == TK_JSON_ARRAY)
+			tk_trace_samples_read(&trace->sample_list, json, &trace->tracks,
+					      trace->profile);
+		else if (tk_json_is(json, "stackFrames") && tk_json_peek(json) == TK_JSON_OBJECT)
+			tk_trace_frames_read(&trace->sample_list, json, trace->profile);
+		else
 			tk_json_skip(json);
-		}
 	}
-	if (trace->profile->quality.lost)
-		tk_profile_warn(trace->profile, "the trace's \"samples\" list is left out: only V8 "
-						"CPU profiles give samples");
 }
 
 static struct tokay_error *build(struct trace *trace)
@@ -238,8 +238,14 @@ static struct tokay_error *build(struct trace *trace)
 	struct tk_profile *profile = trace->profile;
 	struct tk_trace_tracks *tracks = &trace->tracks;
 	tk_trace_cpu_claim_threads(&trace->cpu, tracks, profile);
+	tk_trace_samples_claim_threads(&trace->sample_list, tracks);
 	tk_trace_tracks_add(tracks, profile);
-	TK_TRY(tk_trace_cpu_build(&trace->cpu, tracks, profile));
+	struct tk_chrome_intervals intervals = {0};
+	TK_TRY(tk_trace_cpu_build(&trace->cpu, tracks, &intervals, profile));
+	TK_TRY(tk_trace_samples_build(&trace->sample_list, tracks, &intervals, profile));
+	tk_chrome_add_values(&intervals, profile);
+	for (size_t i = 0; i < profile->threads.count; i++)
+		tk_samples_sort(&profile->threads.items[i].samples);
 	tk_states_from_categories(profile);
 
 	for (size_t i = 0; i < profile->counters.count; i++)
@@ -265,22 +271,22 @@ static struct tokay_error *read_chrome(struct tk_json_reader *json, struct tk_pr
 		read_events(&trace, json);
 	else
 		read_members(&trace, json);
-	if (trace.events)
+	if (trace.events || trace.sample_list.samples.count)
 		tk_import_accept_cut(json, profile);
 	if (json->error)
 		return NULL;
-	if (trace.strangers && !trace.events)
+	if (trace.phaseless && !trace.events)
 		return tk_error("is a JSON array, but not a Chrome trace: no item has a \"ph\"");
-	if (trace.strangers)
+	if (trace.phaseless)
 		tk_profile_warn(profile,
 				"%zu of the trace's events have no \"ph\", and are left out",
-				trace.strangers);
-	profile->quality.lost_markers += trace.strangers;
+				trace.phaseless);
+	profile->quality.lost_markers += trace.phaseless;
 	return build(&trace);
 }
 
 const struct tk_importer tk_import_chrome = {
 	.name = "chrome",
-	.json_keys = (const char *const[]){"traceEvents", "[", NULL},
+	.json_keys = (const char *const[]){"traceEvents", "stackFrames", "[", NULL},
 	.read_json = read_chrome,
 };

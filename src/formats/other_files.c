@@ -128,10 +128,11 @@ static const struct {
 static const struct {
 	const char *key;
 	const char *description;
+	bool certain;
 } json_files[] = {
 	{"snapshot",
-	 "a V8 heap snapshot, which has no samples; record a CPU profile: node --cpu-prof"},
-	{"rts_arguments", GHC "; open it in speedscope"},
+	 "a V8 heap snapshot, which has no samples; record a CPU profile: node --cpu-prof", true},
+	{"rts_arguments", GHC "; open it in speedscope", true},
 	{"missed_samples", "a stackprof profile; convert it: stackprof --stackcollapse FILE"},
 	{"recording", "a Safari timeline; open it in speedscope"},
 	{"root_frame", "a pyinstrument report; run it with -r speedscope"},
@@ -176,10 +177,14 @@ const char *tk_describe_text_file(const char *head, size_t size)
 	return best < TK_COUNT(text_files) ? text_files[best].description : NULL;
 }
 
-const char *tk_describe_json_file(const char *key, size_t length)
+const char *tk_describe_json_file(const char *key, size_t length, bool *certain)
 {
-	for (size_t i = 0; i < TK_COUNT(json_files); i++)
-		if (strlen(json_files[i].key) == length && !memcmp(json_files[i].key, key, length))
+	for (size_t i = 0; i < TK_COUNT(json_files); i++) {
+		if (strlen(json_files[i].key) == length &&
+		    !memcmp(json_files[i].key, key, length)) {
+			*certain = json_files[i].certain;
 			return json_files[i].description;
+		}
+	}
 	return NULL;
 }

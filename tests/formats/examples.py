@@ -51,8 +51,8 @@ def gecko_thread(name="GeckoMain", pid=10, tid=10):
         "samples": rows(
             "stack time eventDelay threadCPUDelta",
             [1, 100, 0, 999],
-            [1, 130, 30, 1000],
-            [2, 160, 60, 2000],
+            [1, 130, 30, 29000],
+            [2, 160, 60, 30000],
             [2, 190, None],
             [3, 220, 0, 0],
             [4, 250],
@@ -219,6 +219,21 @@ def trace():
         chunk(5000, [1000], nodes=[node(3, "g", "a.js", 4, parent=2)], samples=[3]),
         event("i", "done", 6000),
     ]
+
+
+def trace_with_samples():
+    """As Hermes writes it, but one sample names no process."""
+    frames = {
+        "1": {"name": "[root]", "category": "root"},
+        "2": {"name": "draw(app.js:7:3)", "category": "JavaScript", "parent": 1},
+        "3": {"name": "draw(app.js:9:1)", "category": "JavaScript", "parent": "1"},
+    }
+    samples = [
+        {"ts": "1000", "pid": 1, "tid": "2", "weight": "1", "sf": 2},
+        {"ts": "9000", "tid": 2, "sf": "1"},
+        {"ts": "2000", "pid": 1, "tid": "2", "weight": "1", "sf": 3},
+    ]
+    return {"samples": samples, "traceEvents": trace()[:2], "stackFrames": frames}
 
 
 def varint(number):

@@ -1,9 +1,10 @@
 """Chrome traces and .cpuprofile."""
 
+import itertools
 import json
 import random
 
-from examples import cpuprofile, event, nested_cpuprofile, node, trace
+from examples import cpuprofile, event, nested_cpuprofile, node, trace, trace_with_samples
 
 TRACE_STACKS = {"(root);f": 2, "(root);f;g": 1}
 TRACE_MARKERS = [
@@ -16,9 +17,76 @@ TRACE_MARKERS = [
 ]
 
 
+def counts(opened, content, *flags):
+    return opened.stacks(content, "--value=samples", *flags)
+
+
+def test_a_sample_stands_for_the_time_until_the_next(opened):
+    profile = {**cpuprofile(), "samples": [2, 3, 2], "timeDeltas": [500, 100, 7000]}
+    profile["endTime"] = profile["startTime"] + 7900
+    anonymous, sort = "(root);(anonymous)", "(root);(anonymous);sort"
+    assert opened.stacks(profile) == {anonymous: 400e3, sort: 7e6}
+    del profile["endTime"]
+    assert opened.stacks(profile) == {anonymous: 100e3 + 3550e3, sort: 7e6}
+    profile["timeDeltas"] = [500, 7100, -7000]
+    assert opened.stacks(profile) == {anonymous: 7100e3, sort: 3550e3}
+
+
+def test_the_pause_between_two_profiles_of_a_thread_is_no_sample(opened):
+    def profile(number, start, name):
+        data = {"cpuProfile": {"nodes": [node(1, name)], "samples": [1, 1]}, "timeDeltas": [0, 10]}
+        return [
+            event("P", "Profile", start, id=number, args={"data": {"startTime": start}}),
+            event("P", "ProfileChunk", start + 1, id=number, args={"data": data}),
+        ]
+
+    end = event("P", "ProfileChunk", 9100, id=2, args={"data": {"endTime": 9015}})
+    events = [*profile(1, 1000, "first"), *profile(2, 9000, "second"), end]
+    assert opened.stacks(events) == {"first": 20e3, "second": 15e3}
+
+
+def test_a_list_of_samples_beside_the_events(opened):
+    content = trace_with_samples()
+    assert counts(opened, content) == {"[root];draw": 2, "[root]": 1}
+    assert opened.stacks(content, "--implementation=managed") == {"draw": 8e6}
+    assert [t["name"] for t in opened.report("threads", content)["threads"]] == ["Main"]
+    content["samples"][0]["weight"] = 40
+    assert opened.stacks(content) == {"[root];draw": 41, "[root]": 1}
+    content["stackFrames"]["1"]["parent"] = 2
+    assert "cycle" in opened.refusal(content)
+
+
+def spans_by_thread(opened, orders):
+    """Each order of events goes on a thread of its own."""
+    events = [
+        event(phase, name, 1000 * ms, tid=tid)
+        for tid, order in enumerate(orders)
+        for phase, name, ms in order
+    ]
+    found = [[] for _ in orders]
+    for m in opened.report("markers", events)["markers"]:
+        found[m["thread"]].append((m["name"], m["start_ms"], m["end_ms"]))
+    return [sorted(spans) for spans in found]
+
+
+def test_spans_that_touch_pair_rightly_in_any_order(opened):
+    times = [("B", "a", 0), ("E", "a", 3), ("B", "a", 3), ("E", "a", 8)]
+    nested = (times[0], times[2], times[1], times[3])
+    orders = [order for order in itertools.permutations(times) if order != nested]
+    assert spans_by_thread(opened, orders) == [[("a", 0, 3), ("a", 3, 8)]] * 23
+    # In order of time, this is how an empty call within a recursive one is written.
+    assert spans_by_thread(opened, [nested]) == [[("a", 0, 8), ("a", 3, 3)]]
+
+
+def test_an_empty_span_pairs_rightly_in_any_order(opened):
+    times = [("B", "all", 0), ("B", "a", 3), ("E", "a", 3), ("E", "all", 8)]
+    orders = list(itertools.permutations(times))
+    assert spans_by_thread(opened, orders) == [[("a", 3, 3), ("all", 0, 8)]] * 24
+
+
 def test_cpuprofile(opened):
-    assert opened.stacks(cpuprofile()) == {"(root);(anonymous)": 1, "(root);(anonymous);sort": 2}
-    assert opened.stacks(cpuprofile(), "--state=idle") == {"(root);(idle)": 1}
+    assert counts(opened, cpuprofile()) == {"(root);(anonymous)": 1, "(root);(anonymous);sort": 2}
+    assert counts(opened, cpuprofile(), "--state=idle") == {"(root);(idle)": 1}
     found = opened.report("top", cpuprofile(), "--implementation=managed")["functions"]
     assert {(f["name"], f["library"] or None, f["category"]) for f in found} == {
         ("(anonymous)", "http://example.org", "JavaScript"),
@@ -27,21 +95,21 @@ def test_cpuprofile(opened):
 
 
 def test_older_cpuprofiles(opened):
-    assert opened.stacks(nested_cpuprofile()) == {"(root);f": 2}
-    assert opened.stacks({"nodes": cpuprofile()["nodes"]}) == opened.stacks(cpuprofile())
+    assert counts(opened, nested_cpuprofile()) == {"(root);f": 2}
+    assert counts(opened, {"nodes": cpuprofile()["nodes"]}) == counts(opened, cpuprofile())
 
 
 def test_f4_negative_deltas_are_added_up_and_then_sorted(opened):
     profile = {**cpuprofile(), "samples": [2, 3, 2, 3], "timeDeltas": [5000, -3000, 4000, 1000]}
-    assert opened.stacks(profile, "--range=0:1") == {"(root);(anonymous);sort": 1}
-    assert opened.stacks(profile, "--range=2.5:4.5") == {"(root);(anonymous)": 2}
+    assert counts(opened, profile, "--range=0:1") == {"(root);(anonymous);sort": 1}
+    assert counts(opened, profile, "--range=2.5:4.5") == {"(root);(anonymous)": 2}
     assert opened.report("info", profile)["duration_ms"] == 5
 
 
 def test_nodes_in_any_order_and_a_missing_parent(opened):
     nodes = [node(3, "g", parent=2), node(2, "f", parent=1)]
     profile = {"nodes": nodes, "samples": [3], "timeDeltas": [1]}
-    assert opened.stacks(profile) == {"(truncated);f;g": 1}
+    assert counts(opened, profile) == {"(truncated);f;g": 1}
     assert opened.report("info", profile)["quality"]["truncated"] == 1
 
 
@@ -53,12 +121,12 @@ def test_f6_a_parent_cycle(opened):
 def test_v1_a_deep_cpuprofile(opened):
     depth = 100_000
     nodes = [node(i, "f", children=[i + 1] if i < depth else []) for i in range(depth, 0, -1)]
-    top = opened.report("top", {"nodes": nodes, "samples": [depth], "timeDeltas": [1]})
+    top = opened.report("top", {"nodes": nodes, "samples": [depth], "timeDeltas": [0.001]})
     assert [(f["name"], f["total"]) for f in top["functions"]] == [("f", 1)]
 
 
 def test_trace(opened):
-    assert opened.stacks(trace()) == TRACE_STACKS
+    assert counts(opened, trace()) == TRACE_STACKS
     assert opened.markers({"other": [{}], "traceEvents": trace()}) == TRACE_MARKERS
     threads = opened.report("threads", trace())["threads"]
     assert [(t["name"], t["tid"]) for t in threads] == [("Main", 2), ("Chrome Thread", 3)]
@@ -72,15 +140,15 @@ def test_two_profiles_keep_their_own_nodes(opened):
         event("P", "Profile", 1000, tid=4, id="0x2", args={"data": {"startTime": 1000}}),
         event("P", "ProfileChunk", 2000, id="0x2", args={"data": data}),
     ]
-    assert opened.stacks(trace() + second, "--threads=tid:2") == TRACE_STACKS
-    assert opened.stacks(trace() + second, "--threads=tid:4") == {"other": 1}
+    assert counts(opened, trace() + second, "--threads=tid:2") == TRACE_STACKS
+    assert counts(opened, trace() + second, "--threads=tid:4") == {"other": 1}
 
 
 def test_f5_unsorted_events(opened):
     for seed in range(3):
         events = trace()
         random.Random(seed).shuffle(events)
-        assert opened.stacks(events, "--range=2.5:") == {"(root);f;g": 1}, seed
+        assert counts(opened, events, "--range=2.5:") == {"(root);f;g": 1}, seed
         assert opened.markers(events) == TRACE_MARKERS, seed
 
 
@@ -104,7 +172,7 @@ def test_f5_a_trace_cut_anywhere(opened):
     ends = [text.index(json.dumps(e)) + len(json.dumps(e)) for e in events]
     for size in range(ends[0], len(text), 37):
         whole = events[: sum(end <= size for end in ends)]
-        assert opened.stacks(text[:size]) == opened.stacks(whole), size
+        assert counts(opened, text[:size]) == counts(opened, whole), size
         assert opened.markers(text[:size]) == opened.markers(whole), size
     assert "cut short" in opened.report("info", text[:-1])["warnings"][0]
 

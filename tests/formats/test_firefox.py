@@ -38,7 +38,59 @@ def test_gecko_samples_and_idle_state(opened):
 
 
 def test_gecko_cpu_use_is_a_value(opened):
-    assert opened.stacks(one_thread(), "--value=cpu") == {"main;draw": 1e6, "main;é 😀 label": 2e6}
+    assert opened.stacks(one_thread(), "--value=cpu") == {
+        "main;draw": 29e6,
+        "main;é 😀 label": 30e6,
+    }
+
+
+def with_cpu(deltas_us):
+    """Samples of main > draw, each 30 ms."""
+    data = ([1, 30 * i, delta] for i, delta in enumerate(deltas_us))
+    return one_thread(samples=rows("stack time threadCPUDelta", *data))
+
+
+def running_and_blocked(opened, profile):
+    [thread] = opened.report("threads", profile)["threads"]
+    return thread["running_ms"], thread["blocked_ms"]
+
+
+@pytest.mark.parametrize(
+    ("deltas_us", "running_ms"),
+    [
+        ([9999] + [0] * 19, 0),
+        ([None] + [30000] * 9 + [0] * 10, 300),
+        ([None] + [0] * 4 + [6000] * 15, 90),
+        ([None, 0, 900000] + [0] * 17, 30),
+    ],
+)
+def test_a_thread_runs_for_as_long_as_its_cpu_time(opened, deltas_us, running_ms):
+    assert running_and_blocked(opened, with_cpu(deltas_us)) == (running_ms, 600 - running_ms)
+
+
+def test_cpu_use_in_cycles_tells_only_whether_a_thread_ran(opened):
+    profile = with_cpu([None, 5, 5, 0, 0, 7])
+    profile["meta"]["sampleUnits"]["threadCPUDelta"] = "variable CPU cycles"
+    assert running_and_blocked(opened, profile) == (120, 60)
+
+
+def test_a_converter_that_writes_no_cpu_use_has_no_waits(opened):
+    profile = processed()
+    profile["meta"]["sampleUnits"] = {"threadCPUDelta": "µs"}
+    profile["threads"][0]["samples"]["threadCPUDelta"] = [0, 0, 0]
+    assert opened.stacks(profile) == {"main;draw": 2}
+
+
+def test_the_times_of_a_request_are_on_the_profiles_clock(opened):
+    profile = gecko()
+    times = {"startTime": 120, "requestStart": 130.5, "connectEnd": 0, "endTime": 150}
+    request = {"type": "Network", "id": 1, "status": "STATUS_STOP", "count": 120, **times}
+    child = profile["processes"][0]["threads"][0]
+    child["markers"] = rows("name startTime endTime phase data", [6, 120, 150, 1, request])
+    [marker] = opened.report("markers", profile, "--threads=pid:20", "--search=page")["markers"]
+    assert (marker["start_ms"], marker["end_ms"]) == (1020, 1050)
+    fields = {field["key"]: field["value"] for field in marker["fields"]}
+    assert [fields[key] for key in [*times, "count"]] == [1020, 1030.5, 0, 1050, 120]
 
 
 def test_child_processes_follow_the_parent_on_its_clock(opened):

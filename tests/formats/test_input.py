@@ -58,12 +58,12 @@ def test_a_trace_from_python_may_hold_what_is_no_number(opened):
 
 def test_a_pipe(tokay):
     packed = gzip.compress(json.dumps(examples.cpuprofile()).encode())
-    assert tokay.json("top", "-", input=packed, text=False)["total"] == 3
+    assert tokay.json("top", "-", "--value=samples", input=packed, text=False)["total"] == 3
     assert "standard input: is empty" in tokay.run("top", "-", input="", status=1).stderr
 
 
-def test_the_telling_key_may_come_late(opened):
-    assert opened.stacks({"padding": list(range(200_000)), **examples.cpuprofile()})
+def test_the_key_that_names_the_format_may_come_late(opened):
+    assert opened.stacks({"ticks": list(range(200_000)), **examples.cpuprofile()})
 
 
 @pytest.mark.parametrize(

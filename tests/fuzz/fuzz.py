@@ -19,7 +19,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BUILD = ROOT / "build" / "fuzz"
-sys.path.insert(0, str(HERE.parent / "formats"))
+sys.path[:0] = [str(HERE.parent / "formats"), str(HERE.parent)]
 import examples  # noqa: E402
 
 IMPORTERS = sorted(
@@ -58,7 +58,7 @@ def seeds(target):
     written = {
         "firefox": as_json(*firefox, *map(examples.processed, [41, 58, 70, 75])),
         "cpuprofile": as_json(examples.cpuprofile(), examples.nested_cpuprofile()),
-        "chrome": as_json(examples.trace(), {"traceEvents": examples.trace()[:5], "samples": [1]}),
+        "chrome": as_json(examples.trace(), examples.trace_with_samples()),
         "speedscope": as_json(examples.speedscope()),
         "jfr": [examples.jfr(), examples.jfr() + examples.jfr(method="more")],
         "folded": [examples.FOLDED.encode()],

@@ -8,6 +8,7 @@ struct tk_trace_cpu_event {
 	bool begins;      // It is a "Profile" or a "CpuProfile", not a "ProfileChunk".
 	double time_us;
 	double start_us;
+	double end_us; // NaN if it does not say.
 	uint32_t row;
 	uint32_t thread; // In the tracks.
 	struct tk_v8_part part;
@@ -21,9 +22,9 @@ struct tk_trace_cpu {
 
 void tk_trace_cpu_release(struct tk_trace_cpu *cpu);
 
-// Takes the event if it is one of a CPU profile's. `start_us` is its "startTime", or NaN.
+// Takes the event if it is one of a CPU profile's.
 bool tk_trace_cpu_take(struct tk_trace_cpu *cpu, struct tk_trace_tracks *tracks,
-		       const struct tk_trace_event *event, const char *name, double start_us);
+		       const struct tk_trace_event *event, const char *name);
 
 // Marks the threads that have samples. Call it before the tracks are added to the profile.
 void tk_trace_cpu_claim_threads(struct tk_trace_cpu *cpu, struct tk_trace_tracks *tracks,
@@ -31,4 +32,5 @@ void tk_trace_cpu_claim_threads(struct tk_trace_cpu *cpu, struct tk_trace_tracks
 
 TK_MUST_USE struct tokay_error *tk_trace_cpu_build(struct tk_trace_cpu *cpu,
 						   const struct tk_trace_tracks *tracks,
+						   struct tk_chrome_intervals *intervals,
 						   struct tk_profile *profile);

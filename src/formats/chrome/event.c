@@ -10,8 +10,8 @@ struct reader {
 	struct tk_v8_data *v8;
 };
 
-// Some programs put their numbers in quotes. After a text that is no number, `json` still has it.
-static double read_number(struct tk_json_reader *json)
+// After a text that is no number, `json` still has it.
+double tk_trace_read_number(struct tk_json_reader *json)
 {
 	if (tk_json_peek(json) != TK_JSON_STRING) {
 		double number = tk_json_numeric(json);
@@ -25,17 +25,16 @@ static double read_number(struct tk_json_reader *json)
 	return end > text && !*end && !strpbrk(text, "xX") ? number : NAN;
 }
 
-static struct tk_trace_id read_id(const struct reader *reader)
+struct tk_trace_id tk_trace_read_id(struct tk_json_reader *json, struct tk_profile *profile)
 {
-	struct tk_json_reader *json = reader->json;
-	double number = read_number(json);
+	double number = tk_trace_read_number(json);
 	if (fabs(number) < 0x1p63)
 		return (struct tk_trace_id){(uint64_t)(int64_t)number, (int64_t)number};
 	if (!json->length)
 		return (struct tk_trace_id){0};
 	return (struct tk_trace_id){
 		.key = tk_hash_bytes(json->text, json->length),
-		.text = tk_strings_intern(&reader->profile->strings, json->text, json->length),
+		.text = tk_strings_intern(&profile->strings, json->text, json->length),
 	};
 }
 
@@ -72,6 +71,16 @@ static void read_cpu_profile(const struct reader *reader)
 			tk_json_skip(reader->json);
 }
 
+// It stays an argument too. NaN if it is no number.
+static double read_number_argument(const struct reader *reader)
+{
+	size_t before = reader->log->fields.count;
+	read_argument(reader);
+	return reader->log->fields.count > before
+		       ? tk_field_number(&reader->log->fields.items[before])
+		       : NAN;
+}
+
 // Chrome keeps most arguments one level down, under "data".
 static void read_data(const struct reader *reader)
 {
@@ -81,6 +90,10 @@ static void read_data(const struct reader *reader)
 			read_cpu_profile(reader);
 		else if (tk_json_is(json, "timeDeltas"))
 			tk_v8_read_member(reader->v8, json, reader->profile);
+		else if (tk_json_is(json, "startTime"))
+			reader->v8->start_us = read_number_argument(reader);
+		else if (tk_json_is(json, "endTime"))
+			reader->v8->end_us = read_number_argument(reader);
 		else
 			read_argument(reader);
 	}
@@ -94,7 +107,9 @@ static void read_arguments(const struct reader *reader)
 		return;
 	}
 	for (tk_json_read_object(json); tk_json_key(json);) {
-		if (!tk_json_is(json, "data"))
+		if (tk_json_is(json, "startTime"))
+			reader->v8->start_us = read_number_argument(reader);
+		else if (!tk_json_is(json, "data"))
 			read_argument(reader);
 		else if (tk_json_peek(json) == TK_JSON_OBJECT)
 			read_data(reader);
@@ -108,7 +123,7 @@ static void read_scoped_id(const struct reader *reader, struct tk_trace_event *e
 {
 	for (tk_json_read_object(reader->json); tk_json_key(reader->json);) {
 		event->id_is_global = tk_json_is(reader->json, "global");
-		event->id = read_id(reader);
+		event->id = tk_trace_read_id(reader->json, reader->profile);
 	}
 }
 
@@ -122,17 +137,19 @@ static void read_member(const struct reader *reader, struct tk_trace_event *even
 	else if (tk_json_is(json, "cat"))
 		event->category = read_text(reader);
 	else if (tk_json_is(json, "pid"))
-		event->pid = read_id(reader);
+		event->pid = tk_trace_read_id(reader->json, reader->profile);
 	else if (tk_json_is(json, "tid"))
-		event->tid = read_id(reader);
+		event->tid = tk_trace_read_id(reader->json, reader->profile);
 	else if (tk_json_is(json, "id"))
-		event->id = read_id(reader);
+		event->id = tk_trace_read_id(reader->json, reader->profile);
 	else if (tk_json_is(json, "id2"))
 		read_scoped_id(reader, event);
+	else if (tk_json_is(json, "scope"))
+		event->scope = read_text(reader);
 	else if (tk_json_is(json, "ts"))
-		event->time_us = read_number(json);
+		event->time_us = tk_trace_read_number(json);
 	else if (tk_json_is(json, "dur"))
-		event->duration_us = read_number(json);
+		event->duration_us = tk_trace_read_number(json);
 	else if (tk_json_is(json, "args"))
 		read_arguments(reader);
 	else
@@ -149,7 +166,7 @@ struct tk_trace_event tk_trace_event_read(struct tk_json_reader *json, struct tk
 		.first_field = log->fields.count,
 		.cpu.from = tk_v8_mark(v8),
 	};
-	v8->start_us = NAN;
+	v8->start_us = v8->end_us = NAN;
 	for (tk_json_read_object(json); tk_json_key(json);)
 		read_member(&reader, &event);
 	event.cpu.to = tk_v8_mark(v8);

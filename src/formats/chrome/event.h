@@ -18,8 +18,9 @@ struct tk_trace_event {
 	struct tk_trace_id pid;
 	struct tk_trace_id tid;
 	struct tk_trace_id id;
-	bool id_is_global; // Not just its process's.
-	double time_us;    // NaN if it has none.
+	tk_string_id scope; // Of its id.
+	bool id_is_global;  // Not just its process's.
+	double time_us;     // NaN if it has none.
 	double duration_us;
 	size_t first_field;    // Its arguments are the log's fields from here on.
 	struct tk_v8_part cpu; // What it added to the V8 data.
@@ -28,3 +29,7 @@ struct tk_trace_event {
 // Failures are left in `json`.
 struct tk_trace_event tk_trace_event_read(struct tk_json_reader *json, struct tk_profile *profile,
 					  struct tk_marker_log *log, struct tk_v8_data *v8);
+
+// Some programs put their numbers in quotes. NaN if it is no number.
+double tk_trace_read_number(struct tk_json_reader *json);
+struct tk_trace_id tk_trace_read_id(struct tk_json_reader *json, struct tk_profile *profile);

@@ -33,6 +33,13 @@ uint32_t tk_trace_thread_of(struct tk_trace_tracks *tracks, const struct tk_trac
 	return *row;
 }
 
+void tk_trace_mark_sampled(struct tk_trace_tracks *tracks, uint32_t thread)
+{
+	struct tk_trace_thread *track = &tracks->threads.items[thread];
+	track->used = track->sampled = true;
+	tracks->processes.items[track->process].sampled = true;
+}
+
 static uint32_t add_process(struct tk_trace_process *process, struct tk_profile *profile)
 {
 	if (process->index != TK_NONE)

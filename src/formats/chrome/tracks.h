@@ -38,6 +38,8 @@ void tk_trace_tracks_release(struct tk_trace_tracks *tracks);
 uint32_t tk_trace_process_of(struct tk_trace_tracks *tracks, const struct tk_trace_event *event);
 uint32_t tk_trace_thread_of(struct tk_trace_tracks *tracks, const struct tk_trace_event *event);
 
+void tk_trace_mark_sampled(struct tk_trace_tracks *tracks, uint32_t thread);
+
 // Adds those that are used to the profile, in the order that the trace asks for and otherwise with
 // the sampled ones first, and sets their `index`.
 void tk_trace_tracks_add(struct tk_trace_tracks *tracks, struct tk_profile *profile);

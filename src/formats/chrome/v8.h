@@ -2,7 +2,8 @@
 // and a Chrome trace holds any number, each in parts.
 #pragma once
 
-#include "formats/importer.h"
+#include "base/map.h"
+#include "formats/chrome/weights.h"
 #include "formats/json/tree.h"
 
 #define TK_NS_PER_US 1e3
@@ -26,10 +27,7 @@ struct tk_v8_data {
 	TK_ARRAY(double) deltas_us;
 	double start_us; // The last that was read; the caller clears it.
 	double end_us;
-
-	// Over the profiles built so far, for their mean interval.
-	double sampled_us;
-	double intervals;
+	bool absolute_times; // The first delta is from the clock's zero, not from `start_us`.
 };
 
 // How far each of the arrays was filled at some moment.
@@ -60,8 +58,26 @@ tk_frame_id tk_v8_frame(struct tk_profile *profile, const struct tk_json_value *
 bool tk_v8_read_member(struct tk_v8_data *data, struct tk_json_reader *json,
 		       struct tk_profile *profile);
 
-// Adds to `samples` those of one profile, which began at `start_us`, and updates the interval. If
-// the profile is `timeless`, they come from the nodes' hit counts.
-TK_MUST_USE struct tokay_error *tk_v8_build(struct tk_v8_data *data, const struct tk_v8_part *parts,
-					    size_t part_count, double start_us,
-					    struct tk_profile *profile, struct tk_samples *samples);
+// The nodes of one profile. Set `profile`, and zero the rest.
+struct tk_v8_tree {
+	struct tk_profile *profile;
+	struct tk_map frame_by_id;
+	struct tk_map parent_by_id;
+	struct tk_map stack_by_id;
+	TK_ARRAY(uint32_t) path;
+};
+
+void tk_v8_tree_release(struct tk_v8_tree *tree);
+#define tk_auto_v8_tree tk_v8_tree_release
+
+void tk_v8_tree_add(struct tk_v8_tree *tree, const struct tk_v8_data *data, struct tk_v8_part part);
+// Fails only if the node's callers form a cycle.
+TK_MUST_USE struct tokay_error *tk_v8_tree_stack(struct tk_v8_tree *tree, uint32_t id,
+						 tk_stack_id *out);
+
+// Adds to `samples` those of one profile, which began at `start_us`, without their weights. If the
+// profile is `timeless`, they come from the nodes' hit counts.
+TK_MUST_USE struct tokay_error *tk_v8_build(const struct tk_v8_data *data,
+					    const struct tk_v8_part *parts, size_t part_count,
+					    double start_us, struct tk_profile *profile,
+					    struct tk_samples *samples);

@@ -1,5 +1,4 @@
 // Turns the nodes and samples of one V8 profile into stacks and a thread's samples.
-#include "base/map.h"
 #include "formats/chrome/v8.h"
 
 enum {
@@ -7,15 +6,7 @@ enum {
 	ON_PATH = TK_NONE - 1,
 };
 
-struct tree {
-	struct tk_profile *profile;
-	struct tk_map frame_by_id;
-	struct tk_map parent_by_id;
-	struct tk_map stack_by_id;
-	TK_ARRAY(uint32_t) path;
-};
-
-static void tk_auto_tree(struct tree *tree)
+void tk_v8_tree_release(struct tk_v8_tree *tree)
 {
 	tk_map_release(&tree->frame_by_id);
 	tk_map_release(&tree->parent_by_id);
@@ -32,7 +23,7 @@ static tk_stack_id missing_node(struct tk_profile *profile)
 }
 
 // Nodes may come in any order, so a node's callers get their stacks when it first needs them.
-static struct tokay_error *stack_of(struct tree *tree, uint32_t id, tk_stack_id *out)
+struct tokay_error *tk_v8_tree_stack(struct tk_v8_tree *tree, uint32_t id, tk_stack_id *out)
 {
 	tk_stack_id stack = TK_NO_STACK;
 	do {
@@ -59,7 +50,7 @@ static struct tokay_error *stack_of(struct tree *tree, uint32_t id, tk_stack_id 
 	return NULL;
 }
 
-static void add_nodes(struct tree *tree, const struct tk_v8_data *data, struct tk_v8_part part)
+void tk_v8_tree_add(struct tk_v8_tree *tree, const struct tk_v8_data *data, struct tk_v8_part part)
 {
 	for (size_t i = part.from.nodes; i < part.to.nodes; i++)
 		*tk_map_slot(&tree->frame_by_id, data->nodes.items[i].id) =
@@ -69,13 +60,13 @@ static void add_nodes(struct tree *tree, const struct tk_v8_data *data, struct t
 			data->edges.items[i].parent;
 }
 
-static struct tokay_error *add_hits(struct tree *tree, const struct tk_v8_data *data,
+static struct tokay_error *add_hits(struct tk_v8_tree *tree, const struct tk_v8_data *data,
 				    struct tk_v8_part part, struct tk_samples *samples)
 {
 	for (size_t i = part.from.nodes; i < part.to.nodes; i++) {
 		struct tk_v8_node node = data->nodes.items[i];
 		struct tk_sample sample = {0};
-		TK_TRY(stack_of(tree, node.id, &sample.stack));
+		TK_TRY(tk_v8_tree_stack(tree, node.id, &sample.stack));
 		if (node.hits > 0)
 			tk_samples_set_value(samples, tk_samples_add(samples, sample), 0,
 					     node.hits);
@@ -85,7 +76,7 @@ static struct tokay_error *add_hits(struct tree *tree, const struct tk_v8_data *
 
 // A delta may be negative. Clamping it would push every later sample on, so add them all up, and
 // leave the sorting to the profile.
-static struct tokay_error *add_samples(struct tree *tree, const struct tk_v8_data *data,
+static struct tokay_error *add_samples(struct tk_v8_tree *tree, const struct tk_v8_data *data,
 				       struct tk_v8_part part, double *time_us,
 				       struct tk_samples *samples)
 {
@@ -94,7 +85,8 @@ static struct tokay_error *add_samples(struct tree *tree, const struct tk_v8_dat
 	for (size_t i = 0; i < TK_MIN(count, deltas); i++) {
 		*time_us += data->deltas_us.items[part.from.deltas + i];
 		struct tk_sample sample = {.start_ns = tk_import_ns(*time_us, TK_NS_PER_US)};
-		TK_TRY(stack_of(tree, data->samples.items[part.from.samples + i], &sample.stack));
+		TK_TRY(tk_v8_tree_stack(tree, data->samples.items[part.from.samples + i],
+					&sample.stack));
 		tk_samples_add(samples, sample);
 	}
 	if (count > deltas) {
@@ -104,34 +96,15 @@ static struct tokay_error *add_samples(struct tree *tree, const struct tk_v8_dat
 	return NULL;
 }
 
-// V8 does not say its interval, and takes extra samples in bursts. With the mean, the samples add
-// up to the time that they span.
-static void update_interval(struct tk_v8_data *data, struct tk_profile *profile,
-			    const struct tk_samples *samples, size_t first)
-{
-	if (samples->count < first + 2)
-		return;
-	int64_t least_ns = INT64_MAX, most_ns = INT64_MIN;
-	for (size_t row = first; row < samples->count; row++) {
-		least_ns = TK_MIN(least_ns, samples->start_ns[row]);
-		most_ns = TK_MAX(most_ns, samples->start_ns[row]);
-	}
-	data->sampled_us += (double)(most_ns - least_ns) / TK_NS_PER_US;
-	data->intervals += (double)(samples->count - first - 1);
-	profile->interval_ns = tk_import_ns(data->sampled_us / data->intervals, TK_NS_PER_US);
-}
-
-struct tokay_error *tk_v8_build(struct tk_v8_data *data, const struct tk_v8_part *parts,
+struct tokay_error *tk_v8_build(const struct tk_v8_data *data, const struct tk_v8_part *parts,
 				size_t part_count, double start_us, struct tk_profile *profile,
 				struct tk_samples *samples)
 {
-	TK_AUTO(tree) struct tree tree = {profile};
-	size_t first = samples->count;
+	TK_AUTO(v8_tree) struct tk_v8_tree tree = {profile};
 	for (size_t i = 0; i < part_count; i++)
-		add_nodes(&tree, data, parts[i]);
+		tk_v8_tree_add(&tree, data, parts[i]);
 	for (size_t i = 0; i < part_count; i++)
 		TK_TRY(profile->timeless ? add_hits(&tree, data, parts[i], samples)
 					 : add_samples(&tree, data, parts[i], &start_us, samples));
-	update_interval(data, profile, samples, first);
 	return NULL;
 }

@@ -145,6 +145,7 @@ static void read_samples(struct tk_v8_data *data, struct tk_json_reader *json)
 static void read_times(struct tk_v8_data *data, struct tk_json_reader *json, bool absolute)
 {
 	double last_us = 0;
+	data->absolute_times = absolute;
 	for (tk_json_read_array(json); tk_json_item(json);) {
 		double time_us = tk_json_read_number(json);
 		if (!json->error)

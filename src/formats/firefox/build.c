@@ -2,6 +2,7 @@
 #include "formats/firefox/build.h"
 
 #include "base/hash.h"
+#include "formats/firefox/cpu_states.h"
 #include "formats/firefox/frames.h"
 #include "formats/firefox/markers.h"
 #include "formats/timeline/origin.h"
@@ -78,7 +79,7 @@ static void add_values(struct builder *builder)
 			const struct tk_fx_thread *thread = process->threads.items[k];
 			if (thread->samples.count)
 				weight_value(builder->profile, thread);
-			has_cpu |= thread->has_cpu;
+			has_cpu |= !!thread->cpu_deltas;
 		}
 	}
 	builder->cpu_value =
@@ -92,17 +93,16 @@ static void place_values(struct builder *builder, struct tk_fx_thread *thread)
 {
 	struct tk_samples *samples = &thread->samples;
 	TK_AUTO(free) double *weights = TK_TAKE(samples->values[TK_FX_WEIGHT]);
-	TK_AUTO(free) double *cpu = TK_TAKE(samples->values[TK_FX_CPU]);
 	if (!samples->count)
 		return;
-	uint32_t own = weight_value(builder->profile, thread);
+	uint32_t own = thread->weight_value = weight_value(builder->profile, thread);
 	for (uint32_t value = 0; value < builder->profile->values.count; value++)
 		samples->values[value] =
 			value == own ? TK_TAKE(weights) : TK_NEW(double, samples->capacity);
-	for (size_t row = 1;
-	     thread->has_cpu && builder->cpu_value != TK_NONE && row < samples->count; row++)
+	const double *cpu = builder->cpu_value == TK_NONE ? NULL : thread->cpu_deltas;
+	for (size_t row = 1; cpu && row < samples->count; row++)
 		samples->values[builder->cpu_value][row] =
-			(cpu ? cpu[row] : 1) * builder->cpu_ns_per_unit;
+			isnan(cpu[row]) ? 0 : cpu[row] * builder->cpu_ns_per_unit;
 }
 
 static struct tokay_error *place_stacks(struct tk_samples *samples, const struct tk_fx_code *code)
@@ -190,6 +190,7 @@ static struct tokay_error *build_thread(struct builder *builder, struct tk_fx_th
 		.shift_ns = builder->shift_ns,
 		.stacks = thread->code.stack_count ? &thread->code : &file->shared,
 	};
+	thread->index = place.thread;
 	TK_TRY(tk_fx_build_frames(file, &builder->images, &thread->code));
 	TK_TRY(place_stacks(&thread->samples, place.stacks));
 	place_values(builder, thread);
@@ -292,5 +293,12 @@ struct tokay_error *tk_fx_build(struct tk_fx_file *file)
 
 	tk_marker_log_settle(&file->log, file->profile);
 	tk_states_from_categories(file->profile);
-	return tk_move_to_origin(file->profile);
+	// In a file that tokay exported, every wait has a category.
+	if (strcmp(tk_json_get_text(builder.meta, "importedFrom"), "tokay") != 0)
+		tk_fx_states_from_cpu(file, builder.cpu_ns_per_unit);
+	int64_t origin_ns = 0;
+	TK_TRY(tk_find_origin(file->profile, &origin_ns));
+	tk_move_times(file->profile, origin_ns);
+	tk_fx_move_time_fields(file->profile, origin_ns);
+	return NULL;
 }

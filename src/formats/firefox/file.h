@@ -57,10 +57,9 @@ enum {
 	TK_FX_COUNTER_CHANGE,
 };
 
-// The value columns of a thread's samples, until the profile's values are known.
+// The value column that holds a thread's weights, until the profile's values are known.
 enum {
 	TK_FX_WEIGHT,
-	TK_FX_CPU,
 };
 
 // The tables that describe code: a thread's own, or the shared ones.
@@ -92,11 +91,15 @@ struct tk_fx_thread {
 	struct tk_fx_code code;
 	struct tk_samples samples;
 	const char *weight_type;
-	bool has_cpu;
+	double *cpu_deltas; // For each sample, NaN where unknown. NULL if the file has none.
 	bool has_allocations;
 	bool whole; // The file does not end inside it.
 	struct tk_table markers;
 	TK_ARRAY(struct tk_fx_jank) janks;
+
+	// Set by building.
+	uint32_t index; // In the profile.
+	uint32_t weight_value;
 };
 
 struct tk_fx_counter {

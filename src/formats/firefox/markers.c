@@ -111,6 +111,7 @@ static struct tokay_error *add_marker(struct tk_fx_file *file, struct tk_fx_sche
 	if (!strcmp(tk_string(file->profile, payload.type), "Network"))
 		split_request(file, &logged);
 	tk_fx_schemas_apply(schemas, file, &thread->code, payload.type, &logged.marker);
+	tk_fx_shift_time_fields(schemas, file, payload.type, &logged.marker, place.shift_ns);
 	TK_PUSH(file->log.markers, logged);
 	return NULL;
 }

@@ -290,6 +290,7 @@ static void release_process(struct tk_fx_process *process)
 		release_code(&thread->code);
 		tk_samples_release(&thread->samples);
 		tk_table_release(&thread->markers);
+		free(thread->cpu_deltas);
 		free(thread->janks.items);
 	}
 	for (size_t i = 0; i < process->counters.count; i++)

@@ -48,12 +48,11 @@ static void find_janks(struct tk_fx_thread *thread, const double *times_ms, cons
 		TK_PUSH(thread->janks, last);
 }
 
-static void copy_values(struct tk_samples *samples, uint32_t value, const double *column,
-			double if_null)
+static void copy_weights(struct tk_samples *samples, const double *weights)
 {
-	for (size_t row = 0; column && row < samples->count; row++)
-		tk_samples_set_value(samples, row, value,
-				     isnan(column[row]) ? if_null : column[row]);
+	for (size_t row = 0; weights && row < samples->count; row++)
+		tk_samples_set_value(samples, row, TK_FX_WEIGHT,
+				     isnan(weights[row]) ? 1 : weights[row]);
 }
 
 static void copy_samples(struct tk_samples *samples, const struct tk_table *table,
@@ -82,6 +81,7 @@ void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
 	};
 	tk_table_read(table, json, &layout, &(struct sample_reading){file, thread});
 	tk_samples_release(&thread->samples);
+	free(TK_TAKE(thread->cpu_deltas));
 	if (json->error || !table->rows)
 		return;
 	double *times_ms = table->columns[table->columns[TIME] ? TIME : TIME_DELTA];
@@ -93,9 +93,10 @@ void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
 		times_ms[row] += times_ms[row - 1];
 
 	copy_samples(&thread->samples, table, times_ms, json);
-	copy_values(&thread->samples, TK_FX_WEIGHT, table->columns[WEIGHT], 1);
-	thread->has_cpu = table->columns[CPU];
-	copy_values(&thread->samples, TK_FX_CPU, table->columns[CPU], 0);
+	copy_weights(&thread->samples, table->columns[WEIGHT]);
+	if (table->columns[CPU])
+		thread->cpu_deltas = memcpy(tk_realloc(NULL, table->rows, sizeof(double)),
+					    table->columns[CPU], table->rows * sizeof(double));
 	find_janks(thread, times_ms, table->columns[table->columns[DELAY] ? DELAY : OLD_DELAY],
 		   table->rows);
 }

@@ -10,6 +10,9 @@ enum {
 	LONGEST_LABEL_BYTES = 1000,
 };
 
+// The type of a field that is a point in time, until the profile's time 0 is known.
+#define FIELD_TIME ((enum tk_field_type)UINT8_MAX)
+
 static const struct format {
 	const char *name;
 	enum tk_field_type type;
@@ -19,6 +22,7 @@ static const struct format {
 	{"unique-string", TK_FIELD_TEXT, .indexed = true},
 	{"flow-id", TK_FIELD_FLOW, .indexed = true},
 	{"terminating-flow-id", TK_FIELD_FLOW_END, .indexed = true},
+	{"time", FIELD_TIME},
 	{"url", TK_FIELD_URL},
 	{"file-path", TK_FIELD_PATH},
 	{"bytes", TK_FIELD_BYTES, .scale = 1},
@@ -77,6 +81,13 @@ static void add_built_in(struct tk_fx_schemas *schemas, struct tk_profile *profi
 	add_format(schemas, profile, "Network", "URI", "url");
 	add_format(schemas, profile, "Network", "RedirectURI", "url");
 	add_format(schemas, profile, "Network", "count", "bytes");
+	static const char *const phases[] = {
+		"fetchStart",    "domainLookupStart",     "domainLookupEnd", "connectStart",
+		"tcpConnectEnd", "secureConnectionStart", "connectEnd",      "requestStart",
+		"responseStart", "responseEnd",
+	};
+	for (size_t i = 0; i < TK_COUNT(phases); i++)
+		add_format(schemas, profile, "Network", phases[i], "time");
 	add_format(schemas, profile, "JS allocation", "size", "bytes");
 	add_format(schemas, profile, "Native allocation", "size", "bytes");
 }
@@ -186,7 +197,7 @@ void tk_fx_schemas_apply(struct tk_fx_schemas *schemas, struct tk_fx_file *file,
 	for (size_t i = 0; i < marker->field_count; i++) {
 		struct tk_field *field = &file->log.fields.items[marker->first_field + i];
 		uint32_t format = tk_map_get(&schemas->formats, field_key(type, field->key));
-		if (format != TK_NONE)
+		if (format != TK_NONE && formats[format].type != FIELD_TIME)
 			apply_format(file, code, &formats[format], field);
 	}
 	tk_string_id label = {tk_map_get(&schemas->labels, type.i)};
@@ -195,4 +206,45 @@ void tk_fx_schemas_apply(struct tk_fx_schemas *schemas, struct tk_fx_file *file,
 	schemas->text.size = 0;
 	put_label(&schemas->text, file, marker, tk_string(file->profile, label));
 	marker->text = tk_intern(file->profile, tk_buffer_string(&schemas->text));
+}
+
+static bool is_time(const struct tk_fx_schemas *schemas, const struct tk_profile *profile,
+		    tk_string_id type, tk_string_id key)
+{
+	uint32_t format = tk_map_get(&schemas->formats, field_key(type, key));
+	if (format != TK_NONE)
+		return formats[format].type == FIELD_TIME;
+	return !strcmp(tk_string(profile, key), "startTime") ||
+	       !strcmp(tk_string(profile, key), "endTime");
+}
+
+void tk_fx_shift_time_fields(const struct tk_fx_schemas *schemas, struct tk_fx_file *file,
+			     tk_string_id type, const struct tk_marker *marker, int64_t shift_ns)
+{
+	for (size_t i = 0; i < marker->field_count; i++) {
+		struct tk_field *field = &file->log.fields.items[marker->first_field + i];
+		if (field->type != TK_FIELD_INTEGER && field->type != TK_FIELD_NUMBER)
+			continue;
+		// Firefox writes 0 for a step of a request that did not happen.
+		int64_t time_ns = tk_import_ns(tk_field_number(field), TK_NS_PER_MS);
+		if (time_ns && time_ns <= TK_MAX_TIME_NS &&
+		    is_time(schemas, file->profile, type, field->key))
+			*field = (struct tk_field){field->key, FIELD_TIME,
+						   .integer = time_ns + shift_ns};
+	}
+}
+
+void tk_fx_move_time_fields(struct tk_profile *profile, int64_t origin_ns)
+{
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		struct tk_thread *thread = &profile->threads.items[i];
+		for (size_t row = 0; row < thread->fields.count; row++) {
+			struct tk_field *field = &thread->fields.items[row];
+			if (field->type == FIELD_TIME)
+				*field = (struct tk_field){
+					field->key, TK_FIELD_NUMBER,
+					.number = (double)(field->integer - origin_ns) /
+						  TK_NS_PER_MS};
+		}
+	}
 }

@@ -19,3 +19,10 @@ void tk_fx_schemas_release(struct tk_fx_schemas *schemas);
 void tk_fx_schemas_apply(struct tk_fx_schemas *schemas, struct tk_fx_file *file,
 			 const struct tk_fx_code *code, tk_string_id type,
 			 struct tk_marker *marker);
+
+// Some fields are points in time, such as the steps of a network request. These two put them on the
+// profile's clock, in milliseconds: the first adds their process's offset, and the second, which
+// must follow once the markers are with their threads, subtracts the profile's time 0.
+void tk_fx_shift_time_fields(const struct tk_fx_schemas *schemas, struct tk_fx_file *file,
+			     tk_string_id type, const struct tk_marker *marker, int64_t shift_ns);
+void tk_fx_move_time_fields(struct tk_profile *profile, int64_t origin_ns);

@@ -364,7 +364,9 @@ static enum tk_match recognise(const char *head, size_t size)
 			return TK_MATCH_NO;
 		messages += numbers.of[1] != 0;
 	}
-	return messages ? TK_MATCH_SURE : TK_MATCH_NO;
+	// Text could pass all that, but it has no byte 8: the tag of the varint that starts most
+	// messages.
+	return messages && memchr(head, 8, size) ? TK_MATCH_SURE : TK_MATCH_NO;
 }
 
 const struct tk_importer tk_import_pprof = {

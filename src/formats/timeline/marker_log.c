@@ -85,29 +85,35 @@ int64_t tk_flow_id(const char *text)
 	return (int64_t)(*end || id == UINT64_MAX ? tk_hash_bytes(text, strlen(text)) >> 11 : id);
 }
 
+// The start or the end of a marker.
 struct half {
 	int64_t time_ns;
 	uint32_t row;
 	uint32_t below;        // The open start of the same key before this one.
 	uint32_t nested_below; // The same, among the thread's starts that nest.
 	bool open;
+	bool done; // It has been opened, or has closed a start.
 };
 
-struct edges {
+struct thread_state {
 	int64_t first_ns;
 	int64_t last_ns;
 	uint32_t nested_top;
+	int64_t last_half_ns;
+	bool unsorted;      // The file does not have its starts and ends in order of time.
+	int64_t spare_ends; // How many more ends than starts it has.
 };
 
 struct joiner {
 	struct tk_marker_log *log;
 	struct tk_profile *profile;
 	TK_ARRAY(struct half) halves;
-	struct edges *threads;
+	struct thread_state *threads;
 	struct tk_map top_by_key;
+	size_t unmatched;
 };
 
-static void widen(struct edges *edges, int64_t time_ns)
+static void widen(struct thread_state *edges, int64_t time_ns)
 {
 	if (time_ns == TK_NO_TIME)
 		return;
@@ -115,12 +121,13 @@ static void widen(struct edges *edges, int64_t time_ns)
 	edges->last_ns = TK_MAX(edges->last_ns, time_ns);
 }
 
-static struct edges *find_edges(const struct tk_marker_log *log, const struct tk_profile *profile)
+static struct thread_state *find_edges(const struct tk_marker_log *log,
+				       const struct tk_profile *profile)
 {
-	struct edges *edges = TK_NEW(struct edges, profile->threads.count);
+	struct thread_state *edges = TK_NEW(struct thread_state, profile->threads.count);
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_samples *samples = &profile->threads.items[i].samples;
-		edges[i] = (struct edges){INT64_MAX, INT64_MIN, TK_NONE};
+		edges[i] = (struct thread_state){INT64_MAX, INT64_MIN, TK_NONE, INT64_MIN};
 		if (samples->count) {
 			widen(&edges[i], samples->start_ns[0]);
 			widen(&edges[i], samples->start_ns[samples->count - 1]);
@@ -134,7 +141,7 @@ static struct edges *find_edges(const struct tk_marker_log *log, const struct tk
 	return edges;
 }
 
-// Where both halves have a field, the end's is the later word.
+// Where both halves have a field, that of the end is kept.
 static void emit(struct joiner *joiner, const struct tk_logged_marker *logged,
 		 const struct tk_marker *end)
 {
@@ -198,34 +205,76 @@ static int compare_halves(const void *a, const void *b)
 	return (x->row > y->row) - (x->row < y->row);
 }
 
-static size_t join_halves(struct joiner *joiner)
+static struct tk_logged_marker *logged_at(const struct joiner *joiner, uint32_t at)
 {
-	size_t unmatched = 0;
-	qsort(joiner->halves.items, joiner->halves.count, sizeof(struct half), compare_halves);
-	for (uint32_t at = 0; at < joiner->halves.count; at++) {
-		struct tk_logged_marker *logged =
-			&joiner->log->markers.items[joiner->halves.items[at].row];
-		if (logged->phase == TK_PHASE_START) {
-			open_half(joiner, at, logged);
-			continue;
-		}
-		const struct tk_logged_marker *start = close_half(joiner, logged);
-		if (!start && logged->marker.start_ns == TK_NO_TIME) {
-			logged->marker.start_ns = joiner->threads[logged->thread].first_ns;
-			unmatched++;
-		}
-		emit(joiner, start ? start : logged, start ? &logged->marker : NULL);
+	return &joiner->log->markers.items[joiner->halves.items[at].row];
+}
+
+// An end that finds no open start is left for later, unless this is its last chance.
+static void pair(struct joiner *joiner, uint32_t at, bool last_chance)
+{
+	struct tk_logged_marker *logged = logged_at(joiner, at);
+	if (logged->phase == TK_PHASE_START) {
+		open_half(joiner, at, logged);
+		joiner->halves.items[at].done = true;
+		return;
 	}
-	for (size_t at = 0; at < joiner->halves.count; at++) {
-		struct tk_logged_marker *logged =
-			&joiner->log->markers.items[joiner->halves.items[at].row];
-		if (joiner->halves.items[at].open) {
+	const struct tk_logged_marker *start = close_half(joiner, logged);
+	if (!start && !last_chance)
+		return;
+	if (!start && logged->marker.start_ns == TK_NO_TIME) {
+		logged->marker.start_ns = joiner->threads[logged->thread].first_ns;
+		joiner->unmatched++;
+	}
+	joiner->threads[logged->thread].spare_ends -= !start;
+	emit(joiner, start ? start : logged, start ? &logged->marker : NULL);
+	joiner->halves.items[at].done = true;
+}
+
+// Of halves at one time, the file's order is trusted only on a thread that it has in order of time.
+// Elsewhere, ends first close what is open. An end that finds nothing open then waits for a start
+// at the same time, with which it makes an empty span.
+static void pair_at_one_time(struct joiner *joiner, uint32_t first, uint32_t end)
+{
+	for (uint32_t at = first; at < end; at++) {
+		const struct tk_logged_marker *logged = logged_at(joiner, at);
+		const struct thread_state *thread = &joiner->threads[logged->thread];
+		if (logged->phase == TK_PHASE_END || !thread->unsorted)
+			pair(joiner, at, !thread->unsorted && thread->spare_ends > 0);
+	}
+	for (enum tk_marker_phase phase = TK_PHASE_START; phase <= TK_PHASE_END; phase++)
+		for (uint32_t at = first; at < end; at++)
+			if (!joiner->halves.items[at].done && logged_at(joiner, at)->phase == phase)
+				pair(joiner, at, true);
+}
+
+static void join_halves(struct joiner *joiner)
+{
+	const struct half *halves = joiner->halves.items;
+	qsort(joiner->halves.items, joiner->halves.count, sizeof *halves, compare_halves);
+	for (uint32_t first = 0, end = 0; first < joiner->halves.count; first = end) {
+		while (end < joiner->halves.count && halves[end].time_ns == halves[first].time_ns)
+			end++;
+		pair_at_one_time(joiner, first, end);
+	}
+	for (uint32_t at = 0; at < joiner->halves.count; at++) {
+		struct tk_logged_marker *logged = logged_at(joiner, at);
+		if (halves[at].open) {
 			logged->marker.end_ns = joiner->threads[logged->thread].last_ns;
 			emit(joiner, logged, NULL);
-			unmatched++;
+			joiner->unmatched++;
 		}
 	}
-	return unmatched;
+}
+
+static void add_half(struct joiner *joiner, uint32_t row, int64_t time_ns)
+{
+	const struct tk_logged_marker *logged = &joiner->log->markers.items[row];
+	struct thread_state *thread = &joiner->threads[logged->thread];
+	thread->unsorted |= time_ns < thread->last_half_ns;
+	thread->last_half_ns = time_ns;
+	thread->spare_ends += logged->phase == TK_PHASE_END ? 1 : -1;
+	TK_PUSH(joiner->halves, {.time_ns = time_ns, .row = row});
 }
 
 size_t tk_marker_log_settle(struct tk_marker_log *log, struct tk_profile *profile)
@@ -235,16 +284,17 @@ size_t tk_marker_log_settle(struct tk_marker_log *log, struct tk_profile *profil
 	for (uint32_t row = 0; row < log->markers.count; row++) {
 		const struct tk_logged_marker *logged = &log->markers.items[row];
 		if (logged->phase == TK_PHASE_START)
-			TK_PUSH(joiner.halves, {.time_ns = logged->marker.start_ns, .row = row});
+			add_half(&joiner, row, logged->marker.start_ns);
 		else if (logged->phase == TK_PHASE_END)
-			TK_PUSH(joiner.halves, {.time_ns = logged->marker.end_ns, .row = row});
+			add_half(&joiner, row, logged->marker.end_ns);
 		else
 			emit(&joiner, logged, NULL);
 	}
-	size_t unmatched = joiner.halves.count ? join_halves(&joiner) : 0;
+	if (joiner.halves.count)
+		join_halves(&joiner);
 	free(joiner.halves.items);
 	free(joiner.threads);
 	tk_map_release(&joiner.top_by_key);
 	tk_marker_log_release(log);
-	return unmatched;
+	return joiner.unmatched;
 }

@@ -74,7 +74,7 @@ static void move_thread(struct tk_thread *thread, int64_t origin_ns)
 	}
 }
 
-struct tokay_error *tk_move_to_origin(struct tk_profile *profile)
+struct tokay_error *tk_find_origin(const struct tk_profile *profile, int64_t *origin_ns)
 {
 	struct span span = span_of_samples(profile);
 	if (!in_range(span))
@@ -85,8 +85,12 @@ struct tokay_error *tk_move_to_origin(struct tk_profile *profile)
 	include_other_events(profile, from_ns, &span);
 	if (!in_range(span))
 		return tk_error("a marker's or a counter's time is missing or out of range");
+	*origin_ns = span.first_ns <= span.last_ns ? span.first_ns : 0;
+	return NULL;
+}
 
-	int64_t origin_ns = span.first_ns <= span.last_ns ? span.first_ns : 0;
+void tk_move_times(struct tk_profile *profile, int64_t origin_ns)
+{
 	if (profile->start_unix_ns)
 		profile->start_unix_ns += origin_ns;
 	for (size_t i = 0; i < profile->threads.count; i++)
@@ -98,5 +102,12 @@ struct tokay_error *tk_move_to_origin(struct tk_profile *profile)
 	for (size_t i = 0; i < profile->counters.count; i++)
 		for (size_t row = 0; row < profile->counters.items[i].points.count; row++)
 			profile->counters.items[i].points.items[row].time_ns -= origin_ns;
+}
+
+struct tokay_error *tk_move_to_origin(struct tk_profile *profile)
+{
+	int64_t origin_ns = 0;
+	TK_TRY(tk_find_origin(profile, &origin_ns));
+	tk_move_times(profile, origin_ns);
 	return NULL;
 }

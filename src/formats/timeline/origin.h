@@ -8,5 +8,10 @@
 // count as the first event: it keeps its true, negative, time.
 TK_MUST_USE struct tokay_error *tk_move_to_origin(struct tk_profile *profile);
 
+// Its two steps, for a reader that has other times to move.
+TK_MUST_USE struct tokay_error *tk_find_origin(const struct tk_profile *profile,
+					       int64_t *origin_ns);
+void tk_move_times(struct tk_profile *profile, int64_t origin_ns);
+
 // Adds to the times of a thread's samples.
 void tk_shift_samples(struct tk_samples *samples, int64_t by_ns);
