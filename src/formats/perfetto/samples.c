@@ -1,0 +1,273 @@
+// Reads a Perfetto trace's sampled stacks: traced_perf's, Chrome's, other profilers', and
+// heapprofd's.
+#include "formats/perfetto/trace.h"
+
+enum {
+	UNWIND_ERROR_NONE = 1,
+	SKIPPED_OUT_OF_SCOPE = 4, // The process was not to be profiled.
+	TRACEPOINT_NAME = 1,
+
+	STREAMING_CALLSTACK = 1,
+	STREAMING_DELTA_US = 2,
+
+	STACK_TASK = 1,
+	STACK_CALLSTACK = 5,
+	STACK_CALLSTACK_IID = 6,
+	STACK_EVENT = 9,
+	STACK_WEIGHT = 11,
+	STACK_DEFAULTS_EVENT = 2,
+	TASK_PID = 2,
+	TASK_TID = 3,
+	EVENT_NAME = 2,
+
+	HEAP_DUMP = 5,
+	DUMP_PID = 1,
+	DUMP_SAMPLE = 2,
+	DUMP_OVERRAN = 7,
+	DUMP_CORRUPTED = 8,
+	DUMP_TIME = 9,
+	DUMP_GUARDRAIL = 10,
+	DUMP_HEAP_NAME = 11,
+	HEAP_CALLSTACK = 1,
+	HEAP_ALLOCATED = 2,
+	HEAP_FREED = 3,
+	HEAP_PEAK = 8,
+
+	NS_PER_US = 1000,
+};
+
+// By their numbers in PerfEvents.Counter, with the names that perf gives them.
+static const char *const perf_counters[] = {
+	[1] = "cpu-clock",         [2] = "page-faults",    [3] = "task-clock",
+	[4] = "context-switches",  [5] = "cpu-migrations", [6] = "minor-faults",
+	[7] = "major-faults",      [10] = "cpu-cycles",    [11] = "instructions",
+	[12] = "cache-references", [13] = "cache-misses",  [14] = "branch-instructions",
+	[15] = "branch-misses",
+};
+
+static void add_sample(struct tk_pf_trace *trace, uint32_t thread, struct tk_sample sample,
+		       tk_string_id event, double period)
+{
+	if (sample.start_ns != TK_NO_TIME && sample.stack.i != TK_NONE &&
+	    tk_perf_events_add(&trace->events, event, thread, period))
+		tk_samples_add(&trace->profile->threads.items[thread].samples, sample);
+	else
+		trace->profile->quality.lost++;
+}
+
+// With no timebase, traced_perf samples the CPU clock.
+static void read_timebase(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence)
+{
+	struct tk_cursor defaults =
+		tk_pf_get(trace, sequence->defaults, TK_PF_DEFAULTS_PERF_SAMPLE).bytes;
+	struct tk_cursor timebase = tk_pf_get(trace, defaults, TK_PF_PERF_DEFAULTS_TIMEBASE).bytes;
+	struct tk_proto_numbers numbers = tk_proto_numbers_in(timebase, &trace->fault);
+	struct tk_proto_field tracepoint = tk_pf_get(trace, timebase, TK_PF_TIMEBASE_TRACEPOINT);
+	uint64_t counter = numbers.of[TK_PF_TIMEBASE_COUNTER];
+	if (!counter && !tracepoint.number &&
+	    !tk_pf_get(trace, timebase, TK_PF_TIMEBASE_RAW).number)
+		counter = TK_PF_CPU_CLOCK;
+
+	const char *known = counter < TK_COUNT(perf_counters) ? perf_counters[counter] : NULL;
+	tk_string_id name = tk_intern(trace->profile, known);
+	if (!name.i)
+		name = tk_pf_text(trace, tk_pf_get(trace, timebase, TK_PF_TIMEBASE_NAME).bytes);
+	if (!name.i)
+		name = tk_pf_text(trace, tk_pf_get(trace, tracepoint.bytes, TRACEPOINT_NAME).bytes);
+	sequence->event = name.i ? name : tk_intern(trace->profile, "raw");
+	sequence->period = (double)numbers.of[TK_PF_TIMEBASE_PERIOD];
+	if (known && strstr(known, "-clock") && numbers.of[TK_PF_TIMEBASE_FREQUENCY])
+		sequence->period = 1e9 / (double)numbers.of[TK_PF_TIMEBASE_FREQUENCY];
+}
+
+// The same frames, under "(truncated)".
+static tk_stack_id truncate_stack(struct tk_pf_trace *trace, tk_stack_id stack)
+{
+	struct tk_profile *profile = trace->profile;
+	uint32_t *known = tk_map_slot(&trace->truncated_by_stack, stack.i);
+	if (*known != TK_NONE)
+		return (tk_stack_id){*known};
+	TK_ARRAY(tk_frame_id) frames = {0};
+	for (; stack.i != TK_NONE; stack = profile->stacks.parent[stack.i])
+		TK_PUSH(frames, profile->stacks.frame[stack.i]);
+	TK_PUSH(frames, tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	while (frames.count)
+		stack = tk_stacks_intern(&profile->stacks, stack, frames.items[--frames.count]);
+	free(frames.items);
+	*known = stack.i;
+	return stack;
+}
+
+void tk_pf_read_perf_sample(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
+{
+	struct tk_pf_sequence *sequence = packet->sequence;
+	struct tk_proto_field callstack = {0};
+	uint64_t pid = 0, tid = 0, unwind_error = 0;
+	TK_PROTO_EACH(field, packet->data, &trace->fault) {
+		if (field.number == TK_PF_PERF_PID)
+			pid = field.value;
+		else if (field.number == TK_PF_PERF_TID)
+			tid = field.value;
+		else if (field.number == TK_PF_PERF_CALLSTACK)
+			callstack = field;
+		else if (field.number == TK_PF_PERF_UNWIND_ERROR)
+			unwind_error = field.value;
+		else if (field.number == TK_PF_PERF_LOST)
+			trace->profile->quality.lost += (uint32_t)field.value;
+		else if (field.number == TK_PF_PERF_SKIPPED)
+			trace->profile->quality.lost += field.value != SKIPPED_OUT_OF_SCOPE;
+	}
+	if (!callstack.number)
+		return;
+	if (!sequence->event.i)
+		read_timebase(trace, sequence);
+	struct tk_sample sample = {.start_ns = packet->time_ns,
+				   .stack = tk_pf_interned_stack(trace, sequence, callstack.value)};
+	if (unwind_error > UNWIND_ERROR_NONE)
+		sample.stack = truncate_stack(trace, sample.stack);
+	add_sample(trace, tk_pf_thread(trace, (int32_t)pid, (int32_t)tid), sample, sequence->event,
+		   sequence->period);
+}
+
+// A message that the sample has in place, or else by the id in the next field.
+static struct tk_cursor inline_or_interned(struct tk_pf_trace *trace,
+					   const struct tk_pf_packet *packet, unsigned number,
+					   unsigned table)
+{
+	struct tk_proto_field own = tk_pf_get(trace, packet->data, number);
+	const struct tk_pf_interned *row = tk_pf_interned(
+		packet->sequence, table, tk_pf_get(trace, packet->data, number + 1).value);
+	return own.number || !row ? own.bytes : row->message;
+}
+
+void tk_pf_read_stack_sample(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
+{
+	struct tk_proto_numbers numbers = tk_proto_numbers_in(packet->data, &trace->fault);
+	struct tk_proto_numbers task = tk_proto_numbers_in(
+		inline_or_interned(trace, packet, STACK_TASK, TK_PF_TABLE_TASKS), &trace->fault);
+	struct tk_cursor event =
+		inline_or_interned(trace, packet, STACK_EVENT, TK_PF_TABLE_COUNTERS);
+	if (!tk_cursor_left(&event)) {
+		struct tk_cursor defaults =
+			tk_pf_get(trace, packet->sequence->defaults, TK_PF_DEFAULTS_STACK_SAMPLE)
+				.bytes;
+		event = tk_pf_get(trace, defaults, STACK_DEFAULTS_EVENT).bytes;
+	}
+	struct tk_sample sample = {
+		.start_ns = packet->time_ns,
+		.stack = numbers.of[STACK_CALLSTACK_IID]
+				 ? tk_pf_interned_stack(trace, packet->sequence,
+							numbers.of[STACK_CALLSTACK_IID])
+				 : tk_pf_inline_stack(
+					   trace,
+					   tk_pf_get(trace, packet->data, STACK_CALLSTACK).bytes),
+	};
+	add_sample(trace,
+		   tk_pf_thread(trace, (int32_t)task.of[TASK_PID], (int32_t)task.of[TASK_TID]),
+		   sample, tk_pf_text(trace, tk_pf_get(trace, event, EVENT_NAME).bytes),
+		   (double)numbers.of[STACK_WEIGHT]);
+}
+
+// The stacks and the changes in time are two lists of one length.
+void tk_pf_read_streaming_profile(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
+{
+	struct tk_pf_sequence *sequence = packet->sequence;
+	TK_ARRAY(int64_t) times_ns = {0};
+	TK_PROTO_EACH(field, packet->data, &trace->fault)
+		for (uint64_t delta_us;
+		     field.number == STREAMING_DELTA_US &&
+		     tk_proto_next_varint(&field.bytes, &trace->fault, &delta_us);)
+			TK_PUSH(times_ns,
+				tk_pf_clocks_convert(&trace->clocks, 0, TK_PF_MONOTONIC,
+						     (sequence->monotonic_us += delta_us) *
+							     NS_PER_US));
+	uint32_t thread = tk_pf_thread(trace, sequence->pid, sequence->tid);
+	size_t next = 0;
+	TK_PROTO_EACH(field, packet->data, &trace->fault) {
+		for (uint64_t iid; field.number == STREAMING_CALLSTACK &&
+				   tk_proto_next_varint(&field.bytes, &trace->fault, &iid);) {
+			struct tk_sample sample = {
+				.start_ns =
+					next < times_ns.count ? times_ns.items[next++] : TK_NO_TIME,
+				.stack = tk_pf_interned_stack(trace, sequence, iid)};
+			add_sample(trace, thread, sample, (tk_string_id){0}, 0);
+		}
+	}
+	free(times_ns.items);
+}
+
+static void read_heap_dump(struct tk_pf_trace *trace, const struct tk_pf_sequence *sequence,
+			   struct tk_cursor message)
+{
+	struct tk_profile *profile = trace->profile;
+	struct tk_proto_numbers dump = tk_proto_numbers_in(message, &trace->fault);
+	tk_string_id heap = tk_pf_text(trace, tk_pf_get(trace, message, DUMP_HEAP_NAME).bytes);
+	uint32_t thread = tk_pf_named_thread(trace, (int32_t)dump.of[DUMP_PID],
+					     heap.i ? heap : tk_intern(profile, "libc.malloc"));
+	if (dump.of[DUMP_OVERRAN] || dump.of[DUMP_CORRUPTED] || dump.of[DUMP_GUARDRAIL]) {
+		profile->incomplete = true;
+		tk_profile_warn(profile, "heapprofd had to stop early");
+	}
+	TK_PROTO_EACH(field, message, &trace->fault) {
+		if (field.number != DUMP_SAMPLE)
+			continue;
+		struct tk_proto_numbers sample = tk_proto_numbers_in(field.bytes, &trace->fault);
+		double allocated = (double)sample.of[HEAP_ALLOCATED];
+		TK_PUSH(trace->heap_samples,
+			{thread,
+			 dump.of[DUMP_TIME],
+			 tk_pf_interned_stack(trace, sequence, sample.of[HEAP_CALLSTACK]),
+			 {{[TK_HEAP_ALLOCATED] = allocated,
+			   [TK_HEAP_ALLOCATIONS] = NAN,
+			   [TK_HEAP_LIVE] = allocated - (double)sample.of[HEAP_FREED],
+			   [TK_HEAP_PEAK] = (double)sample.of[HEAP_PEAK]}}});
+	}
+}
+
+void tk_pf_read_heap_profile(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
+{
+	TK_PROTO_EACH(field, packet->data, &trace->fault)
+		if (field.number == HEAP_DUMP)
+			read_heap_dump(trace, packet->sequence, field.bytes);
+}
+
+// Each dump counts from the start, so a heap's last one has it all. A profile has either the peak
+// or the other values. It also counts calls, but only those that it sampled.
+static void add_heap_samples(struct tk_pf_trace *trace)
+{
+	struct tk_profile *profile = trace->profile;
+	TK_AUTO(free) uint64_t *last_dump_ns = TK_NEW(uint64_t, profile->threads.count);
+	bool at_peak = false;
+	for (size_t i = 0; i < trace->heap_samples.count; i++) {
+		const struct tk_pf_heap_sample *sample = &trace->heap_samples.items[i];
+		last_dump_ns[sample->thread] =
+			TK_MAX(last_dump_ns[sample->thread], sample->dump_ns);
+		at_peak |= sample->amounts.of[TK_HEAP_PEAK] > 0;
+	}
+	struct tk_heap_amounts held = {
+		{at_peak ? NAN : 0, NAN, at_peak ? NAN : 0, at_peak ? 0 : NAN}};
+	tk_heap_add_values(profile, &held, TK_HEAP_LIVE);
+	for (size_t i = 0; i < trace->heap_samples.count; i++) {
+		struct tk_pf_heap_sample *sample = &trace->heap_samples.items[i];
+		if (sample->dump_ns != last_dump_ns[sample->thread])
+			continue;
+		for (size_t value = 0; value < TK_HEAP_VALUE_COUNT; value++)
+			sample->amounts.of[value] += held.of[value];
+		if (sample->stack.i == TK_NONE)
+			sample->stack = truncate_stack(trace, TK_NO_STACK);
+		tk_heap_add_sample(profile, sample->thread, sample->stack, &sample->amounts);
+	}
+	for (size_t i = 0; i < profile->threads.count; i++)
+		profile->timeless &= !profile->threads.items[i].markers.count;
+	profile->timeless &= !profile->counters.count;
+}
+
+void tk_pf_finish_samples(struct tk_pf_trace *trace)
+{
+	tk_perf_events_finish(&trace->events, trace->profile);
+	if (trace->heap_samples.count && trace->events.count)
+		tk_profile_warn(trace->profile, "the heap profile is left out, since the trace has "
+						"samples of CPU time too");
+	else if (trace->heap_samples.count)
+		add_heap_samples(trace);
+}
