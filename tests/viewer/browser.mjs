@@ -1,4 +1,4 @@
-// Starts tokay and Chromium, for the tests, the benchmark and the screenshot.
+// Starts tokay and a browser, for the tests, the benchmark and the screenshot.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -13,17 +13,40 @@ export const TOKAY = join(BUILD, "bin", "tokay");
 export const GALLERY = join(BUILD, "tests", "bin", "gallery");
 export const require = createRequire(join(BUILD, "tests", "viewer", "/"));
 
-/** Undefined where there is none. The shell is the same browser, less the costly window. */
-export const CHROMIUM =
-  process.env.CHROMIUM ??
-  ["chromium-headless-shell", "chromium", "google-chrome"]
+function findProgram(...names) {
+  return names
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
+}
+
+/** TOKAY_BROWSER=firefox runs everything in Firefox, and not in Chromium. */
+export const IN_FIREFOX = process.env.TOKAY_BROWSER === "firefox";
+
+/** Undefined where there is none. Chromium's shell is the same browser, less the costly window. */
+export const BROWSER = IN_FIREFOX
+  ? (process.env.FIREFOX ?? findProgram("firefox-esr", "firefox"))
+  : (process.env.CHROMIUM ?? findProgram("chromium-headless-shell", "chromium", "google-chrome"));
+
+/** The "moz-firefox" channel drives an ordinary Firefox, through WebDriver BiDi. */
+function launchFirefox() {
+  return require("playwright-core").firefox.launch({
+    channel: "moz-firefox",
+    executablePath: BROWSER,
+    // Without this, Firefox ignores the setting for its settings server.
+    env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" },
+    firefoxUserPrefs: {
+      "network.dns.disabled": true,
+      "network.captive-portal-service.enabled": false,
+      "services.settings.server": "data:,#remote-settings-dummy/v1",
+    },
+  });
+}
 
 export function launch() {
-  if (!CHROMIUM) throw new Error("there is no chromium on PATH; set CHROMIUM to a browser");
+  if (!BROWSER) throw new Error("there is no browser on PATH; set CHROMIUM or FIREFOX to one");
+  if (IN_FIREFOX) return launchFirefox();
   return require("playwright-core").chromium.launch({
-    executablePath: CHROMIUM,
+    executablePath: BROWSER,
     args: [
       "--disable-background-networking",
       "--disable-component-update",

@@ -19,7 +19,7 @@ for (const colorScheme of ["light", "dark"]) {
       await viewer.isAccessible();
       await viewer.press("Escape", "Escape");
       // The other tabs, and the help, are shared out between the themes.
-      for (const key of colorScheme === "light" ? "34" : "5?") {
+      for (const key of colorScheme === "light" ? "347" : "58?") {
         await viewer.press(key);
         await viewer.isAccessible();
       }
@@ -70,7 +70,7 @@ viewerTest("source and assembly have the cost of each line", { words }, async (v
   await viewer.button("Assembly").click();
   await eventually(async () => {
     const row = await hottest("assembly");
-    assert.match(`${row.Address} ${row.Code} ${row.Total}`, /^0x\w+ [a-z]+.* \d+$/);
+    assert.match(`${row.Address} ${row.Code} ${row.Total}`, /^0x\w+ [a-z]+.* [\d.]+ [mµ]?s$/);
   });
 });
 

@@ -1,12 +1,8 @@
 // A user's way through a profile, served and exported, with the command line's numbers at each step.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { dirname } from "node:path";
-import { TOKAY } from "./browser.mjs";
 import {
   DASHBOARD,
-  DEPTH,
   eventually,
   NO_CORPUS,
   recordGallery,
@@ -33,14 +29,6 @@ function threadsOf(file, pool) {
   const members = report("threads", file).threads.filter((thread) => thread.pool === pool);
   const own = members.filter(({ pid }) => pid === members[0].pid);
   return `--threads=${own.map(({ index }) => `index:${index}`)}`;
-}
-
-async function copiedTree(viewer, file) {
-  await viewer.button("Copy as command").click();
-  const toast = await viewer.page.locator(".toast").textContent();
-  const line = `${toast.replace(/^(Copied )?tokay/, '"$0"')} --depth=${DEPTH} --json`;
-  const options = { cwd: dirname(file), encoding: "utf8", maxBuffer: Infinity };
-  return JSON.parse(execFileSync("sh", ["-c", line, TOKAY], options));
 }
 
 async function journey(viewer, { file, pool, func }) {
@@ -79,7 +67,7 @@ async function journey(viewer, { file, pool, func }) {
   await page.getByLabel("Invert").check();
   const inverted = await viewer.agreesWith(...query, "--invert");
   assert.equal(inverted.nodes[0].name, func);
-  assert.deepEqual((await copiedTree(viewer, file)).nodes, inverted.nodes);
+  assert.deepEqual((await viewer.copiedReport(file)).nodes, inverted.nodes);
 
   await viewer.has("invert", "1");
   await page.reload();
@@ -118,8 +106,9 @@ viewerTest("a comparison", { words: () => [recording, slower] }, async (viewer) 
   await viewer.button("Absolute").click();
   const { functions } = report("diff", recording, slower, "--absolute");
   assert.equal(functions.find(({ name }) => name === "box_blur").significant, true);
+  const interval = report("tree", slower);
   const expected = functions.map((f) =>
-    [f.name, shown(f.before), shown(f.after), f.significant].join(),
+    [f.name, shown(f.before, interval), shown(f.after, interval), f.significant].join(),
   );
   await eventually(async () => {
     const rows = await viewer.rows("Functions");

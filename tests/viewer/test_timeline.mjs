@@ -11,15 +11,13 @@ const maker = join(BUILD, "tests", "bin", "server_make_recording");
 const raw = JSON.parse(execFileSync(maker, [file, "1", "app.c", "host", "user"]));
 const { duration_ms } = report("info", file);
 const words = () => [file];
-const names = (viewer) => viewer.page.locator(".track-name").allTextContents();
 
 viewerTest(
   "pools, quiet threads, filters and merging",
   { words, viewport: { width: 1280, height: 1300 } },
   async (viewer) => {
     const { page } = viewer;
-    const lists = (...expected) =>
-      eventually(async () => assert.deepEqual(await names(viewer), ["app", ...expected]));
+    const lists = (...names) => viewer.listsTracks("app", ...names);
     await lists("main", "worker", "io", "Memory", "Read");
     for (const color of ["running", "ready", "blocked", "idle", "jank", "purple"])
       await viewer.paints(viewer.track("main"), color);
@@ -100,8 +98,10 @@ viewerTest("matches and the selected node light up in every track", { words }, a
   await viewer.paints(other, "lit-match", false);
   await viewer.page.getByRole("searchbox", { name: "Search stacks" }).fill("lex");
   await viewer.paints(other, "lit-match");
-  await viewer.paints(other, "lit-selected", false);
+  await viewer.paints(other, "selection", false);
   await viewer.row("lex").click();
+  await viewer.paints(other, "selection");
+  await viewer.search("Search stacks", "");
   await viewer.paints(other, "lit-selected");
 });
 
@@ -191,3 +191,97 @@ viewerTest(
       .waitFor();
   },
 );
+
+viewerTest("a selected node does not hide the search on the tracks", { words }, async (viewer) => {
+  await viewer.row("main").click();
+  await viewer.paints(viewer.track("main"), "lit-selected");
+  await viewer.search("Search stacks", "lex");
+  await viewer.paints(viewer.track("main"), "lit-match");
+  await viewer.paints(viewer.track("main"), "selection");
+  await viewer.paints(viewer.track("main"), "lit-selected", false);
+});
+
+viewerTest("a click where a thread is idle selects only the thread", { words }, async (viewer) => {
+  const { page } = viewer;
+  const idle = raw.threads[0].samples.find((s) => s.state === "idle" && s.duration > 25);
+  const point = await viewer.pointIn("main", (idle.start + idle.duration / 2) / duration_ms);
+  await page.mouse.move(...point);
+  await viewer.reads(page.getByRole("tooltip"), /^Idle for/);
+  await page.mouse.click(...point);
+  await viewer.has("threads", "0");
+  await viewer.agreesWith(file, "--threads=index:0");
+  assert.equal(viewer.state.get("state"), null);
+});
+
+viewerTest("a click that slips is still a click", { words }, async (viewer) => {
+  const { mouse } = viewer.page;
+  const slip = async ([x, y], right, down) => {
+    await mouse.move(x, y);
+    await mouse.down();
+    await mouse.move(x + right, y + down);
+    await mouse.up();
+  };
+  for (const [right, down] of [
+    [6, 0],
+    [0, 6],
+    [1, 20],
+  ]) {
+    await viewer.show("");
+    await slip(await viewer.pointIn("io", 0.3), right, down);
+    await viewer.has("threads", "3");
+    assert.equal(viewer.state.get("range"), null);
+  }
+  await viewer.show("tab=flame&icicle=1");
+  const { x, y } = await viewer.page.getByRole("application").boundingBox();
+  await slip([x + 100, y + 6], 6, 0);
+  await viewer.paints(viewer.page.locator(".chart"), "selection");
+});
+
+viewerTest("following a flow widens the search and moves the range", { words }, async (viewer) => {
+  const { page } = viewer;
+  const requests = report("markers", file).markers.filter(({ name }) => name === "request");
+  await viewer.show("tab=table&threads=0&marker-search=name:request");
+  await viewer.row("request", "Markers").click();
+  const steps = page.locator(".flow li");
+  await steps.nth(2).waitFor();
+  const [{ Start }] = await viewer.rows("Markers");
+  const start = parseFloat(Start);
+  assert.ok(requests.some(({ start_ms }) => Math.abs(start_ms - start) < 0.1));
+  const marker = await eventually(() => viewer.state.get("marker").trim());
+
+  await viewer.show(`tab=table&threads=0&marker=${marker}&marker-search=Paint&range=0:0.5`);
+  const target = steps.last().getByRole("button");
+  const [time] = (await target.locator(".faint").textContent()).split(" ·");
+  await target.click();
+  await viewer.has("marker-search", null);
+  await eventually(async () =>
+    assert.equal((await viewer.rows("Markers")).find((row) => row.selected)?.Start, time),
+  );
+  await viewer.sees(page.locator('.grid-row[aria-selected="true"] .name'));
+});
+
+viewerTest("a group's row selects threads or states", { words }, async (viewer) => {
+  const { page } = viewer;
+  const group = (name) => page.locator('.grid-row[aria-level="1"]', { hasText: name });
+  await viewer.show("by=thread&collapse=main");
+  await group("io").click();
+  await viewer.press("m");
+  await viewer.reads(page.locator(".toast"), /this row is a group/);
+  await viewer.press("Enter", "f");
+  await viewer.has("threads", "3");
+  await viewer.agreesWith(file, "--by=thread", "--collapse=main", "--threads=index:3");
+
+  await viewer.show("by=state&collapse=main&state=running,blocked");
+  await group("blocked").click({ button: "right" });
+  await page.getByRole("menu").waitFor();
+  assert.equal(await page.getByRole("menuitem", { name: "Merge function" }).count(), 0);
+  await viewer.choose("Leave this state out");
+  await viewer.agreesWith(file, "--by=state", "--collapse=main");
+});
+
+viewerTest("a warning that starts with a path leaves it as it is", { words }, async (viewer) => {
+  await viewer.row("main").dblclick();
+  const warning = viewer.page.locator(".listing .warning");
+  await viewer.reads(warning, /app\.c/);
+  assert.doesNotMatch(await warning.textContent(), /App\.c/);
+});

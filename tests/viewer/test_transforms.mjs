@@ -117,11 +117,9 @@ viewerTest(
     const whole = sidebar.locator("section", { hasText: "in the whole profile" });
     await eventually(async () =>
       assert.deepEqual(await whole.locator("td").allTextContents(), [
-        "69 ms",
-        "69",
+        "69.0 ms",
         "80.2%",
-        "9 ms",
-        "9",
+        "9.00 ms",
         "10.5%",
       ]),
     );
@@ -138,7 +136,7 @@ viewerTest("the flame graph, either way up, and the butterfly", { words }, async
   await page.getByLabel("Roots on top").check();
   await viewer.settled();
   await page.mouse.click(box.x + box.width / 2, box.y + 28);
-  await tooltip.getByText("83.7%").waitFor();
+  await tooltip.getByText("83.7%").first().waitFor();
   await viewer.press("Space");
   await page.mouse.move(box.x + 30, box.y + 28);
   await tooltip.getByText("parse").waitFor();
@@ -148,7 +146,99 @@ viewerTest("the flame graph, either way up, and the butterfly", { words }, async
   await viewer.row("memcpy", "Functions").click();
   const wing = async (name) => (await viewer.rows(name)).map((row) => `${row.path} ${row.Total}`);
   await eventually(async () => {
-    assert.deepEqual(await wing("Callers"), ["memcpy 45", "memcpy;expr 40", "memcpy;draw 5"]);
-    assert.deepEqual(await wing("Callees"), ["memcpy 45", "memcpy;copy 45"]);
+    assert.deepEqual(await wing("Callers"), [
+      "memcpy 45.0 ms",
+      "memcpy;expr 40.0 ms",
+      "memcpy;draw 5.00 ms",
+    ]);
+    assert.deepEqual(await wing("Callees"), ["memcpy 45.0 ms", "memcpy;copy 45.0 ms"]);
   });
 });
+
+viewerTest("a transform's key acts on the row of Callers or Callees", { words }, async (viewer) => {
+  for (const [wing, name] of [
+    ["Callers", "draw"],
+    ["Callees", "copy"],
+  ]) {
+    await viewer.show("tab=functions");
+    await viewer.row("memcpy", "Functions").click();
+    await viewer.row(name, wing).click();
+    await viewer.press("m");
+    await viewer.has("merge", name);
+  }
+});
+
+viewerTest("the selection outlives a search, inverting and tabs", { words }, async (viewer) => {
+  await viewer.search("Search stacks", "draw");
+  await viewer.row("term").click();
+  await viewer.search("Search stacks", "");
+  await viewer.selects("main;draw;expr;term");
+
+  await viewer.page.getByLabel("Invert").check();
+  await viewer.selects("term");
+  await viewer.page.getByLabel("Invert").uncheck();
+  await viewer.selects("main;draw;expr;term");
+
+  await viewer.tab("Functions").click();
+  await viewer.selects("term", "Functions");
+  await viewer.tab("Marker table").click();
+  await viewer.tab("Call tree").click();
+  await viewer.selects("main;draw;expr;term");
+
+  await viewer.tab("Functions").click();
+  await viewer.row("draw", "Functions").click();
+  await viewer.tab("Call tree").click();
+  await viewer.selects("main;draw");
+});
+
+viewerTest("Back undoes one search at a time", { words }, async (viewer) => {
+  const { page } = viewer;
+  for (const text of ["parse", "draw"]) {
+    await viewer.press("/");
+    await page.keyboard.type(text);
+    await viewer.press("Enter");
+  }
+  // This one replaces the last without leaving the field.
+  await viewer.search("Search stacks", "copy");
+  await viewer.search("Search stacks", "term");
+  await viewer.has("search", "term");
+  for (const text of ["copy", "draw", "parse", null]) {
+    await page.evaluate(() => history.back());
+    await viewer.has("search", text);
+  }
+});
+
+viewerTest("Functions has each function's time", { words }, async (viewer) => {
+  await viewer.show("tab=functions");
+  const { Self, Total } = (await viewer.rows("Functions")).find(({ name }) => name === "expr");
+  assert.deepEqual([Self, Total], ["32.0 ms", "81.0 ms"]);
+});
+
+viewerTest("a flame graph's tooltip has its function's whole total", { words }, async (viewer) => {
+  const { page } = viewer;
+  await viewer.show("tab=flame&icicle=1&search=draw");
+  const box = await page.getByRole("application").boundingBox();
+  await page.mouse.move(box.x + 30, box.y + 47);
+  const totals = page.getByRole("tooltip").getByRole("row", { name: /^Total/ });
+  // The node, the function under the search, and the function in the whole profile.
+  await eventually(async () =>
+    assert.deepEqual(await totals.allTextContents(), [
+      "Total9.00 ms64.3%",
+      "Total9.00 ms64.3%",
+      "Total81.0 ms94.2%",
+    ]),
+  );
+});
+
+viewerTest(
+  "hidden platform frames keep their time in the whole profile",
+  { words },
+  async (viewer) => {
+    await viewer.show("hide-platform=&search=draw");
+    await viewer.row("draw").click();
+    await viewer.press("*");
+    await viewer.row("libc").click();
+    const whole = viewer.page.locator("section", { hasText: "in the whole profile" });
+    await viewer.reads(whole.getByRole("row").first(), "Total45.0 ms52.3%");
+  },
+);

@@ -30,6 +30,10 @@ const page = await load(
     "timeline/ticks",
     "timeline/bands",
     "timeline/rows",
+    "timeline/notes",
+    "state/live",
+    "charts/heatCells",
+    "markers/buckets",
   ],
 );
 
@@ -63,7 +67,11 @@ test("numbers never claim all or nothing by rounding", () => {
     [0.3, 0.99, 1234.5].map((n) => page.formatAmountWithUnit(n, "samples")),
     ["<1 sample", "1 sample", "1,235 samples"],
   );
-  assert.deepEqual([0.0004, 999.9, 90_000].map(page.formatDuration), ["400 ns", "1 s", "1.5 min"]);
+  assert.deepEqual([0.0004, 999.9, 90_000].map(page.formatDuration), [
+    "400 ns",
+    "1.00 s",
+    "1.50 min",
+  ]);
 });
 
 test("a name cannot hide or reorder text, and is cut between characters", () => {
@@ -151,6 +159,7 @@ test("among many processes, one of a single thread is one row", () => {
   const { rows, quiet } = page.layOut(
     { threads, processes, pools: [], counters: [] },
     page.DEFAULT_SIDE,
+    null,
   );
   assert.deepEqual(
     rows.map((row) => `${row.level} ${row.command ?? row.name}`),
@@ -167,4 +176,63 @@ test("a tooltip stays in the window", () => {
     10,
   );
   assert.deepEqual(at, { x: 740, y: 20 });
+});
+
+test("a note keeps every character through a link", () => {
+  const notes = [{ range: [1.5, 20], name: "a:b, 100%", text: "%3A &=+#\n“x”" }];
+  const view = page.withSide(page.DEFAULT_VIEW, 1, { notes, pinned: ["t3", "g0"] });
+  assert.deepEqual(page.fromFragment(page.toFragment(view)).view, view);
+});
+
+test("labels of named ranges never overlap, and stay inside the timeline", () => {
+  const notes = [0, 10, 500, 990, 2000].map((at) => ({ range: [at, at + 10], name: "a spike" }));
+  assert.deepEqual(
+    page.placeNotes(notes, [0, 1000], 1000).map(({ lane, label }) => [lane, ...label]),
+    [
+      [0, 0, 63],
+      [1, 10, 73],
+      [0, 500, 563],
+      [0, 937, 1000],
+    ],
+  );
+});
+
+test("a heat map's cells run down each column, and a range maps back to them", () => {
+  const map = { start_ms: 1000, column_ms: 10, columns: 4, rows: 50 };
+  const cell = page.cellAt(map, { x: 0, y: 0, width: 400, height: 100 }, { x: 250, y: 7 });
+  assert.equal(cell, 103);
+  assert.deepEqual(page.cellsRange(map, cell, 3), [1000.6, 1020.8]);
+  assert.deepEqual(page.cellsOf(map, [1000.6, 1020.8]), [3, 103]);
+});
+
+test("a percentile lies on the histogram's logarithmic scale", () => {
+  const buckets = [0, 1].map((i) => ({ from_ms: 100 ** i, to_ms: 100 ** (i + 1) }));
+  assert.deepEqual(
+    [10, 100, 1000].map((ms) => page.placeOf(buckets, ms)),
+    [0.25, 0.5, 0.75],
+  );
+});
+
+test("a view stays on its threads and moments when a flight recorder drops a part", () => {
+  const described = (start_unix_ms, ...tids) => {
+    const threads = tids.map((tid) => ({ tid, process: 0 }));
+    return {
+      profiles: [{ start_unix_ms, threads, processes: [{ pid: 1 }], pools: [], counters: [] }],
+    };
+  };
+  const note = (...range) => ({ range, name: "n", text: "" });
+  const view = page.withSide(page.DEFAULT_VIEW, 0, {
+    threads: [0, 2],
+    pinned: ["t1"],
+    zooms: [[500, 3000]],
+    notes: [note(0, 900), note(1500, 1600)],
+  });
+  const { sides } = page.carriedOver(view, described(5000, 7, 8, 9), described(6000, 8, 9, 10));
+  assert.deepEqual(sides[0], {
+    ...page.DEFAULT_SIDE,
+    threads: [1],
+    pinned: ["t0"],
+    zooms: [[0, 2000]],
+    notes: [note(500, 600)],
+  });
 });

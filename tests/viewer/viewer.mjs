@@ -1,18 +1,19 @@
 // The page as a test sees it, and the checks that every test of it gets.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { BUILD, CHROMIUM, GALLERY, launch, require, ROOT, serve, tokay } from "./browser.mjs";
+import { BROWSER, BUILD, GALLERY, launch, require, ROOT, serve, tokay, TOKAY } from "./browser.mjs";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 
 /** No row in sight of a tree's top is this deep. */
-export const DEPTH = 40;
+const DEPTH = 40;
 
 const folder = mkdtempSync(join(tmpdir(), "tokay-test-"));
 export const DASHBOARD = join(ROOT, "..", "shared", "corpus", "firefox-dashboard.gecko.json.gz");
@@ -42,7 +43,7 @@ export const report = (...words) => JSON.parse(tokay(...words, "--json"));
 
 /** Tries until the check passes, since the page catches up with a gesture in its own time. */
 export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(100)) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(50)) {
     try {
       return await check();
     } catch (error) {
@@ -51,10 +52,18 @@ export async function eventually(check) {
   }
 }
 
-/** A count as the page shows it. */
-export function shown(count) {
-  if (count === 0) return "–";
-  return count < 0.5 ? "<1" : count.toLocaleString("en-US", { maximumFractionDigits: 0 });
+/** A time as the page shows it: three digits, in the largest unit that it fills. */
+export function shownTime(ms) {
+  const units = { s: 1000, ms: 1, µs: 1e-3, ns: 1e-6 };
+  const [unit, size] = Object.entries(units).find(([, size]) => ms >= size * 0.9995) ?? ["ms", 1];
+  const digits = ms / size >= 99.95 ? 0 : ms / size >= 9.995 ? 1 : 2;
+  return `${(ms / size).toFixed(digits)} ${unit}`;
+}
+
+/** A cost of a JSON report as the page shows it: a time, unless the profile has no interval. */
+export function shown(cost, { interval_ms }) {
+  if (cost === 0) return "–";
+  return interval_ms ? shownTime(cost * interval_ms) : cost.toLocaleString("en-US");
 }
 
 class Viewer {
@@ -93,6 +102,56 @@ class Viewer {
 
   button(name) {
     return this.page.getByRole("button", { name, exact: true });
+  }
+
+  tab(name) {
+    return this.page.getByRole("tab", { name, exact: true });
+  }
+
+  async search(label, text) {
+    await this.page.getByRole("searchbox", { name: label }).fill(text);
+    await this.settled();
+  }
+
+  async choose(item) {
+    await this.page.getByRole("menuitem", { name: item }).click();
+    await this.settled();
+  }
+
+  /** Waits until the timeline has rows with just these names. */
+  listsTracks(...names) {
+    return eventually(async () =>
+      assert.deepEqual(await this.page.locator(".track-name").allTextContents(), names),
+    );
+  }
+
+  /** Waits until a tree has this path selected, or a list this name. */
+  selects(path, grid = "Call tree") {
+    return eventually(async () => {
+      const selected = (await this.rows(grid)).filter((row) => row.selected);
+      assert.deepEqual(
+        selected.map((row) => (grid === "Call tree" ? row.path : row.name)),
+        [path],
+      );
+    });
+  }
+
+  /** Waits until an element can be seen where it is: not scrolled away, cut off or covered. */
+  sees(locator) {
+    const isOnTop = (element) => {
+      const { left, top, width, height } = element.getBoundingClientRect();
+      const seen = (x) => element.contains(document.elementFromPoint(x, top + height / 2));
+      return width > 0 && seen(left + 2) && seen(left + width - 2);
+    };
+    return eventually(async () =>
+      assert.ok(await locator.evaluate(isOnTop), `${locator} is hidden`),
+    );
+  }
+
+  /** Waits until an element's text is this, or matches it. */
+  reads(locator, text) {
+    const check = text instanceof RegExp ? assert.match : assert.equal;
+    return eventually(async () => check(await locator.textContent(), text));
   }
 
   track(name) {
@@ -149,7 +208,7 @@ class Viewer {
     const expected = new Set(
       tree.nodes.map(({ depth, name, total, self }) => {
         path.splice(depth, Infinity, name.replace("\n", "␊"));
-        return `${path.join(";")} ${shown(total)} ${shown(self)}`;
+        return `${path.join(";")} ${shown(total, tree)} ${shown(self, tree)}`;
       }),
     );
     const roots = tree.nodes.filter(({ depth }) => depth === 0).length;
@@ -159,7 +218,7 @@ class Viewer {
     await eventually(async () => {
       await grid.evaluate((element) => (element.scrollTop = 0));
       const total = await this.page.locator(".totals strong").textContent();
-      assert.equal(total.split(" ")[0], shown(tree.total));
+      assert.equal(total.replace(/ samples?$/, ""), shown(tree.total, tree));
       const first = this.page.locator(".grid-row").first();
       assert.equal(await first.getAttribute("aria-setsize"), String(roots));
       const rows = (await this.rows()).map((row) => `${row.path} ${row.Total} ${row.Self}`);
@@ -170,6 +229,15 @@ class Viewer {
     });
     await grid.evaluate((element, top) => (element.scrollTop = top), scrolled);
     return tree;
+  }
+
+  /** Runs what "Copy as command" gives, in the folder of `file`, and gives its JSON. */
+  async copiedReport(file) {
+    await this.button("Copy as command").click();
+    const toast = await this.page.locator(".toast").textContent();
+    const line = `${toast.replace(/^(Copied )?tokay/, '"$0"')} --depth=${DEPTH} --json`;
+    const options = { cwd: dirname(file), encoding: "utf8", maxBuffer: Infinity };
+    return JSON.parse(execFileSync("sh", ["-c", line, TOKAY], options));
   }
 
   /** How many pixels of the canvas in an element have one of the theme's colours. */
@@ -215,14 +283,16 @@ async function exported(words) {
 
 /**
  * A test of the page for `words()`, served, or with `offline` exported. It fails on any console
- * error that `complaints` does not match, and on any request that leaves the page's own address.
+ * error that `complaints` does not match, and on any request that leaves the page's own address;
+ * with `opensFiles`, it may also open the test's own files.
  */
-export function viewerTest(name, { words, offline, complaints, skip, ...display }, body) {
-  skip ||= (!CHROMIUM && "there is no Chromium") || (offline && NO_WASM);
+export function viewerTest(name, options, body) {
+  const { words, offline, opensFiles, complaints, skip: unfit, ...display } = options;
+  const skip = unfit || (!BROWSER && "there is no browser") || (offline && NO_WASM);
   if (skip) console.log(`SKIPPED ${name}: ${skip}`);
   test(name, { skip }, async (t) => {
     browser ??= await launch();
-    const server = await (offline ? exported(words()) : serve(...words()));
+    const server = await (offline ? exported(words()) : serve(...(await words())));
     t.after(server.stop);
     const viewport = { width: 1280, height: 720 };
     const context = await browser.newContext({
@@ -233,6 +303,12 @@ export function viewerTest(name, { words, offline, complaints, skip, ...display 
     });
     t.after(() => context.close());
     context.setDefaultTimeout(PATIENCE_MS);
+    const addresses = [
+      server.url,
+      "data:",
+      "blob:",
+      ...(opensFiles ? [pathToFileURL(folder).href] : []),
+    ];
     const faults = [];
     context.on("weberror", (error) => faults.push(error.error().stack));
     context.on("console", (message) => {
@@ -240,7 +316,7 @@ export function viewerTest(name, { words, offline, complaints, skip, ...display 
         faults.push(message.text());
     });
     context.on("request", (request) => {
-      if (![server.url, "data:"].some((own) => request.url().startsWith(own)))
+      if (!addresses.some((own) => request.url().startsWith(own)))
         faults.push(`a request for ${request.url()}`);
     });
     const viewer = new Viewer(await context.newPage(), server.url);

@@ -54,21 +54,3 @@ export async function wasmTransport(code: ArrayBuffer, recording: ArrayBuffer): 
       call((size) => engine.tk_wasm_ask(size), new TextEncoder().encode(`${endpoint}\0${body}`)),
     );
 }
-
-/** The element holds gzipped bytes in base64. It is removed, to give its memory back. */
-function unpack(element: Element): Promise<ArrayBuffer> {
-  const text = atob(element.textContent ?? "");
-  element.remove();
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).arrayBuffer();
-}
-
-/** Null unless this is an exported page. */
-export async function embeddedTransport(): Promise<Transport | null> {
-  const code = document.getElementById("tokay-engine");
-  const recording = document.getElementById("tokay-recording");
-  if (!code || !recording) return null;
-  return wasmTransport(await unpack(code), await unpack(recording));
-}

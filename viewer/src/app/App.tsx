@@ -1,15 +1,15 @@
 // Reaches the engine, and shows the workspace once it has described the profile.
 
 import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
-import { connect, type Engine } from "../connect";
+import { connect } from "../connect";
 import { messageOf } from "../hooks/latest";
-import type { Description } from "../protocol";
 import { Notice } from "../ui/Notice";
 import { PaletteContext, useTheme } from "../ui/theme";
 import { showingWork, tabFirst } from "./traffic";
+import type { Opened } from "./useLive";
 import { Workspace } from "./Workspace";
 
-async function open(): Promise<{ engine: Engine; description: Description }> {
+async function open(): Promise<Opened> {
   const engine = showingWork(tabFirst(await connect()));
   return { engine, description: await engine.ask("describe", {}) };
 }
@@ -21,7 +21,7 @@ function startAgain(): void {
 
 export function App() {
   const { palette, toggle } = useTheme();
-  const [opened, setOpened] = useState<Awaited<ReturnType<typeof open>>>();
+  const [opened, setOpened] = useState<Opened>();
   const [failure, setFailure] = useState<string>();
   useErrorBoundary((error: unknown) => {
     console.error(error);
@@ -34,7 +34,7 @@ export function App() {
   if (opened && failure === undefined) {
     return (
       <PaletteContext.Provider value={palette}>
-        <Workspace {...opened} dark={palette.dark} onToggleTheme={toggle} />
+        <Workspace opened={opened} dark={palette.dark} onToggleTheme={toggle} />
       </PaletteContext.Provider>
     );
   }

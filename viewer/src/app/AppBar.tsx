@@ -1,5 +1,6 @@
 // The top of the page: which profile this is, how sound it is, and the zooms.
 
+import type { ComponentChildren } from "preact";
 import { copy } from "../state/actions";
 import { useSession } from "../state/session";
 import { toFragment } from "../state/url";
@@ -11,7 +12,14 @@ import { IconButton } from "../ui/IconButton";
 import { Logo } from "./Logo";
 import { flawsOf } from "./quality";
 
-export function AppBar({ dark, onToggleTheme }: { dark: boolean; onToggleTheme: () => void }) {
+interface Props {
+  dark: boolean;
+  onToggleTheme: () => void;
+  /** Stands after the profile's name. */
+  children: ComponentChildren;
+}
+
+export function AppBar({ dark, onToggleTheme, children }: Props) {
   const session = useSession();
   const { description, openDialog, attempt } = session;
   const { profiles } = description;
@@ -21,6 +29,7 @@ export function AppBar({ dark, onToggleTheme }: { dark: boolean; onToggleTheme: 
     <header class="app-bar">
       <Logo />
       <h1 class="clip">{printable(profiles.map(({ file }) => baseName(file)).join(" → "))}</h1>
+      {children}
       {profiles.length === 1 && <ZoomCrumbs file={0} />}
       <span class="app-command clip" title={printable(profiles[0].command)}>
         {profiles.length === 1 && printable(profiles[0].command)}

@@ -2,6 +2,7 @@
 
 import type { Profile } from "../protocol";
 import { useSession } from "../state/session";
+import { STATES } from "../state/view";
 import { formatDuration, formatNumber } from "../text/format";
 import { printable } from "../text/names";
 import { Dialog } from "../ui/Dialog";
@@ -12,7 +13,11 @@ import { categoryColor } from "../ui/theme";
 import { flawsOf } from "./quality";
 
 function factsOf(profile: Profile): Fact[] {
-  const { start_unix_ms: started, threads, processes } = profile;
+  const { start_unix_ms: started, threads, processes, samples, state_ms, rate_hz } = profile;
+  const times = STATES.filter((state) => state_ms[state] > 0).map(
+    (state) => `${formatDuration(state_ms[state])} ${state}`,
+  );
+  const rate = rate_hz > 0 ? ` (${formatNumber(rate_hz)} for each second of running)` : "";
   const samplers = new Set(processes.map((process) => process.sampler).filter(Boolean));
   return [
     ["File", profile.file],
@@ -21,14 +26,14 @@ function factsOf(profile: Profile): Fact[] {
     ["Host", profile.host],
     ["Recorded", started !== null && new Date(started).toLocaleString()],
     ["Duration", !profile.timeless && formatDuration(profile.duration_ms)],
-    ["Interval", profile.interval_ms > 0 && formatDuration(profile.interval_ms)],
+    ["Time", times.join(", ")],
+    ["Samples", samples > 0 && formatNumber(samples) + rate],
     ["Sampler", [...samplers].join(", ")],
-    ["Samples", formatNumber(profile.samples)],
     [
       "Threads",
       `${formatNumber(threads.length)} in ${processes.length === 1 ? "1 process" : `${formatNumber(processes.length)} processes`}`,
     ],
-    ["Markers", formatNumber(threads.reduce((sum, thread) => sum + thread.markers, 0))],
+    ["Markers", formatNumber(profile.markers)],
   ];
 }
 
@@ -44,6 +49,7 @@ export function InfoDialog({ onClose }: { onClose: () => void }) {
         {profiles.map((profile, file) => (
           <section key={file}>
             <Facts facts={factsOf(profile)} />
+            {profile.rate_note && <p class="colophon">{printable(profile.rate_note)}</p>}
             <h3>Quality</h3>
             {flawsOf(profile).length === 0 && <p>Nothing was lost, cut or left unnamed.</p>}
             {flawsOf(profile).map(({ explanation, serious }, index) => (

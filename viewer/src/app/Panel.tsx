@@ -5,15 +5,17 @@ import { CallTree } from "../calls/CallTree";
 import { FunctionList } from "../calls/FunctionList";
 import type { Expansion } from "../calls/useTree";
 import { FlameGraph } from "../charts/FlameGraph";
+import { HeatMap } from "../charts/HeatMap";
 import { StackChart } from "../charts/StackChart";
 import { Listing } from "../listing/Listing";
 import { MarkerChart } from "../markers/MarkerChart";
+import { MarkerDurations } from "../markers/MarkerDurations";
 import { MarkerTable } from "../markers/MarkerTable";
 import type { Step } from "../protocol";
 import { Sidebar } from "../sidebar/Sidebar";
 import { treeKind } from "../state/query";
 import { useSession } from "../state/session";
-import { isMarkerTab, sidebarField } from "../state/view";
+import { hasSidebar, isMarkerTab } from "../state/view";
 import { Splitter } from "../ui/Splitter";
 import { TabBar } from "./TabBar";
 import { Toolbar } from "./Toolbar";
@@ -21,7 +23,7 @@ import { Toolbar } from "./Toolbar";
 const LISTING_SHARE = 0.3;
 
 export function Panel() {
-  const { view, description } = useSession();
+  const { view, description, narrow } = useSession();
   const { tab, listed } = view;
   // Held here, so that the trees stay open while another tab shows.
   const [trees, setTrees] = useState<Record<string, readonly Step[]>>({});
@@ -44,6 +46,8 @@ export function Panel() {
           {tab === "functions" && <FunctionList />}
           {tab === "markers" && <MarkerChart />}
           {tab === "table" && <MarkerTable />}
+          {tab === "durations" && <MarkerDurations />}
+          {tab === "heat" && <HeatMap />}
           {listed !== null && !isMarkerTab(tab) && (
             <>
               <Splitter
@@ -56,7 +60,7 @@ export function Panel() {
             </>
           )}
         </div>
-        {view[sidebarField(tab)] && <Sidebar />}
+        {hasSidebar(view, narrow) && <Sidebar />}
       </div>
     </div>
   );

@@ -15,12 +15,11 @@ const MEANINGS: Record<State, string> = {
 
 export function StateChoice() {
   const { view, description, go } = useSession();
-  const threads = description.profiles.flatMap((profile) => profile.threads);
   const offered = STATES.filter(
     (state) =>
       state === "running" ||
       view.states.includes(state) ||
-      threads.some((t) => t.state_ms[state] > 0),
+      description.profiles.some((profile) => profile.state_ms[state] > 0),
   );
   if (offered.length < 2) return null;
   const choose = (state: State, alone: boolean) => {

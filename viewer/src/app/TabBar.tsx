@@ -2,11 +2,10 @@
 
 import { hasTab } from "../state/query";
 import { useSession } from "../state/session";
-import { isMarkerTab, sidebarField, TABS, togglingSidebar, type Tab } from "../state/view";
+import { hasSidebar, TABS, togglingSidebar, type Tab } from "../state/view";
 import { focusPrimary } from "../ui/focus";
 import { Icon } from "../ui/Icon";
 import { IconButton } from "../ui/IconButton";
-import { SearchBox } from "../ui/SearchBox";
 import { showTab } from "./shortcuts";
 
 const TITLES: Record<Tab, string> = {
@@ -16,24 +15,14 @@ const TITLES: Record<Tab, string> = {
   functions: "Functions",
   markers: "Marker chart",
   table: "Marker table",
-};
-
-const SEARCHES = {
-  search: {
-    label: "Search stacks",
-    hint: "Keeps the samples with a function, file or library that has this text. With commas between, all parts must match.",
-  },
-  markerSearch: {
-    label: "Search markers",
-    hint: "text, key:text or -key:text, with commas between. Keys are name, cat, thread and the markers’ fields.",
-  },
+  durations: "Marker durations",
+  heat: "Heat map",
 };
 
 export function TabBar() {
   const session = useSession();
-  const { view, profile, go, amend } = session;
+  const { view, profile, narrow, amend } = session;
   const tabs = TABS.filter((tab) => hasTab(profile, tab));
-  const field = isMarkerTab(view.tab) ? "markerSearch" : "search";
   const onKeyDown = (event: KeyboardEvent) => {
     const at = tabs.indexOf(view.tab);
     const moves: Record<string, number> = {
@@ -70,21 +59,12 @@ export function TabBar() {
           </button>
         ))}
       </div>
-      <SearchBox
-        id="search"
-        icon="search"
-        {...SEARCHES[field]}
-        shortcut="/"
-        value={view[field]}
-        onChange={(text) => go({ [field]: text }, field)}
-        onLeave={focusPrimary}
-      />
       <IconButton
         icon="sidebar"
         label="Sidebar"
         shortcut="b"
-        pressed={view[sidebarField(view.tab)]}
-        onClick={() => amend(togglingSidebar)}
+        pressed={hasSidebar(view, narrow)}
+        onClick={() => amend(togglingSidebar(view, narrow))}
       />
     </div>
   );

@@ -1,5 +1,6 @@
 // The settings of the open tab.
 
+import { comparesFiles, hasTail } from "../state/query";
 import { useSession } from "../state/session";
 import { withTransform } from "../state/transforms";
 import {
@@ -15,6 +16,7 @@ import { Checkbox } from "../ui/Checkbox";
 import { Segmented } from "../ui/Segmented";
 import { Select } from "../ui/Select";
 import { StateChoice } from "./StateChoice";
+import { TabSearch } from "./TabSearch";
 
 export function Toolbar() {
   const { view, description, profile, file, calls, go } = useSession();
@@ -25,7 +27,7 @@ export function Toolbar() {
     <Segmented
       label="Profile"
       choices={SHOWN.filter((choice) => choice !== "difference" || canCompare(tab))}
-      value={calls.before ? "difference" : file === 0 ? "before" : "after"}
+      value={comparesFiles(calls) ? "difference" : file === 0 ? "before" : "after"}
       onChange={(choice) => go(showing(view, choice))}
     />
   );
@@ -33,6 +35,15 @@ export function Toolbar() {
   return (
     <div class="toolbar">
       {shown}
+      {hasTail(view) && canCompare(tab) && (
+        <Segmented
+          label="Markers"
+          choices={["slow", "against"]}
+          names={{ against: "Slow against fast" }}
+          value={view.againstFast ? "against" : "slow"}
+          onChange={(choice) => go({ againstFast: choice === "against", func: null })}
+        />
+      )}
       {calls.before && (
         <Segmented
           label="Compare by"
@@ -73,7 +84,14 @@ export function Toolbar() {
           onChange={(icicle) => go({ icicle })}
         />
       )}
-      <Select label="Group by" choices={GROUPINGS} value={view.by} onChange={(by) => go({ by })} />
+      {tab !== "heat" && (
+        <Select
+          label="Group by"
+          choices={GROUPINGS}
+          value={view.by}
+          onChange={(by) => go({ by })}
+        />
+      )}
       {values.length > 1 && (
         <Select
           label="Value"
@@ -82,6 +100,7 @@ export function Toolbar() {
           onChange={(value) => go({ value })}
         />
       )}
+      <TabSearch />
     </div>
   );
 }

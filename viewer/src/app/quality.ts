@@ -10,7 +10,8 @@ export interface Flaw {
   serious: boolean;
 }
 
-export function flawsOf({ complete, quality, samples, warnings }: Profile): Flaw[] {
+export function flawsOf(profile: Profile): Flaw[] {
+  const { complete, quality, stacks, unnamed_note, warnings } = profile;
   const { lost, lost_markers, truncated, unnamed } = quality;
   const flaw = (present: boolean, brief: string, explanation: string, serious = true) =>
     present ? [{ brief, explanation, serious }] : [];
@@ -28,13 +29,13 @@ export function flawsOf({ complete, quality, samples, warnings }: Profile): Flaw
     ),
     ...flaw(
       truncated > 0,
-      `${formatPercent(truncated, samples)} truncated`,
+      `${formatPercent(truncated, stacks)} truncated`,
       `${plural(truncated, "stack")} could not be walked to the end, and hang under “(truncated)”.`,
     ),
     ...flaw(
       unnamed > 0,
-      `${formatPercent(unnamed, samples)} partly unnamed`,
-      `${plural(unnamed, "sample")} with a frame that has no symbol. \`tokay symbolicate\` names those of a recording.`,
+      `${formatPercent(unnamed, stacks)} partly unnamed`,
+      unnamed_note ?? `${plural(unnamed, "stack")} with a frame that has no symbol.`,
       false,
     ),
     ...warnings.map((explanation, index) => ({

@@ -1,19 +1,21 @@
 // The keys that work anywhere on the page, but in a text field.
 
+import { onTransformKey } from "../calls/transformKeys";
 import { ROOT } from "../protocol";
-import {
-  copyCommand,
-  panPreview,
-  revealHeaviest,
-  scalePreview,
-  transformByKey,
-} from "../state/actions";
+import { copyCommand, revealHeaviest, selectedTarget } from "../state/actions";
 import { hasTab } from "../state/query";
-import { zoomedIn } from "../state/range";
+import {
+  changeSides,
+  filesForKeys,
+  panPreview,
+  scalePreview,
+  zoomIn,
+  zoomOut,
+} from "../state/rangeActions";
 import type { Session } from "../state/session";
-import { TRANSFORM_KINDS } from "../state/transforms";
 import { canInvert, isMarkerTab, TABS, togglingSidebar, type Tab } from "../state/view";
-import { focusField, focusPrimary } from "../ui/focus";
+import { nameRange } from "../timeline/notes";
+import { focusField, focusPrimary, isPlainKey } from "../ui/focus";
 
 export interface Shortcut {
   keys: readonly string[];
@@ -21,26 +23,26 @@ export interface Shortcut {
   run: (session: Session, key: string) => void;
 }
 
-export function showTab({ go, selected, profile }: Session, tab: Tab): void {
-  if (!hasTab(profile, tab)) return;
-  // The selection comes along: into sight in a tree, and as its function in the list.
-  const func = tab === "functions" ? selected.detail?.function.func : undefined;
-  go(func === undefined ? { tab } : { tab, func });
-  selected.revealAgain();
-}
-
-function zoomOut({ view, file, goSide }: Session): void {
-  const { zooms, preview } = view.sides[file];
-  goSide(file, preview ? { preview: null } : { zooms: zooms.slice(0, -1) });
+/** The selection comes along: as its function into the list, and back as a node that is in sight. */
+export function showTab({ view, go, selected, profile }: Session, tab: Tab): void {
+  if (!hasTab(profile, tab) || tab === view.tab) return;
+  const func = selected.detail?.function.func;
+  go(tab === "functions" && func !== undefined ? { tab, func } : { tab });
+  if (view.tab === "functions" && view.func !== null && view.func !== func)
+    selected.revealFunction(view.func);
+  else selected.revealAgain();
 }
 
 /** Undoes one thing, the most passing first. */
-function dismiss({ view, file, go, goSide, amend, selected, flameRoot }: Session): void {
+function dismiss(session: Session): void {
+  const { view, go, amend, selected, flameRoot } = session;
+  const files = filesForKeys(session);
   if (view.listed !== null) {
     go({ listed: null });
     focusPrimary();
   } else if (view.tab === "flame" && flameRoot.id !== null) flameRoot.set(null);
-  else if (view.sides[file].preview) goSide(file, { preview: null });
+  else if (files.some((file) => view.sides[file].preview))
+    changeSides(session, files, () => ({ preview: null }));
   else if (isMarkerTab(view.tab)) amend({ marker: null });
   else if (view.tab === "functions") amend({ func: null });
   else selected.set(null);
@@ -81,7 +83,7 @@ export const VIEW_SHORTCUTS: readonly Shortcut[] = [
   {
     keys: ["b"],
     label: "Show or hide the sidebar",
-    run: ({ amend }) => amend(togglingSidebar),
+    run: ({ amend, narrow }) => amend((view) => togglingSidebar(view, narrow)),
   },
   { keys: ["Escape"], label: "Close the code, or deselect", run: dismiss },
   { keys: ["?"], label: "This help", run: ({ openDialog }) => openDialog("help") },
@@ -91,41 +93,39 @@ export const TIME_SHORTCUTS: readonly Shortcut[] = [
   {
     keys: ["+", "-"],
     label: "Narrow or widen the range",
-    run: (session, key) => scalePreview(session, key === "+" ? 0.5 : 2),
+    run: (session, key) => scalePreview(session, filesForKeys(session), key === "+" ? 0.5 : 2),
   },
   {
     keys: ["[", "]"],
     label: "Move the range",
-    run: (session, key) => panPreview(session, key === "[" ? -0.25 : 0.25),
+    run: (session, key) => panPreview(session, filesForKeys(session), key === "[" ? -0.25 : 0.25),
   },
   {
     keys: ["z"],
     label: "Zoom into the range",
-    run: ({ view, file, goSide }) => goSide(file, zoomedIn(view.sides[file])),
+    run: zoomIn,
   },
   { keys: ["u"], label: "Zoom out one step", run: zoomOut },
-  { keys: ["t"], label: "Filter tracks", run: ({ file }) => focusField(`track-filter-${file}`) },
+  {
+    keys: ["n"],
+    label: "Name the range, and add a note",
+    run: (session) => nameRange(session, filesForKeys(session).at(-1) ?? 0),
+  },
+  {
+    keys: ["t"],
+    label: "Filter tracks",
+    run: (session) => focusField(`track-filter-${filesForKeys(session)[0]}`),
+  },
 ];
 
-function isTyping({ target }: KeyboardEvent): boolean {
-  return (
-    target instanceof HTMLSelectElement ||
-    (target instanceof HTMLInputElement && target.type !== "checkbox")
-  );
-}
-
 export function onShortcut(session: Session, event: KeyboardEvent): void {
-  const modified =
-    (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (event.defaultPrevented || modified || isTyping(event)) return;
+  if (!isPlainKey(event)) return;
   const key = event.key === "=" ? "+" : event.key;
   const shortcut = [...VIEW_SHORTCUTS, ...TIME_SHORTCUTS].find(({ keys }) => keys.includes(key));
   if (shortcut) {
     shortcut.run(session, key);
-  } else if (TRANSFORM_KINDS.some((kind) => kind.key === key) && !isMarkerTab(session.view.tab)) {
-    session.attempt(transformByKey(session, key));
-  } else {
-    return;
+    event.preventDefault();
+  } else if (!isMarkerTab(session.view.tab)) {
+    onTransformKey(session, event, selectedTarget(session));
   }
-  event.preventDefault();
 }

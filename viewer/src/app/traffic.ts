@@ -3,13 +3,21 @@
 import type { Engine } from "../connect";
 import type { Endpoint } from "../protocol";
 
-const SURROUNDINGS: readonly Endpoint[] = ["tracks", "counters", "node", "overview"];
+const SURROUNDINGS: readonly Endpoint[] = [
+  "tracks",
+  "track_totals",
+  "counters",
+  "explain",
+  "node",
+  "overview",
+];
 const SLOW_MS = 300;
 
 /** The engine answers in turn, so the timeline and the sidebar let the open tab go first. */
 export function tabFirst(engine: Engine): Engine {
   let tab: Promise<unknown> = Promise.resolve();
   return {
+    ...engine,
     async ask(endpoint, request) {
       if (SURROUNDINGS.includes(endpoint)) {
         // The tab asks later in the same render.
@@ -24,6 +32,10 @@ export function tabFirst(engine: Engine): Engine {
   };
 }
 
+export function isBusy(): boolean {
+  return document.body.hasAttribute("data-busy");
+}
+
 /** Marks the body as busy while any request is out, and as slow once none has come back for long. */
 export function showingWork(engine: Engine): Engine {
   const { body } = document;
@@ -36,10 +48,12 @@ export function showingWork(engine: Engine): Engine {
       timer = setTimeout(() => body.toggleAttribute("data-slow", true), SLOW_MS);
     else body.removeAttribute("data-slow");
   };
+  const counted = <T>(work: Promise<T>) => {
+    count(1);
+    return work.finally(() => count(-1));
+  };
   return {
-    ask(endpoint, request) {
-      count(1);
-      return engine.ask(endpoint, request).finally(() => count(-1));
-    },
+    ask: (endpoint, request) => counted(engine.ask(endpoint, request)),
+    exportPage: (file, view) => counted(engine.exportPage(file, view)),
   };
 }

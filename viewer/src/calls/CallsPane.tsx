@@ -27,7 +27,7 @@ export function CallsPane({ totals, error, empty, children }: Props) {
         {totals && <TotalsLine totals={totals} />}
         <button
           class="button quiet"
-          title="Copy the tokay tree command for what is shown (y)"
+          title="Copy the tokay command for what is shown (y)"
           onClick={() => session.attempt(copyCommand(session))}
         >
           <Icon name="terminal" />
@@ -44,7 +44,9 @@ export function CallsPane({ totals, error, empty, children }: Props) {
           <Notice kind="empty" title="No samples" remedies={remedies}>
             {remedies.length > 0
               ? "None is left by the threads, range, states and filters that are chosen."
-              : "This profile has none. Record a program that runs for longer, or raise --rate."}
+              : session.description.live
+                ? "None has been recorded yet."
+                : "This profile has none. Record a program that runs for longer, or raise --rate."}
           </Notice>
         ) : (
           !totals && <Notice kind="loading" title="Adding up samples…" />

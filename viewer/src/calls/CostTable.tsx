@@ -2,7 +2,7 @@
 
 import type { Cost, Totals } from "../protocol";
 import { useSession } from "../state/session";
-import { capitalized, formatAmount, formatDuration, formatPercent, hasTime } from "../text/format";
+import { capitalized, formatCost, formatPercent, unitBefore, type Unit } from "../text/format";
 import { Delta } from "./Delta";
 
 interface Props {
@@ -14,10 +14,10 @@ interface Props {
 
 export function CostTable({ cost, totals, tested = "total" }: Props) {
   const { absolute } = useSession().view;
-  const { unit, total, before_total = 0, ms_per_unit } = totals;
+  const { percent_base: total, before_total = 0 } = totals;
   const { change } = cost;
-  const side = (amount: number, whole: number) =>
-    absolute ? formatAmount(amount, unit) : formatPercent(amount, whole);
+  const side = (amount: number, whole: number, unit: Unit) =>
+    absolute ? formatCost(amount, unit) : formatPercent(amount, whole);
   return (
     <table class="costs">
       <tbody>
@@ -27,23 +27,21 @@ export function CostTable({ cost, totals, tested = "total" }: Props) {
             {change ? (
               <>
                 <td>
-                  {side(change[`before_${measure}`], before_total)} → {side(cost[measure], total)}
+                  {side(change[`before_${measure}`], before_total, unitBefore(totals))} →{" "}
+                  {side(cost[measure], total, totals)}
                 </td>
                 <td>
                   <Delta
                     change={change[measure]}
                     significant={change.significant && measure === tested}
-                    unit={unit}
+                    unit={totals}
                     absolute={absolute}
                   />
                 </td>
               </>
             ) : (
               <>
-                {hasTime(totals) && (
-                  <td class="faint">{formatDuration(cost[measure] * ms_per_unit)}</td>
-                )}
-                <td>{formatAmount(cost[measure], unit)}</td>
+                <td>{formatCost(cost[measure], totals)}</td>
                 <td class="strong">{formatPercent(cost[measure], total)}</td>
               </>
             )}

@@ -1,11 +1,11 @@
 // A change between two profiles. One beyond sampling noise has a colour and an arrow.
 
-import { formatChange } from "../text/format";
+import { formatChange, type Unit } from "../text/format";
 
 interface Props {
   change: number;
   significant: boolean;
-  unit: string;
+  unit: Unit;
   absolute: boolean;
 }
 

@@ -2,7 +2,7 @@
 
 import { useRef, useState } from "preact/hooks";
 import { useAnswer } from "../hooks/useAnswer";
-import type { Cost, Frame, Functions } from "../protocol";
+import type { Cost, Frame, Functions, View } from "../protocol";
 import { openCode } from "../state/actions";
 import { useSession } from "../state/session";
 import type { ViewState } from "../state/view";
@@ -18,12 +18,17 @@ import { Wing } from "./Wing";
 type Row = Frame & Cost;
 type Sort = ViewState["functionSort"];
 
-function columnsOf(list: Functions, view: ViewState, sortBy: (sort: Sort) => void): Column<Row>[] {
+function columnsOf(
+  list: Functions,
+  calls: View,
+  active: Sort,
+  sortBy: (sort: Sort) => void,
+): Column<Row>[] {
   const sortable = (column: Column<Row>, sort: Sort): Column<Row> => {
     const order = sort === "name" ? "ascending" : "descending";
     return {
       ...column,
-      sort: { active: sort === view.functionSort && order, run: () => sortBy(sort) },
+      sort: { active: sort === active && order, run: () => sortBy(sort) },
     };
   };
   const name = sortable(
@@ -32,7 +37,7 @@ function columnsOf(list: Functions, view: ViewState, sortBy: (sort: Sort) => voi
   );
   if (list.before_total !== undefined) {
     const sorts: (Sort | null)[] = ["self", null, null, "total"];
-    const changes = changeColumns(list, "self", view.absolute).map((column, i) =>
+    const changes = changeColumns(list, "self", calls).map((column, i) =>
       sorts[i] ? sortable(column, sorts[i]) : column,
     );
     return [...changes, name, libraryColumn];
@@ -66,7 +71,9 @@ export function FunctionList() {
             label="Functions"
             role="grid"
             primary
-            columns={columnsOf(list, view, (functionSort) => go({ functionSort }))}
+            columns={columnsOf(list, request ?? calls, sort, (functionSort) =>
+              go({ functionSort }),
+            )}
             rowCount={list.row_count}
             rows={list.rows}
             first={request?.first ?? 0}
@@ -86,7 +93,7 @@ export function FunctionList() {
                 </Notice>
               ) : (
                 (["callers", "callees"] as const).map((wing) => (
-                  <Wing key={wing} wing={wing} func={func} />
+                  <Wing key={`${wing} ${func}`} wing={wing} func={func} />
                 ))
               )}
             </div>

@@ -1,22 +1,45 @@
-// How much is shown, and how much time in other states is not.
+// How much is shown, and how much time in other states is not. A difference gives both sides.
 
-import type { Totals } from "../protocol";
+import type { ByState, Totals } from "../protocol";
 import { STATES } from "../state/view";
-import { formatAmount, formatAmountWithUnit, formatDuration, hasTime } from "../text/format";
+import {
+  formatCost,
+  formatCostWithUnit,
+  formatDuration,
+  formatNumber,
+  plural,
+  unitBefore,
+} from "../text/format";
+
+const SAMPLE_MEANING =
+  "A sample is one captured stack. A recording times its waits by the clock, and does not count them as samples.";
+
+function leftOutText(after: ByState<number>, before?: ByState<number>): string {
+  const sides = before ? [before, after] : [after];
+  return STATES.filter((state) => sides.some((side) => side[state] > 0))
+    .map((state) => `${sides.map((side) => formatDuration(side[state])).join(" → ")} ${state}`)
+    .join(", ");
+}
 
 export function TotalsLine({ totals }: { totals: Totals }) {
-  const { total, before_total, unit, ms_per_unit, left_out_ms } = totals;
-  const leftOut = STATES.filter((state) => left_out_ms[state] > 0)
-    .map((state) => `${formatDuration(left_out_ms[state])} ${state}`)
-    .join(", ");
+  const { total, before_total, samples, before_samples } = totals;
+  // Where the costs are counts of samples already, there is nothing to add.
+  const counted = samples > 0 && (totals.unit !== "samples" || totals.ms_per_unit > 0);
+  const leftOut = leftOutText(totals.left_out_ms, totals.before_left_out_ms);
   return (
-    <div class="totals clip" title={leftOut && `Not shown: ${leftOut}`}>
+    <div class="totals">
       <strong>
-        {before_total !== undefined && `${formatAmount(before_total, unit)} → `}
-        {formatAmountWithUnit(total, unit)}
+        {before_total !== undefined && `${formatCost(before_total, unitBefore(totals))} → `}
+        {formatCostWithUnit(total, totals)}
       </strong>
-      {hasTime(totals) && before_total === undefined && ` · ${formatDuration(total * ms_per_unit)}`}
-      {leftOut && <span class="faint"> · not shown: {leftOut}</span>}
+      {counted && (
+        <span class="faint" title={SAMPLE_MEANING}>
+          {" ("}
+          {before_samples !== undefined && `${formatNumber(before_samples)} → `}
+          {plural(samples, "sample")})
+        </span>
+      )}
+      {leftOut && <span class="faint left-out"> · not shown: {leftOut}</span>}
     </div>
   );
 }

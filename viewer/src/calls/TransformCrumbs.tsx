@@ -1,17 +1,38 @@
 // The threads, then each transform. A click goes back to one; each can also be removed alone.
 
-import { useSession } from "../state/session";
+import type { ComponentChildren } from "preact";
+import type { FileIndex } from "../protocol";
+import { comparesFiles, profileOf } from "../state/query";
+import { useSession, type Session } from "../state/session";
 import { threadsLabel } from "../state/threads";
-import { crumbOf } from "../state/transforms";
-import type { Transform } from "../state/view";
+import { crumbOf, limitsMarkers } from "../state/transforms";
+import { isMarkerTab, type Transform } from "../state/view";
 import { printable } from "../text/names";
+import { rangeLabel } from "../timeline/notes";
 import { Icon } from "../ui/Icon";
 import { Segmented } from "../ui/Segmented";
 
 const FOCUSES = ["focus-callers", "focus"] as const;
 
-export function TransformCrumbs() {
-  const { view, profile, file, go, flameRoot } = useSession();
+/** The threads. The difference of two files names each side's threads and range, unless alike. */
+function subjectOf({ view, description, calls, file }: Session): string {
+  const threadsOf = (side: FileIndex) =>
+    threadsLabel(profileOf(description, side), view.sides[side].threads);
+  if (!comparesFiles(calls)) return threadsOf(file);
+  const [before, after] = ([0, 1] as const).map((side) => {
+    const { preview, zooms } = view.sides[side];
+    const range = preview ?? zooms.at(-1);
+    return range ? `${threadsOf(side)}, ${rangeLabel(range)}` : threadsOf(side);
+  });
+  return before === after ? `Before and After: ${after}` : `Before: ${before} → After: ${after}`;
+}
+
+/** The tabs of markers show only the transforms that markers heed, and then `children`. */
+export function TransformCrumbs({ children }: { children?: ComponentChildren }) {
+  const session = useSession();
+  const { view, calls, go, flameRoot } = session;
+  const heeded = (transform: Transform) => !isMarkerTab(view.tab) || limitsMarkers(transform);
+  const subject = printable(subjectOf(session));
   const { transforms } = view;
   const set = (changed: readonly Transform[]) => {
     go({ transforms: changed });
@@ -23,15 +44,18 @@ export function TransformCrumbs() {
   return (
     <nav class="crumbs" aria-label="Transforms">
       <button
-        class="crumb-root clip"
+        class="crumb-root"
         title="Remove all transforms"
-        aria-current={transforms.length === 0}
-        onClick={() => set([])}
+        aria-current={!transforms.some(heeded)}
+        onClick={() => set(transforms.filter((transform) => !heeded(transform)))}
       >
-        {printable(threadsLabel(profile, view.sides[file].threads))}
+        {subject}
       </button>
       {transforms.map((transform, index) => {
-        const { verb, name } = crumbOf(transform);
+        if (!heeded(transform)) return null;
+        const { verb, name: own } = crumbOf(transform);
+        const compared = calls.before_file !== undefined && transform[1] === view.slow;
+        const name = compared ? `${view.fast} → ${own}` : own;
         const text = printable(`${verb} ${name}`.trim());
         const focus = FOCUSES.find((option) => option === transform[0]);
         return (
@@ -66,6 +90,7 @@ export function TransformCrumbs() {
           </span>
         );
       })}
+      {children}
     </nav>
   );
 }

@@ -9,7 +9,7 @@ import { formatNumber } from "../text/format";
 import { Grid, type Column } from "../ui/Grid";
 import { Icon } from "../ui/Icon";
 import type { Point } from "../ui/placement";
-import { amountColumn, changeColumns, libraryColumn, shareColumn, timeColumns } from "./columns";
+import { amountColumn, changeColumns, libraryColumn, shareColumn } from "./columns";
 import { FrameName } from "./FrameName";
 import { indentFor, indentOf } from "./indent";
 import type { TreeSource } from "./useTree";
@@ -26,7 +26,7 @@ interface Props {
 }
 
 /** About what the other columns and a name need. */
-const RESERVED = { tree: 760, wing: 400 };
+const RESERVED = { tree: 680, wing: 400 };
 
 export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu }: Props) {
   const session = useSession();
@@ -65,10 +65,9 @@ export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu
     },
   };
   const costs = request?.before
-    ? changeColumns(tree, "total", request.absolute ?? false)
+    ? changeColumns(tree, "total", request)
     : [
         shareColumn(tree, "total"),
-        ...(wing ? [] : timeColumns(tree)),
         amountColumn(tree, "total"),
         ...(request?.wing === "callers" ? [] : [amountColumn(tree, "self")]),
       ];
@@ -91,6 +90,11 @@ export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu
 
   // Another range, as in a drag, leaves the rows where they are.
   const follow = useRef("");
+  // A new search shows its match, until another row is selected.
+  const search = request?.query.find(([option]) => option === "search")?.[1] ?? "";
+  const searched = useRef({ search, selected, fresh: false });
+  if (searched.current.search !== search) searched.current = { search, selected, fresh: true };
+  else if (searched.current.selected !== selected) searched.current.fresh = false;
   if (fresh && request) {
     follow.current = JSON.stringify([
       without(request.query, "range"),
@@ -114,6 +118,7 @@ export function TreeGrid({ label, wing, tree, source, selected, onSelect, onMenu
       found={request?.find === selected ? tree.found : null}
       follow={follow.current}
       home={tree.match ?? 0}
+      homeFirst={searched.current.fresh && tree.match !== null}
       attributes={(row) => ({
         "aria-level": row.depth + 1,
         "aria-expanded": row.open ?? undefined,

@@ -6,6 +6,7 @@ import { useSession } from "../state/session";
 import { capitalized } from "../text/format";
 import { Notice } from "../ui/Notice";
 import { openFunctionMenu } from "./functionMenu";
+import { onTransformKey } from "./transformKeys";
 import { TreeGrid } from "./TreeGrid";
 import { useTree } from "./useTree";
 
@@ -13,16 +14,20 @@ export function Wing({ wing, func }: { wing: "callers" | "callees"; func: FuncId
   const session = useSession();
   const [steps, setSteps] = useState<readonly Step[]>([]);
   const [selected, select] = useState<NodeId | null>(null);
-  const source = useTree(
-    session.engine,
-    { ...session.scope, wing, func },
-    2,
-    { steps, setSteps },
-    selected,
-  );
+  const view = { ...session.scope, wing, func };
+  const source = useTree(session.engine, view, 2, { steps, setSteps }, selected);
   const { answer: tree, error } = source.asked;
   return (
-    <div class="pane wing">
+    <div
+      class="pane wing"
+      onKeyDown={(event) =>
+        onTransformKey(
+          session,
+          event,
+          selected === null ? { func } : { wing: view, node: selected },
+        )
+      }
+    >
       {tree && (
         <TreeGrid
           wing

@@ -1,7 +1,8 @@
 // The columns that trees, lists of functions and listings share.
 
-import type { Cost, Frame, Totals } from "../protocol";
-import { baseName, formatAmount, formatDuration, formatPercent, hasTime } from "../text/format";
+import type { Cost, Frame, Totals, View } from "../protocol";
+import { sideNames } from "../state/query";
+import { baseName, formatCost, formatPercent, unitBefore, type Unit } from "../text/format";
 import { printable } from "../text/names";
 import type { Column } from "../ui/Grid";
 import { Delta } from "./Delta";
@@ -16,48 +17,46 @@ export function amountColumn(totals: Totals, measure: Measure): Column<Cost> {
   return {
     title: TITLES[measure],
     kind: `number ${measure}`,
-    hint: `${MEANINGS[measure]}, in ${totals.unit}`,
+    hint:
+      totals.ms_per_unit > 0
+        ? `Time ${MEANINGS[measure].toLowerCase()}`
+        : `${MEANINGS[measure]}, in ${totals.unit}`,
     cell: (row) =>
-      row[measure] === 0 ? <span class="nothing">–</span> : formatAmount(row[measure], totals.unit),
+      row[measure] === 0 ? <span class="nothing">–</span> : formatCost(row[measure], totals),
   };
 }
 
 export function shareColumn(totals: Totals, measure: Measure): Column<Cost> {
   return {
     title: `${TITLES[measure]} %`,
-    kind: "percent",
+    kind: `percent ${measure}`,
     hint: `${MEANINGS[measure]}, as a share of all that is shown`,
-    cell: (row) => row[measure] !== 0 && <Share part={row[measure]} whole={totals.total} />,
+    cell: (row) => row[measure] !== 0 && <Share part={row[measure]} whole={totals.percent_base} />,
   };
 }
 
-export function timeColumns(totals: Totals): Column<Cost>[] {
-  if (!hasTime(totals)) return [];
-  const cell = (row: Cost) => formatDuration(row.total * totals.ms_per_unit);
-  return [{ title: "Time", kind: "number time", hint: "The time that the total stands for", cell }];
-}
-
 /** Before, after and the change of one measure, which is the one that was tested for noise. */
-export function changeColumns(totals: Totals, measure: Measure, absolute: boolean): Column<Cost>[] {
-  const { unit } = totals;
-  const show = (amount: number, whole: number) =>
+export function changeColumns(totals: Totals, measure: Measure, calls: View): Column<Cost>[] {
+  const { absolute = false } = calls;
+  const [before, after] = sideNames(calls);
+  const show = (amount: number, whole: number, unit: Unit) =>
     amount === 0 ? (
       <span class="nothing">–</span>
     ) : absolute ? (
-      formatAmount(amount, unit)
+      formatCost(amount, unit)
     ) : (
       formatPercent(amount, whole)
     );
   const delta = (of: Measure): Column<Cost> => ({
     title: `${TITLES[of]} change`,
-    kind: `change ${of}`,
-    hint: `${MEANINGS[of]}: after less before${absolute ? "" : ", in percentage points"}`,
+    kind: of === measure ? "change" : "change secondary",
+    hint: `${MEANINGS[of]}: ${after} less ${before}${absolute ? "" : ", in percentage points"}`,
     cell: ({ change }) =>
       change && (
         <Delta
           change={change[of]}
           significant={change.significant && of === measure}
-          unit={unit}
+          unit={totals}
           absolute={absolute}
         />
       ),
@@ -66,12 +65,18 @@ export function changeColumns(totals: Totals, measure: Measure, absolute: boolea
   return [
     delta(measure),
     {
-      title: "Before",
+      title: before,
       kind: "number before",
       hint,
-      cell: (row) => show(row.change?.[`before_${measure}`] ?? 0, totals.before_total ?? 0),
+      cell: (row) =>
+        show(row.change?.[`before_${measure}`] ?? 0, totals.before_total ?? 0, unitBefore(totals)),
     },
-    { title: "After", kind: "number after", hint, cell: (row) => show(row[measure], totals.total) },
+    {
+      title: after,
+      kind: "number after",
+      hint,
+      cell: (row) => show(row[measure], totals.percent_base, totals),
+    },
     delta(measure === "total" ? "self" : "total"),
   ];
 }

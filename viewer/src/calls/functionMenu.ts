@@ -1,6 +1,7 @@
 // The context menu of a node or a function.
 
 import { copy, openButterfly, openCode, pick, transform, type Target } from "../state/actions";
+import { groupActions } from "../state/groups";
 import type { Session } from "../state/session";
 import { TRANSFORM_KINDS, transformOf } from "../state/transforms";
 import { baseName } from "../text/format";
@@ -14,12 +15,15 @@ export async function openFunctionMenu(
   at: Point,
   own: MenuItem[] = [],
 ) {
-  const { view, attempt, openMenu } = session;
+  const { view, go, attempt, openMenu } = session;
   const picked = await pick(session, target);
   if (!picked) return;
-  const { func, name, library } = picked.func;
+  const { func, name, library, group } = picked.func;
 
-  const groups: MenuItem[][] = [];
+  const forGroup = group ? groupActions(session, group) : [];
+  const groups: MenuItem[][] = [
+    forGroup.map(({ label, keys, change }) => ({ label, key: keys[0], run: () => go(change) })),
+  ];
   const details: Record<string, string> = {
     "focus-category": picked.category,
     "collapse-library": baseName(library),
@@ -33,10 +37,13 @@ export async function openFunctionMenu(
     const run = () => attempt(transform(session, added, picked));
     (groups[kind.group] ??= []).push({ label, key, hint, detail, run });
   }
-  groups.push([
-    ...own,
+  const forFunction = [
     { label: "Show callers and callees", run: () => openButterfly(session, func) },
     { label: "Show source", key: "↵", run: () => openCode(session, func) },
+  ];
+  groups.push([
+    ...own,
+    ...(group ? [] : forFunction),
     { label: "Copy name", run: () => attempt(copy(session, name, "the name")) },
   ]);
   openMenu({ at, title: name, groups });

@@ -1,22 +1,28 @@
 // Ways out of a view that shows nothing.
 
 import type { Totals } from "../protocol";
+import { changeSides, filesShown } from "../state/rangeActions";
 import type { Session } from "../state/session";
-import { DEFAULT_VIEW, STATES } from "../state/view";
+import { DEFAULT_VIEW, STATES, withSide } from "../state/view";
 import type { Remedy } from "../ui/Notice";
 
-function offer(applies: boolean, label: string, run: () => void): Remedy[] {
+export function offer(applies: boolean, label: string, run: () => void): Remedy[] {
   return applies ? [{ label, run }] : [];
 }
 
 /** Widening the threads and the range, which hold for markers too. */
-export function scopeRemedies({ view, file, goSide }: Session): Remedy[] {
-  const { threads, zooms, preview } = view.sides[file];
+export function scopeRemedies(session: Session): Remedy[] {
+  const files = filesShown(session);
+  const sides = files.map((file) => session.view.sides[file]);
+  const ranged = sides.some(({ zooms, preview }) => zooms.length > 0 || preview !== null);
+  const narrowed = sides.some(({ threads }) => threads.length > 0);
   return [
-    ...offer(zooms.length > 0 || preview !== null, "Show the full range", () =>
-      goSide(file, { zooms: [], preview: null }),
+    ...offer(ranged, "Show the full range", () =>
+      changeSides(session, files, () => ({ zooms: [], preview: null })),
     ),
-    ...offer(threads.length > 0, "Select all threads", () => goSide(file, { threads: [] })),
+    ...offer(narrowed, "Select all threads", () =>
+      session.go((view) => files.reduce((all, file) => withSide(all, file, { threads: [] }), view)),
+    ),
   ];
 }
 

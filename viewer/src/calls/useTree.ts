@@ -1,6 +1,6 @@
 // Fetches the rows of a tree that are in sight. Its heaviest path starts open.
 
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Engine } from "../connect";
 import { useAnswer, type Asked } from "../hooks/useAnswer";
 import type { NodeId, Page, Step, View } from "../protocol";
@@ -27,7 +27,13 @@ export function useTree(
   find: NodeId | null,
 ): TreeSource {
   const [page, setPage] = useState(FIRST_PAGE);
-  const { steps } = expansion;
+  // Another query opens another path by itself, so what was selected at that moment is kept open.
+  const query = JSON.stringify(view);
+  const kept = useRef({ query, node: find });
+  if (kept.current.query !== query) kept.current = { query, node: find };
+  const { node } = kept.current;
+  const steps: readonly Step[] =
+    node === null ? expansion.steps : [["reveal", node], ...expansion.steps];
   return {
     asked: useAnswer(engine, "tree", { ...view, ...page, levels, steps, find: find ?? undefined }),
     setPage,

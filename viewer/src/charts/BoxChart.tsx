@@ -132,8 +132,7 @@ export function BoxChart<Item>(props: Props<Item>) {
         lastX = event.clientX;
         list.scrollTo(Math.max(0, offset + (upward ? 1 : -1) * (event.clientY - press.clientY)));
       },
-      end(dragged) {
-        if (dragged) return;
+      click() {
         const box = hit(pointOf(press));
         choose(box);
         if (box && press.altKey) props.onZoom(box.item);

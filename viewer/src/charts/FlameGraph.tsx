@@ -2,7 +2,6 @@
 
 import { useCallback, useMemo, useState } from "preact/hooks";
 import { CallsPane } from "../calls/CallsPane";
-import { CostTable } from "../calls/CostTable";
 import { openFunctionMenu } from "../calls/functionMenu";
 import { useAnswer } from "../hooks/useAnswer";
 import type { Flame, FlameBox, Frame } from "../protocol";
@@ -12,10 +11,9 @@ import { formatPercent } from "../text/format";
 import { searchTerms, withoutPackage } from "../text/names";
 import type { Pen } from "../ui/pen";
 import { FIRST_PAGE } from "../ui/scrolling";
-import { Tooltip } from "../ui/Tooltip";
 import { BoxChart, type Scene } from "./BoxChart";
 import type { Box } from "./boxes";
-import { FrameTitle } from "./FrameTitle";
+import { FlameTooltip } from "./FlameTooltip";
 import { changeFill, frameFill, paintBoxes, type Look } from "./paintBoxes";
 
 type Item = Omit<FlameBox, "frame"> & { frame: Frame };
@@ -55,7 +53,7 @@ export function FlameGraph() {
   const boxes = useMemo(() => boxesOf(flame, width), [flame, width]);
 
   const { search, absolute } = view;
-  const total = flame?.total ?? 0;
+  const total = flame?.percent_base ?? 0;
   const paint = useCallback(
     (pen: Pen, scene: Scene<Item>) => {
       const terms = searchTerms(search);
@@ -85,14 +83,11 @@ export function FlameGraph() {
         onPage={setPage}
         onWidth={setWidth}
         isSelected={(item) => item.node === selected.id}
-        showRow={selected.arrival ? selected.detail?.depth : undefined}
+        showRow={selected.fresh ? selected.detail?.depth : undefined}
         describe={(item) => `${item.frame.name}, ${formatPercent(item.total, total)}`}
-        tooltip={(item, at) => (
-          <Tooltip at={at}>
-            <FrameTitle frame={item.frame} />
-            {flame && <CostTable cost={item} totals={flame} />}
-          </Tooltip>
-        )}
+        tooltip={(item, at) =>
+          flame && <FlameTooltip at={at} frame={item.frame} cost={item} totals={flame} />
+        }
         onSelect={(item) => selected.set(item?.node ?? null)}
         onOpen={(item) => openCode(session, item.frame.func)}
         onZoom={zoom}

@@ -1,6 +1,6 @@
 // The stack chart tab: each thread's stacks in order of time.
 
-import { useCallback, useMemo, useState } from "preact/hooks";
+import { useCallback, useMemo, useRef, useState } from "preact/hooks";
 import { CallsPane } from "../calls/CallsPane";
 import { openFunctionMenu } from "../calls/functionMenu";
 import { useTotals } from "../calls/useTotals";
@@ -98,6 +98,11 @@ export function StackChart() {
     },
     [axis, chart, boxes, profile, view.search, selected.id],
   );
+  // Only the first box that is found: scrolling fetches others, and must not lead back to them.
+  const arrived = useRef<{ arrival: unknown; row?: number }>({ arrival: null });
+  if (arrived.current.arrival !== selected.arrival) arrived.current = { arrival: selected.arrival };
+  if (selected.arrival)
+    arrived.current.row ??= boxes.find((box) => box.item.node === selected.id)?.row;
   const zoom = (item: Item) => goSide(file, { preview: between(item.start_ms, item.end_ms) });
   const lengthText = (item: Item) => formatDuration(item.end_ms - item.start_ms);
   const grain = lengthOf(axis.range) / axis.width;
@@ -117,6 +122,7 @@ export function StackChart() {
         onWidth={setWidth}
         panning={panning}
         isSelected={(item) => item.node === selected.id}
+        showRow={arrived.current.row}
         describe={(item) => `${item.frame.name}, ${lengthText(item)}`}
         tooltip={(item, at) => (
           <Tooltip at={at}>

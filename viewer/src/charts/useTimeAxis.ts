@@ -2,9 +2,9 @@
 
 import { useMemo, useState } from "preact/hooks";
 import type { Scope } from "../protocol";
-import { panPreview, scalePreview } from "../state/actions";
 import { scopeOf } from "../state/query";
 import { fractionOf, zoomedRange, type Range } from "../state/range";
+import { panPreview, scalePreview } from "../state/rangeActions";
 import { useSession } from "../state/session";
 import { withSide } from "../state/view";
 import { spanOf } from "../timeline/useGraphs";
@@ -34,8 +34,8 @@ export function useTimeAxis(gutter: number) {
   // Rows follow the query's range, so that leaves the preview out: panning then moves no row.
   const scope: Scope = scopeOf(withSide(view, file, { preview: null }), description);
   const panning: Panning = {
-    pan: (by) => panPreview(session, by),
-    scale: (factor, about) => scalePreview(session, factor, about),
+    pan: (by) => panPreview(session, [file], by),
+    scale: (factor, about) => scalePreview(session, [file], factor, about),
   };
   return {
     axis,

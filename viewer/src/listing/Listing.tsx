@@ -2,13 +2,14 @@
 
 import { useState } from "preact/hooks";
 import { amountColumn, shareColumn } from "../calls/columns";
+import { onTransformKey } from "../calls/transformKeys";
 import { useAnswer } from "../hooks/useAnswer";
 import type { AssemblyRow, FuncId, SourceRow } from "../protocol";
 import { without } from "../state/query";
 import { useSession } from "../state/session";
 import { LISTINGS } from "../state/view";
-import { baseName, capitalized } from "../text/format";
-import { printable } from "../text/names";
+import { baseName } from "../text/format";
+import { printable, printableLines } from "../text/names";
 import { focusPrimary } from "../ui/focus";
 import { Grid, type Column } from "../ui/Grid";
 import { Icon } from "../ui/Icon";
@@ -54,7 +55,8 @@ const codeColumn: Column<Row> = {
 };
 
 export function Listing({ func, height }: { func: FuncId; height: number }) {
-  const { engine, scope, view, go } = useSession();
+  const session = useSession();
+  const { engine, scope, view, go } = session;
   const [page, setPage] = useState(FIRST_PAGE);
   const [chosen, choose] = useState<number | null>(null);
   const own = { ...scope, query: without(scope.query, "invert"), func };
@@ -67,7 +69,13 @@ export function Listing({ func, height }: { func: FuncId; height: number }) {
   };
 
   return (
-    <section class="listing" aria-label="Code" style={{ height }}>
+    <section
+      class="listing"
+      aria-label="Code"
+      style={{ height }}
+      // The listed function's id is that of one file, also while the tabs show a difference.
+      onKeyDown={(event) => onTransformKey({ ...session, calls: scope }, event, { func })}
+    >
       <div class="listing-head">
         <Segmented
           label="Kind of code"
@@ -82,7 +90,7 @@ export function Listing({ func, height }: { func: FuncId; height: number }) {
       {listing?.problem && (
         <p class="warning" role="status">
           <Icon name="warning" />
-          {capitalized(listing.problem.split("\n").map(printable).join(". "))}
+          <span class="lines">{printableLines(listing.problem)}</span>
         </p>
       )}
       <div class="pane">

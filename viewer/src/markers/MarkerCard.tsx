@@ -1,6 +1,7 @@
 // All that is known of one marker, for a tooltip or the sidebar.
 
 import type { MarkerDetail, Profile } from "../protocol";
+import { processName, threadName, withId } from "../state/threads";
 import { formatDuration, formatField, formatTime } from "../text/format";
 import { printable } from "../text/names";
 import { Facts, type Fact } from "../ui/Facts";
@@ -30,7 +31,8 @@ export function MarkerCard({ marker, profile, most }: Props) {
         facts={[
           ["Duration", end_ms !== null && formatDuration(end_ms - start_ms)],
           [end_ms === null ? "At" : "From", formatTime(start_ms, 0.1)],
-          ["Thread", profile.threads[marker.thread]?.name],
+          ["Thread", withId(threadName(profile, marker.thread))],
+          ["Process", withId(processName(profile, marker.thread))],
           ["Text", text],
           ...fields.slice(0, most).map((field): Fact => [field.key, formatField(field)]),
         ]}

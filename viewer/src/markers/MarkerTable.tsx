@@ -3,14 +3,16 @@
 import { useRef, useState } from "preact/hooks";
 import { useAnswer } from "../hooks/useAnswer";
 import type { Marker } from "../protocol";
-import { goToMarker } from "../state/actions";
+import { markerFilter } from "../state/query";
 import { useSession, type Session } from "../state/session";
+import { processName, threadName, type Named } from "../state/threads";
 import type { ViewState } from "../state/view";
 import { formatDuration, formatTime } from "../text/format";
 import { printable } from "../text/names";
 import { Grid, type Column } from "../ui/Grid";
 import { FIRST_PAGE } from "../ui/scrolling";
 import { Swatch } from "../ui/Swatch";
+import { goToMarker } from "./markerActions";
 import { markerColor } from "./markerColor";
 import { openMarkerMenu } from "./markerMenu";
 import { MarkerPane } from "./MarkerPane";
@@ -22,6 +24,14 @@ function columnsOf({ view, go, profile }: Session): Column<Marker>[] {
     run: () => go({ markerSort }),
   });
   const clipped = (text = "") => <span class="clip">{printable(text)}</span>;
+  const named = ({ name, id }: Named) => (
+    <>
+      <span class="clip" title={printable(name)}>
+        {printable(name)}
+      </span>
+      <span class="faint">{id}</span>
+    </>
+  );
   return [
     {
       title: "Start",
@@ -51,19 +61,21 @@ function columnsOf({ view, go, profile }: Session): Column<Marker>[] {
       ),
     },
     { title: "Details", kind: "details", cell: (row) => clipped(row.text) },
-    { title: "Thread", kind: "library", cell: (row) => clipped(profile.threads[row.thread]?.name) },
+    { title: "Thread", kind: "owner", cell: (row) => named(threadName(profile, row.thread)) },
+    { title: "Process", kind: "owner", cell: (row) => named(processName(profile, row.thread)) },
   ];
 }
 
 export function MarkerTable() {
   const session = useSession();
   const { engine, scope, view, file, amend, attempt } = session;
-  const { marker, markerSearch: search, markerSort: sort } = view;
+  const { marker, markerSort: sort } = view;
+  const filter = markerFilter(view);
   const [page, setPage] = useState(FIRST_PAGE);
-  const wanted = { ...scope, ...page, search, sort, find: marker ?? undefined };
+  const wanted = { ...scope, ...page, ...filter, sort, find: marker ?? undefined };
   const { answer: table, request, error, fresh } = useAnswer(engine, "marker_table", wanted);
   const follow = useRef("");
-  if (fresh) follow.current = JSON.stringify([marker, sort, search, table?.found]);
+  if (fresh) follow.current = JSON.stringify([marker, sort, filter, table?.found]);
 
   return (
     <MarkerPane count={table?.row_count} error={error}>
@@ -81,7 +93,7 @@ export function MarkerTable() {
           found={request?.find === marker ? table.found : null}
           follow={follow.current}
           onSelect={(row) => amend({ marker: row.marker })}
-          onOpen={(row) => goToMarker(session, file, row)}
+          onOpen={(row) => attempt(goToMarker(session, file, row))}
           onMenu={(row, at) => attempt(openMarkerMenu(session, row.marker, at))}
         />
       )}

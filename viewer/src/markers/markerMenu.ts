@@ -1,16 +1,17 @@
 // What can be done with a marker.
 
 import type { MarkerId } from "../protocol";
-import { copy, goToMarker } from "../state/actions";
+import { copy } from "../state/actions";
 import type { Session } from "../state/session";
 import type { Transform } from "../state/view";
 import { formatDuration } from "../text/format";
 import type { MenuItem } from "../ui/Menu";
 import type { Point } from "../ui/placement";
+import { goToMarker } from "./markerActions";
 
 export async function selectMarkerTime(session: Session, marker: MarkerId): Promise<void> {
   const { engine, file } = session;
-  goToMarker(session, file, await engine.ask("marker", { file, marker }));
+  await goToMarker(session, file, await engine.ask("marker", { file, marker }));
 }
 
 export async function openMarkerMenu(session: Session, id: MarkerId, at: Point): Promise<void> {
@@ -25,7 +26,7 @@ export async function openMarkerMenu(session: Session, id: MarkerId, at: Point):
   // Rounded down, so that the marker itself is among the slow ones.
   const slow = Number((length * 0.99).toPrecision(3));
   const lasting: MenuItem[][] = [
-    [{ label: "Select its time", key: "↵", run: () => goToMarker(session, file, marker) }],
+    [{ label: "Select its time", key: "↵", run: () => attempt(goToMarker(session, file, marker)) }],
     [
       keep("Keep samples during markers of this name", ["during", name]),
       keep(`Keep samples during those over ${formatDuration(slow)}`, [
@@ -33,10 +34,14 @@ export async function openMarkerMenu(session: Session, id: MarkerId, at: Point):
         `${name}>${slow}ms`,
       ]),
       keep("Keep samples outside markers of this name", ["outside", name]),
+      { label: "Show their durations", run: () => go({ tab: "durations", histogram: name }) },
     ],
   ];
   const always = [
-    { label: "Show only markers of this name", run: () => go({ markerSearch: `name:${name}` }) },
+    {
+      label: "Show only markers of this name",
+      run: () => go({ markerName: name, markerSearch: "" }),
+    },
     {
       label: "Copy description",
       run: () => attempt(copy(session, text ? `${name}: ${text}` : name, "the description")),

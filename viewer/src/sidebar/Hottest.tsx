@@ -46,11 +46,11 @@ export function Hottest({ rows: all, totals }: Props) {
                   <Delta
                     change={change.self}
                     significant={change.significant}
-                    unit={totals.unit}
+                    unit={totals}
                     absolute={view.absolute}
                   />
                 ) : (
-                  <span class="strong">{formatPercent(self, totals.total)}</span>
+                  <span class="strong">{formatPercent(self, totals.percent_base)}</span>
                 )}
               </button>
             </li>

@@ -1,23 +1,19 @@
 // The sidebar for a marker. Each step of its flows leads to that step's marker.
 
 import { useAnswer } from "../hooks/useAnswer";
+import { followFlow } from "../markers/markerActions";
 import { MarkerCard } from "../markers/MarkerCard";
-import type { FlowStep, MarkerId } from "../protocol";
+import type { MarkerId } from "../protocol";
 import { useSession } from "../state/session";
-import { sortedThreads } from "../state/threads";
-import { withSide } from "../state/view";
+import { threadName, withId } from "../state/threads";
 import { formatTime } from "../text/format";
 import { printable } from "../text/names";
 
 export function MarkerDetails({ marker }: { marker: MarkerId }) {
-  const { engine, file, profile, view, go } = useSession();
+  const session = useSession();
+  const { engine, file, profile, attempt } = session;
   const { answer } = useAnswer(engine, "marker", { file, marker });
   if (!answer) return null;
-  const follow = (step: FlowStep) => {
-    const { threads } = view.sides[file];
-    const widened = threads.length > 0 ? sortedThreads([...threads, step.thread]) : [];
-    go({ ...withSide(view, file, { threads: widened }), marker: step.marker });
-  };
   return (
     <>
       <section class="card">
@@ -29,11 +25,14 @@ export function MarkerDetails({ marker }: { marker: MarkerId }) {
           <ol class="flow">
             {steps.map((step, i) => (
               <li key={i}>
-                <button aria-current={step.marker === marker} onClick={() => follow(step)}>
+                <button
+                  aria-current={step.marker === marker}
+                  onClick={() => attempt(followFlow(session, step))}
+                >
                   <span class="clip">{printable(step.name)}</span>
                   <span class="faint clip">
                     {formatTime(step.start_ms, 0.1)} ·{" "}
-                    {printable(profile.threads[step.thread]?.name ?? "")}
+                    {printable(withId(threadName(profile, step.thread)))}
                   </span>
                 </button>
               </li>

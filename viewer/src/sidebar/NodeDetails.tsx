@@ -26,7 +26,7 @@ export function NodeDetails({ node }: { node: NodeDetail }) {
         <h3>This node</h3>
         <CostTable cost={node} totals={totals} />
       </section>
-      <Categories costs={node.categories} unit={totals.unit} />
+      <Categories costs={node.categories} unit={totals} />
       <Breakdown title="States" parts={node.change ? [] : byState} />
       <FunctionCosts func={node.function} totals={totals} />
     </>

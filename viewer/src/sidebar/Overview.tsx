@@ -4,15 +4,19 @@ import { useAnswer } from "../hooks/useAnswer";
 import { useSettled } from "../hooks/useSettled";
 import { without } from "../state/query";
 import { useSession } from "../state/session";
+import { canCompare } from "../state/view";
 import { Categories } from "./Categories";
 import { Hottest } from "./Hottest";
+import { Notes } from "./Notes";
 
 const COUNT = 6;
 /** Comparing every function is too slow to follow a drag. */
 const SETTLE_MS = 150;
 
 export function Overview() {
-  const { engine, calls } = useSession();
+  const session = useSession();
+  const { engine, calls } = session;
+  const { tab } = session.view;
   const view = { ...calls, query: without(calls.query, "invert") };
   const own = useAnswer(engine, "overview", view.before ? null : { ...view, count: COUNT }).answer;
   const compared = useSettled(
@@ -22,12 +26,15 @@ export function Overview() {
   const changes = useAnswer(engine, "functions", view.before ? compared : null).answer;
   return (
     <>
+      <Notes />
       {changes && <Hottest rows={changes.rows} totals={changes} />}
       {own && <Hottest rows={own.hottest} totals={own} />}
-      {own && <Categories costs={own.categories} unit={own.unit} />}
-      <p class="hint">
-        Select a function for its details. Right-click it to focus, merge or collapse.
-      </p>
+      {own && <Categories costs={own.categories} unit={own} />}
+      {canCompare(tab) && (
+        <p class="hint">
+          Select a function for its details. Right-click it to focus, merge or collapse.
+        </p>
+      )}
     </>
   );
 }

@@ -1,24 +1,28 @@
 // What menus, keys and buttons do, where that takes more than one change of the view.
 
-import { ROOT, type FileIndex, type FlowStep, type FuncId, type NodeId } from "../protocol";
-import { callsOf, isInverted, profileOf } from "./query";
-import { moved, previewing, scaled, zoomedRange, type Range } from "./range";
+import { ROOT, type FuncId, type NodeId, type View } from "../protocol";
+import { groupActions } from "./groups";
+import { callsOf, comparesFiles, isInverted } from "./query";
 import type { Session } from "./session";
 import { transformOf, TRANSFORM_KINDS, withTransform, type Subject } from "./transforms";
-import { isMarkerTab, withSide, type Transform } from "./view";
+import { isMarkerTab, type Transform } from "./view";
 
-/** A node of the tree that is shown, or a function wherever it is. */
-export type Target = { node: NodeId } | { func: FuncId };
+/** A node of the tree that is shown, a function wherever it is, or the function of a wing's node. */
+export type Target = { node: NodeId } | { func: FuncId } | { wing: View; node: NodeId };
 
 export type Picked = Subject & { parent: NodeId | null };
 
-export function selectedTarget({ view, selected }: Session): Target | null {
+export function selectedTarget({ view, selected }: Session) {
   if (view.tab === "functions") return view.func === null ? null : { func: view.func };
   return selected.id === null || isMarkerTab(view.tab) ? null : { node: selected.id };
 }
 
 export async function pick(session: Session, target: Target): Promise<Picked | null> {
   const { engine, calls, profile, view, selected } = session;
+  if ("wing" in target) {
+    const node = await engine.ask("node", { ...target.wing, node: target.node });
+    return node && pick(session, { func: node.function.func });
+  }
   const known =
     "node" in target && target.node === selected.id && selected.fresh ? selected.detail : null;
   const node =
@@ -35,20 +39,22 @@ export async function pick(session: Session, target: Target): Promise<Picked | n
   };
 }
 
-/** The root of the tree after a focus; null if there is none, or the engine refuses the focus. */
-async function newRoot({ engine, description, view }: Session, added: Transform) {
-  const calls = callsOf({ ...view, transforms: [...view.transforms, added] }, description);
-  const path = await engine.ask("heaviest", { ...calls, node: ROOT, levels: 1 }).catch(() => null);
-  return path && path.node !== ROOT ? path.node : null;
-}
-
-/** Applies a transform, and moves the selection to where work is likely to go on. */
+/**
+ * Applies a transform, and moves the selection to where work is likely to go on. If the engine
+ * refuses the transform, this rejects and the view stays as it is.
+ */
 export async function transform(session: Session, added: Transform, picked: Picked | null) {
-  const { go, selected, flameRoot } = session;
+  const { engine, description, view, go, selected, flameRoot } = session;
   const node = picked?.path === null ? null : picked;
   const focuses = ["focus", "focus-self", "focus-subtree"].includes(added[0]);
+  const after = callsOf(
+    { ...view, transforms: withTransform(view.transforms, added) },
+    description,
+  );
   // Found first, so that the tracks and the sidebar are not worked out for a passing selection.
-  const root = node && focuses && !node.inverted ? await newRoot(session, added) : null;
+  const levels = view.by ? 2 : 1;
+  const first = await engine.ask("heaviest", { ...after, node: ROOT, levels });
+  const root = node && focuses && !node.inverted && first.node !== ROOT ? first.node : null;
   go((view) => ({ transforms: withTransform(view.transforms, added) }));
   flameRoot.set(null);
   // The tree needs nothing opened to show a root, and revealing one would fetch its rows again.
@@ -56,20 +62,24 @@ export async function transform(session: Session, added: Transform, picked: Pick
   else if (node && ["merge", "merge-node", "drop"].includes(added[0])) selected.set(node.parent);
 }
 
-export async function transformByKey(session: Session, key: string): Promise<void> {
+export async function transformByKey(session: Session, key: string, target: Target | null) {
   const kinds = TRANSFORM_KINDS.filter((kind) => kind.key === key);
-  const target = kinds.some((kind) => kind.argument) ? selectedTarget(session) : null;
-  const picked = target && (await pick(session, target));
+  const picked = target && kinds.some((kind) => kind.argument) ? await pick(session, target) : null;
   const added = kinds.map((kind) => transformOf(kind, picked)).find((made) => made !== null);
+  const group = picked?.func.group;
+  const instead = group && groupActions(session, group).find(({ keys }) => keys.includes(key));
   if (added) await transform(session, added, picked);
+  else if (instead) session.go(instead.change);
+  else if (group) session.say(`“${kinds[0]?.label}” needs a function, and this row is a group.`);
   else if (picked) session.say(`“${kinds[0]?.label}” does not apply here.`);
   else session.say("Select a function first.");
 }
 
 /** A difference numbers its functions for itself. This gives the id in the file that is shown. */
 async function ownFunc({ engine, calls }: Session, func: FuncId): Promise<FuncId> {
+  const { later, group } = await engine.ask("function", { ...calls, func });
+  if (group) throw new Error("This row is a group, not a function.");
   if (!calls.before) return func;
-  const { later } = await engine.ask("function", { ...calls, func });
   if (typeof later !== "number") throw new Error("Only the profile before has this function.");
   return later;
 }
@@ -80,8 +90,12 @@ export function openCode(session: Session, func: FuncId): void {
 
 export function openButterfly(session: Session, func: FuncId): void {
   const { go, view, calls, attempt } = session;
-  const shown = calls.before ? "after" : view.shown;
-  attempt(ownFunc(session, func).then((own) => go({ tab: "functions", func: own, shown })));
+  const shown = comparesFiles(calls) ? "after" : view.shown;
+  attempt(
+    ownFunc(session, func).then((own) =>
+      go({ tab: "functions", func: own, shown, againstFast: false }),
+    ),
+  );
 }
 
 export async function copy({ say }: Session, text: string, what = text): Promise<void> {
@@ -93,53 +107,6 @@ export async function copyCommand(session: Session): Promise<void> {
   const { command } = await session.engine.ask("command", session.calls);
   // Where the clipboard is refused, the command can still be copied from the screen.
   await copy(session, command).catch(() => session.say(command));
-}
-
-/** Selects a marker, on whichever thread it is, and previews its time if it lasts. */
-export function goToMarker(
-  { go }: Session,
-  file: FileIndex,
-  marker: FlowStep,
-  gesture?: unknown,
-): void {
-  const { start_ms, end_ms, thread } = marker;
-  go((view) => {
-    const side = view.sides[file];
-    const lasts = end_ms !== null && end_ms > start_ms;
-    const shown = side.threads.length === 0 || side.threads.includes(thread);
-    const change = {
-      ...previewing(side, [start_ms, end_ms ?? start_ms]),
-      ...(lasts ? {} : { preview: null }),
-      ...(shown ? {} : { threads: [thread] }),
-    };
-    return { ...withSide(view, file, change), marker: marker.marker };
-  }, gesture);
-}
-
-function changePreview(
-  session: Session,
-  file: FileIndex,
-  change: (range: Range, bounds: Range) => Range | null,
-) {
-  const profile = profileOf(session.description, file);
-  if (profile.timeless) return;
-  session.go((view) => {
-    const side = view.sides[file];
-    const bounds = zoomedRange(side, profile);
-    return withSide(view, file, { preview: change(side.preview ?? bounds, bounds) });
-  }, "preview");
-}
-
-/** Widens or narrows the previewed range about the point at `fraction` of it. */
-export function scalePreview(session: Session, factor: number, fraction = 0.5): void {
-  changePreview(session, session.file, (range, bounds) => scaled(range, factor, fraction, bounds));
-}
-
-/** Moves the previewed range by a part of its length. */
-export function panPreview(session: Session, part: number): void {
-  changePreview(session, session.file, (range, bounds) =>
-    range === bounds ? null : moved(range, part * (range[1] - range[0]), bounds),
-  );
 }
 
 /** Selects the leaf that the heaviest child of each node leads to. */

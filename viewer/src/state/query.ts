@@ -1,6 +1,6 @@
 // Between the page's view and the engine's query.
 
-import type { Description, FileIndex, Profile, Query, Scope, View } from "../protocol";
+import type { Description, FileIndex, MarkerScope, Profile, Query, Scope, View } from "../protocol";
 import { parseRange, rangeText, wholeRange } from "./range";
 import { threadFilter } from "./threads";
 import { isTransform } from "./transforms";
@@ -11,7 +11,6 @@ import {
   DEFAULT_VIEW,
   GROUPINGS,
   IMPLEMENTATIONS,
-  isMarkerTab,
   STATES,
   type Side,
   type Transform,
@@ -58,17 +57,57 @@ export function scopeOf(view: ViewState, description: Description): Scope {
   return { file, query: queryOf(view, description, file) };
 }
 
-/** The tree that the tabs show: one file's, or the difference. */
+/** Whether the samples are limited to the slow markers that were selected in a histogram. */
+export function hasTail({ transforms, slow }: ViewState): boolean {
+  return transforms.some(([option, value]) => option === "during" && value === slow);
+}
+
+/** The view with `during` in place of the slow markers; with null, with neither. */
+export function replacingTail(view: ViewState, during: string | null): ViewState {
+  const transforms = view.transforms.flatMap((transform): Transform[] => {
+    if (transform[0] !== "during" || transform[1] !== view.slow) return [transform];
+    return during === null ? [] : [["during", during]];
+  });
+  return { ...view, transforms };
+}
+
+/** The tree that the tabs show: one file's, or the difference of two files or of slow and fast. */
 export function callsOf(view: ViewState, description: Description): View {
   const scope = scopeOf(view, description);
-  if (scope.file === 0 || view.shown !== "difference" || !canCompare(view.tab)) return scope;
-  return { ...scope, before: queryOf(view, description, 0), absolute: view.absolute };
+  const { file = 0 } = scope;
+  const { absolute } = view;
+  if (!canCompare(view.tab)) return scope;
+  if (view.againstFast && hasTail(view)) {
+    const before = queryOf(replacingTail(view, view.fast), description, file);
+    return { ...scope, before, before_file: file, absolute };
+  }
+  if (file === 0 || view.shown !== "difference") return scope;
+  return { ...scope, before: queryOf(view, description, 0), absolute };
+}
+
+/** Whether the tree is the difference of two files. */
+export function comparesFiles({ before, before_file }: View): boolean {
+  return before !== undefined && before_file === undefined;
+}
+
+/** What the two sides of a difference are called. */
+export function sideNames(calls: View): readonly [string, string] {
+  return comparesFiles(calls) ? ["Before", "After"] : ["Fast", "Slow"];
+}
+
+/** Names the trees among which a function's id keeps its meaning. */
+export function functionNumbering(view: ViewState, description: Description): string {
+  const { file, before, before_file = 0 } = callsOf(view, description);
+  return before ? `${before_file} against ${file}` : String(file);
 }
 
 /** Names the trees among which a node's id keeps its meaning. */
 export function treeKind(view: ViewState, description: Description): string {
-  const { file, before } = callsOf(view, description);
-  return `${before ? "difference" : file} ${isInverted(view) ? "inverted" : "plain"}`;
+  return `${functionNumbering(view, description)} ${isInverted(view) ? "inverted" : "plain"}`;
+}
+
+export function markerFilter(view: ViewState): Pick<MarkerScope, "search" | "name"> {
+  return { search: view.markerSearch, name: view.markerName || undefined };
 }
 
 export function without(query: Query, ...options: Query[number][0][]): Query {
@@ -101,7 +140,7 @@ export function firstView(description: Description): ViewState {
 
 /** A profile without times has no charts over time, and no markers. */
 export function hasTab(profile: Profile, tab: ViewState["tab"]): boolean {
-  return !profile.timeless || !(tab === "stacks" || isMarkerTab(tab));
+  return !profile.timeless || canCompare(tab);
 }
 
 /** Drops what a link to another profile, or a mangled one, asks for in vain. */

@@ -7,7 +7,9 @@ import type { Description, FileIndex, Profile, Scope, View } from "../protocol";
 import type { MenuSpec } from "../ui/Menu";
 import type { History } from "./useHistory";
 import type { RememberedNode } from "./useNode";
-import type { Side } from "./view";
+import type { Note, Side } from "./view";
+
+export type DialogSpec = "help" | "info" | { file: FileIndex; note: Note };
 
 export interface Session extends History {
   engine: Engine;
@@ -19,10 +21,12 @@ export interface Session extends History {
   calls: View;
   selected: RememberedNode;
   flameRoot: RememberedNode;
+  /** The window has too little width for both long names and a sidebar. */
+  narrow: boolean;
   /** `go`, for the fields of one file. */
   goSide: (file: FileIndex, change: Partial<Side>, gesture?: unknown) => void;
   openMenu: (menu: MenuSpec) => void;
-  openDialog: (dialog: "help" | "info") => void;
+  openDialog: (dialog: DialogSpec) => void;
   /** Shows a line of text for a moment. */
   say: (text: string) => void;
   /** Lets work run on, and tells the user if it fails. */

@@ -65,3 +65,23 @@ export function threadsLabel(profile: Profile, chosen: readonly number[]): strin
   if (!name) return count;
   return chosen.length === 1 ? name : `${name} (${count})`;
 }
+
+/** `id` is "tid N" or "pid N", or "" if the profile has no such number. */
+export interface Named {
+  name: string;
+  id: string;
+}
+
+export function threadName(profile: Profile, thread: number): Named {
+  const { name = "", tid = 0 } = profile.threads[thread] ?? {};
+  return { name: name || "Thread", id: tid > 0 ? `tid ${tid}` : "" };
+}
+
+export function processName(profile: Profile, thread: number): Named {
+  const { name = "", pid = 0 } = profile.processes[profile.threads[thread]?.process ?? -1] ?? {};
+  return { name: name || "Process", id: pid > 0 ? `pid ${pid}` : "" };
+}
+
+export function withId({ name, id }: Named): string {
+  return id ? `${name} (${id})` : name;
+}

@@ -85,10 +85,14 @@ export function isTransform(option: string): option is TransformOption {
   return Object.hasOwn(CRUMB_VERBS, option);
 }
 
+export function limitsMarkers([option]: Transform): boolean {
+  return option === "during" || option === "outside";
+}
+
 /** Null if the kind does not apply to the subject. */
 export function transformOf(kind: TransformKind, subject: Subject | null): Transform | null {
   if (!kind.argument) return [kind.option, ""];
-  const argument = subject && kind.argument(subject);
+  const argument = subject && !subject.func.group ? kind.argument(subject) : null;
   return argument === null ? null : [kind.option, argument];
 }
 

@@ -14,6 +14,7 @@ import {
   SHOWN,
   STATES,
   TABS,
+  type Note,
   type Side,
   type Transform,
   type ViewState,
@@ -31,6 +32,10 @@ type Fields<T> = { [K in keyof T]: readonly [name: string, codec: Codec<T[K]>] }
 
 const text: Codec<string> = { write: (value) => value, read: (value) => value };
 const flag: Codec<boolean> = { write: (on) => (on ? "1" : "0"), read: (value) => value !== "0" };
+const optionalFlag: Codec<boolean | null> = {
+  ...flag,
+  write: (on) => (on === null ? "" : flag.write(on)),
+};
 const id: Codec<number | null> = {
   write: String,
   read: (value) => (/^\d{1,15}$/.test(value) ? Number(value) : undefined),
@@ -76,6 +81,22 @@ const indexes: Codec<readonly number[]> = {
   },
 };
 
+/** Each is "START:END:NAME:TEXT". The name and the text escape %, : and , as a URL does. */
+const note: Codec<Note> = {
+  write: ({ range, name, text }) =>
+    [rangeText(range), ...[name, text].map((it) => it.replace(/[%:,]/g, encodeURIComponent))].join(
+      ":",
+    ),
+  read(value) {
+    const range = parseRange(value);
+    const [name = "", text = ""] = value
+      .split(":")
+      .slice(2)
+      .map((part) => part.replace(/%(25|3A|2C)/g, decodeURIComponent));
+    return range ? { range, name, text } : undefined;
+  },
+};
+
 const SIDE_FIELDS: Fields<Side> = {
   threads: ["threads", indexes],
   zooms: ["zoom", listOf(range)],
@@ -84,6 +105,8 @@ const SIDE_FIELDS: Fields<Side> = {
   showQuiet: ["quiet", flag],
   toggled: ["toggled", listOf(text)],
   hidden: ["hidden", listOf(text)],
+  pinned: ["pinned", listOf(text)],
+  notes: ["notes", listOf(note)],
 };
 
 type Shared = Omit<ViewState, "sides" | "transforms">;
@@ -104,10 +127,16 @@ const VIEW_FIELDS: Fields<Shared> = {
   functionSort: ["function-sort", oneOf(FUNCTION_SORTS)],
   marker: ["marker", id],
   markerSearch: ["marker-search", text],
+  markerName: ["marker-name", text],
   markerSort: ["marker-sort", oneOf(MARKER_SORTS)],
+  histogram: ["histogram", text],
+  slow: ["slow", text],
+  fast: ["fast", text],
+  againstFast: ["against-fast", flag],
+  heatColumnMs: ["heat-column", id],
   listed: ["code", id],
   listing: ["code-as", oneOf(LISTINGS)],
-  sidebar: ["sidebar", flag],
+  sidebar: ["sidebar", optionalFlag],
   chartSidebar: ["chart-sidebar", flag],
 };
 

@@ -1,8 +1,10 @@
 // Keeps the view and the browser's history in step.
 
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { embeddedView } from "../embedded";
 import { useListener } from "../hooks/useListener";
 import type { Description } from "../protocol";
+import { carriedOver } from "./live";
 import { firstView, fitted } from "./query";
 import { fromFragment, toFragment } from "./url";
 import type { ViewState } from "./view";
@@ -13,7 +15,10 @@ export interface History {
   view: ViewState;
   /** The view as it was read from the URL: on loading, Back or Forward, or from a pasted link. */
   visited: ViewState;
-  /** Makes a step that Back undoes. Steps in a row that name one gesture are one step. */
+  /**
+   * Makes a step that Back undoes. Steps in a row that name one gesture are one step. A gesture that
+   * is a string, as for a key that is pressed again and again, ends at a pause.
+   */
   go: (change: Change, gesture?: unknown) => void;
   /** Changes the current step. */
   amend: (change: Change) => void;
@@ -21,13 +26,16 @@ export interface History {
 
 /** Writing the URL is slow, and browsers ignore a page that does it ten or so times a second. */
 const WRITE_EVERY_MS = 250;
+const PAUSE_MS = 1000;
 
 function readUrl(description: Description): ViewState {
-  return fitted(fromFragment(location.hash)?.view ?? firstView(description), description);
+  const linked = fromFragment(location.hash) ?? fromFragment(embeddedView());
+  return fitted(linked?.view ?? firstView(description), description);
 }
 
 class Recorder {
   private gesture: unknown;
+  private lastStepTime = 0;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private view: ViewState) {}
@@ -42,10 +50,9 @@ class Recorder {
     const view = { ...this.view, ...(typeof change === "function" ? change(this.view) : change) };
     const fragment = toFragment(view);
     if (fragment === toFragment(this.view)) return this.view;
-    if (step && (gesture === undefined || gesture !== this.gesture)) {
+    if (step && !this.continues(gesture)) {
       this.write();
       history.pushState(null, "", fragment);
-      this.gesture = gesture;
     }
     this.view = view;
     if (this.timer === undefined) this.writeThenRest();
@@ -57,6 +64,15 @@ class Recorder {
     if (fragment === location.hash) return false;
     history.replaceState(null, "", fragment);
     return true;
+  }
+
+  private continues(gesture: unknown): boolean {
+    const now = performance.now();
+    const paused = typeof gesture === "string" && now - this.lastStepTime > PAUSE_MS;
+    const same = gesture !== undefined && gesture === this.gesture && !paused;
+    this.gesture = gesture;
+    this.lastStepTime = now;
+    return same;
   }
 
   private writeThenRest(): void {
@@ -82,5 +98,11 @@ export function useHistory(description: Description): History {
     }),
     [recorder],
   );
-  return { view, visited, ...actions };
+  const described = useRef(description);
+  if (described.current === description) return { view, visited, ...actions };
+  // A live profile has grown. No request may go out with the new profile and the old view.
+  const carried = recorder.change((old) => carriedOver(old, described.current, description), false);
+  described.current = description;
+  setView(carried);
+  return { view: carried, visited, ...actions };
 }

@@ -1,10 +1,10 @@
 // A node that the view remembers. The engine's ids do not outlive it, so the URL holds a key.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Engine } from "../connect";
 import { useAnswer } from "../hooks/useAnswer";
-import type { Description, NodeDetail, NodeId } from "../protocol";
-import { callsOf, treeKind } from "./query";
+import type { Description, FuncId, NodeDetail, NodeId } from "../protocol";
+import { callsOf, functionNumbering, treeKind } from "./query";
 import type { History } from "./useHistory";
 
 /** A key grows with its node's depth, and a URL should stay fit to paste. */
@@ -21,6 +21,20 @@ export interface RememberedNode {
   set: (id: NodeId | null) => void;
   reveal: (id: NodeId) => void;
   revealAgain: () => void;
+  /** Reveals the heaviest node of a function. */
+  revealFunction: (func: FuncId) => void;
+}
+
+/**
+ * One choice of the user's. The plain and the inverted tree, and each side of a comparison, have
+ * nodes of their own, so it is carried into another tree by its function.
+ */
+interface Choice {
+  /** Its node in the tree that is shown next, until that is known. */
+  chosen?: NodeId;
+  /** By `treeKind`. Null where a tree lacks the function. */
+  nodes: Map<string, NodeId | null>;
+  func?: { id: FuncId; name?: string; numbering: string };
 }
 
 export function useNode(
@@ -30,19 +44,31 @@ export function useNode(
   field: "node" | "flameRoot",
 ): RememberedNode {
   const tree = treeKind(view, description);
-  const [held, setHeld] = useState<{ id: NodeId; tree: string } | null>(null);
+  const numbering = functionNumbering(view, description);
+  const calls = callsOf(view, description);
+  const [choice, setChoice] = useState<Choice | null>(null);
   const [arrival, setArrival] = useState<RememberedNode["arrival"]>(null);
   const [located, setLocated] = useState<typeof visited | null>(null);
-  const id = held?.tree === tree ? held.id : null;
-  const newest = useRef(tree);
-  newest.current = tree;
+  if (choice?.chosen !== undefined && choice.nodes.size === 0)
+    choice.nodes.set(tree, choice.chosen);
+  const id = choice?.nodes.get(tree) ?? null;
 
+  const set = (node: NodeId | null) =>
+    setChoice(node === null ? null : { chosen: node, nodes: new Map() });
+  const reveal = (node: NodeId | null) => {
+    set(node);
+    setArrival(node === null ? null : { id: node });
+  };
+
+  // A live profile changes the engine and the description, which is no reason to read the URL again.
+  const newest = useRef({ engine, description, reveal });
+  newest.current = { engine, description, reveal };
   useEffect(() => {
+    const { engine, description, reveal } = newest.current;
     let wanted = true;
     const arrive = (node: NodeId | null) => {
       if (!wanted) return;
-      setHeld(node === null ? null : { id: node, tree: treeKind(visited, description) });
-      setArrival(node === null ? null : { id: node });
+      reveal(node);
       setLocated(visited);
     };
     const key = visited[field];
@@ -54,27 +80,30 @@ export function useNode(
       );
     }
     return () => void (wanted = false);
-  }, [engine, description, visited, field]);
+  }, [visited, field]);
 
-  const asked = useAnswer(
-    engine,
-    "node",
-    id === null ? null : { ...callsOf(view, description), node: id },
-  );
+  const asked = useAnswer(engine, "node", id === null ? null : { ...calls, node: id });
   const detail = asked.answer ?? null;
+  if (choice && detail && asked.fresh && field === "node")
+    choice.func ??= { id: detail.function.func, name: detail.function.name, numbering };
+
+  const func = choice?.nodes.has(tree) ? undefined : choice?.func;
+  const sought =
+    func?.numbering === numbering ? { func: func.id } : func?.name && { name: func.name };
+  const carried = useAnswer(engine, "locate", sought ? { ...calls, ...sought } : null);
+  const found = carried.fresh ? (carried.answer?.node ?? null) : undefined;
+  useLayoutEffect(() => {
+    if (!choice || found === undefined) return;
+    setChoice({ ...choice, nodes: new Map(choice.nodes).set(tree, found) });
+    if (found !== null) setArrival({ id: found });
+  }, [choice, tree, found]);
+
   const key = detail && detail.key.length <= LONGEST_KEY ? detail.key : "";
-  const settled = located === visited && (id === null || asked.fresh);
+  const settled = located === visited && !sought && (id === null || asked.fresh);
   useEffect(() => {
     if (settled) amend({ [field]: key });
   }, [amend, field, key, settled]);
 
-  const set = (node: NodeId | null) =>
-    setHeld(node === null ? null : { id: node, tree: newest.current });
-  const reveal = (node: NodeId) => {
-    set(node);
-    setArrival({ id: node });
-  };
-  const revealAgain = () => setArrival(held && { id: held.id });
   return {
     id,
     detail,
@@ -82,6 +111,7 @@ export function useNode(
     arrival: arrival?.id === id ? arrival : null,
     set,
     reveal,
-    revealAgain,
+    revealAgain: () => setArrival(id === null ? null : { id }),
+    revealFunction: (id) => setChoice({ nodes: new Map(), func: { id, numbering } }),
   };
 }

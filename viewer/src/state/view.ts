@@ -3,7 +3,16 @@
 import type { FileIndex, FuncId, MarkerId, State, TransformOption } from "../protocol";
 import type { Range } from "./range";
 
-export const TABS = ["tree", "flame", "stacks", "functions", "markers", "table"] as const;
+export const TABS = [
+  "tree",
+  "flame",
+  "stacks",
+  "functions",
+  "markers",
+  "table",
+  "durations",
+  "heat",
+] as const;
 export const STATES = ["running", "ready", "blocked", "idle"] as const satisfies State[];
 export const IMPLEMENTATIONS = ["all", "native", "managed"] as const;
 export const GROUPINGS = ["", "thread", "pool", "process", "state"] as const;
@@ -14,6 +23,13 @@ export const LISTINGS = ["source", "assembly"] as const;
 
 export type Tab = (typeof TABS)[number];
 export type Transform = readonly [TransformOption, string];
+
+/** A range that the user has named. */
+export interface Note {
+  range: Range;
+  name: string;
+  text: string;
+}
 
 /** What each file of a comparison has for itself. */
 export interface Side {
@@ -28,6 +44,9 @@ export interface Side {
   /** Keys of tracks: the pools that are open and the processes that are closed. */
   toggled: readonly string[];
   hidden: readonly string[];
+  /** Keys of the tracks that stay at the top, in the order in which they were pinned. */
+  pinned: readonly string[];
+  notes: readonly Note[];
 }
 
 export interface ViewState {
@@ -52,11 +71,23 @@ export interface ViewState {
   functionSort: (typeof FUNCTION_SORTS)[number];
   marker: MarkerId | null;
   markerSearch: string;
+  /** Only the markers of exactly this name; "" for all. */
+  markerName: string;
   markerSort: (typeof MARKER_SORTS)[number];
+  /** The name of the markers whose histogram is shown; "" for those with the largest total. */
+  histogram: string;
+  /** Values of "during": the slow tail that was selected in a histogram, and the other markers. */
+  slow: string;
+  fast: string;
+  /** While the slow tail is among the transforms, the trees compare it with the fast markers. */
+  againstFast: boolean;
+  /** The time that a column of the heat map spans; null leaves it to the engine. */
+  heatColumnMs: number | null;
   /** The function whose code is open. */
   listed: FuncId | null;
   listing: (typeof LISTINGS)[number];
-  sidebar: boolean;
+  /** Null leaves it to the width of the window. */
+  sidebar: boolean | null;
   /** The charts over time have their own setting, since without a sidebar they line up with the tracks. */
   chartSidebar: boolean;
 }
@@ -69,6 +100,8 @@ export const DEFAULT_SIDE: Side = {
   showQuiet: false,
   toggled: [],
   hidden: [],
+  pinned: [],
+  notes: [],
 };
 
 export const DEFAULT_VIEW: ViewState = {
@@ -90,10 +123,16 @@ export const DEFAULT_VIEW: ViewState = {
   functionSort: "self",
   marker: null,
   markerSearch: "",
+  markerName: "",
   markerSort: "start",
+  histogram: "",
+  slow: "",
+  fast: "",
+  againstFast: false,
+  heatColumnMs: null,
   listed: null,
   listing: "source",
-  sidebar: true,
+  sidebar: null,
   chartSidebar: false,
 };
 
@@ -105,20 +144,28 @@ export function withSide(view: ViewState, file: FileIndex, change: Partial<Side>
 
 /** Functions and markers are numbered for each file, so those that were chosen are let go. */
 export function showing(view: ViewState, shown: ViewState["shown"]): Partial<ViewState> {
-  return shown === view.shown ? {} : { shown, func: null, marker: null, listed: null };
+  if (shown === view.shown && !view.againstFast) return {};
+  return { shown, againstFast: false, func: null, marker: null, listed: null };
 }
 
 export function isMarkerTab(tab: Tab): boolean {
-  return tab === "markers" || tab === "table";
+  return tab === "markers" || tab === "table" || tab === "durations";
 }
 
-export function sidebarField(tab: Tab): "sidebar" | "chartSidebar" {
+function sidebarField(tab: Tab): "sidebar" | "chartSidebar" {
   return tab === "stacks" || tab === "markers" ? "chartSidebar" : "sidebar";
 }
 
-export function togglingSidebar(view: ViewState): Partial<ViewState> {
-  const field = sidebarField(view.tab);
-  return { [field]: !view[field] };
+/** In a narrow window the tables need the room for names, so the sidebar waits to be needed. */
+export function hasSidebar(view: ViewState, narrow: boolean): boolean {
+  return (
+    view[sidebarField(view.tab)] ??
+    (!narrow || view.tab === "heat" || (view.tab === "table" && view.marker !== null))
+  );
+}
+
+export function togglingSidebar(view: ViewState, narrow: boolean): Partial<ViewState> {
+  return { [sidebarField(view.tab)]: !hasSidebar(view, narrow) };
 }
 
 /** The other tabs have no inverted form, and leave the setting alone. */

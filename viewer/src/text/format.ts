@@ -28,13 +28,25 @@ const TIME_UNITS: Units = [[3_600_000, "h"], [60_000, "min"], [1000, "s"], [1, "
 // prettier-ignore
 const BYTE_UNITS: Units = [[2 ** 40, "TiB"], [2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B"]];
 
-function inUnits(value: number, units: Units, least: string): string {
+/** Keeps zeros at the end, as the command line does, so that a column of them is even. */
+function threeDigits(value: number): string {
+  const size = Math.abs(value);
+  if (size === 0 || size >= 99.95) return decimal(value, 0);
+  return value.toFixed(size >= 9.995 ? 1 : 2).replace("-", MINUS);
+}
+
+function inUnits(value: number, units: Units, least: string, digits = formatNumber): string {
   // What rounds up to the next unit is shown in it.
   const [size, name] = units.find(([size]) => Math.abs(value) >= size * 0.9995) ?? [1, least];
-  return `${formatNumber(value / size)} ${name}`;
+  return `${digits(value / size)} ${name}`;
 }
 
 export function formatDuration(ms: number): string {
+  return inUnits(ms, TIME_UNITS, "ms", threeDigits);
+}
+
+/** For a time that was chosen to be round, as on an axis: "5 ms", and not "5.00 ms". */
+export function formatRoundDuration(ms: number): string {
   return inUnits(ms, TIME_UNITS, "ms");
 }
 
@@ -73,14 +85,29 @@ export function formatAmountWithUnit(amount: number, unit: string): string {
   return ["bytes", "nanoseconds", "count", ""].includes(unit) ? text : `${text} ${unit}`;
 }
 
-/** Whether a cost stands for a time that `formatAmount` does not show. */
-export function hasTime({ unit, ms_per_unit }: Totals): boolean {
-  return ms_per_unit > 0 && unit !== "nanoseconds";
+/** What an answer's costs are measured in. */
+export type Unit = Pick<Totals, "unit" | "ms_per_unit">;
+
+/**
+ * A cost as a time wherever it stands for one. Samples weigh the time that they stand for, so a sum
+ * of their weights is not a count of samples, and is not shown as one.
+ */
+export function formatCost(cost: number, { unit, ms_per_unit }: Unit): string {
+  return ms_per_unit > 0 ? formatDuration(cost * ms_per_unit) : formatAmount(cost, unit);
+}
+
+export function formatCostWithUnit(cost: number, unit: Unit): string {
+  return unit.ms_per_unit > 0 ? formatCost(cost, unit) : formatAmountWithUnit(cost, unit.unit);
+}
+
+/** The unit of a difference's earlier side. */
+export function unitBefore({ unit, ms_per_unit, before_ms_per_unit }: Totals): Unit {
+  return { unit, ms_per_unit: before_ms_per_unit ?? ms_per_unit };
 }
 
 /** A difference: an amount if `absolute`, else percentage points. */
-export function formatChange(change: number, unit: string, absolute: boolean): string {
-  const size = absolute ? formatAmount(Math.abs(change), unit) : `${Math.abs(change).toFixed(1)}%`;
+export function formatChange(change: number, unit: Unit, absolute: boolean): string {
+  const size = absolute ? formatCost(Math.abs(change), unit) : `${Math.abs(change).toFixed(1)}%`;
   return /[1-9]/.test(size) ? (change < 0 ? MINUS : "+") + size : size;
 }
 

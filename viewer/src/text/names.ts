@@ -12,6 +12,10 @@ export function printable(text: string): string {
   });
 }
 
+export function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
+}
+
 const WORD = String.raw`[A-Za-z_][\w$]*`;
 const SCOPE = String.raw`${WORD}(?:\.|::)`;
 const OUTER_SCOPES = new RegExp(`^(?:${SCOPE})+?(?=${SCOPE}[<~]?${WORD}>?(?:$|[(<]))`);

@@ -5,6 +5,7 @@ import { MarkerTooltip } from "../markers/MarkerTooltip";
 import type { FileIndex } from "../protocol";
 import { profileOf } from "../state/query";
 import { useSession } from "../state/session";
+import { threadName, withId } from "../state/threads";
 import { capitalized, formatDuration, formatTime } from "../text/format";
 import { printable } from "../text/names";
 import type { Point } from "../ui/placement";
@@ -47,7 +48,7 @@ export function ProbeCard({ file, probe, at }: { file: FileIndex; probe: Probe; 
           {capitalized(moment.state)}
           {waited && ` for ${formatDuration(moment.end_ms - moment.start_ms)}`}
         </strong>
-        <span class="clip">{printable(profile.threads[moment.thread]?.name ?? "")}</span>
+        <span class="clip">{printable(withId(threadName(profile, moment.thread)))}</span>
         {time}
       </div>
       <StackList stack={moment.stack} categories={profile.categories} most={14} />

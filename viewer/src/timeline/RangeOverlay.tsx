@@ -6,6 +6,7 @@ import { useSession } from "../state/session";
 import { formatDuration } from "../text/format";
 import { followDrag } from "../ui/drag";
 import { Icon } from "../ui/Icon";
+import { nameRange } from "./notes";
 
 interface Props {
   file: FileIndex;
@@ -14,10 +15,11 @@ interface Props {
   width: number;
 }
 
-const BUTTON_REACH = 48;
+const BUTTON_REACH = 60;
 
 export function RangeOverlay({ file, range, preview, width }: Props) {
-  const { view, goSide } = useSession();
+  const session = useSession();
+  const { view, goSide } = session;
   const xOf = (time: number) => Math.round(clamp(fractionOf(range, time), 0, 1) * width);
   const [left, right] = [xOf(preview[0]), xOf(preview[1])];
 
@@ -31,7 +33,12 @@ export function RangeOverlay({ file, range, preview, width }: Props) {
     });
   };
   const edge = (moving: number, fixed: number) =>
-    grip((by) => between(fixed, clamp(moving + by, ...range)));
+    grip((by) => {
+      const time = clamp(moving + by, ...range);
+      // An edge that is dragged onto the other stops a pixel short of it.
+      const pixel = Math.sign(moving - fixed) * (lengthOf(range) / width);
+      return between(fixed, Math.abs(time - fixed) < Math.abs(pixel) ? fixed + pixel : time);
+    });
 
   return (
     <div class="range-overlay" style={{ width }}>
@@ -48,17 +55,27 @@ export function RangeOverlay({ file, range, preview, width }: Props) {
         style={{ left: right }}
         onPointerDown={edge(preview[1], preview[0])}
       />
-      <button
-        class="range-zoom"
+      <span
+        class="range-buttons"
         style={{ left: clamp((left + right) / 2, BUTTON_REACH, width - BUTTON_REACH) }}
-        aria-label={`Zoom into ${formatDuration(lengthOf(preview))}`}
-        title="Zoom into this range (z)"
         onPointerDown={(event) => event.stopPropagation()}
-        onClick={() => goSide(file, zoomedIn(view.sides[file]))}
       >
-        <Icon name="zoom" />
-        {formatDuration(lengthOf(preview))}
-      </button>
+        <button
+          aria-label={`Zoom into ${formatDuration(lengthOf(preview))}`}
+          title="Zoom into this range (z)"
+          onClick={() => goSide(file, zoomedIn(view.sides[file]))}
+        >
+          <Icon name="zoom" />
+          {formatDuration(lengthOf(preview))}
+        </button>
+        <button
+          aria-label="Name this range"
+          title="Name this range, and add a note (n)"
+          onClick={() => nameRange(session, file)}
+        >
+          <Icon name="tag" />
+        </button>
+      </span>
     </div>
   );
 }

@@ -1,79 +1,81 @@
 // One file's tracks under a ruler. Only the tracks in sight have elements, or are fetched.
 
 import { useId, useMemo, useRef, useState } from "preact/hooks";
-import { useSize } from "../hooks/useSize";
 import type { FileIndex } from "../protocol";
 import { profileOf } from "../state/query";
 import { between, clamp, fractionOf, timeAt, zoomedRange } from "../state/range";
 import { useSession } from "../state/session";
-import { followDrag } from "../ui/drag";
+import { toggled } from "../state/view";
+import { CLICK_SLOP, followDrag } from "../ui/drag";
 import { isMenuKey, pointOf, pointUnder, type Point } from "../ui/placement";
 import { SearchBox } from "../ui/SearchBox";
+import { NoteStrip } from "./NoteStrip";
 import { probeAt, selectProbed, type Probe } from "./probe";
 import { ProbeCard } from "./ProbeCard";
 import { RangeOverlay } from "./RangeOverlay";
-import { hasActivity, layOut, rowIndexAt, rowsBetween, type Row } from "./rows";
+import { hasActivity, type Row } from "./rows";
 import { Ruler } from "./Ruler";
 import { TrackGraph } from "./TrackGraph";
 import { trackMenu } from "./trackMenu";
 import { TrackRow } from "./TrackRow";
 import { TrackSummary } from "./TrackSummary";
-import { spanOf, useGraphs } from "./useGraphs";
+import { spanOf, useGraphs, useRunningTimes } from "./useGraphs";
+import { useLayout } from "./useLayout";
 import { addsToSelection, useTrackChoice } from "./useTrackChoice";
+import { useTrackScroll } from "./useTrackScroll";
 
 /** As --gutter in the stylesheet. */
 export const GUTTER = 200;
-/** Tracks are fetched by blocks of this height, so that most scrolling asks nothing. */
-const BLOCK = 176;
+
+const FILTER_HINT =
+  "As --threads: a name, a glob, pid:N, tid:N or !TERM, with commas between. It also finds commands and counters.";
 
 export function Timeline({ file }: { file: FileIndex }) {
   const session = useSession();
   const { description, view, goSide, openMenu, attempt } = session;
   const profile = profileOf(description, file);
   const side = view.sides[file];
-  const { threads, trackFilter, showQuiet, toggled, hidden, preview } = side;
-  const { rows, height, quiet } = useMemo(
-    () => layOut(profile, { threads, trackFilter, showQuiet, toggled, hidden }),
-    [profile, threads, trackFilter, showQuiet, toggled, hidden],
-  );
+  const { threads, trackFilter, preview } = side;
+  const layout = useLayout(file);
+  const { rows } = layout;
   const chosen = useMemo(() => new Set(threads), [threads]);
 
   const id = useId();
   const list = useRef<HTMLDivElement>(null);
-  const size = useSize(list);
-  const [block, setBlock] = useState(0);
-  const near = rowsBetween(rows, (block - 1) * BLOCK, (block + 2) * BLOCK + size.height);
+  const { size, near, stuck, show, onScroll } = useTrackScroll(list, layout, threads);
   const range = zoomedRange(side, profile);
   const width = profile.timeless ? 0 : Math.max(size.width - GUTTER, 0);
   const graphOf = useGraphs(file, near, width > 0 ? spanOf(range, width) : null);
+  const runningMsOf = useRunningTimes(file, near);
   const [hover, setHover] = useState<{ probe: Probe; at: Point } | null>(null);
 
-  const choice = useTrackChoice(file, rows, (row) => {
-    const element = list.current;
-    if (element)
-      element.scrollTop = clamp(element.scrollTop, row.top + row.height - size.height, row.top);
-  });
+  const choice = useTrackChoice(file, rows, show);
   const rowId = (row: Row) => `${id}-${row.key}`;
 
   const xOf = (event: MouseEvent) =>
     event.clientX - (list.current?.getBoundingClientRect().left ?? 0) - GUTTER;
   const probeOf = (event: MouseEvent): Probe | null => {
-    const element = list.current;
-    if (!element || !(event.target instanceof HTMLCanvasElement)) return null;
-    const y = event.clientY - element.getBoundingClientRect().top + element.scrollTop;
-    const row = rows[rowIndexAt(rows, y)];
-    return row ? probeAt(row, graphOf(row), range, width, xOf(event), y - row.top) : null;
+    const { target } = event;
+    if (!(target instanceof HTMLCanvasElement)) return null;
+    const row = near.find(({ key }) => key === target.parentElement?.dataset["key"]);
+    const y = event.clientY - target.getBoundingClientRect().top;
+    return row ? probeAt(row, graphOf(row), range, width, xOf(event), y) : null;
   };
 
   const onPointerDown = (press: PointerEvent) => {
     if (xOf(press) < 0 || xOf(press) >= width) return;
-    const timeOf = (event: MouseEvent) => timeAt(range, clamp(xOf(event) / width, 0, 1));
+    const xInside = (event: MouseEvent) => clamp(xOf(event), 0, width);
+    const timeOf = (event: MouseEvent) => timeAt(range, xInside(event) / width);
     const probe = probeOf(press);
     const onRuler = !list.current?.contains(press.target as Node);
     followDrag(press, {
-      move: (event) => goSide(file, { preview: between(timeOf(press), timeOf(event)) }, press),
-      end(dragged) {
-        if (dragged) return;
+      horizontal: true,
+      move(event) {
+        // A drag that comes back to where it began selects nothing.
+        const long = Math.abs(xInside(event) - xInside(press)) > CLICK_SLOP / 2;
+        goSide(file, { preview: long ? between(timeOf(press), timeOf(event)) : null }, press);
+      },
+      click() {
         if (!probe || !hasActivity(probe.row)) {
           if (probe || onRuler) goSide(file, { preview: null });
         } else if (addsToSelection(press) || press.shiftKey) {
@@ -97,22 +99,57 @@ export function Timeline({ file }: { file: FileIndex }) {
     event.preventDefault();
   };
 
+  const track = (row: Row) => (
+    <TrackRow
+      key={row.key}
+      id={rowId(row)}
+      profile={profile}
+      row={row}
+      graph={graphOf(row)}
+      runningMs={runningMsOf(row)}
+      selected={chosen.size > 0 ? row.threads.filter((thread) => chosen.has(thread)).length : 0}
+      current={row === choice.current}
+      onChoose={(event) => choice.choose(row, event)}
+      onToggle={choice.toggle}
+      onPin={() => goSide(file, { pinned: toggled(side.pinned, row.key) })}
+      onMenu={(event) => {
+        event.preventDefault();
+        setHover(null);
+        openMenu(trackMenu(session, file, row, pointOf(event)));
+      }}
+    >
+      {row.kind !== "process" && width > 0 && (
+        <TrackGraph
+          profile={profile}
+          row={row}
+          graph={graphOf(row)}
+          range={range}
+          width={width}
+          searching={view.search.trim() !== ""}
+        />
+      )}
+    </TrackRow>
+  );
+
   return (
-    <div class={profile.timeless ? "timeline timeless" : "timeline"}>
+    <div class={profile.timeless ? "timeline timeless" : "timeline"} data-file={file}>
       <div class="timeline-tracks" onPointerDown={onPointerDown}>
         <div class="timeline-head">
           <SearchBox
             id={`track-filter-${file}`}
             icon="filter"
             label="Filter tracks"
-            hint="Names of threads, pools, processes or counters, with commas between"
+            hint={FILTER_HINT}
             shortcut="t"
             value={trackFilter}
-            onChange={(text) => goSide(file, { trackFilter: text }, "track filter")}
+            onChange={(text, gesture) => goSide(file, { trackFilter: text }, gesture)}
             onLeave={() => list.current?.focus()}
           />
           {width > 0 && <Ruler range={range} width={width} />}
         </div>
+        {side.notes.length > 0 && width > 0 && (
+          <NoteStrip file={file} range={range} width={width} />
+        )}
         <div
           ref={list}
           class="track-list"
@@ -123,8 +160,8 @@ export function Timeline({ file }: { file: FileIndex }) {
             choice.current && near.includes(choice.current) ? rowId(choice.current) : undefined
           }
           tabIndex={0}
-          onScroll={(event) => {
-            setBlock(Math.floor(event.currentTarget.scrollTop / BLOCK));
+          onScroll={() => {
+            onScroll();
             setHover(null);
           }}
           onPointerMove={onPointerMove}
@@ -133,41 +170,20 @@ export function Timeline({ file }: { file: FileIndex }) {
         >
           {rows.length === 0 && (
             <p class="no-tracks">
-              {trackFilter ? "No track has that name." : "No track has anything to show."}
+              {trackFilter ? "No track fits that filter." : "No track has anything to show."}
             </p>
           )}
-          <div class="spacer" role="presentation" style={{ height }}>
-            {near.map((row) => (
-              <TrackRow
-                key={row.key}
-                id={rowId(row)}
-                profile={profile}
-                row={row}
-                graph={graphOf(row)}
-                selected={
-                  row.threads.length > 0 && row.threads.every((thread) => chosen.has(thread))
-                }
-                current={row === choice.current}
-                onChoose={(event) => choice.choose(row, event)}
-                onToggle={choice.toggle}
-                onMenu={(event) => {
-                  event.preventDefault();
-                  setHover(null);
-                  openMenu(trackMenu(session, file, row, pointOf(event)));
-                }}
+          <div class="spacer" role="presentation" style={{ height: layout.height }}>
+            {layout.pinnedHeight > 0 && (
+              <div
+                class={stuck ? "pinned-tracks stuck" : "pinned-tracks"}
+                role="presentation"
+                style={{ height: layout.pinnedHeight }}
               >
-                {row.kind !== "process" && width > 0 && (
-                  <TrackGraph
-                    profile={profile}
-                    row={row}
-                    graph={graphOf(row)}
-                    range={range}
-                    width={width}
-                    searching={view.search.trim() !== ""}
-                  />
-                )}
-              </TrackRow>
-            ))}
+                {near.filter((row) => row.pinned).map(track)}
+              </div>
+            )}
+            {near.filter((row) => !row.pinned).map(track)}
           </div>
         </div>
         {hover && (
@@ -180,7 +196,7 @@ export function Timeline({ file }: { file: FileIndex }) {
           <RangeOverlay file={file} range={range} preview={preview} width={width} />
         )}
       </div>
-      <TrackSummary file={file} profile={profile} quiet={quiet} />
+      <TrackSummary file={file} profile={profile} quiet={layout.quiet} />
       {hover && <ProbeCard file={file} probe={hover.probe} at={hover.at} />}
     </div>
   );

@@ -2,11 +2,11 @@
 
 import type { ComponentChildren } from "preact";
 import type { Profile } from "../protocol";
-import { formatDuration, plural } from "../text/format";
+import { formatDuration, formatNumber, plural } from "../text/format";
 import { printable } from "../text/names";
 import { Icon } from "../ui/Icon";
 import { formatReading } from "./counter";
-import { hasActivity, type Row } from "./rows";
+import type { Row } from "./rows";
 import type { Graph } from "./useGraphs";
 
 interface Props {
@@ -14,28 +14,32 @@ interface Props {
   profile: Profile;
   row: Row;
   graph: Graph | undefined;
-  selected: boolean;
+  /** In the range. */
+  runningMs: number | undefined;
+  /** How many of its threads are selected. */
+  selected: number;
   /** The keyboard is on it. */
   current: boolean;
   onChoose: (event: MouseEvent) => void;
   onToggle: (key: string) => void;
+  onPin: () => void;
   onMenu: (event: MouseEvent) => void;
   children: ComponentChildren;
 }
 
-/** A counter's peak, or the CPU time of threads. */
-function figureOf(profile: Profile, row: Row, graph: Graph | undefined): string {
+/** A counter's peak, or the time that threads ran. */
+function figureOf({ profile, row, graph, runningMs }: Props): string {
   const counter = profile.counters[row.index];
   if (graph?.counter && counter) return formatReading(counter, graph.counter.max);
-  if (!hasActivity(row)) return "";
-  const running = row.threads.reduce(
-    (sum, i) => sum + (profile.threads[i]?.state_ms.running ?? 0),
-    0,
-  );
-  return running > 0 ? formatDuration(running) : "";
+  return runningMs ? formatDuration(runningMs) : "";
 }
 
-export function TrackRow({ id, profile, row, graph, selected, current, children, ...on }: Props) {
+export function TrackRow(props: Props) {
+  const { id, row, selected, current, children, ...on } = props;
+  const whole = selected > 0 && selected === row.threads.length;
+  const partly = selected > 0 && !whole && row.open === false;
+  const pinned = row.pinned && row.level === 1;
+  const marks = `${current ? " current" : ""}${partly ? " partly-selected" : ""}`;
   const toggle = (key: string) => (event: MouseEvent) => {
     event.stopPropagation();
     on.onToggle(key);
@@ -46,11 +50,12 @@ export function TrackRow({ id, profile, row, graph, selected, current, children,
   return (
     <div
       id={id}
-      class={`track track-${row.kind} level-${row.level}${current ? " current" : ""}`}
+      class={`track track-${row.kind} level-${row.level}${marks}`}
+      data-key={row.key}
       role="treeitem"
       aria-level={row.level}
       aria-expanded={row.open ?? undefined}
-      aria-selected={row.kind === "counter" ? undefined : selected}
+      aria-selected={row.kind === "counter" ? undefined : whole}
       style={{ top: row.top, height: row.height }}
       onContextMenu={on.onMenu}
     >
@@ -61,13 +66,28 @@ export function TrackRow({ id, profile, row, graph, selected, current, children,
         <span class="track-name clip" title={name}>
           {name}
         </span>
-        <span class="track-detail">{row.detail}</span>
+        <span class="track-detail">
+          {partly && row.kind === "pool" && `${formatNumber(selected)} of `}
+          {row.detail}
+        </span>
+        {!heading && (
+          <span
+            class={pinned ? "track-pin pinned" : "track-pin"}
+            title={pinned ? "Unpin" : "Pin to the top"}
+            onClick={(event) => {
+              event.stopPropagation();
+              on.onPin();
+            }}
+          >
+            <Icon name="pin" />
+          </span>
+        )}
         {heading && command}
         <span
           class="track-figure"
-          title={row.kind === "counter" ? "Peak in sight" : "Time running"}
+          title={row.kind === "counter" ? "Peak in sight" : "Time running, in the range"}
         >
-          {figureOf(profile, row, graph)}
+          {figureOf(props)}
         </span>
         {heading && row.counters && (
           <span class="track-counters" onClick={toggle(row.counters.key)}>

@@ -18,7 +18,7 @@ export function TrackSummary({
   const { view, goSide } = useSession();
   const { threads, showQuiet, hidden } = view.sides[file];
   const all = plural(profile.threads.length, "thread");
-  const states = STATES.filter((state) => profile.threads.some((t) => t.state_ms[state] > 0));
+  const states = STATES.filter((state) => profile.state_ms[state] > 0);
   return (
     <div class="track-summary">
       <span>

@@ -4,8 +4,9 @@ import type { FileIndex } from "../protocol";
 import { profileOf } from "../state/query";
 import { lengthOf, wholeRange } from "../state/range";
 import { useSession } from "../state/session";
-import { formatDuration, formatTime } from "../text/format";
+import { formatDuration } from "../text/format";
 import { Icon } from "../ui/Icon";
+import { rangeLabel } from "./notes";
 
 export function ZoomCrumbs({ file }: { file: FileIndex }) {
   const { description, view, goSide } = useSession();
@@ -21,7 +22,7 @@ export function ZoomCrumbs({ file }: { file: FileIndex }) {
           {depth > 0 && <Icon name="chevron" />}
           <button
             aria-current={depth === zooms.length && !preview}
-            title={range.map((time) => formatTime(time, lengthOf(range) / 100)).join(" to ")}
+            title={rangeLabel(range)}
             onClick={() => goSide(file, { zooms: zooms.slice(0, depth), preview: null })}
           >
             {depth === 0 && "Full range · "}

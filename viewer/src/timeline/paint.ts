@@ -120,19 +120,17 @@ export function paintTrack(
   const faded = (category: number) => palette.tint(categoryColor(categories, category), 0.34);
   const { activity, matched, selected } = track;
 
-  const lit = selected ?? (searching ? matched : null);
-  if (lit) {
-    const band = { y: bands.activity.y, height: bands.activity.height };
-    paintPresence(
-      pen,
-      lit,
-      { ...graph, band },
-      palette.color(selected ? "lit-selected" : "lit-match"),
-    );
-  }
+  // A search keeps the background, and a selection within it is then a line above the graph.
+  const found = searching ? matched : null;
+  if (found) paintPresence(pen, found, graph, palette.color("lit-match"));
+  else if (selected) paintPresence(pen, selected, graph, palette.color("lit-selected"));
   if (matched) paintStacked(pen, activity, graph, () => palette.color("filtered"));
-  paintStacked(pen, matched ?? activity, graph, selected ? faded : solid);
-  if (selected) paintStacked(pen, selected, graph, solid);
+  paintStacked(pen, matched ?? activity, graph, selected && !found ? faded : solid);
+  if (selected && !found) paintStacked(pen, selected, graph, solid);
+  if (selected && found) {
+    const band = { y: bands.activity.y, height: 2 };
+    paintPresence(pen, selected, { ...graph, band }, palette.color("selection"));
+  }
   paintStates(pen, track, { ...graph, band: bands.states });
 
   for (const { start, end, category } of track.marks) {

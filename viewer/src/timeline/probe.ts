@@ -1,11 +1,12 @@
 // What lies under the pointer in the timeline, and what a click on it does.
 
+import { goToMarker } from "../markers/markerActions";
 import type { FileIndex, MarkerId, MomentRequest } from "../protocol";
-import { goToMarker } from "../state/actions";
 import { queryOf } from "../state/query";
 import { fractionOf, lengthOf, timeAt, type Range } from "../state/range";
 import type { Session } from "../state/session";
 import { canInvert, showing, STATES, withSide, type ViewState } from "../state/view";
+import { capitalized } from "../text/format";
 import { markAt } from "./bands";
 import type { Row } from "./rows";
 import type { Graph } from "./useGraphs";
@@ -52,25 +53,29 @@ export function momentRequest(
   };
 }
 
-/** Selects the marker or the stack, and whatever else it takes to bring that into the tabs. */
+/**
+ * Selects the marker or the stack, and whatever else it takes to bring that into the tabs. Where the
+ * thread is idle or has no sample, it selects only the thread.
+ */
 export async function selectProbed(session: Session, file: FileIndex, probe: Probe): Promise<void> {
-  const { engine, description, view, go, selected } = session;
+  const { engine, description, view, go, selected, say } = session;
   const shown = description.profiles.length === 1 ? view.shown : file === 0 ? "before" : "after";
   if (probe.marker) {
     const marker = await engine.ask("marker", { file, marker: probe.marker.id });
-    go(showing(view, shown), probe);
-    goToMarker(session, file, marker, probe);
-    return;
+    return goToMarker(session, file, marker, { ...view, ...showing(view, shown) });
   }
   const tab = canInvert(view.tab) || view.tab === "stacks" ? view.tab : "tree";
-  const moment = await engine.ask("moment", momentRequest(session, { ...view, tab }, file, probe));
+  const found = await engine.ask("moment", momentRequest(session, { ...view, tab }, file, probe));
+  const moment = found?.state === "idle" && !view.states.includes("idle") ? null : found;
   go((now) => {
     const { preview } = now.sides[file];
     const inside = preview && preview[0] <= probe.time && probe.time < preview[1];
     const side = { threads: probe.row.threads, preview: inside ? preview : null };
     const states = STATES.filter((state) => now.states.includes(state) || state === moment?.state);
-    return { ...withSide(now, file, side), ...showing(now, shown), states, tab };
+    return { ...withSide(now, file, side), ...(moment && { ...showing(now, shown), states, tab }) };
   });
+  if (moment && !view.states.includes(moment.state))
+    say(`${capitalized(moment.state)} time now counts too, so that this stack can be shown.`);
   if (moment?.node) selected.reveal(moment.node);
   else selected.set(null);
 }

@@ -22,6 +22,7 @@ export function trackMenu(
   const threads = toggledThreads(side.threads, row.threads);
   const verb = threads.length > side.threads.length ? "Add to" : "Take from";
   const { counters } = row;
+  const pinned = side.pinned.includes(row.key);
   return {
     at,
     title: row.name,
@@ -35,7 +36,12 @@ export function trackMenu(
         ...item(counters !== undefined, counters?.open ? "Hide counters" : "Show counters", {
           toggled: toggled(side.toggled, counters?.key ?? ""),
         }),
-        ...item(true, "Hide track", { hidden: [...side.hidden, row.key] }),
+        ...item(row.kind !== "process", pinned ? "Unpin" : "Pin to the top", {
+          pinned: toggled(side.pinned, row.key),
+        }),
+        ...item(!pinned, side.hidden.includes(row.key) ? "Stop hiding track" : "Hide track", {
+          hidden: toggled(side.hidden, row.key),
+        }),
         ...item(side.hidden.length > 0, "Show hidden tracks", { hidden: [] }),
       ],
     ],

@@ -6,7 +6,7 @@ import { clamp } from "../state/range";
 import { useSession } from "../state/session";
 import { sortedThreads, toggledThreads } from "../state/threads";
 import { toggled } from "../state/view";
-import { threadsThrough, type Row } from "./rows";
+import { rowShowing, threadsThrough, type Row } from "./rows";
 
 type Modifiers = Pick<MouseEvent, "ctrlKey" | "metaKey" | "shiftKey">;
 
@@ -18,20 +18,32 @@ export function useTrackChoice(file: FileIndex, rows: readonly Row[], show: (row
   const { view, goSide } = useSession();
   const side = view.sides[file];
   const [currentKey, setCurrentKey] = useState("");
-  const anchorKey = useRef("");
+  const anchor = useRef<Row>();
   const at = rows.findIndex((row) => row.key === currentKey);
   const current = rows[at];
 
   const toggle = (key: string) => goSide(file, { toggled: toggled(side.toggled, key) });
 
+  /** The row that was last clicked, unless threads have since been selected in another way. */
+  const anchorRow = () => {
+    const chosen = new Set(side.threads);
+    const last = anchor.current;
+    if (!last?.threads.some((thread) => chosen.has(thread))) return rowShowing(rows, chosen);
+    return rows.find(({ key }) => key === last.key) ?? rowShowing(rows, new Set(last.threads));
+  };
+
   const choose = (row: Row, event: Modifiers, gesture?: string) => {
     setCurrentKey(row.key);
     if (row.threads.length === 0) return;
-    const anchor = event.shiftKey && rows.find(({ key }) => key === anchorKey.current);
-    if (!anchor) anchorKey.current = row.key;
-    const threads = anchor ? threadsThrough(rows, anchor, row) : row.threads;
-    const all = addsToSelection(event) ? toggledThreads(side.threads, threads) : threads;
-    goSide(file, { threads: sortedThreads(all) }, gesture);
+    const from = (event.shiftKey && anchorRow()) || row;
+    anchor.current = from;
+    const run = threadsThrough(rows, from, row);
+    const threads = !addsToSelection(event)
+      ? run
+      : event.shiftKey
+        ? [...side.threads, ...run]
+        : toggledThreads(side.threads, run);
+    goSide(file, { threads: sortedThreads(threads) }, gesture);
   };
 
   /** Says whether it used the key. With Ctrl, the arrows move without selecting. */

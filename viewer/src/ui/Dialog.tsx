@@ -13,7 +13,10 @@ interface Props {
 
 export function Dialog({ title, wide, onClose, children }: Props) {
   const ref = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => ref.current?.showModal(), []);
+  useLayoutEffect(() => {
+    ref.current?.showModal();
+    ref.current?.querySelector("input")?.focus();
+  }, []);
   const close = () => ref.current?.close();
   return (
     <dialog

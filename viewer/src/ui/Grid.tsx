@@ -46,6 +46,8 @@ interface Props<Row> {
   /** Whenever this changes, the selected row, or else `home`, is brought into sight. */
   follow: string;
   home?: number;
+  /** Goes to `home` even while a row is selected. */
+  homeFirst?: boolean;
   /** Brings it to the middle, and not just into sight. */
   centred?: boolean;
   attributes?: (row: Row) => Record<string, string | number | boolean | undefined>;
@@ -82,7 +84,8 @@ export function Grid<Row>(props: Props<Row>) {
       followed.current = follow;
       if (props.centred)
         list.scrollTo(Math.max(0, (current ?? 0) * ROW_HEIGHT - list.extent.height / 2));
-      else if (awaited.current === null) list.show(current ?? props.home ?? 0);
+      else if (awaited.current === null)
+        list.show((props.homeFirst ? null : current) ?? props.home ?? 0);
     }
   });
 

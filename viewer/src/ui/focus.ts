@@ -22,3 +22,15 @@ export function focusField(id: string): void {
   field.focus();
   field.select();
 }
+
+/** A key that nothing has used yet, pressed without Ctrl or Alt and outside a text field. */
+export function isPlainKey(event: KeyboardEvent): boolean {
+  const { target } = event;
+  const typing =
+    target instanceof HTMLSelectElement ||
+    target instanceof HTMLTextAreaElement ||
+    (target instanceof HTMLInputElement && target.type !== "checkbox");
+  const modified =
+    (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  return !event.defaultPrevented && !modified && !typing;
+}

@@ -1,0 +1,75 @@
+// The page's figures on real recordings, beside the command line's.
+
+import assert from "node:assert/strict";
+import { tokay } from "./browser.mjs";
+import { eventually, recordGallery, report, saved, shownTime, viewerTest } from "./viewer.mjs";
+
+const gallery = recordGallery("gallery.tokay", "30");
+const words = () => [gallery];
+
+viewerTest("what is left out follows the query", { words }, async (viewer) => {
+  for (const [option, value] of [
+    ["focus", "read_from_disk"],
+    ["search", "photo_loader"],
+  ]) {
+    const { left_out } = report("tree", gallery, `--${option}=${value}`);
+    const parts = Object.entries(left_out).filter(([, ms]) => ms > 0);
+    await viewer.show(`${option}=${value}`);
+    await viewer.reads(
+      viewer.page.locator(".totals .left-out"),
+      ` · not shown: ${parts.map(([state, ms]) => `${shownTime(ms)} ${state}`).join(", ")}`,
+    );
+  }
+});
+
+viewerTest("a function has one category, in the list and the tree", { words }, async (viewer) => {
+  const category = (grid) => viewer.row("box_blur", grid).locator(".swatch").getAttribute("title");
+  await viewer.show("search=draw_shadow,box_blur");
+  await viewer.press("h");
+  const inTree = await category("Call tree");
+  await viewer.show("tab=functions");
+  assert.equal(await category("Functions"), inTree);
+  await viewer.row("box_blur", "Functions").click();
+  await viewer.reads(viewer.page.locator(".sidebar .frame-title > span"), new RegExp(`^${inTree}`));
+  await viewer.press("g");
+  await viewer.has("focus-category", inTree);
+});
+
+viewerTest("About and the heading have the count that info prints", { words }, async (viewer) => {
+  const { page } = viewer;
+  const count = report("tree", gallery).samples.toLocaleString("en-US");
+  assert.match(tokay("info", gallery), new RegExp(`Samples.*\\b${count}\\b`, "i"));
+  await viewer.reads(page.locator(".totals"), new RegExp(`^[\\d.]+ m?s \\(${count} samples\\)`));
+  await viewer.button("About this profile").click();
+  await viewer.reads(page.locator("dt:text-is('Samples') + dd"), new RegExp(`^${count}\\b`));
+});
+
+const script = saved("script.tokay", "");
+const SPIN = "i=0; while [ $i -lt 150000 ]; do i=$((i+1)); done";
+tokay("record", "-q", "-o", script, "--", "sh", "-c", `sleep 1.2 & ${SPIN}; wait; : lighthouse`);
+const tall = { words: () => [script], viewport: { width: 1280, height: 1200 } };
+
+viewerTest("a wait's tooltip has the whole wait, at any zoom", tall, async (viewer) => {
+  for (const zoom of ["", "&zoom=500:700"]) {
+    await viewer.show(`quiet=1${zoom}`);
+    await viewer.page.mouse.move(0, 0);
+    await viewer.page.mouse.move(...(await viewer.pointIn("sleep", 0.4)));
+    await viewer.reads(viewer.page.getByRole("tooltip"), /^(Blocked|Idle) for 1\.[1-3]\d? s/);
+  }
+});
+
+viewerTest("a single thread uses at most one CPU", tall, async (viewer) => {
+  await viewer.show("zoom=0:200");
+  await eventually(async () => {
+    const peak = await viewer.track("CPU time").locator(".track-figure").textContent();
+    assert.ok(parseFloat(peak) > 0 && parseFloat(peak) <= 100, peak);
+  });
+});
+
+viewerTest("the filter of tracks finds a command", tall, async (viewer) => {
+  await viewer.search("Filter tracks", "sleep 1.2");
+  await viewer.track("sleep").waitFor();
+  await viewer.search("Filter tracks", "lighthouse");
+  await viewer.track("sleep").waitFor({ state: "detached" });
+  await viewer.track("sh").waitFor();
+});
