@@ -108,6 +108,24 @@ async function scroll(page) {
   }, FRAMES);
 }
 
+/** Down through the tracks, with every pool open, so that each thread has a row. */
+async function tracks(page) {
+  const dropped = await page.evaluate((count) => {
+    const list = document.querySelector(".track-list");
+    const room = list.scrollHeight - list.clientHeight;
+    // Each round goes on from the last, to tracks that have not been drawn yet.
+    return window.droppedFrames(count, () => (list.scrollTop = (list.scrollTop + 40) % room));
+  }, FRAMES);
+  await settled(page);
+  return dropped;
+}
+
+async function openPools(page) {
+  const keys = Array.from({ length: 100 }, (_, pool) => `g${pool}`);
+  await page.evaluate((keys) => (location.hash = `v=1&quiet=1&toggled=${keys}`), keys);
+  await settled(page);
+}
+
 async function drag(page) {
   const lanes = await page.locator(".track canvas").first().boundingBox();
   await page.mouse.move(lanes.x + 10, lanes.y + lanes.height / 2);
@@ -171,7 +189,9 @@ async function use(page, smallPage) {
     await noteHeap();
   }
   for (let round = 0; round < rounds; round++) await noteGesture(scroll, round);
-  for (const tab of "23456") {
+  for (const each of [page, smallPage]) await openPools(each);
+  for (let round = 0; round < rounds; round++) await noteGesture(tracks, round);
+  for (const tab of "2345678") {
     await press(page, tab);
     await noteHeap();
   }

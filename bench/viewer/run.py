@@ -60,7 +60,7 @@ def report_use(report: Report, figures: dict[str, list[float]]) -> None:
     for query in ("invert", "focus", "search", "range"):
         report.target(f"{query}: to the painted tree", median(figures[query]), seconds, at_most=0.1)
         report.figure(f"{query}: tracks and sidebar too", median(figures[f"{query} all"]), seconds)
-    for gesture in ("scroll", "drag"):
+    for gesture in ("scroll", "tracks", "drag"):
         usual = median(figures[f"{gesture} small"])
         report.figure(f"{gesture}: frames dropped in 60, at 10,000 samples", usual)
         # More means beyond what the small profile's own rounds differ by.
