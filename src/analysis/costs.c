@@ -14,8 +14,6 @@ struct tally {
 	double total;
 	double self;
 	struct tk_main_category category;
-	double heaviest; // The total of `row`.
-	uint32_t row;
 	uint32_t calls; // On the path to the row being visited.
 	bool seen;
 };
@@ -26,19 +24,13 @@ TK_INLINE void add_outermost_call(struct tally *tallies, struct tk_other_categor
 {
 	struct tally *tally = &tallies[number];
 	tally->total += total;
-	if (!tally->seen || fabs(total) > tally->heaviest ||
-	    (fabs(total) == tally->heaviest && row < tally->row)) {
-		tally->heaviest = fabs(total);
-		tally->row = row;
-		tally->seen = true;
-	}
+	tally->seen = true;
 	tk_add_category(others, number, &tally->category, rows->category[row], total);
 }
 
 static struct tk_cost cost_of(const struct tally *tally, uint32_t function)
 {
-	return (struct tk_cost){function, tally->category.category, tally->total, tally->self,
-				tally->row};
+	return (struct tk_cost){function, tally->category.category, tally->total, tally->self};
 }
 
 TK_INLINE uint32_t number_of(const struct tk_rows *rows, const uint32_t *numbers, uint32_t row)
@@ -181,7 +173,7 @@ bool tk_result_cost_of(const struct tk_result *result, uint32_t function, struct
 	for (size_t i = 0; described.kind == TK_FUNCTION_NAMESAKES && i < profile->funcs.rows.count;
 	     i++)
 		bits[i] = funcs[i].name.i == funcs[described.index].name.i;
-	struct tally tally = {.category.category = profile->default_category, .row = TK_NONE};
+	struct tally tally = {.category.category = profile->default_category};
 	tally_few(result, bits, &tally);
 	*out = cost_of(&tally, function);
 	return tally.seen;

@@ -8,7 +8,6 @@ struct tk_cost {
 	uint8_t category; // The one with the most weight among its outermost calls.
 	double total;     // A sample counts once, however often the function recurs in it.
 	double self;
-	uint32_t row; // Its heaviest outermost call.
 };
 
 // Release it with free(costs.items).

@@ -149,7 +149,7 @@ tk_marker_stats_list tk_marker_stats(const struct tk_profile *profile,
 	for (size_t i = 0; i < markers->count; i++) {
 		const struct tk_marker *marker = tk_marker_at(profile, markers->items[i]);
 		if (!places[marker->name.i]) {
-			TK_PUSH(list, {marker->name, marker->category});
+			TK_PUSH(list, {marker->name, marker->category, marker->kind});
 			TK_PUSH(durations, {.longest_ns = -1});
 			places[marker->name.i] = (uint32_t)list.count;
 		}

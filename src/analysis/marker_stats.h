@@ -24,6 +24,7 @@ int64_t tk_histogram_edge_ns(const struct tk_histogram *histogram, uint32_t edge
 struct tk_marker_stats {
 	tk_string_id name;
 	uint8_t category; // The longest one's.
+	uint8_t kind;     // The first one's.
 	size_t count;
 	size_t intervals;
 	double total_ns;

@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/live_view.h"
 #include "cli/load.h"
 #include "cli/query_options.h"
+#include "cli/viewed_file.h"
 #include "code/supplier.h"
 #include "formats/export.h"
 #include "report/api/api.h"
@@ -25,6 +27,7 @@ enum {
 	OPTION_SOURCE_DIR,
 	OPTION_SYMBOLS,
 	OPTION_FIREFOX,
+	OPTION_UNTIL_EOF,
 };
 
 static const struct argp_option options[] = {
@@ -34,6 +37,8 @@ static const struct argp_option options[] = {
 	{"symbols", OPTION_SYMBOLS, "DIR", 0,
 	 "Look in DIR for binaries to disassemble; may repeat"},
 	{"firefox", OPTION_FIREFOX, NULL, 0, "Open the profile in the Firefox Profiler instead"},
+	{TK_UNTIL_EOF_OPTION, OPTION_UNTIL_EOF, NULL, OPTION_HIDDEN,
+	 "Be the viewer of record --view"},
 	{0},
 };
 
@@ -45,12 +50,13 @@ struct viewing {
 	int64_t port;
 	bool no_open;
 	bool firefox;
+	bool until_eof;
 	folders source_dirs;
 	folders symbol_dirs;
 	struct tk_query query;
 
 	struct tk_server *server;
-	struct tk_profile *profiles[TK_API_MOST_FILES];
+	struct tk_viewed_file files[TK_API_MOST_FILES];
 	struct tk_api_options served;
 	struct tk_api *api;
 	struct tk_heap_reserve reserve;
@@ -63,7 +69,7 @@ static void tk_auto_viewing(struct viewing *viewing)
 	tk_api_destroy(viewing->api);
 	for (size_t i = 0; i < TK_API_MOST_FILES; i++) {
 		tk_code_supplier_destroy(viewing->served.suppliers[i]);
-		tk_profile_destroy(viewing->profiles[i]);
+		tk_viewed_file_release(&viewing->files[i]);
 	}
 	tk_buffer_release(&viewing->firefox_profile);
 	tk_query_release(&viewing->query);
@@ -86,6 +92,7 @@ static struct tokay_error *set_option(void *settings, const struct argp_option *
 	struct viewing *viewing = settings;
 	viewing->no_open |= option->key == OPTION_NO_OPEN;
 	viewing->firefox |= option->key == OPTION_FIREFOX;
+	viewing->until_eof |= option->key == OPTION_UNTIL_EOF;
 	if (option->key == OPTION_PORT)
 		return tk_parse_integer(value, 0, UINT16_MAX, &viewing->port);
 	if (option->key == OPTION_SOURCE_DIR)
@@ -106,29 +113,55 @@ static struct tokay_error *check_query(const struct viewing *viewing, size_t fil
 	while (files--) {
 		TK_AUTO(result) struct tk_result *result = NULL;
 		tk_error_destroy(error);
-		error = tk_cli_query(viewing->profiles[files], query, &result);
+		error = tk_cli_query(viewing->files[files].profile, query, &result);
 		if (!error)
 			break;
 	}
 	return TK_TAKE(error);
 }
 
+static struct tk_code_supplier *open_code(const struct viewing *viewing,
+					  const struct tk_profile *profile)
+{
+	struct tk_supplier_options places = {.source_dirs = viewing->source_dirs.items,
+					     .symbol_dirs = viewing->symbol_dirs.items,
+					     .confined = !tk_is_own_recording(profile)};
+	return tk_code_supplier_create(profile, &places);
+}
+
+static bool refresh(void *context, struct tk_api *api)
+{
+	struct viewing *viewing = context;
+	bool live = false;
+	for (uint32_t i = 0; i < TK_API_MOST_FILES; i++) {
+		struct tk_viewed_file *file = &viewing->files[i];
+		TK_AUTO(profile) struct tk_profile *earlier = tk_viewed_file_refresh(file);
+		live |= file->live;
+		if (!earlier)
+			continue;
+		struct tk_code_supplier *earlier_code = viewing->served.suppliers[i];
+		viewing->served.suppliers[i] = open_code(viewing, file->profile);
+		tk_api_replace(api, i, file->profile, viewing->served.suppliers[i]);
+		tk_code_supplier_destroy(earlier_code);
+	}
+	return live;
+}
+
 static struct tokay_error *start_viewer(struct viewing *viewing, const struct tk_invocation *call)
 {
-	viewing->reserve = tk_heap_reserve_for(viewing->profiles[0]);
+	viewing->reserve = tk_heap_reserve_for(viewing->files[0].profile);
 	TK_TRY(check_query(viewing, call->operand_count));
 	TK_PUSH(viewing->source_dirs, NULL);
 	TK_PUSH(viewing->symbol_dirs, NULL);
 	struct tk_api_options *served = &viewing->served;
 	for (size_t i = 0; i < call->operand_count; i++) {
-		struct tk_supplier_options places = {
-			.source_dirs = viewing->source_dirs.items,
-			.symbol_dirs = viewing->symbol_dirs.items,
-			.confined = !tk_is_own_recording(viewing->profiles[i])};
-		served->profiles[i] = viewing->profiles[i];
+		served->profiles[i] = viewing->files[i].profile;
 		served->names[i] = call->operands[i];
-		served->suppliers[i] = tk_code_supplier_create(viewing->profiles[i], &places);
+		served->suppliers[i] = open_code(viewing, served->profiles[i]);
+		if (viewing->files[i].live)
+			served->refresh = refresh;
 	}
+	served->refresh_context = viewing;
 	served->version = TOKAY_VERSION;
 	served->first_query = &viewing->query;
 	viewing->api = tk_api_create(served);
@@ -140,10 +173,10 @@ static struct tokay_error *start_firefox(struct viewing *viewing, const char *pa
 	if (!viewing->query.states)
 		viewing->query.states = TK_ALL_STATES;
 	TK_AUTO(result) struct tk_result *result = NULL;
-	TK_TRY(tk_cli_query(viewing->profiles[0], &viewing->query, &result));
+	TK_TRY(tk_cli_query(viewing->files[0].profile, &viewing->query, &result));
 	TK_AUTO(profile)
 	struct tk_profile *part = tk_result_is_whole(result) ? NULL : tk_result_extract(result);
-	struct tk_export job = {part ? part : viewing->profiles[0], tk_base_name(path), ""};
+	struct tk_export job = {part ? part : viewing->files[0].profile, tk_base_name(path), ""};
 	TK_TRY(tk_export_firefox.write(&job, &viewing->firefox_profile));
 	return tk_server_start(viewing->server, tk_route_firefox, &viewing->firefox_profile);
 }
@@ -168,8 +201,20 @@ static struct tokay_error *announce(const struct viewing *viewing, struct tk_buf
 		if (error)
 			tk_log(TK_LOG_WARNING, "%s; open the URL yourself", error->message);
 	}
-	tk_log(TK_LOG_NOTE, "serving until Ctrl-C");
+	if (!viewing->until_eof)
+		tk_log(TK_LOG_NOTE, "serving until Ctrl-C");
 	return NULL;
+}
+
+static void wait_for_end(const struct viewing *viewing, const sigset_t *stop)
+{
+	if (!viewing->until_eof) {
+		sigwait(stop, &(int){0});
+		return;
+	}
+	pthread_sigmask(SIG_UNBLOCK, stop, NULL);
+	for (char byte; read(STDIN_FILENO, &byte, 1) > 0;)
+		continue;
 }
 
 static struct tokay_error *run(struct tk_invocation *call)
@@ -186,10 +231,12 @@ static struct tokay_error *run(struct tk_invocation *call)
 
 	// The port is taken first, so that no one waits for a large file to hear that it is busy.
 	TK_TRY(tk_server_create((uint16_t)viewing.port, &viewing.server));
-	for (size_t i = 0; i < call->operand_count; i++)
-		TK_TRY(tk_cli_load(call->operands[i], &viewing.query, &viewing.profiles[i]));
+	for (size_t i = 0; i < call->operand_count; i++) {
+		viewing.files[i] = (struct tk_viewed_file){call->operands[i], &viewing.query};
+		TK_TRY(tk_viewed_file_open(&viewing.files[i]));
+	}
 
-	// The server's thread inherits the mask, so these reach only sigwait().
+	// The server's thread inherits the mask, so these reach only wait_for_end().
 	sigset_t stop;
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGINT);
@@ -199,7 +246,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 			       : start_viewer(&viewing, call));
 	TK_TRY(announce(&viewing, call->out));
 	tk_heap_warm(viewing.reserve);
-	sigwait(&stop, &(int){0});
+	wait_for_end(&viewing, &stop);
 	// A second Ctrl-C need not wait for the request that is being answered.
 	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
 	return NULL;
@@ -210,7 +257,8 @@ const struct tk_command tk_cmd_view = {
 	.summary = "Explore a profile, or compare two, in a browser",
 	.description = "Serves the viewer on loopback until Ctrl-C, and prints its URL, which "
 		       "holds a secret "
-		       "token. The query's options are the page's first state.\n\n"
+		       "token. The query's options are the page's first state. If a file is still "
+		       "being recorded, the page follows it.\n\n"
 		       "Source files are shown if a recording that you made on this machine names "
 		       "them. For any "
 		       "other profile, only those under --source-dir are.",

@@ -207,8 +207,9 @@ static void put_list(const struct tk_report *report, const struct tk_marker_view
 		tk_grid_add(&grid, TK_FAINT,
 			    tk_string(profile, profile->threads.items[ref.thread].name));
 		tk_grid_add(&grid,
-			    strcmp(name, TK_JANK_NAME) ? tk_category_ink(profile, marker->category)
-						       : TK_BOLD ";" TK_RED,
+			    marker->kind != TK_MARKER_JANK
+				    ? tk_category_ink(profile, marker->category)
+				    : TK_BOLD ";" TK_RED,
 			    name);
 		tk_grid_add(&grid, NULL, details_of(&details, profile, ref));
 		if (view->stacks)

@@ -3,7 +3,10 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
+#include "formats/export.h"
 #include "report/api/api.h"
+#include "report/api/request.h"
 #include "server/assets.h"
 
 #define API_PREFIX "api/"
@@ -16,12 +19,47 @@ enum {
 	NOT_FOUND = 404,
 };
 
+extern const struct tk_exporter tk_export_html;
+
+static struct tokay_error *export_page(const struct tk_api *api, const char *form,
+				       struct tk_buffer *out)
+{
+	TK_AUTO(request) struct tk_request request;
+	TK_TRY(tk_request_read(form, "", &request));
+	const char *name;
+	const struct tk_profile *profile =
+		tk_api_profile(api, request.file == TK_NONE ? 0 : request.file, &name);
+	if (!profile)
+		return tk_error_usage("there is no file %u", request.file);
+	struct tk_export job = {profile, tk_base_name(name), "", .view = request.view};
+	return tk_export_html.write(&job, out);
+}
+
+static void answer_export(const struct tk_api *api, const char *form,
+			  struct tk_http_response *response)
+{
+	TK_AUTO(error) struct tokay_error *error = export_page(api, form, &response->body);
+	if (error) {
+		response->body.size = 0;
+		tk_http_refuse(response, error->usage ? TK_API_BAD_REQUEST : TK_API_FAILED, "%s",
+			       error->message);
+		return;
+	}
+	// The page saves it. As HTML, a browser could be led to run it on this origin.
+	response->type = "application/octet-stream";
+	response->status = OK;
+}
+
 void tk_route_viewer(void *context, const struct tk_http_request *request,
 		     struct tk_http_response *response)
 {
 	if (!strncmp(request->path, API_PREFIX, strlen(API_PREFIX))) {
 		if (!tk_http_allows(request, "POST", response))
 			return;
+		if (!strcmp(request->path, API_PREFIX "export")) {
+			answer_export(context, request->body, response);
+			return;
+		}
 		response->type = "application/json";
 		response->status = tk_api_ask(context, request->path + strlen(API_PREFIX),
 					      request->body, &response->body);

@@ -114,13 +114,19 @@ export interface Lifetime {
 
 export interface Process extends Lifetime {
   pid: number;
+  /** With what tells it apart, as in "cc1 parse.c". */
   name: string;
+  /** An index of `processes`. */
+  parent: number | null;
+  /** "0", "1" or "SIGSEGV"; "" if it lived on, or that is not known. */
+  exit: string;
   command: string;
   sampler: string;
 }
 
 export interface Thread extends Lifetime {
   name: string;
+  earlier_names: string[];
   tid: number;
   /** Indexes of `processes` and `pools`. */
   process: number;
@@ -176,7 +182,8 @@ export interface Profile {
   unnamed_note: string | null;
   quality: { lost: number; lost_markers: number; truncated: number; unnamed: number };
   warnings: string[];
-  values: { name: string; unit: string }[];
+  /** `states` are those that a query with no "state" takes: running, unless it has only waits. */
+  values: { name: string; unit: string; states: State[] }[];
   default_value: number;
   /** What every `category` indexes. In a difference, that is file 1's. */
   categories: Category[];
@@ -357,6 +364,8 @@ export interface Totals {
   ms_per_unit: number;
   /** What the same query finds in each state that it leaves out; 0 for the others. */
   left_out_ms: ByState<number>;
+  /** Names the option that left nothing, without a capital or a full stop; else null. */
+  why_empty: string | null;
   /** In a difference: the earlier side's, where the fields above are the later side's. */
   before_total?: number;
   before_samples?: number;
@@ -571,6 +580,7 @@ export interface MarkerRow {
   kind: "category" | "name" | "more";
   name: string;
   category: number;
+  jank: boolean;
   boxes: MarkerBox[];
 }
 
@@ -599,6 +609,8 @@ export interface MarkerTableRequest extends MarkerScope, Page {
 
 export interface Marker extends FlowStep {
   category: number;
+  /** A slow turn of an event loop, and not just a marker of that name. */
+  jank: boolean;
   text: string;
 }
 
@@ -641,6 +653,7 @@ export interface Bucket {
 export interface MarkerStats {
   name: string;
   category: number;
+  jank: boolean;
   count: number;
   intervals: number;
   total_ms: number | null;

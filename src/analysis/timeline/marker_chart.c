@@ -55,12 +55,9 @@ static void sort_by_category(const struct tk_profile *profile, tk_marker_list *m
 {
 	uint64_t *keys = TK_NEW(uint64_t, markers->count);
 	uint64_t of_jank = 0;
-	tk_string_id name = {TK_NONE};
-	bool jank = false;
 	for (size_t i = 0; i < markers->count; i++) {
 		const struct tk_marker *marker = tk_marker_at(profile, markers->items[i]);
-		if (marker->name.i != name.i)
-			jank = !strcmp(tk_string(profile, name = marker->name), TK_JANK_NAME);
+		bool jank = marker->kind == TK_MARKER_JANK;
 		keys[i] = jank ? 0 : 2U + marker->category;
 		of_jank = jank ? 2U + marker->category : of_jank;
 	}

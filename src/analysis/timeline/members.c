@@ -62,6 +62,16 @@ static void match_at_leaf(const struct tk_rows *rows, struct pattern pattern, bo
 	}
 }
 
+// Under --by library and --by package a sample's group follows from its row, not from its thread.
+static struct tk_members apply_row_groups(const struct tk_result *result, struct tk_members members)
+{
+	if (!result->row_group || members.group == TK_NONE)
+		return members;
+	for (uint32_t row = 0; row < result->profile->stacks.count; row++)
+		members.rows[row] &= result->row_group[row] == members.group;
+	return (struct tk_members){members.rows, TK_NONE};
+}
+
 struct tk_members tk_members_of_path(const struct tk_result *result, const struct tk_paths *paths,
 				     uint32_t path, bool inverted)
 {
@@ -86,7 +96,7 @@ struct tk_members tk_members_of_path(const struct tk_result *result, const struc
 	} else if (!result->by) {
 		match_from_root(&rows, pattern, true, members.rows);
 	}
-	return members;
+	return apply_row_groups(result, members);
 }
 
 struct tk_members tk_members_of_function(const struct tk_result *result, uint32_t function)
@@ -95,8 +105,9 @@ struct tk_members tk_members_of_function(const struct tk_result *result, uint32_
 	uint32_t count = tk_function_count(result->profile);
 	TK_AUTO(free) bool *flags = memset(TK_NEW(bool, count), group, count);
 	flags[function] = true;
-	return (struct tk_members){tk_rows_containing(&result->rows, flags),
-				   group ? function : TK_NONE};
+	return apply_row_groups(result,
+				(struct tk_members){tk_rows_containing(&result->rows, flags),
+						    group ? function : TK_NONE});
 }
 
 void tk_members_release(struct tk_members *members)

@@ -19,6 +19,25 @@ uint32_t tk_paths_child(struct tk_paths *paths, uint32_t parent, uint32_t functi
 	return *path;
 }
 
+void tk_paths_remap(struct tk_paths *paths, const struct tk_profile *earlier,
+		    const struct tk_profile *later)
+{
+	struct tk_paths moved = {0};
+	for (uint32_t path = 1; tk_paths_have(paths, path); path++) {
+		// A path whose function has gone keeps its number, with one that no profile has.
+		uint32_t function = TK_NONE - path;
+		if (tk_paths_function(paths, path) < tk_function_count(earlier)) {
+			struct tk_function old =
+				tk_function(earlier, tk_paths_function(paths, path));
+			uint32_t id = tk_function_id(later, old.kind, old.index);
+			function = id < tk_function_id(later, old.kind + 1, 0) ? id : function;
+		}
+		tk_paths_child(&moved, tk_paths_parent(paths, path), function);
+	}
+	tk_paths_release(paths);
+	*paths = moved;
+}
+
 uint32_t tk_paths_of_row(struct tk_paths *paths, struct tk_map *known, const struct tk_rows *rows,
 			 uint32_t base, uint32_t row)
 {

@@ -33,6 +33,11 @@ TK_INLINE uint32_t tk_paths_function(const struct tk_paths *paths, uint32_t path
 	return (uint32_t)paths->steps.entries.items[path - 1].key;
 }
 
+// Makes the paths name the same nodes in a later reading of a profile. Its own functions have kept
+// their ids, but those that queries make up are numbered after them, and so have moved.
+void tk_paths_remap(struct tk_paths *paths, const struct tk_profile *earlier,
+		    const struct tk_profile *later);
+
 // The path of a row's stack in the plain tree, under the path `base`. `known` remembers the answers
 // for these rows, so that their common ancestors are visited once.
 uint32_t tk_paths_of_row(struct tk_paths *paths, struct tk_map *known, const struct tk_rows *rows,

@@ -176,7 +176,7 @@ bool tk_stack_chart_boxes(const struct tk_stack_chart *chart, struct tk_paths *p
 			row = rows->parent[row];
 		int64_t since_ns =
 			i && run.continues ? runs.all.items[i - 1].span.end_ns : run.span.start_ns;
-		uint32_t group = tk_result_group(chart->result, thread, run.state);
+		uint32_t group = tk_result_root(chart->result, thread, run.state, run.row);
 		uint32_t base =
 			group == TK_NONE ? TK_PATH_TOP : tk_paths_child(paths, TK_PATH_TOP, group);
 		uint32_t path = tk_paths_of_row(paths, &known, rows, base, row);

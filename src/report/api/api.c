@@ -1,4 +1,5 @@
 // Opens a session, and hands each request to its endpoint.
+#include "analysis/inlining.h"
 #include "report/api/session.h"
 
 struct endpoint {
@@ -27,6 +28,7 @@ static const struct endpoint endpoints[] = {
 	{"moment", tk_api_moment, "threads time_ms within_ms"},
 	{"node", tk_api_node, "node", true},
 	{"overview", tk_api_overview, "count"},
+	{"poll", tk_api_poll, ""},
 	{"source", tk_api_source, "func first count"},
 	{"stack_chart", tk_api_stack_chart, "start_ms end_ms width first count"},
 	{"track_totals", tk_api_track_totals, "tracks"},
@@ -34,30 +36,30 @@ static const struct endpoint endpoints[] = {
 	{"tree", tk_api_tree, "first count", true},
 };
 
-struct tk_api *tk_api_create(const struct tk_api_options *options)
+static struct tk_api_file open_file(const char *name, const struct tk_profile *profile,
+				    struct tk_code_supplier *supplier)
 {
-	struct tk_api *api = TK_NEW(struct tk_api, 1);
-	for (size_t i = 0; i < TK_API_MOST_FILES && options->profiles[i]; i++) {
-		const struct tk_profile *profile = options->profiles[i];
-		api->files[api->file_count++] = (struct tk_api_file){
-			.name = options->names[i],
-			.profile = profile,
-			.analysis = tk_analysis_create(profile),
-			.timeline = tk_timeline_create(profile),
-			.markers = tk_marker_index_create(profile),
-			.supplier = options->suppliers[i],
-		};
-	}
-	if (options->first_query)
-		api->first_query = tk_query_copy(options->first_query);
-	api->version = options->version;
-	return api;
+	return (struct tk_api_file){
+		.name = name,
+		.profile = profile,
+		.analysis = tk_analysis_create(profile),
+		.timeline = tk_timeline_create(profile),
+		.markers = tk_marker_index_create(profile),
+		.supplier = supplier,
+		.inlining = tk_find_inlining(profile),
+	};
 }
 
-void tk_api_destroy(struct tk_api *api)
+static void close_file(struct tk_api_file *file)
 {
-	if (!api)
-		return;
+	free(file->inlining);
+	tk_marker_index_destroy(file->markers);
+	tk_timeline_destroy(file->timeline);
+	tk_analysis_destroy(file->analysis);
+}
+
+static void empty_caches(struct tk_api *api)
+{
 	tk_cache_release(&api->runs);
 	tk_cache_release(&api->wholes);
 	tk_cache_release(&api->strips);
@@ -65,14 +67,53 @@ void tk_api_destroy(struct tk_api *api)
 	tk_cache_release(&api->marker_lists);
 	tk_cache_release(&api->marker_charts);
 	tk_cache_release(&api->marker_stats);
-	for (uint32_t i = 0; i < api->file_count; i++) {
-		tk_marker_index_destroy(api->files[i].markers);
-		tk_timeline_destroy(api->files[i].timeline);
-		tk_analysis_destroy(api->files[i].analysis);
-	}
+}
+
+struct tk_api *tk_api_create(const struct tk_api_options *options)
+{
+	struct tk_api *api = TK_NEW(struct tk_api, 1);
+	for (size_t i = 0; i < TK_API_MOST_FILES && options->profiles[i]; i++)
+		api->files[api->file_count++] =
+			open_file(options->names[i], options->profiles[i], options->suppliers[i]);
+	if (options->first_query)
+		api->first_query = tk_query_copy(options->first_query);
+	api->version = options->version;
+	api->refresh = options->refresh;
+	api->refresh_context = options->refresh_context;
+	api->live = options->refresh != NULL;
+	return api;
+}
+
+void tk_api_destroy(struct tk_api *api)
+{
+	if (!api)
+		return;
+	empty_caches(api);
+	for (uint32_t i = 0; i < api->file_count; i++)
+		close_file(&api->files[i]);
 	tk_paths_release(&api->paths);
 	tk_query_release(&api->first_query);
 	free(api);
+}
+
+void tk_api_replace(struct tk_api *api, uint32_t file, const struct tk_profile *profile,
+		    struct tk_code_supplier *supplier)
+{
+	empty_caches(api);
+	// With two files, nothing says whose functions a path has.
+	if (api->file_count == 1)
+		tk_paths_remap(&api->paths, api->files[file].profile, profile);
+	close_file(&api->files[file]);
+	api->files[file] = open_file(api->files[file].name, profile, supplier);
+	api->generation++;
+}
+
+const struct tk_profile *tk_api_profile(const struct tk_api *api, uint32_t file, const char **name)
+{
+	if (file >= api->file_count)
+		return NULL;
+	*name = api->files[file].name;
+	return api->files[file].profile;
 }
 
 static struct tokay_error *answer(struct tk_api *api, const struct endpoint *endpoint,

@@ -9,6 +9,12 @@ enum {
 	TK_API_MOST_FILES = 2,
 };
 
+struct tk_api;
+
+// Called when a live page polls. It may call tk_api_replace(), and returns whether any file is
+// still being recorded.
+typedef bool tk_api_refresher(void *context, struct tk_api *api);
+
 struct tk_api_options {
 	// The profiles must outlive the API. The second is NULL unless two are compared.
 	const struct tk_profile *profiles[TK_API_MOST_FILES];
@@ -17,12 +23,23 @@ struct tk_api_options {
 	const struct tk_query *first_query; // May be NULL.
 	// Of each profile's source text and machine code; NULL where there are no files to read.
 	struct tk_code_supplier *suppliers[TK_API_MOST_FILES];
+	// NULL unless a file is still being recorded.
+	tk_api_refresher *refresh;
+	void *refresh_context;
 };
 
 // It serves one thread at a time.
 struct tk_api *tk_api_create(const struct tk_api_options *options);
 void tk_api_destroy(struct tk_api *api);
 TK_DEFINE_AUTO(api, struct tk_api)
+
+// Puts a later reading in the place of a file's profile, which must last until this returns. Its
+// own functions must have kept their ids.
+void tk_api_replace(struct tk_api *api, uint32_t file, const struct tk_profile *profile,
+		    struct tk_code_supplier *supplier);
+
+// NULL if there is no such file.
+const struct tk_profile *tk_api_profile(const struct tk_api *api, uint32_t file, const char **name);
 
 enum tk_api_status {
 	TK_API_OK = 200,

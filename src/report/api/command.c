@@ -98,6 +98,7 @@ static struct tokay_error *put_command(struct tk_buffer *line, const struct tk_a
 	const struct tk_api_file *file = &api->files[request->file];
 	struct tk_query query = request->query, before = request->before;
 	query.no_demangle = before.no_demangle = api->first_query.no_demangle;
+	query.short_names = before.short_names = api->first_query.short_names;
 	if (request->compares) {
 		tk_buffer_text(line, "tokay diff");
 		put_word(line, api->files[request->before_file].name);

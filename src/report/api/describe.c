@@ -1,8 +1,11 @@
 // All that the page needs to know about the profiles before it asks for any samples.
+#include "analysis/process_tree.h"
 #include "analysis/sampling.h"
 #include "analysis/timeline/quiet_threads.h"
+#include "profile/process_labels.h"
 #include "report/api/shapes.h"
 #include "report/heading.h"
+#include "report/process.h"
 #include "report/quality.h"
 
 static void put_string(struct tk_json *json, const char *key, const struct tk_profile *profile,
@@ -47,13 +50,30 @@ static void put_facts(struct tk_json *json, const struct tk_profile *profile)
 	tk_json_end_array(json);
 }
 
-static void put_values_and_categories(struct tk_json *json, const struct tk_profile *profile)
+static struct tokay_error *put_default_states(struct tk_json *json,
+					      const struct tk_profile *profile,
+					      const struct tk_value *value)
+{
+	TK_AUTO(free) char *name = tk_strdup(tk_string(profile, value->name));
+	TK_AUTO(selection) struct tk_selection *selection = NULL;
+	TK_TRY(tk_selection_create(profile, &(struct tk_query){.value = name}, &selection));
+	tk_json_array(json, "states");
+	for (int state = 0; state < TK_STATE_COUNT; state++)
+		if (selection->states >> state & 1)
+			tk_json_text(json, NULL, tk_state_names[state]);
+	tk_json_end_array(json);
+	return NULL;
+}
+
+static struct tokay_error *put_values_and_categories(struct tk_json *json,
+						     const struct tk_profile *profile)
 {
 	tk_json_array(json, "values");
 	for (size_t i = 0; i < profile->values.count; i++) {
 		tk_json_object(json, NULL);
 		put_string(json, "name", profile, profile->values.items[i].name);
 		put_string(json, "unit", profile, profile->values.items[i].unit);
+		TK_TRY(put_default_states(json, profile, &profile->values.items[i]));
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
@@ -67,16 +87,20 @@ static void put_values_and_categories(struct tk_json *json, const struct tk_prof
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
+	return NULL;
 }
 
 static void put_processes_and_counters(struct tk_json *json, const struct tk_profile *profile)
 {
+	TK_AUTO(free) uint32_t *parents = tk_find_parent_processes(profile);
 	tk_json_array(json, "processes");
-	for (size_t i = 0; i < profile->processes.count; i++) {
+	for (uint32_t i = 0; i < profile->processes.count; i++) {
 		const struct tk_process *process = &profile->processes.items[i];
 		tk_json_object(json, NULL);
 		tk_json_integer(json, "pid", process->pid);
-		put_string(json, "name", profile, process->name);
+		tk_json_text(json, "name", tk_process_label(profile, i));
+		tk_api_put_index(json, "parent", parents[i]);
+		tk_json_text(json, "exit", tk_exit_figure(process).text);
 		put_string(json, "command", profile, process->command);
 		put_string(json, "sampler", profile, process->sampler);
 		tk_api_put_lifetime(json, process->start_ns, process->end_ns);
@@ -134,12 +158,17 @@ static uint32_t *put_pools(struct tk_json *json, const struct tk_profile *profil
 }
 
 static void put_thread(struct tk_json *json, const struct tk_profile *profile,
-		       const struct tk_thread *thread, tk_string_id jank)
+		       const struct tk_thread *thread)
 {
 	int64_t janks = 0;
 	for (size_t i = 0; i < thread->markers.count; i++)
-		janks += thread->markers.items[i].name.i == jank.i;
+		janks += thread->markers.items[i].kind == TK_MARKER_JANK;
 	put_string(json, "name", profile, thread->name);
+	TK_AUTO(free) char *earlier = tk_strdup(tk_string(profile, thread->earlier_names));
+	tk_json_array(json, "earlier_names");
+	for (char *rest = earlier; rest && *rest;)
+		tk_json_text(json, NULL, strsep(&rest, "\n"));
+	tk_json_end_array(json);
 	tk_json_integer(json, "tid", thread->tid);
 	tk_json_integer(json, "process", thread->process);
 	tk_json_bool(json, "main", thread->main);
@@ -155,7 +184,6 @@ static struct tokay_error *put_threads(struct tk_json *json, const struct tk_api
 	TK_TRY(tk_selection_create(profile, &(struct tk_query){0}, &all));
 	TK_AUTO(free) bool *quiet = tk_quiet_threads(file->timeline);
 	TK_AUTO(free) uint32_t *pools = put_pools(json, profile);
-	tk_string_id jank = tk_api_jank_name(profile);
 	double sums_ns[TK_STATE_COUNT] = {0};
 	tk_json_array(json, "threads");
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
@@ -163,7 +191,7 @@ static struct tokay_error *put_threads(struct tk_json *json, const struct tk_api
 		for (int state = 0; state < TK_STATE_COUNT; state++)
 			sums_ns[state] += totals.ns[state];
 		tk_json_object(json, NULL);
-		put_thread(json, profile, &profile->threads.items[i], jank);
+		put_thread(json, profile, &profile->threads.items[i]);
 		tk_api_put_index(json, "pool", pools[i]);
 		tk_api_put_state_times(json, "state_ms", totals.ns);
 		tk_json_bool(json, "quiet", quiet[i]);
@@ -174,18 +202,35 @@ static struct tokay_error *put_threads(struct tk_json *json, const struct tk_api
 	return NULL;
 }
 
+static void put_generation(struct tk_json *json, const struct tk_api *api)
+{
+	tk_json_bool(json, "live", api->live);
+	tk_json_integer(json, "generation", api->generation);
+}
+
+struct tokay_error *tk_api_poll(struct tk_api *api, const struct tk_request *request,
+				struct tk_json *json)
+{
+	api->live = api->live && api->refresh(api->refresh_context, api);
+	tk_json_object(json, NULL);
+	put_generation(json, api);
+	tk_json_end_object(json);
+	return NULL;
+}
+
 struct tokay_error *tk_api_describe(struct tk_api *api, const struct tk_request *request,
 				    struct tk_json *json)
 {
 	tk_json_object(json, NULL);
 	tk_json_text(json, "version", api->version);
+	put_generation(json, api);
 	tk_json_array(json, "profiles");
 	for (const struct tk_api_file *file = api->files; file < api->files + api->file_count;
 	     file++) {
 		tk_json_object(json, NULL);
 		tk_json_text(json, "file", file->name);
 		put_facts(json, file->profile);
-		put_values_and_categories(json, file->profile);
+		TK_TRY(put_values_and_categories(json, file->profile));
 		put_processes_and_counters(json, file->profile);
 		TK_TRY(put_threads(json, file));
 		tk_json_end_object(json);

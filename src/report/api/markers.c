@@ -83,6 +83,7 @@ static void put_marker(struct tk_json *json, const struct tk_api_file *file,
 	const struct tk_marker *marker = tk_marker_at(file->profile, ref);
 	put_step(json, file, ref);
 	tk_json_integer(json, "category", marker->category);
+	tk_json_bool(json, "jank", marker->kind == TK_MARKER_JANK);
 	tk_json_text(json, "text", tk_string(file->profile, marker->text));
 }
 
@@ -253,6 +254,10 @@ static void put_chart_row(struct tk_json *json, const struct tk_api_file *file,
 	tk_json_text(json, "kind", kinds[row->kind]);
 	tk_json_text(json, "name", tk_string(file->profile, row->name));
 	tk_json_integer(json, "category", row->category);
+	tk_json_bool(json, "jank",
+		     row->count &&
+			     tk_marker_at(file->profile, chart->markers.items[row->first])->kind ==
+				     TK_MARKER_JANK);
 	tk_json_array(json, "boxes");
 	for (uint32_t cell = 0; cell < marks.count; cell++)
 		if (marks.cells[cell].count)
@@ -320,6 +325,7 @@ struct tokay_error *tk_api_marker_stats(struct tk_api *api, const struct tk_requ
 		tk_json_object(json, NULL);
 		tk_json_marker_stats(json, file->profile, &list->items[i], true);
 		tk_json_integer(json, "category", list->items[i].category);
+		tk_json_bool(json, "jank", list->items[i].kind == TK_MARKER_JANK);
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);

@@ -16,6 +16,7 @@ struct tk_api_file {
 	struct tk_timeline *timeline;
 	struct tk_marker_index *markers;
 	struct tk_code_supplier *supplier;
+	uint8_t *inlining; // From tk_find_inlining().
 };
 
 // Every key of a cache says which file it is about.
@@ -24,6 +25,10 @@ struct tk_api {
 	uint32_t file_count;
 	const char *version;
 	struct tk_query first_query;
+	tk_api_refresher *refresh;
+	void *refresh_context;
+	bool live;
+	uint32_t generation;   // How often a profile has been replaced.
 	struct tk_paths paths; // A NodeId is one of these.
 
 	struct tk_cache runs;       // Results, butterflies and differences, for view.c.
@@ -41,6 +46,7 @@ typedef struct tokay_error *tk_endpoint(struct tk_api *api, const struct tk_requ
 					struct tk_json *json);
 
 tk_endpoint tk_api_describe;
+tk_endpoint tk_api_poll;
 tk_endpoint tk_api_tracks;
 tk_endpoint tk_api_track_totals;
 tk_endpoint tk_api_match_threads;

@@ -1,6 +1,7 @@
 // Writes the shapes that several answers share.
 #include "report/api/shapes.h"
 
+#include "analysis/empty.h"
 #include "analysis/sampling.h"
 #include "base/text.h"
 
@@ -129,7 +130,14 @@ void tk_api_put_unit(struct tk_json *json, const struct tk_selection *selection)
 struct side_totals {
 	double left_out_ns[TK_STATE_COUNT];
 	uint64_t samples;
+	char *why_empty;
 };
+
+static void destroy_totals(void *totals)
+{
+	free(((struct side_totals *)totals)->why_empty);
+	free(totals);
+}
 
 static const struct side_totals *totals_of(struct tk_view *view, enum tk_side side,
 					   const struct tk_result *result)
@@ -140,7 +148,9 @@ static const struct side_totals *totals_of(struct tk_view *view, enum tk_side si
 	if (totals)
 		return totals;
 	totals = TK_NEW(struct side_totals, 1);
-	tk_cache_put(view->totals, &key, totals, free, TK_SIDES);
+	tk_cache_put(view->totals, &key, totals, destroy_totals, TK_SIDES);
+	if (!view->diff)
+		totals->why_empty = tk_explain_empty(view->query, result);
 	totals->samples = tk_count_samples(result);
 	tk_result_left_out(result, totals->left_out_ns);
 	for (int state = 0; state < TK_STATE_COUNT; state++)
@@ -157,6 +167,7 @@ void tk_api_put_totals(struct tk_json *json, struct tk_view *view)
 	tk_json_number(json, "samples", (double)totals->samples);
 	tk_api_put_unit(json, result->selection);
 	tk_api_put_state_times(json, "left_out_ms", totals->left_out_ns);
+	tk_json_text(json, "why_empty", totals->why_empty);
 	if (!view->diff)
 		return;
 	result = tk_diff_result(view->diff, TK_BEFORE);

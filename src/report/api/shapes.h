@@ -42,11 +42,3 @@ void tk_api_put_recorded_stack(struct tk_json *json, const struct tk_profile *pr
 uint32_t tk_api_frame_index(struct tk_map *frames, struct tk_shown shown);
 void tk_api_put_frames(struct tk_json *json, const struct tk_view *view,
 		       const struct tk_map *frames);
-
-// The name that jank markers have; TK_NONE, which is no string, if the profile has none.
-TK_INLINE tk_string_id tk_api_jank_name(const struct tk_profile *profile)
-{
-	tk_string_id name;
-	return tk_strings_find(&profile->strings, TK_JANK_NAME, &name) ? name
-								       : (tk_string_id){TK_NONE};
-}

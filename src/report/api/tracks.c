@@ -148,7 +148,6 @@ static void put_marks(struct tk_json *json, const char *key, struct track track,
 static void put_markers(struct tk_json *json, struct track track)
 {
 	const struct tk_profile *profile = track.file->profile;
-	tk_string_id jank = tk_api_jank_name(profile);
 	TK_AUTO(marks) struct tk_marks marks = tk_marks_on(track.axis);
 	TK_AUTO(marks) struct tk_marks janks = tk_marks_on(track.axis);
 	for (size_t i = 0; i < track.threads->count; i++) {
@@ -157,7 +156,7 @@ static void put_markers(struct tk_json *json, struct track track)
 			const struct tk_marker *marker = tk_marker_at(profile, ref);
 			if (marker->start_ns > track.axis.end_ns)
 				break;
-			tk_marks_add(marker->name.i == jank.i ? &janks : &marks, marker, ref);
+			tk_marks_add(marker->kind == TK_MARKER_JANK ? &janks : &marks, marker, ref);
 		}
 	}
 	put_marks(json, "marks", track, &marks);

@@ -2,6 +2,7 @@
 #include "report/api/view.h"
 
 #include "analysis/butterfly.h"
+#include "analysis/inlining.h"
 #include "analysis/selector.h"
 
 enum {
@@ -15,6 +16,7 @@ struct query_run {
 	struct tk_butterfly *butterfly;
 	struct tk_diff *diff;
 	struct tk_view *views[2]; // Plain and inverted.
+	struct tk_query query;
 	struct tk_cache totals;
 };
 
@@ -42,6 +44,7 @@ static void destroy_query_run(void *value)
 	for (size_t i = 0; i < TK_COUNT(run->views); i++)
 		destroy_view(run->views[i], run->result);
 	tk_cache_release(&run->totals);
+	tk_query_release(&run->query);
 	tk_result_destroy(run->result);
 	tk_butterfly_destroy(run->butterfly);
 	tk_diff_destroy(run->diff);
@@ -93,6 +96,7 @@ static struct tokay_error *find_query_run(struct tk_api *api, const struct tk_re
 
 	TK_AUTO(free) struct query_run *run = TK_NEW(struct query_run, 1);
 	TK_TRY(run_query(api, request, run));
+	run->query = tk_query_copy(&request->query);
 	*out = TK_TAKE(run);
 	tk_cache_put(&api->runs, &key, *out, destroy_query_run, KEPT_RUNS);
 	return NULL;
@@ -112,6 +116,7 @@ static void attach(struct tk_view *view, struct query_run *run)
 		view->result = run->result;
 	}
 	view->whole_result = butterfly ? butterfly->whole_result : view->result;
+	view->query = &run->query;
 	view->totals = &run->totals;
 }
 
@@ -163,12 +168,8 @@ struct tokay_error *tk_api_stack_filter(struct tk_api *api, const struct tk_requ
 
 struct tk_shown tk_shown_of_row(const struct tk_result *result, uint32_t row)
 {
-	const struct tk_profile *profile = result->profile;
-	struct tk_shown shown = {result->rows.function[row], result->rows.category[row]};
-	tk_stack_id origin = tk_result_origin(result, row);
-	shown.inlined = shown.function < profile->funcs.rows.count && origin.i != TK_NONE &&
-			tk_stack_frame(profile, origin)->inline_depth;
-	return shown;
+	return (struct tk_shown){result->rows.function[row], result->rows.category[row],
+				 tk_row_is_inlined(result, row)};
 }
 
 static uint8_t category_named(const struct tk_profile *profile, const char *name)
@@ -195,7 +196,7 @@ struct tk_item tk_view_item_of_change(const struct tk_view *view, const struct t
 
 struct tk_item tk_view_item_of_cost(const struct tk_view *view, struct tk_cost cost)
 {
-	bool inlined = cost.row != TK_NONE && tk_shown_of_row(view->result, cost.row).inlined;
+	bool inlined = view->file->inlining[cost.function] == TK_INLINED;
 	return (struct tk_item){.shown = {cost.function, cost.category, inlined},
 				.total = cost.total,
 				.self = cost.self};
@@ -216,7 +217,7 @@ struct tk_item tk_view_node(struct tk_view *view, uint32_t node)
 		return tk_view_item_of_change(view, &entry);
 	}
 	struct tk_node row = tk_tree_node(tree_of(view), node);
-	bool inlined = node != TK_TREE_TOP && tk_shown_of_row(view->result, row.row).inlined;
+	bool inlined = node != TK_TREE_TOP && tk_row_is_inlined(view->result, row.row);
 	return (struct tk_item){.shown = {row.function, row.category, inlined},
 				.parent = row.parent,
 				.depth = row.depth,

@@ -36,7 +36,8 @@ struct tk_view {
 	bool absolute;
 	// What the totals are of: for a wing, the whole query's result, and otherwise `result`.
 	const struct tk_result *whole_result;
-	struct tk_cache *totals; // Shared by the plain and the inverted view.
+	const struct tk_query *query; // That of `whole_result`.
+	struct tk_cache *totals;      // Shared by the plain and the inverted view.
 
 	struct tk_map node_of_path;
 	struct tk_map path_of_node;

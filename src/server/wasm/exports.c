@@ -1,6 +1,7 @@
 // What the WebAssembly engine offers its page.
 #include "server/wasm/exports.h"
 
+#include "profile/prepare.h"
 #include "report/api/api.h"
 #include "store/store.h"
 
@@ -39,6 +40,7 @@ int tk_wasm_open(size_t size)
 	TK_AUTO(error)
 	struct tokay_error *error =
 		tk_error_in_file(tk_store_read(name + skipped, size - skipped, &profile), name);
+	error = error ? error : tk_profile_prepare(profile, NULL);
 	if (error) {
 		tk_api_put_refusal(&answer, error->message);
 		return TK_API_FAILED;

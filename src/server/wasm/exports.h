@@ -1,8 +1,8 @@
 // What the WebAssembly engine offers its page. viewer/src/wasm.ts is the other side.
 //
-// The page asks for room, fills it with two runs of bytes that a zero parts, and calls
-// tk_wasm_open() once, then tk_wasm_ask(). Both return an HTTP status, and leave JSON as the
-// answer.
+// For each call, the page gets a buffer from tk_wasm_input() and writes two arguments into it, with
+// a zero byte between them. It calls tk_wasm_open() once, and then tk_wasm_ask() for each request.
+// Both return an HTTP status, and leave JSON in tk_wasm_answer().
 #pragma once
 
 #include <stddef.h>
