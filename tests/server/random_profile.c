@@ -80,6 +80,8 @@ static void add_markers(struct tk_profile *profile, struct tk_thread *thread, ui
 					   .stack = {which ? TK_NONE : random_below(seed, STACKS)},
 					   .first_field = (uint32_t)thread->fields.count,
 					   .category = (uint8_t)(which % 2)};
+		if (!strcmp(marker_names[which], TK_JANK_NAME))
+			marker.kind = TK_MARKER_JANK;
 		if (random_below(seed, 4))
 			marker.end_ns = marker.start_ns + 1 + random_below(seed, 90 * MS);
 		if (!which) {

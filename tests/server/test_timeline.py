@@ -288,8 +288,9 @@ def test_activity_is_cpu_time_where_samples_are_taken_by_the_clock(tokay, shared
     def share(*strips):
         return sum(sum(strip(text, 40)) for text in strips) / 255 / 40
 
-    # It sleeps in poll(), under no idle label.
+    # It sleeps in poll(), under no idle label, so only its CPU time says that it waits.
     assert threads[1]["name"] == "Socket Thread"
-    assert share(socket["states"]["running"]) > 0.7
+    assert share(socket["states"]["running"]) < 0.03
+    assert share(socket["states"]["blocked"], socket["states"]["idle"]) > 0.7
     assert share(*(layer["strip"] for layer in socket["activity"])) < 0.03
     assert share(*(layer["strip"] for layer in main["activity"])) > 0.4
