@@ -125,6 +125,9 @@ def test_gperftools_kinds(opened):
     assert sorted(opened.stacks(GPERFTOOLS, "--value=allocated").values()) == [500, 1000]
     sampled = GPERFTOOLS.replace("heapprofile", "heap_v2/100")
     assert opened.report("top", sampled)["total"] == pytest.approx(300 / (1 - math.exp(-1)))
+    brief = sampled.replace("heap_v2", "heapz_v2").partition("MAPPED")[0]
+    brief += "--- Memory map: ---\n\tsource=/home\n  00400000-00402000: $source/app\n"
+    assert opened.stacks(brief) == opened.stacks(sampled)
     assert "Go's heap profile" in opened.refusal(GPERFTOOLS.replace("heapprofile", "heap/1048576"))
     assert "'fragmentationz'" in opened.refusal(GPERFTOOLS.replace("heapprofile", "fragmentationz"))
     assert "line 3: a stack" in opened.refusal(GPERFTOOLS.replace("@ 0x00401031", "@ main"))

@@ -92,14 +92,20 @@ def test_spindump_has_the_states_that_it_recorded(opened, report):
     assert kernel["category"] == "Kernel"
 
 
+def test_the_kernels_idle_threads_are_idle(opened):
+    report = TIMELINE.replace("??? [0xffffff8000001234]", "machine_idle + 9 (kernel + 1) [0x1]")
+    assert opened.stacks(report, "--threads=worker", "--state=idle") == {"machine_idle": 10}
+
+
 def test_spindumps_steps_are_times(opened):
     flags = ["--state=all", "--threads=main-thread"]
     assert opened.stacks(TIMELINE, *flags, "--range=400:600") == {"main": 1, PARSE: 1}
     assert opened.stacks(TIMELINE, *flags, "--range=700:800") == {PARSE: 1}
 
 
-def test_microstackshots_all_ran(opened):
-    assert opened.stacks(MICROSTACKSHOTS) == {"main": 3, "main;hash": 7}
+@pytest.mark.parametrize("first_line", ["", '{"bug_type":"202"}\n'], ids=["macOS", "iOS"])
+def test_microstackshots_all_ran(opened, first_line):
+    assert opened.stacks(first_line + MICROSTACKSHOTS) == {"main": 3, "main;hash": 7}
 
 
 def test_a_spindump_that_is_cut_short_or_has_no_stacks(opened):

@@ -79,6 +79,11 @@ static tk_string_id intern_java_text(struct tk_profile *profile, struct tk_slice
 				 tk_from_modified_utf8(copy, strlen(copy)));
 }
 
+static bool equals(struct tk_slice text, const char *word)
+{
+	return tk_slice_length(text) == strlen(word) && tk_slice_starts_with(text, word);
+}
+
 // Decimal, or hexadecimal after "0x".
 static bool parse_number(struct tk_slice text, uint64_t *out)
 {
@@ -105,6 +110,8 @@ static bool read_method(struct reader *reader, struct tk_slice line)
 
 	struct tk_profile *profile = reader->profile;
 	struct tk_slice file = tk_slice_trim(tk_slice_take_until(&line, '\t'));
+	if (equals(file, "(null)"))
+		file.end = file.start;
 	struct tk_func func = {
 		.name = intern_java_text(profile, (struct tk_slice){text, text + name.size}),
 		.library = TK_NO_LIBRARY,
@@ -124,11 +131,6 @@ static void read_thread(struct reader *reader, struct tk_slice line)
 	if (parse_number(tk_slice_take_until(&line, '\t'), &id))
 		thread_of(&reader->trace, (uint32_t)id)->name =
 			intern_java_text(reader->profile, line);
-}
-
-static bool equals(struct tk_slice text, const char *word)
-{
-	return tk_slice_length(text) == strlen(word) && tk_slice_starts_with(text, word);
 }
 
 // "KEY=VALUE"

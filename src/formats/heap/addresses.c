@@ -39,28 +39,37 @@ void tk_heap_addresses_release(struct tk_heap_addresses *addresses)
 	tk_map_release(&addresses->frame_by_address);
 }
 
-static bool parse_number(struct tk_slice text, int base, uint64_t *out)
+static bool parse_hex(struct tk_slice text, uint64_t *out)
 {
 	char *end;
-	*out = strtoull(text.start, &end, base);
+	*out = strtoull(text.start, &end, 16);
 	return !tk_slice_is_empty(text) && end == text.end;
 }
 
-// "START-END PERMISSIONS OFFSET DEVICE INODE PATH"
+// "START-END PERMISSIONS OFFSET DEVICE INODE PATH". Google's tcmalloc has "START-END: PATH", for the
+// mappings of code alone.
 bool tk_heap_add_mapping(struct tk_heap_addresses *addresses, struct tk_slice line)
 {
-	struct tk_heap_mapping mapping;
+	struct tk_heap_mapping mapping = {0};
 	struct tk_heap_file file = {.library = TK_NO_LIBRARY};
-	struct tk_slice range = tk_slice_take_word(&line), permissions = tk_slice_take_word(&line);
-	struct tk_slice offset = tk_slice_take_word(&line);
-	tk_slice_take_word(&line);
-	if (!parse_number(tk_slice_take_until(&range, '-'), 16, &mapping.start) ||
-	    !parse_number(range, 16, &mapping.end) || !parse_number(offset, 16, &mapping.offset) ||
-	    !parse_number(tk_slice_take_word(&line), 10, &file.inode))
+	struct tk_slice range = tk_slice_take_word(&line);
+	bool is_code = tk_slice_ends_with(range, ":");
+	if (is_code) {
+		range.end--;
+	} else {
+		is_code = tk_slice_contains(tk_slice_take_word(&line), "x");
+		struct tk_slice offset = tk_slice_take_word(&line);
+		tk_slice_take_word(&line);
+		if (!parse_hex(offset, &mapping.offset) ||
+		    !tk_slice_to_number(tk_slice_take_word(&line), &file.inode))
+			return false;
+	}
+	if (!parse_hex(tk_slice_take_until(&range, '-'), &mapping.start) ||
+	    !parse_hex(range, &mapping.end))
 		return false;
 	line = tk_slice_trim(line);
 	size_t count = addresses->mappings.count;
-	if (!tk_slice_contains(permissions, "x") || tk_slice_is_empty(line) ||
+	if (!is_code || tk_slice_is_empty(line) ||
 	    (count && mapping.start < addresses->mappings.items[count - 1].end))
 		return true;
 

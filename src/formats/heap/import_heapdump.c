@@ -200,7 +200,8 @@ static bool read_jemalloc_line(struct reader *reader, struct tk_slice line)
 static struct tokay_error *read_kind(struct reader *reader, struct tk_slice kind)
 {
 	uint64_t interval_bytes;
-	if (tk_slice_skip(&kind, JEMALLOC_START) && tk_slice_take_number(&kind, &interval_bytes)) {
+	if ((tk_slice_skip(&kind, JEMALLOC_START) || tk_slice_skip(&kind, "heapz_v2/")) &&
+	    tk_slice_take_number(&kind, &interval_bytes)) {
 		reader->interval_bytes = (double)interval_bytes;
 		reader->has_live = true;
 	} else if (tk_slice_starts_with(kind, "heapprofile")) {
@@ -247,9 +248,11 @@ static struct tokay_error *read_header(struct reader *reader)
 static struct tokay_error *read_body(struct reader *reader)
 {
 	for (struct tk_slice line; next_line(reader, &line);) {
-		if (tk_slice_is_empty(line) || tk_slice_starts_with(line, "build="))
+		if (tk_slice_is_empty(line) || tk_slice_starts_with(line, "build=") ||
+		    tk_slice_starts_with(line, "source="))
 			continue;
-		if (tk_slice_starts_with(line, "MAPPED_LIBRARIES:")) {
+		if (tk_slice_starts_with(line, "MAPPED_LIBRARIES:") ||
+		    tk_slice_starts_with(line, "--- Memory map:")) {
 			reader->has_mappings = true;
 		} else if (reader->has_mappings) {
 			if (!tk_heap_add_mapping(&reader->names, line))

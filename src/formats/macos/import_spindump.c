@@ -176,6 +176,11 @@ static void read_frame(struct reader *reader, struct tk_slice line, bool in_kern
 	    tk_slice_is_empty(rest))
 		place.function = line;
 	node->frame = tk_macos_frame(reader->profile, &place);
+	// The kernel has a thread for each CPU, which runs when there is nothing to run.
+	if (in_kernel && (tk_slice_starts_with(place.function, "idle_thread") ||
+			  tk_slice_starts_with(place.function, "processor_idle") ||
+			  tk_slice_starts_with(place.function, "machine_idle")))
+		node->state = TK_IDLE;
 }
 
 // Among the stacks are lines without a count: remarks in angle brackets, and for microstackshots

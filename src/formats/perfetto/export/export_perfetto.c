@@ -8,8 +8,12 @@
 
 enum {
 	DEFAULT_INTERVAL_NS = 1000000,
-	// Past this, and past the profile's own count of rows, a sample stands for more.
-	MOST_SAMPLES = 5000000,
+// Past this many, and past twice the profile's own rows, each sample stands for more.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION // A fuzzer would spend its time on huge weights.
+	MOST_SAMPLES = 1000,
+#else
+	MOST_SAMPLES = 2000000,
+#endif
 	// Each distinct stack is spelt out from its root.
 	MOST_FRAMES = 200000000,
 	// Above any real pid, whose limit on Linux is 2^22.
