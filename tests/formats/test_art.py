@@ -46,6 +46,19 @@ def test_every_thread_has_a_track_and_obeys_the_filter(opened, write):
     assert microseconds(opened, write(), "--threads=tid:8") == {PARSE: 250}
 
 
+def test_a_pools_wait_for_a_job_is_idle_and_a_jobs_own_wait_is_blocked(opened):
+    def state_of(*stack):
+        events = [(5, ENTER, name, 0, 0) for name in stack] + [(5, EXIT, stack[-1], 0, 9)]
+        (stack,) = opened.stacks(regular(events), "--state=all", "--by=state")
+        return stack.partition(";")[0]
+
+    park, worker = "sun.misc.Unsafe.park", "kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.run"
+    assert state_of("java.util.concurrent.ThreadPoolExecutor.getTask", "a.Queue.take", park) == "idle"
+    assert state_of(worker, park) == "idle"
+    assert state_of(worker, PARSE, park) == "blocked"
+    assert state_of(POLL, PARSE) == "blocked"
+
+
 def test_a_range_is_on_the_wall_clock(opened):
     flags = ["--threads=main", "--range=1.1:2.1"]
     assert microseconds(opened, regular(), *flags) == pytest.approx({f"{RUN};{PARSE}": 1000})

@@ -99,6 +99,9 @@ def test_the_other_kinds_of_sample(opened):
         f"{LOOP};parse()": 1,
     }
     assert opened.stacks(trace([pf.STACK_SAMPLE])) == {"main;work": 1}
+    tables = {48: {1: 1, 2: 10, 3: 12}, 50: {1: 1, 2: "instructions"}, **pf.STACKS}
+    interned = trace([{12: tables, 8: pf.START, 135: {2: 1, 6: 1, 10: 1, 11: 500}}])
+    assert opened.stacks(interned, "--value=period", "--threads=tid:12") == {f"{LOOP};parse()": 500}
     assert sorted(opened.stacks(trace(pf.HEAP_PROFILE), "--value=live").values()) == [100, 4096]
     assert opened.report("top", trace(pf.HEAP_PROFILE), "--value=allocated")["total"] == 8292
 

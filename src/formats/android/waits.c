@@ -12,6 +12,7 @@ enum {
 static const char *const waiting_methods[] = {
 	"android.os.MessageQueue.nativePollOnce",
 	"java.lang.Object.wait",
+	"libcore.io.Linux.poll",
 	"java.lang.Thread.sleep*",
 	"java.lang.Thread.parkFor$",
 	"java.util.concurrent.locks.LockSupport.park*",
@@ -48,6 +49,7 @@ static const struct {
 void tk_android_waits_release(struct tk_android_waits *waits)
 {
 	tk_map_release(&waits->state_by_stack);
+	tk_map_release(&waits->role_by_func);
 }
 
 bool tk_android_method_waits(const char *name)
@@ -58,21 +60,45 @@ bool tk_android_method_waits(const char *name)
 	return false;
 }
 
-static enum tk_state find_state(const struct tk_profile *profile, tk_stack_id wait)
+// What a frame in the function says of a wait below it.
+enum role {
+	ROLE_NONE,
+	ROLE_WAITING_METHOD,
+	ROLE_OTHER_METHOD,
+	ROLE_IDLE,
+	ROLE_BLOCKED,
+};
+
+static enum role find_role(const struct tk_profile *profile, const struct tk_func *func)
 {
-	bool below_java = false;
+	const char *name = tk_string(profile, func->name);
+	for (size_t i = 0; i < TK_COUNT(deciding_frames); i++)
+		if (tk_glob_matches(deciding_frames[i].function, name))
+			return deciding_frames[i].state == TK_IDLE ? ROLE_IDLE : ROLE_BLOCKED;
+	if (!(func->flags & TK_FUNC_MANAGED))
+		return ROLE_NONE;
+	return tk_android_method_waits(name) ? ROLE_WAITING_METHOD : ROLE_OTHER_METHOD;
+}
+
+static enum tk_state find_state(struct tk_android_waits *waits, const struct tk_profile *profile,
+				tk_stack_id wait)
+{
 	tk_stack_id stack = wait;
 	for (int i = 0; i < NEAR_FRAMES && stack.i != TK_NONE; i++) {
-		const struct tk_func *func = tk_func(profile, tk_stack_frame(profile, stack)->func);
-		for (size_t k = 0; k < TK_COUNT(deciding_frames); k++)
-			if (tk_glob_matches(deciding_frames[k].function,
-					    tk_string(profile, func->name)))
-				return below_java ? TK_BLOCKED : deciding_frames[k].state;
-		below_java |= func->flags & TK_FUNC_MANAGED &&
-			      !tk_android_method_waits(tk_string(profile, func->name));
+		tk_func_id func = tk_stack_frame(profile, stack)->func;
+		uint32_t *role = tk_map_slot(&waits->role_by_func, func.i);
+		if (*role == TK_NONE)
+			*role = find_role(profile, tk_func(profile, func));
+		if (*role == ROLE_IDLE)
+			return TK_IDLE;
+		// A thread that stops in the middle of an ordinary method has not asked to wait.
+		if (*role == ROLE_OTHER_METHOD && !i)
+			return TK_BLOCKED;
+		if (*role == ROLE_BLOCKED || *role == ROLE_OTHER_METHOD)
+			break;
 		stack = profile->stacks.parent[stack.i];
 	}
-	return TK_BLOCKED;
+	return tk_is_pool_wait(profile, wait) ? TK_IDLE : TK_BLOCKED;
 }
 
 enum tk_state tk_android_wait_state(struct tk_android_waits *waits,
@@ -80,6 +106,6 @@ enum tk_state tk_android_wait_state(struct tk_android_waits *waits,
 {
 	uint32_t *state = tk_map_slot(&waits->state_by_stack, stack.i);
 	if (*state == TK_NONE)
-		*state = tk_is_pool_wait(profile, stack) ? TK_IDLE : find_state(profile, stack);
+		*state = find_state(waits, profile, stack);
 	return (enum tk_state)(*state);
 }

@@ -7,6 +7,7 @@
 // Remembers its answers for each stack. Zeroed, it is empty.
 struct tk_android_waits {
 	struct tk_map state_by_stack;
+	struct tk_map role_by_func;
 };
 
 void tk_android_waits_release(struct tk_android_waits *waits);

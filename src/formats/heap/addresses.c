@@ -101,6 +101,15 @@ static bool is_after(struct timespec a, struct timespec b)
 	return a.tv_sec > b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec > b.tv_nsec);
 }
 
+static void warn_of_file(struct tk_profile *profile, const char *path, const char *fault)
+{
+	enum {
+		MOST_WARNINGS = 100
+	};
+	tk_profile_warn(profile, "%s %s, so its functions have no names",
+			profile->warnings.count < MOST_WARNINGS ? path : "a further file", fault);
+}
+
 // Returns the binary's build id.
 static tk_string_id open_binary(struct tk_heap_addresses *addresses, struct tk_heap_file *file)
 {
@@ -108,16 +117,12 @@ static tk_string_id open_binary(struct tk_heap_addresses *addresses, struct tk_h
 	const char *path = tk_string(profile, file->path);
 	TK_AUTO(elf_file) struct tk_elf_file *elf = *path == '/' ? tk_elf_file_open(path) : NULL;
 	if (!elf) {
-		tk_profile_warn(profile,
-				"%s is not on this machine, so its functions have no names", path);
+		warn_of_file(profile, path, "is not on this machine");
 		return (tk_string_id){0};
 	}
 	if (elf->opened.st_ino != file->inode ||
 	    (addresses->dumped.tv_sec && is_after(elf->opened.st_mtim, addresses->dumped))) {
-		tk_profile_warn(
-			profile,
-			"%s is not the file that was running, so its functions have no names",
-			path);
+		warn_of_file(profile, path, "is not the file that was running");
 		return (tk_string_id){0};
 	}
 	if (!addresses->search)

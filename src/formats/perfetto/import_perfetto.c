@@ -148,10 +148,9 @@ static void set_defaults(struct tk_pf_trace *trace, struct tk_pf_sequence *seque
 			 struct tk_cursor defaults)
 {
 	struct tk_cursor events = tk_pf_get(trace, defaults, TK_PF_DEFAULTS_TRACK_EVENT).bytes;
-	sequence->defaults = defaults;
 	sequence->default_clock = tk_pf_get(trace, defaults, TK_PF_DEFAULTS_CLOCK).value;
 	sequence->default_track = tk_pf_get(trace, events, TK_PF_EVENT_TRACK).value;
-	sequence->event.i = 0;
+	tk_pf_read_sample_defaults(trace, sequence, defaults);
 }
 
 static void set_thread(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,

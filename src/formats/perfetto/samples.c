@@ -56,11 +56,8 @@ static void add_sample(struct tk_pf_trace *trace, uint32_t thread, struct tk_sam
 }
 
 // With no timebase, traced_perf samples the CPU clock.
-static void read_timebase(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence)
+static void read_timebase(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence, struct tk_cursor timebase)
 {
-	struct tk_cursor defaults =
-		tk_pf_get(trace, sequence->defaults, TK_PF_DEFAULTS_PERF_SAMPLE).bytes;
-	struct tk_cursor timebase = tk_pf_get(trace, defaults, TK_PF_PERF_DEFAULTS_TIMEBASE).bytes;
 	struct tk_proto_numbers numbers = tk_proto_numbers_in(timebase, &trace->fault);
 	struct tk_proto_field tracepoint = tk_pf_get(trace, timebase, TK_PF_TIMEBASE_TRACEPOINT);
 	uint64_t counter = numbers.of[TK_PF_TIMEBASE_COUNTER];
@@ -74,10 +71,10 @@ static void read_timebase(struct tk_pf_trace *trace, struct tk_pf_sequence *sequ
 		name = tk_pf_text(trace, tk_pf_get(trace, timebase, TK_PF_TIMEBASE_NAME).bytes);
 	if (!name.i)
 		name = tk_pf_text(trace, tk_pf_get(trace, tracepoint.bytes, TRACEPOINT_NAME).bytes);
-	sequence->event = name.i ? name : tk_intern(trace->profile, "raw");
-	sequence->period = (double)numbers.of[TK_PF_TIMEBASE_PERIOD];
+	sequence->perf_event = name.i ? name : tk_intern(trace->profile, "raw");
+	sequence->perf_period = (double)numbers.of[TK_PF_TIMEBASE_PERIOD];
 	if (known && strstr(known, "-clock") && numbers.of[TK_PF_TIMEBASE_FREQUENCY])
-		sequence->period = 1e9 / (double)numbers.of[TK_PF_TIMEBASE_FREQUENCY];
+		sequence->perf_period = 1e9 / (double)numbers.of[TK_PF_TIMEBASE_FREQUENCY];
 }
 
 // The same frames, under "(truncated)".
@@ -119,53 +116,62 @@ void tk_pf_read_perf_sample(struct tk_pf_trace *trace, const struct tk_pf_packet
 	}
 	if (!callstack.number)
 		return;
-	if (!sequence->event.i)
-		read_timebase(trace, sequence);
 	struct tk_sample sample = {.start_ns = packet->time_ns,
 				   .stack = tk_pf_interned_stack(trace, sequence, callstack.value)};
 	if (unwind_error > UNWIND_ERROR_NONE)
 		sample.stack = truncate_stack(trace, sample.stack);
-	add_sample(trace, tk_pf_thread(trace, (int32_t)pid, (int32_t)tid), sample, sequence->event,
-		   sequence->period);
+	add_sample(trace, tk_pf_thread(trace, (int32_t)pid, (int32_t)tid), sample, sequence->perf_event,
+		   sequence->perf_period);
 }
 
-// A message that the sample has in place, or else by the id in the next field.
-static struct tk_cursor inline_or_interned(struct tk_pf_trace *trace,
-					   const struct tk_pf_packet *packet, unsigned number,
-					   unsigned table)
+static uint32_t read_task(struct tk_pf_trace *trace, struct tk_cursor message)
+{
+	struct tk_proto_numbers task = tk_proto_numbers_in(message, &trace->fault);
+	return tk_pf_thread(trace, (int32_t)task.of[TASK_PID], (int32_t)task.of[TASK_TID]);
+}
+
+static uint32_t read_event_name(struct tk_pf_trace *trace, struct tk_cursor message)
+{
+	return tk_pf_text(trace, tk_pf_get(trace, message, EVENT_NAME).bytes).i;
+}
+
+// Reads a message that the sample has in place, or else by the id in the next field.
+static uint32_t read_part(struct tk_pf_trace *trace, const struct tk_pf_packet *packet,
+			  unsigned number, unsigned table,
+			  uint32_t (*read)(struct tk_pf_trace *, struct tk_cursor))
 {
 	struct tk_proto_field own = tk_pf_get(trace, packet->data, number);
-	const struct tk_pf_interned *row = tk_pf_interned(
+	struct tk_pf_interned *row = tk_pf_interned(
 		packet->sequence, table, tk_pf_get(trace, packet->data, number + 1).value);
-	return own.number || !row ? own.bytes : row->message;
+	if (own.number || !row)
+		return read(trace, own.bytes);
+	if (row->made == TK_NONE)
+		row->made = read(trace, row->message);
+	return row->made;
 }
 
 void tk_pf_read_stack_sample(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
 {
 	struct tk_proto_numbers numbers = tk_proto_numbers_in(packet->data, &trace->fault);
-	struct tk_proto_numbers task = tk_proto_numbers_in(
-		inline_or_interned(trace, packet, STACK_TASK, TK_PF_TABLE_TASKS), &trace->fault);
-	struct tk_cursor event =
-		inline_or_interned(trace, packet, STACK_EVENT, TK_PF_TABLE_COUNTERS);
-	if (!tk_cursor_left(&event)) {
-		struct tk_cursor defaults =
-			tk_pf_get(trace, packet->sequence->defaults, TK_PF_DEFAULTS_STACK_SAMPLE)
-				.bytes;
-		event = tk_pf_get(trace, defaults, STACK_DEFAULTS_EVENT).bytes;
-	}
-	struct tk_sample sample = {
-		.start_ns = packet->time_ns,
-		.stack = numbers.of[STACK_CALLSTACK_IID]
-				 ? tk_pf_interned_stack(trace, packet->sequence,
-							numbers.of[STACK_CALLSTACK_IID])
-				 : tk_pf_inline_stack(
-					   trace,
-					   tk_pf_get(trace, packet->data, STACK_CALLSTACK).bytes),
-	};
-	add_sample(trace,
-		   tk_pf_thread(trace, (int32_t)task.of[TASK_PID], (int32_t)task.of[TASK_TID]),
-		   sample, tk_pf_text(trace, tk_pf_get(trace, event, EVENT_NAME).bytes),
-		   (double)numbers.of[STACK_WEIGHT]);
+	uint64_t iid = numbers.of[STACK_CALLSTACK_IID];
+	struct tk_cursor frames = tk_pf_get(trace, packet->data, STACK_CALLSTACK).bytes;
+	struct tk_sample sample = {.start_ns = packet->time_ns,
+				   .stack = iid ? tk_pf_interned_stack(trace, packet->sequence, iid)
+						: tk_pf_inline_stack(trace, frames)};
+	tk_string_id event = {
+		read_part(trace, packet, STACK_EVENT, TK_PF_TABLE_COUNTERS, read_event_name)};
+	add_sample(trace, read_part(trace, packet, STACK_TASK, TK_PF_TABLE_TASKS, read_task), sample,
+		   event.i ? event : packet->sequence->stack_event, (double)numbers.of[STACK_WEIGHT]);
+}
+
+void tk_pf_read_sample_defaults(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
+				struct tk_cursor defaults)
+{
+	struct tk_cursor perf = tk_pf_get(trace, defaults, TK_PF_DEFAULTS_PERF_SAMPLE).bytes;
+	struct tk_cursor stack = tk_pf_get(trace, defaults, TK_PF_DEFAULTS_STACK_SAMPLE).bytes;
+	read_timebase(trace, sequence, tk_pf_get(trace, perf, TK_PF_PERF_DEFAULTS_TIMEBASE).bytes);
+	sequence->stack_event.i =
+		read_event_name(trace, tk_pf_get(trace, stack, STACK_DEFAULTS_EVENT).bytes);
 }
 
 // The stacks and the changes in time are two lists of one length.

@@ -24,12 +24,12 @@ struct tk_pf_sequence {
 	uint32_t clearings;
 	struct tk_map interned_by_key;
 	TK_ARRAY(struct tk_pf_interned) interned;
-	struct tk_cursor defaults;
 	uint64_t default_clock;
 	uint64_t default_track;
-	// What the defaults say of perf's samples; `event` is empty until one needs it.
-	tk_string_id event;
-	double period;
+	// What each kind of sample measures; empty if the defaults do not say.
+	tk_string_id perf_event;
+	double perf_period;
+	tk_string_id stack_event;
 
 	// From the last thread descriptor, for writers that name no track.
 	bool has_thread;
@@ -169,6 +169,8 @@ void tk_pf_read_perf_sample(struct tk_pf_trace *trace, const struct tk_pf_packet
 void tk_pf_read_stack_sample(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
 void tk_pf_read_streaming_profile(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
 void tk_pf_read_heap_profile(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
+void tk_pf_read_sample_defaults(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
+				struct tk_cursor defaults);
 // Adds the profile's values, once its times start from 0. A heap's samples are at that time.
 void tk_pf_finish_samples(struct tk_pf_trace *trace);
 

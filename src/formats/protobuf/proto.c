@@ -11,35 +11,44 @@ enum {
 	WIRE_BITS = 3,
 };
 
-bool tk_proto_next(struct tk_cursor *in, struct tk_proto_field *out)
+// Most tags, lengths and numbers have one byte.
+TK_INLINE uint64_t read_varint(struct tk_cursor *in)
+{
+	return TK_LIKELY(in->at < in->end && *in->at < 0x80) ? *in->at++ : tk_cursor_uleb(in);
+}
+
+// It leaves `out->rest` alone, so that may be `in`.
+TK_INLINE bool read_field(struct tk_cursor *in, struct tk_proto_field *out)
 {
 	if (in->failed || !tk_cursor_left(in))
 		return false;
-	uint64_t tag = tk_cursor_uleb(in);
-	*out = (struct tk_proto_field){.number = tag >> WIRE_BITS, .bytes = *in};
-	out->bytes.end = in->at;
-	switch (tag & ((1 << WIRE_BITS) - 1)) {
-	case WIRE_VARINT:
-		out->value = tk_cursor_uleb(in);
-		out->bytes.end = in->at;
-		break;
-	case WIRE_FIXED64:
-		out->value = tk_cursor_u64(in);
-		out->bytes.end = in->at;
-		break;
-	case WIRE_DELIMITED:
-		out->delimited = true;
-		out->bytes = tk_cursor_take(in, tk_cursor_uleb(in));
-		break;
-	case WIRE_FIXED32:
-		out->value = tk_cursor_u32(in);
-		out->bytes.end = in->at;
-		break;
-	default:
+	uint64_t tag = read_varint(in), value = 0;
+	const uint8_t *start = in->at;
+	unsigned type = tag & ((1 << WIRE_BITS) - 1);
+	if (type == WIRE_VARINT) {
+		value = read_varint(in);
+	} else if (type == WIRE_DELIMITED) {
+		uint64_t size = read_varint(in);
+		start = in->at;
+		tk_cursor_bytes(in, size);
+	} else if (type == WIRE_FIXED64) {
+		value = tk_cursor_u64(in);
+	} else if (type == WIRE_FIXED32) {
+		value = tk_cursor_u32(in);
+	} else {
 		in->failed = true;
 	}
+	out->number = tag >> WIRE_BITS;
+	out->delimited = type == WIRE_DELIMITED;
+	out->value = value;
 	in->failed |= !out->number;
+	out->bytes = (struct tk_cursor){in->origin, start, in->at, in->failed};
 	return !in->failed;
+}
+
+bool tk_proto_next(struct tk_cursor *in, struct tk_proto_field *out)
+{
+	return read_field(in, out);
 }
 
 bool tk_proto_read_numbers(struct tk_cursor message, struct tk_proto_numbers *out)
@@ -62,7 +71,7 @@ struct tokay_error *tk_proto_error(const struct tk_proto_fault *fault)
 	return fault->message ? tk_error_at(&fault->place, "%s", fault->message) : NULL;
 }
 
-static bool is_sound(const struct tk_cursor *in, struct tk_proto_fault *fault)
+TK_INLINE bool is_sound(const struct tk_cursor *in, struct tk_proto_fault *fault)
 {
 	if (TK_UNLIKELY(in->failed))
 		tk_proto_fail(fault, *in, "a protobuf message is malformed");
@@ -71,10 +80,8 @@ static bool is_sound(const struct tk_cursor *in, struct tk_proto_fault *fault)
 
 bool tk_proto_step(struct tk_proto_field *field, struct tk_proto_fault *fault)
 {
-	struct tk_cursor rest = field->rest;
-	bool found = tk_proto_next(&rest, field);
-	field->rest = rest;
-	return is_sound(&rest, fault) && found;
+	bool found = read_field(&field->rest, field);
+	return is_sound(&field->rest, fault) && found;
 }
 
 bool tk_proto_next_varint(struct tk_cursor *bytes, struct tk_proto_fault *fault, uint64_t *out)

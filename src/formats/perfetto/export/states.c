@@ -111,9 +111,8 @@ void tk_pf_put_states(struct tk_pf_writer *writer, const struct tk_pf_out_thread
 	if (profile->timeless || !samples->count ||
 	    !profile->values.items[profile->default_value].ns_per_unit)
 		return;
-	TK_AUTO(buffer) struct tk_buffer descriptor = {0};
 	struct layout layout = {writer, samples,
-				tk_pf_put_track(writer, thread->track, "State", &descriptor),
+				tk_pf_put_track_below(writer, thread, "state"),
 				.slice = {.start_ns = -TK_MAX_TIME_NS - 1}};
 	for (size_t row = 0; row < samples->count; row++)
 		if (!is_timed_wait(&layout, row))

@@ -52,6 +52,14 @@ uint64_t tk_pf_put_track(struct tk_pf_writer *writer, uint64_t parent, const cha
 	return writer->tracks;
 }
 
+uint64_t tk_pf_put_track_below(struct tk_pf_writer *writer, const struct tk_pf_out_thread *thread,
+			       const char *what)
+{
+	TK_AUTO(buffer) struct tk_buffer descriptor = {0};
+	TK_AUTO(free) char *name = tk_format("%.*s %d %s", LONGEST_NAME_AS_TEXT, tk_string(writer->profile, thread->thread->name), thread->tid, what);
+	return tk_pf_put_track(writer, thread->track, name, &descriptor);
+}
+
 // Whether the row is yet to be defined. If so, `row` gets its id, and the caller writes the rest.
 static bool starts_row(struct tk_pf_writer *writer, unsigned table, uint64_t iid,
 		       struct tk_buffer *row)

@@ -40,6 +40,10 @@ void tk_pf_end_event(struct tk_pf_writer *writer, uint64_t track, unsigned type,
 uint64_t tk_pf_put_track(struct tk_pf_writer *writer, uint64_t parent, const char *name,
 			 struct tk_buffer *descriptor);
 
+// Writes a track below a thread's, named "THREAD TID WHAT", and returns its uuid.
+uint64_t tk_pf_put_track_below(struct tk_pf_writer *writer, const struct tk_pf_out_thread *thread,
+			       const char *what);
+
 // These return an id that the packet at hand, and any later one, may use.
 uint64_t tk_pf_define_text(struct tk_pf_writer *writer, unsigned table, const char *text);
 uint64_t tk_pf_define_stack(struct tk_pf_writer *writer, tk_stack_id stack);
