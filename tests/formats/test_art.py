@@ -52,8 +52,13 @@ def test_a_pools_wait_for_a_job_is_idle_and_a_jobs_own_wait_is_blocked(opened):
         (stack,) = opened.stacks(regular(events), "--state=all", "--by=state")
         return stack.partition(";")[0]
 
-    park, worker = "sun.misc.Unsafe.park", "kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.run"
-    assert state_of("java.util.concurrent.ThreadPoolExecutor.getTask", "a.Queue.take", park) == "idle"
+    park, worker = (
+        "sun.misc.Unsafe.park",
+        "kotlinx.coroutines.scheduling.CoroutineScheduler$Worker.run",
+    )
+    assert (
+        state_of("java.util.concurrent.ThreadPoolExecutor.getTask", "a.Queue.take", park) == "idle"
+    )
     assert state_of(worker, park) == "idle"
     assert state_of(worker, PARSE, park) == "blocked"
     assert state_of(POLL, PARSE) == "blocked"

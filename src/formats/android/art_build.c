@@ -120,8 +120,8 @@ static void add_stretch(struct builder *builder, int64_t wall_ns, int64_t cpu_ns
 		return;
 	struct tk_profile *profile = builder->profile;
 	// Without a duration it would pass for one tick of a sampling timer.
-	struct tk_sample sample = {builder->now_ns, TK_MAX(wall_ns, (int64_t)1), current_stack(builder),
-				   TK_RUNNING};
+	struct tk_sample sample = {builder->now_ns, TK_MAX(wall_ns, (int64_t)1),
+				   current_stack(builder), TK_RUNNING};
 	if (builder->trace->clock == TK_ART_CLOCK_CPU)
 		sample.start_ns = sample.duration_ns = 0;
 	if (!builder->calls.count)

@@ -46,8 +46,8 @@ static bool parse_hex(struct tk_slice text, uint64_t *out)
 	return !tk_slice_is_empty(text) && end == text.end;
 }
 
-// "START-END PERMISSIONS OFFSET DEVICE INODE PATH". Google's tcmalloc has "START-END: PATH", for the
-// mappings of code alone.
+// "START-END PERMISSIONS OFFSET DEVICE INODE PATH". Google's tcmalloc has "START-END: PATH", for
+// the mappings of code alone.
 bool tk_heap_add_mapping(struct tk_heap_addresses *addresses, struct tk_slice line)
 {
 	struct tk_heap_mapping mapping = {0};

@@ -56,7 +56,8 @@ static void add_sample(struct tk_pf_trace *trace, uint32_t thread, struct tk_sam
 }
 
 // With no timebase, traced_perf samples the CPU clock.
-static void read_timebase(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence, struct tk_cursor timebase)
+static void read_timebase(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
+			  struct tk_cursor timebase)
 {
 	struct tk_proto_numbers numbers = tk_proto_numbers_in(timebase, &trace->fault);
 	struct tk_proto_field tracepoint = tk_pf_get(trace, timebase, TK_PF_TIMEBASE_TRACEPOINT);
@@ -120,8 +121,8 @@ void tk_pf_read_perf_sample(struct tk_pf_trace *trace, const struct tk_pf_packet
 				   .stack = tk_pf_interned_stack(trace, sequence, callstack.value)};
 	if (unwind_error > UNWIND_ERROR_NONE)
 		sample.stack = truncate_stack(trace, sample.stack);
-	add_sample(trace, tk_pf_thread(trace, (int32_t)pid, (int32_t)tid), sample, sequence->perf_event,
-		   sequence->perf_period);
+	add_sample(trace, tk_pf_thread(trace, (int32_t)pid, (int32_t)tid), sample,
+		   sequence->perf_event, sequence->perf_period);
 }
 
 static uint32_t read_task(struct tk_pf_trace *trace, struct tk_cursor message)
@@ -160,8 +161,9 @@ void tk_pf_read_stack_sample(struct tk_pf_trace *trace, const struct tk_pf_packe
 						: tk_pf_inline_stack(trace, frames)};
 	tk_string_id event = {
 		read_part(trace, packet, STACK_EVENT, TK_PF_TABLE_COUNTERS, read_event_name)};
-	add_sample(trace, read_part(trace, packet, STACK_TASK, TK_PF_TABLE_TASKS, read_task), sample,
-		   event.i ? event : packet->sequence->stack_event, (double)numbers.of[STACK_WEIGHT]);
+	add_sample(trace, read_part(trace, packet, STACK_TASK, TK_PF_TABLE_TASKS, read_task),
+		   sample, event.i ? event : packet->sequence->stack_event,
+		   (double)numbers.of[STACK_WEIGHT]);
 }
 
 void tk_pf_read_sample_defaults(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,

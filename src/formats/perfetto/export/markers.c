@@ -74,8 +74,7 @@ static struct further_track *free_track(struct layout *layout, int64_t time_ns)
 		if (layout->tracks.items[layout->next_track].free_from_ns <= time_ns)
 			return &layout->tracks.items[layout->next_track];
 	}
-	TK_PUSH(layout->tracks,
-		{tk_pf_put_track_below(layout->writer, layout->thread, "markers")});
+	TK_PUSH(layout->tracks, {tk_pf_put_track_below(layout->writer, layout->thread, "markers")});
 	return &layout->tracks.items[layout->tracks.count - 1];
 }
 

@@ -111,8 +111,7 @@ void tk_pf_put_states(struct tk_pf_writer *writer, const struct tk_pf_out_thread
 	if (profile->timeless || !samples->count ||
 	    !profile->values.items[profile->default_value].ns_per_unit)
 		return;
-	struct layout layout = {writer, samples,
-				tk_pf_put_track_below(writer, thread, "state"),
+	struct layout layout = {writer, samples, tk_pf_put_track_below(writer, thread, "state"),
 				.slice = {.start_ns = -TK_MAX_TIME_NS - 1}};
 	for (size_t row = 0; row < samples->count; row++)
 		if (!is_timed_wait(&layout, row))

@@ -56,7 +56,9 @@ uint64_t tk_pf_put_track_below(struct tk_pf_writer *writer, const struct tk_pf_o
 			       const char *what)
 {
 	TK_AUTO(buffer) struct tk_buffer descriptor = {0};
-	TK_AUTO(free) char *name = tk_format("%.*s %d %s", LONGEST_NAME_AS_TEXT, tk_string(writer->profile, thread->thread->name), thread->tid, what);
+	TK_AUTO(free)
+	char *name = tk_format("%.*s %d %s", LONGEST_NAME_AS_TEXT,
+			       tk_string(writer->profile, thread->thread->name), thread->tid, what);
 	return tk_pf_put_track(writer, thread->track, name, &descriptor);
 }
 
