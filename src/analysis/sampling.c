@@ -1,6 +1,7 @@
 // Counts samples, and tells how densely a profile was sampled.
 #include "analysis/sampling.h"
 
+#include "analysis/pieces.h"
 #include "profile/summed.h"
 
 // In a recording, a row is one sample whatever it weighs. Other files may merge samples into one
@@ -85,22 +86,35 @@ TK_INLINE uint64_t samples_in_row(const struct counter *counter, const double *s
 				     : imported_count(counter, samples, row);
 }
 
-static uint64_t count_in_thread(const struct counter *counter, const struct tk_result *result,
-				uint32_t thread)
+struct thread_count {
+	const struct counter *counter;
+	const uint32_t *row_of_stack;
+	const struct tk_samples *samples;
+	const double *summed;
+	size_t last_row; // A row that crosses several spans has a piece in each.
+	uint64_t count;
+};
+
+TK_INLINE void count_piece(void *context, const struct tk_piece *piece)
 {
-	const struct tk_profile *profile = result->profile;
-	const double *summed = tk_summed_counts(profile, &profile->threads.items[thread]);
-	struct tk_pieces pieces = tk_selection_pieces(result->selection, thread);
-	uint64_t count = 0;
-	size_t counted_row = SIZE_MAX;
-	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
-		if (!piece.weight || piece.row == counted_row ||
-		    tk_result_row(result, piece.sample.stack) == TK_NONE)
-			continue;
-		counted_row = piece.row;
-		count += samples_in_row(counter, summed, pieces.samples, piece.row);
-	}
-	return count;
+	struct thread_count *thread = context;
+	uint32_t stack = piece->sample.stack.i;
+	if (!piece->weight || piece->row == thread->last_row || stack == TK_NONE ||
+	    (thread->row_of_stack && thread->row_of_stack[stack] == TK_NONE))
+		return;
+	thread->last_row = piece->row;
+	thread->count +=
+		samples_in_row(thread->counter, thread->summed, thread->samples, piece->row);
+}
+
+static uint64_t count_in_thread(const struct counter *counter, const struct tk_result *result,
+				uint32_t index)
+{
+	const struct tk_thread *thread = &result->profile->threads.items[index];
+	struct thread_count count = {counter, result->row_of_stack, &thread->samples,
+				     tk_summed_counts(result->profile, thread), SIZE_MAX};
+	tk_pieces_visit(tk_selection_pieces(result->selection, index), count_piece, &count);
+	return count.count;
 }
 
 // Whether every row is one sample that weighs 1, so that a total is a count already.

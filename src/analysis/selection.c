@@ -23,18 +23,22 @@ static struct tokay_error *choose_value(struct tk_selection *selection, const ch
 			      tk_candidates_list(&known));
 }
 
-// Running, unless the value measures only waits, as time spent on locks does. Then those states.
+// Running, with two exceptions that take every state in which the value has any weight: a value
+// that measures only waits, as time spent on locks does; and a Firefox profile's "cpu", which is
+// the CPU time since the sample before, and so lies on waiting samples too.
 static uint32_t default_states(const struct tk_profile *profile, uint32_t value)
 {
 	uint32_t states = 0;
-	if (!strcmp(tk_string(profile, profile->values.items[value].name), "samples"))
+	const char *name = tk_string(profile, profile->values.items[value].name);
+	bool is_cpu_delta = !strcmp(name, "cpu") && value != profile->default_value;
+	if (!strcmp(name, "samples"))
 		return 1U << TK_RUNNING;
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_samples *samples = &profile->threads.items[i].samples;
 		for (size_t row = 0; row < samples->count; row++) {
 			if (!tk_sample_value(samples, row, value))
 				continue;
-			if (tk_sample_state(samples, row) == TK_RUNNING)
+			if (tk_sample_state(samples, row) == TK_RUNNING && !is_cpu_delta)
 				return 1U << TK_RUNNING;
 			states |= 1U << tk_sample_state(samples, row);
 		}

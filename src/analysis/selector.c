@@ -1,10 +1,9 @@
 // Finds the functions that a user names, and names functions so that they are found again.
 #include "analysis/selector.h"
 
-#include <regex.h>
-
 #include "analysis/candidates.h"
 #include "analysis/short_name.h"
+#include "base/regex.h"
 #include "base/text.h"
 
 struct search {
@@ -159,40 +158,27 @@ static bool is_regex(const char *text)
 	return length > 2 && text[0] == '/' && text[length - 1] == '/';
 }
 
-// POSIX has no \d, and would silently take it for a "d".
-static const char *posix_pattern(struct tk_buffer *out, const char *text)
-{
-	const char *end = text + strlen(text) - 1;
-	for (const char *at = text + 1; at < end;) {
-		size_t length = *at == '\\' && at + 1 < end ? 2 : 1;
-		if (length == 2 && at[1] == 'd')
-			tk_buffer_text(out, "[0-9]");
-		else
-			tk_buffer_put(out, at, length);
-		at += length;
-	}
-	return tk_buffer_string(out);
-}
-
 static struct tokay_error *find_by_regex(struct search *search, const char *text, bool *any)
 {
-	TK_AUTO(buffer) struct tk_buffer pattern = {0};
-	regex_t regex;
-	int code = regcomp(&regex, posix_pattern(&pattern, text), REG_EXTENDED | REG_NOSUB);
-	if (code) {
-		char cause[128];
-		regerror(code, &regex, cause, sizeof cause);
-		return tk_error_usage("%s is not a regular expression: %s", text, cause);
-	}
+	TK_AUTO(free) char *pattern = tk_strndup(text + 1, strlen(text) - 2);
+	TK_AUTO(regex) struct tk_regex *regex = NULL;
+	TK_TRY(tk_error_within(tk_regex_create(pattern, TK_REGEX_POSIX, &regex),
+			       "%.200s is not a regular expression that tokay takes", text));
 	FOR_EACH_FUNCTION(id, search)
-	*any |= search->found[id] =
-		!regexec(&regex, tk_function(search->profile, id).name, 0, NULL, 0);
-	regfree(&regex);
+	{
+		const char *name = tk_function(search->profile, id).name;
+		TK_TRY(tk_error_within(tk_regex_matches(regex, name, &search->found[id]), "%.200s",
+				       text));
+		*any |= search->found[id];
+	}
 	return NULL;
 }
 
 static struct tokay_error *explain_absence(const struct search *search, const char *text)
 {
+	// Names that are spelt like a pattern are no help, and take seconds to find among many.
+	if (is_regex(text))
+		return tk_error_usage("the profile has no function that matches %.200s", text);
 	TK_AUTO(candidates) struct tk_candidates names = {0};
 	TK_AUTO(candidates) struct tk_candidates places = {0};
 	FOR_EACH_FUNCTION(id, search)
@@ -279,6 +265,34 @@ void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, ui
 	tk_buffer_text(out, texts[best]);
 	for (size_t i = 0; i < TK_COUNT(texts); i++)
 		free(texts[i]);
+}
+
+// Whether no other function could have that short name. Most names are ruled out by a search for
+// its last part, which is far quicker than shortening them.
+static bool is_only_one_shortened_to(const struct tk_profile *profile, uint32_t function,
+				     const char *text)
+{
+	const char *last_part = strrchr(text, ':') ? strrchr(text, ':') + 1 : text;
+	TK_AUTO(buffer) struct tk_buffer scratch = {0};
+	for (uint32_t id = 0; id < profile->funcs.rows.count; id++) {
+		const char *name = tk_string(profile, profile->funcs.rows.items[id].name);
+		if (id != function && strstr(name, last_part) &&
+		    !strcmp(tk_short_name(&scratch, name, TK_WITHOUT_TEMPLATES), text))
+			return false;
+	}
+	return true;
+}
+
+void tk_put_short_selector(struct tk_buffer *out, const struct tk_profile *profile,
+			   uint32_t function)
+{
+	TK_AUTO(buffer) struct tk_buffer scratch = {0};
+	const char *name = tk_function(profile, function).name;
+	const char *text = tk_short_name(&scratch, name, TK_WITHOUT_TEMPLATES);
+	if (*text && strcmp(text, name) != 0 && is_only_one_shortened_to(profile, function, text))
+		tk_buffer_text(out, text);
+	else
+		tk_put_selector(out, profile, function);
 }
 
 void tk_put_path_name(struct tk_buffer *out, const char *name)

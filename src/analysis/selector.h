@@ -17,6 +17,11 @@ TK_MUST_USE struct tokay_error *tk_select_among(const struct tk_profile *profile
 // The shortest text that selects the function and none of its namesakes.
 void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, uint32_t function);
 
+// The same, but a long name loses its arguments and templates if it still selects the function
+// alone.
+void tk_put_short_selector(struct tk_buffer *out, const struct tk_profile *profile,
+			   uint32_t function);
+
 // The PATH for --focus-subtree, --focus-inverted or --merge-node. It leaves out what --by added.
 void tk_put_path(struct tk_buffer *out, const struct tk_profile *profile, const uint32_t *functions,
 		 size_t count);

@@ -23,8 +23,15 @@ static const struct argp_option *make_options(void)
 	return flags;
 }
 
-static struct tokay_error *set_option(void *query, const struct argp_option *option,
-				      const char *value)
+const struct argp_option *tk_pick_query_options(struct argp_option *room, const char *const *names)
+{
+	for (size_t i = 0; names[i]; i++)
+		room[i] = flag_of((size_t)(tk_query_option(names[i]) - tk_query_table));
+	return room;
+}
+
+struct tokay_error *tk_set_query_option(void *query, const struct argp_option *option,
+					const char *value)
 {
 	return tk_query_set_option(query, &tk_query_table[option->key - TK_FIRST_LONG_KEY], value);
 }
@@ -32,5 +39,5 @@ static struct tokay_error *set_option(void *query, const struct argp_option *opt
 const struct tk_option_group tk_query_options = {
 	.title = "Query",
 	.make_options = make_options,
-	.set = set_option,
+	.set = tk_set_query_option,
 };

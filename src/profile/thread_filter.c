@@ -46,6 +46,7 @@ static struct tokay_error *read_term(const char *text, struct term *out)
 			return tk_error_usage("'cmd:' must be followed by a part of a command");
 	}
 	out->kind = strpbrk(text, "*?") ? TERM_GLOB : TERM_SUBSTRING;
+	TK_TRY(tk_glob_check(text));
 	for (size_t kind = 0; kind < TK_COUNT(prefixes) && !out->of_process; kind++) {
 		if (strncmp(text, prefixes[kind], strlen(prefixes[kind])) != 0)
 			continue;

@@ -78,7 +78,9 @@ static void put_left_out(const struct tk_report *report, const struct tk_selecti
 					 tk_state_names[state]);
 	if (list.size)
 		tk_put_line(report->out, report->style, TK_FAINT,
-			    "Left out: %s. --state all counts them.", tk_buffer_string(&list));
+			    report->covers_all_states ? "Also %s."
+						      : "Left out: %s. --state all counts them.",
+			    tk_buffer_string(&list));
 }
 
 static void list_loss(struct tk_buffer *list, uint64_t count, const char *what, const char *fate)

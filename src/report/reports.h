@@ -15,15 +15,17 @@ struct tk_report {
 	struct tk_buffer *out;
 	struct tk_style style;
 	bool json;
-	bool no_pager;      // For the command line.
-	uint32_t depth;     // Of a tree, in levels.
-	double min_percent; // Of a tree's nodes.
-	uint32_t limit;     // Of a list, in rows.
+	bool no_pager;          // For the command line.
+	bool covers_all_states; // So the heading does not call the other states left out.
+	uint32_t depth;         // Of a tree, in levels.
+	double min_percent;     // Of a tree's nodes.
+	uint32_t limit;         // Of a list, in rows.
 };
 
 void tk_report_info(const struct tk_report *report, const struct tk_result *result);
 void tk_report_threads(const struct tk_report *report, const struct tk_result *result,
 		       enum tk_thread_order order);
+void tk_report_counters(const struct tk_report *report, const struct tk_selection *selection);
 void tk_report_tree(const struct tk_report *report, const struct tk_result *result);
 void tk_report_top(const struct tk_report *report, const struct tk_result *result,
 		   enum tk_cost_order order);

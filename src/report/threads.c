@@ -209,8 +209,9 @@ static void put_text(const struct tk_report *report, const struct tk_result *res
 	for (size_t i = 1; i < outline->count; i++)
 		rows += !is_shown_as_process(&table, &outline->items[i]);
 
-	tk_put_heading(report, result, result->total);
 	struct tk_report cut = *report;
+	cut.covers_all_states = true;
+	tk_put_heading(&cut, result, result->total);
 	// Where not all fit, a pool's own row stands for its workers.
 	cut.limit = (uint32_t)add_rows(&table, report, rows <= report->limit);
 	tk_grid_put(report->out, &table.grid, report->style);

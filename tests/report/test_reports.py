@@ -216,6 +216,7 @@ QUERIES = {
     "--merge=work": 5,
     "--merge-node=work": 5,
     "--drop=lex": 3,
+    "--innermost=lex": 3,
     "--collapse=main": 6,
     "--collapse-library=libp.so": 6,
     "--collapse-recursion=parse": 6,

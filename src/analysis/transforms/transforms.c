@@ -17,6 +17,7 @@ static const struct {
 	[TK_MERGE] = {.on_functions = tk_merge},
 	[TK_MERGE_NODE] = {.on_text = tk_merge_node},
 	[TK_DROP] = {.on_functions = tk_drop},
+	[TK_INNERMOST] = {.on_functions = tk_keep_innermost},
 	[TK_COLLAPSE] = {.on_functions = tk_collapse},
 	[TK_COLLAPSE_LIBRARY] = {.on_text = tk_collapse_library},
 	[TK_COLLAPSE_RECURSION] = {.on_functions = tk_collapse_recursion},

@@ -11,6 +11,7 @@ void tk_focus_callers(struct tk_stage *stage, const bool *functions); // A F B F
 void tk_focus_self(struct tk_stage *stage, const bool *functions);    // A F: F
 void tk_merge(struct tk_stage *stage, const bool *functions);         // A F B F: A B
 void tk_drop(struct tk_stage *stage, const bool *functions);
+void tk_keep_innermost(struct tk_stage *stage, const bool *functions);
 void tk_collapse(struct tk_stage *stage, const bool *functions);           // A F B F: A F
 void tk_collapse_recursion(struct tk_stage *stage, const bool *functions); // A F B F C: A F C
 void tk_collapse_direct_recursion(struct tk_stage *stage, const bool *functions);

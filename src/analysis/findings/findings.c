@@ -1,0 +1,148 @@
+// Runs each check on a profile, and ranks what they find.
+#include "analysis/findings/survey.h"
+#include "analysis/own_code.h"
+#include "analysis/selector.h"
+
+const char *const tk_finding_names[TK_FINDING_KINDS] = {
+	"hot_code", "wait", "jank", "memory", "starved_pool", "idle_pool", "ready",
+};
+
+double tk_share_of_elapsed(const struct tk_survey *survey, double ns)
+{
+	return ns < survey->elapsed_ns && survey->ns_per_unit ? ns / survey->elapsed_ns : 1;
+}
+
+struct tk_finding *tk_add_finding(struct tk_survey *survey, enum tk_finding_kind kind,
+				  const char *report, double score)
+{
+	TK_PUSH(survey->findings->list, {.kind = kind,
+					 .score = score,
+					 .report = report,
+					 .query = tk_query_copy(&survey->query),
+					 .function = TK_NONE,
+					 .thread = TK_NONE,
+					 .process = TK_NONE});
+	return &survey->findings->list.items[survey->findings->list.count - 1];
+}
+
+void tk_add_transform(const struct tk_survey *survey, struct tk_finding *finding,
+		      enum tk_transform_kind kind, uint32_t function)
+{
+	TK_AUTO(buffer) struct tk_buffer text = {0};
+	tk_put_short_selector(&text, survey->profile, function);
+	TK_PUSH(finding->query.transforms, {kind, tk_strdup(tk_buffer_string(&text))});
+}
+
+void tk_set_threads(struct tk_finding *finding, char *filter)
+{
+	free(finding->query.threads);
+	finding->query.threads = filter;
+}
+
+static struct tk_query selecting_part(const struct tk_query *query)
+{
+	struct tk_query part = {
+		.threads = query->threads ? tk_strdup(query->threads) : NULL,
+		.has_range = query->has_range,
+		.start_ns = query->start_ns,
+		.end_ns = query->end_ns,
+		.no_demangle = query->no_demangle,
+		.short_names = query->short_names,
+	};
+	for (size_t i = 0; i < query->transforms.count; i++) {
+		const struct tk_transform *step = &query->transforms.items[i];
+		if (step->kind == TK_DURING || step->kind == TK_OUTSIDE)
+			TK_PUSH(part.transforms, {step->kind, tk_strdup(step->argument)});
+	}
+	return part;
+}
+
+// Under --during, the longest time that is selected of any one thread.
+static double elapsed_ns(const struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
+	int64_t longest_ns = 0;
+	for (size_t thread = 0; !profile->timeless && thread < profile->threads.count; thread++) {
+		int64_t sum_ns = 0;
+		for (size_t i = 0; i < selection->spans[thread].count; i++) {
+			struct tk_span span = selection->spans[thread].items[i];
+			sum_ns += TK_MAX(TK_MIN(span.end_ns, profile->duration_ns) -
+						 TK_MAX(span.start_ns, INT64_C(0)),
+					 INT64_C(0));
+		}
+		longest_ns = TK_MAX(longest_ns, sum_ns);
+	}
+	return (double)longest_ns;
+}
+
+static void add_up_times(struct tk_survey *survey)
+{
+	const struct tk_profile *profile = survey->profile;
+	survey->threads = TK_NEW(struct tk_thread_totals, profile->threads.count);
+	for (uint32_t i = 0; survey->ns_per_unit && i < profile->threads.count; i++) {
+		survey->findings->has_waits |= profile->threads.items[i].samples.state != NULL;
+		survey->threads[i] = tk_thread_totals(survey->selection, NULL, i);
+		for (int state = 0; state < TK_STATE_COUNT; state++)
+			survey->ns[state] += survey->threads[i].ns[state];
+	}
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+	const struct tk_finding *x = a, *y = b;
+	if (x->score != y->score)
+		return x->score > y->score ? -1 : 1;
+	if (x->kind != y->kind)
+		return x->kind < y->kind ? -1 : 1;
+	return (x->function > y->function) - (x->function < y->function);
+}
+
+static void tk_auto_survey(struct tk_survey *survey)
+{
+	tk_query_release(&survey->query);
+	free(survey->threads);
+	free(survey->waits.items);
+}
+
+struct tokay_error *tk_findings_create(struct tk_analysis *analysis, const struct tk_query *query,
+				       struct tk_findings **out)
+{
+	TK_AUTO(findings) struct tk_findings *findings = TK_NEW(struct tk_findings, 1);
+	TK_AUTO(survey) struct tk_survey survey = {findings, .query = selecting_part(query)};
+	TK_TRY(tk_analysis_run(analysis, &survey.query, &findings->running));
+	survey.profile = findings->profile = findings->running->profile;
+	survey.selection = findings->running->selection;
+	survey.rows = &findings->running->rows;
+	findings->value = survey.selection->value;
+	TK_AUTO(free) uint32_t *own_rows = tk_find_own_rows(survey.profile, survey.rows, NULL);
+	survey.own_rows = own_rows;
+	survey.ns_per_unit = tk_selection_ns_per_unit(survey.selection);
+	survey.elapsed_ns = elapsed_ns(survey.selection);
+	add_up_times(&survey);
+
+	tk_check_hot_code(&survey);
+	tk_check_memory(&survey);
+	if (survey.ns_per_unit && survey.elapsed_ns) {
+		tk_list_waits(&survey);
+		tk_check_waits(&survey);
+		tk_check_jank(&survey);
+		tk_check_pools(&survey);
+		tk_check_ready(&survey);
+	}
+	if (findings->list.count)
+		qsort(findings->list.items, findings->list.count, sizeof *findings->list.items,
+		      compare_findings);
+	*out = TK_TAKE(findings);
+	return NULL;
+}
+
+void tk_findings_destroy(struct tk_findings *findings)
+{
+	if (!findings)
+		return;
+	for (size_t i = 0; i < findings->list.count; i++)
+		tk_query_release(&findings->list.items[i].query);
+	free(findings->list.items);
+	tk_result_destroy(findings->running);
+	free(findings);
+}
