@@ -14,6 +14,8 @@ static const struct {
 	{"inuse_space", "in use"},
 	{"inuse_objects", "objects in use"},
 	{"space", "in use"},
+	{"live", "in use"},
+	{"peak", "in use at the peak"},
 	{"goroutine", "goroutines"},
 	{"threadcreate", "threads created"},
 	{"wall", "of wall-clock time"},
