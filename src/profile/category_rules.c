@@ -1,6 +1,7 @@
 // Reads category rules.
 #include "profile/category_rules.h"
 
+#include "base/glob.h"
 #include "base/nearest.h"
 #include "base/trim.h"
 
@@ -33,6 +34,7 @@ static struct tokay_error *read_setting(struct tk_category_rules *rules, const c
 	}
 	while (key <= TK_RULE_KEY_FILE && value) {
 		const char *glob = tk_trim(strsep(&value, ","));
+		TK_TRY(tk_glob_check(glob));
 		if (*glob)
 			TK_PUSH(rules->list,
 				{(enum tk_rule_key)key, glob, rules->sections.count - 1});
