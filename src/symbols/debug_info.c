@@ -61,6 +61,7 @@ struct tk_debug_info *tk_debug_info_create(struct tk_symbol_search *search,
 	info->search = search;
 	info->file = file;
 	info->names.symbols = symbols;
+	info->names.built_s = file->opened.st_mtime;
 	info->dwarf = begin_dwarf(search, file);
 	if (!info->dwarf || !attach_shared_file(info)) {
 		tk_debug_info_destroy(info);

@@ -317,3 +317,8 @@ uint64_t tk_dwarf_unit_copy_address(const struct tk_dwarf_unit *unit, const Dwar
 	uint32_t row = tk_map_get(&unit->by_origin, (uintptr_t)origin->addr);
 	return row == UINT32_MAX ? 0 : unit->functions.items[row].address;
 }
+
+const struct tk_line_table *tk_dwarf_unit_lines(const struct tk_dwarf_unit *unit)
+{
+	return &unit->lines;
+}

@@ -29,3 +29,5 @@ Dwarf_Die tk_dwarf_origin(Dwarf_Die *die);
 
 // An address in the unit's out-of-line copy of a function, or 0.
 uint64_t tk_dwarf_unit_copy_address(const struct tk_dwarf_unit *unit, const Dwarf_Die *origin);
+
+const struct tk_line_table *tk_dwarf_unit_lines(const struct tk_dwarf_unit *unit);

@@ -219,6 +219,12 @@ static struct symbol *best_alias_by_name(struct tk_symbol_table *table, const ch
 	return found ? best_alias(table, &table->sized, found->address) : NULL;
 }
 
+uint64_t tk_symbol_table_address_of(struct tk_symbol_table *table, const char *name)
+{
+	const struct symbol *symbol = best_alias_by_name(table, name);
+	return symbol ? symbol->address : 0;
+}
+
 static bool is_internal(const char *name)
 {
 	return name[0] == '_' && !tk_symbol_is_mangled(name);

@@ -25,5 +25,8 @@ const struct tk_source_function *tk_symbol_table_find_label(struct tk_symbol_tab
 // Otherwise `name` itself.
 const char *tk_symbol_table_known_name(struct tk_symbol_table *table, const char *name);
 
+// An address in the one function that has this name; 0 if none or several have it.
+uint64_t tk_symbol_table_address_of(struct tk_symbol_table *table, const char *name);
+
 // The extent of every symbol that has a size.
 const struct tk_ranges *tk_symbol_table_ranges(const struct tk_symbol_table *table);
