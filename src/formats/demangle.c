@@ -12,6 +12,8 @@
 #include <signal.h>
 #include <time.h>
 
+#include "base/buffer.h"
+
 enum {
 	MAX_MANGLED_BYTES = 256 << 10,
 	MAX_PLAIN_BYTES = 1 << 20,
@@ -33,8 +35,35 @@ struct job {
 
 static _Thread_local struct job *running;
 
+// macOS's `sample` and old versions of perf undo only the C++ layer of Rust's older scheme, and
+// print "core::ptr::drop$LT$T$GT$::h0123456789abcdef". Gives the length of such a name without any
+// " (.llvm.N)" after it, and 0 for any other.
+static size_t half_demangled_length(const char *name)
+{
+	const size_t hash_length = strlen("::h0123456789abcdef");
+	size_t length = strcspn(name, " ");
+	if (length <= hash_length || (name[length] && strncmp(name + length, " (.llvm.", 8) != 0))
+		return 0;
+	const char *hash = name + length - hash_length;
+	return !strncmp(hash, "::h", 3) && strspn(hash + 3, "0123456789abcdef") == 16 ? length : 0;
+}
+
+static char *mangle_again(const char *name, size_t length)
+{
+	TK_AUTO(buffer) struct tk_buffer symbol = {0};
+	tk_buffer_text(&symbol, "_ZN");
+	for (const char *at = name, *end = name + length, *next; at < end; at = next + 2) {
+		next = memmem(at, (size_t)(end - at), "::", 2);
+		next = next ? next : end;
+		tk_buffer_printf(&symbol, "%d%.*s", (int)(next - at), (int)(next - at), at);
+	}
+	return tk_format("%sE", tk_buffer_string(&symbol));
+}
+
 static bool is_mangled(const char *name)
 {
+	if (half_demangled_length(name))
+		return strnlen(name, MAX_MANGLED_BYTES) < MAX_MANGLED_BYTES;
 	name += name[0] == '_' && name[1] == '_'; // Mach-O adds an underscore.
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') &&
 	       strnlen(name, MAX_MANGLED_BYTES) < MAX_MANGLED_BYTES;
@@ -75,8 +104,12 @@ static bool run_demanglers(struct job *job, const char *symbol)
 
 static void demangle_one(struct job *job, char **name)
 {
-	const char *start = *name + ((*name)[1] == '_'), *suffix = strchrnul(start, '@');
-	TK_AUTO(free) char *symbol = tk_strndup(start, (size_t)(suffix - start));
+	size_t half = half_demangled_length(*name);
+	const char *start = *name + ((*name)[1] == '_'),
+		   *suffix = half ? "" : strchrnul(start, '@');
+	TK_AUTO(free)
+	char *symbol =
+		half ? mangle_again(*name, half) : tk_strndup(start, (size_t)(suffix - start));
 	bool done = run_demanglers(job, symbol);
 	job->ticks = -1;
 	if (!done || !job->plain_size)

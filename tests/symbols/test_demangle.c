@@ -36,6 +36,8 @@ static void reads_each_scheme(void **state)
 	assert_demangles("_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE",
 			 "core::ptr::drop_in_place<u8>");
 	assert_demangles("_ZN7generic4spin17h0123456789abcdefE.llvm.42", "generic::spin");
+	assert_demangles("_$LT$a..B$LT$T$GT$$GT$::join::hca6aa63e512626da (.llvm.123)",
+			 "<a::B<T>>::join");
 	assert_demangles("_RINvCs1234_7generic4spinhEB2_", "generic::spin::<u8>");
 }
 
