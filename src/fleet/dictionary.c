@@ -36,15 +36,15 @@ static void note_key(void *found, struct tk_cursor *row)
 	*tk_map_slot(found, tk_cursor_u64(row)) = 0;
 }
 
-struct tokay_error *tk_fleet_find_stored(struct tk_fleet *fleet, const char *table, const char *key,
-					 const struct tk_map *keys, uint32_t since_s,
-					 struct tk_map *out)
+// Finds the dictionary's hashes that were pushed recently enough not to need writing again.
+static struct tokay_error *find_stored(struct tk_fleet *fleet,
+				       const struct tk_dictionary *dictionary, struct tk_map *out)
 {
-	tk_keys list = keys_from(keys, 0);
-	struct tokay_error *error =
-		tk_fleet_select(fleet, (struct tk_select){key, &list, note_key, out},
-				"FROM `%s`.%s WHERE %s GLOBAL IN keys AND toUInt32(pushed) >= %u",
-				fleet->database, table, key, since_s);
+	tk_keys list = keys_from(&dictionary->rows, 0);
+	struct tokay_error *error = tk_fleet_select(
+		fleet, (struct tk_select){"hash", &list, note_key, out},
+		"FROM `%s`.%s WHERE hash GLOBAL IN keys AND toUInt32(pushed) >= %u",
+		fleet->database, dictionary->table, fleet->now_s - TK_FLEET_REFRESH_S);
 	free(list.items);
 	return error;
 }
@@ -53,8 +53,7 @@ struct tokay_error *tk_dictionary_store(struct tk_fleet *fleet,
 					const struct tk_dictionary *dictionary)
 {
 	TK_AUTO(map) struct tk_map stored = {0};
-	TK_TRY(tk_fleet_find_stored(fleet, dictionary->table, "hash", &dictionary->rows,
-				    fleet->now_s - TK_FLEET_REFRESH_S, &stored));
+	TK_TRY(find_stored(fleet, dictionary, &stored));
 	TK_AUTO(buffer) struct tk_buffer rows = {0};
 	for (size_t i = 0; i < dictionary->ends.count; i++) {
 		uint64_t hash = dictionary->rows.entries.items[i].key;

@@ -37,11 +37,6 @@ TK_MUST_USE struct tokay_error *tk_dictionary_fetch(struct tk_fleet *fleet, cons
 						    struct tk_map *wanted, tk_entry_reader *read,
 						    void *context);
 
-// Those of `keys` that the table has in its column `key`, in a row pushed at `since_s` or later.
-TK_MUST_USE struct tokay_error *tk_fleet_find_stored(struct tk_fleet *fleet, const char *table,
-						     const char *key, const struct tk_map *keys,
-						     uint32_t since_s, struct tk_map *out);
-
 // For data that a recording needs, and no shard has.
 TK_ERROR struct tokay_error *tk_fleet_error_lost(const struct tk_fleet *fleet, const char *table,
 						 uint64_t found, uint64_t wanted);

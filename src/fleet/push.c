@@ -27,6 +27,9 @@ enum {
 
 struct entry {
 	uint64_t id;
+	uint64_t content_id; // The same as `id`, unless the user gave another host or start.
+	uint64_t host_hash;
+	bool has_own_start; // It is the user's or the profile's, not the date of a file.
 	uint64_t push;
 	uint32_t start_s;
 	uint32_t step_s;
@@ -88,7 +91,7 @@ static void put_value_names(struct tk_buffer *out, const struct tk_profile *prof
 		tk_row_text(out, tk_string(profile, profile->values.items[i].unit));
 }
 
-// Recordings of one kind have the same values, though perhaps at different rates.
+// A hash of which values a profile has. Their rates are not part of it.
 static uint64_t kind_of(const struct tk_profile *profile)
 {
 	TK_AUTO(buffer) struct tk_buffer facts = {0};
@@ -100,7 +103,7 @@ static uint64_t kind_of(const struct tk_profile *profile)
 }
 
 // Nothing that the user or this machine supplies is part of it.
-static uint64_t id_of(const struct tk_profile *profile, uint64_t samples_digest)
+static uint64_t content_id_of(const struct tk_profile *profile, uint64_t samples_digest)
 {
 	TK_AUTO(buffer) struct tk_buffer facts = {0};
 	tk_row_u64(&facts, samples_digest);
@@ -111,7 +114,26 @@ static uint64_t id_of(const struct tk_profile *profile, uint64_t samples_digest)
 	return tk_content_hash(facts.data, facts.size);
 }
 
-// That of the binary in which most of the main threads' stacks start.
+static uint64_t hash_text(const char *text)
+{
+	return tk_content_hash(text, strlen(text));
+}
+
+// Equal content from another host or time is another recording. What this machine supplies by
+// default stays out, so that a push can be repeated from a copy of the file.
+static uint64_t id_of(const struct tk_profile *profile, uint64_t content_id,
+		      const struct tk_push_options *options)
+{
+	bool other_host =
+		options->host && strcmp(options->host, tk_string(profile, profile->host)) != 0;
+	bool other_start =
+		options->start_s && options->start_s != profile->start_unix_ns / TK_NS_PER_S;
+	uint64_t facts[] = {content_id, other_host ? hash_text(options->host) : 0,
+			    other_start ? options->start_s : 0};
+	return other_host || other_start ? tk_content_hash(facts, sizeof facts) : content_id;
+}
+
+// The build id of the binary in which most of the main threads' stacks start.
 static const char *find_build_id(const struct tk_profile *profile)
 {
 	const struct tk_stack_table *stacks = &profile->stacks;
@@ -148,9 +170,11 @@ static void describe(struct entry *entry, const struct tk_summer *summer,
 	tk_row_u64(row, entry->push);
 	tk_row_u32(row, entry->start_s);
 	tk_row_u64(row, (uint64_t)profile->duration_ns);
-	tk_row_text(row, options->host     ? options->host
-			 : profile->host.i ? tk_string(profile, profile->host)
-					   : own_host);
+	const char *host = options->host     ? options->host
+			   : profile->host.i ? tk_string(profile, profile->host)
+					     : own_host;
+	entry->host_hash = hash_text(host);
+	tk_row_text(row, host);
 	tk_row_text(row, tk_string(profile, profile->command));
 	tk_row_text(row, find_build_id(profile));
 	tk_buffer_uleb(row, options->tags.count);
@@ -192,7 +216,7 @@ struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 {
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
-	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, &profile));
+	TK_TRY(tk_open(path, &(struct tk_open_options){.as_stored = true}, &profile));
 
 	int64_t start_s = options->start_s ? options->start_s : find_start_s(profile, path);
 	int64_t duration_s = profile->duration_ns / TK_NS_PER_S + 1;
@@ -212,7 +236,9 @@ struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 	struct tk_summer summer = {profile, stack_hashes, kind_of(profile), step_s * TK_NS_PER_S,
 				   &batch->lanes};
 	tk_summer_run(&summer);
-	entry.id = id_of(profile, summer.digest);
+	entry.content_id = content_id_of(profile, summer.digest);
+	entry.id = id_of(profile, entry.content_id, options);
+	entry.has_own_start = options->start_s || profile->start_unix_ns >= TK_NS_PER_S;
 	entry.sum_count = summer.sums.count;
 	entry.sums = TK_TAKE(summer.sums.items);
 	describe(&entry, &summer, options);
@@ -238,23 +264,65 @@ static void put_samples(struct tk_buffer *out, const struct entry *entry, uint32
 	}
 }
 
+// A key for a stored row that has this content and host, and this start unless that is 0.
+static uint64_t origin_key(uint64_t content_id, uint64_t host_hash, uint32_t start_s)
+{
+	uint64_t facts[] = {content_id, host_hash, start_s};
+	return tk_content_hash(facts, sizeof facts);
+}
+
+static void note_stored(void *context, struct tk_cursor *row)
+{
+	struct tk_map *stored = context;
+	uint64_t id = tk_cursor_u64(row);
+	uint32_t start_s = tk_cursor_u32(row);
+	size_t length = tk_row_take_length(row);
+	const uint8_t *host = tk_cursor_bytes(row, length);
+	uint64_t host_hash = tk_content_hash(host, host ? length : 0);
+	*tk_map_slot(stored, id) = 0;
+	*tk_map_slot(stored, origin_key(id, host_hash, start_s)) = 0;
+	*tk_map_slot(stored, origin_key(id, host_hash, 0)) = 0;
+}
+
+static struct tokay_error *find_stored(const struct tk_batch *batch, struct tk_fleet *fleet,
+				       struct tk_map *stored)
+{
+	tk_keys ids = {0};
+	for (size_t i = 0; i < batch->entries.count; i++) {
+		TK_PUSH(ids, batch->entries.items[i].id);
+		TK_PUSH(ids, batch->entries.items[i].content_id);
+	}
+	struct tokay_error *error = tk_fleet_select(
+		fleet, (struct tk_select){"id, start, host", &ids, note_stored, stored},
+		"FROM `%s`.recordings WHERE id GLOBAL IN keys AND toUInt32(pushed) >= %u",
+		fleet->database, fleet->oldest_s);
+	free(ids.items);
+	return error;
+}
+
+// A row under the content's own id may have just the host and start that the user now gives.
+static bool is_stored(const struct tk_map *stored, const struct entry *entry)
+{
+	uint64_t origin = origin_key(entry->content_id, entry->host_hash,
+				     entry->has_own_start ? entry->start_s : 0);
+	return tk_map_get(stored, entry->id) != UINT32_MAX ||
+	       tk_map_get(stored, origin) != UINT32_MAX;
+}
+
 static struct tokay_error *push(struct tk_batch *batch, struct tk_fleet *fleet,
 				struct tk_push_counts *counts)
 {
 	TK_TRY(tk_fleet_open(fleet));
-	TK_AUTO(map) struct tk_map ids = {0}, stored = {0};
-	for (size_t i = 0; i < batch->entries.count; i++)
-		tk_map_slot(&ids, batch->entries.items[i].id);
-	TK_TRY(tk_fleet_find_stored(fleet, "recordings", "id", &ids, fleet->oldest_s, &stored));
+	TK_AUTO(map) struct tk_map stored = {0};
+	TK_TRY(find_stored(batch, fleet, &stored));
 
 	TK_AUTO(buffer) struct tk_buffer samples = {0}, recordings = {0};
 	size_t fresh = 0;
 	for (size_t i = 0; i < batch->entries.count; i++) {
 		const struct entry *entry = &batch->entries.items[i];
-		uint32_t *seen = tk_map_slot(&stored, entry->id);
-		if (*seen != UINT32_MAX)
+		if (is_stored(&stored, entry))
 			continue;
-		*seen = 0;
+		*tk_map_slot(&stored, entry->id) = 0;
 		fresh++;
 		put_samples(&samples, entry, fleet->now_s);
 		tk_row_u32(&recordings, fleet->now_s);

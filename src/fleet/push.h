@@ -2,8 +2,8 @@
 //
 // Each attempt to store a recording has a random number, its `push`. Its stacks go first, then its
 // samples under that number, and last the row of `recordings` that names it. Readers start from
-// that row, and take one for each `id`, the hash of the content. So an attempt that fails at any
-// point is never seen, and one that succeeds twice counts once.
+// that row, and take one for each `id`, a hash of the content and of any --host or --time. So an
+// attempt that fails at any point is never seen, and one that succeeds twice counts once.
 #pragma once
 
 #include "fleet/client.h"

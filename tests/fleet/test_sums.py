@@ -180,3 +180,21 @@ def test_stacks_and_recordings_are_stored_once(fleet):
     tables = ["frames", "stacks", "lanes", "recordings"]
     assert [int(fleet.sql(f"SELECT count() FROM DB.{table}")) for table in tables] == [3, 2, 1, 2]
     assert fleet.total() == 5
+
+
+def test_equal_content_from_another_host_or_time_is_another_recording(fleet):
+    then = f"--time=@{int(time.time()) - DAY}"
+    pushes = [[], ["--host=a"], ["--host=b"], ["--host=a", then], [then]]
+    for flags in pushes * 2:
+        fleet.push("main 1\n", *flags)
+    assert (len(fleet.list()), fleet.total()) == (5, 5)
+    assert fleet.total("--host=a") == 2
+
+
+def test_a_row_that_is_known_by_its_content_alone_still_counts_once(single):
+    # As the first release stored it, whatever --host and --time said.
+    single.push("main 1\n")
+    (row,) = single.list()
+    again = f"--host={row['host']}", f"--time=@{row['start_unix_ms'] // 1000:.0f}"
+    assert "was there already" in single.push("main 1\n", *again).stderr
+    assert single.total() == 1

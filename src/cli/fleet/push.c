@@ -107,7 +107,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 const struct tk_command tk_cmd_fleet_push = {
 	.name = "fleet push",
 	.summary = "Store recordings, or profiles of any format",
-	.description = "A recording is known by its content, and counts once however often it is "
+	.description = "A recording is known by its content and any --host or --time, and counts "
+		       "once however often it is "
 		       "pushed, so after any failure just run it again. Markers and counters are "
 		       "not stored.",
 	.operands = "[FILE...]",
