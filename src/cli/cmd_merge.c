@@ -11,7 +11,7 @@ static struct tokay_error *add_file(struct tk_merger *merger, const char *path)
 	// So that --no-demangle and the user's category rules still mean something for the result.
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	tk_progress_step(TK_STEP_READ, path);
-	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, &profile));
+	TK_TRY(tk_open(path, &(struct tk_open_options){.as_stored = true}, &profile));
 	tk_log(TK_LOG_VERBOSE, "read %s", path);
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	return tk_error_in_file(tk_merger_add(merger, profile, name), name);

@@ -131,7 +131,7 @@ static struct outcome put_table(struct tk_buffer *out, const struct tk_profile *
 
 static struct tokay_error *load(const char *path, struct tk_profile **out)
 {
-	TK_TRY(tk_open(path, &(struct tk_open_options){.no_demangle = true}, out));
+	TK_TRY(tk_open(path, &(struct tk_open_options){.as_stored = true}, out));
 	for (size_t i = 0; i < (*out)->warnings.count; i++)
 		tk_log(TK_LOG_WARNING, "%s: %s", path, tk_string(*out, (*out)->warnings.items[i]));
 	return NULL;

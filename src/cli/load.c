@@ -12,7 +12,6 @@
 #include "cli/warnings.h"
 #include "formats/open.h"
 #include "profile/category_rules.h"
-#include "profile/prepare.h"
 
 // NULL if the user has no file of rules.
 static char *find_rules(void)
@@ -80,12 +79,12 @@ struct tokay_error *tk_cli_load_silently(const char *path, const struct tk_query
 	TK_AUTO(free) char *rules = NULL;
 	if (rules_path)
 		TK_TRY(tk_error_in_file(read_rules(rules_path, &rules), rules_path));
-	struct tk_open_options options = {.no_demangle = query && query->no_demangle};
+	struct tk_open_options options = {.no_demangle = query && query->no_demangle,
+					  .category_rules = rules};
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	make_room_for(path);
 	tk_progress_step(TK_STEP_READ, path);
 	struct tokay_error *error = tk_open(path, &options, &profile);
-	error = error ? error : tk_profile_prepare(profile, rules);
 	if (!error && query && query->short_names)
 		tk_profile_shorten_names(profile);
 	tk_progress_end();

@@ -3,6 +3,7 @@
 
 #include "formats/demangle.h"
 #include "formats/detect.h"
+#include "profile/prepare.h"
 #include "store/store.h"
 
 void tk_import_accept_cut(struct tk_json_reader *json, struct tk_profile *profile)
@@ -84,8 +85,11 @@ static struct tokay_error *read_profile(struct tk_input *in, const struct tk_ope
 		tk_profile_warn(profile, "%s; what came before is shown", in->cut->message);
 		profile->incomplete = true;
 	}
-	if (!options || !options->no_demangle)
+	struct tk_open_options wanted = options ? *options : (struct tk_open_options){0};
+	if (!wanted.as_stored && !wanted.no_demangle)
 		tk_profile_demangle(profile);
+	if (!wanted.as_stored)
+		TK_TRY(tk_profile_prepare(profile, wanted.category_rules));
 	*out = TK_TAKE(profile);
 	return NULL;
 }

@@ -5,11 +5,14 @@
 
 // Zeroed, or NULL, for the defaults.
 struct tk_open_options {
-	bool no_demangle; // Names stay exactly as the file has them.
+	bool no_demangle;           // Names stay exactly as the file has them.
+	const char *category_rules; // The user's; see profile/categories.h.
+	// For a command that saves the profile again: no demangling, and no tk_profile_prepare().
+	bool as_stored;
 };
 
-// Gives a finished profile. `path` may be "-", for standard input. An error names the file;
-// warnings are in the profile, for the caller to show.
+// Gives a profile that reports can use. `path` may be "-", for standard input. An error names the
+// file; warnings are in the profile, for the caller to show.
 TK_MUST_USE struct tokay_error *tk_open(const char *path, const struct tk_open_options *options,
 					struct tk_profile **out);
 

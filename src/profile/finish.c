@@ -4,6 +4,7 @@
 #include "profile/naming.h"
 #include "profile/profile.h"
 #include "profile/summed.h"
+#include "profile/syscall_frames.h"
 #include "profile/validate.h"
 
 static void choose_default_category(struct tk_profile *profile)
@@ -153,6 +154,8 @@ struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 	remove_threads_left_out(profile);
 	bool newly_named = profile->namings.count;
 	tk_profile_apply_namings(profile);
+	if (newly_named)
+		tk_profile_fold_syscall_helpers(profile);
 	tk_profile_find_idle(profile, newly_named);
 	tk_index_release(&profile->stacks.index);
 	choose_default_category(profile);

@@ -1,15 +1,16 @@
 // Gives each wait its final state, so that no thread is idle and janky at once.
 #include "profile/idle.h"
 
+#include "profile/culprits.h"
 #include "profile/known_waits.h"
-#include "profile/loops.h"
+#include "profile/turns.h"
 
 typedef TK_ARRAY(struct tk_loop_calls) run_list;
 
 // What has been worked out of each stack that some thread waits in.
 struct wait {
 	uint64_t place;
-	bool for_job;
+	enum tk_wait_role role; // Whatever the thread.
 };
 
 struct waits {
@@ -69,16 +70,49 @@ static void recall_janks(const struct tk_thread *thread, struct tk_loops *loops)
 	}
 }
 
+static enum tk_wait_role role_of_stack(const struct tk_profile *profile, tk_stack_id stack)
+{
+	if (tk_lacks_stack(profile, stack))
+		return TK_WAIT_UNKNOWN;
+	if (tk_is_scheduler_wait(profile, stack))
+		return TK_WAIT_SCHEDULER;
+	return tk_is_pool_wait(profile, stack) ? TK_WAIT_FOR_JOB : TK_WAIT_IN_TURN;
+}
+
 static const struct wait *wait_at(struct waits *waits, tk_stack_id stack)
 {
 	if (!waits->numbers)
 		waits->numbers = TK_NEW(uint32_t, waits->profile->stacks.count);
 	if (!waits->numbers[stack.i]) {
 		TK_PUSH(waits->known, {tk_wait_place(waits->profile, stack),
-				       tk_is_pool_wait(waits->profile, stack)});
+				       role_of_stack(waits->profile, stack)});
 		waits->numbers[stack.i] = (uint32_t)waits->known.count;
 	}
 	return &waits->known.items[waits->numbers[stack.i] - 1];
+}
+
+// For each sample; one that is running is in a turn. Free it.
+static uint8_t *find_roles(struct waits *waits, const struct tk_loops *loops,
+			   const struct tk_thread *thread)
+{
+	const struct tk_samples *samples = &thread->samples;
+	bool of_scheduler = tk_is_scheduler_thread(waits->profile, thread);
+	uint8_t *roles = TK_NEW(uint8_t, samples->count);
+	for (size_t row = 0; samples->state && row < samples->count; row++) {
+		if (samples->state[row] == TK_RUNNING || samples->stack[row].i == TK_NONE)
+			continue;
+		const struct wait *wait = wait_at(waits, samples->stack[row]);
+		bool of_loop = wait->role != TK_WAIT_SCHEDULER &&
+			       tk_map_get(&loops->places, wait->place) != TK_NONE;
+		roles[row] = (uint8_t)(of_loop ? TK_WAIT_OF_LOOP : wait->role);
+		// Ready time has the stack of the wait just before it, or else of a running sample.
+		if (samples->state[row] == TK_READY && roles[row] == TK_WAIT_UNKNOWN)
+			roles[row] = TK_WAIT_IN_TURN;
+		else if (of_scheduler && !roles[row] &&
+			 tk_is_nameless_futex_wait(waits->profile, samples->stack[row]))
+			roles[row] = TK_WAIT_UNKNOWN;
+	}
+	return roles;
 }
 
 // The first jank that ends after `time_ns`, or NULL.
@@ -115,40 +149,69 @@ static bool keep_out_of_janks(const struct tk_loops *loops, struct tk_samples *s
 	return true;
 }
 
-static void settle_states(struct waits *waits, const struct tk_loops *loops,
+static void settle_states(const struct tk_loops *loops, const uint8_t *roles,
 			  struct tk_samples *samples)
 {
 	for (size_t row = 0; samples->state && row < samples->count; row++) {
 		if (samples->state[row] < TK_BLOCKED || samples->stack[row].i == TK_NONE)
 			continue;
-		const struct wait *wait = wait_at(waits, samples->stack[row]);
-		if (samples->state[row] == TK_IDLE || wait->for_job ||
-		    tk_map_get(&loops->places, wait->place) != TK_NONE)
+		if (samples->state[row] == TK_IDLE ||
+		    (roles[row] != TK_WAIT_IN_TURN && roles[row] != TK_WAIT_UNKNOWN))
 			samples->state[row] =
 				keep_out_of_janks(loops, samples, row) ? TK_IDLE : TK_BLOCKED;
 	}
 }
 
+static void add_jank(struct tk_profile *profile, struct tk_thread *thread, struct tk_turn turn)
+{
+	TK_PUSH(thread->markers, {.start_ns = turn.start_ns,
+				  .end_ns = turn.end_ns,
+				  .name = tk_intern(profile, TK_JANK_NAME),
+				  .stack = TK_NO_STACK,
+				  .first_field = (uint32_t)thread->fields.count,
+				  .field_count = turn.unfinished,
+				  .category = TK_NO_CATEGORY,
+				  .kind = TK_MARKER_JANK});
+	if (turn.unfinished)
+		TK_PUSH(thread->fields, {.key = tk_intern(profile, TK_UNFINISHED_KEY),
+					 .type = TK_FIELD_INTEGER,
+					 .integer = 1});
+}
+
+// The --jank of the recording, which every run of loop calls repeats. 0 if there are none.
+static int64_t find_jank_ns(const struct tk_profile *profile)
+{
+	for (size_t t = 0; t < profile->threads.count; t++) {
+		const struct tk_thread *thread = &profile->threads.items[t];
+		struct tk_loop_calls run;
+		for (size_t i = 0; i < thread->markers.count; i++)
+			if (tk_loop_calls_get(thread, &thread->markers.items[i], &run))
+				return run.jank_ns;
+	}
+	return 0;
+}
+
 void tk_profile_find_idle(struct tk_profile *profile, bool newly_named)
 {
+	int64_t jank_ns = find_jank_ns(profile);
 	struct waits waits = {profile};
-	for (size_t i = 0; i < profile->threads.count; i++) {
+	for (size_t i = 0; i < profile->threads.count && (newly_named || jank_ns); i++) {
 		struct tk_thread *thread = &profile->threads.items[i];
 		TK_AUTO(loops) struct tk_loops loops = {0};
 		find_loops(profile, thread, &loops);
-		if (!newly_named && !loops.places.entries.count && !loops.janks.count)
-			continue;
+		tk_samples_sort(&thread->samples);
+		TK_AUTO(free) uint8_t *roles = find_roles(&waits, &loops, thread);
+		if (jank_ns) {
+			struct tk_turn_finder finder = {profile, thread, &loops, roles, jank_ns};
+			tk_find_scheduler_turns(&finder);
+			tk_find_unfinished_turn(&finder);
+		}
 		size_t found = loops.janks.count;
 		if (!found)
 			recall_janks(thread, &loops);
-		settle_states(&waits, &loops, &thread->samples);
+		settle_states(&loops, roles, &thread->samples);
 		for (size_t k = 0; k < found; k++)
-			TK_PUSH(thread->markers, {.start_ns = loops.janks.items[k].start_ns,
-						  .end_ns = loops.janks.items[k].end_ns,
-						  .name = tk_intern(profile, TK_JANK_NAME),
-						  .stack = TK_NO_STACK,
-						  .category = TK_NO_CATEGORY,
-						  .kind = TK_MARKER_JANK});
+			add_jank(profile, thread, loops.janks.items[k]);
 	}
 	free(waits.numbers);
 	free(waits.known.items);

@@ -23,6 +23,18 @@ static const struct known_loop loops[] = {
 	{"uv_run", "syscall", 2},
 };
 
+// Build tools poll for their commands to end. They are blocked there, and have no turns.
+static const char *const build_tools[] = {"make", "gmake", "ninja"};
+
+// A wait anywhere below one of these is a scheduler's, between two turns. The globs for Rust fit
+// both of its manglings.
+static const char *const scheduler_waits[] = {
+	"_*5tokio7runtime*6Parker4park*",
+	"_*5tokio7runtime*7Context4park*",
+	"_*5tokio7runtime*7Context1?park_*",
+	"_*5tokio7runtime2io*6Driver4turn*",
+};
+
 // A wait anywhere below one of these is for a job.
 static const char *const job_waits[] = {
 	// rayon_core::sleep::Sleep::sleep, in Rust's two manglings.
@@ -32,7 +44,15 @@ static const char *const job_waits[] = {
 	// node::TaskQueue::BlockingPop, and the thread that waits for a debugger to be asked for.
 	"_ZN4node9TaskQueue*11BlockingPop*",
 	"_ZN4node9inspector*17StartIoThreadMain*",
+	"runtime.findRunnable",
+	"runtime.findrunnable",
+	"runtime.startlockedm",
+	"runtime.exitsyscall0",
+	"runtime.sysmon",
+	"runtime.templateThread",
+	"os/signal.signal_recv",
 	"java.util.concurrent.ThreadPoolExecutor.getTask",
+	"org.apache.tomcat.util.threads.ThreadPoolExecutor.getTask",
 	"java.util.concurrent.ForkJoinPool.awaitWork",
 	"java.lang.ref.Reference.waitForReferencePendingList",
 	"java.lang.ref.*ReferenceQueue.remove",
@@ -42,8 +62,14 @@ static const char *const job_waits[] = {
 	"org.eclipse.jetty.util.thread.QueuedThreadPool$Runner.idleJobPoll",
 };
 
-// HotSpot's own threads wait for work in these, or in one of its locks that these call directly.
-static const char *const vm_services[] = {
+// These wait for a job, and also run it. So a wait is for a job only if nothing but libc and
+// `wait_helpers` lies between one of them and the wait.
+static const char *const worker_loops[] = {
+	"_ZN4node*20PlatformWorkerThread*",
+	"_*5tokio7runtime8blocking4pool*5Inner3run*",
+	"_*5tokio7runtime7runtime*7Runtime*8block_on*",
+	// HotSpot's own threads.
+	"_Z19wait_init_completedv",
 	"_ZN12CompileQueue3getE*",
 	"_ZN8VMThread18wait_for_operationEv",
 	"_ZN10GangWorker4loopEv",
@@ -57,7 +83,13 @@ static const char *const vm_services[] = {
 	"_ZN2os11signal_waitEv",
 };
 
-static const char *const vm_locks[] = {
+static const char *const wait_helpers[] = {
+	"uv_cond_wait",
+	"_*3std3sys*futex*",
+	"_*3std4sync*7Condvar*",
+	"_*parking_lot*",
+	"_*5tokio7runtime4park*",
+	"_*5tokio7runtime*11MultiThread*8block_on*",
 	"_ZN7Monitor*wait*",
 	"_ZN*15PlatformMonitor4waitE*",
 	"_ZN14PosixSemaphore4waitEv",
@@ -78,6 +110,25 @@ static const struct known_pool pools[] = {
 	{"libglib-2*", "g_cond_wait*"},
 	{"libuv*", "uv_cond_wait"},
 	{"node", "uv_cond_wait"},
+};
+
+// The same for Python and Java: the worker's function, and the one that it calls to wait. NULL
+// stands for native code.
+struct managed_worker {
+	const char *function;
+	const char *file;
+	const char *callee;
+};
+
+static const struct managed_worker managed_workers[] = {
+	{"_worker", "*/concurrent/futures/thread.py"},
+	{"_process_worker", "*/concurrent/futures/process.py", "Queue.get"},
+	{"_ExecutorManagerThread.run", "*/concurrent/futures/process.py",
+	 "*.wait_result_broken_or_wakeup"},
+	{"Queue._feed", "*/multiprocessing/queues.py", "Condition.wait"},
+	{"worker", "*/multiprocessing/pool.py", "SimpleQueue.get"},
+	{"java.util.TimerThread.mainLoop", "*", "java.lang.Object.wait"},
+	{"java.util.concurrent.DelayScheduler.loop", "*", "*.park*"},
 };
 
 enum {
@@ -106,12 +157,72 @@ static bool is_libc(const char *library)
 	return tk_glob_matches("libc.so*", library) || tk_glob_matches("libpthread*", library);
 }
 
+bool tk_is_in_libc(const struct tk_profile *profile, tk_stack_id stack)
+{
+	return is_libc(library_of(profile, stack));
+}
+
+bool tk_lacks_stack(const struct tk_profile *profile, tk_stack_id stack)
+{
+	return stack.i == TK_NONE ||
+	       tk_func(profile, tk_stack_frame(profile, stack)->func)->flags & TK_FUNC_SYNTHETIC;
+}
+
+static bool is_any(const char *const *globs, size_t count, const char *function)
+{
+	for (size_t i = 0; i < count; i++)
+		if (tk_glob_matches(globs[i], function))
+			return true;
+	return false;
+}
+
 #define FOR_EACH_CALLER(profile, stack, wait)                \
 	for (tk_stack_id stack = (wait); stack.i != TK_NONE; \
 	     stack = (profile)->stacks.parent[stack.i])
 
+static bool is_near_any(const struct tk_profile *profile, tk_stack_id wait,
+			const char *const *globs, size_t count)
+{
+	unsigned frames = 0;
+	FOR_EACH_CALLER(profile, stack, wait)
+	{
+		if (is_any(globs, count, function_of(profile, stack)))
+			return true;
+		if (++frames == NEAR_FRAMES)
+			break;
+	}
+	return false;
+}
+
+bool tk_is_scheduler_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	return is_near_any(profile, wait, scheduler_waits, TK_COUNT(scheduler_waits));
+}
+
+bool tk_is_lock_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	static const char *const locks[] = {"pthread_mutex_lock", "pthread_rwlock_??lock"};
+	return is_near_any(profile, wait, locks, TK_COUNT(locks));
+}
+
+bool tk_is_scheduler_thread(const struct tk_profile *profile, const struct tk_thread *thread)
+{
+	static const char *const names[] = {"tokio-runtime-w*", "tokio-rt-worker"};
+	return is_any(names, TK_COUNT(names), tk_string(profile, thread->name));
+}
+
+// Rust makes its futex calls through libc's syscall().
+bool tk_is_nameless_futex_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	tk_stack_id caller = profile->stacks.parent[wait.i];
+	return caller.i != TK_NONE && !strcmp(function_of(profile, wait), "syscall") &&
+	       tk_func(profile, tk_stack_frame(profile, caller)->func)->flags & TK_FUNC_UNNAMED;
+}
+
 enum tk_loop_relation tk_known_loop(const struct tk_profile *profile, tk_stack_id wait)
 {
+	if (tk_is_scheduler_wait(profile, wait))
+		return TK_LOOP_OWN_WAIT;
 	const char *called = "", *caller_library = NULL;
 	bool one_library = true;
 	unsigned calls = 0;
@@ -127,6 +238,9 @@ enum tk_loop_relation tk_known_loop(const struct tk_profile *profile, tk_stack_i
 			calls = 1;
 			continue;
 		}
+		if (!caller_library && (is_any(build_tools, TK_COUNT(build_tools), library) ||
+					!strcmp(function, "jobserver_acquire")))
+			return TK_LOOP_NEVER;
 		caller_library = caller_library ? caller_library : library;
 		one_library &= !strcmp(library, caller_library);
 		for (const struct known_loop *loop = loops; loop < loops + TK_COUNT(loops);
@@ -167,38 +281,66 @@ static bool is_only_in(const struct tk_profile *profile, tk_stack_id wait,
 	return in_library && in_function && is_libc(library);
 }
 
-static bool is_any(const char *const *globs, size_t count, const char *function)
-{
-	for (size_t i = 0; i < count; i++)
-		if (tk_glob_matches(globs[i], function))
-			return true;
-	return false;
-}
-
-static bool is_vm_service_wait(const struct tk_profile *profile, tk_stack_id wait)
+static bool is_worker_loop_wait(const struct tk_profile *profile, tk_stack_id wait)
 {
 	FOR_EACH_CALLER(profile, stack, wait)
 	{
 		const char *function = function_of(profile, stack);
-		if (!is_libc(library_of(profile, stack)) &&
-		    !is_any(vm_locks, TK_COUNT(vm_locks), function))
-			return is_any(vm_services, TK_COUNT(vm_services), function);
+		if (is_any(worker_loops, TK_COUNT(worker_loops), function))
+			return true;
+		// A helper that was inlined may have only its short name.
+		if (!tk_is_in_libc(profile, stack) &&
+		    !tk_stack_frame(profile, stack)->inline_depth &&
+		    !is_any(wait_helpers, TK_COUNT(wait_helpers), function))
+			break;
 	}
 	return false;
 }
 
-bool tk_is_pool_wait(const struct tk_profile *profile, tk_stack_id wait)
+static bool is_managed_worker(const struct tk_profile *profile, const struct tk_func *func,
+			      const char *callee)
 {
-	unsigned frames = 0;
+	for (size_t i = 0; i < TK_COUNT(managed_workers); i++) {
+		const struct managed_worker *worker = &managed_workers[i];
+		if (!strcmp(worker->function, tk_string(profile, func->name)) &&
+		    tk_glob_matches(worker->file, tk_string(profile, func->file)) &&
+		    (worker->callee ? callee && tk_glob_matches(worker->callee, callee) : !callee))
+			return true;
+	}
+	return false;
+}
+
+// Where Python's own functions are not in the stacks, a thread other than the main one that waits
+// in SimpleQueue.get is taken for an executor's.
+static bool is_managed_worker_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	const char *callee = NULL;
+	bool in_queue = false, on_condition = false, root_in_libc = false;
 	FOR_EACH_CALLER(profile, stack, wait)
 	{
-		if (is_any(job_waits, TK_COUNT(job_waits), function_of(profile, stack)))
+		const struct tk_func *func = tk_func(profile, tk_stack_frame(profile, stack)->func);
+		const char *function = tk_string(profile, func->name);
+		// Python waits for its interpreter lock on a condition variable.
+		if (on_condition && tk_glob_matches("*Py*Eval_*", function))
+			return false;
+		on_condition |= !callee && !strcmp(function, "pthread_cond_timedwait");
+		in_queue |= tk_glob_matches("_queue.*", library_of(profile, stack)) ||
+			    tk_glob_matches("_queue_SimpleQueue_get*", function);
+		root_in_libc = tk_is_in_libc(profile, stack);
+		if (!(func->flags & TK_FUNC_MANAGED))
+			continue;
+		if (is_managed_worker(profile, func, callee))
 			return true;
-		if (++frames == NEAR_FRAMES)
-			break;
+		callee = function;
 	}
+	return in_queue && !callee && root_in_libc;
+}
+
+bool tk_is_pool_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
 	for (size_t i = 0; i < TK_COUNT(pools); i++)
 		if (is_only_in(profile, wait, &pools[i]))
 			return true;
-	return is_vm_service_wait(profile, wait);
+	return is_near_any(profile, wait, job_waits, TK_COUNT(job_waits)) ||
+	       is_worker_loop_wait(profile, wait) || is_managed_worker_wait(profile, wait);
 }

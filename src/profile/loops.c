@@ -1,6 +1,8 @@
-// A thread's loop is its shallowest call that recurs with one stack. Deeper calls are its
-// handlers', unless they are a known loop's, declared idle, or the same call reached in another
-// way.
+// Decides which of a thread's calls of poll, select or epoll_wait is its event loop.
+//
+// The loop's is the call nearest the root of the stack that is made again and again with one stack.
+// A deeper call is taken to be a handler's, unless it belongs to a known loop, the program declared
+// it idle, or it is the loop's call reached by another path.
 #include "profile/loops.h"
 
 #include "base/hash.h"
@@ -33,6 +35,7 @@ void tk_loops_release(struct tk_loops *loops)
 {
 	tk_map_release(&loops->places);
 	TK_CLEAR(loops->janks);
+	TK_CLEAR(loops->waits);
 }
 
 static void describe(const struct tk_profile *profile, tk_stack_id stack, struct site *site)
@@ -144,7 +147,7 @@ static void choose_loops(site_list *sites, struct choice *choice)
 	struct site *end = sites->items + sites->count;
 	for (struct site *site = sites->items; site < end; site++)
 		if (site->frames && site->known != TK_LOOP_HANDLER &&
-		    site->calls.calls >= TK_LOOP_LEAST_CALLS)
+		    site->known != TK_LOOP_NEVER && site->calls.calls >= TK_LOOP_LEAST_CALLS)
 			consider(choice, site);
 	for (struct site *site = sites->items; site < end; site++) {
 		site->is_loop = is_certain(site);
@@ -163,6 +166,8 @@ static void find_janks(struct tk_loops *loops, const struct tk_loop_calls *runs,
 		const struct site *site = &sites->items[numbers[run - runs]];
 		if (!site->is_loop)
 			continue;
+		TK_PUSH(loops->waits, {run->start_ns, run->end_ns, run->gap_ns, run->stack,
+				       .ends_turn = run->source != TK_LOOP_SEEN});
 		// The time between one loop and the next is no turn of either.
 		bool in_loop = last && (run->start_ns <= loops_end_ns ||
 					is_same_call(&sites->items[numbers[last - runs]], site));

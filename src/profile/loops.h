@@ -1,4 +1,5 @@
-// Finds a thread's event loop among its calls of poll and its kin, and the loop's long turns.
+// Finds a thread's event loop among its calls of poll, select and epoll_wait, and the loop's long
+// turns.
 #pragma once
 
 #include "base/map.h"
@@ -7,12 +8,23 @@
 struct tk_turn {
 	int64_t start_ns;
 	int64_t end_ns;
+	bool unfinished;
+};
+
+// A time during which the loop waited for events, or took only short turns.
+struct tk_loop_wait {
+	int64_t start_ns;
+	int64_t end_ns;
+	int64_t gap_ns; // For how long before it no other such wait can have been missed.
+	tk_stack_id stack;
+	bool ends_turn; // It is known to be the loop's, and its start is known.
 };
 
 // Zeroed, it is empty.
 struct tk_loops {
 	struct tk_map places;           // Has the tk_wait_place() of each wait for events.
 	TK_ARRAY(struct tk_turn) janks; // In order.
+	TK_ARRAY(struct tk_loop_wait) waits;
 };
 
 // TK_AUTO(loops) calls it.
@@ -23,5 +35,5 @@ void tk_loops_release(struct tk_loops *loops);
 void tk_loops_find(struct tk_loops *loops, const struct tk_profile *profile,
 		   const struct tk_loop_calls *runs, size_t count);
 
-// Stands for the callers of a wait, whatever labels are among them.
+// A hash of the wait's callers, leaving out any labels among them.
 uint64_t tk_wait_place(const struct tk_profile *profile, tk_stack_id wait);

@@ -46,7 +46,7 @@ static void move_stack(tk_stack_id *stack, const tk_stack_id *moved)
 		*stack = moved[stack->i];
 }
 
-static void move_threads(struct tk_profile *profile, const tk_stack_id *moved, const uint32_t *runs)
+void tk_profile_move_stacks(struct tk_profile *profile, const tk_stack_id *moved)
 {
 	for (size_t t = 0; t < profile->threads.count; t++) {
 		struct tk_thread *thread = &profile->threads.items[t];
@@ -54,6 +54,13 @@ static void move_threads(struct tk_profile *profile, const tk_stack_id *moved, c
 			move_stack(&thread->samples.stack[row], moved);
 		for (size_t row = 0; row < thread->markers.count; row++)
 			move_stack(&thread->markers.items[row].stack, moved);
+	}
+}
+
+static void name_entries(struct tk_profile *profile, const uint32_t *runs)
+{
+	for (size_t t = 0; t < profile->threads.count; t++) {
+		struct tk_thread *thread = &profile->threads.items[t];
 		if (thread->entry.i != TK_NONE && runs[thread->entry.i] != TK_NONE)
 			thread->entry = profile->namings.items[runs[thread->entry.i]].named;
 	}
@@ -105,7 +112,8 @@ static void rewrite_stacks(struct tk_profile *profile, const uint32_t *runs,
 		}
 		moved[row] = stack;
 	}
-	move_threads(profile, moved, runs);
+	tk_profile_move_stacks(profile, moved);
+	name_entries(profile, runs);
 	tk_stacks_release(&old);
 }
 

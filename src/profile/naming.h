@@ -20,3 +20,6 @@ bool tk_naming_starts_run(const struct tk_profile *profile, size_t row);
 // Part of tk_profile_finish(). Rewrites the stacks with their named frames, and names the frames
 // that are still bare by their own address.
 void tk_profile_apply_namings(struct tk_profile *profile);
+
+// After the stack table has been rebuilt: gives each sample and marker the stack `moved[its own]`.
+void tk_profile_move_stacks(struct tk_profile *profile, const tk_stack_id *moved);

@@ -2,6 +2,7 @@
 #include "profile/prepare.h"
 
 #include "profile/categories.h"
+#include "profile/culprits.h"
 #include "profile/packages.h"
 #include "profile/pools.h"
 #include "profile/process_labels.h"
@@ -12,5 +13,6 @@ struct tokay_error *tk_profile_prepare(struct tk_profile *profile, const char *c
 	tk_profile_find_pools(profile);
 	tk_profile_label_processes(profile);
 	tk_profile_find_packages(profile);
+	tk_profile_name_culprits(profile);
 	return NULL;
 }

@@ -37,8 +37,8 @@ static void mark(struct tk_profile *profile, const char *name, const char *text,
 {
 	TK_PUSH(profile->threads.items[0].markers,
 		{(int64_t)(from_ms * MS), (int64_t)(to_ms * MS), tk_intern(profile, name),
-		 tk_intern(profile, text), under_main(profile, "work"),
-		 .category = TK_NO_CATEGORY});
+		 tk_intern(profile, text), under_main(profile, "work"), .category = TK_NO_CATEGORY,
+		 .kind = strcmp(name, TK_JANK_NAME) ? TK_MARKER_PLAIN : TK_MARKER_JANK});
 }
 
 int main(int argc, char **argv)

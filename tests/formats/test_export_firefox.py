@@ -9,9 +9,9 @@ import examples
 
 ALL_STATES = {"main;work": 200, "main;lock": 200, "main;poll": 600}
 MARKERS = [
-    ("Jank", 10.5, 70.25, ""),
-    ("Jank", 70.25, 350, ""),
-    ("Jank", 360, 380, ""),
+    ("Jank", 10.5, 70.25, "work, running"),
+    ("Jank", 70.25, 350, "lock, blocked"),
+    ("Jank", 360, 380, "work, running"),
     ("request", 5, 6, "GET </script>"),
 ]
 

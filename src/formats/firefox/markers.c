@@ -123,6 +123,7 @@ static void add_janks(struct tk_fx_file *file, const struct tk_fx_thread *thread
 		struct tk_fx_jank jank = thread->janks.items[i];
 		struct tk_logged_marker logged = {
 			.marker.name = tk_intern(file->profile, TK_JANK_NAME),
+			.marker.kind = TK_MARKER_JANK,
 			.marker.category = TK_NO_CATEGORY,
 			.marker.stack = TK_NO_STACK,
 			.thread = place.thread,

@@ -88,7 +88,7 @@ void tk_fx_put_markers(struct tk_fx_writer *writer, const struct tk_thread *thre
 	const struct tk_marker **rows = TK_NEW(const struct tk_marker *, thread->markers.count);
 	size_t count = 0;
 	for (size_t i = 0; i < thread->markers.count; i++)
-		if (!tk_fx_is_derived_jank(writer->profile, &thread->markers.items[i]))
+		if (!tk_fx_is_derived_jank(&thread->markers.items[i]))
 			rows[count++] = &thread->markers.items[i];
 	tk_buffer_text(out, "\"markers\":{");
 	TK_FX_COLUMN(out, "name", i, count,

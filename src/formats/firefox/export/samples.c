@@ -111,13 +111,13 @@ static void make_points(struct tk_fx_writer *writer, const struct tk_samples *sa
 	tk_samples_sort(points);
 }
 
-bool tk_fx_is_derived_jank(const struct tk_profile *profile, const struct tk_marker *marker)
+bool tk_fx_is_derived_jank(const struct tk_marker *marker)
 {
 	enum {
 		LEAST_NS = 50000000
 	};
 	return marker->end_ns != TK_NO_TIME && marker->end_ns - marker->start_ns >= LEAST_NS &&
-	       !strcmp(tk_string(profile, marker->name), TK_JANK_NAME);
+	       marker->kind == TK_MARKER_JANK;
 }
 
 static int compare_ends(const void *a, const void *b)
@@ -133,7 +133,7 @@ static struct tk_marker *find_janks(const struct tk_profile *profile,
 	TK_ARRAY(struct tk_marker) janks = {0};
 	TK_PUSH(janks, {.start_ns = INT64_MAX, .end_ns = INT64_MAX});
 	for (size_t i = 0; i < thread->markers.count; i++)
-		if (tk_fx_is_derived_jank(profile, &thread->markers.items[i]))
+		if (tk_fx_is_derived_jank(&thread->markers.items[i]))
 			TK_PUSH(janks, thread->markers.items[i]);
 	qsort(janks.items, janks.count, sizeof *janks.items, compare_ends);
 	return janks.items;

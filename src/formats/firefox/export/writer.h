@@ -70,7 +70,7 @@ void tk_fx_put_samples(struct tk_fx_writer *writer, const struct tk_thread *thre
 		       int64_t step_ns);
 
 // Whether the Firefox Profiler will make this marker itself, from the samples' event delays.
-bool tk_fx_is_derived_jank(const struct tk_profile *profile, const struct tk_marker *marker);
+bool tk_fx_is_derived_jank(const struct tk_marker *marker);
 // Writes a thread's member "markers", and the member "markerSchema" for all those written.
 void tk_fx_put_markers(struct tk_fx_writer *writer, const struct tk_thread *thread);
 void tk_fx_put_schemas(struct tk_fx_writer *writer);

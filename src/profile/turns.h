@@ -1,0 +1,29 @@
+// The long turns of a loop that only its thread's samples can show.
+#pragma once
+
+#include "profile/loops.h"
+
+// What a wait's stack says.
+enum tk_wait_role {
+	TK_WAIT_IN_TURN,
+	TK_WAIT_FOR_JOB,   // A known pool's.
+	TK_WAIT_SCHEDULER, // A known scheduler's, between two turns.
+	TK_WAIT_OF_LOOP,   // At a place from which the thread's event loop calls.
+	TK_WAIT_UNKNOWN,   // The stack is missing, or may be a scheduler's and lacks the names to
+			   // tell.
+};
+
+struct tk_turn_finder {
+	const struct tk_profile *profile;
+	const struct tk_thread *thread; // Its samples are in order.
+	struct tk_loops *loops;
+	const uint8_t *roles; // For each sample that is not running.
+	int64_t jank_ns;
+};
+
+// A scheduler such as tokio's parks a worker in epoll_wait at one time and on a futex at another.
+// If the thread is such a worker, this replaces its janks with the long gaps between any two waits.
+void tk_find_scheduler_turns(const struct tk_turn_finder *finder);
+
+// Adds the turn that the loop was in when the thread was killed or the recording ended.
+void tk_find_unfinished_turn(const struct tk_turn_finder *finder);
