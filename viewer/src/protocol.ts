@@ -14,6 +14,7 @@ export type TransformOption =
   | "focus-subtree"
   | "focus-inverted"
   | "focus-category"
+  | "innermost"
   | "merge"
   | "merge-node"
   | "drop"
@@ -23,6 +24,7 @@ export type TransformOption =
   | "collapse-direct-recursion"
   | "collapse-cycles"
   | "hide-platform"
+  | "no-inline"
   | "during"
   | "outside";
 
@@ -36,7 +38,6 @@ export type QueryOption =
   | "invert"
   | "value"
   | "by"
-  | "no-inline"
   | "no-demangle";
 
 /** The command line's options, in order and without "--". A flag's value is "". */
@@ -677,18 +678,32 @@ export interface MarkerStatsList {
 
 /** One of the findings of `tokay explain`, which come most important first. */
 export interface Finding {
-  kind: string;
-  /** One sentence, which holds the figure. */
+  kind: "hot_code" | "wait" | "jank" | "memory" | "starved_pool" | "idle_pool" | "ready";
+  /** "Hot code", "Wait" and so on. */
+  title: string;
+  /** One or two sentences, which hold the figure. */
   text: string;
   /** The command line that shows it. */
   command: string;
-  /** That command's report, such as "tree", "top", "threads" or "markers". */
-  report: string;
+  /** That command's report. */
+  report: "tree" | "threads" | "counters";
   /** That command's options, spelt as in `Description.query`. */
   query: Query;
   /** The threads that its "threads" takes; null without one. */
   threads: number[] | null;
+  /** What it is about. The times are those of a jank, or of the growth of memory. */
   func: FuncId | null;
+  thread: number | null;
+  process: number | null;
+  start_ms: number | null;
+  end_ms: number | null;
+}
+
+/** Of the query, it heeds "threads", "range", "during" and "outside". */
+export interface Explanation {
+  findings: Finding[];
+  /** That nothing stands out, or what the profile cannot show. */
+  note: string | null;
 }
 
 // ---- source, assembly
@@ -752,7 +767,7 @@ export interface Endpoints {
   marker_table: [MarkerTableRequest, MarkerTable];
   marker: [{ file?: FileIndex; marker: MarkerId }, MarkerDetail];
   marker_stats: [MarkerScope & Page, MarkerStatsList];
-  explain: [Scope, { findings: Finding[] }];
+  explain: [Scope, Explanation];
   source: [ListingRequest, Listing<SourceRow>];
   assembly: [ListingRequest, Listing<AssemblyRow>];
 }

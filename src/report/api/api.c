@@ -14,6 +14,7 @@ static const struct endpoint endpoints[] = {
 	{"command", tk_api_command, "", true},
 	{"counters", tk_api_counters, "counters start_ms end_ms width"},
 	{"describe", tk_api_describe, ""},
+	{"explain", tk_api_explain, ""},
 	{"flame", tk_api_flame, "width first count", true},
 	{"function", tk_api_function, "func", true},
 	{"functions", tk_api_functions, "sort first count", true},

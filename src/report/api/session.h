@@ -62,6 +62,7 @@ tk_endpoint tk_api_overview;
 tk_endpoint tk_api_locate;
 tk_endpoint tk_api_function;
 tk_endpoint tk_api_command;
+tk_endpoint tk_api_explain;
 tk_endpoint tk_api_stack_chart;
 tk_endpoint tk_api_marker_chart;
 tk_endpoint tk_api_marker_table;
