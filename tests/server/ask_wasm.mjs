@@ -3,16 +3,14 @@
 
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { gunzipSync } from "node:zlib";
 
 const [loader, path] = process.argv.slice(2);
 const page = readFileSync(path, "utf8");
-globalThis.document = {
-  getElementById: (id) => ({
-    textContent: page.split(`id="${id}">`)[1].split("<")[0],
-    remove() {},
-  }),
-};
-const send = await (await import(pathToFileURL(loader))).embeddedTransport();
+const unpack = (id) =>
+  new Uint8Array(gunzipSync(Buffer.from(page.split(`id="${id}">`)[1].split("<")[0], "base64")));
+const { wasmTransport } = await import(pathToFileURL(loader));
+const send = await wasmTransport(unpack("tokay-engine").buffer, unpack("tokay-recording").buffer);
 
 const answers = [];
 for (const [endpoint, form] of JSON.parse(readFileSync(0, "utf8"))) {

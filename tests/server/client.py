@@ -65,6 +65,12 @@ class Client:
         assert response.status == 200, response.body
         return json.loads(response.body)
 
+    def command(self, **view):
+        """The words of "Copy as command", as a shell reads them."""
+        script = "printf '%s\\0' " + self.ask("command", **view)["command"]
+        done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
+        return done.stdout.split("\0")[:-1]
+
     def whole_tree(self, **view):
         """Every row, each with its `path` of names."""
         rows, path = [], []

@@ -1,36 +1,11 @@
 """The exported page: it stands alone, and its WebAssembly answers as the server does."""
 
 import json
-import shutil
-import subprocess
 from html.parser import HTMLParser
-from pathlib import Path
-
-import pytest
 
 from client import ALL_ROWS, encode, make_recording, viewing
 
-HERE = Path(__file__).parent
 SPAN = {"start_ms": 0, "end_ms": 2500, "width": 500}
-
-
-@pytest.fixture(scope="module")
-def ask_page(build, tmp_path_factory):
-    if not (build / "viewer" / "assets" / "engine.wasm").exists():
-        pytest.skip("built without WebAssembly")
-    loader = tmp_path_factory.mktemp("wasm") / "wasm.mjs"
-    esbuild = build / "viewer" / "node_modules" / ".bin" / "esbuild"
-    source = HERE.parent.parent / "viewer" / "src" / "wasm.ts"
-    subprocess.run([esbuild, source, "--log-level=error", f"--outfile={loader}"], check=True)
-
-    def ask(page, requests):
-        command = [shutil.which("node"), HERE / "ask_wasm.mjs", loader, page]
-        done = subprocess.run(
-            command, input=json.dumps(requests), stdout=subprocess.PIPE, text=True, check=True
-        )
-        return json.loads(done.stdout)
-
-    return ask
 
 
 def requests_for(queries):
@@ -53,6 +28,10 @@ def requests_for(queries):
         yield "moment", {"query": query, "threads": [0, 1], "time_ms": 700, "within_ms": 5}
         yield "stack_chart", {"query": query, **SPAN, "first": 0, "count": 40}
         yield "marker_chart", {"query": query, "search": "e", **SPAN, "first": 0, "count": 40}
+        yield "explain", {"query": query}
+        yield "marker_stats", {"query": query, **ALL_ROWS}
+        yield "heat_map", {"query": query, "rows": 10, **SPAN}
+        yield "track_totals", {"query": query, "tracks": [[0], [1, 2]]}
         yield "marker_table", {"query": query, "sort": "duration", **ALL_ROWS}
 
 

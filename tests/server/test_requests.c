@@ -11,10 +11,11 @@
 #include "report/api/api.h"
 
 static const char *const endpoints[] = {
-	"assembly",     "command",      "counters", "describe", "flame",
-	"function",     "functions",    "heaviest", "locate",   "marker",
-	"marker_chart", "marker_table", "moment",   "node",     "source",
-	"stack_chart",  "tracks",       "tree",     "overview",
+	"assembly",     "command",      "counters",      "describe", "flame",
+	"function",     "functions",    "heaviest",      "locate",   "marker",
+	"marker_chart", "marker_table", "moment",        "node",     "source",
+	"stack_chart",  "tracks",       "tree",          "overview", "explain",
+	"heat_map",     "marker_stats", "match_threads", "poll",     "track_totals",
 };
 
 // Each row is one field's choices: the first few are sound, and the last is not.
@@ -33,6 +34,9 @@ static const char *const needed[][5] = {
 	{"node=0", "node=1", "node=2", "node=4000000000", "node=x"},
 	{"marker=0", "marker=17", "marker=100", "marker=239", "marker=240"},
 	{"key=0", "key=0.1", "key=", "key=ffffffff.1", "key=0..1"},
+	{"rows=10", "rows=1&column_ms=0.000001", "rows=200&column_ms=1e12", "rows=7&column_ms=3",
+	 "rows=0"},
+	{"filter=work*", "filter=", "filter=!", "filter=pid:100", "filter=%"},
 	{"sort=name", "sort=name", "sort=self", "sort=duration", "sort="},
 };
 
@@ -54,6 +58,10 @@ static const char *const optional[] = {
 	"query.focus=unknown",
 	"before=",
 	"before.threads=io",
+	"before_file=1",
+	"before.during=request<=20ms",
+	"name=request",
+	"query.by=library",
 	"absolute=true",
 	"wing=callers",
 	"wing=callees",
