@@ -1,25 +1,19 @@
 """Opens and queries profiles of a million and ten million samples, beside profiler-cli.
+Then times each of the page's requests at ten million.
 
 The profiles are made by ../shared/tools/make-big-profile, and kept for the next run.
 """
 
 import argparse
-import ctypes
-import json
 import statistics
-import subprocess
 import sys
 import time
-import urllib.parse
-import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from analysis import profiler_cli
+from analysis import latency, profiler_cli
+from analysis.server import Server, cpu_seconds, served
 from harness import (
     BUILD,
     ROOT,
@@ -81,13 +75,6 @@ def make_files(name: str, folder: Path, temporary: Path) -> dict[str, Path]:
     return dict(zip(FORMS, [gecko, saved, folded], strict=True))
 
 
-def cpu_seconds(pid: int) -> float:
-    """Of all a process's threads. Queries are timed by it, which leaves out the clients."""
-    clock = ctypes.c_int()
-    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
-
-
 def ask_peer(
     session: profiler_cli.Session, peer: Peer, query: str, *words: str, zoom: str | None = None
 ) -> None:
@@ -134,42 +121,19 @@ def measure_peer(gecko: Path, queries: bool) -> Peer:
     return peer
 
 
-@contextmanager
-def served(profile: Path) -> Iterator[Callable[..., tuple[float, float]]]:
-    """Gives a function that asks `tokay view` for a tree, and returns the time and the total."""
-    with subprocess.Popen(
-        [TOKAY, "view", "--no-open", "-q", profile], stdout=subprocess.PIPE, text=True
-    ) as server:
-        assert server.stdout
-        url = server.stdout.readline().strip().split("#")[0]
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-        def post(endpoint: str, **form: str | int) -> Any:
-            with opener.open(
-                f"{url}api/{endpoint}", urllib.parse.urlencode(form).encode()
-            ) as answer:
-                return json.load(answer)
-
-        def ask(**query: str) -> tuple[float, float]:
-            """As the viewer does: finds the heaviest path, then lists the tree opened along it."""
-            form = {f"query.{name}": value for name, value in query.items()}
-            before = cpu_seconds(server.pid)
-            node = post("heaviest", node=0, levels=ROWS, **form)["node"]
-            tree = post("tree", first=0, count=ROWS, steps=f"reveal,{node}", **form)
-            return cpu_seconds(server.pid) - before, tree["total"]
-
-        try:
-            yield ask
-        finally:
-            server.terminate()
+def ask_tree(server: Server, **query: str) -> tuple[float, float]:
+    """Finds the heaviest path, and lists the tree opened along it. Gives the time and the total."""
+    before = server.cpu_seconds()
+    node = server.ask("heaviest", query, node=0, levels=ROWS)["node"]
+    tree = server.ask("tree", query, first=0, count=ROWS, steps=f"reveal,{node}")
+    return server.cpu_seconds() - before, tree["total"]
 
 
 def report_queries(report: Report, profile: Path, peer: Peer) -> None:
     ours: dict[str, list[tuple[float, float]]] = {query: [] for query in QUERIES}
-    with served(profile) as ask:
-        time.sleep(1)  # The server warms its heap meanwhile, which is part of loading.
+    with served(profile) as server:
         for subject in peer.subjects:
-            on_thread = partial(ask, threads=f"index:{subject.thread}")
+            on_thread = partial(ask_tree, server, threads=f"index:{subject.thread}")
             on_thread()
             ours["invert"].append(on_thread(invert=""))
             ours["focus"].append(on_thread(focus=subject.function))
@@ -209,7 +173,12 @@ def main() -> int:
     parser.add_argument("--files", type=Path, default=BUILD / "big-profiles", metavar="FOLDER")
     parser.add_argument("--rounds", type=int, default=7, help="of tokay")
     parser.add_argument("--peer-rounds", type=int, default=1, help="of profiler-cli's loading")
+    parser.add_argument("--latency", action="store_true", help="only time the page's requests")
     args = parser.parse_args()
+    if args.latency:
+        with scratch() as temporary:
+            saved = make_files("10M", args.files, temporary)[".tokay"]
+            return latency.measure(saved, temporary, args.rounds)
     try:
         profiler_cli.install()
     except profiler_cli.UnavailableError as error:
@@ -231,6 +200,8 @@ def main() -> int:
             report_opening(report, {form: usages[f"{name} {form}"] for form in FORMS}, peers)
             report_queries(report, paths[".tokay"], peers[0])
             status |= report.finish()
+        if "10M" in files:
+            status |= latency.measure(files["10M"][".tokay"], temporary, args.rounds)
 
     if len(files) == len(SAMPLES):
         report = Report("Ten times the samples")

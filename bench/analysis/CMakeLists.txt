@@ -1,0 +1,2 @@
+add_executable(bench_analysis_add_waits add_waits.c)
+target_link_libraries(bench_analysis_add_waits tk_formats)
