@@ -45,9 +45,7 @@ TK_INLINE void end_writing(struct tk_agent_thread *thread)
 static void *reserve(struct tk_agent_thread *thread, uint16_t kind, size_t size)
 {
 	struct tk_thread_calls *calls = &thread->calls;
-	struct tk_slot *slot = thread->slot;
-	struct tk_call_edge *edge = tk_ring_reserve(&slot->calls, slot->call_data,
-						    TK_CALL_RING_BYTES, kind, (uint32_t)size);
+	struct tk_call_edge *edge = tk_ring_write(&thread->polls, kind, (uint32_t)size);
 	if (edge) {
 		edge->record.flags =
 			(calls->lost ? TK_CALL_AFTER_LOSS : 0) | (calls->idle ? TK_CALL_IDLE : 0);

@@ -1,5 +1,6 @@
 // Finds clock_gettime in the vDSO.
 #include "agent/clock.h"
+#include "wire/time_namespace.h"
 
 #include <elf.h>
 #include <string.h>
@@ -32,7 +33,16 @@ void tk_clock_init(void)
 	}
 }
 
-void tk_clock_avoid_vdso(void)
+int64_t tk_clock_offset_ns;
+
+void tk_clock_read_namespace(void)
+{
+	int saved_errno = errno;
+	tk_time_namespace_offset(&tk_clock_offset_ns);
+	errno = saved_errno;
+}
+
+TK_INTERCEPT void tk_clock_avoid_vdso(void)
 {
 	tk_read_clock = read_clock_slowly;
 }

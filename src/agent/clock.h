@@ -22,9 +22,21 @@ TK_INLINE uint64_t tk_clock_ns(clockid_t clock)
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
+// How far this process's CLOCK_MONOTONIC is ahead of the recording's: see wire/time_namespace.h.
+extern int64_t tk_clock_offset_ns;
+
+// Call it when the process may have entered another time namespace.
+void tk_clock_read_namespace(void);
+
+// A time that the program has read, as the recording counts it.
+TK_INLINE uint64_t tk_time_of_program(uint64_t monotonic_ns)
+{
+	return monotonic_ns - (uint64_t)tk_clock_offset_ns;
+}
+
 TK_INLINE uint64_t tk_now_ns(void)
 {
-	return tk_clock_ns(CLOCK_MONOTONIC);
+	return tk_time_of_program(tk_clock_ns(CLOCK_MONOTONIC));
 }
 
 // The kernel's name for the CPU clock of a thread of this process, and back.

@@ -19,10 +19,14 @@ TK_INLINE bool tk_call_is_forbidden(long number)
 	return TK_UNLIKELY(tk_forbidden_calls[number / 64] >> number % 64 & 1);
 }
 
-// Whether a session can be started, in this process or in a program that it runs. That takes calls
-// which libc and the loader make.
-bool tk_confinement_allows_sessions(void);
+// Adds to them. `calls` is such a set too.
+void tk_confinement_forbid(const uint64_t *calls);
 
-// Call these before a filter is set, and before any prctl.
-void tk_confinement_note(unsigned long mode, const void *filter);
-void tk_confinement_note_prctl(int option, unsigned long a, unsigned long b);
+// Whether a session could be started, in this process or in a program that it runs, with those
+// forbidden as well.
+bool tk_confinement_allows_sessions_with(const uint64_t *calls);
+
+TK_INLINE bool tk_confinement_allows_sessions(void)
+{
+	return tk_confinement_allows_sessions_with(tk_forbidden_calls);
+}

@@ -3,27 +3,33 @@
 
 #if defined(__x86_64__)
 
+#include <cpuid.h>
 #include <string.h>
-#include <sys/platform/x86.h>
 
 enum {
-	HAS_RESTORER = 0x04000000,
 	// The saved vector registers must keep this alignment.
 	XSAVE_ALIGNMENT = 64,
 };
 
 bool tk_has_protection_keys;
+bool tk_has_xsave;
 
 // Before the constructor that starts a recording.
 __attribute__((constructor(101))) static void ask_processor(void)
 {
-	tk_has_protection_keys = CPU_FEATURE_PRESENT(OSPKE);
+	unsigned a, b, c, d;
+	__cpuid(1, a, b, c, d);
+	tk_has_xsave = c & bit_OSXSAVE;
+	// Every processor that has XSAVE has this leaf too.
+	if (tk_has_xsave)
+		__cpuid_count(7, 0, a, b, c, d);
+	tk_has_protection_keys = tk_has_xsave && c & bit_OSPKE;
 }
 
 // Debuggers and unwinders know a signal frame by exactly these two instructions.
-void tk_return_from_signal(void);
 __asm__(".pushsection .text\n"
 	"nop\n"
+	".globl tk_return_from_signal\n"
 	".hidden tk_return_from_signal\n"
 	".type tk_return_from_signal, @function\n"
 	"tk_return_from_signal:\n"
@@ -32,30 +38,13 @@ __asm__(".pushsection .text\n"
 	".size tk_return_from_signal, . - tk_return_from_signal\n"
 	".popsection\n");
 
-__asm__(".pushsection .text\n"
-	".globl tk_call_on_stack\n"
-	".hidden tk_call_on_stack\n"
-	".type tk_call_on_stack, @function\n"
-	"tk_call_on_stack:\n"
-	"push %rbp\n"
-	"mov %rsp, %rbp\n"
-	"and $-16, %rdi\n"
-	"mov %rdi, %rsp\n"
-	"mov %rdx, %rdi\n"
-	"call *%rsi\n"
-	"leave\n"
-	"ret\n"
-	".size tk_call_on_stack, . - tk_call_on_stack\n"
-	".popsection\n");
-
-struct tk_kernel_action tk_kernel_action_for(tk_signal_handler *handler)
+void tk_context_of_syscall(const struct tk_syscall *call, ucontext_t *context)
 {
-	return (struct tk_kernel_action){
-		.handler = handler,
-		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
-		.restorer = tk_return_from_signal,
-		.mask = UINT64_MAX,
-	};
+	greg_t *regs = context->uc_mcontext.gregs;
+	memset(regs, 0, sizeof context->uc_mcontext.gregs);
+	regs[REG_RIP] = (greg_t)call->pc;
+	regs[REG_RSP] = (greg_t)call->sp;
+	regs[REG_RBP] = call->rbp;
 }
 
 void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_handler *handler,

@@ -17,8 +17,7 @@ TK_INLINE void *tk_event_begin(struct tk_agent_thread *thread, uint16_t kind, si
 	}
 	atomic_store_explicit(&thread->writing_event, true, memory_order_relaxed);
 	atomic_signal_fence(memory_order_seq_cst);
-	void *record = tk_ring_reserve(&slot->events, slot->event_data, TK_EVENT_RING_BYTES, kind,
-				       tk_record_size(size));
+	void *record = tk_ring_write(&thread->events, kind, tk_record_size(size));
 	if (!record)
 		atomic_store_explicit(&thread->writing_event, false, memory_order_relaxed);
 	return record;

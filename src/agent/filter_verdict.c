@@ -78,3 +78,13 @@ enum tk_verdict tk_filter_verdict(const struct sock_fprog *filter, uint32_t arch
 	}
 	return worst;
 }
+
+bool tk_filter_reads_address(const struct sock_fprog *filter)
+{
+	for (size_t at = 0; at < filter->len; at++)
+		if (filter->filter[at].code == (BPF_LD | BPF_W | BPF_ABS) &&
+		    filter->filter[at].k / 8 ==
+			    offsetof(struct seccomp_data, instruction_pointer) / 8)
+			return true;
+	return false;
+}

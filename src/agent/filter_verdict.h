@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/filter.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 // From best to worst.
@@ -24,3 +25,6 @@ struct tk_filter_state {
 // `states` has room for each of the filter's instructions. `architecture` is an AUDIT_ARCH value.
 enum tk_verdict tk_filter_verdict(const struct sock_fprog *filter, uint32_t architecture,
 				  uint32_t number, struct tk_filter_state *states);
+
+// Whether its answer can depend on which instruction makes the call.
+bool tk_filter_reads_address(const struct sock_fprog *filter);

@@ -12,6 +12,7 @@
 #include "agent/cpu.h"
 #include "agent/pool.h"
 #include "agent/signals/mask.h"
+#include "agent/syscalls/dispatch.h"
 #include "wire/message.h"
 #include "wire/perf_timer.h"
 
@@ -45,8 +46,9 @@ static void join(const struct joining *joining)
 		tk_link_bind_own(thread);
 	}
 	tk_thread_recall_entry(thread, joining->context);
-	if (!tk_session.shared->perf_off && tk_confinement_allows_sessions()) {
-		tk_mask_adopt_saved(joining->mask);
+	*joining->mask = tk_mask_adopt(thread, *joining->mask);
+	if (!tk_session.shared->perf_off && !tk_session.shared->withdrawn &&
+	    tk_confinement_allows_sessions()) {
 		thread->lacks_perf = !open_perf_event();
 	}
 	thread->must_join = false;
@@ -91,7 +93,7 @@ void tk_join_at_tick(struct tk_agent_thread *thread, ucontext_t *context)
 		if (!context->uc_stack.ss_size)
 			thread->program_signal_stack.ss_flags = SS_DISABLE;
 		context->uc_stack = agent_stack(thread);
-		tk_call_on_stack((uintptr_t)thread, join_on_agent_stack, &joining);
+		tk_call_keeping_registers((uintptr_t)thread, join_on_agent_stack, &joining);
 	} else if (thread->must_join) {
 		join(&joining);
 	}
@@ -116,7 +118,7 @@ static struct tk_agent_thread *find_own_state(void)
 struct tk_agent_thread *tk_join_now(void)
 {
 	struct tk_agent_thread *thread = tk_this_thread ? tk_this_thread : find_own_state();
-	if (!thread || !thread->must_join)
+	if (!thread || !thread->must_join || !tk_intercepting)
 		return tk_this_thread;
 
 	uint64_t all = UINT64_MAX, mask;

@@ -15,6 +15,8 @@
 #include "agent/confinement.h"
 #include "agent/hooks/redirect.h"
 #include "agent/pool.h"
+#include "agent/start.h"
+#include "agent/syscalls/dispatch.h"
 #include "wire/message.h"
 
 enum {
@@ -69,10 +71,10 @@ static struct task *find_task(struct tasks tasks, pid_t tid)
 
 static struct tasks list_tasks(void)
 {
-	struct tasks tasks = {calloc(TK_MAX_SLOTS, sizeof *tasks.items)};
+	struct tasks tasks = {calloc(TK_MAX_THREADS, sizeof *tasks.items)};
 	DIR *folder = tasks.items ? opendir("/proc/self/task") : NULL;
 	for (struct dirent *entry;
-	     folder && tasks.count < TK_MAX_SLOTS && (entry = readdir(folder));) {
+	     folder && tasks.count < TK_MAX_THREADS && (entry = readdir(folder));) {
 		struct task *task = &tasks.items[tasks.count];
 		size_t size;
 		task->tid = (pid_t)strtol(entry->d_name, NULL, 10);
@@ -143,9 +145,12 @@ static struct tk_agent_thread *state_for(const struct task *task)
 	// A thread that libc did not make has no thread-local storage that the agent could use.
 	struct tk_agent_thread *thread =
 		task->descriptor && !has_just_ended(task->tid) ? tk_pool_take() : NULL;
-	if (!thread)
+	if (!thread) {
+		tk_session.shared->threads_missed += task->descriptor && !has_just_ended(task->tid);
 		return NULL;
+	}
 	thread->joined = false;
+	thread->has_own_tls = true;
 	thread->entry_depth = 0;
 	thread->stack_bytes = 0;
 	if (task->tid == tk_session.pid)
@@ -214,6 +219,7 @@ static void adopt_all(void)
 		free(tasks.items);
 	}
 	tk_session.shared->threads_missed += missed;
+	tk_threads_may_lack_own_tls |= missed > 0;
 }
 
 // Takes back what an earlier recording gave to threads that never ran, or ended unseen.
@@ -235,9 +241,11 @@ static void reclaim_states(void)
 
 bool tk_recorder_is_there(void)
 {
+	// An agent that has withdrawn may not ask.
 	return tk_recording() && !tk_session.shared->stopped &&
-	       tk_message_send(&tk_session.settings, &(struct tk_message){.kind = TK_MESSAGE_PING},
-			       NULL);
+	       (!tk_confinement_allows_sessions() ||
+		tk_message_send(&tk_session.settings, &(struct tk_message){.kind = TK_MESSAGE_PING},
+				NULL));
 }
 
 enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follows_children)
@@ -246,19 +254,19 @@ enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follo
 		return TK_LATE_BUSY;
 	if (!tk_confinement_allows_sessions())
 		return TK_LATE_FAILED;
-	tk_session_stop();
+	tk_agent_stop();
 	tk_hooks_redirect();
 	tk_link_find_library();
 	reclaim_states();
 	for (size_t i = 0; i < TK_COUNT(just_ended); i++)
 		just_ended[i] = 0;
 	tk_session.is_late = tk_session.is_adopting = true;
-	bool started = tk_session_start(settings, true);
+	bool started = tk_agent_start(settings, true);
 	// LD_PRELOAD has no way to quote.
-	tk_session.follows_exec = started && follows_children && tk_session.agent_path &&
-				  *tk_session.agent_path == '/' &&
+	tk_session.follows_exec = started && tk_intercepting && follows_children &&
+				  tk_session.agent_path && *tk_session.agent_path == '/' &&
 				  !strpbrk(tk_session.agent_path, " :$");
-	if (started)
+	if (started && tk_intercepting)
 		adopt_all();
 	tk_session.is_adopting = false;
 	return started ? TK_LATE_STARTED : TK_LATE_FAILED;

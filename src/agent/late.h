@@ -14,7 +14,7 @@ enum tk_late_result {
 };
 
 // With `follows_children`, the processes that it goes on to start are recorded too. The recording
-// ends with tk_session_stop(), or when the recorder lets go.
+// ends with tk_agent_stop(), or when the recorder lets go.
 enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follows_children);
 
 // The thread has left the recording. It must not be adopted in its last moments.

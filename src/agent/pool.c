@@ -5,9 +5,13 @@
 
 #include "agent/cpu.h"
 
+enum {
+	// A slot's header, and the start of its ring of samples.
+	SLOT_START_BYTES = TK_PAGE_BYTES + (32 << 10),
+};
+
 struct thread_memory {
-	struct tk_label_memory labels;
-	uint64_t stacks[2][TK_MAX_DEPTH];
+	_Alignas(struct tk_walk_room) char first_room[TK_WALK_ROOM_BYTES(TK_FIRST_ROOM_FRAMES)];
 	_Alignas(TK_PAGE_BYTES) char signal_stack[TK_SIGNAL_STACK_BYTES];
 	struct tk_agent_thread thread;
 };
@@ -15,21 +19,21 @@ _Static_assert(offsetof(struct thread_memory, thread) ==
 		       offsetof(struct thread_memory, signal_stack) + TK_SIGNAL_STACK_BYTES,
 	       "a handler finds its thread at the end of its stack");
 
-static struct tk_agent_thread *_Atomic threads[TK_MAX_SLOTS];
+static struct tk_agent_thread *_Atomic threads[TK_MAX_THREADS];
 static _Atomic uint32_t thread_count;
 
 // The top of a stack of free states, as its index plus one. The upper half counts changes, so that
 // a state that was taken and given back in the meantime is not mistaken for no change.
 static _Atomic uint64_t free_top;
 
-static uint64_t next_top(uint64_t top, uint32_t index_plus_one)
+TK_INLINE uint64_t next_top(uint64_t top, uint32_t index_plus_one)
 {
 	return ((top >> 32) + 1) << 32 | index_plus_one;
 }
 
 uint32_t tk_pool_size(void)
 {
-	return TK_MIN(atomic_load(&thread_count), (uint32_t)TK_MAX_SLOTS);
+	return TK_MIN(atomic_load(&thread_count), (uint32_t)TK_MAX_THREADS);
 }
 
 struct tk_agent_thread *tk_pool_at(uint32_t index)
@@ -37,12 +41,23 @@ struct tk_agent_thread *tk_pool_at(uint32_t index)
 	return threads[index];
 }
 
-void tk_pool_give(struct tk_agent_thread *thread)
+bool tk_pool_starts_at(uintptr_t address)
+{
+	for (uint32_t index = 0; index < tk_pool_size(); index++)
+		if ((uintptr_t)threads[index] - offsetof(struct thread_memory, thread) == address)
+			return true;
+	return false;
+}
+
+TK_INTERCEPT void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
 	thread->starting = false;
 	thread->java_thread = 0;
-	tk_labels_end(thread);
+	thread->prepared = NULL;
+	thread->blocked = 0;
+	for (int owner = 0; owner < TK_LABEL_OWNERS; owner++)
+		thread->labels.of[owner] = NULL;
 	uint64_t top = free_top;
 	do
 		thread->next_free = (uint32_t)top;
@@ -61,42 +76,61 @@ static struct tk_agent_thread *pop_free(void)
 
 static struct tk_agent_thread *make_thread(void)
 {
-	uint32_t index = thread_count;
-	do {
-		if (index >= tk_session.slot_count)
-			return NULL;
-	} while (!atomic_compare_exchange_weak(&thread_count, &index, index + 1));
-
-	// MAP_STACK also keeps huge pages away.
-	long address = tk_syscall(SYS_mmap, 0, sizeof(struct thread_memory), PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-	if (address < 0)
+	const uint32_t most = TK_MIN(tk_session.slot_count, (uint32_t)TK_MAX_THREADS);
+	struct thread_memory *memory = thread_count < most ? tk_memory_map(sizeof *memory) : NULL;
+	if (!memory)
 		return NULL;
-	tk_syscall(SYS_madvise, address, sizeof(struct thread_memory), MADV_NOHUGEPAGE);
-	struct thread_memory *memory = (struct thread_memory *)address;
+	uint32_t index = thread_count++;
+	if (index >= most) {
+		tk_memory_unmap(memory, sizeof *memory);
+		return NULL;
+	}
+	// This also keeps the mapping apart from the program's.
+	tk_syscall(SYS_madvise, memory, sizeof *memory, MADV_DONTDUMP);
+	tk_syscall(SYS_madvise, memory, sizeof *memory, MADV_NOHUGEPAGE);
 	memory->thread.index = index;
 	memory->thread.timer = -1;
-	memory->thread.stack = memory->stacks[0];
-	memory->thread.spare_stack = memory->stacks[1];
-	memory->thread.labels.memory = &memory->labels;
+	memory->thread.labels.for_samples = (struct tk_walk_room *)memory->first_room;
+	memory->thread.labels.for_samples->capacity = TK_FIRST_ROOM_FRAMES;
 	threads[index] = &memory->thread;
 	return &memory->thread;
 }
+
+// The nearer the page from which it is mapped, the less address space that takes.
+static struct tk_slot *map_slot(uint32_t index, struct tk_slot *place)
+{
+	uint32_t from = index;
+	while (from && !(threads[from - 1] && threads[from - 1]->slot_session == tk_session.number))
+		from--;
+	return tk_memory_map_more(from ? threads[from - 1]->slot : tk_session.first_slot,
+				  (from ? index - from + 1 : index) * sizeof *place,
+				  SLOT_START_BYTES, place);
+}
+
+#define WRITER(slot, ring, data)                                                \
+	((struct tk_ring_writer){&(slot)->ring, .capacity = sizeof(slot)->data, \
+				 .anchor = (uint8_t *)(slot),                   \
+				 .distance = offsetof(struct tk_slot, data)})
 
 bool tk_pool_renew(struct tk_agent_thread *thread)
 {
 	uint32_t index = thread->index;
 	if (thread->slot_session == tk_session.number)
 		return true;
-	if (index >= tk_session.slot_count)
-		return false;
-	const struct tk_agent_thread *before = index ? threads[index - 1] : NULL;
-	bool chained = before && before->slot_session == tk_session.number;
-	struct tk_slot *slot =
-		tk_session_map_slot(index, thread->slot, chained ? before->slot : NULL);
+	struct tk_slot *slot = index < tk_session.slot_count ? map_slot(index, thread->slot) : NULL;
 	if (!slot)
 		return false;
-	thread->slot = slot;
+	if (!thread->slot) {
+		thread->samples = WRITER(slot, samples, sample_data);
+		thread->samples.data = slot->sample_data;
+		thread->samples.mapped = SLOT_START_BYTES - offsetof(struct tk_slot, sample_data);
+		thread->events = WRITER(slot, events, event_data);
+		thread->polls = WRITER(slot, calls, call_data);
+		thread->slot = slot;
+	}
+	if (!tk_ring_writer_follow(&thread->samples) || !tk_ring_writer_follow(&thread->events) ||
+	    !tk_ring_writer_follow(&thread->polls))
+		return false;
 	thread->slot_session = tk_session.number;
 	atomic_fetch_or(&tk_session.shared->slots_used[index / 64], UINT64_C(1) << index % 64);
 	return true;
@@ -111,7 +145,6 @@ struct tk_agent_thread *tk_pool_take(void)
 		return thread;
 	if (thread)
 		tk_pool_give(thread);
-	tk_session.shared->threads_missed++;
 	return NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include "agent/thread.h"
 
-// A state whose slot is mapped in this session, or NULL, counting a missed thread.
+// A state whose slot is mapped in this session, or NULL.
 struct tk_agent_thread *tk_pool_take(void);
 void tk_pool_give(struct tk_agent_thread *thread);
 
@@ -14,6 +14,9 @@ bool tk_pool_renew(struct tk_agent_thread *thread);
 // For visiting every state ever made. The second may give NULL.
 uint32_t tk_pool_size(void);
 struct tk_agent_thread *tk_pool_at(uint32_t index);
+
+// Whether the memory of some state starts there.
+bool tk_pool_starts_at(uintptr_t address);
 
 // Returns all but `kept` to the pool. No other thread may be running.
 void tk_pool_reset(const struct tk_agent_thread *kept);

@@ -1,15 +1,19 @@
-// The life of a process that has the agent: its start, its forks and its exit.
-#include <dlfcn.h>
+// The life of a process that has the agent: its start and its exit.
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "agent/clock.h"
 #include "agent/hooks/hook.h"
 #include "agent/join.h"
-#include "agent/runtimes/perf_map.h"
+#include "agent/late.h"
 #include "agent/runtimes/runtimes.h"
 #include "agent/session.h"
+#include "agent/start.h"
+#include "agent/symbols.h"
 #include "agent/thread.h"
 
 typedef int main_function(int argc, char **argv, char **envp);
@@ -21,45 +25,51 @@ static void prepare_fork(void)
 	tk_calling_thread();
 }
 
-static void record_forked_child(void)
+static int note_own_path(struct dl_phdr_info *info, size_t size, void *unused)
 {
-	tk_threads_forget_others();
-	tk_perf_map_note_fork();
-	tk_python_note_fork();
-	if (!tk_session.follows_exec || (tk_session.shared && tk_session.shared->stopped))
-		return;
-	int saved_errno = errno;
-	struct tk_settings settings = tk_session.settings;
-	settings.previous_image = 0;
-	uint64_t parent_image = tk_session.image;
-	if (tk_session_start(&settings, false))
-		tk_perf_map_inherit(parent_image);
-	errno = saved_errno;
+	struct tk_elf_view view = tk_view_of_loaded(info);
+	if (tk_elf_view_around(&view, (uintptr_t)note_own_path - view.bias).bytes)
+		tk_session.agent_path = info->dlpi_name;
+	return tk_session.agent_path != NULL;
+}
+
+// The folder has a link for each thread, beside its own two.
+static bool has_threads(void)
+{
+	struct stat tasks = {0};
+	tk_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0);
+	return tasks.st_nlink > 3;
 }
 
 // The library is linked to be initialised first, so this runs before any constructor of the
-// program's, and even before libc has set `environ`.
+// program's, and even before libc has set `environ`. But only one library can be first, and before
+// glibc 2.34 that is libpthread.
 __attribute__((constructor)) static void start(int argc, char **argv, char **envp)
 {
 	int saved_errno = errno;
 	tk_hooks_resolve();
 	tk_clock_init();
 	tk_session.argv = argv;
+	dl_iterate_phdr(note_own_path, NULL);
+	pthread_atfork(prepare_fork, NULL, tk_python_note_fork);
 
 	struct tk_settings settings;
-	struct dl_find_object self;
-	if (!_dl_find_object(start, &self))
-		tk_session.agent_path = self.dlfo_link_map->l_name;
-	pthread_atfork(prepare_fork, NULL, record_forked_child);
-	if (tk_settings_extract(envp, &settings) && tk_session.agent_path)
-		tk_session_start(&settings, false);
+	if (tk_settings_extract(envp, &settings) && tk_session.agent_path) {
+		if (environ && environ != envp)
+			tk_settings_extract(environ, &(struct tk_settings){0});
+		if (environ && has_threads())
+			tk_late_start(&settings, true);
+		else
+			tk_agent_start(&settings, false);
+	}
 	errno = saved_errno;
 }
 
 static int enter_main(int argc, char **argv, char **envp)
 {
 	tk_thread_note_entry(program_main);
-	if (tk_recording() && !tk_session.settings.leaves_runtimes) {
+	if (tk_recording() && tk_confinement_allows_sessions() &&
+	    !tk_session.settings.leaves_runtimes) {
 		int saved_errno = errno;
 		tk_node_prepare(argv);
 		tk_python_prepare(argv);

@@ -7,10 +7,9 @@
 TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint16_t flags,
 					   uint64_t now_ns, uint32_t count)
 {
-	struct tk_slot *slot = thread->slot;
-	struct tk_sample_record *record = tk_ring_reserve(
-		&slot->samples, slot->sample_data, TK_SAMPLE_RING_BYTES, TK_RECORD_SAMPLE,
-		(uint32_t)(sizeof *record + count * sizeof *record->codes));
+	struct tk_sample_record *record =
+		tk_ring_write(&thread->samples, TK_RECORD_SAMPLE,
+			      (uint32_t)(sizeof *record + count * sizeof *record->codes));
 	if (!record)
 		return NULL;
 	record->record.flags = flags;
@@ -28,15 +27,18 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 	// The thread that starts a late recording has yet to learn where its own stack is.
 	if (TK_UNLIKELY(tk_session.is_adopting) && thread->stack_low >= thread->stack_high)
 		return;
-	uint64_t *stack = thread->spare_stack;
 	bool whole;
+	uint32_t depth;
 	tk_allow_all_keys();
-	uint32_t depth = tk_labels_walk(thread, context, stack, &whole);
-	if (depth == TK_LABELS_LOST)
+	const uint64_t *stack = tk_labels_walk(thread, context, &depth, &whole);
+	// A thread's first instructions are the agent's alone.
+	if (!stack || !depth)
 		return;
+
+	struct tk_walk_room *room = thread->labels.for_samples;
+	const uint64_t *last = tk_room_stack(room, true);
 	uint32_t kept = 0, shortest = TK_MIN(depth, thread->depth);
-	while (kept < shortest &&
-	       stack[depth - 1 - kept] == thread->stack[thread->depth - 1 - kept])
+	while (kept < shortest && stack[depth - 1 - kept] == last[thread->depth - 1 - kept])
 		kept++;
 
 	// A record that finds no room leaves the last stack as it was, which is what the recorder
@@ -50,8 +52,7 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 			record->codes[i] = stack[count - 1 - i];
 		record->periods = periods;
 		tk_ring_publish(&thread->slot->samples, &record->record);
-		thread->spare_stack = thread->stack;
-		thread->stack = stack;
+		room->last_is_second = !room->last_is_second;
 		thread->depth = depth;
 	}
 }
@@ -73,8 +74,7 @@ TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
 	struct tk_agent_thread *thread = armed_thread(context);
 	if (!thread)
 		return;
-	atomic_store_explicit(&thread->traps, thread->traps + 1, memory_order_relaxed);
-	if (tk_session.shared->perf_off || thread->lacks_perf)
+	if (tk_session.shared->perf_off || tk_session.shared->withdrawn || thread->lacks_perf)
 		return;
 	uint64_t now_ns = tk_now_ns();
 	if (now_ns < thread->trap_rest.until_ns) {

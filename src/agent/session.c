@@ -1,129 +1,100 @@
-// Starts and stops a recording of this process: its shared memory, its perf event, and the message
-// that hands them to the recorder.
+// Makes the memory that a recording of this process shares, and hands it to the recorder.
 #include "agent/session.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "agent/clock.h"
-#include "agent/signals/signals.h"
-#include "agent/signals/tick.h"
-#include "agent/thread.h"
 #include "wire/message.h"
-#include "wire/perf_timer.h"
-#include "wire/program.h"
 
 static _Atomic bool never_recording;
 
 struct tk_session tk_session = {.recording = &never_recording};
 
-bool tk_session_owns_process(void)
+static bool map_recording_flag(void)
 {
-	return tk_call_is_forbidden(SYS_getpid) ? tk_recording()
-						: tk_syscall(SYS_getpid) == tk_session.pid;
-}
-
-static bool map_gate(void)
-{
-	if (tk_session.recording != &never_recording)
-		return true;
-	if (getauxval(AT_PAGESZ) != TK_PAGE_BYTES)
-		return false;
-	void *page = mmap(NULL, TK_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			  -1, 0);
-	if (page == MAP_FAILED || madvise(page, TK_PAGE_BYTES, MADV_WIPEONFORK))
-		return false;
-	tk_session.recording = page;
-	return true;
+	void *page = tk_session.recording == &never_recording ? tk_memory_map(TK_PAGE_BYTES) : NULL;
+	if (page) {
+		tk_syscall(SYS_madvise, page, TK_PAGE_BYTES, MADV_WIPEONFORK);
+		tk_session.recording = page;
+	}
+	return tk_session.recording != &never_recording;
 }
 
 // A file larger than RLIMIT_FSIZE would earn the program a SIGXFSZ.
 static uint32_t slots_allowed(void)
 {
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < tk_shared_bytes(1))
+	struct rlimit limit = {0};
+	tk_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+	if (limit.rlim_cur < tk_shared_bytes(1))
 		return 0;
 	rlim_t slots = (limit.rlim_cur - tk_shared_bytes(0)) / sizeof(struct tk_slot);
 	return (uint32_t)TK_MIN(slots, (rlim_t)TK_MAX_SLOTS);
 }
 
-// Returns the memory's descriptor, or -1.
-static int map_shared(void)
+// Unless `place` is NULL, the new mapping replaces the one there.
+static void *map_part(void *place, int fd, size_t offset, size_t size)
 {
-	tk_session.slot_count = slots_allowed();
-	int fd =
-		tk_session.slot_count ? memfd_create("tokay", MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
-	if (fd < 0)
-		return -1;
-	void *shared = MAP_FAILED;
-	if (!ftruncate(fd, (off_t)tk_shared_bytes(tk_session.slot_count)) &&
-	    !tk_syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
-		shared = mmap(tk_session.shared, tk_shared_bytes(0), PROT_READ | PROT_WRITE,
-			      MAP_SHARED | (tk_session.shared ? MAP_FIXED : 0), fd, 0);
-	if (shared == MAP_FAILED) {
-		tk_syscall(SYS_close, fd);
-		return -1;
+	bool locked = tk_memory_would_be_locked;
+	long part = tk_syscall(SYS_mmap, place, size, locked ? PROT_NONE : PROT_READ | PROT_WRITE,
+			       MAP_SHARED | (place ? MAP_FIXED : 0), fd, offset);
+	if (part < 0)
+		return NULL;
+	if (locked) {
+		tk_syscall(SYS_munlock, part, size);
+		tk_syscall(SYS_mprotect, part, size, PROT_READ | PROT_WRITE);
 	}
-	madvise(shared, tk_shared_bytes(0), MADV_DONTDUMP);
+	tk_syscall(SYS_madvise, part, size, MADV_DONTDUMP);
+	return (void *)part;
+}
+
+// The rings are mapped later, as they come to be used.
+static bool map_shared(int fd)
+{
+	const size_t code = offsetof(struct tk_shared, code_data);
+	struct tk_shared *shared = map_part(tk_session.shared, fd, 0, code);
+	if (!shared)
+		return false;
+	if (!tk_session.shared)
+		tk_session.code =
+			(struct tk_ring_writer){&shared->code, .capacity = TK_CODE_RING_BYTES,
+						.anchor = (uint8_t *)shared + code - TK_PAGE_BYTES,
+						.distance = TK_PAGE_BYTES};
 	tk_session.shared = shared;
 	tk_session.number++;
-	return fd;
+	struct tk_slot *slot =
+		map_part(tk_session.first_slot, fd, tk_shared_bytes(0), TK_PAGE_BYTES);
+	tk_session.first_slot = slot ? slot : tk_session.first_slot;
+	return slot && tk_ring_writer_follow(&tk_session.code);
 }
 
-// The descriptor is long closed, since the program may close or count descriptors. mremap can map
-// more of the same file, starting from a page that is mapped already.
-struct tk_slot *tk_session_map_slot(uint32_t index, struct tk_slot *address,
-				    struct tk_slot *previous)
+int tk_session_open(void)
 {
-	const size_t size = sizeof(struct tk_slot);
-	char *anchor = (char *)(previous ? previous + 1 : tk_session.shared->slots) - TK_PAGE_BYTES;
-	size_t before = TK_PAGE_BYTES + (previous ? 0 : index * size);
-	long run = tk_syscall(SYS_mremap, anchor, 0, before + size, MREMAP_MAYMOVE);
-	if (run < 0)
-		return NULL;
-	tk_syscall(SYS_munmap, run, before);
-	long slot = run + (long)before;
-	if (!address)
-		return (struct tk_slot *)slot;
-	if (tk_syscall(SYS_mremap, slot, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address) >= 0)
-		return address;
-	tk_syscall(SYS_munmap, slot, size);
-	return NULL;
-}
-
-static int open_for_reading(const char *path)
-{
-	return (int)TK_MAX(tk_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), -1L);
-}
-
-static bool is_traced(void)
-{
-	char status[512] = "";
-	int fd = open_for_reading("/proc/self/status");
-	tk_syscall(SYS_read, fd, status, sizeof status - 1);
-	tk_syscall(SYS_close, fd);
-	return tk_status_shows_debugger(status);
-}
-
-static int open_perf_timer(void)
-{
-	if (!tk_session.settings.perf_period_ns || is_traced() || tk_signals_trap_is_ignored())
+	tk_session.slot_count = slots_allowed();
+	if (!tk_session.slot_count || getauxval(AT_PAGESZ) != TK_PAGE_BYTES ||
+	    !map_recording_flag())
 		return -1;
-	return tk_perf_timer_open(tk_session.settings.perf_period_ns);
+	int fd = (int)tk_syscall(SYS_memfd_create, "tokay", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (fd < 0)
+		return -1;
+	if (!tk_syscall(SYS_ftruncate, fd, tk_shared_bytes(tk_session.slot_count)) &&
+	    !tk_syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) &&
+	    map_shared(fd))
+		return fd;
+	tk_syscall(SYS_close, fd);
+	return -1;
 }
 
 // When the loader was run as a command, /proc/self/exe is the loader.
-static int open_program(void)
+const char *tk_session_program_path(void)
 {
 	bool through_loader = !getauxval(AT_BASE) && tk_session.argv;
-	return open_for_reading(through_loader ? tk_session.argv[0] : "/proc/self/exe");
+	return through_loader ? tk_session.argv[0] : "/proc/self/exe";
 }
 
 // Yama lets only a process's ancestors read its waits, and the recorder is none to an orphan or to
@@ -137,15 +108,14 @@ static void let_recorder_look(const struct tk_settings *settings)
 		tk_syscall(SYS_prctl, PR_SET_PTRACER, settings->recorder_pid);
 }
 
-// Without shared memory, it can only say that the process goes unsampled.
-static bool send_hello(const int fds[TK_FD_COUNT])
+static bool send_hello(const int fds[TK_FD_COUNT], enum tk_obstacle obstacle)
 {
 	struct tk_message message = {
 		.kind = fds[TK_FD_SHARED] >= 0 ? TK_MESSAGE_HELLO : TK_MESSAGE_UNSAMPLED,
 		.time_ns = tk_now_ns(),
 		.previous_image = tk_session.settings.previous_image,
 		.pid = tk_session.pid,
-		.parent_pid = getppid(),
+		.parent_pid = (pid_t)tk_syscall(SYS_getppid),
 		.from_other_thread =
 			tk_session.settings.previous_image && tk_session.settings.from_other_thread,
 	};
@@ -154,52 +124,25 @@ static bool send_hello(const int fds[TK_FD_COUNT])
 	if (message.kind == TK_MESSAGE_HELLO) {
 		tk_syscall(SYS_getcwd, message.path, sizeof message.path);
 	} else {
-		message.obstacle = TK_OBSTACLE_NO_RESOURCES;
+		message.obstacle = obstacle;
 		tk_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", message.path,
 			   sizeof message.path - 1);
 	}
 	return tk_message_send(&tk_session.settings, &message, fds);
 }
 
-bool tk_session_start(const struct tk_settings *settings, bool adopted)
+bool tk_session_announce(int *fds, enum tk_obstacle obstacle)
 {
-	if (!tk_confinement_allows_sessions())
-		return tk_session.follows_exec = false;
-	tk_session.settings = *settings;
-	tk_session.pid = (pid_t)tk_syscall(SYS_getpid);
-	int fds[TK_FD_COUNT] = {-1, -1, -1};
-	if (map_gate() && (fds[TK_FD_SHARED] = map_shared()) >= 0) {
-		fds[TK_FD_PERF] = open_perf_timer();
-		fds[TK_FD_PROGRAM] = open_program();
-		tk_session.shared->perf_off = fds[TK_FD_PERF] < 0;
-	}
-
-	tk_session.follows_exec = send_hello(fds);
-	bool started = tk_session.follows_exec && fds[TK_FD_SHARED] >= 0;
-	if (started) {
-		let_recorder_look(settings);
-		tk_tick_install();
-		if (fds[TK_FD_PERF] >= 0)
-			tk_signals_take_trap();
-		atomic_store(tk_session.recording, true);
-		tk_thread_attach_current(adopted);
-		if (fds[TK_FD_PERF] >= 0)
-			tk_syscall(SYS_ioctl, fds[TK_FD_PERF], PERF_EVENT_IOC_ENABLE, 0);
-	}
-	for (int i = 0; i < TK_FD_COUNT; i++)
-		if (fds[i] >= 0)
-			tk_syscall(SYS_close, fds[i]);
-	return started;
-}
-
-// The signal handlers stay, since a signal may be on its way. The perf event ends when the recorder
-// closes it.
-void tk_session_stop(void)
-{
-	if (!tk_recording())
-		return;
-	tk_threads_note_end();
-	tk_session.follows_exec = false;
-	atomic_store(tk_session.recording, false);
-	tk_threads_stop_timers();
+	if (fds[TK_FD_SHARED] >= 0)
+		fds[TK_FD_PROGRAM] =
+			(int)TK_MAX(tk_syscall(SYS_openat, AT_FDCWD, tk_session_program_path(),
+					       O_RDONLY | O_CLOEXEC),
+				    -1L);
+	tk_session.follows_exec = send_hello(fds, obstacle);
+	if (!tk_session.follows_exec || fds[TK_FD_SHARED] < 0)
+		return false;
+	let_recorder_look(&tk_session.settings);
+	tk_session.has_perf_timer = fds[TK_FD_PERF] >= 0;
+	atomic_store(tk_session.recording, true);
+	return true;
 }

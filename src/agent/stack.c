@@ -24,7 +24,7 @@ TK_SIGSAFE static const struct tk_unwind_module *find_module(struct tk_unwind_ta
 {
 	const struct tk_walk *walk = ((struct own_target *)target)->walk;
 	// A guessed address may lie in a library that is being unmapped right now.
-	if ((walk->guessed || walk->next_guessed) && tk_modules_are_unloading())
+	if ((walk->guessed || walk->next_guessed) && tk_unloads_under_way)
 		return NULL;
 	return tk_module_at(address);
 }
@@ -93,6 +93,7 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 {
 	struct tk_regs regs;
 	tk_regs_from_context(context, &regs);
+	regs.pc = tk_modules_original_pc(regs.pc);
 	struct tk_walk walk;
 	struct own_target own = {
 		.target = {.find_module = find_module,

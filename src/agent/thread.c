@@ -2,9 +2,7 @@
 #include "agent/thread.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
@@ -14,18 +12,23 @@
 #include "agent/clock.h"
 #include "agent/events.h"
 #include "agent/late.h"
+#include "agent/maps.h"
 #include "agent/modules.h"
 #include "agent/pool.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/tick.h"
 #include "agent/stack.h"
+#include "wire/program.h"
 
 // The kernel leaves at least this much room below the main stack, in case its limit is raised.
 #define LEAST_STACK_GAP ((uintptr_t)128 << 20)
 #define MOST_STACK_GAP ((uintptr_t)16 << 30)
 
 enum {
-	KEYS_IN_DESCRIPTOR = 32,
+	// glibc's clone() puts two words on the new stack before the call, and takes them off
+	// after.
+	CLONE_ARGUMENT_BYTES = 16,
+	USUAL_RING_BYTES = 128 << 10,
 	// The frames from the outermost to a thread's own code.
 	MAIN_ENTRY_DEPTH = 4,
 	OTHER_ENTRY_DEPTH = 3,
@@ -33,8 +36,8 @@ enum {
 
 __thread struct tk_agent_thread *tk_this_thread __attribute__((tls_model("initial-exec")));
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
+_Atomic bool tk_threads_may_lack_own_tls;
+_Atomic bool tk_had_confined_child;
 
 static uintptr_t page_end(uintptr_t address)
 {
@@ -45,7 +48,7 @@ static uintptr_t page_end(uintptr_t address)
 void tk_thread_find_main_stack(struct tk_agent_thread *thread)
 {
 	struct rlimit limit = {0};
-	getrlimit(RLIMIT_STACK, &limit);
+	tk_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
 	uintptr_t gap = TK_MIN(TK_MAX((uintptr_t)limit.rlim_cur, LEAST_STACK_GAP), MOST_STACK_GAP);
 	thread->stack_high = page_end(getauxval(AT_RANDOM));
 	thread->stack_low = thread->stack_high - gap;
@@ -53,26 +56,34 @@ void tk_thread_find_main_stack(struct tk_agent_thread *thread)
 	thread->stack_safe_low = thread->stack_high - TK_MIN((uintptr_t)limit.rlim_cur, gap) / 2;
 }
 
-// glibc keeps a thread's descriptor at the top of its stack. pthread_getattr_np would be exact, but
-// it allocates, and so would give every thread a malloc arena.
-static void find_stack(struct tk_agent_thread *thread)
+void tk_thread_set_stack(struct tk_agent_thread *thread, uintptr_t low, uintptr_t high)
 {
-	uintptr_t sp = tk_stack_pointer();
-	if (!thread->stack_bytes) {
-		tk_thread_find_main_stack(thread);
-		if (sp >= thread->stack_low && sp < thread->stack_high)
-			return;
-	}
-	thread->stack_high = (uintptr_t)pthread_self();
-	thread->stack_low = page_end(thread->stack_high) - thread->stack_bytes;
+	thread->stack_low = low;
+	thread->stack_high = high;
 	// The program may have put a guard page of its own at the bottom.
-	thread->stack_safe_low = thread->stack_high - thread->stack_bytes / 2;
+	thread->stack_safe_low = high - (high - low) / 2;
+	if (low)
+		return;
+	// It may be only a part of its mapping, of which nothing is sure but what the thread uses.
+	struct tk_own_mapping mapping = tk_maps_find(high - 1);
+	thread->stack_low = mapping.end ? mapping.start : high;
+	thread->stack_safe_low = thread->stack_high =
+		TK_MAX(TK_MIN(high + CLONE_ARGUMENT_BYTES, mapping.end), high);
+}
+
+// The thread that starts a recording need not be the main one. See complete_own() in late.c.
+static void find_own_stack(struct tk_agent_thread *thread)
+{
+	tk_thread_find_main_stack(thread);
+	if (tk_syscall(SYS_gettid) != tk_session.pid)
+		thread->stack_low = thread->stack_safe_low = thread->stack_high =
+			(uintptr_t)pthread_self();
 }
 
 static void read_name_of(pid_t tid, char name[TK_COMM_BYTES])
 {
 	char path[48];
-	snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
+	stpcpy(tk_put_decimal(stpcpy(path, "/proc/self/task/"), (unsigned)tid), "/comm");
 	long fd = tk_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 	long length = tk_syscall(SYS_read, fd, name, TK_COMM_BYTES);
 	name[length > 0 ? length - 1 : 0] = 0;
@@ -83,6 +94,8 @@ static void read_name_of(pid_t tid, char name[TK_COMM_BYTES])
 static uint64_t ready_so_far_ns(const struct tk_agent_thread *thread,
 				const struct tk_thread_record *start)
 {
+	if (thread->tid != tk_session.pid && !thread->created_ns)
+		return 0;
 	if (thread->tid != tk_session.pid)
 		return start->time_ns - TK_MIN(thread->created_ns + start->cpu_ns, start->time_ns);
 	char line[64] = "";
@@ -105,8 +118,7 @@ static uint64_t count_own_sleeps(void)
 static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16_t flags)
 {
 	struct tk_slot *slot = thread->slot;
-	struct tk_thread_record *record = tk_ring_reserve(
-		&slot->samples, slot->sample_data, TK_SAMPLE_RING_BYTES, kind, sizeof *record);
+	struct tk_thread_record *record = tk_ring_write(&thread->samples, kind, sizeof *record);
 	if (!record)
 		return false;
 	record->record.flags = flags;
@@ -119,7 +131,7 @@ static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16
 	else
 		record->ready_ns = flags & TK_THREAD_ADOPTED ? 0 : ready_so_far_ns(thread, record);
 	record->tid = thread->tid;
-	if (thread == tk_this_thread)
+	if (!thread->must_join || kind == TK_RECORD_THREAD_END)
 		tk_syscall(SYS_prctl, PR_GET_NAME, record->name);
 	else
 		read_name_of(thread->tid, record->name);
@@ -139,6 +151,8 @@ static void begin_sampling(struct tk_agent_thread *thread, bool adopted)
 		thread->armed = write_boundary(thread, TK_RECORD_THREAD_START,
 					       adopted ? TK_THREAD_ADOPTED : 0);
 	}
+	if (tk_session.shared->withdrawn)
+		return;
 	// An adopted thread may have ended since it was found.
 	if ((!thread->armed || !tk_tick_start(thread)) && tk_clock_ns(tk_cpu_clock_of(thread->tid)))
 		tk_session.shared->threads_missed++;
@@ -164,59 +178,55 @@ void tk_thread_unlock(struct tk_agent_thread *thread)
 
 void tk_thread_adopt(struct tk_agent_thread *thread)
 {
-	thread->must_join = thread->lacks_perf = true;
+	thread->must_join = thread->is_adopted = thread->lacks_perf = true;
 	begin_sampling(thread, true);
 	tk_link_describe(thread);
 }
 
-static void detach(void *value)
+void tk_thread_detach(struct tk_agent_thread *thread)
 {
-	struct tk_agent_thread *thread = value;
-	// Asking for further rounds lets the program's own destructors be sampled.
-	if (++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS &&
-	    !pthread_setspecific(exit_key, thread))
-		return;
 	tk_thread_lock(thread);
-	if (tk_recording())
-		tk_tick_stop(thread);
+	tk_tick_stop(thread);
 	if (atomic_exchange(&thread->armed, false) && tk_recording())
 		write_boundary(thread, TK_RECORD_THREAD_END, 0);
-	tk_this_thread = NULL;
+	if (thread->has_own_tls)
+		tk_this_thread = NULL;
 	thread->calls.idle = false;
-	bool is_free = tk_signal_stack_remove(thread);
 	tk_late_note_end(thread->tid);
 	thread->tid = 0;
 	tk_thread_unlock(thread);
-	if (is_free)
-		tk_pool_give(thread);
 }
 
 void tk_thread_take_as_own(struct tk_agent_thread *thread)
 {
-	thread->exit_rounds = 0;
 	thread->joined = true;
-	tk_this_thread = thread;
-	// For a later key, libc would allocate. The recorder then finds the thread's end by itself.
-	if (has_exit_key && exit_key < KEYS_IN_DESCRIPTOR)
-		pthread_setspecific(exit_key, thread);
-}
-
-static void take_over(struct tk_agent_thread *thread)
-{
-	thread->exit_rounds = thread->entry_depth = 0;
-	find_stack(thread);
-	tk_signal_stack_install(thread);
-	thread->joined = true;
-	tk_this_thread = thread;
-	if (has_exit_key)
-		pthread_setspecific(exit_key, thread);
+	if (thread->has_own_tls)
+		tk_this_thread = thread;
 }
 
 void tk_thread_attach(struct tk_agent_thread *thread)
 {
-	take_over(thread);
+	uintptr_t low = thread->start.stack_low, high = thread->start.stack_high;
+	tk_thread_set_stack(
+		thread, low || !thread->stack_bytes ? low : page_end(high) - thread->stack_bytes,
+		high);
+	thread->entry_depth = 0;
+	thread->is_adopted = false;
+	tk_thread_take_as_own(thread);
 	begin_sampling_self(thread, false);
 	thread->starting = false;
+}
+
+void tk_thread_prepare_to_stop_growing(struct tk_agent_thread *thread)
+{
+	if (!thread || !thread->armed || !tk_recording())
+		return;
+	// The call may come from a handler that has interrupted a write.
+	if (!thread->writing_event)
+		tk_ring_writer_grow(&thread->events, USUAL_RING_BYTES);
+	if (!thread->calls.writing)
+		tk_ring_writer_grow(&thread->polls, USUAL_RING_BYTES);
+	tk_labels_prepare_for_markers(thread);
 }
 
 static void send_entry(struct tk_agent_thread *thread)
@@ -234,14 +244,15 @@ static void send_entry(struct tk_agent_thread *thread)
 
 void tk_thread_attach_current(bool adopted)
 {
-	if (!has_exit_key)
-		has_exit_key = !pthread_key_create(&exit_key, detach);
-	struct tk_agent_thread *thread = tk_this_thread;
+	struct tk_agent_thread *thread = tk_thread_of_caller();
 	if (!thread) {
 		if (!(thread = tk_pool_take()))
 			return;
-		thread->stack_bytes = 0;
-		take_over(thread);
+		thread->entry_depth = 0;
+		thread->has_own_tls = true;
+		find_own_stack(thread);
+		tk_signal_stack_install(thread);
+		tk_thread_take_as_own(thread);
 	}
 	thread->lacks_perf = false;
 	tk_link_bind_own(thread);
@@ -254,12 +265,11 @@ void tk_thread_recall_entry(struct tk_agent_thread *thread, const ucontext_t *co
 {
 	bool whole = false;
 	uint32_t wanted = thread->tid == tk_session.pid ? MAIN_ENTRY_DEPTH : OTHER_ENTRY_DEPTH;
-	uint32_t depth = thread->entry_depth ? 0
-					     : tk_stack_walk(thread, context, thread->spare_stack,
-							     NULL, TK_MAX_DEPTH, &whole);
+	uint32_t depth = 0;
+	const uint64_t *codes =
+		thread->entry_depth ? NULL : tk_labels_walk_bare(thread, context, &depth, &whole);
 	if (whole && depth >= wanted) {
-		memcpy(thread->entry, thread->spare_stack + depth - wanted,
-		       wanted * sizeof *thread->entry);
+		memcpy(thread->entry, codes + depth - wanted, wanted * sizeof *thread->entry);
 		thread->entry_depth = wanted;
 	}
 	if (!thread->writing_event)
@@ -294,20 +304,33 @@ void tk_threads_note_end(void)
 	}
 }
 
-void tk_threads_stop_timers(void)
+static void stop_timers(bool disarms)
 {
 	for (uint32_t index = 0; index < tk_pool_size(); index++) {
 		struct tk_agent_thread *thread = tk_pool_at(index);
 		if (!thread)
 			continue;
-		thread->armed = false;
+		// One that is just starting may yet make its timer.
+		for (int tries = 0; thread->starting && tries < 100000; tries++)
+			tk_syscall(SYS_sched_yield);
+		thread->armed &= !disarms;
 		tk_tick_stop(thread);
 	}
 }
 
-void tk_threads_forget_others(void)
+void tk_threads_stop_timers(void)
 {
-	tk_pool_reset(tk_this_thread);
-	if (tk_this_thread)
-		tk_this_thread->tid = (pid_t)tk_syscall(SYS_gettid);
+	stop_timers(false);
+}
+
+void tk_threads_disarm(void)
+{
+	stop_timers(true);
+}
+
+void tk_threads_forget_others(struct tk_agent_thread *own)
+{
+	tk_pool_reset(own);
+	if (own)
+		own->tid = (pid_t)tk_syscall(SYS_gettid);
 }

@@ -9,8 +9,18 @@
 #include "unwind/rest.h"
 
 enum {
+	// Each takes three of the 65,530 mappings that a process may have by default.
+	TK_MAX_THREADS = 4096,
 	// No program would choose this size, so a handler can tell that its stack is the agent's.
 	TK_SIGNAL_STACK_BYTES = 128 * 1024 - 1216,
+};
+
+// What a new thread needs to go on from the system call that made it.
+struct tk_thread_start {
+	struct tk_syscall call;
+	uint64_t mask;
+	uintptr_t stack_low; // 0 if it is not known.
+	uintptr_t stack_high;
 };
 
 // It lies just above the thread's signal stack, and is pooled together with that and its slot.
@@ -20,27 +30,40 @@ struct tk_agent_thread {
 	_Atomic uint32_t next_free;
 	struct tk_slot *slot;
 	_Atomic uint32_t slot_session; // The session whose memory `slot` maps.
-	uint64_t *stack;               // The last stack sent, innermost frame first.
-	uint64_t *spare_stack;
+	struct tk_ring_writer samples;
+	struct tk_ring_writer events;
+	struct tk_ring_writer polls;
+	char **exec_room; // For the environment of a program that it starts.
+	size_t exec_room_bytes;
 
 	// What pthread_create was asked to run.
 	void *(*routine)(void *);
 	void *argument;
-	size_t stack_bytes;
+	size_t stack_bytes; // 0 if it is not known.
 	uint64_t created_ns;
-	bool trap_blocked;
+	struct tk_thread_start start;
+	_Atomic bool starting; // From clone until the thread runs.
+	bool has_own_tls;      // glibc made it, so it can use errno and tk_this_thread.
+	struct tk_agent_thread
+		*prepared; // For the thread that its pthread_create is about to make.
 
-	_Atomic bool starting; // From pthread_create until the thread runs.
+	// The agent's signals that the program believes blocked, and the others that were blocked
+	// with them. See signals/mask.h.
+	uint64_t blocked;
+	uint64_t blocked_with;
+	// About its child of vfork, which borrows this state.
+	pid_t child_with_real_mask;
+	int confined_child; // The kernel clears it when that child has gone.
 
 	// For threads that are older than the recording: see late.c and join.h.
 	_Atomic bool locked;
 	_Atomic bool joined;    // The thread knows of this state, and has its signal stack.
 	_Atomic bool must_join; // It has yet to do its part in this recording.
-	bool lacks_perf;        // Ticks serve it alone.
+	bool is_adopted;
+	bool lacks_perf; // Ticks serve it alone.
 
-	_Atomic pid_t tid; // 0 while it is in the pool.
-	_Atomic int timer; // -1 for none.
-	unsigned exit_rounds;
+	_Atomic pid_t tid;        // 0 while it is in the pool.
+	_Atomic int timer;        // -1 for none.
 	uintptr_t stack_low;      // A stack pointer from here up is on the thread's own stack.
 	uintptr_t stack_safe_low; // From here up it can be read, wherever the stack pointer is.
 	uintptr_t stack_high;
@@ -51,13 +74,12 @@ struct tk_agent_thread {
 
 	// While `armed`, the sample ring and these fields belong to the signal handler.
 	_Atomic bool armed;
-	uint32_t depth; // Of `stack`.
+	uint32_t depth; // Of the last stack sent.
 	uint32_t skipped;
 	uint64_t cpu_ns;
 	// Apart, or at a high rate the rests between traps would swallow most ticks.
 	struct tk_rest trap_rest;
 	struct tk_rest tick_rest;
-	_Atomic uint32_t traps;
 
 	_Atomic bool writing_event;
 	uint64_t spans; // How many have been opened, in all the threads that it has served.
@@ -73,18 +95,55 @@ TK_INLINE char *tk_signal_stack_of(const struct tk_agent_thread *thread)
 	return (char *)thread - TK_SIGNAL_STACK_BYTES;
 }
 
+TK_INLINE struct tk_agent_thread *tk_thread_of_signal_stack(const stack_t *stack)
+{
+	if (stack->ss_size != TK_SIGNAL_STACK_BYTES)
+		return NULL;
+	return (struct tk_agent_thread *)((char *)stack->ss_sp + TK_SIGNAL_STACK_BYTES);
+}
+
 // For a signal handler, which cannot trust thread-local storage: raw clone may share or omit it.
 TK_INLINE struct tk_agent_thread *tk_thread_of_context(const ucontext_t *context)
 {
-	if (context->uc_stack.ss_size != TK_SIGNAL_STACK_BYTES)
-		return NULL;
-	return (struct tk_agent_thread *)((char *)context->uc_stack.ss_sp + TK_SIGNAL_STACK_BYTES);
+	return tk_thread_of_signal_stack(&context->uc_stack);
 }
 
-// Gives the calling thread `thread`, from the pool, and begins to sample it. `stack_bytes` is set.
+// The program has made a thread by a bare clone, or has moved a thread pointer.
+extern _Atomic bool tk_threads_may_lack_own_tls;
+// Some thread's `confined_child` has been set.
+extern _Atomic bool tk_had_confined_child;
+
+// The calling thread's state, or NULL, for an interceptor.
+TK_INLINE struct tk_agent_thread *tk_thread_of_caller(void)
+{
+	if (TK_LIKELY(!tk_threads_may_lack_own_tls) || tk_call_is_forbidden(SYS_sigaltstack))
+		return tk_this_thread;
+	stack_t stack = {0};
+	tk_syscall(SYS_sigaltstack, NULL, &stack);
+	return tk_thread_of_signal_stack(&stack);
+}
+
+// Whether a thread that is created now is to have a state.
+TK_INLINE bool tk_threads_are_wanted(void)
+{
+	return tk_recording() && !tk_session.shared->stopped &&
+	       !tk_call_is_forbidden(SYS_sigaltstack) && !tk_call_is_forbidden(SYS_gettid);
+}
+
+// A new thread takes `thread`, which has its `start` and is its signal stack, and begins sampling.
 void tk_thread_attach(struct tk_agent_thread *thread);
+
 // The same for the thread that starts a session, which may have been in an earlier one.
 void tk_thread_attach_current(bool adopted);
+
+// The calling thread is about to exit. Its state can then go back to the pool.
+void tk_thread_detach(struct tk_agent_thread *thread);
+
+// The calling thread's stack ends at `high`. `low` may be unknown, and 0.
+void tk_thread_set_stack(struct tk_agent_thread *thread, uintptr_t low, uintptr_t high);
+
+// Maps what the calling thread is likely to need, while the agent still may. It may be NULL.
+void tk_thread_prepare_to_stop_growing(struct tk_agent_thread *thread);
 
 // Keeps a thread's end and its adoption apart. Nothing waits while it holds this.
 void tk_thread_lock(struct tk_agent_thread *thread);
@@ -103,5 +162,8 @@ void tk_thread_note_entry(const void *function);
 // Saves every thread's CPU clock, before an exit, exec or stop takes the chance away.
 void tk_threads_note_end(void);
 void tk_threads_stop_timers(void);
-// In a child of fork.
-void tk_threads_forget_others(void);
+
+// The same, and they write no more records.
+void tk_threads_disarm(void);
+// In a child of fork. `own` is the caller's state, or NULL.
+void tk_threads_forget_others(struct tk_agent_thread *own);

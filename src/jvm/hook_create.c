@@ -6,6 +6,7 @@
 
 #include "agent/cpu.h"
 #include "agent/session.h"
+#include "agent/symbols.h"
 #include "jvm/jvm.h"
 
 #define CREATE "JNI_CreateJavaVM"
@@ -40,44 +41,31 @@ static jint create_as_found(JavaVM **java, void **jni, void *arguments)
 	return create_with(found_by_program, java, jni, arguments);
 }
 
-static int find_libjvm(struct dl_phdr_info *library, size_t size, void *path)
-{
-	if (is_libjvm(library->dlpi_name))
-		*(const char **)path = library->dlpi_name;
-	return is_libjvm(library->dlpi_name);
-}
-
 // For a program that is linked with libjvm. Its version is not the default one, so dlsym does not
 // see it: some programs look for the name to learn whether a JVM is loaded.
 __attribute__((visibility("default"), symver(CREATE "@SUNWprivate_1.1"))) jint
 tk_jvm_create_as_linked(JavaVM **java, void **jni, void *arguments)
 {
-	create_function *real = dlsym(RTLD_NEXT, CREATE);
-	const char *path = NULL;
-	// A plug-in's libraries are not in the global scope.
-	if (!real && dl_iterate_phdr(find_libjvm, &path))
-		real = dlsym(dlopen(path, RTLD_LAZY | RTLD_NOLOAD), CREATE);
+	create_function *real = tk_symbol_next(CREATE);
 	if (!real)
 		return JNI_ERR;
-	return real == create_as_found ? real(java, jni, arguments)
-				       : create_with(real, java, jni, arguments);
+	return create_with(real, java, jni, arguments);
 }
 
 // Other libraries export the name too, such as a compiler that is itself a Java program.
 __attribute__((noinline)) static bool is_the_jvm(void *handle)
 {
 	create_function *real = real_dlsym(handle, CREATE), *first = NULL;
-	struct dl_find_object library;
-	return real && !_dl_find_object(real, &library) &&
-	       is_libjvm(library.dlfo_link_map->l_name) &&
+	Dl_info library;
+	return real && TK_LIBC(dladdr)(real, &library) && is_libjvm(library.dli_fname) &&
 	       (atomic_compare_exchange_strong(&found_by_program, &first, real) || first == real);
 }
 
 // The last call is a jump, since the loader looks at the return address to choose a scope.
 __attribute__((visibility("default"))) void *dlsym(void *handle, const char *name)
 {
-	if (TK_UNLIKELY(!real_dlsym))
-		real_dlsym = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+	if (TK_UNLIKELY(!real_dlsym) && !(real_dlsym = tk_symbol_next("dlsym")))
+		return NULL;
 	if (*name == *CREATE && !strcmp(name, CREATE) && handle != RTLD_NEXT && tk_recording() &&
 	    is_the_jvm(handle))
 		return create_as_found;

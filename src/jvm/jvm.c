@@ -5,11 +5,12 @@
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "agent/cpu.h"
+#include "agent/modules.h"
 #include "agent/pool.h"
 #include "agent/stack.h"
+#include "agent/symbols.h"
 #include "base/modified_utf8.h"
 #include "hotspot/names.h"
 #include "jvm/bindings.h"
@@ -31,13 +32,6 @@ struct tk_jvm tk_jvm;
 static enum tk_jvm_support support;
 static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
 
-static void *map_sparse(size_t size, int protection)
-{
-	long memory = tk_syscall(SYS_mmap, 0, size, protection,
-				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	return memory < 0 ? NULL : (void *)memory;
-}
-
 // Takes the last slots of the shared memory, which no thread has needed. The names of an earlier
 // recording are carried over, since the walker remembers their numbers.
 static bool share_names(struct tk_java_names *names)
@@ -46,19 +40,16 @@ static bool share_names(struct tk_java_names *names)
 		return false;
 	const size_t size = NAME_SLOTS * sizeof(struct tk_slot);
 	uint32_t first = tk_session.slot_count - NAME_SLOTS;
-	struct tk_slot *slots = map_sparse(size, PROT_NONE);
-	bool mapped = slots;
-	for (uint32_t i = 0; mapped && i < NAME_SLOTS; i++)
-		mapped = tk_session_map_slot(first + i, slots + i, i ? slots + i - 1 : NULL);
+	uint64_t *table = tk_memory_map_more(tk_session.first_slot, first * sizeof(struct tk_slot),
+					     size, NULL);
+	bool mapped = table;
 	if (mapped && names->table) {
 		size_t used = (TK_JAVA_FIXED_NAMES + (size_t)names->used) * TK_JAVA_NAME_ALIGNMENT;
-		memcpy(slots, names->table, TK_MIN(used, (size_t)TK_JAVA_NAMES_BYTES));
-		for (uint32_t i = 0; mapped && i < NAME_SLOTS; i++)
-			mapped = tk_syscall(SYS_mremap, slots + i, sizeof *slots, sizeof *slots,
-					    MREMAP_MAYMOVE | MREMAP_FIXED,
-					    (struct tk_slot *)names->table + i) >= 0;
+		memcpy(table, names->table, TK_MIN(used, (size_t)TK_JAVA_NAMES_BYTES));
+		mapped = tk_memory_map_more(table, 0, size, names->table);
+		tk_memory_unmap(table, size);
 	} else if (mapped) {
-		names->table = (uint64_t *)slots;
+		names->table = table;
 	}
 	if (mapped)
 		tk_session.slot_count = tk_session.shared->jvm.names_slot = first;
@@ -67,7 +58,7 @@ static bool share_names(struct tk_java_names *names)
 
 static uint64_t look_up(void *library, const char *symbol)
 {
-	return (uintptr_t)dlsym(library, symbol);
+	return (uintptr_t)TK_LIBC(dlsym)(library, symbol);
 }
 
 // Without this flag, the compilers describe a method only at its safepoints, so the time of an
@@ -83,17 +74,18 @@ static void describe_all_code(struct tk_hotspot *hotspot)
 // The handle is never closed, so the library stays for as long as a walk may read it.
 static enum tk_jvm_support make_walker(const void *address)
 {
-	struct dl_find_object library;
-	if (_dl_find_object((void *)address, &library) ||
-	    !(tk_jvm.library = dlopen(library.dlfo_link_map->l_name, RTLD_LAZY | RTLD_NOLOAD)))
+	const struct tk_module *library = tk_module_find((uintptr_t)address);
+	Dl_info found_in;
+	if (!library || !TK_LIBC(dladdr)(address, &found_in) ||
+	    !(tk_jvm.library = TK_LIBC(dlopen)(found_in.dli_fname, RTLD_LAZY | RTLD_NOLOAD)))
 		return TK_JVM_NO_TABLES;
-	struct walker_memory *memory = map_sparse(sizeof *memory, PROT_READ | PROT_WRITE);
+	struct walker_memory *memory = tk_memory_map(sizeof *memory);
 	if (!memory)
 		return TK_JVM_NO_MEMORY;
 	struct tk_hotspot *hotspot = &memory->hotspot;
 	hotspot->names = &memory->names;
-	hotspot->library_start = (uintptr_t)library.dlfo_map_start;
-	hotspot->library_end = (uintptr_t)library.dlfo_map_end;
+	hotspot->library_start = library->unwind.start;
+	hotspot->library_end = library->unwind.end;
 	enum tk_jvm_support found = tk_hotspot_read_layout(hotspot, look_up, tk_jvm.library);
 	tk_jvm.version = (uint32_t)hotspot->layout.version;
 	if (found == TK_JVM_SUPPORTED) {
@@ -109,7 +101,7 @@ bool tk_jvm_prepare(const void *address)
 		return false;
 	if (support == TK_JVM_NONE)
 		support = make_walker(address);
-	dlerror();
+	TK_LIBC(dlerror)();
 	pthread_mutex_lock(&naming);
 	bool walks = tk_jvm.hotspot && share_names(tk_jvm.hotspot->names);
 	pthread_mutex_unlock(&naming);

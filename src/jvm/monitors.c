@@ -14,7 +14,7 @@
 static void on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
 {
 	if (tk_jvm_is_recorded())
-		(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_now_ns());
+		(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_clock_ns(CLOCK_MONOTONIC));
 }
 
 // "Ljava/lang/Object;" is java.lang.Object. An array keeps the JVM's spelling.
@@ -37,7 +37,7 @@ static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monit
 		.category = "Locks",
 		.flags = TOKAY_MARKER_STACK,
 		.start_ns = (uintptr_t)stored,
-		.end_ns = tk_now_ns(),
+		.end_ns = tk_clock_ns(CLOCK_MONOTONIC),
 	};
 	if (!stored)
 		return;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/symbols.h"
 #include "agent/thread.h"
 #include "jvm/jvm.h"
 
@@ -80,7 +81,7 @@ static void listen_to_switches(void)
 bool tk_virtual_labels_push(const char *name, const char *category)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, listen_to_switches);
+	TK_LIBC(pthread_once)(&once, listen_to_switches);
 	jvmtiEnv *jvmti = labels_jvmti;
 	struct label *label = jvmti ? malloc(sizeof *label) : NULL;
 	if (!label)

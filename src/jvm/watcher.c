@@ -3,12 +3,14 @@
 #include "jvm/watcher.h"
 
 #include <dlfcn.h>
-#include <semaphore.h>
+#include <linux/futex.h>
+#include <unistd.h>
 
 #include "agent/api/markers.h"
 #include "agent/calls.h"
 #include "agent/clock.h"
 #include "agent/join.h"
+#include "agent/symbols.h"
 #include "jvm/threads.h"
 
 #define SECOND_NS UINT64_C(1000000000)
@@ -22,7 +24,7 @@ enum {
 
 static jlong (*total_memory)(void);
 static jlong (*free_memory)(void);
-static sem_t pause_ended;
+static _Atomic uint32_t pauses_ended; // A futex.
 static uint64_t pause_start_ns;
 static _Atomic bool dying;
 
@@ -34,10 +36,16 @@ static void begin_epoch(void)
 		tk_jvm.hotspot->epoch++;
 }
 
+static void wake_watcher(void)
+{
+	pauses_ended++;
+	syscall(SYS_futex, &pauses_ended, FUTEX_WAKE_PRIVATE, 1);
+}
+
 // These two run with the world stopped, on the VM's own thread, and may not call the JVM.
 static void on_pause(jvmtiEnv *jvmti)
 {
-	pause_start_ns = tk_now_ns();
+	pause_start_ns = tk_clock_ns(CLOCK_MONOTONIC);
 	begin_epoch();
 }
 
@@ -51,7 +59,7 @@ static void on_pause_end(jvmtiEnv *jvmti)
 				0);
 	pause_start_ns = 0;
 	if (tk_jvm_is_recorded())
-		sem_post(&pause_ended);
+		wake_watcher();
 }
 
 static void count_heap(void)
@@ -67,7 +75,7 @@ static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	// The JVM waits for this thread to leave native code before it exits.
 	dying = true;
-	sem_post(&pause_ended);
+	wake_watcher();
 	if (!tk_jvm_is_recorded())
 		return;
 	count_heap();
@@ -81,6 +89,7 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 		tk_calls_set_idle(tk_this_thread, true);
 	uint64_t names_due_ns = 0;
 	while (!dying && tk_jvm_is_recorded() && tk_session.number == (uintptr_t)session) {
+		uint32_t seen = pauses_ended;
 		count_heap();
 		uint64_t now_ns = tk_now_ns();
 		if (now_ns >= names_due_ns) {
@@ -90,12 +99,9 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 			names_due_ns =
 				now_ns + TK_MAX(NAMES_PERIOD_NS, NAMES_REST_FACTOR * cost_ns);
 		}
-		uint64_t until_ns = tk_now_ns() + HEAP_PERIOD_NS;
-		sem_clockwait(&pause_ended, CLOCK_MONOTONIC,
-			      &(struct timespec){(time_t)(until_ns / SECOND_NS),
-						 (long)(until_ns % SECOND_NS)});
-		while (!sem_trywait(&pause_ended)) {
-		}
+		if (!dying)
+			syscall(SYS_futex, &pauses_ended, FUTEX_WAIT_PRIVATE, seen,
+				&(struct timespec){.tv_nsec = HEAP_PERIOD_NS});
 	}
 }
 
@@ -121,9 +127,8 @@ void tk_jvm_watcher_start(JNIEnv *jni)
 {
 	static jvmtiEnv *jvmti;
 	if (!jvmti) {
-		sem_init(&pause_ended, 0, 0);
-		total_memory = dlsym(tk_jvm.library, "JVM_TotalMemory");
-		free_memory = dlsym(tk_jvm.library, "JVM_FreeMemory");
+		total_memory = TK_LIBC(dlsym)(tk_jvm.library, "JVM_TotalMemory");
+		free_memory = TK_LIBC(dlsym)(tk_jvm.library, "JVM_FreeMemory");
 		jvmti = tk_jvm_listen(
 			&(jvmtiCapabilities){.can_generate_garbage_collection_events = 1},
 			&(jvmtiEventCallbacks){.GarbageCollectionStart = on_pause,

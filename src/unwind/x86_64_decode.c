@@ -22,7 +22,7 @@ static const char one_byte_map[] = "mmmmbzxxmmmmbzxx"
 				   "mmmmxxx.mmmmmmmm"
 				   "bbbbbbbbddxb...."
 				   "p.pp..tt......mm";
-static const char two_byte_map[] = "mmmmx.....xxxm.B"
+static const char two_byte_map[] = "mmmmx.....x.xm.B"
 				   "mmmmmmmmmmmmmmmm"
 				   "mmmmxxxxmmmmmmmm"
 				   "......x.xxxxxxxx"
@@ -40,34 +40,23 @@ static const char two_byte_map[] = "mmmmx.....xxxm.B"
 				   "mmmmmmmmmmmmmmmx";
 
 enum {
-	RSP = 4,
-	RBP = 5,
-	RIP = 16,
-	NO_REGISTER
+	RSP = TK_X86_RSP,
+	RBP = TK_X86_RBP,
+	RIP = TK_X86_RIP,
+	NO_REGISTER = TK_X86_NO_REGISTER,
 };
+
 enum {
 	REX_B = 1,
 	REX_X = 2,
 	REX_R = 4,
 	REX_W = 8
 };
+
 enum {
 	MAP_0F = 1,
 	MAP_0F38,
 	MAP_0F3A
-};
-
-struct fields {
-	unsigned map;
-	unsigned opcode;
-	unsigned rex;
-	bool short_operand;
-	bool short_address;
-	unsigned reg;  // ModRM's register, or more of the opcode.
-	unsigned rm;   // Its other operand, if that is a register.
-	unsigned base; // Its other operand, if that is memory at a register plus `displacement`.
-	int64_t displacement;
-	int64_t immediate;
 };
 
 TK_SIGSAFE static int64_t read_signed(struct tk_cursor *in, unsigned size)
@@ -81,7 +70,7 @@ TK_SIGSAFE static int64_t read_signed(struct tk_cursor *in, unsigned size)
 }
 
 // Returns the opcode's letter.
-TK_SIGSAFE static char read_opcode(struct tk_cursor *in, struct fields *fields)
+TK_SIGSAFE static char read_opcode(struct tk_cursor *in, struct tk_x86_fields *fields)
 {
 	unsigned byte = tk_cursor_u8(in);
 	for (; one_byte_map[byte] == 'p' || one_byte_map[byte] == 'r'; byte = tk_cursor_u8(in)) {
@@ -96,6 +85,7 @@ TK_SIGSAFE static char read_opcode(struct tk_cursor *in, struct fields *fields)
 			byte = tk_cursor_u8(in);
 	} else if (byte == 0xc5 || byte == 0xc4 || byte == 0x62) { // VEX, long VEX, EVEX.
 		unsigned first = tk_cursor_u8(in);
+		fields->vex = true;
 		fields->map = byte == 0xc5 ? MAP_0F : TK_MAX(first & 7, 1U);
 		tk_cursor_bytes(in, byte == 0xc5 ? 0 : byte == 0xc4 ? 1 : 2);
 		byte = tk_cursor_u8(in);
@@ -106,7 +96,7 @@ TK_SIGSAFE static char read_opcode(struct tk_cursor *in, struct fields *fields)
 	return (fields->map ? two_byte_map : one_byte_map)[byte];
 }
 
-TK_SIGSAFE static void read_modrm(struct tk_cursor *in, struct fields *fields)
+TK_SIGSAFE static void read_modrm(struct tk_cursor *in, struct tk_x86_fields *fields)
 {
 	unsigned byte = tk_cursor_u8(in);
 	unsigned mode = byte >> 6;
@@ -125,6 +115,7 @@ TK_SIGSAFE static void read_modrm(struct tk_cursor *in, struct fields *fields)
 		low = sib & 7;
 	}
 	bool baseless = mode == 0 && low == RBP;
+	fields->displacement_end = in->at + 4;
 	fields->displacement = read_signed(in, baseless || mode == 2 ? 4 : mode);
 	if (baseless)
 		fields->base = has_sib ? NO_REGISTER : RIP;
@@ -132,7 +123,7 @@ TK_SIGSAFE static void read_modrm(struct tk_cursor *in, struct fields *fields)
 		fields->base = low | high;
 }
 
-TK_SIGSAFE static unsigned immediate_size(char letter, const struct fields *fields)
+TK_SIGSAFE static unsigned immediate_size(char letter, const struct tk_x86_fields *fields)
 {
 	bool wide = fields->rex & REX_W;
 	unsigned operand_size = fields->short_operand && !wide ? 2 : 4;
@@ -177,7 +168,7 @@ TK_SIGSAFE static struct tk_x86_instruction assignment(unsigned to, unsigned fro
 	return effect(TK_X86_LOSE_SP, 0);
 }
 
-TK_SIGSAFE static struct tk_x86_instruction classify_arithmetic(const struct fields *f)
+TK_SIGSAFE static struct tk_x86_instruction classify_arithmetic(const struct tk_x86_fields *f)
 {
 	enum {
 		ADD = 0,
@@ -207,7 +198,7 @@ TK_SIGSAFE static struct tk_x86_instruction classify_arithmetic(const struct fie
 	}
 }
 
-TK_SIGSAFE static struct tk_x86_instruction classify_group_ff(const struct fields *f)
+TK_SIGSAFE static struct tk_x86_instruction classify_group_ff(const struct tk_x86_fields *f)
 {
 	if (f->reg == 2)
 		return effect(f->base == RIP ? TK_X86_CALL_GLOBAL : TK_X86_CALL_OTHER,
@@ -218,7 +209,7 @@ TK_SIGSAFE static struct tk_x86_instruction classify_group_ff(const struct field
 	return f->reg == 6 ? effect(TK_X86_MOVE_SP, -8) : effect(TK_X86_OTHER, 0);
 }
 
-TK_SIGSAFE static struct tk_x86_instruction classify(const struct fields *f)
+TK_SIGSAFE static struct tk_x86_instruction classify(const struct tk_x86_fields *f)
 {
 	bool names_fp = (f->opcode & 7) == RBP && !(f->rex & REX_B);
 	switch (f->map << 8 | f->opcode) {
@@ -251,6 +242,7 @@ TK_SIGSAFE static struct tk_x86_instruction classify(const struct fields *f)
 	case 0xca ... 0xcc:
 	case 0xcf:
 	case 0xf4:
+	case 0x10b:
 		return effect(TK_X86_STOP, 0);
 	case 0x90:
 	case 0x11e:
@@ -264,19 +256,29 @@ TK_SIGSAFE static struct tk_x86_instruction classify(const struct fields *f)
 	}
 }
 
-TK_SIGSAFE struct tk_x86_instruction tk_x86_decode(const struct tk_window *text, uint64_t address)
+TK_SIGSAFE struct tk_x86_instruction
+tk_x86_decode_fields(const struct tk_window *text, uint64_t address, struct tk_x86_fields *fields)
 {
 	struct tk_cursor rest = tk_window_cursor(text, address);
 	struct tk_cursor in = tk_cursor_take(&rest, TK_MIN(tk_cursor_left(&rest), 15U));
 	const uint8_t *first = in.at;
-	struct fields fields = {.reg = NO_REGISTER, .rm = NO_REGISTER, .base = NO_REGISTER};
-	char letter = read_opcode(&in, &fields);
+	*fields =
+		(struct tk_x86_fields){.reg = NO_REGISTER, .rm = NO_REGISTER, .base = NO_REGISTER};
+
+	char letter = read_opcode(&in, fields);
 	if (letter == 'm' || letter == 'B' || letter == 'Z' || letter == 't')
-		read_modrm(&in, &fields);
-	fields.immediate = read_signed(&in, immediate_size(letter, &fields));
+		read_modrm(&in, fields);
+	fields->immediate = read_signed(&in, immediate_size(letter, fields));
+	fields->valid = !in.failed && letter != 'x';
 
 	struct tk_x86_instruction instruction =
-		in.failed || letter == 'x' ? effect(TK_X86_STOP, 0) : classify(&fields);
+		fields->valid ? classify(fields) : effect(TK_X86_STOP, 0);
 	instruction.length = (uint32_t)(in.at - first);
 	return instruction;
+}
+
+TK_SIGSAFE struct tk_x86_instruction tk_x86_decode(const struct tk_window *text, uint64_t address)
+{
+	struct tk_x86_fields fields;
+	return tk_x86_decode_fields(text, address, &fields);
 }

@@ -33,7 +33,36 @@ struct tk_x86_instruction {
 	int64_t amount;
 };
 
+// Registers, as instructions number them.
+enum {
+	TK_X86_RAX = 0,
+	TK_X86_RSP = 4,
+	TK_X86_RBP = 5,
+	TK_X86_RDI = 7,
+	TK_X86_RIP = 16,
+	TK_X86_NO_REGISTER
+};
+
+// The parts of an instruction's encoding.
+struct tk_x86_fields {
+	bool valid;
+	bool vex; // It has a VEX or EVEX prefix, whose register bits are not read.
+	bool short_operand;
+	bool short_address;
+	unsigned map; // 0 for the one-byte opcodes; then 1 for 0F, 2 for 0F 38, and so on.
+	unsigned opcode;
+	unsigned rex;
+	unsigned reg;  // ModRM's register, or more of the opcode.
+	unsigned rm;   // Its other operand, if that is a register.
+	unsigned base; // Its other operand, if that is memory at a register plus `displacement`.
+	int64_t displacement;
+	const uint8_t *displacement_end; // In `text`, if `base` is TK_X86_RIP.
+	int64_t immediate;               // 0 unless it takes 1 or 4 bytes.
+};
+
 struct tk_x86_instruction tk_x86_decode(const struct tk_window *text, uint64_t address);
+struct tk_x86_instruction tk_x86_decode_fields(const struct tk_window *text, uint64_t address,
+					       struct tk_x86_fields *fields);
 
 TK_INLINE bool tk_x86_is_call(enum tk_x86_effect effect)
 {

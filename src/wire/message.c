@@ -81,9 +81,14 @@ bool tk_message_send(const struct tk_settings *settings, struct tk_message *mess
 		(int)syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return false;
-	// The abstract name crosses mount namespaces, and the path network namespaces.
+	// The abstract name crosses mount namespaces, and the paths network namespaces. A sandbox
+	// often has a /tmp of its own.
+	char other_path[2 * TK_SOCKET_PATH_BYTES];
+	const char *slash = strrchr(settings->socket_path, '/');
+	stpcpy(stpcpy(other_path, "/dev/shm/tokay-"), slash ? slash + 1 : "");
 	bool sent = (connect_to(fd, settings->socket_path, true) ||
-		     connect_to(fd, settings->socket_path, false)) &&
+		     connect_to(fd, settings->socket_path, false) ||
+		     connect_to(fd, other_path, false)) &&
 		    syscall(SYS_sendmsg, fd, &header, MSG_NOSIGNAL) == sizeof *message;
 	syscall(SYS_close, fd);
 	return sent;

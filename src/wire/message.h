@@ -16,6 +16,9 @@ enum tk_message_kind {
 	TK_MESSAGE_PING,
 	// See wire/request.h.
 	TK_MESSAGE_REQUEST,
+	// The loader has mapped the library that is module number `request`. Its file comes as
+	// TK_FD_PROGRAM.
+	TK_MESSAGE_MODULE,
 };
 
 enum tk_message_fd {

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -34,9 +35,37 @@ struct elf {
 	size_t segment_count;
 };
 
+bool tk_elf_is_native(const Elf64_Ehdr *header)
+{
+	return header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == OWN_MACHINE;
+}
+
+char *tk_put_decimal(char *at, unsigned number)
+{
+	unsigned scale = 1;
+	while (number / scale >= 10)
+		scale *= 10;
+	for (; scale; scale /= 10)
+		*at++ = (char)('0' + number / scale % 10);
+	*at = 0;
+	return at;
+}
+
+// glibc has stat() as a function only from 2.33.
+static bool exists(const char *path, struct stat *status)
+{
+	return !syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
+}
+
+// The kernel checks as the real user, and exec goes by the effective one.
+static bool may_access(const char *path, int mode)
+{
+	return !syscall(SYS_faccessat, AT_FDCWD, path, mode);
+}
+
 static bool is_runnable(const char *path, struct stat *status)
 {
-	if (stat(path, status) || eaccess(path, X_OK))
+	if (!exists(path, status) || (!may_access(path, X_OK) && getuid() == geteuid()))
 		return false;
 	errno = S_ISDIR(status->st_mode) ? EISDIR : EACCES;
 	return S_ISREG(status->st_mode);
@@ -62,7 +91,7 @@ bool tk_program_find(const char *name, char out[PATH_MAX])
 			memcpy(length ? stpcpy(end, "/") : end, name, name_size);
 			if (is_runnable(out, &status))
 				return true;
-			if (errno == EACCES && !stat(out, &status))
+			if (errno == EACCES && exists(out, &status))
 				failure = EACCES;
 		}
 		folder += length;
@@ -90,7 +119,7 @@ static bool read_elf(int fd, struct elf *elf)
 	const Elf64_Ehdr *header = &elf->header;
 	elf->fd = fd;
 	if (read_at(fd, &elf->header, sizeof *header, 0) != sizeof *header ||
-	    header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != OWN_MACHINE)
+	    !tk_elf_is_native(header))
 		return false;
 	size_t size = TK_MIN(header->e_phnum, (Elf64_Half)MAX_SEGMENTS) * sizeof(Elf64_Phdr);
 	elf->segment_count = read_at(fd, elf->segments, size, header->e_phoff) / sizeof(Elf64_Phdr);
@@ -141,10 +170,11 @@ static int find_dynamic_string(const struct elf *elf, const char *const *words)
 	return -1;
 }
 
-// The agent needs _dl_find_object, which came with this version.
+// glibc's loader has had this function since 2.27. Its list of versions can say more than its libc
+// has.
 static bool is_recent_loader(const struct elf *elf)
 {
-	return find_dynamic_string(elf, (const char *[]){"GLIBC_2.35", NULL}) >= 0;
+	return find_dynamic_string(elf, (const char *[]){"_dl_exception_create", NULL}) >= 0;
 }
 
 static enum tk_obstacle loader_obstacle(const char *path, struct elf *scratch)
@@ -225,14 +255,73 @@ enum tk_obstacle tk_program_obstacle(const char *path, const char *agent_path)
 		syscall(SYS_close, fd);
 		if (obstacle)
 			return obstacle;
-		// access() checks as the real user without capabilities, as the new image will be.
+		// The new image will be the real user, without capabilities.
 		if (!script)
-			return access(agent_path, R_OK) ? TK_OBSTACLE_AGENT_HIDDEN
-							: TK_OBSTACLE_NONE;
+			return may_access(agent_path, R_OK) ? TK_OBSTACLE_NONE
+							    : TK_OBSTACLE_AGENT_HIDDEN;
 
 		char *interpreter = line + 2 + strspn(line + 2, " \t");
 		interpreter[strcspn(interpreter, " \t\n")] = 0;
 		path = interpreter;
 	}
 	return TK_OBSTACLE_NOT_RUNNABLE;
+}
+
+// When the loader is run as a command, its options come first, and then the program.
+static enum tk_obstacle obstacle_through_loader(char *const *argv, const char *agent_path)
+{
+	static const char with_value[] =
+		" --library-path --inhibit-rpath --audit --preload --argv0 "
+		"--glibc-hwcaps-prepend --glibc-hwcaps-mask ";
+	size_t at = 1;
+	for (; argv && argv[at - 1] && argv[at] && !strncmp(argv[at], "--", 2); at++) {
+		if (!strncmp(argv[at], "--list", strlen("--list")) || !strcmp(argv[at], "--verify"))
+			return TK_OBSTACLE_LOADER_REPORTS;
+		at += strstr(with_value, argv[at]) && argv[at + 1];
+	}
+	if (!argv || !argv[at - 1] || !argv[at])
+		return TK_OBSTACLE_LOADER_REPORTS;
+	enum tk_obstacle obstacle = tk_program_obstacle(argv[at], agent_path);
+	// The program's own loader, mode and owner play no part.
+	return obstacle == TK_OBSTACLE_STATIC || obstacle == TK_OBSTACLE_GO ||
+			       obstacle == TK_OBSTACLE_SANITIZER
+		       ? obstacle
+		       : TK_OBSTACLE_NONE;
+}
+
+static bool is_loader(const char *path)
+{
+	struct elf elf;
+	int fd = open_file(path);
+	bool has_no_interpreter = fd >= 0 && read_elf(fd, &elf) && !find_segment(&elf, PT_INTERP);
+	syscall(SYS_close, fd);
+	return has_no_interpreter;
+}
+
+static bool asks_loader_to_report(char *const *envp)
+{
+	static const char *const names[] = {"LD_TRACE_LOADED_OBJECTS=", "LD_DEBUG="};
+	for (; envp && *envp; envp++)
+		for (size_t i = 0; i < TK_COUNT(names); i++)
+			if (!strncmp(*envp, names[i], strlen(names[i])))
+				return true;
+	return false;
+}
+
+static bool has_room(int resource)
+{
+	struct rlimit limit;
+	return getrlimit(resource, &limit) ||
+	       limit.rlim_cur / TK_AGENT_SHARE_OF_LIMIT >= 2 * (rlim_t)TK_AGENT_BASE_BYTES;
+}
+
+enum tk_obstacle tk_launch_obstacle(const char *path, char *const *argv, char *const *envp,
+				    const char *agent_path)
+{
+	enum tk_obstacle obstacle = tk_program_obstacle(path, agent_path);
+	if (!obstacle && asks_loader_to_report(envp))
+		return TK_OBSTACLE_LOADER_REPORTS;
+	if (!obstacle && (!has_room(RLIMIT_AS) || !has_room(RLIMIT_DATA)))
+		return TK_OBSTACLE_NO_RESOURCES;
+	return !obstacle && is_loader(path) ? obstacle_through_loader(argv, agent_path) : obstacle;
 }

@@ -35,16 +35,36 @@ TK_INLINE uint32_t tk_record_size(size_t bytes)
 	return (uint32_t)((bytes + 7) & ~(size_t)7);
 }
 
+// An empty ring goes back to its first byte, instead of writing `size` more at `offset`.
+TK_INLINE bool tk_ring_restarts(bool empty, uint32_t offset, uint32_t capacity, uint32_t size)
+{
+	return empty && (offset >= TK_RING_WARM_BYTES || size > capacity - offset);
+}
+
+TK_INLINE uint64_t tk_ring_tail(const struct tk_ring *ring)
+{
+	return TK_MAX(atomic_load_explicit(&ring->tail, memory_order_acquire),
+		      atomic_load_explicit(&ring->floor, memory_order_relaxed));
+}
+
+// How far into the ring's bytes a record of `size` may reach, if it is reserved now.
+TK_INLINE uint32_t tk_ring_reach(const struct tk_ring *ring, uint32_t capacity, uint32_t size)
+{
+	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+	uint32_t offset = (uint32_t)head & (capacity - 8);
+	return tk_ring_restarts(head == tk_ring_tail(ring), offset, capacity, size) ? size
+										    : offset + size;
+}
+
 // Returns a record of `size` bytes to fill in and then publish, or NULL, counting a loss.
 // `capacity`, the size of `data`, is a power of two.
 TK_INLINE void *tk_ring_reserve(struct tk_ring *ring, uint8_t *data, uint32_t capacity,
 				uint16_t kind, uint32_t size)
 {
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-	uint64_t tail = TK_MAX(atomic_load_explicit(&ring->tail, memory_order_acquire),
-			       atomic_load_explicit(&ring->floor, memory_order_relaxed));
+	uint64_t tail = tk_ring_tail(ring);
 	uint32_t offset = (uint32_t)head & (capacity - 8), to_end = capacity - offset;
-	bool restart = head == tail && (offset >= TK_RING_WARM_BYTES || size > to_end);
+	bool restart = tk_ring_restarts(head == tail, offset, capacity, size);
 	uint32_t skipped = restart || size > to_end ? to_end : 0;
 
 	if (TK_UNLIKELY(size > capacity || (!restart && head + skipped + size - tail > capacity))) {

@@ -7,7 +7,7 @@ from recording import BUILD
 
 AGENT = BUILD / "lib" / "tokay" / "libtokay-agent.so"
 # These take no lock, allocate nothing and make no system call.
-SAFE_IMPORTS = {"memcpy", "memmove", "memset", "memcmp", "strlen", "strnlen", "_dl_find_object"}
+SAFE_IMPORTS = {"memcpy", "memmove", "memset", "memcmp", "strlen", "strnlen"}
 UNSAFE_IMPORTS = {"malloc", "calloc", "realloc", "free", "strdup", "fopen", "opendir", "printf"}
 UNSAFE_IMPORTS |= {"pthread_mutex_lock", "dl_iterate_phdr"}
 # These run only inside a call that the program makes to start a recording. Those of src/jvm
@@ -15,8 +15,11 @@ UNSAFE_IMPORTS |= {"pthread_mutex_lock", "dl_iterate_phdr"}
 LATE_LOADING = {"late", "redirect"}
 # This stands in for fopen, which allocates too.
 LATE_LOADING |= {"node"}
-# What a handler does with a signal that is no sample, and the one-time end of a thread's timer.
-NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_trap"}
+# These list the loaded binaries when the agent starts, or when a function is first looked up.
+LIST_BINARIES = {"preload", "code", "symbols"}
+# What a handler does with a signal that is no sample, the one-time end of a thread's timer, and
+# the few times that a thread's buffers grow.
+NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_on", "tk_room_grow", "tk_ring_writer_grow"}
 
 
 def output_of(*command):
@@ -39,13 +42,33 @@ def test_no_hook_allocates_or_locks_through_libc():
     for file in objects:
         imports = set(subprocess.check_output(["nm", "-uj", file], text=True).split())
         exempt = file.name.split(".")[0] in LATE_LOADING or file.parent.name == "jvm"
+        if file.name.split(".")[0] in LIST_BINARIES:
+            imports.discard("dl_iterate_phdr")
         assert exempt or not imports & UNSAFE_IMPORTS, file.name
 
 
-def test_signal_handlers_call_only_each_other_and_make_no_system_call():
-    code = output_of("objdump", "-d", "--no-show-raw-insn", "-j", "tk_sigsafe")
+def read_section(name):
+    """Its code, the functions in it, and those outside it that they call."""
+    code = output_of("objdump", "-d", "--no-show-raw-insn", "-j", name)
     inside = set(re.findall(r"^[0-9a-f]+ <(\w+)[.\w]*>:", code, re.MULTILINE))
-    assert {"on_trap", "on_tick", "tk_stack_walk"} <= inside
     reached = set(re.findall(r"\t(?:call|j\w+) .*<(\w+)[^>]*>$", code, re.MULTILINE))
-    assert reached - inside - {"tk_read_clock"} <= SAFE_IMPORTS | NOT_SAMPLING
+    return code, inside, reached - inside
+
+
+def test_signal_handlers_call_only_each_other_and_make_no_system_call():
+    code, inside, outside = read_section("tk_sigsafe")
+    assert {"on_trap", "on_tick", "tk_stack_walk"} <= inside
+    assert outside - {"tk_read_clock"} <= SAFE_IMPORTS | NOT_SAMPLING
     assert not re.search(r"\tsyscall", code)
+
+
+def test_interceptors_call_only_each_other_and_keep_the_vector_registers():
+    code, inside, outside = read_section("tk_intercept")
+    assert {"tk_syscall_entry", "tk_syscall_dispatch", "tk_intercept_clone"} <= inside
+    assert not outside
+    assert not re.search(r"%[xyz]?mm\d", code)
+
+
+def test_it_needs_no_symbol_that_glibc_2_28_lacks():
+    versions = set(re.findall(r"@GLIBC_2\.(\d+)", output_of("nm", "-D", "--undefined-only")))
+    assert max(map(int, versions)) <= 28

@@ -4,8 +4,6 @@
 // its labels parked with its stack, and takes them to whichever thread resumes it.
 #include "agent/api/label_jumps.h"
 
-#include <sys/mman.h>
-
 #include "agent/api/link.h"
 #include "agent/coroutines.h"
 #include "agent/cpu.h"
@@ -38,12 +36,9 @@ void tk_parked_labels_free(struct tk_parked_label *list)
 
 static struct tk_parked_label *map_nodes(void)
 {
-	struct tk_parked_label *nodes;
-	long address = tk_syscall(SYS_mmap, 0, NODES_IN_BLOCK * sizeof *nodes,
-				  PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (address < 0)
+	struct tk_parked_label *nodes = tk_memory_map(NODES_IN_BLOCK * sizeof *nodes);
+	if (!nodes)
 		return NULL;
-	nodes = (struct tk_parked_label *)address;
 	for (int i = 1; i < NODES_IN_BLOCK; i++)
 		nodes[i - 1].next = &nodes[i];
 	return nodes;
@@ -124,7 +119,7 @@ __attribute__((noinline)) static void before_jump(uintptr_t target_sp)
 		resume(&to);
 }
 
-void tk_labels_before_longjmp(const struct __jmp_buf_tag *target)
+static void before_longjmp(const struct __jmp_buf_tag *target)
 {
 	before_jump(tk_jump_buffer_sp(target));
 }
@@ -132,13 +127,14 @@ void tk_labels_before_longjmp(const struct __jmp_buf_tag *target)
 #define JUMP_HOOK(name)                                                 \
 	TK_HOOK(void, name, (struct __jmp_buf_tag * target, int value)) \
 	{                                                               \
-		tk_labels_before_longjmp(target);                       \
+		before_longjmp(target);                                 \
 		TK_REAL(name)(target, value);                           \
 	}
 
 JUMP_HOOK(longjmp)
 JUMP_HOOK(_longjmp)
 JUMP_HOOK(siglongjmp)
+JUMP_HOOK(__longjmp_chk)
 
 // The last call is a jump, so the saved context is the caller's own, and can be resumed twice.
 TK_HOOK(int, swapcontext, (ucontext_t * saved, const ucontext_t *target))

@@ -10,25 +10,34 @@
 
 struct tk_agent_thread;
 
-// What one walk with labels needs.
-struct tk_label_room {
-	uint64_t sent[64]; // Codes that the recorder knows.
-	uint32_t epoch;
-	struct tk_placed_label placed[TK_LABEL_OWNERS * TK_MAX_LABELS];
-	uint64_t sps[TK_MAX_DEPTH];
+enum {
+	TK_FIRST_ROOM_FRAMES = 1024,
 };
 
-// A thread touches none of it until it has labels, or a marker with a stack.
-struct tk_label_memory {
-	struct tk_labels of_runtime;
-	struct tk_label_room for_samples;
-	struct tk_label_room for_markers;
-	uint64_t marker_codes[TK_MAX_DEPTH];
+// What one walk with labels needs. A larger one takes its place when a stack does not fit.
+struct tk_walk_room {
+	uint32_t capacity; // In frames and labels.
+	uint32_t epoch;
+	uint64_t sent[64]; // Labels' codes that the recorder knows.
+	struct tk_placed_label placed[TK_LABEL_OWNERS * TK_MAX_LABELS];
+	bool last_is_second; // Which of the two stacks was the last that was sent.
+	uint64_t words[];    // The stack pointers, and then the codes of two stacks.
 };
+
+#define TK_WALK_ROOM_BYTES(capacity) \
+	(sizeof(struct tk_walk_room) + 3 * sizeof(uint64_t) * (capacity))
+
+TK_INLINE uint64_t *tk_room_stack(struct tk_walk_room *room, bool last)
+{
+	return room->words + (size_t)room->capacity * (1 + (last == room->last_is_second));
+}
 
 struct tk_thread_labels {
 	struct tk_labels *_Atomic of[TK_LABEL_OWNERS]; // NULL while it has none.
-	struct tk_label_memory *memory;
+	struct tk_walk_room *for_samples;
+	// These two are NULL until they are needed.
+	struct tk_walk_room *for_markers;
+	struct tk_labels *of_runtime;
 	struct tk_parked_label *spare_nodes;
 	bool has_sent;
 	_Atomic bool walking_here;
@@ -43,17 +52,21 @@ void tk_label_pop(uint64_t place);
 void tk_labels_bind(struct tk_agent_thread *thread, int owner, struct tk_labels *labels);
 // The thread is about to be sampled, by a recorder that knows nothing of it.
 void tk_labels_begin(struct tk_agent_thread *thread);
-// The thread has ended.
-void tk_labels_end(struct tk_agent_thread *thread);
+// Maps the room for markers' stacks now, if the calling thread has none.
+void tk_labels_prepare_for_markers(struct tk_agent_thread *thread);
 
-#define TK_LABELS_LOST UINT32_MAX
+// These walk as tk_stack_walk() does, and give codes that last until the next such walk.
 
-// As tk_stack_walk(), with the labels merged in, for a sample. TK_LABELS_LOST if the ring has no
-// room for their texts, which counts as a lost sample.
-uint32_t tk_labels_walk(struct tk_agent_thread *thread, const ucontext_t *context, uint64_t *codes,
-			bool *whole);
+// For a sample, with the labels merged in. NULL if the ring has no room for their texts, which
+// counts as a lost sample.
+const uint64_t *tk_labels_walk(struct tk_agent_thread *thread, const ucontext_t *context,
+			       uint32_t *depth, bool *whole);
 
-// The same for a marker: the caller's frames from `caller_sp` up. Unless it returns NULL, call
+// The same without labels, and never NULL. Signals must be blocked.
+const uint64_t *tk_labels_walk_bare(struct tk_agent_thread *thread, const ucontext_t *context,
+				    uint32_t *depth, bool *whole);
+
+// For a marker: the caller's frames from `caller_sp` up. Unless it returns NULL, call
 // tk_labels_walk_done() when they have been copied.
 const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
 				    uint32_t *depth, bool *whole);

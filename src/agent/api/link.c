@@ -1,11 +1,11 @@
 // The agent's side of the link with libtokay.
 #include "agent/api/link.h"
 
-#include <dlfcn.h>
-
 #include "agent/api/markers.h"
 #include "agent/join.h"
 #include "agent/late.h"
+#include "agent/start.h"
+#include "agent/symbols.h"
 
 static struct tk_link *_Atomic library;
 
@@ -47,7 +47,7 @@ static const struct tk_agent_calls calls = {
 	.count = tk_counter_write,
 	.is_recording = is_recording,
 	.start = start,
-	.stop = tk_session_stop,
+	.stop = tk_agent_stop,
 	.recorder = recorder,
 };
 
@@ -61,11 +61,10 @@ __attribute__((visibility("default"))) void tokay_agent_connect(struct tk_link *
 
 void tk_link_find_library(void)
 {
-	void *handle = library ? NULL : dlopen(TK_LIBRARY_SONAME, RTLD_LAZY | RTLD_NOLOAD);
-	__typeof__(&tokay_private_link) link = handle ? dlsym(handle, "tokay_private_link") : NULL;
+	__typeof__(&tokay_private_link) link =
+		library ? NULL : tk_symbol_next("tokay_private_link");
 	if (link)
 		tokay_agent_connect(link());
-	dlerror();
 }
 
 struct tk_program_thread *tk_link_newest_thread(void)

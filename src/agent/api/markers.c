@@ -60,7 +60,7 @@ TK_INLINE struct tk_agent_thread *writer(void)
 	if (!thread || !thread->armed || !tk_recording())
 		return NULL;
 	struct tk_ring *ring = &thread->slot->events;
-	uint64_t used = ring->head - TK_MAX((uint64_t)ring->tail, (uint64_t)ring->floor);
+	uint64_t used = ring->head - tk_ring_tail(ring);
 	if (TK_LIKELY(used < TK_EVENT_RING_BYTES - SPARED_BYTES))
 		return thread;
 	atomic_fetch_add_explicit(&ring->lost, 1, memory_order_relaxed);
@@ -133,10 +133,10 @@ void tk_marker_write(const struct tokay_marker *marker, uintptr_t caller_sp)
 	struct tk_agent_thread *thread = writer();
 	if (!thread)
 		return;
-	uint64_t end_ns = marker->end_ns ? marker->end_ns : tk_now_ns();
+	uint64_t end_ns = marker->end_ns ? tk_time_of_program(marker->end_ns) : tk_now_ns();
 	struct tk_marker_record head = {
 		.record.flags = marker->start_ns ? TK_MARKER_INTERVAL : 0,
-		.start_ns = marker->start_ns ? marker->start_ns : end_ns,
+		.start_ns = marker->start_ns ? tk_time_of_program(marker->start_ns) : end_ns,
 		.end_ns = end_ns,
 	};
 	write_with_stack(thread, marker, head, caller_sp);
@@ -167,7 +167,7 @@ uint64_t tk_span_open(const struct tokay_marker *marker, uintptr_t caller_sp)
 		return 0;
 	struct tk_marker_record head = {
 		.record.flags = TK_MARKER_OPEN,
-		.start_ns = marker->start_ns ? marker->start_ns : tk_now_ns(),
+		.start_ns = marker->start_ns ? tk_time_of_program(marker->start_ns) : tk_now_ns(),
 		.span = (uint64_t)thread->index << SPAN_COUNT_BITS | ++thread->spans,
 	};
 	return write_with_stack(thread, marker, head, caller_sp) ? head.span : 0;

@@ -1,11 +1,16 @@
 // Finds the functions that the hooks stand in for.
 #include "agent/hooks/hook.h"
 
-#include <dlfcn.h>
+#include "agent/symbols.h"
+
+void *tk_hook_resolve(struct tk_hook *hook)
+{
+	return hook->real = tk_symbol_next(hook->name);
+}
 
 void tk_hooks_resolve(void)
 {
 	for (struct tk_hook *hook = tk_first_hook; hook < tk_end_hook; hook++)
 		if (!hook->real)
-			hook->real = dlsym(RTLD_NEXT, hook->name);
+			tk_hook_resolve(hook);
 }

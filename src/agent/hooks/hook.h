@@ -1,4 +1,5 @@
-// The one table of libc functions that the agent stands in for.
+// The one table of libc functions that the agent stands in for, in order to record more. A program
+// that gets past one is not harmed: safety rests on syscalls/dispatch.h.
 //
 //	TK_HOOK(int, chdir, (const char *path))
 //	{
@@ -34,12 +35,12 @@ extern struct tk_hook tk_end_hook[] __asm__("__stop_tk_hooks")
 // The function that the hook stands in for. For use after the hook, in its file.
 #define TK_REAL(name) ((__typeof__(&hook_##name))tk_hook_real(&row_##name))
 
-// Looks up every real function now, since dlsym is not safe wherever a hook may be called.
+// Looks up every real function now, since that takes the loader's lock. Before glibc 2.34, those of
+// pthreads may be missing until the program loads their library.
 void tk_hooks_resolve(void);
+void *tk_hook_resolve(struct tk_hook *hook);
 
-TK_INLINE void *tk_hook_real(const struct tk_hook *hook)
+TK_INLINE void *tk_hook_real(struct tk_hook *hook)
 {
-	if (TK_UNLIKELY(!hook->real))
-		tk_hooks_resolve();
-	return hook->real;
+	return TK_LIKELY(hook->real) ? hook->real : tk_hook_resolve(hook);
 }

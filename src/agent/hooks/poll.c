@@ -1,4 +1,5 @@
 // Stands in for the calls that event loops wait in.
+#include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
@@ -38,20 +39,21 @@ TK_HOOK(int, epoll_create1, (int flags))
 	return note_epoll(TK_REAL(epoll_create1)(flags));
 }
 
-// A timeout that is passed by address is not read: the kernel answers a bad one with EFAULT.
-#define POLL_HOOK(name, parameters, arguments, waits_on, is_instant)                    \
-	TK_HOOK(int, name, parameters)                                                  \
-	{                                                                               \
-		struct tk_agent_thread *thread = tk_calls_enter(&(struct tk_poll_call){ \
-			.function = TK_REAL(name),                                      \
-			.caller = (uintptr_t)__builtin_return_address(0),               \
-			.sp = (uintptr_t)__builtin_dwarf_cfa(),                         \
-			.object = (uint64_t)(waits_on),                                 \
-			.instant = (is_instant),                                        \
-		});                                                                     \
-		int result = TK_REAL(name) arguments;                                   \
-		tk_calls_leave(thread);                                                 \
-		return result;                                                          \
+// A timeout that is passed by address is not read: the kernel answers a bad one with EFAULT. An old
+// glibc lacks epoll_pwait2, which a program may now find all the same.
+#define POLL_HOOK(name, parameters, arguments, waits_on, is_instant)                         \
+	TK_HOOK(int, name, parameters)                                                       \
+	{                                                                                    \
+		struct tk_agent_thread *thread = tk_calls_enter(&(struct tk_poll_call){      \
+			.function = TK_REAL(name),                                           \
+			.caller = (uintptr_t)__builtin_return_address(0),                    \
+			.sp = (uintptr_t)__builtin_dwarf_cfa(),                              \
+			.object = (uint64_t)(waits_on),                                      \
+			.instant = (is_instant),                                             \
+		});                                                                          \
+		int result = TK_REAL(name) ? TK_REAL(name) arguments : (errno = ENOSYS, -1); \
+		tk_calls_leave(thread);                                                      \
+		return result;                                                               \
 	}
 
 POLL_HOOK(poll, (struct pollfd * fds, nfds_t count, int timeout_ms), (fds, count, timeout_ms), fds,

@@ -44,8 +44,7 @@ static void unlock(void)
 }
 
 // A set of the pages that hold code, each with its enum tk_runtime_code in the low bits.
-static _Atomic uint64_t pages[PAGE_SLOTS];
-static _Atomic bool has_pages;
+static _Atomic uint64_t *_Atomic pages; // NULL until it has one.
 
 // The page's slot, or a free one, or NULL.
 TK_INLINE _Atomic uint64_t *find_page(uint64_t address)
@@ -62,7 +61,7 @@ TK_INLINE _Atomic uint64_t *find_page(uint64_t address)
 
 TK_SIGSAFE enum tk_runtime_code tk_perf_map_code(struct tk_unwind_target *target, uint64_t address)
 {
-	_Atomic uint64_t *slot = has_pages ? find_page(address) : NULL;
+	_Atomic uint64_t *slot = pages ? find_page(address) : NULL;
 	uint64_t entry = slot ? *slot : 0;
 	return entry / TK_PAGE_BYTES == address / TK_PAGE_BYTES ? entry % TK_PAGE_BYTES
 								: TK_CODE_OF_NO_RUNTIME;
@@ -72,13 +71,14 @@ static void add_pages(uint64_t start, uint64_t end, enum tk_runtime_code kind)
 {
 	start -= start % TK_PAGE_BYTES;
 	lock();
-	for (int i = 0; i < MOST_LINE_PAGES && start < end; i++, start += TK_PAGE_BYTES) {
+	if (!pages)
+		pages = tk_memory_map(PAGE_SLOTS * sizeof *pages);
+	for (int i = 0; pages && i < MOST_LINE_PAGES && start < end; i++, start += TK_PAGE_BYTES) {
 		_Atomic uint64_t *slot = find_page(start);
 		if (slot)
 			*slot = start | kind;
 	}
 	unlock();
-	has_pages = true;
 }
 
 bool tk_perf_map_is_path(const char *path)
@@ -99,8 +99,7 @@ void tk_perf_map_note(enum tk_code_record_kind kind, uint64_t number, const char
 	size_t size = strlen(text) + 1;
 	lock();
 	struct tk_code_record *record =
-		tk_ring_reserve(&shared->code, shared->code_data, TK_CODE_RING_BYTES, kind,
-				tk_record_size(sizeof *record + size));
+		tk_ring_write(&tk_session.code, kind, tk_record_size(sizeof *record + size));
 	if (record) {
 		record->time_ns = tk_now_ns();
 		record->number = number;
@@ -117,7 +116,7 @@ void tk_perf_map_note_fork(void)
 
 void tk_perf_map_inherit(uint64_t parent_image)
 {
-	if (has_pages)
+	if (pages)
 		tk_perf_map_note(TK_CODE_INHERITED, parent_image, "");
 }
 

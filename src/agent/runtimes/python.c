@@ -1,5 +1,4 @@
 // Switches Python's perf trampolines on, by answering its own question about PYTHONPERFSUPPORT.
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,6 +9,7 @@
 #include "agent/runtimes/perf_map.h"
 #include "agent/runtimes/python_guard.h"
 #include "agent/runtimes/runtimes.h"
+#include "agent/symbols.h"
 #include "wire/shared.h"
 
 #define SWITCH "PYTHONPERFSUPPORT"
@@ -130,8 +130,7 @@ void tk_python_prepare(char *const *argv)
 	// Trampolines would switch its JIT off, and the guard needs the GIL.
 	bool can = !users && !is_set("PYTHON_JIT") && !strstr(version, "free-threading") &&
 		   may_generate_code() && tk_python_guard_load();
-	void (*add_option)(const wchar_t *) = dlsym(RTLD_DEFAULT, "PySys_AddXOption");
-	dlerror();
+	void (*add_option)(const wchar_t *) = tk_symbol_next("PySys_AddXOption");
 	if ((!users && !can) || !tk_redirect_binary(Py_GetVersion, hooks, TK_COUNT(hooks)))
 		return;
 	is_ours = can;

@@ -1,11 +1,11 @@
 // Stands between Python and its trampolines, as a frame evaluator (PEP 523).
 #include "agent/runtimes/python_guard.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #include "agent/cpu.h"
 #include "agent/runtimes/perf_map.h"
+#include "agent/symbols.h"
 #include "agent/thread.h"
 
 enum {
@@ -43,15 +43,13 @@ static bool is_raised, is_dismissed, has_gone_deep;
 
 bool tk_python_guard_load(void)
 {
-	return (python.main_interpreter = dlsym(RTLD_DEFAULT, "PyInterpreterState_Main")) &&
-	       (python.current_interpreter = dlsym(RTLD_DEFAULT, "PyInterpreterState_Get")) &&
-	       (python.get_evaluator =
-			dlsym(RTLD_DEFAULT, "_PyInterpreterState_GetEvalFrameFunc")) &&
-	       (python.set_evaluator =
-			dlsym(RTLD_DEFAULT, "_PyInterpreterState_SetEvalFrameFunc")) &&
-	       (python.plain = dlsym(RTLD_DEFAULT, "_PyEval_EvalFrameDefault")) &&
-	       (python.sys_object = dlsym(RTLD_DEFAULT, "PySys_GetObject")) &&
-	       (python.function_of = dlsym(RTLD_DEFAULT, "PyCFunction_GetFunction"));
+	return (python.main_interpreter = tk_symbol_next("PyInterpreterState_Main")) &&
+	       (python.current_interpreter = tk_symbol_next("PyInterpreterState_Get")) &&
+	       (python.get_evaluator = tk_symbol_next("_PyInterpreterState_GetEvalFrameFunc")) &&
+	       (python.set_evaluator = tk_symbol_next("_PyInterpreterState_SetEvalFrameFunc")) &&
+	       (python.plain = tk_symbol_next("_PyEval_EvalFrameDefault")) &&
+	       (python.sys_object = tk_symbol_next("PySys_GetObject")) &&
+	       (python.function_of = tk_symbol_next("PyCFunction_GetFunction"));
 }
 
 // Another evaluator, such as a debugger's, is left alone.

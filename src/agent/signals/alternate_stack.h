@@ -8,8 +8,7 @@
 #include "agent/thread.h"
 
 void tk_signal_stack_install(struct tk_agent_thread *thread);
-// False if the thread is running on it, so that it cannot serve another.
-bool tk_signal_stack_remove(struct tk_agent_thread *thread);
+bool tk_intercept_sigaltstack(struct tk_syscall *call);
 
 // From a handler of the agent's, runs one of the program's on the stack that it would have had.
 // It may not return.

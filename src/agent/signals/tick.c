@@ -2,100 +2,94 @@
 #include "agent/signals/tick.h"
 
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 
 #include "agent/clock.h"
 #include "agent/join.h"
+#include "agent/pool.h"
 #include "agent/sampler.h"
+#include "agent/signals/actions.h"
+#include "agent/signals/mask.h"
 
 enum {
 	FEW_TIMERS = 16,
 };
 
+// A tick's value is this, plus the index of its thread's state.
+#define COOKIE (UINT64_C(0x746f6b6179) << 24)
+
 static _Atomic uint32_t timer_count;
-static tk_signal_handler *_Atomic libc_handler;
-static struct tk_kernel_action program_action; // What the kernel would have without the agent.
-static _Atomic bool installed;
-static _Atomic bool libc_has_installed;
+static _Atomic int tick_signal = TK_TICK_SIGNAL;
+
+TK_INLINE bool is_wanted(void)
+{
+	return tk_recording() && !tk_session.shared->stopped && !tk_session.shared->withdrawn;
+}
 
 // Unless it came on the agent's stack, the tick only tells the time.
-static void join_and_sample(const siginfo_t *info, ucontext_t *context)
+static void join_and_sample(struct tk_agent_thread *adopted, uint64_t expiries, ucontext_t *context)
 {
-	struct tk_agent_thread *adopted = info->si_ptr;
-	if (!adopted)
-		return;
 	if (adopted == tk_thread_of_context(context))
-		tk_sample_tick(context, 1 + (uint64_t)info->si_overrun);
+		tk_sample_tick(context, expiries);
 	else
-		adopted->cpu_ns +=
-			(1 + (uint64_t)info->si_overrun) * tk_session.settings.tick_period_ns;
-	tk_join_at_tick(adopted, context);
+		adopted->cpu_ns += expiries * tk_session.settings.tick_period_ns;
+	// Any other thread has been given another stack by the Go runtime.
+	if (adopted->is_adopted)
+		tk_join_at_tick(adopted, context);
 }
 
-// What happens at most once for a thread, or is not a tick at all, may make system calls.
-__attribute__((noinline)) static void tk_tick_unusual(int number, siginfo_t *info,
+// What happens at most once for a thread may make system calls.
+__attribute__((noinline)) static void tk_tick_unusual(uint32_t index, uint64_t expiries,
 						      ucontext_t *context)
 {
-	struct tk_agent_thread *thread = tk_thread_of_context(context);
-	tk_signal_handler *handler = libc_handler;
-	if (info->si_code != SI_TIMER && handler)
-		handler(number, info, context);
-	else if (info->si_code != SI_TIMER)
-		return;
-	else if (tk_recording() && !tk_session.shared->stopped)
-		join_and_sample(info, context);
-	else if (thread || info->si_ptr)
-		tk_tick_stop(thread ? thread : info->si_ptr);
-}
-
-// The timer of a thread that was adopted carries its state.
-TK_INLINE bool must_join(const siginfo_t *info, const ucontext_t *context)
-{
-	const struct tk_agent_thread *adopted = info->si_ptr;
-	return adopted && (adopted->must_join || adopted != tk_thread_of_context(context));
+	struct tk_agent_thread *thread = tk_pool_at(index);
+	if (thread && is_wanted())
+		join_and_sample(thread, expiries, context);
+	else if (thread)
+		tk_tick_stop(thread);
 }
 
 TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 {
 	tk_check_alignment(context, false);
-	if (info->si_code != SI_TIMER ||
-	    (tk_recording() && (tk_session.shared->stopped || must_join(info, context))))
-		tk_tick_unusual(number, info, context);
+	uint64_t index = (uintptr_t)info->si_ptr - COOKIE,
+		 expiries = 1 + (uint64_t)info->si_overrun;
+	const struct tk_agent_thread *thread = tk_thread_of_context(context);
+	if (info->si_code != SI_TIMER || index >= TK_MAX_THREADS)
+		tk_signals_pass_on(number, info, context);
+	else if (!thread || thread->index != index || thread->must_join || !is_wanted())
+		tk_tick_unusual((uint32_t)index, expiries, context);
 	else
-		tk_sample_tick(context, 1 + (uint64_t)info->si_overrun);
-}
-
-void tk_tick_set_program_action(const struct tk_kernel_action *wanted, struct tk_kernel_action *old)
-{
-	struct tk_kernel_action before = program_action;
-	if (wanted) {
-		program_action = *wanted;
-		libc_handler = (void *)wanted->handler == SIG_IGN ? NULL : wanted->handler;
-	}
-	if (old)
-		*old = before;
+		tk_sample_tick(context, expiries);
 }
 
 void tk_tick_install(void)
 {
-	struct tk_kernel_action ours = tk_kernel_action_for(on_tick), found = {0};
-	libc_has_installed = !__libc_single_threaded;
-	installed = true;
-	if (tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, NULL, &found, sizeof found.mask) ||
-	    found.handler == on_tick)
-		return;
-	tk_tick_set_program_action(&found, NULL);
-	tk_syscall(SYS_rt_sigaction, TK_TICK_SIGNAL, &ours, NULL, sizeof ours.mask);
-
-	uint64_t mask = UINT64_C(1) << (TK_TICK_SIGNAL - 1);
-	tk_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, NULL, sizeof mask);
+	timer_count = 0;
+	tk_signals_take(tick_signal, on_tick);
 }
 
-void tk_tick_keep_handler(void)
+bool tk_tick_use_ignored_signal(void)
 {
-	if (TK_UNLIKELY(!libc_has_installed && !__libc_single_threaded && installed) &&
-	    tk_session_owns_process())
-		tk_tick_install();
+	if (!tk_confinement_allows_sessions())
+		return tick_signal == TK_IGNORED_TICK_SIGNAL;
+	if (atomic_exchange(&tick_signal, TK_IGNORED_TICK_SIGNAL) == TK_IGNORED_TICK_SIGNAL)
+		return true;
+	tk_signals_take(TK_IGNORED_TICK_SIGNAL, on_tick);
+	for (uint32_t index = 0; index < tk_pool_size(); index++) {
+		struct tk_agent_thread *thread = tk_pool_at(index);
+		if (!thread || thread->timer < 0)
+			continue;
+		tk_thread_lock(thread);
+		tk_tick_stop(thread);
+		// A thread that blocks all signals has really blocked this one, and only it can
+		// undo that.
+		bool blocks = thread->blocked &&
+			      thread->blocked_with & TK_SIGNAL_BIT(TK_IGNORED_TICK_SIGNAL);
+		if (thread->armed && (blocks || !tk_tick_start(thread)))
+			tk_session.shared->threads_missed++;
+		tk_thread_unlock(thread);
+	}
+	return true;
 }
 
 // Each timer counts against the user's limit on pending signals, most of which is the program's.
@@ -110,11 +104,11 @@ static bool has_timer_to_spare(void)
 
 bool tk_tick_start(struct tk_agent_thread *thread)
 {
-	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
+	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = tick_signal};
 	event._sigev_un._tid = thread->tid;
-	event.sigev_value.sival_ptr = thread->must_join ? thread : NULL;
+	event.sigev_value.sival_ptr = (void *)(COOKIE + thread->index);
 	int timer = -1;
-	if (!has_timer_to_spare() ||
+	if (!has_timer_to_spare() || tk_call_is_forbidden(SYS_timer_delete) ||
 	    tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))
 		return false;
 	thread->timer = timer;

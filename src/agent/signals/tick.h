@@ -9,17 +9,14 @@
 
 enum {
 	TK_TICK_SIGNAL = 33,
+	TK_IGNORED_TICK_SIGNAL = SIGURG,
 };
 
 void tk_tick_install(void);
 
-// glibc installs its own handler when the process first creates a thread. That one ignores ticks.
-// This puts the agent's in front again, and costs nothing once it has.
-void tk_tick_keep_handler(void);
-
-// Stands in for rt_sigaction on that signal. The agent's handler stays, and calls the program's.
-void tk_tick_set_program_action(const struct tk_kernel_action *wanted,
-				struct tk_kernel_action *old);
+// From now on, ticks come by a signal that does nothing by default, so that code which the agent
+// cannot intercept may reset it. False if the timers cannot be made again.
+bool tk_tick_use_ignored_signal(void);
 
 bool tk_tick_start(struct tk_agent_thread *thread);
 void tk_tick_stop(struct tk_agent_thread *thread);

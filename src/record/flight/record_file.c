@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/writer_lock.h"
 #include "store/format.h"
 
 struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file *out)
@@ -34,7 +35,10 @@ struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file 
 		if ((out->fd = mkostemp(temporary, O_CLOEXEC)) >= 0)
 			out->temporary_path = TK_TAKE(temporary);
 	}
-	return out->fd < 0 ? tk_error_os(errno, path, "cannot write") : NULL;
+	if (out->fd < 0)
+		return tk_error_os(errno, path, "cannot write");
+	tk_take_writer_lock(out->fd);
+	return NULL;
 }
 
 bool tk_is_other_than_recording(const char *path)

@@ -1,0 +1,231 @@
+// Stands in for rt_sigaction, and runs the program's handlers.
+#include "agent/signals/actions.h"
+
+#include "agent/modules.h"
+#include "agent/patch/site.h"
+#include "agent/signals/alternate_stack.h"
+#include "agent/signals/mask.h"
+#include "agent/signals/tick.h"
+#include "agent/syscalls/arguments.h"
+#include "agent/withdrawal.h"
+#include "wire/perf_timer.h"
+
+#define IGNORE ((tk_signal_handler *)(void *)SIG_IGN)
+
+// The flags that a stand-in decides for itself.
+#define OWN_FLAGS                                                                       \
+	(unsigned long)(unsigned)(SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND | \
+				  SA_RESTART | TK_SA_RESTORER)
+
+struct action {
+	struct tk_kernel_action program;  // What the program set. It counts while the kernel has
+	tk_signal_handler *real_handler;  // this handler.
+	tk_signal_handler *agent_handler; // NULL unless the signal brings samples.
+};
+
+static struct action actions[NSIG];
+static _Atomic bool has_deferred_trap;
+
+TK_INLINE bool is_function(tk_signal_handler *handler)
+{
+	return handler && handler != IGNORE;
+}
+
+TK_INLINE long set_real(int number, const struct tk_kernel_action *wanted,
+			struct tk_kernel_action *old)
+{
+	return tk_syscall(SYS_rt_sigaction, number, wanted, old, sizeof(uint64_t));
+}
+
+// Makes a signal that the calling thread has taken pending again, for whoever it was sent to. The
+// kernel takes any siginfo from a thread that names itself, and then finds its process.
+static void send_again(int number, const siginfo_t *info)
+{
+	long tid = tk_syscall(SYS_gettid);
+	if (info->si_code == SI_USER || info->si_code == SI_QUEUE || info->si_code == SI_TIMER ||
+	    (info->si_code == SI_KERNEL && number != SIGTRAP))
+		tk_syscall(SYS_rt_sigqueueinfo, tid, number, info);
+	else
+		tk_syscall(SYS_rt_tgsigqueueinfo, tk_syscall(SYS_getpid), tid, number, info);
+}
+
+// It must now really wait, and samples would wait with it.
+static void defer(int number, const siginfo_t *info, ucontext_t *context)
+{
+	if (number == SIGTRAP) {
+		tk_perf_timer_close();
+		has_deferred_trap = true;
+	} else if (number != TK_TICK_SIGNAL) {
+		tk_tick_stop(tk_thread_of_context(context));
+	}
+	context->uc_sigmask.__val[0] |= TK_SIGNAL_BIT(number);
+	send_again(number, info);
+}
+
+void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
+{
+	struct tk_kernel_action *action = &actions[number].program;
+	tk_signal_handler *handler = action->handler;
+	uint64_t mask = context->uc_sigmask.__val[0], bit = TK_SIGNAL_BIT(number);
+	const struct tk_agent_thread *thread = tk_thread_of_context(context);
+	bool blocked = tk_mask_blocked(thread, mask) & bit &&
+		       (tk_session_owns_process() ||
+			thread->child_with_real_mask != tk_syscall(SYS_getpid));
+	bool from_instruction =
+		number == SIGTRAP && info->si_code > 0 && info->si_code != TK_TRAP_PERF;
+	if (blocked && !from_instruction) {
+		defer(number, info, context);
+	} else if (!blocked && is_function(handler)) {
+		if (action->flags & SA_RESETHAND)
+			action->handler = NULL;
+		// SIGTRAP is really blocked for as long as the handler runs, so it cannot nest.
+		uint64_t during =
+			(action->mask & ~tk_agent_signals) | (action->flags & SA_NODEFER ? 0 : bit);
+		during |= mask;
+		tk_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &during, NULL, sizeof during);
+		tk_signal_stack_run(handler, action->flags & SA_ONSTACK, number, info, context);
+	} else if (number == SIGTRAP || (!handler && number != TK_IGNORED_TICK_SIGNAL)) {
+		set_real(number, &(struct tk_kernel_action){0}, NULL);
+		send_again(number, info);
+	}
+}
+
+static void on_alternate_stack(int number, siginfo_t *info, void *context)
+{
+	tk_check_alignment(context, false);
+	tk_signal_stack_run(actions[number].program.handler, true, number, info, context);
+}
+
+TK_INTERCEPT static void stand_in_for(int number, const struct tk_kernel_action *wanted,
+				      struct tk_kernel_action *out)
+{
+	tk_signal_handler *agent_handler = actions[number].agent_handler;
+	*out = *wanted;
+	if (number == SIGTRAP && wanted->handler == IGNORE) {
+		// The process goes on with ticks alone. The recorder sees this and closes the
+		// event.
+		if (tk_recording())
+			tk_session.shared->perf_off = true;
+	} else if (agent_handler) {
+		// A sample that finds the thread about to restart a call must not stop that.
+		bool restarts = !is_function(wanted->handler) || wanted->flags & SA_RESTART;
+		*out = tk_kernel_action_for(agent_handler);
+		out->flags = (out->flags & ~(restarts ? 0UL : SA_RESTART)) |
+			     (wanted->flags & ~OWN_FLAGS);
+	} else if (is_function(wanted->handler)) {
+		out->mask &= ~tk_agent_signals;
+		// Go aborts if it finds itself on another stack than the kernel has told it of.
+		const struct tk_module *module = tk_module_find((uintptr_t)wanted->handler);
+		if (wanted->flags & SA_ONSTACK && !(module && module->is_go)) {
+			out->handler = on_alternate_stack;
+			out->flags |= SA_SIGINFO;
+		}
+	}
+}
+
+// `action` is the kernel's.
+TK_INLINE void show_as_set(const struct action *set, struct tk_kernel_action *action)
+{
+	if (action->handler != set->real_handler || !is_function(action->handler))
+		return;
+	*action = (struct tk_kernel_action){
+		.handler = set->program.handler,
+		.flags = (action->flags & ~OWN_FLAGS) | (set->program.flags & OWN_FLAGS),
+		.restorer = set->program.restorer,
+		.mask = set->program.mask & ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP)),
+	};
+}
+
+TK_INTERCEPT static long set_action(int number, const struct tk_kernel_action *wanted,
+				    struct tk_kernel_action *old)
+{
+	struct tk_kernel_action real;
+	struct action *action = &actions[number];
+	stand_in_for(number, wanted, &real);
+	// A signal that is on its way to a stand-in must still find a function.
+	if (action->agent_handler || is_function(wanted->handler)) {
+		action->program.flags = wanted->flags;
+		action->program.mask = wanted->mask;
+		action->program.restorer = wanted->restorer;
+		action->real_handler = real.handler;
+		atomic_signal_fence(memory_order_seq_cst);
+		action->program.handler = wanted->handler;
+	}
+	return tk_syscall6(SYS_rt_sigaction, number, (long)&real, (long)old, sizeof real.mask, 0,
+			   0);
+}
+
+TK_INTERCEPT bool tk_intercept_sigaction(struct tk_syscall *call)
+{
+	int number = (int)call->args[0];
+	const struct tk_kernel_action *wanted = (const struct tk_kernel_action *)call->args[1];
+	struct tk_kernel_action *old = (struct tk_kernel_action *)call->args[2];
+	if (number <= 0 || number >= NSIG || number == SIGKILL || number == SIGSTOP ||
+	    call->args[3] != sizeof wanted->mask ||
+	    (wanted && !call->trampoline->checks_pointers &&
+	     !tk_is_readable(wanted, sizeof *wanted)))
+		return false;
+	struct action before = actions[number];
+	// A child of vfork has no timers, and shares `actions` with its parent.
+	if (wanted && tk_session_owns_process())
+		call->number = set_action(number, wanted, old);
+	else
+		tk_syscall_make(call);
+	if (!call->number && old)
+		show_as_set(&before, old);
+	return true;
+}
+
+static struct tk_kernel_action as_program_sees(int number)
+{
+	struct tk_kernel_action action = {0};
+	set_real(number, NULL, &action);
+	show_as_set(&actions[number], &action);
+	return action;
+}
+
+bool tk_signals_trap_is_ignored(void)
+{
+	return as_program_sees(SIGTRAP).handler == IGNORE;
+}
+
+void tk_signals_take(int number, tk_signal_handler *handler)
+{
+	struct tk_kernel_action action = as_program_sees(number);
+	actions[number].agent_handler = handler;
+	tk_agent_signals |= TK_SIGNAL_BIT(number);
+	set_action(number, &action, NULL);
+}
+
+void tk_signals_take_alternate_stack(void)
+{
+	for (int number = 1; number < NSIG; number++) {
+		struct tk_kernel_action action = as_program_sees(number);
+		if (is_function(action.handler))
+			set_action(number, &action, NULL);
+	}
+}
+
+// Ignoring a signal discards it in every thread.
+void tk_signals_discard_samples(void)
+{
+	struct tk_kernel_action real = {0};
+	if (!has_deferred_trap && !set_real(SIGTRAP, &(struct tk_kernel_action){IGNORE}, &real))
+		set_real(SIGTRAP, &real, NULL);
+}
+
+void tk_signals_give_back(bool perf_has_ended)
+{
+	for (int number = 1; number < NSIG; number++) {
+		if (!actions[number].real_handler)
+			continue;
+		struct tk_kernel_action action = as_program_sees(number);
+		// A tick may still be pending. glibc's own handler for that signal ignores it.
+		if (number == TK_TICK_SIGNAL && !action.handler)
+			continue;
+		if (number == SIGTRAP && !perf_has_ended)
+			action.handler = IGNORE;
+		set_real(number, &action, NULL);
+	}
+	tk_agent_signals = 0;
+}

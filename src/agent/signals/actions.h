@@ -1,0 +1,31 @@
+// Stands between the program and its signal handlers where the agent has to: for the signals that
+// bring samples, and for handlers that want the alternate stack. The program reads back what it
+// set.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "agent/cpu.h"
+
+// Puts `handler` in front of whatever the program has for this signal, now and later. It runs on
+// the agent's stack with every signal blocked, and gives what is not a sample to
+// tk_signals_pass_on().
+void tk_signals_take(int number, tk_signal_handler *handler);
+
+// Takes over the handlers that the program has set already, and that want the alternate stack.
+void tk_signals_take_alternate_stack(void);
+
+// The kernel would then throw samples away.
+bool tk_signals_trap_is_ignored(void);
+
+// Does what the kernel would have done with the signal. It may not return.
+void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context);
+
+// Drops the SIGTRAPs of a perf event that has ended.
+void tk_signals_discard_samples(void);
+
+// Gives the kernel the program's own actions. Unless the perf event has ended, SIGTRAP is ignored.
+void tk_signals_give_back(bool perf_has_ended);
+
+bool tk_intercept_sigaction(struct tk_syscall *call);

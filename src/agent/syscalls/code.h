@@ -1,0 +1,20 @@
+// Watches for code that comes into the process, so that none of it makes a system call unseen.
+//
+// A binary is searched and patched as it is mapped, before any of it runs. Code that is generated
+// cannot be, so unless it is a known compiler's, the agent withdraws.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "wire/obstacle.h"
+
+// Searches and patches the binaries that are loaded now, and makes them modules. Call it once, on a
+// work stack. TK_OBSTACLE_READ_ONLY_CODE means that not even the loader's calls will be seen.
+enum tk_obstacle tk_code_adopt_loaded(bool may_be_running);
+
+bool tk_code_is_loader(uintptr_t address);
+
+// Withdraws if generated code, with which the agent has gone on sampling, now has a system call.
+// Call it before making one that a seccomp filter might punish.
+void tk_code_check_generated(void);

@@ -1,0 +1,106 @@
+// Hands each intercepted system call to the code that deals with it.
+#include "agent/syscalls/dispatch.h"
+
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include "agent/clock.h"
+#include "agent/modules.h"
+#include "agent/signals/actions.h"
+#include "agent/signals/alternate_stack.h"
+#include "agent/signals/mask.h"
+#include "agent/syscalls/code.h"
+#include "agent/syscalls/numbers.h"
+#include "agent/syscalls/work_stack.h"
+#include "agent/thread.h"
+
+#define SET_FS_BASE 0x1002 // ARCH_SET_FS
+
+_Atomic bool tk_intercepting;
+
+#define TK_MARK(number) [(number)&0xff] = 1,
+const uint8_t tk_syscall_may_be_intercepted[256] = {TK_FOR_EACH_INTERCEPTED(TK_MARK)};
+
+static void read_time_namespace(void *unused)
+{
+	tk_clock_read_namespace();
+}
+
+TK_INTERCEPT static bool change_namespace(struct tk_syscall *call)
+{
+	if (tk_call_is_forbidden(SYS_openat) || !tk_session_owns_process())
+		return false;
+	if (!tk_syscall_make(call))
+		tk_on_work_stack(read_time_namespace, NULL);
+	return true;
+}
+
+TK_INLINE bool takes_clock_away(const struct tk_syscall *call)
+{
+	const long *args = call->args;
+	if ((int)call->number == SYS_seccomp)
+		return args[0] == SECCOMP_SET_MODE_STRICT && !args[1];
+	return (int)call->number == SYS_prctl &&
+	       (((int)args[0] == PR_SET_TSC && args[1] == PR_TSC_SIGSEGV) ||
+		((int)args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_STRICT));
+}
+
+// A child of vfork that has a seccomp filter of its own, about which its parent must not be told.
+TK_INLINE bool is_confined_child(void)
+{
+	return tk_had_confined_child && tk_this_thread && tk_this_thread->confined_child;
+}
+
+TK_INTERCEPT static bool intercept(struct tk_syscall *call)
+{
+	switch ((int)call->number) {
+	case SYS_rt_sigaction:
+		return tk_intercept_sigaction(call);
+	case SYS_rt_sigprocmask:
+		return tk_intercept_sigprocmask(call);
+	case SYS_sigaltstack:
+		return tk_intercept_sigaltstack(call);
+#if defined(__x86_64__)
+	case SYS_arch_prctl:
+		tk_threads_may_lack_own_tls |= (int)call->args[0] == SET_FS_BASE;
+		return false;
+	case SYS_fork:
+#endif
+	case SYS_clone:
+	case SYS_clone3:
+		return tk_intercept_clone(call);
+	case SYS_exit:
+		return tk_intercept_exit(call);
+	case SYS_execve:
+	case SYS_execveat:
+		return tk_intercept_exec(call);
+	case SYS_mmap:
+	case SYS_mprotect:
+	case SYS_pkey_mprotect:
+		return tk_intercept_mapping(call);
+	case SYS_mlockall:
+		return tk_intercept_mlockall(call);
+	case SYS_prctl:
+	case SYS_seccomp:
+	case SYS_ptrace:
+		return tk_intercept_confinement(call);
+	case SYS_setns:
+		return change_namespace(call);
+	default:
+		return false;
+	}
+}
+
+TK_INTERCEPT bool tk_syscall_dispatch(struct tk_syscall *call)
+{
+	if (call->trampoline->is_foreign)
+		return tk_intercepting && tk_intercept_foreign(call);
+	// An agent that has withdrawn still walks stacks for markers, and reads the clock for them.
+	if ((int)call->number == SYS_munmap && tk_code_is_loader(call->pc))
+		tk_modules_remove((uintptr_t)call->args[0]);
+	bool made = tk_intercepting && !is_confined_child() && intercept(call);
+	if (!made && !tk_intercepting && takes_clock_away(call))
+		atomic_store(tk_session.recording, false);
+	return made;
+}
