@@ -106,6 +106,13 @@ def test_the_other_kinds_of_sample(opened):
     assert opened.report("top", trace(pf.HEAP_PROFILE), "--value=allocated")["total"] == 8292
 
 
+def test_android_10_defines_a_heaps_stacks_after_its_dump(opened):
+    dump = {5: {1: 10, 2: {1: 1, 8: 640}}, 6: 1}
+    tables = {1: pf.texts("libz.so", "inflate"), 2: {1: 1, 2: 2, 3: 1}, 4: {1: 1, 7: 1}}
+    content = trace([{37: dump}, {37: {**tables, 3: {1: 1, 2: 1}}}])
+    assert opened.stacks(content, "--value=peak") == {"inflate": 640}
+
+
 def test_what_a_ring_buffer_overwrote_is_counted(opened):
     orphans = [{13: pf.NEEDS_STATE, **event(1, MAIN, BEGIN, more={10: 1})}, event(2, MAIN, END)]
     content = trace([*TRACKS, *orphans, event(3, MAIN, BEGIN, "kept"), event(4, MAIN, END)])

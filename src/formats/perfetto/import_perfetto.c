@@ -49,10 +49,11 @@ static void tk_auto_reader(struct reader *reader)
 	for (size_t i = 0; i < trace->sequences.count; i++)
 		tk_pf_clear_interned(&trace->sequences.items[i]);
 	struct tk_map *maps[] = {
-		&trace->sequence_by_id, &trace->category_by_name, &trace->track_by_uuid,
-		&trace->process_by_pid, &trace->thread_by_key,    &trace->counter_by_key,
-		&trace->pid_by_tid,     &trace->name_by_pid,      &trace->command_by_pid,
-		&trace->name_by_tid,    &trace->symbols_by_key,   &trace->truncated_by_stack,
+		&trace->sequence_by_id,     &trace->category_by_name, &trace->track_by_uuid,
+		&trace->process_by_pid,     &trace->thread_by_key,    &trace->counter_by_key,
+		&trace->pid_by_tid,         &trace->name_by_pid,      &trace->command_by_pid,
+		&trace->name_by_tid,        &trace->symbols_by_key,   &trace->truncated_by_stack,
+		&trace->heap_sample_by_key,
 	};
 	for (size_t i = 0; i < TK_COUNT(maps); i++)
 		tk_map_release(maps[i]);
@@ -62,6 +63,7 @@ static void tk_auto_reader(struct reader *reader)
 	free(trace->symbols.items);
 	free(trace->events.samples.items);
 	free(trace->heap_samples.items);
+	free(trace->async_markers.items);
 	tk_marker_log_release(&trace->log);
 	tk_pf_clocks_release(&trace->clocks);
 	tk_pf_packets_release(&reader->packets);
@@ -236,6 +238,7 @@ static size_t drop_ends_without_starts(struct tk_profile *profile)
 static void add_markers(struct tk_pf_trace *trace)
 {
 	struct tk_profile *profile = trace->profile;
+	tk_pf_drop_repeated_starts(trace);
 	size_t unmatched = tk_marker_log_settle(&trace->log, profile);
 	size_t ends = drop_ends_without_starts(profile);
 	profile->quality.lost_markers += ends;
@@ -291,8 +294,9 @@ static struct tokay_error *read_perfetto(struct tk_input *in, struct tk_profile 
 	tk_pf_name_threads(trace);
 	profile->start_unix_ns = tk_pf_clocks_unix_ns(&trace->clocks);
 	TK_TRY(tk_move_to_origin(profile));
-	tk_pf_finish_samples(trace);
-	return NULL;
+	tk_perf_events_finish(&trace->events, profile);
+	tk_pf_add_heap_samples(trace);
+	return tk_proto_error(&trace->fault);
 }
 
 const struct tk_importer tk_import_perfetto = {

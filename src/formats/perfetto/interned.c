@@ -7,17 +7,21 @@ static uint64_t key_of(uint64_t table, uint64_t iid)
 	return tk_hash_add(tk_hash_u64(table), iid);
 }
 
+void tk_pf_add_interned_row(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
+			    uint64_t table, struct tk_cursor row)
+{
+	uint64_t iid = tk_pf_get(trace, row, TK_PF_IID).value;
+	*tk_map_slot(&sequence->interned_by_key, key_of(table, iid)) =
+		(uint32_t)sequence->interned.count;
+	TK_PUSH(sequence->interned, {row, TK_NONE});
+}
+
 void tk_pf_add_interned(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
 			struct tk_cursor tables)
 {
-	TK_PROTO_EACH(row, tables, &trace->fault) {
-		if (!row.delimited)
-			continue;
-		uint64_t iid = tk_pf_get(trace, row.bytes, TK_PF_IID).value;
-		*tk_map_slot(&sequence->interned_by_key, key_of(row.number, iid)) =
-			(uint32_t)sequence->interned.count;
-		TK_PUSH(sequence->interned, {row.bytes, TK_NONE});
-	}
+	TK_PROTO_EACH(row, tables, &trace->fault)
+		if (row.delimited)
+			tk_pf_add_interned_row(trace, sequence, row.number, row.bytes);
 }
 
 void tk_pf_clear_interned(struct tk_pf_sequence *sequence)

@@ -1,5 +1,4 @@
-// Reads a Perfetto trace's sampled stacks: traced_perf's, Chrome's, other profilers', and
-// heapprofd's.
+// Reads a Perfetto trace's sampled stacks: traced_perf's, Chrome's and other profilers'.
 #include "formats/perfetto/trace.h"
 
 enum {
@@ -19,19 +18,6 @@ enum {
 	TASK_PID = 2,
 	TASK_TID = 3,
 	EVENT_NAME = 2,
-
-	HEAP_DUMP = 5,
-	DUMP_PID = 1,
-	DUMP_SAMPLE = 2,
-	DUMP_OVERRAN = 7,
-	DUMP_CORRUPTED = 8,
-	DUMP_TIME = 9,
-	DUMP_GUARDRAIL = 10,
-	DUMP_HEAP_NAME = 11,
-	HEAP_CALLSTACK = 1,
-	HEAP_ALLOCATED = 2,
-	HEAP_FREED = 3,
-	HEAP_PEAK = 8,
 
 	NS_PER_US = 1000,
 };
@@ -202,80 +188,4 @@ void tk_pf_read_streaming_profile(struct tk_pf_trace *trace, const struct tk_pf_
 		}
 	}
 	free(times_ns.items);
-}
-
-static void read_heap_dump(struct tk_pf_trace *trace, const struct tk_pf_sequence *sequence,
-			   struct tk_cursor message)
-{
-	struct tk_profile *profile = trace->profile;
-	struct tk_proto_numbers dump = tk_proto_numbers_in(message, &trace->fault);
-	tk_string_id heap = tk_pf_text(trace, tk_pf_get(trace, message, DUMP_HEAP_NAME).bytes);
-	uint32_t thread = tk_pf_named_thread(trace, (int32_t)dump.of[DUMP_PID],
-					     heap.i ? heap : tk_intern(profile, "libc.malloc"));
-	if (dump.of[DUMP_OVERRAN] || dump.of[DUMP_CORRUPTED] || dump.of[DUMP_GUARDRAIL]) {
-		profile->incomplete = true;
-		tk_profile_warn(profile, "heapprofd had to stop early");
-	}
-	TK_PROTO_EACH(field, message, &trace->fault) {
-		if (field.number != DUMP_SAMPLE)
-			continue;
-		struct tk_proto_numbers sample = tk_proto_numbers_in(field.bytes, &trace->fault);
-		double allocated = (double)sample.of[HEAP_ALLOCATED];
-		TK_PUSH(trace->heap_samples,
-			{thread,
-			 dump.of[DUMP_TIME],
-			 tk_pf_interned_stack(trace, sequence, sample.of[HEAP_CALLSTACK]),
-			 {{[TK_HEAP_ALLOCATED] = allocated,
-			   [TK_HEAP_ALLOCATIONS] = NAN,
-			   [TK_HEAP_LIVE] = allocated - (double)sample.of[HEAP_FREED],
-			   [TK_HEAP_PEAK] = (double)sample.of[HEAP_PEAK]}}});
-	}
-}
-
-void tk_pf_read_heap_profile(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
-{
-	TK_PROTO_EACH(field, packet->data, &trace->fault)
-		if (field.number == HEAP_DUMP)
-			read_heap_dump(trace, packet->sequence, field.bytes);
-}
-
-// Each dump counts from the start, so a heap's last one has it all. A profile has either the peak
-// or the other values. It also counts calls, but only those that it sampled.
-static void add_heap_samples(struct tk_pf_trace *trace)
-{
-	struct tk_profile *profile = trace->profile;
-	TK_AUTO(free) uint64_t *last_dump_ns = TK_NEW(uint64_t, profile->threads.count);
-	bool at_peak = false;
-	for (size_t i = 0; i < trace->heap_samples.count; i++) {
-		const struct tk_pf_heap_sample *sample = &trace->heap_samples.items[i];
-		last_dump_ns[sample->thread] =
-			TK_MAX(last_dump_ns[sample->thread], sample->dump_ns);
-		at_peak |= sample->amounts.of[TK_HEAP_PEAK] > 0;
-	}
-	struct tk_heap_amounts held = {
-		{at_peak ? NAN : 0, NAN, at_peak ? NAN : 0, at_peak ? 0 : NAN}};
-	tk_heap_add_values(profile, &held, TK_HEAP_LIVE);
-	for (size_t i = 0; i < trace->heap_samples.count; i++) {
-		struct tk_pf_heap_sample *sample = &trace->heap_samples.items[i];
-		if (sample->dump_ns != last_dump_ns[sample->thread])
-			continue;
-		for (size_t value = 0; value < TK_HEAP_VALUE_COUNT; value++)
-			sample->amounts.of[value] += held.of[value];
-		if (sample->stack.i == TK_NONE)
-			sample->stack = truncate_stack(trace, TK_NO_STACK);
-		tk_heap_add_sample(profile, sample->thread, sample->stack, &sample->amounts);
-	}
-	for (size_t i = 0; i < profile->threads.count; i++)
-		profile->timeless &= !profile->threads.items[i].markers.count;
-	profile->timeless &= !profile->counters.count;
-}
-
-void tk_pf_finish_samples(struct tk_pf_trace *trace)
-{
-	tk_perf_events_finish(&trace->events, trace->profile);
-	if (trace->heap_samples.count && trace->events.count)
-		tk_profile_warn(trace->profile, "the heap profile is left out, since the trace has "
-						"samples of CPU time too");
-	else if (trace->heap_samples.count)
-		add_heap_samples(trace);
 }

@@ -110,8 +110,46 @@ static bool read_atrace(struct tk_pf_trace *trace, uint32_t tid, int64_t time_ns
 	} else {
 		place_async(trace, kind, (int32_t)pid, rest, &logged);
 	}
+	if (strchr("SF", kind) && time_ns != TK_NO_TIME)
+		TK_PUSH(trace->async_markers, (uint32_t)trace->log.markers.count);
 	tk_pf_log_marker(trace, logged, trace->log.fields.count);
 	return true;
+}
+
+static int compare_halves(const void *a, const void *b, void *markers)
+{
+	const struct tk_logged_marker *x =
+		(struct tk_logged_marker *)markers + *(const uint32_t *)a;
+	const struct tk_logged_marker *y =
+		(struct tk_logged_marker *)markers + *(const uint32_t *)b;
+	// A half has its one time in either place, and TK_NO_TIME in the other.
+	int64_t x_ns = TK_MAX(x->marker.start_ns, x->marker.end_ns);
+	int64_t y_ns = TK_MAX(y->marker.start_ns, y->marker.end_ns);
+	if (x->key != y->key)
+		return x->key < y->key ? -1 : 1;
+	return x_ns != y_ns ? (x_ns > y_ns) - (x_ns < y_ns) : (x > y) - (x < y);
+}
+
+// Android may start a slice again while it is open, and then ends it only once.
+void tk_pf_drop_repeated_starts(struct tk_pf_trace *trace)
+{
+	struct tk_logged_marker *markers = trace->log.markers.items;
+	uint32_t *rows = trace->async_markers.items;
+	if (!rows)
+		return;
+	qsort_r(rows, trace->async_markers.count, sizeof *rows, compare_halves, markers);
+	TK_AUTO(free) bool *repeated = TK_NEW(bool, trace->log.markers.count);
+	for (size_t i = 1; i < trace->async_markers.count; i++) {
+		const struct tk_logged_marker *last = &markers[rows[i - 1]],
+					      *next = &markers[rows[i]];
+		repeated[rows[i]] = last->key == next->key && last->phase == TK_PHASE_START &&
+				    next->phase == TK_PHASE_START;
+	}
+	size_t kept = 0;
+	for (size_t row = 0; row < trace->log.markers.count; row++)
+		if (!repeated[row])
+			markers[kept++] = markers[row];
+	trace->log.markers.count = kept;
 }
 
 static void name_thread(struct tk_pf_trace *trace, uint64_t tid, tk_string_id name)

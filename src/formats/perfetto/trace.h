@@ -63,14 +63,6 @@ struct tk_pf_track {
 	uint32_t sum_clearings;
 };
 
-// A stack's totals in one of heapprofd's dumps.
-struct tk_pf_heap_sample {
-	uint32_t thread;
-	uint64_t dump_ns;
-	tk_stack_id stack;
-	struct tk_heap_amounts amounts;
-};
-
 struct tk_pf_trace {
 	struct tk_profile *profile;
 	struct tk_proto_fault fault;
@@ -79,7 +71,10 @@ struct tk_pf_trace {
 	TK_ARRAY(struct tk_pf_sequence) sequences;
 	struct tk_marker_log log;
 	struct tk_map category_by_name;
+
+	// For system.c.
 	bool has_other_ftrace_events;
+	TK_ARRAY(uint32_t) async_markers; // The rows of `log` that have atrace's S and F events.
 
 	// For tracks.c. The names are ids of strings.
 	struct tk_map track_by_uuid;
@@ -100,6 +95,9 @@ struct tk_pf_trace {
 	// For samples.c.
 	struct tk_perf_events events;
 	struct tk_map truncated_by_stack;
+
+	// For heapprofd.c.
+	struct tk_map heap_sample_by_key;
 	TK_ARRAY(struct tk_pf_heap_sample) heap_samples;
 };
 
@@ -119,6 +117,8 @@ TK_INLINE struct tk_proto_field tk_pf_get(struct tk_pf_trace *trace, struct tk_c
 
 void tk_pf_add_interned(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
 			struct tk_cursor tables);
+void tk_pf_add_interned_row(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
+			    uint64_t table, struct tk_cursor row);
 void tk_pf_clear_interned(struct tk_pf_sequence *sequence);
 // NULL if the table has no such row.
 struct tk_pf_interned *tk_pf_interned(const struct tk_pf_sequence *sequence, unsigned table,
@@ -160,7 +160,7 @@ bool tk_pf_count_on_track(struct tk_pf_trace *trace, const struct tk_pf_sequence
 // Gives processes and threads the last names that the trace had for them.
 void tk_pf_name_threads(struct tk_pf_trace *trace);
 
-// track_event.c, system.c and samples.c: each takes one kind of packet.
+// track_event.c, system.c, samples.c and heapprofd.c: each takes one kind of packet.
 
 void tk_pf_read_track_event(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
 void tk_pf_read_ftrace(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
@@ -171,8 +171,10 @@ void tk_pf_read_streaming_profile(struct tk_pf_trace *trace, const struct tk_pf_
 void tk_pf_read_heap_profile(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
 void tk_pf_read_sample_defaults(struct tk_pf_trace *trace, struct tk_pf_sequence *sequence,
 				struct tk_cursor defaults);
-// Adds the profile's values, once its times start from 0. A heap's samples are at that time.
-void tk_pf_finish_samples(struct tk_pf_trace *trace);
+// Call it when all packets are read, before the log is settled.
+void tk_pf_drop_repeated_starts(struct tk_pf_trace *trace);
+// Call it last: a heap's samples are at time 0, once the times have been moved there.
+void tk_pf_add_heap_samples(struct tk_pf_trace *trace);
 
 // Logs a marker whose time is its `start_ns`, whatever its phase, and whose fields are the log's
 // from `first_field` on. Defined in track_event.c.

@@ -262,7 +262,7 @@ static void place_on_track(struct event *event)
 {
 	struct tk_pf_sequence *sequence = event->sequence;
 	uint64_t uuid = event->has_track ? event->track : sequence->default_track;
-	if (uuid || event->has_track || !sequence->has_thread) {
+	if (uuid || (event->has_track && !event->legacy.at) || !sequence->has_thread) {
 		event->logged.thread = tk_pf_thread_of_track(event->trace, uuid);
 		event->logged.key = tk_hash_u64(uuid) | 1;
 	} else {
