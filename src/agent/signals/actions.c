@@ -42,8 +42,7 @@ TK_INLINE long set_real(int number, const struct tk_kernel_action *wanted,
 static void send_again(int number, const siginfo_t *info)
 {
 	long tid = tk_syscall(SYS_gettid);
-	if (info->si_code == SI_USER || info->si_code == SI_QUEUE || info->si_code == SI_TIMER ||
-	    (info->si_code == SI_KERNEL && number != SIGTRAP))
+	if (info->si_code == SI_USER || info->si_code == SI_QUEUE || info->si_code == SI_TIMER)
 		tk_syscall(SYS_rt_sigqueueinfo, tid, number, info);
 	else
 		tk_syscall(SYS_rt_tgsigqueueinfo, tk_syscall(SYS_getpid), tid, number, info);
@@ -55,8 +54,6 @@ static void defer(int number, const siginfo_t *info, ucontext_t *context)
 	if (number == SIGTRAP) {
 		tk_perf_timer_close();
 		has_deferred_trap = true;
-	} else if (number != TK_TICK_SIGNAL) {
-		tk_tick_stop(tk_thread_of_context(context));
 	}
 	context->uc_sigmask.__val[0] |= TK_SIGNAL_BIT(number);
 	send_again(number, info);
@@ -84,7 +81,7 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 		during |= mask;
 		tk_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &during, NULL, sizeof during);
 		tk_signal_stack_run(handler, action->flags & SA_ONSTACK, number, info, context);
-	} else if (number == SIGTRAP || (!handler && number != TK_IGNORED_TICK_SIGNAL)) {
+	} else if (number == SIGTRAP || !handler) {
 		set_real(number, &(struct tk_kernel_action){0}, NULL);
 		send_again(number, info);
 	}

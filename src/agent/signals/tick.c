@@ -8,7 +8,6 @@
 #include "agent/pool.h"
 #include "agent/sampler.h"
 #include "agent/signals/actions.h"
-#include "agent/signals/mask.h"
 
 enum {
 	FEW_TIMERS = 16,
@@ -18,7 +17,6 @@ enum {
 #define COOKIE (UINT64_C(0x746f6b6179) << 24)
 
 static _Atomic uint32_t timer_count;
-static _Atomic int tick_signal = TK_TICK_SIGNAL;
 
 TK_INLINE bool is_wanted(void)
 {
@@ -65,31 +63,7 @@ TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 void tk_tick_install(void)
 {
 	timer_count = 0;
-	tk_signals_take(tick_signal, on_tick);
-}
-
-bool tk_tick_use_ignored_signal(void)
-{
-	if (!tk_confinement_allows_sessions())
-		return tick_signal == TK_IGNORED_TICK_SIGNAL;
-	if (atomic_exchange(&tick_signal, TK_IGNORED_TICK_SIGNAL) == TK_IGNORED_TICK_SIGNAL)
-		return true;
-	tk_signals_take(TK_IGNORED_TICK_SIGNAL, on_tick);
-	for (uint32_t index = 0; index < tk_pool_size(); index++) {
-		struct tk_agent_thread *thread = tk_pool_at(index);
-		if (!thread || thread->timer < 0)
-			continue;
-		tk_thread_lock(thread);
-		tk_tick_stop(thread);
-		// A thread that blocks all signals has really blocked this one, and only it can
-		// undo that.
-		bool blocks = thread->blocked &&
-			      thread->blocked_with & TK_SIGNAL_BIT(TK_IGNORED_TICK_SIGNAL);
-		if (thread->armed && (blocks || !tk_tick_start(thread)))
-			tk_session.shared->threads_missed++;
-		tk_thread_unlock(thread);
-	}
-	return true;
+	tk_signals_take(TK_TICK_SIGNAL, on_tick);
 }
 
 // Each timer counts against the user's limit on pending signals, most of which is the program's.
@@ -104,7 +78,7 @@ static bool has_timer_to_spare(void)
 
 bool tk_tick_start(struct tk_agent_thread *thread)
 {
-	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = tick_signal};
+	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
 	event._sigev_un._tid = thread->tid;
 	event.sigev_value.sival_ptr = (void *)(COOKIE + thread->index);
 	int timer = -1;

@@ -9,14 +9,9 @@
 
 enum {
 	TK_TICK_SIGNAL = 33,
-	TK_IGNORED_TICK_SIGNAL = SIGURG,
 };
 
 void tk_tick_install(void);
-
-// From now on, ticks come by a signal that does nothing by default, so that code which the agent
-// cannot intercept may reset it. False if the timers cannot be made again.
-bool tk_tick_use_ignored_signal(void);
 
 bool tk_tick_start(struct tk_agent_thread *thread);
 void tk_tick_stop(struct tk_agent_thread *thread);

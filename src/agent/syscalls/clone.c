@@ -8,7 +8,6 @@
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
 #include "agent/syscalls/arguments.h"
-#include "agent/syscalls/code.h"
 #include "agent/syscalls/dispatch.h"
 #include "agent/syscalls/work_stack.h"
 #include "agent/withdrawal.h"
@@ -140,8 +139,7 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 TK_INTERCEPT bool tk_intercept_clone(struct tk_syscall *call)
 {
 	struct request request;
-	tk_code_check_generated();
-	if (!tk_intercepting || !read_request(call, &request))
+	if (!read_request(call, &request))
 		return false;
 	if (!(request.flags & CLONE_VM))
 		return make_process(call, &request);

@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 
 #include "agent/modules.h"
-#include "agent/signals/tick.h"
 #include "agent/stack.h"
 #include "agent/symbols.h"
 #include "agent/syscalls/arguments.h"
@@ -18,16 +17,7 @@
 #include "wire/message.h"
 #include "wire/program.h"
 
-enum {
-	WATCHED_RANGES = 16,
-	WATCHED_BYTES = 64 << 10, // Of each.
-};
-
 static uintptr_t loader_start, loader_end;
-
-// The latest ranges of writable code that the agent has gone on sampling with.
-static struct tk_window watched[WATCHED_RANGES];
-static _Atomic uint32_t watched_count;
 
 TK_INTERCEPT bool tk_code_is_loader(uintptr_t address)
 {
@@ -253,6 +243,11 @@ static bool is_known_compiler(const struct tk_module *module)
 		"enif_alloc",
 		"dnnl_",
 		"orc_program_",
+		"Xbyak",
+		"asmjit",
+		"rb_yjit",
+		"ruby_init",
+		"wasmtime_",
 		"JSGlobalContext",
 		"XRE_GetBootstrap",
 		"mozjs",
@@ -300,36 +295,30 @@ static struct tk_window readable_part(uintptr_t start, uintptr_t end)
 	return (struct tk_window){start, reached, (const uint8_t *)start};
 }
 
-// Where nothing else could take samples, they go on, by a signal that is ignored by default.
-static void allow_for_writable_code(const struct tk_code_range *range)
+// A compiler that names its code for perf is asking to be profiled.
+static bool has_perf_map(void)
 {
-	if (tk_session.has_perf_timer || !tk_tick_use_ignored_signal()) {
-		tk_withdraw(TK_OBSTACLE_GENERATED_CODE);
-		return;
-	}
-	watched[watched_count++ % WATCHED_RANGES] =
-		(struct tk_window){range->start, TK_MIN(range->end, range->start + WATCHED_BYTES)};
+	char path[32];
+	stpcpy(tk_put_decimal(stpcpy(path, "/tmp/perf-"), (unsigned)tk_session.pid), ".map");
+	return !tk_syscall(SYS_faccessat, AT_FDCWD, path, F_OK);
 }
 
 static void examine(void *argument)
 {
 	struct new_code *code = argument;
-	if ((code->fd >= 0 && !code->can_change && adopt_file(code)) ||
-	    (code->fd < 0 && is_asked_by_known_compiler(code->call)))
-		return;
-	// A library that could not be searched is missing from the modules too.
-	if (tk_code_is_loader(code->call->pc)) {
-		if (!code->can_change || !adopt_file(code))
+	if (code->fd >= 0 && tk_code_is_loader(code->call->pc)) {
+		// A library that cannot be searched is missing from the modules too.
+		if (!adopt_file(code))
 			tk_withdraw(tk_confinement_allows_sessions() ? TK_OBSTACLE_NO_RESOURCES
 								     : TK_OBSTACLE_SECCOMP);
-	} else if (!(code->range.protection & PROT_READ) ||
-		   has_system_call(readable_part(
-			   code->range.start, code->can_change ? code->range.start + TK_PAGE_BYTES
-							       : code->range.end))) {
-		tk_withdraw(TK_OBSTACLE_GENERATED_CODE);
-	} else if (code->can_change) {
-		allow_for_writable_code(&code->range);
+		return;
 	}
+	if ((code->fd >= 0 && !code->can_change && adopt_file(code)) ||
+	    is_asked_by_known_compiler(code->call) || has_perf_map())
+		return;
+	if (code->can_change || !(code->range.protection & PROT_READ) ||
+	    has_system_call(readable_part(code->range.start, code->range.end)))
+		tk_withdraw(TK_OBSTACLE_GENERATED_CODE);
 }
 
 TK_INTERCEPT bool tk_intercept_mapping(struct tk_syscall *call)
@@ -352,17 +341,4 @@ TK_INTERCEPT bool tk_intercept_mapping(struct tk_syscall *call)
 	};
 	tk_on_work_stack(examine, &code);
 	return true;
-}
-
-static void search_watched(void *unused)
-{
-	for (uint32_t i = 0; i < WATCHED_RANGES; i++)
-		if (has_system_call(readable_part(watched[i].start, watched[i].end)))
-			tk_withdraw(TK_OBSTACLE_GENERATED_CODE);
-}
-
-TK_INTERCEPT void tk_code_check_generated(void)
-{
-	if (watched_count)
-		tk_on_work_stack(search_watched, NULL);
 }

@@ -14,7 +14,3 @@
 enum tk_obstacle tk_code_adopt_loaded(bool may_be_running);
 
 bool tk_code_is_loader(uintptr_t address);
-
-// Withdraws if generated code, with which the agent has gone on sampling, now has a system call.
-// Call it before making one that a seccomp filter might punish.
-void tk_code_check_generated(void);

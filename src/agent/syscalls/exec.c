@@ -7,7 +7,6 @@
 #include "agent/memory.h"
 #include "agent/signals/mask.h"
 #include "agent/syscalls/arguments.h"
-#include "agent/syscalls/code.h"
 #include "agent/syscalls/dispatch.h"
 #include "agent/syscalls/work_stack.h"
 #include "agent/withdrawal.h"
@@ -153,7 +152,6 @@ static void prepare(void *argument)
 
 TK_INTERCEPT bool tk_intercept_exec(struct tk_syscall *call)
 {
-	tk_code_check_generated();
 	bool at_folder = (int)call->number == SYS_execveat;
 	long *args = call->args + at_folder;
 	struct launch launch = {.folder_fd = at_folder ? (int)call->args[0] : AT_FDCWD,
@@ -161,8 +159,7 @@ TK_INTERCEPT bool tk_intercept_exec(struct tk_syscall *call)
 				.argv = (char *const *)args[1],
 				.envp = (char *const *)args[2]};
 	// A search of PATH tries every folder.
-	if (!tk_intercepting ||
-	    (!at_folder && tk_syscall(SYS_faccessat, AT_FDCWD, launch.file, F_OK) == -ENOENT))
+	if (!at_folder && tk_syscall(SYS_faccessat, AT_FDCWD, launch.file, F_OK) == -ENOENT)
 		return false;
 
 	launch.thread = tk_thread_of_caller();
