@@ -129,9 +129,11 @@ static struct outcome put_table(struct tk_buffer *out, const struct tk_profile *
 	return outcome;
 }
 
-static struct tokay_error *load(const char *path, struct tk_profile **out)
+static struct tokay_error *load(const char *path, const char *const *symbol_dirs,
+				struct tk_profile **out)
 {
-	TK_TRY(tk_open(path, &(struct tk_open_options){.as_stored = true}, out));
+	struct tk_open_options how = {.as_stored = true, .symbol_dirs = symbol_dirs};
+	TK_TRY(tk_open(path, &how, out));
 	for (size_t i = 0; i < (*out)->warnings.count; i++)
 		tk_log(TK_LOG_WARNING, "%s: %s", path, tk_string(*out, (*out)->warnings.items[i]));
 	return NULL;
@@ -146,7 +148,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 		return tk_error_usage("say where to write, with -o OUT");
 
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
-	TK_TRY(load(input, &profile));
+	TK_TRY(load(input, settings.symbols.paths.items, &profile));
 	bool is_recording = !strcmp(tk_string(profile, profile->format), "tokay");
 	TK_AUTO(free)
 	char *output = settings.output ? tk_strdup(settings.output)

@@ -6,9 +6,11 @@ static bool is_format(const struct tk_profile *profile, const char *name)
 	return !strcmp(tk_string(profile, profile->format), name);
 }
 
-uint64_t tk_virtual_address(const struct tk_profile *profile, struct tk_binary *binary,
-			    uint64_t address)
+uint64_t tk_virtual_address(const struct tk_profile *profile, tk_library_id library,
+			    struct tk_binary *binary, uint64_t address)
 {
+	if (tk_library(profile, library)->file_offsets)
+		return tk_binary_address_of_offset(binary, address);
 	uint64_t base = tk_binary_base_address(binary);
 	if (is_format(profile, "gecko") || is_format(profile, "firefox"))
 		return base + address;

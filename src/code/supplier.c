@@ -136,7 +136,7 @@ static struct tk_machine_code supply_machine_code(struct tk_code_supplier *inter
 			return library->runs.items[i];
 
 	struct tk_machine_code code = {0};
-	uint64_t virtual = tk_virtual_address(profile, library->binary, address);
+	uint64_t virtual = tk_virtual_address(profile, id, library->binary, address);
 	TK_AUTO(error)
 	struct tokay_error *error = tk_disassemble(library->binary, virtual, virtual - address,
 						   &supplier->arena, &code);

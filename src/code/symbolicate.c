@@ -45,15 +45,18 @@ static bool *find_raw_callers(const struct tk_profile *profile)
 static void convert_addresses(struct tk_profile *profile, tk_library_id library,
 			      struct tk_binary *binary)
 {
-	if (!strcmp(tk_string(profile, profile->format), "tokay"))
+	bool *file_offsets = &profile->libraries.rows.items[library.i].file_offsets;
+	if (!strcmp(tk_string(profile, profile->format), "tokay") && !*file_offsets)
 		return;
 	TK_AUTO(free) bool *raw = find_raw_callers(profile);
 	for (size_t row = 0; row < profile->frames.rows.count; row++) {
 		struct tk_frame *frame = &profile->frames.rows.items[row];
 		if (frame->library.i == library.i && frame->address != TK_NO_ADDRESS)
-			frame->address =
-				tk_virtual_address(profile, binary, frame->address - raw[row]);
+			frame->address = tk_virtual_address(profile, library, binary,
+							    frame->address - raw[row]);
 	}
+	*file_offsets = false;
+	tk_index_release(&profile->libraries.index);
 	tk_index_release(&profile->frames.index);
 }
 
@@ -83,7 +86,8 @@ static struct tk_library_naming name_library(struct tk_profile *profile,
 	TK_AUTO(binary)
 	struct tk_binary *binary = tk_binary_open(search, tk_string(profile, library->path),
 						  tk_string(profile, library->build_id), -1);
-	if (!binary)
+	// A debug file alone cannot convert offsets.
+	if (!binary || (library->file_offsets && !tk_binary_has_code(binary)))
 		return nothing;
 
 	convert_addresses(profile, id, binary);

@@ -80,6 +80,7 @@ static struct tokay_error *read_profile(struct tk_input *in, const struct tk_ope
 					struct tk_profile **out)
 {
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
+	in->symbol_dirs = options ? options->symbol_dirs : NULL;
 	TK_TRY(blame(in, read_any(in, &profile)));
 	if (in->cut) {
 		tk_profile_warn(profile, "%s; what came before is shown", in->cut->message);

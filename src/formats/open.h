@@ -9,6 +9,8 @@ struct tk_open_options {
 	const char *category_rules; // The user's; see profile/categories.h.
 	// For a command that saves the profile again: no demangling, and no tk_profile_prepare().
 	bool as_stored;
+	// More folders with the binaries that a file refers to: a NULL-ended list, or NULL.
+	const char *const *symbol_dirs;
 };
 
 // Gives a profile that reports can use. `path` may be "-", for standard input. An error names the

@@ -72,7 +72,7 @@ static uint64_t hash_library(const struct tk_library *library)
 static bool same_library(const struct tk_library *a, const struct tk_library *b)
 {
 	return a->name.i == b->name.i && a->path.i == b->path.i && a->build_id.i == b->build_id.i &&
-	       a->managed == b->managed;
+	       a->managed == b->managed && a->file_offsets == b->file_offsets;
 }
 
 static uint64_t hash_func(const struct tk_func *func)

@@ -50,6 +50,8 @@ struct tk_library {
 	tk_string_id path;
 	tk_string_id build_id; // Lower-case hexadecimal.
 	bool managed;          // Holds scripts, not machine code.
+	// Its frames' addresses are offsets in its file, which was not there to convert them.
+	bool file_offsets;
 };
 
 struct tk_library_table {

@@ -47,6 +47,7 @@ static const struct tk_member library_members[] = {
 	MEMBER(3, struct tk_library, path, PLAIN),
 	MEMBER(4, struct tk_library, build_id, PLAIN),
 	MEMBER(5, struct tk_library, managed, BOOL),
+	MEMBER(6, struct tk_library, file_offsets, BOOL),
 };
 
 static const struct tk_member func_members[] = {

@@ -177,6 +177,12 @@ uint64_t tk_binary_address_of_offset(struct tk_binary *binary, uint64_t offset)
 	return UINT64_MAX;
 }
 
+bool tk_binary_has_code(struct tk_binary *binary)
+{
+	TK_GUARD(&binary->faulted);
+	return tk_elf_has_code(binary->code);
+}
+
 unsigned tk_binary_machine(struct tk_binary *binary)
 {
 	TK_GUARD(&binary->faulted);

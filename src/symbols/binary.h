@@ -37,6 +37,8 @@ size_t tk_binary_unpacked_bytes(const struct tk_binary *binary);
 uint64_t tk_binary_base_address(struct tk_binary *binary);
 // The virtual address of the code at an offset in the binary's file; UINT64_MAX if there is none.
 uint64_t tk_binary_address_of_offset(struct tk_binary *binary, uint64_t offset);
+// False if only its debug file was found.
+bool tk_binary_has_code(struct tk_binary *binary);
 // One of the EM_ constants of elf.h.
 unsigned tk_binary_machine(struct tk_binary *binary);
 

@@ -18,7 +18,8 @@ struct tk_input *tk_input_create(const struct tk_source *source, void *state,
 				 struct tk_input *below)
 {
 	struct tk_input *in = TK_NEW(struct tk_input, 1);
-	*in = (struct tk_input){.source = source, .state = state, .below = below};
+	*in = (struct tk_input){
+		.source = source, .state = state, .below = below, .seekable_fd = -1};
 	if (below)
 		in->modified = below->modified;
 	in->capacity = WINDOW_BYTES;
@@ -195,6 +196,7 @@ struct tokay_error *tk_input_open(const char *path, struct tk_input **out)
 	if (S_ISREG(status.st_mode)) {
 		in->size_hint = (uint64_t)status.st_size;
 		in->modified = status.st_mtim;
+		in->seekable_fd = lseek(*state, 0, SEEK_CUR) ? -1 : *state;
 	}
 	*out = tk_input_decode(in);
 	return NULL;

@@ -18,6 +18,11 @@ struct tk_input {
 
 	struct timespec modified; // When the file was last written; zero for a pipe or memory.
 
+	// For pread(), if this is a regular file that is read as it is, from its start; otherwise
+	// -1.
+	int seekable_fd;
+	const char *const *symbol_dirs; // As in struct tk_open_options.
+
 	// The rest is private.
 	char *window;
 	size_t capacity;

@@ -78,7 +78,7 @@ static void add_column(const struct tk_perf_events *events, struct tk_profile *p
 {
 	TK_AUTO(free) size_t *rows = TK_NEW(size_t, profile->threads.count);
 	for (size_t i = 0; i < events->samples.count; i++) {
-		const struct tk_perf_sample *sample = &events->samples.items[i];
+		const struct tk_perf_weight *sample = &events->samples.items[i];
 		double amount = by_period ? sample->period : 1;
 		tk_samples_set_value(&profile->threads.items[sample->thread].samples,
 				     rows[sample->thread]++, value,
@@ -114,7 +114,7 @@ static bool share_a_thread(const struct tk_perf_events *events, size_t threads, 
 	TK_AUTO(free) uint32_t *seen = TK_NEW(uint32_t, threads);
 	uint32_t both = 1U << a | 1U << b;
 	for (size_t i = 0; i < events->samples.count; i++) {
-		const struct tk_perf_sample *sample = &events->samples.items[i];
+		const struct tk_perf_weight *sample = &events->samples.items[i];
 		if (((seen[sample->thread] |= 1U << sample->event) & both) == both)
 			return true;
 	}

@@ -15,7 +15,7 @@ struct tk_perf_event {
 	double period_sum;
 };
 
-struct tk_perf_sample {
+struct tk_perf_weight {
 	double period;
 	uint32_t thread;
 	uint32_t event;
@@ -25,7 +25,7 @@ struct tk_perf_sample {
 struct tk_perf_events {
 	struct tk_perf_event known[TK_PERF_MAX_EVENTS];
 	uint32_t count;
-	TK_ARRAY(struct tk_perf_sample) samples; // All of the profile's, in the order added.
+	TK_ARRAY(struct tk_perf_weight) samples; // All of the profile's, in the order added.
 };
 
 // Notes the sample that the caller adds next. False if there is no room for a new event.
