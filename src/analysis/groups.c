@@ -94,14 +94,23 @@ struct copier {
 	TK_ARRAY(uint32_t) pending;
 };
 
-static uint32_t add_row(struct tk_grouped *out, uint32_t parent, uint32_t function,
-			uint8_t category, uint32_t origin)
+static void make_room(struct tk_grouped *out, size_t rows)
 {
-	TK_PUSH(out->parent, parent);
-	TK_PUSH(out->function, function);
-	TK_PUSH(out->category, category);
-	TK_PUSH(out->origin, origin);
-	return (uint32_t)out->parent.count - 1;
+	TK_RESERVE(out->parent, rows);
+	TK_RESERVE(out->function, rows);
+	TK_RESERVE(out->category, rows);
+	TK_RESERVE(out->origin, rows);
+}
+
+// Returns the new row. make_room() has been called for it.
+TK_INLINE uint32_t add_row(struct tk_grouped *out, uint32_t parent, uint32_t function,
+			   uint8_t category, uint32_t origin)
+{
+	out->function.items[out->function.count++] = function;
+	out->category.items[out->category.count++] = category;
+	out->origin.items[out->origin.count++] = origin;
+	out->parent.items[out->parent.count] = parent;
+	return (uint32_t)out->parent.count++;
 }
 
 static uint32_t copy_stack(struct copier *copier, uint32_t row)
@@ -118,29 +127,63 @@ static uint32_t copy_stack(struct copier *copier, uint32_t row)
 	return copy;
 }
 
+// Where the leaves lie close together, two passes in the order of memory copy their stacks much
+// sooner than a climb from each does.
+static void copy_dense_stacks(struct copier *copier, const struct tk_leaf *leaves, size_t count)
+{
+	enum {
+		MOST_ROWS_PER_LEAF = 16,
+	};
+	uint32_t low = TK_NONE, end = 0;
+	for (size_t i = 0; i < count; i++) {
+		low = TK_MIN(low, leaves[i].row);
+		end = TK_MAX(end, leaves[i].row + 1);
+	}
+	if (!count || (end - low) / MOST_ROWS_PER_LEAF > count)
+		return;
+	struct tk_rows rows = copier->result->rows;
+	// The last entry stands for every row above the range.
+	uint32_t length = end - low;
+	TK_AUTO(free) bool *needed = TK_NEW(bool, length + 1);
+	for (size_t i = 0; i < count; i++)
+		needed[leaves[i].row - low] = true;
+	for (uint32_t at = length; at--;)
+		needed[TK_MIN(rows.parent[low + at] - low, length)] |= needed[at];
+	for (uint32_t row = low; row < end; row++) {
+		if (!needed[row - low])
+			continue;
+		uint32_t parent = rows.parent[row];
+		parent = parent - low < length ? copier->copy_of[parent]
+					       : copy_stack(copier, parent);
+		copier->copy_of[row] =
+			add_row(copier->out, parent, rows.function[row], rows.category[row], row);
+	}
+}
+
 // Moves the leaves from `first` on under a new root, and drops those whose stacks are gone.
 static void copy_group(struct copier *copier, uint32_t group, tk_leaves *leaves, size_t first)
 {
 	const struct tk_result *result = copier->result;
-	copier->root =
-		add_row(copier->out, TK_NONE, group, result->profile->default_category, TK_NONE);
 	size_t kept = first;
 	for (size_t i = first; i < leaves->count; i++) {
 		struct tk_leaf leaf = leaves->items[i];
-		uint32_t row = tk_result_row(result, leaf.stack);
-		if (row != TK_NONE)
-			leaves->items[kept++] =
-				(struct tk_leaf){copy_stack(copier, row), leaf.stack, leaf.weight};
+		leaf.row = tk_result_row(result, leaf.stack);
+		if (leaf.row != TK_NONE)
+			leaves->items[kept++] = leaf;
 	}
 	leaves->count = kept;
+	if (kept == first)
+		return;
+	make_room(copier->out, copier->out->parent.count + 1 + result->rows.count);
+	copier->root =
+		add_row(copier->out, TK_NONE, group, result->profile->default_category, TK_NONE);
+	copy_dense_stacks(copier, leaves->items + first, kept - first);
+	for (size_t i = first; i < kept; i++)
+		leaves->items[i].row = copy_stack(copier, leaves->items[i].row);
 }
 
-#define COPY_COLUMN(array, column, length)                                      \
-	do {                                                                    \
-		TK_RESERVE(array, (size_t)(length) + 1);                        \
-		for (; (array).count < (length); (array).count++)               \
-			(array).items[(array).count] = (column)[(array).count]; \
-	} while (0)
+#define COPY_COLUMN(array, column, length) \
+	((array).count = (length), memcpy((array).items, (column), (length) * sizeof *(column)))
 
 static tk_leaves group_by_thread(struct copier *copier, enum tk_measure measure)
 {
@@ -175,6 +218,7 @@ static tk_leaves group_by_code(struct copier *copier, enum tk_measure measure)
 		next[i] = head[result->row_group[row]];
 		head[result->row_group[row]] = (uint32_t)i + 1;
 	}
+	TK_RESERVE(leaves, all.count);
 	for (uint32_t group = 0; group < groups; group++) {
 		size_t first = leaves.count;
 		for (uint32_t link = head[group]; link; link = next[link - 1])
@@ -189,6 +233,8 @@ static tk_leaves group_by_code(struct copier *copier, enum tk_measure measure)
 tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_grouped *grouped)
 {
 	struct tk_rows rows = result->rows;
+	// Pages that stay unused cost nothing, and growing the columns would.
+	make_room(grouped, 3 * (size_t)rows.count + 1);
 	COPY_COLUMN(grouped->parent, rows.parent, rows.count);
 	COPY_COLUMN(grouped->function, rows.function, rows.count);
 	COPY_COLUMN(grouped->category, rows.category, rows.count);

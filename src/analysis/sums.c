@@ -39,6 +39,38 @@ static double variance_of(const struct tk_selection *selection, const struct tk_
 	return piece->weight * piece->weight / fmax(fabs(count), 1);
 }
 
+// The sums are too many for the processor's cache, so that of a later sample is fetched early.
+TK_INLINE void fetch_ahead(const double *of_stack, const tk_stack_id *stacks, size_t row,
+			   size_t end)
+{
+	enum {
+		AHEAD = 48,
+	};
+	if (row + AHEAD < end && stacks[row + AHEAD].i != TK_NONE)
+		__builtin_prefetch(&of_stack[stacks[row + AHEAD].i], 1);
+}
+
+struct listed_sums {
+	struct tk_sums *sums;
+	const tk_stack_id *stacks;
+	size_t end_row;
+};
+
+// Whether a stack is new is unpredictable, so it is always written.
+TK_INLINE void add_and_list(void *context, const struct tk_piece *piece)
+{
+	struct listed_sums *listed = context;
+	struct tk_sums *sums = listed->sums;
+	uint32_t stack = piece->sample.stack.i;
+	fetch_ahead(sums->of_stack, listed->stacks, piece->row, listed->end_row);
+	if (stack == TK_NONE)
+		return;
+	TK_RESERVE(sums->touched, sums->touched.count + 1);
+	sums->touched.items[sums->touched.count] = stack;
+	sums->touched.count += !sums->of_stack[stack];
+	sums->of_stack[stack] += piece->weight;
+}
+
 void tk_sums_add(struct tk_sums *sums, uint32_t thread, uint32_t states)
 {
 	const struct tk_profile *profile = sums->selection->profile;
@@ -47,6 +79,11 @@ void tk_sums_add(struct tk_sums *sums, uint32_t thread, uint32_t states)
 	uint32_t counter = counting_value(profile);
 	struct tk_pieces pieces = tk_selection_pieces(sums->selection, thread);
 	pieces.states &= states;
+	if (sums->measure == TK_MEASURE_WEIGHT) {
+		tk_pieces_visit(pieces, add_and_list,
+				&(struct listed_sums){sums, pieces.samples->stack, pieces.end_row});
+		return;
+	}
 	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
 		uint32_t stack = piece.sample.stack.i;
 		if (stack == TK_NONE || !piece.weight)
@@ -54,9 +91,7 @@ void tk_sums_add(struct tk_sums *sums, uint32_t thread, uint32_t states)
 		if (!sums->of_stack[stack])
 			TK_PUSH(sums->touched, stack);
 		sums->of_stack[stack] +=
-			sums->measure == TK_MEASURE_WEIGHT
-				? piece.weight
-				: variance_of(sums->selection, &piece, pieces.samples, counter);
+			variance_of(sums->selection, &piece, pieces.samples, counter);
 	}
 }
 
@@ -75,17 +110,6 @@ void tk_sums_release(struct tk_sums *sums)
 {
 	free(TK_TAKE(sums->of_stack));
 	TK_CLEAR(sums->touched);
-}
-
-// The sums are too many for the processor's cache, so that of a later sample is fetched early.
-TK_INLINE void fetch_ahead(const double *of_stack, const tk_stack_id *stacks, size_t row,
-			   size_t end)
-{
-	enum {
-		AHEAD = 48,
-	};
-	if (row + AHEAD < end && stacks[row + AHEAD].i != TK_NONE)
-		__builtin_prefetch(&of_stack[stacks[row + AHEAD].i], 1);
 }
 
 struct stack_sums {
