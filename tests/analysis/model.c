@@ -46,6 +46,14 @@ static size_t innermost(const struct stack *stack, char name)
 	return ABSENT;
 }
 
+static char innermost_own(const struct stack *stack, enum tk_implementation implementation)
+{
+	for (size_t i = stack->depth; i--;)
+		if (stack->frames[i].category == 'R' && !is_hidden(stack->frames[i], implementation))
+			return stack->frames[i].name;
+	return '\0';
+}
+
 static bool all_hidden(const struct stack *stack, size_t from, size_t to,
 		       enum tk_implementation implementation)
 {
@@ -117,7 +125,7 @@ static void hide_platform(struct stack *stack, enum tk_implementation implementa
 			run = ABSENT;
 		} else if (run == ABSENT) {
 			run = stack->depth++;
-			stack->frames[run] = (struct frame){frame.category, frame.category, true};
+			stack->frames[run] = (struct frame){frame.category, frame.category, true, frame.inlined};
 		} else {
 			stack->depth = run + 1; // Hidden frames inside the run go with it.
 		}
@@ -162,6 +170,14 @@ void apply_step(struct stack *stack, struct step step, enum tk_implementation im
 		break;
 	case TK_DROP:
 		stack->depth = outer == ABSENT ? stack->depth : 0;
+		break;
+	case TK_INNERMOST:
+		stack->depth = innermost_own(stack, implementation) == name ? stack->depth : 0;
+		break;
+	case TK_NO_INLINE:
+		for (size_t i = stack->depth; i-- > 1;)
+			if (stack->frames[i].inlined)
+				cut_out(stack, i, i + 1);
 		break;
 	case TK_COLLAPSE:
 		stack->depth = outer == ABSENT ? stack->depth : outer + 1;

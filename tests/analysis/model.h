@@ -9,6 +9,7 @@ struct frame {
 	char name;
 	char category;
 	bool either; // Shown under every --implementation.
+	bool inlined;
 };
 
 enum {

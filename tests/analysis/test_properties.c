@@ -66,7 +66,7 @@ static void make_stack(struct world *world, size_t index, size_t deepest)
 			stack->frames[stack->depth] = stack->frames[stack->depth - run];
 		if (!run)
 			stack->frames[stack->depth++] =
-				(struct frame){pick(world, FUNCTIONS), pick(world, CATEGORIES "R")};
+				(struct frame){pick(world, FUNCTIONS), pick(world, CATEGORIES "R"), .inlined = !below(world, 4)};
 	}
 }
 
@@ -85,6 +85,7 @@ static tk_frame_id add_frame(struct tk_profile *profile, struct frame from, uint
 	frame.category = tk_profile_category(profile, (char[]){from.category, 0}, "green");
 	profile->categories.items[frame.category].platform = from.category != 'R';
 	frame.line = line;
+	frame.inline_depth = from.inlined;
 	return tk_frames_intern(&profile->frames, frame);
 }
 
