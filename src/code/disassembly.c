@@ -1,7 +1,7 @@
 // Turns a function's machine code into text.
 //
-// Capstone has megabytes of tables to relocate, linked either way, so it is loaded only when
-// needed.
+// Capstone has megabytes of tables to relocate at start-up, whether it is linked statically or not,
+// so it is loaded with dlopen() when it is first needed.
 #include "code/disassembly.h"
 
 #include <capstone/capstone.h>
@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #include "formats/demangle.h"
+#include "unwind/x86_64_decode.h"
 
 #define FUNCTIONS(F) F(open) F(close) F(malloc) F(free) F(disasm_iter)
 
@@ -25,8 +26,8 @@ struct job {
 	uint64_t start;
 	uint64_t end;
 	TK_ARRAY(struct tk_instruction) instructions;
-	TK_ARRAY(char *)
-	targets; // For each instruction, the other function that it goes to, or "".
+	// For each instruction, the other function that it calls or jumps to, or "".
+	TK_ARRAY(char *) targets;
 };
 
 static void load_capstone(void)
@@ -93,31 +94,22 @@ static void add_instruction(struct job *job, uint64_t address, size_t size, cons
 	TK_PUSH(job->targets, target);
 }
 
-// The size of an instruction with a VEX or EVEX prefix, or 0. Capstone lacks many of AVX-512's,
-// which libc's string functions use, and to step over one byte of them would garble what follows.
-static size_t vector_instruction_size(struct tk_cursor in)
+// The size of an instruction that Capstone does not know. It lacks many of AVX-512's, which libc's
+// string functions use, and to step over one byte of those would garble what follows.
+static size_t unknown_size(unsigned machine, uint64_t address, const uint8_t *bytes, size_t left)
 {
-	uint8_t prefix = tk_cursor_u8(&in);
-	if (prefix != 0xc4 && prefix != 0xc5 && prefix != 0x62)
-		return 0;
-	uint8_t first = tk_cursor_u8(&in), map = prefix == 0xc5 ? 1 : first & 7;
-	tk_cursor_bytes(&in, prefix == 0x62 ? 2 : prefix == 0xc4);
-	uint8_t opcode = tk_cursor_u8(&in), operands = tk_cursor_u8(&in);
-	unsigned mode = operands >> 6, base = operands & 7;
-	if (mode != 3 && base == 4)
-		base = tk_cursor_u8(&in) & 7;
-	tk_cursor_bytes(&in, mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
-	bool has_immediate = map == 3 || (map == 1 && opcode &&
-					  strchr("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", opcode));
-	tk_cursor_bytes(&in, has_immediate);
-	return in.failed ? 0 : tk_cursor_offset(&in);
+	if (machine == EM_AARCH64)
+		return TK_MIN(left, (size_t)4);
+	if (machine != EM_X86_64)
+		return 1;
+	struct tk_x86_instruction decoded =
+		tk_x86_decode(&(struct tk_window){address, address + left, bytes}, address);
+	return decoded.effect == TK_X86_STOP ? 1 : decoded.length;
 }
 
 static size_t add_unknown(struct job *job, uint64_t address, const uint8_t *bytes, size_t left)
 {
-	bool is_arm = tk_binary_machine(job->binary) == EM_AARCH64;
-	size_t size = is_arm ? 4 : vector_instruction_size(tk_cursor_over(bytes, left));
-	size = TK_MIN(size ? size : 1, left);
+	size_t size = unknown_size(tk_binary_machine(job->binary), address, bytes, left);
 	TK_AUTO(buffer) struct tk_buffer text = {0};
 	tk_buffer_text(&text, ".byte  ");
 	for (size_t i = 0; i < size; i++)
