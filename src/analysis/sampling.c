@@ -2,6 +2,7 @@
 #include "analysis/sampling.h"
 
 #include "analysis/pieces.h"
+#include "base/prefix.h"
 #include "profile/summed.h"
 
 // In a recording, a row is one sample whatever it weighs. Other files may merge samples into one
@@ -11,7 +12,7 @@ struct counter {
 	bool is_recording;
 	uint32_t count_values[TK_MAX_VALUES];
 	uint32_t count_value_count;
-	bool *unsampled; // For each frame; NULL if none is.
+	uint64_t *unsampled; // A bit for each stack; NULL if none is set.
 };
 
 static void tk_auto_counter(struct counter *counter)
@@ -27,22 +28,38 @@ bool tk_is_recording(const struct tk_profile *profile)
 	return false;
 }
 
-static bool *find_unsampled_frames(const struct tk_profile *profile)
+bool tk_is_placeholder_thread(const struct tk_profile *profile, const struct tk_thread *thread)
+{
+	return !thread->tid && tk_starts_with(tk_string(profile, thread->name), "(short-lived ");
+}
+
+TK_INLINE bool has_bit(const uint64_t *bits, uint32_t index)
+{
+	return bits[index / 64] >> index % 64 & 1;
+}
+
+// Bits, unlike the stack table, stay in the processor's cache while millions of samples are read.
+static uint64_t *find_unsampled_stacks(const struct tk_profile *profile)
 {
 	tk_string_id name;
 	if (!tk_strings_find(&profile->strings, TK_UNSAMPLED_NAME, &name))
 		return NULL;
-	bool *unsampled = TK_NEW(bool, profile->frames.rows.count);
+	TK_AUTO(free) bool *of_frame = TK_NEW(bool, profile->frames.rows.count);
 	for (size_t i = 0; i < profile->frames.rows.count; i++)
-		unsampled[i] =
+		of_frame[i] =
 			tk_func(profile, profile->frames.rows.items[i].func)->name.i == name.i;
-	return unsampled;
+	uint64_t *bits = TK_NEW(uint64_t, profile->stacks.count / 64 + 1);
+	const tk_frame_id *frames = profile->stacks.frame;
+	for (uint32_t stack = 0, count = profile->stacks.count; stack < count; stack++)
+		if (TK_UNLIKELY(of_frame[frames[stack].i]))
+			bits[stack / 64] |= UINT64_C(1) << stack % 64;
+	return bits;
 }
 
 static struct counter start_counter(const struct tk_profile *profile, uint32_t value)
 {
 	struct counter counter = {profile, tk_is_recording(profile),
-				  .unsampled = find_unsampled_frames(profile)};
+				  .unsampled = find_unsampled_stacks(profile)};
 	for (uint32_t i = 0; i < profile->values.count; i++) {
 		if (strcmp(tk_string(profile, profile->values.items[i].unit), "samples") != 0)
 			continue;
@@ -58,7 +75,7 @@ static struct counter start_counter(const struct tk_profile *profile, uint32_t v
 
 static bool is_unsampled(const struct counter *counter, tk_stack_id stack)
 {
-	return counter->unsampled && counter->unsampled[counter->profile->stacks.frame[stack.i].i];
+	return counter->unsampled && has_bit(counter->unsampled, stack.i);
 }
 
 static uint64_t imported_count(const struct counter *counter, const struct tk_samples *samples,
@@ -107,12 +124,42 @@ TK_INLINE void count_piece(void *context, const struct tk_piece *piece)
 		samples_in_row(thread->counter, thread->summed, thread->samples, piece->row);
 }
 
+// The same count as count_piece() gives for a recording, whose running samples are points. States
+// alternate unpredictably, so this has no branch on them.
+static uint64_t count_recorded(const struct counter *counter, const struct tk_result *result,
+			       const struct tk_samples *samples, struct tk_span span)
+{
+	const double *values = samples->values[result->selection->value];
+	const uint8_t *states = samples->state;
+	const uint32_t *row_of_stack = result->row_of_stack;
+	const uint64_t *unsampled = counter->unsampled;
+	size_t end = tk_samples_first_from(samples, span.end_ns);
+	uint64_t count = 0;
+	for (size_t row = tk_samples_first_from(samples, span.start_ns); row < end; row++) {
+		uint32_t stack = samples->stack[row].i;
+		if (TK_UNLIKELY(stack == TK_NONE))
+			continue;
+		count += (!states || states[row] == TK_RUNNING) & (!values || values[row] != 0) &
+			 !(unsampled && has_bit(unsampled, stack)) &
+			 (!row_of_stack || row_of_stack[stack] != TK_NONE);
+	}
+	return count;
+}
+
 static uint64_t count_in_thread(const struct counter *counter, const struct tk_result *result,
 				uint32_t index)
 {
 	const struct tk_thread *thread = &result->profile->threads.items[index];
 	struct thread_count count = {counter, result->row_of_stack, &thread->samples,
 				     tk_summed_counts(result->profile, thread), SIZE_MAX};
+	const tk_spans *spans = &result->selection->spans[index];
+	if (counter->is_recording && !count.summed) {
+		for (size_t i = 0; result->selection->states >> TK_RUNNING & 1 && i < spans->count;
+		     i++)
+			count.count +=
+				count_recorded(counter, result, &thread->samples, spans->items[i]);
+		return count.count;
+	}
 	tk_pieces_visit(tk_selection_pieces(result->selection, index), count_piece, &count);
 	return count.count;
 }
@@ -174,9 +221,18 @@ struct tk_sampling tk_profile_sampling(const struct tk_profile *profile)
 	struct tk_sampling sampling = {0};
 	bool any_summed = false;
 	for (size_t i = 0; i < profile->threads.count; i++) {
-		add_thread(&sampling, &counter, &profile->threads.items[i]);
-		any_summed |= tk_thread_is_summed(profile, &profile->threads.items[i]);
+		const struct tk_thread *thread = &profile->threads.items[i];
+		const struct tk_process *process = &profile->processes.items[thread->process];
+		double before_ns = sampling.unsampled_ns;
+		add_thread(&sampling, &counter, thread);
+		if (process->no_agent_reason.i && !process->sampler.i)
+			sampling.stackless_ns += sampling.unsampled_ns - before_ns;
+		sampling.threads += !tk_is_placeholder_thread(profile, thread);
+		any_summed |= tk_thread_is_summed(profile, thread);
 	}
+	for (size_t i = 0; i < profile->processes.count; i++)
+		sampling.processes += profile->processes.items[i].pid || !counter.is_recording ||
+				      profile->processes.items[i].summed;
 	if (sampling.running_ns > 0 && !profile->timeless && !any_summed)
 		sampling.rate_hz = (double)sampling.samples / sampling.running_ns * 1e9;
 	return sampling;

@@ -50,13 +50,16 @@ static void describe_samples(struct tk_buffer *line, const struct tk_result *res
 void tk_describe_threads(struct tk_buffer *line, const struct tk_selection *selection)
 {
 	const struct tk_profile *profile = selection->profile;
-	size_t threads = 0;
-	for (size_t i = 0; i < profile->threads.count; i++)
-		threads += selection->threads[i];
+	size_t threads = 0, all = 0;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		bool is_real = !tk_is_placeholder_thread(profile, &profile->threads.items[i]);
+		threads += is_real && selection->threads[i];
+		all += is_real;
+	}
 	tk_buffer_printf(line, " in %zu", threads);
-	if (threads < profile->threads.count)
-		tk_buffer_printf(line, " of %zu", profile->threads.count);
-	tk_buffer_printf(line, " thread%s", tk_plural((double)profile->threads.count));
+	if (threads < all)
+		tk_buffer_printf(line, " of %zu", all);
+	tk_buffer_printf(line, " thread%s", tk_plural((double)all));
 
 	struct tk_span range = selection->range;
 	if (range.start_ns > -TK_MAX_TIME_NS)

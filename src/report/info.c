@@ -5,11 +5,16 @@
 
 #include "analysis/sampling.h"
 #include "analysis/unnamed.h"
+#include "base/map.h"
 #include "report/amount.h"
 #include "report/figures.h"
 #include "report/heading.h"
 #include "report/process.h"
 #include "report/quality.h"
+
+enum {
+	MOST_NAMES = 4,
+};
 
 static void put_json_processes(struct tk_json *json, const struct tk_profile *profile)
 {
@@ -157,8 +162,8 @@ static void add_contents(struct sheet *sheet, const struct tk_result *result,
 			 const struct tk_sampling *sampling)
 {
 	const struct tk_profile *profile = result->profile;
-	tk_buffer_printf(&sheet->text, "%zu in %zu process%s", profile->threads.count,
-			 profile->processes.count, profile->processes.count == 1 ? "" : "es");
+	tk_buffer_printf(&sheet->text, "%zu in %zu process%s", sampling->threads,
+			 sampling->processes, sampling->processes == 1 ? "" : "es");
 	add_fact(sheet, "Threads", NULL);
 	if (!tk_selection_ns_per_unit(result->selection) ||
 	    !tk_value_is_plain(profile, result->selection->value) || result->row_of_stack) {
@@ -215,13 +220,24 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 		tk_buffer_printf(&sheet->text, "%s more sample%s (%s of those taken)",
 				 tk_count_figure(lost).text, tk_plural(lost),
 				 tk_percent_figure(lost, lost + (double)sampling->samples).text);
-	else
-		tk_buffer_text(&sheet->text, "none");
-	add_fact(sheet, "Lost", lost ? TK_YELLOW : NULL);
 	if (quality.lost_markers)
-		tk_buffer_printf(&sheet->text, "%s markers and counter points",
+		tk_buffer_printf(next_item(sheet), "%s markers and counter points",
 				 tk_count_figure((double)quality.lost_markers).text);
-	add_fact(sheet, "Also lost", TK_YELLOW);
+	if (quality.missed_ns)
+		tk_buffer_printf(next_item(sheet), "%s of CPU time in threads that ended unseen",
+				 tk_time_figure((double)quality.missed_ns).text);
+	if (quality.throttled)
+		tk_buffer_printf(next_item(sheet), "%s pause%s in sampling, forced by the kernel",
+				 tk_count_figure((double)quality.throttled).text,
+				 tk_plural((double)quality.throttled));
+	if (sampling->stackless_ns)
+		tk_buffer_printf(
+			next_item(sheet),
+			"the stacks of %s of CPU time in processes that could not be sampled",
+			tk_time_figure(sampling->stackless_ns).text);
+	bool any_lost = sheet->text.size;
+	tk_buffer_text(&sheet->text, any_lost ? "" : "none");
+	add_fact(sheet, "Lost", any_lost ? TK_YELLOW : NULL);
 	add_stack_fault(sheet, "Truncated", quality.truncated, sampling,
 			"lack their outermost frames");
 	add_stack_fault(sheet, "Unnamed", quality.unnamed, sampling, "have a frame with no symbol");
@@ -255,6 +271,68 @@ static void put_processes(const struct tk_report *report, const struct tk_profil
 	tk_put_hidden_rows(report, profile->processes.count, "row");
 }
 
+// The processes that lack the agent for one reason, and have one sampler instead.
+struct reason {
+	const struct tk_process *first;
+	size_t count;
+	tk_string_id names[MOST_NAMES];
+	size_t name_count;
+	bool has_more; // Names.
+};
+
+static void add_name(struct reason *reason, tk_string_id name)
+{
+	reason->count++;
+	for (size_t i = 0; i < reason->name_count; i++)
+		if (reason->names[i].i == name.i)
+			return;
+	if (reason->name_count < MOST_NAMES)
+		reason->names[reason->name_count++] = name;
+	else
+		reason->has_more = true;
+}
+
+static void put_reason(const struct tk_report *report, const struct tk_profile *profile,
+		       const struct reason *reason)
+{
+	TK_AUTO(buffer) struct tk_buffer names = {0};
+	for (size_t i = 0; i < reason->name_count; i++)
+		tk_buffer_printf(&names, "%s%s", i ? ", " : "",
+				 tk_string(profile, reason->names[i]));
+	const char *sampler = tk_string(profile, reason->first->sampler);
+	tk_put_line(report->out, report->style, *sampler ? NULL : TK_YELLOW,
+		    "%s, because %s: %s%s (%s process%s).",
+		    !*sampler                    ? "CPU totals and waits only"
+		    : !strcmp(sampler, "ptrace") ? "Sampled with ptrace"
+						 : "Sampled from outside",
+		    tk_string(profile, reason->first->no_agent_reason), tk_buffer_string(&names),
+		    reason->has_more ? " and others" : "",
+		    tk_count_figure((double)reason->count).text, reason->count == 1 ? "" : "es");
+}
+
+static void put_no_agent_reasons(const struct tk_report *report, const struct tk_profile *profile)
+{
+	TK_ARRAY(struct reason) reasons = {0};
+	TK_AUTO(map) struct tk_map known = {0};
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		const struct tk_process *process = &profile->processes.items[i];
+		if (!process->no_agent_reason.i)
+			continue;
+		uint32_t *index = tk_map_slot(&known, (uint64_t)process->no_agent_reason.i << 32 |
+							      process->sampler.i);
+		if (*index >= reasons.count) {
+			*index = (uint32_t)reasons.count;
+			TK_PUSH(reasons, {process});
+		}
+		add_name(&reasons.items[*index], process->name);
+	}
+	if (reasons.count)
+		tk_buffer_byte(report->out, '\n');
+	for (size_t i = 0; i < reasons.count; i++)
+		put_reason(report, profile, &reasons.items[i]);
+	free(reasons.items);
+}
+
 static void put_note(const struct tk_report *report, const char *text)
 {
 	if (!text)
@@ -285,6 +363,7 @@ void tk_report_info(const struct tk_report *report, const struct tk_result *resu
 	TK_AUTO(free) char *unnamed = tk_explain_unnamed(profile);
 	put_note(report, low_rate);
 	put_note(report, unnamed);
+	put_no_agent_reasons(report, profile);
 	put_processes(report, profile);
 	if (profile->warnings.count)
 		tk_buffer_byte(report->out, '\n');

@@ -1,8 +1,9 @@
 // A listing as text.
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/text.h"
+#include "report/amount.h"
+#include "report/figures.h"
 #include "report/listing.h"
 
 #define BOLD "\x1b[1m"
@@ -36,17 +37,18 @@ static double percent_of(double part, double whole)
 	return whole ? 100 * part / whole : 0;
 }
 
-static int decimals_for(double amount)
+static struct tk_figure figure_of(const struct printer *printer, double amount)
 {
-	return fabs(amount - round(amount)) >= 0.05 && fabs(amount) < 100;
+	const struct tk_result *result = printer->listing->result;
+	return tk_amount_figure(result->profile, result->selection->value, amount);
 }
 
 static void put_amount(const struct printer *printer, double amount)
 {
 	if (amount)
-		tk_buffer_printf(printer->out, "%5.1f%% %*.*f  ",
-				 percent_of(amount, printer->listing->result->total),
-				 printer->amount_columns, decimals_for(amount), amount);
+		tk_buffer_printf(printer->out, "%5.1f%% %*s  ",
+				 percent_of(amount, printer->listing->result->percent_base),
+				 printer->amount_columns, figure_of(printer, amount).text);
 	else
 		tk_buffer_printf(printer->out, "%*s  ", PERCENT_COLUMNS + printer->amount_columns,
 				 "");
@@ -155,12 +157,13 @@ static void put_title(const struct printer *printer, const struct tk_function *f
 	if (*function->file && function->line)
 		tk_buffer_printf(out, ":%u", function->line);
 	paint(printer, PLAIN);
-	tk_buffer_printf(
-		out, "\nTotal %.1f%%, self %.1f%%, of %.*f ", percent_of(cost.total, result->total),
-		percent_of(cost.self, result->total), decimals_for(result->total), result->total);
-	tk_put_terminal_text(
-		out, tk_string(result->profile,
-			       result->profile->values.items[result->selection->value].unit));
+	TK_AUTO(free)
+	char *whole =
+		tk_describe_amount(result->profile, result->selection->value, result->percent_base);
+	tk_buffer_printf(out, "\nTotal %.1f%%, self %.1f%%, of ",
+			 percent_of(cost.total, result->percent_base),
+			 percent_of(cost.self, result->percent_base));
+	tk_put_terminal_text(out, whole);
 	tk_buffer_text(out, "\n\n");
 }
 
@@ -176,14 +179,16 @@ static void put_section(struct printer *printer, const struct tk_listing_section
 {
 	bool assembly = printer->listing->assembly;
 	const char *heading = assembly ? "Address" : "Line";
-	printer->amount_columns =
-		TK_MAX(4, digits_in((uint64_t)fmin(fabs(section->cost.total), 1e19), 10));
+	printer->amount_columns = 4;
 	printer->position_columns = (int)strlen(heading);
 	for (size_t i = 0; i < section->rows.count; i++) {
 		const struct tk_listing_row *row = &section->rows.items[i];
 		int digits = row->address == TK_NO_ADDRESS ? digits_in(row->line, 10)
 							   : digits_in(row->address, 16);
 		printer->position_columns = TK_MAX(printer->position_columns, digits);
+		size_t longest = TK_MAX(strlen(figure_of(printer, row->cost.total).text),
+					strlen(figure_of(printer, row->cost.self).text));
+		printer->amount_columns = TK_MAX(printer->amount_columns, (int)longest);
 	}
 
 	struct tk_function function =

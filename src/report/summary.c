@@ -11,6 +11,7 @@
 
 enum {
 	HEAVIEST = 5,
+	NOTICEABLE_NS = 10000000,
 };
 
 static void put_counts(const struct tk_report *report, const struct tk_profile *profile)
@@ -21,16 +22,21 @@ static void put_counts(const struct tk_report *report, const struct tk_profile *
 			 tk_time_figure(sampling.running_ns).text,
 			 tk_time_figure((double)profile->duration_ns).text,
 			 tk_count_figure((double)sampling.samples).text,
-			 tk_plural((double)sampling.samples), profile->threads.count,
-			 tk_plural((double)profile->threads.count));
-	if (profile->processes.count > 1)
-		tk_buffer_printf(&line, " in %zu processes", profile->processes.count);
+			 tk_plural((double)sampling.samples), sampling.threads,
+			 tk_plural((double)sampling.threads));
+	if (sampling.processes > 1)
+		tk_buffer_printf(&line, " in %zu processes", sampling.processes);
 	if (sampling.rate_hz)
 		tk_buffer_printf(&line, " at %s Hz", tk_count_figure(round(sampling.rate_hz)).text);
 	tk_put_line(report->out, report->style, TK_BOLD, "%s", tk_buffer_string(&line));
 	TK_AUTO(free) char *low_rate = tk_explain_rate(profile, &sampling);
 	if (low_rate)
 		tk_put_line(report->out, report->style, TK_FAINT, "%s", low_rate);
+	if (sampling.unsampled_ns >= NOTICEABLE_NS &&
+	    sampling.unsampled_ns >= sampling.running_ns / 20)
+		tk_put_line(report->out, report->style, TK_YELLOW,
+			    "%s of the CPU time has no stack, and is shown as (unsampled).",
+			    tk_time_figure(sampling.unsampled_ns).text);
 	tk_put_losses(report, profile, "Missing");
 }
 

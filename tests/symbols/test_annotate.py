@@ -93,7 +93,7 @@ def test_the_query_applies_first(tokay, built):
 def test_text(tokay, built):
     text = tokay.run("annotate", built.profile, "descend").stdout
     (line,) = [line for line in text.splitlines() if "line: recurse" in line]
-    assert line.split()[:5] == ["90.0%", "9", "30.0%", "3", str(marked_line("recurse"))]
+    assert line.split()[:7] == f"90.0% 9.00 ms 30.0% 3.00 ms {marked_line('recurse')}".split()
     assert "imul" in tokay.run("annotate", built.profile, "descend", "--asm").stdout
 
 
