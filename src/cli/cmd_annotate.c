@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "cli/folders.h"
 #include "cli/reporting.h"
-#include "code/supplier.h"
+#include "code/source_provider.h"
 
 enum {
 	OPTION_ASM = TK_FIRST_LONG_KEY,
@@ -66,11 +66,11 @@ static const struct tk_option_group own = {.options = options, .set = set_option
 static void print_listing(const struct tk_report *report, const struct tk_result *result,
 			  const bool *functions, struct settings *settings)
 {
-	struct tk_supplier_options places = {.source_dirs = settings->sources.paths.items,
-					     .symbol_dirs = settings->symbols.paths.items};
-	TK_AUTO(code_supplier)
-	struct tk_code_supplier *supplier = tk_code_supplier_create(result->profile, &places);
-	settings->listing.supplier = supplier;
+	struct tk_source_options places = {.source_dirs = settings->sources.paths.items,
+					   .symbol_dirs = settings->symbols.paths.items};
+	TK_AUTO(source_provider)
+	struct tk_source_provider *provider = tk_source_provider_create(result->profile, &places);
+	settings->listing.provider = provider;
 	TK_AUTO(listing)
 	struct tk_listing *listing = tk_listing_create(result, functions, &settings->listing);
 	for (size_t i = 0; i < listing->warnings.count; i++)

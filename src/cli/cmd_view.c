@@ -12,7 +12,7 @@
 #include "cli/load.h"
 #include "cli/query_options.h"
 #include "cli/viewed_file.h"
-#include "code/supplier.h"
+#include "code/source_provider.h"
 #include "formats/export.h"
 #include "report/api/api.h"
 #include "server/assets.h"
@@ -68,7 +68,7 @@ static void tk_auto_viewing(struct viewing *viewing)
 	tk_server_destroy(viewing->server);
 	tk_api_destroy(viewing->api);
 	for (size_t i = 0; i < TK_API_MOST_FILES; i++) {
-		tk_code_supplier_destroy(viewing->served.suppliers[i]);
+		tk_source_provider_destroy(viewing->served.providers[i]);
 		tk_viewed_file_release(&viewing->files[i]);
 	}
 	tk_buffer_release(&viewing->firefox_profile);
@@ -120,13 +120,13 @@ static struct tokay_error *check_query(const struct viewing *viewing, size_t fil
 	return TK_TAKE(error);
 }
 
-static struct tk_code_supplier *open_code(const struct viewing *viewing,
-					  const struct tk_profile *profile)
+static struct tk_source_provider *open_code(const struct viewing *viewing,
+					    const struct tk_profile *profile)
 {
-	struct tk_supplier_options places = {.source_dirs = viewing->source_dirs.items,
-					     .symbol_dirs = viewing->symbol_dirs.items,
-					     .confined = !tk_is_own_recording(profile)};
-	return tk_code_supplier_create(profile, &places);
+	struct tk_source_options places = {.source_dirs = viewing->source_dirs.items,
+					   .symbol_dirs = viewing->symbol_dirs.items,
+					   .confined = !tk_is_own_recording(profile)};
+	return tk_source_provider_create(profile, &places);
 }
 
 static bool refresh(void *context, struct tk_api *api)
@@ -139,10 +139,10 @@ static bool refresh(void *context, struct tk_api *api)
 		live |= file->live;
 		if (!earlier)
 			continue;
-		struct tk_code_supplier *earlier_code = viewing->served.suppliers[i];
-		viewing->served.suppliers[i] = open_code(viewing, file->profile);
-		tk_api_replace(api, i, file->profile, viewing->served.suppliers[i]);
-		tk_code_supplier_destroy(earlier_code);
+		struct tk_source_provider *earlier_code = viewing->served.providers[i];
+		viewing->served.providers[i] = open_code(viewing, file->profile);
+		tk_api_replace(api, i, file->profile, viewing->served.providers[i]);
+		tk_source_provider_destroy(earlier_code);
 	}
 	return live;
 }
@@ -157,7 +157,7 @@ static struct tokay_error *start_viewer(struct viewing *viewing, const struct tk
 	for (size_t i = 0; i < call->operand_count; i++) {
 		served->profiles[i] = viewing->files[i].profile;
 		served->names[i] = call->operands[i];
-		served->suppliers[i] = open_code(viewing, served->profiles[i]);
+		served->providers[i] = open_code(viewing, served->profiles[i]);
 		if (viewing->files[i].live)
 			served->refresh = refresh;
 	}

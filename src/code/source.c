@@ -46,7 +46,7 @@ static bool read_under(const char *dir, const char *path, bool confined, struct 
 	return false;
 }
 
-bool tk_source_file_read(const char *path, const struct tk_supplier_options *options,
+bool tk_source_file_read(const char *path, const struct tk_source_options *options,
 			 struct tk_source_file *out)
 {
 	for (const char *const *dir = options->source_dirs; *path && dir && *dir; dir++)

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "code/supplier.h"
+#include "code/source_provider.h"
 
 struct tk_source_file {
 	char *path; // Where it was found.
@@ -19,7 +19,7 @@ TK_INLINE int64_t tk_modified_unix_ns(const struct stat *status)
 }
 
 // `path` is as the profile has it. False if it is nowhere that the options allow.
-bool tk_source_file_read(const char *path, const struct tk_supplier_options *options,
+bool tk_source_file_read(const char *path, const struct tk_source_options *options,
 			 struct tk_source_file *out);
 void tk_source_file_release(struct tk_source_file *file);
 #define tk_auto_source_file tk_source_file_release

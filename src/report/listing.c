@@ -69,15 +69,15 @@ static void place_by_line(const struct builder *builder, struct spot *spot)
 static void place_by_instruction(const struct builder *builder, struct spot *spot)
 {
 	const struct tk_frame *frame = spot->frame;
-	struct tk_code_supplier *supplier = builder->options.supplier;
+	struct tk_source_provider *provider = builder->options.provider;
 	if (frame->address == TK_NO_ADDRESS)
 		return;
 	spot->page = NO_CODE_PAGE;
 	spot->position = frame->address;
-	if (!supplier || frame->library.i == TK_NONE)
+	if (!provider || frame->library.i == TK_NONE)
 		return;
 	struct tk_machine_code code =
-		supplier->machine_code(supplier, frame->library, frame->address);
+		provider->machine_code(provider, frame->library, frame->address);
 	warn(builder->listing, code.warning);
 	if (!code.count)
 		return;
@@ -196,10 +196,10 @@ static void add_source_lines(const struct builder *builder, struct page *page)
 	const struct tk_frame *frame = page->next->frame;
 	const struct tk_func *func = tk_func(builder->profile, frame->func);
 	const char *path = text_or_null(builder->profile, file_of(builder->profile, frame));
-	struct tk_code_supplier *supplier = builder->options.supplier;
-	if (!supplier || !path)
+	struct tk_source_provider *provider = builder->options.provider;
+	if (!provider || !path)
 		return;
-	struct tk_source_text source = supplier->source(supplier, func->library, path);
+	struct tk_source_text source = provider->source(provider, func->library, path);
 	warn(builder->listing, source.warning);
 	if (!source.bytes)
 		return;

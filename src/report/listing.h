@@ -27,11 +27,11 @@ struct tk_machine_code {
 	const char *warning;
 };
 
-// Where text and code come from; see code/supplier.h. Answers must outlive the listing.
-struct tk_code_supplier {
-	struct tk_source_text (*source)(struct tk_code_supplier *supplier, tk_library_id library,
+// Where text and code come from; see code/source_provider.h. Answers must outlive the listing.
+struct tk_source_provider {
+	struct tk_source_text (*source)(struct tk_source_provider *provider, tk_library_id library,
 					const char *path);
-	struct tk_machine_code (*machine_code)(struct tk_code_supplier *supplier,
+	struct tk_machine_code (*machine_code)(struct tk_source_provider *provider,
 					       tk_library_id library, uint64_t address);
 };
 
@@ -40,8 +40,8 @@ struct tk_code_supplier {
 struct tk_listing_options {
 	bool assembly;
 	uint32_t context; // The rows to show around each that has a cost.
-	struct tk_code_supplier
-		*supplier; // With NULL, only the rows that have a cost, and no text.
+	struct tk_source_provider
+		*provider; // With NULL, only the rows that have a cost, and no text.
 };
 
 // A source line or an instruction. One row may have no line and no address: it holds the cost whose

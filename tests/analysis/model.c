@@ -49,7 +49,8 @@ static size_t innermost(const struct stack *stack, char name)
 static char innermost_own(const struct stack *stack, enum tk_implementation implementation)
 {
 	for (size_t i = stack->depth; i--;)
-		if (stack->frames[i].category == 'R' && !is_hidden(stack->frames[i], implementation))
+		if (stack->frames[i].category == 'R' &&
+		    !is_hidden(stack->frames[i], implementation))
 			return stack->frames[i].name;
 	return '\0';
 }
@@ -125,7 +126,8 @@ static void hide_platform(struct stack *stack, enum tk_implementation implementa
 			run = ABSENT;
 		} else if (run == ABSENT) {
 			run = stack->depth++;
-			stack->frames[run] = (struct frame){frame.category, frame.category, true, frame.inlined};
+			stack->frames[run] =
+				(struct frame){frame.category, frame.category, true, frame.inlined};
 		} else {
 			stack->depth = run + 1; // Hidden frames inside the run go with it.
 		}

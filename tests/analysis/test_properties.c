@@ -66,7 +66,8 @@ static void make_stack(struct world *world, size_t index, size_t deepest)
 			stack->frames[stack->depth] = stack->frames[stack->depth - run];
 		if (!run)
 			stack->frames[stack->depth++] =
-				(struct frame){pick(world, FUNCTIONS), pick(world, CATEGORIES "R"), .inlined = !below(world, 4)};
+				(struct frame){pick(world, FUNCTIONS), pick(world, CATEGORIES "R"),
+					       .inlined = !below(world, 4)};
 	}
 }
 

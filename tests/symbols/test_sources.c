@@ -33,8 +33,8 @@ static int tear_down(void **state)
 
 static bool can_read(const char *path, bool confined)
 {
-	struct tk_supplier_options options = {.source_dirs = (const char *[]){"shown", NULL},
-					      .confined = confined};
+	struct tk_source_options options = {.source_dirs = (const char *[]){"shown", NULL},
+					    .confined = confined};
 	TK_AUTO(source_file) struct tk_source_file file = {0};
 	return tk_source_file_read(path, &options, &file);
 }

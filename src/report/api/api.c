@@ -38,7 +38,7 @@ static const struct endpoint endpoints[] = {
 };
 
 static struct tk_api_file open_file(const char *name, const struct tk_profile *profile,
-				    struct tk_code_supplier *supplier)
+				    struct tk_source_provider *provider)
 {
 	return (struct tk_api_file){
 		.name = name,
@@ -46,7 +46,7 @@ static struct tk_api_file open_file(const char *name, const struct tk_profile *p
 		.analysis = tk_analysis_create(profile),
 		.timeline = tk_timeline_create(profile),
 		.markers = tk_marker_index_create(profile),
-		.supplier = supplier,
+		.provider = provider,
 		.inlining = tk_find_inlining(profile),
 	};
 }
@@ -75,7 +75,7 @@ struct tk_api *tk_api_create(const struct tk_api_options *options)
 	struct tk_api *api = TK_NEW(struct tk_api, 1);
 	for (size_t i = 0; i < TK_API_MOST_FILES && options->profiles[i]; i++)
 		api->files[api->file_count++] =
-			open_file(options->names[i], options->profiles[i], options->suppliers[i]);
+			open_file(options->names[i], options->profiles[i], options->providers[i]);
 	if (options->first_query)
 		api->first_query = tk_query_copy(options->first_query);
 	api->version = options->version;
@@ -98,14 +98,14 @@ void tk_api_destroy(struct tk_api *api)
 }
 
 void tk_api_replace(struct tk_api *api, uint32_t file, const struct tk_profile *profile,
-		    struct tk_code_supplier *supplier)
+		    struct tk_source_provider *provider)
 {
 	empty_caches(api);
 	// With two files, nothing says whose functions a path has.
 	if (api->file_count == 1)
 		tk_paths_remap(&api->paths, api->files[file].profile, profile);
 	close_file(&api->files[file]);
-	api->files[file] = open_file(api->files[file].name, profile, supplier);
+	api->files[file] = open_file(api->files[file].name, profile, provider);
 	api->generation++;
 }
 

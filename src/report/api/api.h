@@ -22,7 +22,7 @@ struct tk_api_options {
 	const char *version;
 	const struct tk_query *first_query; // May be NULL.
 	// Of each profile's source text and machine code; NULL where there are no files to read.
-	struct tk_code_supplier *suppliers[TK_API_MOST_FILES];
+	struct tk_source_provider *providers[TK_API_MOST_FILES];
 	// NULL unless a file is still being recorded.
 	tk_api_refresher *refresh;
 	void *refresh_context;
@@ -36,7 +36,7 @@ TK_DEFINE_AUTO(api, struct tk_api)
 // Puts a later reading in the place of a file's profile, which must last until this returns. Its
 // own functions must have kept their ids.
 void tk_api_replace(struct tk_api *api, uint32_t file, const struct tk_profile *profile,
-		    struct tk_code_supplier *supplier);
+		    struct tk_source_provider *provider);
 
 // NULL if there is no such file.
 const struct tk_profile *tk_api_profile(const struct tk_api *api, uint32_t file, const char **name);

@@ -21,7 +21,7 @@ static const struct tk_listing *listing_of(struct tk_view *view, uint32_t functi
 		return listing;
 	TK_AUTO(free) bool *flags = TK_NEW(bool, tk_function_count(view->file->profile));
 	flags[function] = true;
-	struct tk_listing_options options = {assembly, TK_WHOLE_CONTEXT, view->file->supplier};
+	struct tk_listing_options options = {assembly, TK_WHOLE_CONTEXT, view->file->provider};
 	listing = tk_listing_create(view->result, flags, &options);
 	tk_cache_put(&view->listings, &key, listing, destroy_listing, KEPT_LISTINGS);
 	return listing;
@@ -41,12 +41,12 @@ static void put_problem(struct tk_json *json, const struct tk_view *view,
 	TK_AUTO(buffer) struct tk_buffer text = {0};
 	if (!listing->sections.count)
 		tk_buffer_text(&text, "this function has no samples in the selection");
-	else if (!view->file->supplier)
+	else if (!view->file->provider)
 		tk_buffer_text(
 			&text,
 			"an exported page holds no source or machine code; to see them, open "
 			"the recording with `tokay view`");
-	for (size_t i = 0; view->file->supplier && i < listing->warnings.count; i++)
+	for (size_t i = 0; view->file->provider && i < listing->warnings.count; i++)
 		tk_buffer_printf(&text, "%s%s", text.size ? "\n" : "", listing->warnings.items[i]);
 	if (!text.size && !assembly && !has_lines(&listing->sections.items[0]))
 		tk_buffer_text(&text,

@@ -15,7 +15,7 @@ struct tk_api_file {
 	struct tk_analysis *analysis;
 	struct tk_timeline *timeline;
 	struct tk_marker_index *markers;
-	struct tk_code_supplier *supplier;
+	struct tk_source_provider *provider;
 	uint8_t *inlining; // From tk_find_inlining().
 };
 
