@@ -61,6 +61,7 @@ static struct tokay_error *read_any(struct tk_input *in, struct tk_profile **out
 	size_t size = tk_input_peek(in, SIGNATURE_BYTES);
 	if (!tk_store_recognises(in->at, size))
 		return import(in, out);
+	tk_input_expect_compressed(in);
 	struct tk_cursor whole;
 	TK_TRY(tk_input_whole(in, &whole));
 	return tk_store_read(whole.at, tk_cursor_left(&whole), out);

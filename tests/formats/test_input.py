@@ -3,7 +3,6 @@
 import gzip
 import json
 import subprocess
-import zlib
 
 import pytest
 
@@ -137,9 +136,3 @@ def test_the_limit_on_depth(opened):
     chain = ([i - 1 if i else None, 0] for i in range(1_000_001))
     profile["threads"][0]["stackTable"] = examples.rows("prefix frame", *chain)
     assert "limit of 1000000 frames" in opened.refusal(profile)
-
-
-def test_the_limits_on_what_unpacks(opened):
-    megabyte = zlib.compress(b" " * 2**20, wbits=31)
-    assert "limit of 500 times" in opened.refusal(gzip.compress(b'{"nodes":') + megabyte * 2000)
-    assert "limit of 256 MiB" in opened.refusal(gzip.compress(b'{"nodes":[{"a') + megabyte * 300)

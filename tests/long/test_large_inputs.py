@@ -39,7 +39,7 @@ def test_f6_a_large_input_is_streamed(tokay, form):
     start, repeat, end, samples_each, other_samples = FORMS[form]
     block = repeat.encode() * 1000
     blocks = INPUT_BYTES // len(block) + 1
-    command = [tokay.path, "top", "-", "--json"]
+    command = [tokay.path, "top", "-", "--json", "--value=samples"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         resource.prlimit(process.pid, resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
         process.stdin.write(start.encode())
@@ -47,3 +47,9 @@ def test_f6_a_large_input_is_streamed(tokay, form):
             process.stdin.write(block)
         report = json.loads(process.communicate(end.encode())[0])
     assert report["total"] == blocks * 1000 * samples_each + other_samples
+
+
+@pytest.mark.parametrize("start", [b'{"nodes":[{"a', b"main;f 1\nmain;"])
+def test_a_string_or_a_line_without_end_is_refused(tokay, tmp_path, start):
+    (tmp_path / "endless").write_bytes(start + b"x" * 257 * 2**20)
+    assert "limit of 256 MiB" in tokay.run("top", tmp_path / "endless", status=1).stderr

@@ -81,7 +81,7 @@ static size_t read_gzip(struct tk_input *in, char *to, size_t room)
 
 static struct tk_input *over_gzip(struct tk_input *packed)
 {
-	static const struct tk_source source = {read_gzip, free, .unpacks = true};
+	static const struct tk_source source = {read_gzip, free, TK_MAX_UNPACKED_RATIO};
 	struct inflate_state *gzip = TK_NEW(struct inflate_state, 1);
 	start_gzip_member(gzip, packed);
 	return tk_input_create(&source, gzip, packed);
@@ -127,7 +127,7 @@ static void close_zstd(void *state)
 
 static struct tk_input *over_zstd(struct tk_input *packed)
 {
-	static const struct tk_source source = {read_zstd, close_zstd, .unpacks = true};
+	static const struct tk_source source = {read_zstd, close_zstd, TK_MAX_ZSTD_RATIO};
 	struct zstd_state *zstd = TK_NEW(struct zstd_state, 1);
 	zstd->context = ZSTD_createDCtx();
 	if (!zstd->context)
@@ -172,14 +172,20 @@ static bool starts_zstd(struct tk_input *in)
 	return STARTS_WITH(in, "\x28\xb5\x2f\xfd") || STARTS_WITH(in, "\x50\x2a\x4d\x18");
 }
 
-struct tk_input *tk_input_decode(struct tk_input *in)
+static struct tk_input *unpack(struct tk_input *in)
 {
 	for (int layer = 0; layer < TK_MAX_PACKING_LAYERS; layer++) {
-		if (STARTS_WITH(in, GZIP_MAGIC))
-			in = over_gzip(in);
-		else if (starts_zstd(in))
-			in = over_zstd(in);
+		bool gzip = STARTS_WITH(in, GZIP_MAGIC);
+		if (!gzip && !starts_zstd(in))
+			break;
+		tk_input_expect_compressed(in);
+		in = gzip ? over_gzip(in) : over_zstd(in);
 	}
+	return in;
+}
+
+static struct tk_input *convert_to_utf8(struct tk_input *in)
+{
 	if (STARTS_WITH(in, "\xff\xfe\0\0") || STARTS_WITH(in, "\0\0\xfe\xff"))
 		return over_wide_text(in, "UTF-32");
 	if (STARTS_WITH(in, "\xff\xfe") || STARTS_WITH(in, "\xfe\xff"))
@@ -190,5 +196,12 @@ struct tk_input *tk_input_decode(struct tk_input *in)
 		in->end -= 3;
 		memmove(in->at, in->at + 3, tk_input_left(in) + 1);
 	}
+	return in;
+}
+
+struct tk_input *tk_input_decode(struct tk_input *in)
+{
+	in = convert_to_utf8(unpack(in));
+	tk_expansion_start(in);
 	return in;
 }

@@ -64,22 +64,6 @@ static size_t make_room(struct tk_input *in)
 	return in->capacity - used;
 }
 
-static struct tokay_error *check_unpacked_size(const struct tk_input *in)
-{
-	uint64_t size = tk_input_offset(in) + tk_input_left(in);
-	if (size > TK_MAX_UNPACKED_BYTES)
-		return tk_error("unpacks to more than the limit of %d GiB",
-				(int)(TK_MAX_UNPACKED_BYTES >> 30));
-	const struct tk_input *file = in;
-	while (file->below)
-		file = file->below;
-	if (size > TK_ANY_RATIO_BYTES && size / TK_MAX_UNPACKED_RATIO > tk_input_offset(file))
-		return tk_error("unpacks to more than the limit of %d times its size; if it really "
-				"is a profile, unpack it first",
-				TK_MAX_UNPACKED_RATIO);
-	return NULL;
-}
-
 // What stopped the layer below is the cause of whatever this one then saw.
 static void inherit_stop(struct tk_input *in)
 {
@@ -106,8 +90,8 @@ void tk_input_end_lines_at_cr(struct tk_input *in)
 
 bool tk_input_fill(struct tk_input *in)
 {
-	if (!in->ended && in->source->unpacks)
-		in->error = check_unpacked_size(in);
+	if (!in->ended && !in->error && tk_input_is_packed(in))
+		in->error = tk_expansion_check(in);
 	if (in->ended || in->error) {
 		in->ended = true;
 		return false;
@@ -156,9 +140,18 @@ void tk_input_rewind(struct tk_input *in)
 
 bool tk_input_is_packed(const struct tk_input *in)
 {
-	while (in && !in->source->unpacks)
+	while (in && !in->source->max_ratio)
 		in = in->below;
 	return in;
+}
+
+uint64_t tk_input_file_bytes(const struct tk_input *in)
+{
+	if (!in->below)
+		return tk_input_offset(in) + tk_input_left(in);
+	while (in->below)
+		in = in->below;
+	return tk_input_offset(in);
 }
 
 static size_t read_file(struct tk_input *in, char *to, size_t room)

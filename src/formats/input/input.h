@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/buffer.h"
+#include "formats/input/expansion.h"
 
 struct tk_input {
 	// The bytes at hand. A reader consumes them by moving `at`, and may change those that it
@@ -31,6 +32,7 @@ struct tk_input {
 	bool ended;
 	bool held;
 	bool cr_ends_lines;
+	struct tk_expansion expansion;
 	const struct tk_source *source;
 	void *state;
 	struct tk_input *below;
@@ -58,6 +60,15 @@ void tk_input_rewind(struct tk_input *in);
 
 // From here on, each CR reads as LF.
 void tk_input_end_lines_at_cr(struct tk_input *in);
+
+// How much has been read of the file itself, before any unpacking.
+uint64_t tk_input_file_bytes(const struct tk_input *in);
+
+// Says that the stream is compressed data, to which a much lower limit on unpacking applies.
+TK_INLINE void tk_input_expect_compressed(struct tk_input *in)
+{
+	in->expansion.nested = true;
+}
 
 // Whether the file is gzip or zstd.
 bool tk_input_is_packed(const struct tk_input *in);

@@ -37,6 +37,8 @@ bool tk_lines_next(struct tk_lines *lines)
 	*end = 0;
 	lines->length = (size_t)(end - lines->text);
 	lines->number++;
+	if (lines->length < TK_LEAST_LINE_BYTES)
+		in->expansion.short_lines += TK_LEAST_LINE_BYTES - 1 - lines->length;
 	return true;
 }
 

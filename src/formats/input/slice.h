@@ -49,7 +49,8 @@ TK_INLINE bool tk_slice_ends_with(struct tk_slice span, const char *text)
 
 TK_INLINE bool tk_slice_contains(struct tk_slice span, const char *text)
 {
-	return memmem(span.start, tk_slice_length(span), text, strlen(text));
+	return strlen(text) == 1 ? memchr(span.start, *text, tk_slice_length(span))
+				 : memmem(span.start, tk_slice_length(span), text, strlen(text));
 }
 
 // False unless it is all decimal digits, and they fit in 64 bits.

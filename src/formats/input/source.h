@@ -7,7 +7,7 @@ struct tk_source {
 	// Returns how many bytes it wrote; 0 at the end, or after it sets `in->error` or `in->cut`.
 	size_t (*read)(struct tk_input *in, char *to, size_t room);
 	void (*close)(void *state);
-	bool unpacks;
+	unsigned max_ratio; // For gzip and zstd; 0 for any other source.
 };
 
 // The new input owns `state` and `below`, which may be NULL.

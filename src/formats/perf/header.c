@@ -158,6 +158,9 @@ static struct tk_perf_header empty_header(struct tk_slice line)
 bool tk_perf_parse_timed_header(struct tk_slice line, struct tk_perf_header *out, bool *exact)
 {
 	*out = empty_header(line);
+	*exact = false;
+	if (!memchr(line.start, ':', tk_slice_length(line)))
+		return false;
 	// A command may hold something like a time, but hardly one as exact.
 	*exact = parse_timed(line, USUAL_TIME_DECIMALS, out);
 	return *exact || parse_timed(line, 1, out);

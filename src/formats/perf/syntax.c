@@ -20,7 +20,7 @@ static const char *find(struct tk_slice text, const char *part)
 	return memmem(text.start, tk_slice_length(text), part, strlen(part));
 }
 
-static bool is(struct tk_slice word, const char *text)
+TK_INLINE bool is(struct tk_slice word, const char *text)
 {
 	return tk_slice_length(word) == strlen(text) && tk_slice_starts_with(word, text);
 }
@@ -85,14 +85,19 @@ static bool parse_padded_frame(struct tk_slice rest, struct tk_perf_frame *out)
 // may be X and A.
 static bool is_branch(struct tk_slice word)
 {
-	return tk_slice_contains(word, "/-/-/") || tk_slice_contains(word, "/X/-/") ||
-	       tk_slice_contains(word, "/X/A/") || tk_slice_contains(word, "/-/A/");
+	for (const char *at = word.start + 1; word.end - at > 4; at++)
+		if (at[0] == '/' && at[2] == '/' && at[4] == '/' &&
+		    (at[1] == '-' || at[1] == 'X') && (at[3] == '-' || at[3] == 'A'))
+			return true;
+	return false;
 }
 
 static bool starts_trailer(struct tk_slice word)
 {
-	return is(word, "insn:") || is(word, "ilen:") || is(word, "IPC:") || is(word, "ABI:1") ||
-	       is(word, "ABI:2") || is(word, "ABI:0") || (*word.start != '(' && is_branch(word));
+	if (tk_slice_length(word) > strlen("insn:"))
+		return *word.start != '(' && is_branch(word);
+	return is(word, "insn:") || is(word, "ilen:") || is(word, "IPC:") ||
+	       tk_slice_starts_with(word, "ABI:");
 }
 
 static bool is_page_size(struct tk_slice word)
@@ -110,7 +115,7 @@ static struct tk_slice without_trailer(struct tk_slice line)
 	for (struct tk_slice rest = line; !tk_slice_is_empty(rest);) {
 		const char *previous_end = rest.start;
 		struct tk_slice word = tk_slice_take_word(&rest);
-		if (!tk_slice_is_empty(word) && starts_trailer(word)) {
+		if (starts_trailer(word)) {
 			line.end = previous_end;
 			break;
 		}

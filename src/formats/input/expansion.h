@@ -1,0 +1,25 @@
+// Keeps a small compressed file from taking much time or memory. formats/input/limits.h has the
+// numbers.
+#pragma once
+
+#include "base/error.h"
+
+// What one layer of an input has used. Zeroed, that is nothing.
+struct tk_expansion {
+	bool nested;          // Its bytes are compressed data in their turn.
+	uint64_t short_lines; // The bytes that its lines lacked of TK_LEAST_LINE_BYTES.
+	uint64_t heap_before; // What the process had allocated when the layer was opened.
+
+	// As of the last check.
+	uint64_t packed;
+	uint64_t unpacked;
+	uint64_t excess; // The unpacked bytes that the ratio has not covered.
+};
+
+struct tk_input;
+
+// Call it once a layer's decoders have allocated their windows.
+void tk_expansion_start(struct tk_input *in);
+
+// Call it before each read of a layer that is, or lies over, gzip or zstd.
+TK_MUST_USE struct tokay_error *tk_expansion_check(struct tk_input *in);
