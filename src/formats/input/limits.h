@@ -10,6 +10,11 @@
 #define TK_MAX_TOKEN_BYTES ((size_t)256 << 20)
 // A format that is read whole, not streamed.
 #define TK_MAX_WHOLE_BYTES ((uint64_t)4 << 30)
+// Of JSLB's slabs within slabs, and of the bytes that they refer to for each byte of the file.
+#define TK_MAX_SLAB_NESTING 32
+#define TK_MAX_SLAB_REUSE 4
+// The calls that are inlined at one address of a pprof profile.
+#define TK_MAX_PPROF_INLINED_CALLS 1000
 // Those past it are left out.
 #define TK_MAX_MARKER_FIELDS 1000
 

@@ -5,21 +5,34 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "formats/importer.h"
+#include "formats/pprof/drop_frames.h"
 #include "formats/pprof/proto.h"
 #include "formats/time_units.h"
+#include "profile/difference.h"
 
 // Where linkers put an executable that is not position-independent.
 #define FIXED_LOAD_ADDRESS 0x400000
+
+#define TOO_DEEP "has a stack that is deeper than the limit of 1000000 frames"
 
 struct mapping {
 	tk_library_id library;
 	uint64_t bias;
 };
 
+struct function {
+	struct tk_func func;
+	bool dropped;
+};
+
 // A run of `frames`, from the innermost inlined call outwards.
 struct location {
 	size_t first;
 	size_t count;
+	// Whether "drop_frames" took its innermost frames, which the run then lacks. If it took
+	// all, the run is whole: it is still shown at the root of a stack.
+	bool cut;
+	bool dropped;
 };
 
 struct labels {
@@ -27,6 +40,7 @@ struct labels {
 	int64_t pid;
 	int64_t tid;
 	enum tk_state state;
+	bool base; // In a difference, the sample is from the profile that was subtracted.
 };
 
 struct reader {
@@ -34,25 +48,28 @@ struct reader {
 	const char *fault; // In the message at hand.
 	TK_ARRAY(tk_string_id) strings;
 	size_t sample_types;
+	uint32_t own_values; // One for each sample type, if there is room.
 	int64_t period;
+	struct tk_pprof_dropper dropper;
 
 	// Each map goes from an id to a row of the array after it.
 	struct tk_map mapping_ids;
 	TK_ARRAY(struct mapping) mappings;
 	struct tk_map function_ids;
-	TK_ARRAY(struct tk_func) functions;
+	TK_ARRAY(struct function) functions;
 	struct tk_map location_ids;
 	TK_ARRAY(struct location) locations;
 	TK_ARRAY(tk_frame_id) frames;
 
 	struct tk_map processes;
 	struct tk_map threads;
-	TK_ARRAY(tk_frame_id) stack; // Leaf first.
+	TK_ARRAY(uint32_t) stack; // Rows of `locations`, leaf first.
 };
 
 static void tk_auto_reader(struct reader *reader)
 {
 	free(reader->strings.items);
+	tk_pprof_dropper_release(&reader->dropper);
 	tk_map_release(&reader->mapping_ids);
 	free(reader->mappings.items);
 	tk_map_release(&reader->function_ids);
@@ -107,6 +124,7 @@ static void read_sample_type(struct reader *reader, struct tk_cursor message)
 	double ns_per_unit = samples ? (double)profile->interval_ns : tk_ns_per_time_unit(unit);
 	if (tk_profile_add_value(profile, name, samples ? "samples" : unit, ns_per_unit) == TK_NONE)
 		tk_profile_warn(profile, "only the first %d sample types are kept", TK_MAX_VALUES);
+	reader->own_values = (uint32_t)profile->values.count;
 	reader->sample_types++;
 }
 
@@ -149,22 +167,29 @@ static void read_function(struct reader *reader, struct tk_cursor message)
 	};
 	*tk_map_slot(&reader->function_ids, numbers.of[TK_PPROF_ID]) =
 		(uint32_t)reader->functions.count;
-	TK_PUSH(reader->functions, func);
+	bool dropped;
+	TK_AUTO(error)
+	struct tokay_error *error =
+		tk_pprof_drops(&reader->dropper, tk_string(reader->profile, name), &dropped);
+	if (error)
+		reader->fault = "takes more than the limit of steps to match against drop_frames";
+	TK_PUSH(reader->functions, {func, dropped});
 }
 
-// Leaves the frame bare if the function has no name.
-static void read_line(struct reader *reader, struct tk_cursor message, struct tk_frame *frame)
+// Leaves the frame bare if the function has no name. Returns whether the frame is to be dropped.
+static bool read_line(struct reader *reader, struct tk_cursor message, struct tk_frame *frame)
 {
 	struct tk_proto_numbers line = numbers_in(reader, message);
 	uint32_t function = tk_map_get(&reader->function_ids, line.of[TK_PPROF_LINE_FUNCTION]);
 	if (function == TK_NONE && line.of[TK_PPROF_LINE_FUNCTION])
 		reader->fault = "has an unknown function";
-	if (function == TK_NONE || !reader->functions.items[function].name.i)
-		return;
-	struct tk_func func = reader->functions.items[function];
+	if (function == TK_NONE || !reader->functions.items[function].func.name.i)
+		return false;
+	struct tk_func func = reader->functions.items[function].func;
 	func.library = frame->library;
 	frame->func = tk_funcs_intern(&reader->profile->funcs, func);
 	frame->line = line_number(line.of[TK_PPROF_LINE_NUMBER]);
+	return reader->functions.items[function].dropped;
 }
 
 static size_t count_fields(struct tk_cursor message, unsigned number)
@@ -188,7 +213,10 @@ static void read_location(struct reader *reader, struct tk_cursor message)
 	size_t lines = count_fields(message, TK_PPROF_LOCATION_LINE);
 	*tk_map_slot(&reader->location_ids, numbers.of[TK_PPROF_ID]) =
 		(uint32_t)reader->locations.count;
-	TK_PUSH(reader->locations, {reader->frames.count, lines ? lines : 1});
+	if (lines > TK_MAX_PPROF_INLINED_CALLS)
+		reader->fault = "has more inlined calls than the limit of 1000";
+	struct location location = {reader->frames.count, lines ? lines : 1};
+	size_t dropped = 0; // Of its frames, from the innermost.
 	if (!lines)
 		TK_PUSH(reader->frames, tk_frames_intern(&reader->profile->frames, bare));
 	for (struct tk_proto_field field; tk_proto_next(&message, &field);) {
@@ -196,11 +224,19 @@ static void read_location(struct reader *reader, struct tk_cursor message)
 			continue;
 		struct tk_frame frame = bare;
 		frame.inline_depth = (uint16_t)TK_MIN(--lines, (size_t)UINT16_MAX);
-		read_line(reader, field.bytes, &frame);
+		if (read_line(reader, field.bytes, &frame))
+			dropped = location.count - lines;
 		if (!frame.address && frame.func.i != TK_NONE)
 			frame.address = TK_NO_ADDRESS;
 		TK_PUSH(reader->frames, tk_frames_intern(&reader->profile->frames, frame));
 	}
+	location.cut = dropped;
+	location.dropped = dropped == location.count;
+	if (!location.dropped) {
+		location.first += dropped;
+		location.count -= dropped;
+	}
+	TK_PUSH(reader->locations, location);
 }
 
 static void read_label(struct reader *reader, struct tk_cursor message, struct labels *labels)
@@ -215,6 +251,8 @@ static void read_label(struct reader *reader, struct tk_cursor message, struct l
 		labels->tid = number;
 	else if (!strcmp(key, "pid"))
 		labels->pid = number;
+	else if (!strcmp(key, "pprof::base"))
+		labels->base = !strcmp(text, "true");
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		if (!strcmp(key, "thread state") && !strcmp(text, tk_state_names[state]))
 			labels->state = (enum tk_state)state;
@@ -237,15 +275,52 @@ static struct tk_samples *samples_of(struct reader *reader, const struct labels 
 static void push_location(struct reader *reader, uint64_t id)
 {
 	uint32_t row = tk_map_get(&reader->location_ids, id);
-	if (row == TK_NONE) {
+	if (row == TK_NONE)
 		reader->fault = "has an unknown location";
-		return;
+	else if (reader->stack.count < TK_MAX_STACK_DEPTH)
+		TK_PUSH(reader->stack, row);
+	else
+		reader->fault = TOO_DEEP;
+}
+
+// Empties the reader's stack. As in pprof, frames to be dropped stay if nothing else calls them.
+static tk_stack_id build_stack(struct reader *reader)
+{
+	tk_stack_id stack = TK_NO_STACK;
+	bool called = false;
+	for (size_t depth = 0; reader->stack.count && !reader->fault;) {
+		struct location location =
+			reader->locations.items[reader->stack.items[--reader->stack.count]];
+		if (called && location.dropped)
+			break;
+		for (size_t i = location.count; i--;)
+			stack = tk_stacks_intern(&reader->profile->stacks, stack,
+						 reader->frames.items[location.first + i]);
+		if (called && location.cut)
+			break;
+		called |= !location.cut;
+		if ((depth += location.count) > TK_MAX_STACK_DEPTH)
+			reader->fault = TOO_DEEP;
 	}
-	struct location location = reader->locations.items[row];
-	if (reader->stack.count + location.count > TK_MAX_STACK_DEPTH)
-		reader->fault = "has a stack that is deeper than the limit";
-	for (size_t i = 0; i < location.count && !reader->fault; i++)
-		TK_PUSH(reader->stack, reader->frames.items[location.first + i]);
+	reader->stack.count = 0;
+	return stack;
+}
+
+// Gives each value a twin, which holds the profile that was subtracted.
+static void add_base_values(struct tk_profile *profile)
+{
+	uint32_t count = (uint32_t)profile->values.count;
+	for (uint32_t own = 0; own < count; own++) {
+		struct tk_value value = profile->values.items[own];
+		TK_AUTO(free)
+		char *name = tk_format("%s" TK_BASE_SUFFIX, tk_string(profile, value.name));
+		uint32_t base = tk_profile_add_value(profile, name, tk_string(profile, value.unit),
+						     value.ns_per_unit);
+		for (size_t i = 0; base != TK_NONE && i < profile->threads.count; i++)
+			for (size_t row = 0; row < profile->threads.items[i].samples.count; row++)
+				tk_samples_set_value(&profile->threads.items[i].samples, row, base,
+						     0);
+	}
 }
 
 static void read_sample(struct reader *reader, struct tk_cursor message)
@@ -271,14 +346,18 @@ static void read_sample(struct reader *reader, struct tk_cursor message)
 	else if (value_count != reader->sample_types)
 		reader->fault = "does not have one value for each sample type";
 
-	struct tk_sample sample = {.stack = TK_NO_STACK, .state = labels.state};
-	while (reader->stack.count)
-		sample.stack = tk_stacks_intern(&reader->profile->stacks, sample.stack,
-						reader->stack.items[--reader->stack.count]);
+	struct tk_profile *profile = reader->profile;
+	uint32_t own = reader->own_values;
+	if (labels.base && profile->values.count == own)
+		add_base_values(profile);
+	struct tk_sample sample = {.stack = build_stack(reader), .state = labels.state};
 	struct tk_samples *samples = samples_of(reader, &labels);
 	size_t row = tk_samples_add(samples, sample);
-	for (uint32_t value = 0; value < reader->profile->values.count; value++)
+	for (uint32_t value = 0; value < own; value++)
 		tk_samples_set_value(samples, row, value, values[value]);
+	for (uint32_t value = own; value < profile->values.count; value++)
+		tk_samples_set_value(samples, row, value,
+				     labels.base ? fabs(values[value - own]) : 0);
 }
 
 static const struct pass {
@@ -286,7 +365,6 @@ static const struct pass {
 	const char *noun;
 	void (*read)(struct reader *reader, struct tk_cursor message);
 } passes[] = {
-	{TK_PPROF_STRING, "string", read_string},
 	{TK_PPROF_PERIOD_TYPE, "period type", read_period_type},
 	{TK_PPROF_SAMPLE_TYPE, "sample type", read_sample_type},
 	{TK_PPROF_MAPPING, "mapping", read_mapping},
@@ -317,7 +395,7 @@ static void choose_default_value(struct reader *reader, uint64_t name_index)
 	struct tk_profile *profile = reader->profile;
 	tk_string_id name = string_at(reader, name_index);
 	uint32_t value = 0;
-	while (value + 1 < profile->values.count &&
+	while (value + 1 < reader->own_values &&
 	       (!name.i || profile->values.items[value].name.i != name.i))
 		value++;
 	profile->default_value = value;
@@ -337,6 +415,13 @@ static struct tokay_error *read_pprof(struct tk_input *in, struct tk_profile *pr
 	TK_AUTO(reader)
 	struct reader reader = {.profile = profile,
 				.period = TK_MAX((int64_t)top.of[TK_PPROF_PERIOD], (int64_t)0)};
+	TK_TRY(run_pass(&reader, &(struct pass){TK_PPROF_STRING, "string", read_string}, file));
+	if (top.of[TK_PPROF_DROP_FRAMES])
+		tk_pprof_dropper_start(&reader.dropper, profile,
+				       text_at(&reader, top.of[TK_PPROF_DROP_FRAMES]),
+				       text_at(&reader, top.of[TK_PPROF_KEEP_FRAMES]));
+	if (reader.fault)
+		return tk_error("the pprof profile's drop_frames or keep_frames %s", reader.fault);
 	for (size_t i = 0; i < TK_COUNT(passes); i++)
 		TK_TRY(run_pass(&reader, &passes[i], file));
 	choose_default_value(&reader, top.of[TK_PPROF_DEFAULT_SAMPLE_TYPE]);
