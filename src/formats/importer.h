@@ -33,6 +33,10 @@ struct tk_importer {
 	struct tokay_error *(*read_json)(struct tk_json_reader *json, struct tk_profile *profile);
 };
 
+// Runs a JSON format's reader on the whole of `in`.
+TK_MUST_USE struct tokay_error *tk_import_json(const struct tk_importer *importer,
+					       struct tk_input *in, struct tk_profile *profile);
+
 // For a format that can do without the end of its file: if `json` is merely cut short, turns that
 // failure into a warning, and marks the profile incomplete. Nothing more may be read.
 void tk_import_accept_cut(struct tk_json_reader *json, struct tk_profile *profile);

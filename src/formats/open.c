@@ -16,8 +16,8 @@ void tk_import_accept_cut(struct tk_json_reader *json, struct tk_profile *profil
 	tk_error_destroy(TK_TAKE(json->error));
 }
 
-static struct tokay_error *read_json(const struct tk_importer *importer, struct tk_input *in,
-				     struct tk_profile *profile)
+struct tokay_error *tk_import_json(const struct tk_importer *importer, struct tk_input *in,
+				   struct tk_profile *profile)
 {
 	TK_AUTO(json) struct tk_json_reader json = {.in = in};
 	TK_AUTO(error) struct tokay_error *error = importer->read_json(&json, profile);
@@ -48,7 +48,8 @@ static struct tokay_error *import(struct tk_input *in, struct tk_profile **out)
 	TK_TRY(tk_detect(in, &importer));
 	struct tk_profile *profile = *out = tk_profile_create();
 	profile->format = tk_intern(profile, importer->name);
-	TK_TRY(importer->read ? importer->read(in, profile) : read_json(importer, in, profile));
+	TK_TRY(importer->read ? importer->read(in, profile)
+			      : tk_import_json(importer, in, profile));
 	TK_TRY(check_depth(&profile->stacks));
 	return tk_profile_finish(profile);
 }

@@ -63,7 +63,8 @@ static void copy_samples(struct tk_samples *samples, const struct tk_table *tabl
 		double stack = tk_table_cell(table, STACK, row);
 		samples->stack[row].i = tk_import_index(stack, TK_NONE);
 		samples->start_ns[row] = tk_import_ns(times_ms[row], TK_NS_PER_MS);
-		if (TK_UNLIKELY(samples->stack[row].i == TK_NONE && !isnan(stack)))
+		// A typed array has no null, so -1 stands for it.
+		if (TK_UNLIKELY(samples->stack[row].i == TK_NONE && !isnan(stack) && stack != -1))
 			tk_json_fail(json, "sample %zu has the impossible stack %g", row, stack);
 		if (TK_UNLIKELY(samples->start_ns[row] > TK_MAX_TIME_NS))
 			tk_json_fail(json, "sample %zu has no time, or an impossible one", row);

@@ -1,6 +1,8 @@
 // Reads a table of numbers in either of Firefox's forms.
 #include "formats/firefox/table.h"
 
+#include "formats/jslb/text.h"
+
 struct reading {
 	struct tk_table *table;
 	struct tk_json_reader *json;
@@ -76,15 +78,23 @@ static void read_rows(struct reading *reading)
 	} while (tk_json_item(reading->json));
 }
 
-// The first item has been announced.
+// The reader is at the column's first item.
 static void read_column(struct reading *reading, int name)
 {
 	struct tk_table *table = reading->table;
 	reading->position[name] = (uint32_t)name;
 	table->cells[name].count = 0;
-	do
-		TK_PUSH(table->cells[name], read_cell(reading));
-	while (tk_json_item(reading->json));
+	struct tk_jslb_slab slab;
+	if (tk_jslb_read_reference(reading->json, &slab)) {
+		size_t count = tk_cursor_left(&slab.bytes) / slab.item_bytes;
+		TK_RESERVE(table->cells[name], count);
+		tk_jslb_get_numbers(slab, table->cells[name].items);
+		table->cells[name].count = count;
+	} else {
+		do
+			TK_PUSH(table->cells[name], read_cell(reading));
+		while (tk_json_item(reading->json));
+	}
 	table->rows = TK_MAX(table->rows, table->cells[name].count);
 }
 

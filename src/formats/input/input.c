@@ -145,6 +145,12 @@ bool tk_input_is_packed(const struct tk_input *in)
 	return in;
 }
 
+uint64_t tk_input_error_offset(const struct tk_input *in)
+{
+	uint64_t offset = tk_input_offset(in);
+	return in->source->file_offset_of ? in->source->file_offset_of(in, offset) : offset;
+}
+
 uint64_t tk_input_file_bytes(const struct tk_input *in)
 {
 	if (!in->below)

@@ -83,3 +83,6 @@ TK_INLINE uint64_t tk_input_offset(const struct tk_input *in)
 {
 	return in->window_offset + (uint64_t)(in->at - in->window);
 }
+
+// The offset of `at` that an error should give.
+uint64_t tk_input_error_offset(const struct tk_input *in);

@@ -8,6 +8,8 @@ struct tk_source {
 	size_t (*read)(struct tk_input *in, char *to, size_t room);
 	void (*close)(void *state);
 	unsigned max_ratio; // For gzip and zstd; 0 for any other source.
+	// For a stream that is put together from parts of a file; NULL for any other.
+	uint64_t (*file_offset_of)(const struct tk_input *in, uint64_t offset);
 };
 
 // The new input owns `state` and `below`, which may be NULL.

@@ -27,7 +27,7 @@ void tk_json_fail(struct tk_json_reader *json, const char *format, ...)
 	va_start(args, format);
 	TK_AUTO(free) char *message = tk_vformat(format, args);
 	va_end(args);
-	json->error = tk_error("byte %" PRIu64 ": %s", tk_input_offset(json->in), message);
+	json->error = tk_error("byte %" PRIu64 ": %s", tk_input_error_offset(json->in), message);
 }
 
 static void fail_cut(struct tk_json_reader *json)
