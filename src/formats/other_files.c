@@ -11,7 +11,6 @@
 #define REPORT(tool) "a report that " tool " printed; open the profile that it was made from"
 #define FOLD(kind, script) kind "; convert it: " script " FILE | tokay top -"
 #define OLD_PPROF(kind) kind "; convert it: go tool pprof -proto PROGRAM FILE | tokay top -"
-#define PERF_DATA "raw perf.data; convert it: perf script -i FILE | tokay top -"
 #define TOO_MANY_LAYERS "a file that was compressed more than the limit of 3 times; unpack it first"
 #define CALLGRIND "Callgrind output, which has no whole stacks; use KCachegrind"
 #define DTRACE FOLD("DTrace output", "stackcollapse.pl")
@@ -37,8 +36,6 @@ static const struct {
 	size_t size;
 	const char *description;
 } binary_files[] = {
-	MAGIC(0, "PERFILE2", PERF_DATA),
-	MAGIC(0, "2ELIFREP", PERF_DATA),
 	MAGIC(0, "\177ELF",
 	      "a program, library or core dump; to profile a program: tokay record -- PROGRAM"),
 	MAGIC(0, "\xca\xfe\xba\xbe", "a Java class; to profile it: tokay record -- java CLASS"),

@@ -1,6 +1,8 @@
 // Keeps copies of perf's records, and sorts them by time.
 #include "perf/queue.h"
 
+#include "base/cleanup.h"
+
 void tk_perf_queue_release(struct tk_perf_queue *queue)
 {
 	TK_CLEAR(queue->entries);
@@ -28,6 +30,22 @@ static int by_time(const void *a, const void *b)
 	if (x->record.time_ns != y->record.time_ns)
 		return x->record.time_ns < y->record.time_ns ? -1 : 1;
 	return (x->offset > y->offset) - (x->offset < y->offset);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	const uint64_t *x = a, *y = b;
+	return (*x > *y) - (*x < *y);
+}
+
+uint64_t tk_perf_queue_median_ns(const struct tk_perf_queue *queue)
+{
+	size_t count = queue->entries.count;
+	TK_AUTO(free) uint64_t *times_ns = TK_NEW(uint64_t, count);
+	for (size_t i = 0; i < count; i++)
+		times_ns[i] = queue->entries.items[i].record.time_ns;
+	qsort(times_ns, count, sizeof *times_ns, by_value);
+	return times_ns[count / 2];
 }
 
 static struct tk_perf_record with_body(const struct tk_perf_queue *queue,

@@ -28,6 +28,9 @@ void tk_perf_queue_add(struct tk_perf_queue *queue, const struct tk_perf_record 
 // The memory that its records take.
 size_t tk_perf_queue_bytes(const struct tk_perf_queue *queue);
 
+// The time that half of its records come no later than. It must have some.
+uint64_t tk_perf_queue_median_ns(const struct tk_perf_queue *queue);
+
 // Replaces the contents of `out` with the records up to `horizon_ns`, sorted. Records of one time
 // keep their order. Later ones stay in `queue`.
 void tk_perf_queue_take(struct tk_perf_queue *queue, uint64_t horizon_ns,

@@ -3,13 +3,14 @@
 
 #include <sys/mman.h>
 
+#include "perf/c_string.h"
+
 // Older kernel headers lack these.
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 enum {
-	FORMAT_LOST = 1 << 4,
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
 	MISC_MMAP_BUILD_ID = 1 << 14,
-	FIRST_TOOL_RECORD = 64, // From here on, records are perf's own, and have no trailer.
 };
 
 #define TRAILER_FIELDS                                                                 \
@@ -60,7 +61,7 @@ bool tk_perf_record_parse(const struct tk_perf_layout *layout, struct tk_cursor 
 		out->event_id = word_if(&bytes, fields & PERF_SAMPLE_IDENTIFIER);
 		word_if(&bytes, fields & PERF_SAMPLE_IP);
 		read_identity(&bytes, fields, out);
-	} else if (layout->sample_id_all && out->type < FIRST_TOOL_RECORD) {
+	} else if (layout->sample_id_all && out->type < TK_PERF_FIRST_TOOL_RECORD) {
 		fields &= TRAILER_FIELDS;
 		out->body = tk_cursor_take(&bytes, tk_cursor_left(&bytes) - words_for(fields));
 		read_identity(&bytes, fields, out);
@@ -89,7 +90,7 @@ static size_t times_bytes(uint64_t read_format)
 // A group has its times once, before its counters. A lone counter has them after its value.
 static struct tk_cursor take_counters(struct tk_cursor *in, uint64_t read_format)
 {
-	size_t counter_bytes = 8 + words_for(read_format & (PERF_FORMAT_ID | FORMAT_LOST));
+	size_t counter_bytes = 8 + words_for(read_format & (PERF_FORMAT_ID | TK_PERF_FORMAT_LOST));
 	if (!(read_format & PERF_FORMAT_GROUP))
 		return tk_cursor_take(in, counter_bytes + times_bytes(read_format));
 	uint64_t count = tk_cursor_u64(in);
@@ -104,7 +105,7 @@ bool tk_perf_next_counter(const struct tk_perf_layout *layout, struct tk_cursor 
 	if (!(layout->read_format & PERF_FORMAT_GROUP))
 		tk_cursor_bytes(counters, times_bytes(layout->read_format));
 	*id = word_if(counters, layout->read_format & PERF_FORMAT_ID);
-	word_if(counters, layout->read_format & FORMAT_LOST);
+	word_if(counters, layout->read_format & TK_PERF_FORMAT_LOST);
 	return !counters->failed;
 }
 
@@ -126,10 +127,15 @@ static void split_chain(struct tk_cursor chain, unsigned cpu_mode, struct tk_per
 							       : PERF_CONTEXT_GUEST;
 	while (!chain.failed) {
 		struct tk_cursor part = take_addresses(&chain);
-		if (context == (uint64_t)PERF_CONTEXT_KERNEL && tk_cursor_left(&part))
-			out->kernel_chain = part;
-		else if (context == (uint64_t)PERF_CONTEXT_USER && tk_cursor_left(&part))
-			out->user_chain = part;
+		struct tk_cursor *whole = context == (uint64_t)PERF_CONTEXT_KERNEL ? &out->kernel_chain
+					  : context == (uint64_t)PERF_CONTEXT_USER ? &out->user_chain
+										   : NULL;
+		if (context == CONTEXT_USER_DEFERRED)
+			out->cookie = tk_cursor_u64(&part);
+		else if (whole && !tk_cursor_left(whole))
+			*whole = part;
+		else if (whole && whole->end + 8 == part.at)
+			whole->end = part.end;
 		context = tk_cursor_u64(&chain);
 	}
 }
@@ -200,12 +206,6 @@ size_t tk_perf_record_compact(const struct tk_perf_record *record, uint8_t *out)
 	return size + sizeof used;
 }
 
-static const char *take_text(struct tk_cursor *in)
-{
-	in->failed |= !tk_cursor_left(in) || !memchr(in->at, 0, tk_cursor_left(in));
-	return in->failed ? "" : (const char *)in->at;
-}
-
 bool tk_perf_mmap_parse(const struct tk_perf_record *record, struct tk_perf_mmap *out)
 {
 	struct tk_cursor in = record->body;
@@ -225,10 +225,10 @@ bool tk_perf_mmap_parse(const struct tk_perf_record *record, struct tk_perf_mmap
 			out->inode = tk_cursor_u64(&file);
 		}
 		// Some tools leave the protection 0 in the records that they make up.
-		uint32_t protection = (uint32_t)tk_cursor_u64(&in);
-		out->executable = protection ? protection & PROT_EXEC : out->executable;
+		out->protection = (uint32_t)tk_cursor_u64(&in);
+		out->executable = out->protection ? out->protection & PROT_EXEC : out->executable;
 	}
-	out->path = take_text(&in);
+	out->path = tk_take_c_string(&in);
 	return !in.failed;
 }
 
@@ -237,7 +237,7 @@ bool tk_perf_comm_parse(const struct tk_perf_record *record, struct tk_perf_comm
 	struct tk_cursor in = record->body;
 	out->pid = (pid_t)tk_cursor_u32(&in);
 	out->tid = (pid_t)tk_cursor_u32(&in);
-	out->name = take_text(&in);
+	out->name = tk_take_c_string(&in);
 	return !in.failed;
 }
 
@@ -248,6 +248,25 @@ bool tk_perf_task_parse(const struct tk_perf_record *record, struct tk_perf_task
 	out->parent_pid = (pid_t)tk_cursor_u32(&in);
 	out->tid = (pid_t)tk_cursor_u32(&in);
 	out->parent_tid = (pid_t)tk_cursor_u32(&in);
+	return !in.failed;
+}
+
+bool tk_perf_ksymbol_parse(const struct tk_perf_record *record, struct tk_perf_ksymbol *out)
+{
+	struct tk_cursor in = record->body;
+	out->address = tk_cursor_u64(&in);
+	out->size = tk_cursor_u32(&in);
+	tk_cursor_u16(&in);
+	out->removed = tk_cursor_u16(&in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	out->name = tk_take_c_string(&in);
+	return !in.failed;
+}
+
+bool tk_perf_deferred_parse(const struct tk_perf_record *record, struct tk_perf_sample *out)
+{
+	struct tk_cursor in = record->body;
+	*out = (struct tk_perf_sample){.cookie = tk_cursor_u64(&in)};
+	split_chain(take_array(&in, tk_cursor_u64(&in), 8), PERF_RECORD_MISC_USER, out);
 	return !in.failed;
 }
 

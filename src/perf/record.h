@@ -10,6 +10,13 @@
 
 #include "base/cursor.h"
 
+// Older kernel headers lack these.
+enum {
+	TK_PERF_FORMAT_LOST = 1 << 4,
+	TK_PERF_RECORD_CALLCHAIN_DEFERRED = 22,
+	TK_PERF_FIRST_TOOL_RECORD = 64, // From here on, records are perf's own, and have no trailer.
+};
+
 // The fields of an event's `struct perf_event_attr` that decide how its records are laid out.
 struct tk_perf_layout {
 	uint64_t sample_type;
@@ -38,9 +45,12 @@ struct tk_perf_sample {
 	uint64_t ip;
 	uint64_t period;
 	struct tk_cursor counters; // See tk_perf_next_counter().
-	// Addresses, innermost first. The kernel finds the user's by frame pointers alone.
+	// Addresses, innermost first. The kernel finds the user's by frame pointers alone. In a
+	// file, a chain may repeat its mark of context, which is PERF_CONTEXT_MAX or more.
 	struct tk_cursor kernel_chain;
 	struct tk_cursor user_chain;
+	// Unless 0, the user's chain follows in the PERF_RECORD_CALLCHAIN_DEFERRED with this cookie.
+	uint64_t cookie;
 	struct tk_cursor raw;      // A tracepoint's fields.
 	struct tk_cursor branches; // Each is a `struct perf_branch_entry`; the latest is first.
 	uint64_t abi;              // One of PERF_SAMPLE_REGS_ABI_*.
@@ -58,6 +68,7 @@ struct tk_perf_mmap {
 	uint64_t device; // The major number is in the upper half. Both are 0 if not told.
 	uint64_t inode;
 	struct tk_cursor build_id; // Told in their place, if the event asks for that.
+	uint32_t protection; // 0 if not told.
 	bool executable;
 	const char *path;
 };
@@ -77,6 +88,14 @@ struct tk_perf_task {
 	pid_t parent_tid;
 };
 
+// PERF_RECORD_KSYMBOL: code that the kernel has generated, such as a BPF program.
+struct tk_perf_ksymbol {
+	uint64_t address;
+	uint32_t size;
+	bool removed;
+	const char *name;
+};
+
 // The event's id, which in a file of several events tells which layout to parse the record with.
 // All events of a file keep it in the same place, so `layout` may be any one's.
 uint64_t tk_perf_record_id(const struct tk_perf_layout *layout, struct tk_cursor bytes);
@@ -89,6 +108,9 @@ bool tk_perf_sample_parse(const struct tk_perf_record *record, struct tk_perf_sa
 bool tk_perf_mmap_parse(const struct tk_perf_record *record, struct tk_perf_mmap *out);
 bool tk_perf_comm_parse(const struct tk_perf_record *record, struct tk_perf_comm *out);
 bool tk_perf_task_parse(const struct tk_perf_record *record, struct tk_perf_task *out);
+bool tk_perf_ksymbol_parse(const struct tk_perf_record *record, struct tk_perf_ksymbol *out);
+// Sets only `cookie` and `user_chain`.
+bool tk_perf_deferred_parse(const struct tk_perf_record *record, struct tk_perf_sample *out);
 
 // The count in a PERF_RECORD_LOST or PERF_RECORD_LOST_SAMPLES.
 uint64_t tk_perf_lost_count(const struct tk_perf_record *record);

@@ -1,6 +1,8 @@
 // A process's executable mappings, each tied to its binary when first needed.
 #include "process/address_space.h"
 
+#include <search.h>
+
 #include "base/prefix.h"
 #include "process/clock.h"
 #include "process/memory.h"
@@ -15,12 +17,13 @@ struct region {
 	uint64_t checked_in; // The last walk in which it was known to be right.
 };
 
-typedef TK_ARRAY(struct region) region_list;
-
 struct tk_address_space {
 	struct tk_binaries *binaries;
 	pid_t ancestor; // The first process of its line to be followed, which is likely to live on.
-	region_list regions; // By address.
+	struct tk_offline_process *offline; // NULL for a live process.
+	void *regions; // A tsearch() tree. They do not overlap.
+	size_t count;
+	struct region *last_found; // May be NULL.
 	uint64_t libjvm;     // An address in its code, or 0.
 	struct tk_remote_jvm *jvm;
 	uint64_t jvm_library; // The `libjvm` that it was made for.
@@ -40,48 +43,90 @@ struct tk_address_space *tk_address_space_create(struct tk_binaries *binaries, p
 	return space;
 }
 
-static struct region part_of(const struct region *whole, uint64_t start, uint64_t end)
+struct tk_address_space *tk_address_space_create_offline(struct tk_binaries *binaries,
+							 struct tk_offline_process *process)
 {
-	struct region part = *whole;
-	part.mapping.path = whole->mapping.path ? tk_strdup(whole->mapping.path) : NULL;
-	part.mapping.offset += start - whole->mapping.start;
-	part.mapping.start = part.loaded.module.start = start;
-	part.mapping.end = part.loaded.module.end = end;
-	tk_binaries_retain(&part.loaded);
-	return part;
+	struct tk_address_space *space = tk_address_space_create(binaries, 0);
+	space->offline = process;
+	space->replays = true;
+	return space;
 }
 
-static struct region copy_of(const struct region *region)
+// Regions that overlap are equal.
+static int compare(const void *a, const void *b)
 {
-	return part_of(region, region->mapping.start, region->mapping.end);
+	const struct tk_mapping *x = a, *y = b;
+	return (x->start >= y->end) - (x->end <= y->start);
+}
+
+static struct region *find_overlap(void *const *regions, uint64_t start, uint64_t end)
+{
+	struct region **node = tfind(&(struct tk_mapping){start, end}, regions, compare);
+	return node ? *node : NULL;
+}
+
+static struct region *find_region(struct tk_address_space *space, uint64_t address)
+{
+	const struct region *last = space->last_found;
+	if (!last || address < last->mapping.start || address >= last->mapping.end)
+		space->last_found =
+			address < UINT64_MAX ? find_overlap(&space->regions, address, address + 1) : NULL;
+	return space->last_found;
+}
+
+// Inserts a copy of the part of `whole` from `start` to `end`, where there is nothing yet.
+static void insert_part(struct tk_address_space *space, const struct region *whole, uint64_t start,
+			uint64_t end)
+{
+	if (start >= end)
+		return;
+	struct region *part = TK_NEW(struct region, 1);
+	*part = *whole;
+	part->mapping.path = whole->mapping.path ? tk_strdup(whole->mapping.path) : NULL;
+	part->mapping.offset += start - whole->mapping.start;
+	part->mapping.start = part->loaded.module.start = start;
+	part->mapping.end = part->loaded.module.end = end;
+	tk_binaries_retain(&part->loaded);
+	if (!tsearch(part, &space->regions, compare))
+		tk_out_of_memory();
+	space->count++;
+}
+
+static void insert_copy(const void *node, VISIT visit, void *space)
+{
+	const struct region *region = *(struct region *const *)node;
+	if (visit == postorder || visit == leaf)
+		insert_part(space, region, region->mapping.start, region->mapping.end);
 }
 
 struct tk_address_space *tk_address_space_fork(const struct tk_address_space *parent)
 {
-	struct tk_address_space *space =
-		tk_address_space_create(parent->binaries, parent->ancestor);
-	for (size_t i = 0; i < parent->regions.count; i++)
-		TK_PUSH(space->regions, copy_of(&parent->regions.items[i]));
+	struct tk_address_space *space = tk_address_space_create(parent->binaries, parent->ancestor);
+	space->offline = parent->offline;
+	space->replays = parent->replays;
+	twalk_r(parent->regions, insert_copy, space);
 	return space;
 }
 
-static void release(struct region *region)
+static void destroy_region(void *pointer)
 {
+	struct region *region = pointer;
 	tk_binaries_release(&region->loaded);
 	free(region->mapping.path);
+	free(region);
 }
 
-static void release_regions(struct tk_address_space *space)
+// Empties the address space, and returns the tree that it had.
+static void *take_regions(struct tk_address_space *space)
 {
-	for (size_t i = 0; i < space->regions.count; i++)
-		release(&space->regions.items[i]);
-	TK_CLEAR(space->regions);
-	space->libjvm = 0;
+	space->count = space->libjvm = 0;
+	space->last_found = NULL;
+	return TK_TAKE(space->regions);
 }
 
 void tk_address_space_clear(struct tk_address_space *space)
 {
-	release_regions(space);
+	tdestroy(take_regions(space), destroy_region);
 	tk_remote_jvm_destroy(TK_TAKE(space->jvm));
 }
 
@@ -92,25 +137,15 @@ void tk_address_space_destroy(struct tk_address_space *space)
 	free(space);
 }
 
-// The index of the first region that ends after `address`.
-static size_t first_after(const struct tk_address_space *space, uint64_t address)
+size_t tk_address_space_count(const struct tk_address_space *space)
 {
-	size_t low = 0;
-	for (size_t high = space->regions.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (space->regions.items[middle].mapping.end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return space->count;
 }
 
-static struct region *find_region(const struct tk_address_space *space, uint64_t address)
+const struct tk_mapping *tk_address_space_mapping(struct tk_address_space *space, uint64_t address)
 {
-	size_t at = first_after(space, address);
-	bool holds = at < space->regions.count && space->regions.items[at].mapping.start <= address;
-	return holds ? &space->regions.items[at] : NULL;
+	const struct region *region = find_region(space, address);
+	return region ? &region->mapping : NULL;
 }
 
 static bool is_same_mapping(const struct tk_mapping *a, const struct tk_mapping *b)
@@ -119,49 +154,42 @@ static bool is_same_mapping(const struct tk_mapping *a, const struct tk_mapping 
 	       tk_mappings_share_file(a, b);
 }
 
-void tk_address_space_add(struct tk_address_space *space, const struct tk_mapping *mapping,
-			  struct tk_loaded_binary *loaded)
+static void replace(struct tk_address_space *space, const struct region *fresh)
 {
-	struct region fresh = {.mapping = *mapping, .tried = loaded};
-	if (loaded)
-		fresh.loaded = *loaded;
-	if (mapping->end <= mapping->start) {
-		tk_binaries_release(&fresh.loaded);
-		return;
+	uint64_t start = fresh->mapping.start, end = fresh->mapping.end;
+	space->last_found = NULL;
+	for (struct region *old; start < end && (old = find_overlap(&space->regions, start, end));) {
+		tdelete(old, &space->regions, compare);
+		space->count--;
+		insert_part(space, old, old->mapping.start, start);
+		insert_part(space, old, end, old->mapping.end);
+		destroy_region(old);
 	}
-	fresh.mapping.path = mapping->path ? tk_strdup(mapping->path) : NULL;
-	if (space->ancestor && tk_is_libjvm(mapping->path))
-		space->libjvm = mapping->start;
-	TK_RESERVE(space->regions, space->regions.count + 2);
-	struct region *regions = space->regions.items;
-	size_t first = first_after(space, mapping->start), end = first;
-	while (end < space->regions.count && regions[end].mapping.start < mapping->end)
-		end++;
-
-	struct region added[3];
-	size_t count = 0;
-	if (first < end && regions[first].mapping.start < mapping->start)
-		added[count++] =
-			part_of(&regions[first], regions[first].mapping.start, mapping->start);
-	added[count++] = fresh;
-	if (first < end && regions[end - 1].mapping.end > mapping->end)
-		added[count++] =
-			part_of(&regions[end - 1], mapping->end, regions[end - 1].mapping.end);
-
-	for (size_t i = first; i < end; i++)
-		release(&regions[i]);
-	memmove(regions + first + count, regions + end,
-		(space->regions.count - end) * sizeof *regions);
-	memcpy(regions + first, added, count * sizeof *regions);
-	space->regions.count += count - (end - first);
+	insert_part(space, fresh, start, end);
+	if (!space->offline && tk_is_libjvm(fresh->mapping.path))
+		space->libjvm = start;
 }
 
-// Once the thread is gone, the file is looked for in its ancestor's mount namespace.
+void tk_address_space_add(struct tk_address_space *space, const struct tk_mapping *mapping)
+{
+	replace(space, &(struct region){.mapping = *mapping});
+}
+
 static void acquire(struct tk_address_space *space, struct region *region)
 {
 	if (region->tried || !region->mapping.path)
 		return;
 	region->tried = true;
+	if (space->offline) {
+		const char *build_id;
+		TK_AUTO(binary_file)
+		struct tk_binary_file *file =
+			space->offline->open_file(space->offline, &region->mapping, &build_id);
+		tk_binaries_acquire_file(space->binaries, &region->mapping, file, build_id,
+					 &region->loaded);
+		return;
+	}
+	// Once the thread is gone, the file is looked for in its ancestor's mount namespace.
 	TK_AUTO(free) char *root = tk_format("/proc/%d/root", space->task);
 	tk_binaries_acquire(space->binaries, access(root, F_OK) ? space->ancestor : space->task,
 			    &region->mapping, &region->loaded);
@@ -184,7 +212,7 @@ void tk_address_space_add_record(struct tk_address_space *space,
 		.time_ns = record->time_ns,
 		.path = told.inode || !strcmp(path, TK_VDSO_NAME) ? path : NULL,
 	};
-	tk_address_space_add(space, &mapping, NULL);
+	tk_address_space_add(space, &mapping);
 	space->task = record->tid;
 	// A runtime that generates code into shared memory changes parts of it all the time.
 	bool generated = tk_starts_with(path, "/dev/zero") || tk_starts_with(path, "/SYSV");
@@ -202,7 +230,7 @@ void tk_address_space_read(struct tk_address_space *space, pid_t tid)
 		// One that is known may have a file that can no longer be opened.
 		if (!old || !is_same_mapping(&old->mapping, &mappings.items[i]) ||
 		    !old->loaded.binary || tk_binaries_check(&old->loaded, tid) == TK_PRESENCE_GONE)
-			tk_address_space_add(space, &mappings.items[i], NULL);
+			tk_address_space_add(space, &mappings.items[i]);
 		free(mappings.items[i].path);
 	}
 	free(mappings.items);
@@ -232,23 +260,20 @@ static void refresh(struct tk_address_space *space)
 	// A thread that has just exited has no maps, but its process may go on.
 	if (!mappings.count)
 		return;
-	region_list regions = {0};
-	uint64_t libjvm = 0;
+	void *known = take_regions(space);
 	for (size_t i = 0; i < mappings.count; i++) {
 		struct region fresh = {.mapping = mappings.items[i]};
-		struct region *old = find_region(space, fresh.mapping.start);
+		const struct region *old = find_overlap(&known, fresh.mapping.start, fresh.mapping.end);
 		if (old && is_same_mapping(&old->mapping, &fresh.mapping)) {
 			fresh.loaded = old->loaded;
-			fresh.tried = TK_TAKE(old->loaded.binary);
+			fresh.tried = old->loaded.binary;
 			fresh.checked_in = old->checked_in;
 		}
-		libjvm = !libjvm && tk_is_libjvm(fresh.mapping.path) ? fresh.mapping.start : libjvm;
-		TK_PUSH(regions, fresh);
+		replace(space, &fresh);
+		free(fresh.mapping.path);
 	}
 	free(mappings.items);
-	release_regions(space);
-	space->regions = regions;
-	space->libjvm = libjvm;
+	tdestroy(known, destroy_region);
 }
 
 // Whether what is known of a region can be trusted without reading the maps.
@@ -311,9 +336,11 @@ static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
 
 static enum tk_runtime_code runtime_code(struct tk_unwind_target *target, uint64_t address)
 {
-	pid_t task = space_of(target)->task;
-	return task && is_generated_code(target, address) ? tk_remote_runtime_code(task, address)
-							  : TK_CODE_OF_NO_RUNTIME;
+	struct tk_address_space *space = space_of(target);
+	if (!is_generated_code(target, address))
+		return TK_CODE_OF_NO_RUNTIME;
+	return space->offline ? space->offline->runtime_code(space->offline, address)
+			      : tk_remote_runtime_code(space->task, address);
 }
 
 static void load(struct tk_unwind_target *target, const struct tk_unwind_module *module,

@@ -9,9 +9,18 @@
 #include "perf/record.h"
 #include "process/jvm.h"
 
-// It reads nothing until first used. `binaries` must outlive it. `pid` is 0 for a process that is
-// known only from a file.
+// Answers in the place of a process that is known only from a file.
+struct tk_offline_process {
+	// A reference to the mapping's file, or NULL. `*build_id` is set either way.
+	struct tk_binary_file *(*open_file)(struct tk_offline_process *process,
+					    const struct tk_mapping *mapping, const char **build_id);
+	enum tk_runtime_code (*runtime_code)(struct tk_offline_process *process, uint64_t address);
+};
+
+// It reads nothing until first used. `binaries` and `process` must outlive it.
 struct tk_address_space *tk_address_space_create(struct tk_binaries *binaries, pid_t pid);
+struct tk_address_space *tk_address_space_create_offline(struct tk_binaries *binaries,
+							 struct tk_offline_process *process);
 struct tk_address_space *tk_address_space_fork(const struct tk_address_space *parent);
 void tk_address_space_destroy(struct tk_address_space *space);
 TK_DEFINE_AUTO(address_space, struct tk_address_space)
@@ -22,11 +31,13 @@ void tk_address_space_read(struct tk_address_space *space, pid_t tid);
 // folders is opened at once, before the program can delete or rewrite it.
 void tk_address_space_add_record(struct tk_address_space *space,
 				 const struct tk_perf_record *record);
-// Puts a mapping in the place of whatever was there. It copies the path, and takes `loaded`. With
-// NULL, the binary is looked for when first needed.
-void tk_address_space_add(struct tk_address_space *space, const struct tk_mapping *mapping,
-			  struct tk_loaded_binary *loaded);
+// Puts a copy of a mapping in the place of whatever was there.
+void tk_address_space_add(struct tk_address_space *space, const struct tk_mapping *mapping);
 void tk_address_space_clear(struct tk_address_space *space);
+
+size_t tk_address_space_count(const struct tk_address_space *space);
+// The mapping that is known to hold `address`, or NULL. It lasts until the address space changes.
+const struct tk_mapping *tk_address_space_mapping(struct tk_address_space *space, uint64_t address);
 
 // Call one of these before each walk, with the thread to be walked: the process's first may have
 // exited. With the first, each binary is checked once before it is used, and the maps are read at

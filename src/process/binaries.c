@@ -158,7 +158,7 @@ static enum tk_presence check_build_id(const struct tk_elf_image *image, pid_t t
 {
 	uint8_t id[sizeof image->build_id];
 	size_t size = image->build_id_size;
-	if (!size || !task ||
+	if (!size ||
 	    tk_remote_read(task, bias + image->build_id_address, id, size) != (ssize_t)size)
 		return TK_PRESENCE_UNKNOWN;
 	return memcmp(id, image->build_id, size) ? TK_PRESENCE_GONE : TK_PRESENCE_CONFIRMED;
@@ -219,6 +219,7 @@ static struct binary *intern(struct tk_binaries *binaries, const struct tk_mappi
 	struct binary *binary = TK_NEW(struct binary, 1);
 	binary->public = (struct tk_binary_info){
 		.index = *index,
+		.unread = !image->segments,
 		.path = tk_strdup(mapping->path),
 		.build_id = image->segments
 				    ? tk_build_id_text(image->build_id, image->build_id_size)

@@ -15,6 +15,7 @@ struct tk_binary_info {
 	uint32_t index; // 0, 1, 2... in the order first seen.
 	char *path;     // As its process sees it, or "[vdso]".
 	char *build_id; // Lower-case hexadecimal, or empty.
+	bool unread;    // It has no unwind tables, and its addresses are offsets in its file.
 };
 
 // A binary in one process.

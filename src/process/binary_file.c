@@ -188,7 +188,7 @@ bool tk_binary_file_is_intact(const struct tk_binary_file *file)
 static bool is_since(struct timespec stamp, uint64_t time_ns)
 {
 	int64_t age_ns = tk_read_clock_ns(CLOCK_REALTIME) - tk_timespec_ns(stamp);
-	return age_ns >= 0 && age_ns < tk_read_clock_ns(CLOCK_MONOTONIC) - (int64_t)time_ns - TK_MS;
+	return age_ns >= 0 && age_ns < tk_monotonic_ns() - (int64_t)time_ns - TK_MS;
 }
 
 bool tk_binary_file_changed_since(const struct tk_binary_file *file, uint64_t time_ns,

@@ -49,6 +49,23 @@ bool tk_elf_image_read(const struct tk_elf_image *image, const struct tk_elf_sou
 	return read_at(source, address + shift, out, size);
 }
 
+struct tk_cursor tk_find_build_id(struct tk_cursor notes, uint64_t alignment)
+{
+	uint64_t padding = alignment == 8 ? 7 : 3;
+	while (!notes.failed) {
+		uint32_t name_size = tk_cursor_u32(&notes);
+		uint32_t id_size = tk_cursor_u32(&notes);
+		uint32_t type = tk_cursor_u32(&notes);
+		const uint8_t *name = tk_cursor_bytes(&notes, name_size);
+		tk_cursor_bytes(&notes, -tk_cursor_offset(&notes) & padding);
+		struct tk_cursor id = tk_cursor_take(&notes, id_size);
+		if (!id.failed && type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4))
+			return id;
+		tk_cursor_bytes(&notes, -tk_cursor_offset(&notes) & padding);
+	}
+	return tk_cursor_over(NULL, 0);
+}
+
 static void find_build_id(struct tk_elf_image *image, const struct tk_elf_source *source,
 			  const Elf64_Phdr *notes)
 {
@@ -56,23 +73,12 @@ static void find_build_id(struct tk_elf_image *image, const struct tk_elf_source
 	size_t size = TK_MIN(notes->p_filesz, sizeof bytes);
 	if (!tk_elf_image_read(image, source, notes->p_vaddr, bytes, size))
 		return;
-	uint64_t padding = notes->p_align == 8 ? 7 : 3;
-	for (struct tk_cursor in = tk_cursor_over(bytes, size); !in.failed;) {
-		uint32_t name_size = tk_cursor_u32(&in);
-		uint32_t id_size = tk_cursor_u32(&in);
-		uint32_t type = tk_cursor_u32(&in);
-		const uint8_t *name = tk_cursor_bytes(&in, name_size);
-		tk_cursor_bytes(&in, -tk_cursor_offset(&in) & padding);
-		const uint8_t *id = tk_cursor_bytes(&in, id_size);
-		if (id && type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4) &&
-		    id_size <= sizeof image->build_id) {
-			memcpy(image->build_id, id, id_size);
-			image->build_id_size = id_size;
-			image->build_id_address = notes->p_vaddr + (uint64_t)(id - bytes);
-			return;
-		}
-		tk_cursor_bytes(&in, -tk_cursor_offset(&in) & padding);
-	}
+	struct tk_cursor id = tk_find_build_id(tk_cursor_over(bytes, size), notes->p_align);
+	if (!tk_cursor_left(&id) || tk_cursor_left(&id) > sizeof image->build_id)
+		return;
+	image->build_id_size = (uint32_t)tk_cursor_left(&id);
+	memcpy(image->build_id, id.at, image->build_id_size);
+	image->build_id_address = notes->p_vaddr + tk_cursor_offset(&id);
 }
 
 bool tk_elf_image_open(struct tk_elf_source *source, uint64_t header, struct tk_elf_image *out)

@@ -30,6 +30,9 @@ struct tk_elf_tables {
 // From memory, `header` is the address of the ELF header, and `source->bias` is set.
 bool tk_elf_image_open(struct tk_elf_source *source, uint64_t header, struct tk_elf_image *out);
 
+// The build id among ELF notes that are aligned to 4 or 8 bytes; empty if there is none.
+struct tk_cursor tk_find_build_id(struct tk_cursor notes, uint64_t alignment);
+
 // The first segment of that type, or NULL.
 const Elf64_Phdr *tk_elf_image_segment(const struct tk_elf_image *image, uint32_t type);
 

@@ -17,6 +17,7 @@ struct tk_mapping {
 	uint64_t inode;
 	uint64_t header;  // Where the start of the same file is mapped, or 0.
 	uint64_t time_ns; // When it was mapped, on CLOCK_MONOTONIC; 0 if it was seen in /proc.
+	uint32_t tag;     // For the caller of tk_address_space_add().
 	char *path;       // NULL for code that the process generated.
 };
 

@@ -11,6 +11,10 @@
 
 ssize_t tk_remote_read(pid_t task, uint64_t address, void *out, size_t size)
 {
+	if (!task) {
+		errno = ESRCH;
+		return -1;
+	}
 	struct iovec here = {out, size};
 	struct iovec there = {(void *)(uintptr_t)address, size};
 	ssize_t got = process_vm_readv(task, &here, 1, &there, 1, 0);

@@ -20,13 +20,12 @@ static uint32_t library_of(struct tk_frame_converter *converter,
 	uint32_t *row = tk_map_slot(&converter->libraries, binary->index);
 	if (*row != TK_NONE)
 		return *row;
-	if (!strcmp(tk_base_name(binary->path), AGENT_NAME))
+	if (!converter->keeps_agent && !strcmp(tk_base_name(binary->path), AGENT_NAME))
 		return *row = AGENT_LIBRARY;
 	TK_AUTO(binary_file)
 	struct tk_binary_file *file = tk_binaries_file(converter->binaries, binary);
-	return *row = tk_symbolizer_add_library(converter->symbolizer, converter->profile,
-						binary->path, binary->build_id, file)
-			      .i;
+	__auto_type add = binary->unread ? tk_symbolizer_add_unread_library : tk_symbolizer_add_library;
+	return *row = add(converter->symbolizer, converter->profile, binary->path, binary->build_id, file).i;
 }
 
 static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t code)

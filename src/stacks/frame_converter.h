@@ -4,11 +4,12 @@
 #include "process/binaries.h"
 #include "stacks/symbolizer.h"
 
-// Set the first three fields, and zero the rest. Another thread may be walking with `binaries`.
+// Set the first four fields, and zero the rest. Another thread may be walking with `binaries`.
 struct tk_frame_converter {
 	struct tk_profile *profile;
 	struct tk_symbolizer *symbolizer;
 	struct tk_binaries *binaries;
+	bool keeps_agent; // Otherwise a frame of tokay's agent gives none.
 
 	struct tk_map libraries; // By the binary's index.
 	struct tk_map frames;    // By code.
@@ -17,6 +18,5 @@ struct tk_frame_converter {
 // Forgets the rows that it knows. Call it at the end, and when the profile's tables start afresh.
 void tk_frame_converter_reset(struct tk_frame_converter *converter);
 
-// A Java frame has its name at once, and a native one once the symbolizer has it. A frame of
-// tokay's agent gives none.
+// A Java frame has its name at once, and a native one once the symbolizer has it.
 tk_frame_id tk_convert_frame(struct tk_frame_converter *converter, uint64_t code);

@@ -13,6 +13,8 @@ enum {
 struct symbol {
 	uint64_t address;
 	const char *name; // NULL if it is not code.
+	uint32_t line;
+	bool in_module;
 	tk_frame_id frame;
 };
 
@@ -22,15 +24,23 @@ struct tk_kernel_frames {
 	struct tk_arena names;
 };
 
+// Of several names for one address, the last is used, as perf does.
 static int by_address(const void *a, const void *b)
 {
 	const struct symbol *x = a, *y = b;
-	return (x->address > y->address) - (x->address < y->address);
+	if (x->address != y->address)
+		return x->address < y->address ? -1 : 1;
+	return (x->line > y->line) - (x->line < y->line);
 }
 
 // "ffffffff81000000 T _stext", and perhaps a module's name. Hidden addresses read as 0.
-static void read_symbols(struct tk_kernel_frames *kernel, FILE *file)
+// Closes `file`, which may be NULL.
+static struct tk_kernel_frames *read_symbols(struct tk_profile *profile, FILE *file)
 {
+	struct tk_kernel_frames *kernel = TK_NEW(struct tk_kernel_frames, 1);
+	kernel->profile = profile;
+	if (!file)
+		return kernel;
 	TK_AUTO(free) char *line = NULL;
 	for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
 		char *at;
@@ -42,23 +52,26 @@ static void read_symbols(struct tk_kernel_frames *kernel, FILE *file)
 			strchr("tTwW", at[1])
 				? tk_arena_strndup(&kernel->names, at + 3, strcspn(at + 3, ".\t\n"))
 				: NULL;
-		TK_PUSH(kernel->symbols, {address, name, TK_NO_FRAME});
+		TK_PUSH(kernel->symbols, {address, name, (uint32_t)kernel->symbols.count,
+					  strchr(at, '[') != NULL, TK_NO_FRAME});
 	}
+	fclose(file);
+	if (kernel->symbols.count)
+		qsort(kernel->symbols.items, kernel->symbols.count, sizeof(struct symbol),
+		      by_address);
+	return kernel;
+}
+
+struct tk_kernel_frames *tk_kernel_frames_parse(struct tk_profile *profile, struct tk_cursor text)
+{
+	size_t size = tk_cursor_left(&text);
+	return read_symbols(profile, size ? fmemopen((void *)text.at, size, "r") : NULL);
 }
 
 struct tk_kernel_frames *tk_kernel_frames_create(struct tk_profile *profile)
 {
-	struct tk_kernel_frames *kernel = TK_NEW(struct tk_kernel_frames, 1);
-	kernel->profile = profile;
-	FILE *file = fopen("/proc/kallsyms", "re");
-	if (file) {
-		read_symbols(kernel, file);
-		fclose(file);
-	}
-	if (kernel->symbols.count)
-		qsort(kernel->symbols.items, kernel->symbols.count, sizeof(struct symbol),
-		      by_address);
-	else
+	struct tk_kernel_frames *kernel = read_symbols(profile, fopen("/proc/kallsyms", "re"));
+	if (!kernel->symbols.count)
 		tk_profile_warn(profile, "the kernel's functions have no names: /proc/kallsyms is "
 					 "hidden; see kernel.kptr_restrict");
 	return kernel;
@@ -79,14 +92,34 @@ void tk_kernel_frames_forget(struct tk_kernel_frames *kernel)
 		kernel->symbols.items[i].frame = TK_NO_FRAME;
 }
 
-static tk_frame_id intern(struct tk_kernel_frames *kernel, const char *name, uint32_t flags)
+uint64_t tk_kernel_symbol_address(const struct tk_kernel_frames *kernel, const char *name)
 {
-	struct tk_profile *profile = kernel->profile;
+	for (size_t i = 0; i < kernel->symbols.count; i++)
+		if (kernel->symbols.items[i].name && !strcmp(kernel->symbols.items[i].name, name))
+			return kernel->symbols.items[i].address;
+	return 0;
+}
+
+void tk_kernel_frames_relocate(struct tk_kernel_frames *kernel, uint64_t distance)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < kernel->symbols.count; i++) {
+		struct symbol symbol = kernel->symbols.items[i];
+		symbol.address += distance;
+		if (symbol.name && !symbol.in_module)
+			kernel->symbols.items[kept++] = symbol;
+	}
+	kernel->symbols.count = kept;
+}
+
+tk_frame_id tk_kernel_frame_named(struct tk_profile *profile, const char *name)
+{
 	tk_string_id path = tk_intern(profile, KERNEL_NAME);
 	tk_library_id library = tk_libraries_intern(
 		&profile->libraries, (struct tk_library){.name = path, .path = path});
-	struct tk_func func = {
-		.name = tk_intern(profile, name), .library = library, .flags = flags};
+	struct tk_func func = {.name = tk_intern(profile, name ? name : KERNEL_NAME),
+			       .library = library,
+			       .flags = name ? 0 : TK_FUNC_UNNAMED};
 	struct tk_frame frame = tk_frame_of(tk_funcs_intern(&profile->funcs, func));
 	frame.library = library;
 	return tk_frames_intern(&profile->frames, frame);
@@ -104,8 +137,8 @@ tk_frame_id tk_kernel_frame(struct tk_kernel_frames *kernel, uint64_t address)
 	}
 	struct symbol *symbol = low ? &kernel->symbols.items[low - 1] : NULL;
 	if (!symbol || !symbol->name || address - symbol->address > LONGEST_FUNCTION_BYTES)
-		return intern(kernel, KERNEL_NAME, TK_FUNC_UNNAMED);
+		return tk_kernel_frame_named(kernel->profile, NULL);
 	if (symbol->frame.i == TK_NONE)
-		symbol->frame = intern(kernel, symbol->name, 0);
+		symbol->frame = tk_kernel_frame_named(kernel->profile, symbol->name);
 	return symbol->frame;
 }

@@ -23,6 +23,7 @@ enum {
 struct question {
 	tk_frame_id frame;
 	uint64_t address;
+	bool is_offset; // In the file, and not an ELF address.
 	struct tk_resolved answer;
 };
 
@@ -131,8 +132,9 @@ static void answer_batch(struct tk_symbolizer *symbolizer, struct batch *batch)
 			break;
 		for (size_t i = 0; i < batch->questions.count; i++) {
 			struct question *question = &batch->questions.items[i];
-			question->answer = copy_answer(
-				&batch->arena, tk_binary_resolve(binary, question->address));
+			uint64_t address = question->is_offset ? tk_binary_address_of_offset(binary, question->address) : question->address;
+			question->answer = address == UINT64_MAX ? (struct tk_resolved){.start = question->address}
+				: copy_answer(&batch->arena, tk_binary_resolve(binary, address));
 		}
 		batch->answered = !tk_binary_changed(binary);
 	}
@@ -223,19 +225,19 @@ static uint64_t identity(const char *name, const char *build_id, const struct tk
 	return tk_hash_add(tk_hash_bytes(name, strlen(name)), content);
 }
 
-tk_library_id tk_symbolizer_add_library(struct tk_symbolizer *symbolizer,
-					struct tk_profile *profile, const char *path,
-					const char *build_id, struct tk_binary_file *file)
+static tk_library_id add_library(struct tk_symbolizer *symbolizer, struct tk_profile *profile,
+				 const char *path, const char *build_id, struct tk_binary_file *file,
+				 bool file_offsets)
 {
-	uint32_t *row =
-		tk_map_slot(&symbolizer->rows, identity(tk_base_name(path), build_id, file));
-	if (*row == TK_NONE)
-		*row = tk_libraries_add(
-			       &profile->libraries,
-			       (struct tk_library){.name = tk_intern(profile, tk_base_name(path)),
-						   .path = tk_intern(profile, path),
-						   .build_id = tk_intern(profile, build_id)})
-			       .i;
+	const char *name = tk_base_name(path);
+	uint32_t *row = tk_map_slot(&symbolizer->rows, identity(name, build_id, file) + file_offsets);
+	if (*row == TK_NONE) {
+		struct tk_library library = {.name = tk_intern(profile, name),
+					     .path = tk_intern(profile, path),
+					     .build_id = tk_intern(profile, build_id),
+					     .file_offsets = file_offsets};
+		*row = tk_libraries_add(&profile->libraries, library).i;
+	}
 	// A file that cannot be told from another of its name must not be looked for by its path.
 	if (!file && !*build_id)
 		return (tk_library_id){*row};
@@ -245,6 +247,20 @@ tk_library_id tk_symbolizer_add_library(struct tk_symbolizer *symbolizer,
 		*number = spare->count ? spare->items[--spare->count] : symbolizer->file_count++;
 	tk_symbolizer_files_add(symbolizer->files, *number, path, build_id, file);
 	return (tk_library_id){*row};
+}
+
+tk_library_id tk_symbolizer_add_library(struct tk_symbolizer *symbolizer, struct tk_profile *profile,
+					const char *path, const char *build_id,
+					struct tk_binary_file *file)
+{
+	return add_library(symbolizer, profile, path, build_id, file, false);
+}
+
+tk_library_id tk_symbolizer_add_unread_library(struct tk_symbolizer *symbolizer,
+					       struct tk_profile *profile, const char *path,
+					       const char *build_id, struct tk_binary_file *file)
+{
+	return add_library(symbolizer, profile, path, build_id, file, true);
 }
 
 // Batches that the worker has not begun take further questions, so it opens each binary once
@@ -280,7 +296,7 @@ static void ask(struct tk_symbolizer *symbolizer, const struct tk_profile *profi
 		if (frame->func.i != TK_NONE || file == TK_NONE)
 			continue;
 		struct batch *batch = waiting_batch(symbolizer, file);
-		TK_PUSH(batch->questions, {.frame = id, .address = frame->address});
+		TK_PUSH(batch->questions, {.frame = id, .address = frame->address, .is_offset = tk_library(profile, frame->library)->file_offsets});
 	}
 	for (struct batch *batch = symbolizer->asked.first; batch; batch = batch->next)
 		batch->last_chance |= last_chance;

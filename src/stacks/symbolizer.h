@@ -17,6 +17,11 @@ tk_library_id tk_symbolizer_add_library(struct tk_symbolizer *symbolizer,
 					struct tk_profile *profile, const char *path,
 					const char *build_id, struct tk_binary_file *file);
 
+// The same for a library whose frames will hold offsets in its file, and not ELF addresses.
+tk_library_id tk_symbolizer_add_unread_library(struct tk_symbolizer *symbolizer,
+					       struct tk_profile *profile, const char *path,
+					       const char *build_id, struct tk_binary_file *file);
+
 // Asks for the names of the bare frames added since the last call, and appends the answers so far
 // to the profile's namings, and any complaints to its warnings. With `wait`, it waits for them all.
 void tk_symbolizer_collect(struct tk_symbolizer *symbolizer, struct tk_profile *profile, bool wait);

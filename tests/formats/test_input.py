@@ -71,7 +71,6 @@ def test_the_key_that_names_the_format_may_come_late(opened):
         (b"", "is empty"),
         (gzip.compress(b""), "empty once unpacked"),
         (b" \n\n", "white space"),
-        (b"PERFILE2" + bytes(100), "perf script -i"),
         (b"\x7fELF" + bytes(100), "tokay record --"),
         (b"<!DOCTYPE html>\n<p>a 1\n", "HTML page"),
         (b'<?xml version="1.0"?>\n<svg>', "SVG image"),
