@@ -101,7 +101,7 @@ viewerTest(
   async (viewer, server) => {
     const { page } = viewer;
     await viewer.show("search=no such thing");
-    await page.getByText("No samples").waitFor();
+    await page.getByText(/^Nothing is left: .*no such thing/).waitFor();
     await viewer.button("Clear the search").click();
     await viewer.agreesWith(recording);
 

@@ -73,3 +73,47 @@ viewerTest("the filter of tracks finds a command", tall, async (viewer) => {
   await viewer.track("sleep").waitFor({ state: "detached" });
   await viewer.track("sh").waitFor();
 });
+
+viewerTest("inlined frames are marked, and can be hidden", { words }, async (viewer) => {
+  const { name } = report("tree", gallery, "--focus=raster_worker").nodes.find((n) => n.inlined);
+  await viewer.show(`focus=raster_worker&search=${name}`);
+  await viewer.row(name).getByText("inlined").waitFor();
+  await viewer.search("Search stacks", "");
+  await viewer.page.getByRole("checkbox", { name: "Hide inlined" }).check();
+  await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline");
+  assert.equal(await viewer.page.locator(".grid-row .badge").count(), 0);
+  for (const by of ["executable", "library", "package"]) {
+    await viewer.page.getByLabel("Group by").selectOption(by);
+    await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline", `--by=${by}`);
+  }
+});
+
+function recordScripts() {
+  const scripts = ["one", "two", "three"].map((name, i) => saved(`${name}.sh`, `exit ${i}\n`));
+  const recording = saved("scripts.tokay", "");
+  tokay("record", "-q", "-o", recording, "--", "sh", "-c", `sh ${scripts.join("; sh ")}; :`);
+  return [recording];
+}
+
+viewerTest(
+  "a process's track is named for its script",
+  { ...tall, words: recordScripts },
+  async (viewer) => {
+    await viewer.show("quiet=1");
+    for (const name of ["sh one.sh", "sh three.sh"])
+      await viewer.reads(viewer.track(name).locator(".track-detail"), /^pid \d+/);
+  },
+);
+
+viewerTest("each finding of explain is a link to its view", { words }, async (viewer) => {
+  const { page } = viewer;
+  const { findings } = report("explain", gallery);
+  assert.ok(findings.some(({ kind }) => kind === "hot_code"));
+  await page.getByRole("complementary").getByText(findings[0].text).waitFor();
+  for (const { text, query, report: kind } of findings) {
+    await viewer.button(`${findings.length} finding${findings.length > 1 ? "s" : ""}`).click();
+    await page.getByRole("dialog").getByText(text).click();
+    const options = [...new URLSearchParams(query)].map(([name, value]) => `--${name}=${value}`);
+    await viewer.agreesWith(gallery, ...options, ...(kind === "threads" ? ["--by=thread"] : []));
+  }
+});

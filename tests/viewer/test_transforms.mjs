@@ -31,6 +31,7 @@ const TRANSFORMS = [
   ["f", "Focus on function", "--focus=expr"],
   ["a", "Focus on callers", "--focus-callers=expr"],
   ["S", "Focus on self time", "--focus-self=expr"],
+  ["O", "Focus on own code", "--innermost=expr"],
   ["F", "Focus on subtree", "--focus-subtree=main;parse;expr"],
   ["g", "Focus on category", "--focus-category=Program"],
   ["m", "Merge function", "--merge=expr"],
@@ -42,6 +43,7 @@ const TRANSFORMS = [
   ["R", "Collapse direct recursion", "--collapse-direct-recursion=expr"],
   ["o", "Collapse all cycles", "--collapse-cycles"],
   ["p", "Hide platform frames", "--hide-platform"],
+  ["l", "Hide inlined frames", "--no-inline"],
 ];
 
 viewerTest("each transform has a key and an entry in the menu", { words }, async (viewer) => {

@@ -101,10 +101,12 @@ test("a range is zoomed about a point, and stays in bounds", () => {
 });
 
 test("threads go by name only where that takes no others", () => {
-  const threads = ["io", "audio", "main"].map((name) => ({ name, process: 0, pool: null }));
+  const threads = [["io"], ["audio"], ["main"], ["disk", "main"]].map(
+    ([name, ...earlier_names]) => ({ name, earlier_names, process: 0, pool: null }),
+  );
   const profile = { threads, pools: [], processes: [{ pid: 5 }] };
-  const filters = [[0], [1], [0, 1, 2]].map((chosen) => page.threadFilter(profile, chosen));
-  assert.deepEqual(filters, ["index:0", "audio", "pid:5"]);
+  const filters = [[0], [1], [2], [0, 1, 2, 3]].map((chosen) => page.threadFilter(profile, chosen));
+  assert.deepEqual(filters, ["index:0", "audio", "index:2", "pid:5"]);
 });
 
 test("the last of ten million rows can be scrolled to", () => {
@@ -146,6 +148,7 @@ test("a column shows its leading state, and is idle only if little else happens"
 test("among many processes, one of a single thread is one row", () => {
   const threads = [0, 1, 1, 2, 3].map((process, i) => ({
     name: `t${i}`,
+    earlier_names: [],
     process,
     pool: null,
     quiet: i === 4,
@@ -154,6 +157,7 @@ test("among many processes, one of a single thread is one row", () => {
   const processes = ["sh", "ld", "cc", "rm"].map((name) => ({
     name,
     pid: 1,
+    exit: name === "cc" ? "2" : "0",
     command: `${name} -x`,
   }));
   const { rows, quiet } = page.layOut(
@@ -164,6 +168,10 @@ test("among many processes, one of a single thread is one row", () => {
   assert.deepEqual(
     rows.map((row) => `${row.level} ${row.command ?? row.name}`),
     ["1 sh -x", "1 ld -x", "2 t1", "2 t2", "1 cc -x"],
+  );
+  assert.deepEqual(
+    rows.flatMap((row) => row.failure ?? []),
+    ["exit 2"],
   );
   assert.equal(quiet, 1);
 });

@@ -89,7 +89,7 @@ class Viewer {
   }
 
   async show(fragment) {
-    await this.page.goto(`${this.url}#v=1&${fragment}`);
+    await this.page.evaluate((hash) => (location.hash = hash), `v=1&${fragment}`);
     await this.settled();
   }
 

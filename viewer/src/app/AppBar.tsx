@@ -4,13 +4,14 @@ import type { ComponentChildren } from "preact";
 import { copy } from "../state/actions";
 import { useSession } from "../state/session";
 import { toFragment } from "../state/url";
-import { baseName } from "../text/format";
+import { baseName, plural } from "../text/format";
 import { printable } from "../text/names";
 import { ZoomCrumbs } from "../timeline/ZoomCrumbs";
 import { Icon } from "../ui/Icon";
 import { IconButton } from "../ui/IconButton";
 import { Logo } from "./Logo";
 import { flawsOf } from "./quality";
+import { savePage } from "./savePage";
 
 interface Props {
   dark: boolean;
@@ -22,8 +23,11 @@ interface Props {
 export function AppBar({ dark, onToggleTheme, children }: Props) {
   const session = useSession();
   const { description, openDialog, attempt } = session;
+  const findings = session.explained?.findings;
   const { profiles } = description;
-  const flaws = profiles.flatMap(flawsOf).filter((flaw) => flaw.brief !== "");
+  const flaws = profiles
+    .flatMap((profile) => flawsOf(profile, description.live))
+    .filter((flaw) => flaw.brief !== "");
   const serious = flaws.some((flaw) => flaw.serious);
   return (
     <header class="app-bar">
@@ -34,6 +38,14 @@ export function AppBar({ dark, onToggleTheme, children }: Props) {
       <span class="app-command clip" title={printable(profiles[0].command)}>
         {profiles.length === 1 && printable(profiles[0].command)}
       </span>
+      {findings && (
+        <button class="flaws" title="What stands out (e)" onClick={() => openDialog("findings")}>
+          <Icon name="bulb" />
+          <span class="clip">
+            {findings.length > 0 ? plural(findings.length, "finding") : "No findings"}
+          </span>
+        </button>
+      )}
       {flaws.length > 0 && (
         <button
           class={serious ? "flaws serious" : "flaws"}
@@ -57,6 +69,11 @@ export function AppBar({ dark, onToggleTheme, children }: Props) {
             ),
           )
         }
+      />
+      <IconButton
+        icon="download"
+        label="Save as a page, with this view and its notes"
+        onClick={() => attempt(savePage(session))}
       />
       <IconButton
         icon={dark ? "sun" : "moon"}

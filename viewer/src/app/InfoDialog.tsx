@@ -38,7 +38,7 @@ function factsOf(profile: Profile): Fact[] {
 }
 
 export function InfoDialog({ onClose }: { onClose: () => void }) {
-  const { profiles, version } = useSession().description;
+  const { profiles, version, live } = useSession().description;
   return (
     <Dialog
       title={profiles.length === 1 ? "About this profile" : "About these profiles"}
@@ -51,8 +51,8 @@ export function InfoDialog({ onClose }: { onClose: () => void }) {
             <Facts facts={factsOf(profile)} />
             {profile.rate_note && <p class="colophon">{printable(profile.rate_note)}</p>}
             <h3>Quality</h3>
-            {flawsOf(profile).length === 0 && <p>Nothing was lost, cut or left unnamed.</p>}
-            {flawsOf(profile).map(({ explanation, serious }, index) => (
+            {flawsOf(profile, live).length === 0 && <p>Nothing was lost, cut or left unnamed.</p>}
+            {flawsOf(profile, live).map(({ explanation, serious }, index) => (
               <p key={index} class={serious ? "warning" : "warning mild"}>
                 <Icon name={serious ? "warning" : "info"} />
                 {printable(explanation)}

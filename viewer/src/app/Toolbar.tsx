@@ -1,8 +1,8 @@
 // The settings of the open tab.
 
-import { comparesFiles, hasTail } from "../state/query";
+import { comparesFiles, hasTail, withValue } from "../state/query";
 import { useSession } from "../state/session";
-import { withTransform } from "../state/transforms";
+import { crumbOf, TRANSFORM_KINDS, withTransform } from "../state/transforms";
 import {
   canCompare,
   canInvert,
@@ -17,6 +17,8 @@ import { Segmented } from "../ui/Segmented";
 import { Select } from "../ui/Select";
 import { StateChoice } from "./StateChoice";
 import { TabSearch } from "./TabSearch";
+
+const SWITCHES = ["hide-platform", "no-inline"];
 
 export function Toolbar() {
   const { view, description, profile, file, calls, go } = useSession();
@@ -70,12 +72,18 @@ export function Toolbar() {
           onChange={(invert) => go({ invert })}
         />
       )}
-      <Checkbox
-        label="Hide platform"
-        hint="A run of system or runtime frames becomes one (p)"
-        checked={transforms.some(([option]) => option === "hide-platform")}
-        onChange={() => go({ transforms: withTransform(transforms, ["hide-platform", ""]) })}
-      />
+      {tab !== "heat" &&
+        TRANSFORM_KINDS.filter(({ option }) => SWITCHES.includes(option)).map(
+          ({ option, key, hint }) => (
+            <Checkbox
+              key={option}
+              label={crumbOf([option, ""]).verb}
+              hint={`${hint} (${key})`}
+              checked={transforms.some(([applied]) => applied === option)}
+              onChange={() => go({ transforms: withTransform(transforms, [option, ""]) })}
+            />
+          ),
+        )}
       {tab === "flame" && (
         <Checkbox
           label="Roots on top"
@@ -97,7 +105,7 @@ export function Toolbar() {
           label="Value"
           choices={values}
           value={view.value || (values[profile.default_value] ?? "")}
-          onChange={(value) => go({ value })}
+          onChange={(value) => go(withValue(view, profile, value))}
         />
       )}
       <TabSearch />

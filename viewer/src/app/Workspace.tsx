@@ -2,6 +2,7 @@
 
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { messageOf } from "../hooks/latest";
+import { useAnswer } from "../hooks/useAnswer";
 import { useListener } from "../hooks/useListener";
 import { useMedia } from "../hooks/useMedia";
 import { callsOf, profileOf, scopeOf, shownFile } from "../state/query";
@@ -15,6 +16,7 @@ import { Timelines } from "../timeline/Timelines";
 import { Menu, type MenuSpec } from "../ui/Menu";
 import { Toast } from "../ui/Toast";
 import { AppBar } from "./AppBar";
+import { FindingsDialog } from "./FindingsDialog";
 import { HelpDialog } from "./HelpDialog";
 import { InfoDialog } from "./InfoDialog";
 import { LiveButton } from "./LiveButton";
@@ -50,6 +52,7 @@ export function Workspace({ opened, dark, onToggleTheme }: Props) {
     setStopped(!paused);
   };
   const file = shownFile(view, description);
+  const explained = useAnswer(engine, "explain", { file, query: [] });
 
   const session: Session = {
     ...history,
@@ -59,6 +62,7 @@ export function Workspace({ opened, dark, onToggleTheme }: Props) {
     profile: profileOf(description, file),
     scope: scopeOf(view, description),
     calls: callsOf(view, description),
+    explained: explained.request?.file === file ? explained.answer : undefined,
     selected: useNode(engine, description, history, "node"),
     flameRoot: useNode(engine, description, history, "flameRoot"),
     narrow: useMedia("(max-width: 1000px)"),
@@ -84,6 +88,7 @@ export function Workspace({ opened, dark, onToggleTheme }: Props) {
         {menu && <Menu menu={menu} onClose={() => setMenu(null)} />}
         {dialog === "help" && <HelpDialog onClose={() => setDialog(null)} />}
         {dialog === "info" && <InfoDialog onClose={() => setDialog(null)} />}
+        {dialog === "findings" && <FindingsDialog onClose={() => setDialog(null)} />}
         {dialog && typeof dialog === "object" && (
           <NoteDialog {...dialog} onClose={() => setDialog(null)} />
         )}

@@ -10,13 +10,17 @@ export interface Flaw {
   serious: boolean;
 }
 
-export function flawsOf(profile: Profile): Flaw[] {
+export function flawsOf(profile: Profile, live: boolean): Flaw[] {
   const { complete, quality, stacks, unnamed_note, warnings } = profile;
   const { lost, lost_markers, truncated, unnamed } = quality;
   const flaw = (present: boolean, brief: string, explanation: string, serious = true) =>
     present ? [{ brief, explanation, serious }] : [];
   return [
-    ...flaw(!complete, "Incomplete", "The file ends early or is damaged. What was whole is shown."),
+    ...flaw(
+      !complete && !live,
+      "Incomplete",
+      "The file ends early or is damaged. What was whole is shown.",
+    ),
     ...flaw(
       lost > 0,
       `${formatNumber(lost)} lost`,

@@ -86,6 +86,7 @@ export const VIEW_SHORTCUTS: readonly Shortcut[] = [
     run: ({ amend, narrow }) => amend((view) => togglingSidebar(view, narrow)),
   },
   { keys: ["Escape"], label: "Close the code, or deselect", run: dismiss },
+  { keys: ["e"], label: "List the findings", run: ({ openDialog }) => openDialog("findings") },
   { keys: ["?"], label: "This help", run: ({ openDialog }) => openDialog("help") },
 ];
 

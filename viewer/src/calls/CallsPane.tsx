@@ -3,7 +3,8 @@
 import type { ComponentChildren } from "preact";
 import type { Totals } from "../protocol";
 import { copyCommand } from "../state/actions";
-import { useSession } from "../state/session";
+import { useSession, type Session } from "../state/session";
+import { printable } from "../text/names";
 import { Icon } from "../ui/Icon";
 import { Notice } from "../ui/Notice";
 import { callsRemedies } from "./remedies";
@@ -15,6 +16,13 @@ interface Props {
   error: string | undefined;
   empty: boolean;
   children: ComponentChildren;
+}
+
+function whyEmpty({ description }: Session, totals: Totals | undefined, filtered: boolean): string {
+  if (filtered && totals?.why_empty) return `Nothing is left: ${printable(totals.why_empty)}.`;
+  if (filtered) return "None is left by the threads, range, states and filters that are chosen.";
+  if (description.live) return "None has been recorded yet.";
+  return "This profile has none. Record a program that runs for longer, or raise --rate.";
 }
 
 export function CallsPane({ totals, error, empty, children }: Props) {
@@ -42,11 +50,7 @@ export function CallsPane({ totals, error, empty, children }: Props) {
           </Notice>
         ) : empty ? (
           <Notice kind="empty" title="No samples" remedies={remedies}>
-            {remedies.length > 0
-              ? "None is left by the threads, range, states and filters that are chosen."
-              : session.description.live
-                ? "None has been recorded yet."
-                : "This profile has none. Record a program that runs for longer, or raise --rate."}
+            {whyEmpty(session, totals, remedies.length > 0)}
           </Notice>
         ) : (
           !totals && <Notice kind="loading" title="Adding up samples…" />

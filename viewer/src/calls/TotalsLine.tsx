@@ -27,7 +27,12 @@ export function TotalsLine({ totals }: { totals: Totals }) {
   const counted = samples > 0 && (totals.unit !== "samples" || totals.ms_per_unit > 0);
   const leftOut = leftOutText(totals.left_out_ms, totals.before_left_out_ms);
   return (
-    <div class="totals">
+    <div
+      class={
+        before_total === undefined ? "totals costs-line clip" : "totals costs-line two-sided clip"
+      }
+      title={leftOut && `Not shown: ${leftOut}`}
+    >
       <strong>
         {before_total !== undefined && `${formatCost(before_total, unitBefore(totals))} → `}
         {formatCostWithUnit(total, totals)}

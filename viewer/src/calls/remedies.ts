@@ -1,6 +1,7 @@
 // Ways out of a view that shows nothing.
 
 import type { Totals } from "../protocol";
+import { withValue } from "../state/query";
 import { changeSides, filesShown } from "../state/rangeActions";
 import type { Session } from "../state/session";
 import { DEFAULT_VIEW, STATES, withSide } from "../state/view";
@@ -38,7 +39,9 @@ export function callsRemedies(session: Session, totals: Totals | undefined): Rem
     ...offer(view.implementation !== implementation, "Show all frames", () =>
       go({ implementation }),
     ),
-    ...offer(view.value !== value, "Show the usual value", () => go({ value })),
+    ...offer(view.value !== value, "Show the usual value", () =>
+      go(withValue(view, session.profile, value)),
+    ),
     ...offer(leftOut, "Include every state", () => go({ states: STATES })),
     ...scopeRemedies(session),
   ];

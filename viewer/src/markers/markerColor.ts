@@ -8,6 +8,6 @@ export function markerCategoryColor(categories: readonly Category[], category: n
   return color === "grey" || color === "transparent" ? "marker" : color;
 }
 
-export function markerColor(profile: Profile, marker: { name: string; category: number }): string {
-  return marker.name === "Jank" ? "jank" : markerCategoryColor(profile.categories, marker.category);
+export function markerColor(profile: Profile, marker: { jank: boolean; category: number }): string {
+  return marker.jank ? "jank" : markerCategoryColor(profile.categories, marker.category);
 }

@@ -9,21 +9,21 @@ import type { Pen } from "../ui/pen";
 import type { Point } from "../ui/placement";
 import { markerColor } from "./markerColor";
 
-export type Item = MarkerBox & Pick<MarkerRow, "name" | "category">;
+export type Item = MarkerBox & Pick<MarkerRow, "name" | "category" | "jank">;
 
 const DIAMOND = 4.5;
 /** A span thinner than this has no room for a pale fill to show, and is drawn solid. */
 const THIN = 5;
 
 export function markerBoxes(rows: readonly MarkerRow[], first: number, x: Axis["x"]): Box<Item>[] {
-  return rows.flatMap(({ boxes, name, category }, index) =>
+  return rows.flatMap(({ boxes, name, category, jank }, index) =>
     boxes.map((box) => {
       const left = x(box.start_ms);
       const [from, to] =
         box.end_ms === null
           ? [left - DIAMOND, left + DIAMOND]
           : [left, Math.max(x(box.end_ms), left + 1.5)];
-      return { row: first + index, left: from, right: to, item: { ...box, name, category } };
+      return { row: first + index, left: from, right: to, item: { ...box, name, category, jank } };
     }),
   );
 }

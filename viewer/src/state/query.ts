@@ -1,6 +1,15 @@
 // Between the page's view and the engine's query.
 
-import type { Description, FileIndex, MarkerScope, Profile, Query, Scope, View } from "../protocol";
+import type {
+  Description,
+  FileIndex,
+  MarkerScope,
+  Profile,
+  Query,
+  Scope,
+  State,
+  View,
+} from "../protocol";
 import { parseRange, rangeText, wholeRange } from "./range";
 import { threadFilter } from "./threads";
 import { isTransform } from "./transforms";
@@ -30,15 +39,28 @@ export function isInverted(view: ViewState): boolean {
   return view.invert && canInvert(view.tab);
 }
 
+/** The states that a query takes if it names none: running, unless the value has only waits. */
+function usualStates({ values, default_value }: Profile, value: string): readonly State[] {
+  const chosen = values.find(({ name }) => name === value) ?? values[default_value];
+  return chosen?.states ?? DEFAULT_VIEW.states;
+}
+
+/** Another value brings its own states, unless the user has chosen some. */
+export function withValue(view: ViewState, profile: Profile, value: string): Partial<ViewState> {
+  const untouched = view.states.join() === usualStates(profile, view.value).join();
+  return untouched ? { value, states: usualStates(profile, value) } : { value };
+}
+
 export function queryOf(view: ViewState, description: Description, file: FileIndex): Query {
   const { threads, zooms, preview } = view.sides[file];
   const range = preview ?? zooms.at(-1);
+  const usual = view.states.join() === usualStates(profileOf(description, file), view.value).join();
   const states = view.states.length === STATES.length ? "all" : view.states.join(",");
   const given = (...options: Query): Query => options.filter(([, value]) => value !== "");
   return [
     ...given(
       ["threads", threads.length > 0 ? threadFilter(profileOf(description, file), threads) : ""],
-      ["state", states === "running" ? "" : states],
+      ["state", usual ? "" : states],
       ["range", range ? rangeText(range) : ""],
       ["value", view.value],
       ["by", view.by],
@@ -118,7 +140,8 @@ export function without(query: Query, ...options: Query[number][0][]): Query {
 export function firstView(description: Description): ViewState {
   const { query } = description;
   const options = new Map(query);
-  const states = options.get("state")?.split(",") ?? DEFAULT_VIEW.states;
+  const value = options.get("value") ?? "";
+  const states = options.get("state")?.split(",") ?? usualStates(description.profiles[0], value);
   const side = (file: FileIndex): Side => {
     const profile = description.profiles[file];
     const range = options.get("range");
@@ -133,7 +156,7 @@ export function firstView(description: Description): ViewState {
     implementation: IMPLEMENTATIONS.find((name) => name === options.get("implementation")) ?? "all",
     search: options.get("search") ?? "",
     invert: options.has("invert"),
-    value: options.get("value") ?? "",
+    value,
     by: GROUPINGS.find((name) => name === options.get("by")) ?? "",
   };
 }

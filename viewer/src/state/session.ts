@@ -3,13 +3,13 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Engine } from "../connect";
-import type { Description, FileIndex, Profile, Scope, View } from "../protocol";
+import type { AnswerOf, Description, FileIndex, Profile, Scope, View } from "../protocol";
 import type { MenuSpec } from "../ui/Menu";
 import type { History } from "./useHistory";
 import type { RememberedNode } from "./useNode";
 import type { Note, Side } from "./view";
 
-export type DialogSpec = "help" | "info" | { file: FileIndex; note: Note };
+export type DialogSpec = "help" | "info" | "findings" | { file: FileIndex; note: Note };
 
 export interface Session extends History {
   engine: Engine;
@@ -19,6 +19,8 @@ export interface Session extends History {
   profile: Profile;
   scope: Scope;
   calls: View;
+  /** The findings of the whole file that is shown; undefined until they arrive. */
+  explained: AnswerOf<"explain"> | undefined;
   selected: RememberedNode;
   flameRoot: RememberedNode;
   /** The window has too little width for both long names and a sidebar. */

@@ -49,7 +49,7 @@ export function threadFilter(profile: Profile, chosen: readonly number[]): strin
     const fits = (text = "") => text.toLowerCase().includes(name.toLowerCase());
     const taken = threadsWhere(
       profile,
-      (t) => fits(t.name) || fits(profile.pools[t.pool ?? -1]?.name),
+      (t) => [t.name, ...t.earlier_names].some(fits) || fits(profile.pools[t.pool ?? -1]?.name),
     );
     if (sameThreads(taken, chosen)) return name;
   }

@@ -33,6 +33,8 @@ export const TRANSFORM_KINDS: readonly TransformKind[] = [
     hint: "How it is reached" },
   { group: 0, key: "S", option: "focus-self", label: "Focus on self time", argument: func,
     hint: "Only the samples that end in it" },
+  { group: 0, key: "O", option: "innermost", label: "Focus on own code", argument: func,
+    hint: "Only it, and the system code that it calls" },
   { group: 0, key: "F", option: "focus-subtree", label: "Focus on subtree", argument: plainPath,
     hint: "Only this node, and what it calls" },
   { group: 0, key: "F", option: "focus-inverted", label: "Focus on inverted subtree",
@@ -59,6 +61,8 @@ export const TRANSFORM_KINDS: readonly TransformKind[] = [
     hint: "Any sequence repeated back to back becomes one" },
   { group: 2, key: "p", option: "hide-platform", label: "Hide platform frames",
     hint: "A run of system or runtime frames becomes one" },
+  { group: 2, key: "l", option: "no-inline", label: "Hide inlined frames",
+    hint: "Their callers take their cost" },
 ];
 
 const CRUMB_VERBS: Record<TransformOption, string> = {
@@ -77,6 +81,8 @@ const CRUMB_VERBS: Record<TransformOption, string> = {
   "collapse-direct-recursion": "Collapse direct recursion",
   "collapse-cycles": "Collapse cycles",
   "hide-platform": "Hide platform",
+  "no-inline": "Hide inlined",
+  innermost: "Own code",
   during: "During",
   outside: "Outside",
 };

@@ -21,8 +21,8 @@ export interface RememberedNode {
   set: (id: NodeId | null) => void;
   reveal: (id: NodeId) => void;
   revealAgain: () => void;
-  /** Reveals the heaviest node of a function. */
-  revealFunction: (func: FuncId) => void;
+  /** Reveals the heaviest node of a function, whose id is by default that of the present tree. */
+  revealFunction: (func: FuncId, numbering?: string) => void;
 }
 
 /**
@@ -112,6 +112,7 @@ export function useNode(
     set,
     reveal,
     revealAgain: () => setArrival(id === null ? null : { id }),
-    revealFunction: (id) => setChoice({ nodes: new Map(), func: { id, numbering } }),
+    revealFunction: (id, its = numbering) =>
+      setChoice({ nodes: new Map(), func: { id, numbering: its } }),
   };
 }

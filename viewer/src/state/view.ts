@@ -15,7 +15,16 @@ export const TABS = [
 ] as const;
 export const STATES = ["running", "ready", "blocked", "idle"] as const satisfies State[];
 export const IMPLEMENTATIONS = ["all", "native", "managed"] as const;
-export const GROUPINGS = ["", "thread", "pool", "process", "state"] as const;
+export const GROUPINGS = [
+  "",
+  "thread",
+  "pool",
+  "process",
+  "executable",
+  "library",
+  "package",
+  "state",
+] as const;
 export const SHOWN = ["before", "difference", "after"] as const;
 export const FUNCTION_SORTS = ["self", "total", "name"] as const;
 export const MARKER_SORTS = ["start", "duration", "name"] as const;

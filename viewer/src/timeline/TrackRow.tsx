@@ -45,6 +45,8 @@ export function TrackRow(props: Props) {
     on.onToggle(key);
   };
   const name = printable(row.name);
+  const earlier =
+    row.kind === "thread" ? (props.profile.threads[row.index]?.earlier_names ?? []) : [];
   const heading = row.kind === "process";
   const command = row.command && <span class="track-command clip">{printable(row.command)}</span>;
   return (
@@ -66,9 +68,13 @@ export function TrackRow(props: Props) {
         <span class="track-name clip" title={name}>
           {name}
         </span>
-        <span class="track-detail">
+        <span
+          class="track-detail clip"
+          title={earlier[0] && printable(`Earlier named ${earlier.join(", ")}`)}
+        >
           {partly && row.kind === "pool" && `${formatNumber(selected)} of `}
           {row.detail}
+          {row.failure && <span class="track-failure"> {row.failure}</span>}
         </span>
         {!heading && (
           <span

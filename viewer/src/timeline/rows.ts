@@ -1,6 +1,6 @@
 // Which tracks the timeline has, in what order, and where each one lies.
 
-import type { Profile } from "../protocol";
+import type { Process, Profile } from "../protocol";
 import { threadName } from "../state/threads";
 import type { Side } from "../state/view";
 import { plural } from "../text/format";
@@ -15,6 +15,8 @@ export interface Row {
   detail: string;
   /** Of a process, or of the only thread of one. */
   command?: string;
+  /** How that process ended, if it failed: "exit 1" or "SIGSEGV". */
+  failure?: string;
   /** What selecting it selects. */
   threads: readonly number[];
   level: number;
@@ -58,6 +60,11 @@ function groupByProcess(profile: Profile, items: readonly { process: number }[])
   return groups;
 }
 
+function failureOf({ exit }: Process): string | undefined {
+  if (exit === "" || exit === "0") return undefined;
+  return /^\d+$/.test(exit) ? `exit ${exit}` : exit;
+}
+
 /** A filter shows what it finds, also where that is quiet, hidden or under a closed row. */
 class Builder {
   quiet = 0;
@@ -87,7 +94,14 @@ class Builder {
     const process = profile.processes[owner?.process ?? -1];
     if (!process) return [];
     const command = profile.processes.length > 1 ? process.command || process.name : undefined;
-    return rows.map((row) => (row.key === key ? { ...row, level: 1, command } : row));
+    const alone =
+      key.startsWith("t") &&
+      this.isOneRow(groupByProcess(profile, profile.threads)[owner?.process ?? -1] ?? []);
+    return rows.map((row) =>
+      row.key === key
+        ? { ...row, name: (alone && process.name) || row.name, level: 1, command }
+        : row,
+    );
   }
 
   /** Only the busiest process starts with its counters, or they would crowd out the threads. */
@@ -109,6 +123,7 @@ class Builder {
     const open = found ? null : !this.isToggled(key);
     const { command } = process;
     const name = process.name || "Process";
+    const failure = failureOf(process);
     const detail = process.pid > 0 ? `pid ${process.pid}` : "";
     const offered = counters.length > 0 && open !== false && whole;
     const own = offered
@@ -117,7 +132,15 @@ class Builder {
     const [first, ...rest] = tracks;
     if (first?.kind === "thread" && this.isOneRow(threads))
       return [
-        { ...first, name: process.name || first.name, level: 1, detail, command, counters: own },
+        {
+          ...first,
+          name: process.name || first.name,
+          level: 1,
+          detail,
+          command,
+          failure,
+          counters: own,
+        },
         ...rest,
       ];
     const header: Unplaced = {
@@ -127,6 +150,7 @@ class Builder {
       name,
       detail,
       command,
+      failure,
       counters: own,
       threads,
       level: 1,
@@ -205,13 +229,23 @@ class Builder {
   }
 }
 
+function busiestProcess(profile: Profile): number {
+  const work = groupByProcess(profile, profile.threads).map((its) =>
+    its.reduce((sum, i) => sum + (profile.threads[i]?.state_ms.running ?? 0), 0),
+  );
+  return work.indexOf(work.reduce((a, b) => Math.max(a, b), 0));
+}
+
+/** `toggled`, changed so that a process is open and shows its counters. */
+export function showingCounters(profile: Profile, toggled: readonly string[], process: number) {
+  const others = toggled.filter((key) => key !== `p${process}` && key !== `k${process}`);
+  return process === busiestProcess(profile) ? others : [...others, `k${process}`];
+}
+
 export function layOut(profile: Profile, choices: Choices, filter: TrackFilter | null): Layout {
   const threads = groupByProcess(profile, profile.threads);
   const counters = groupByProcess(profile, profile.timeless ? [] : profile.counters);
-  const work = threads.map((its) =>
-    its.reduce((sum, i) => sum + (profile.threads[i]?.state_ms.running ?? 0), 0),
-  );
-  const busiest = work.indexOf(work.reduce((a, b) => Math.max(a, b), 0));
+  const busiest = busiestProcess(profile);
   const builder = new Builder(profile, choices, filter);
   const pinned = [...new Set(choices.pinned)].flatMap((key) => builder.pinnedRows(key));
   const others = threads.flatMap((its, index) =>
