@@ -1,5 +1,6 @@
 """Perfetto's traces, read and written, with Perfetto's own engine as the judge."""
 
+import gzip
 import subprocess
 import zlib
 from collections import Counter
@@ -147,6 +148,9 @@ def test_refusals(opened):
     assert "in the compressed packet at byte 3" in opened.refusal(twice)
     bomb = subprocess.check_output("head -c 64M /dev/zero | zstd", shell=True)
     assert "more than the limit" in opened.refusal(encode({1: {133: bomb}}))
+    # The limit follows the size on disk, which padding that compresses well does not raise.
+    padded = gzip.compress(trace([*TRACKS, {900: bytes(1 << 20)}]) + encode({1: {133: bomb}}))
+    assert "more than the limit" in opened.refusal(padded)
 
 
 def test_export_has_threads_markers_flows_and_counters(opened):

@@ -276,6 +276,7 @@ static struct tokay_error *read_perfetto(struct tk_input *in, struct tk_profile 
 	struct tk_pf_packets *packets = &reader.packets;
 	packets->fault = trace->clocks.fault = &trace->fault;
 	TK_TRY(tk_input_whole(in, &packets->file));
+	packets->disk_bytes = tk_input_file_bytes(in);
 	tk_profile_category(profile, "Other", "grey");
 	TK_TRY(tk_pf_packets_visit(packets, read_descriptions, &reader));
 	TK_TRY(tk_pf_packets_visit(packets, read_events, &reader));

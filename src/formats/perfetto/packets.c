@@ -11,7 +11,6 @@
 enum {
 	PACKET_TAG = 0x0a,
 	STEP_BYTES = 64 << 10,
-	ANY_RATIO_BYTES = 32 << 20, // So much may be unpacked from a file of any size.
 };
 
 void tk_pf_packets_release(struct tk_pf_packets *packets)
@@ -57,8 +56,7 @@ static bool unpack_zstd(struct tk_cursor data, uint64_t most, struct tk_buffer *
 
 static struct tokay_error *unpack(struct tk_pf_packets *packets, const struct tk_proto_field *field)
 {
-	uint64_t limit = TK_MIN(ANY_RATIO_BYTES + (uint64_t)tk_cursor_left(&packets->file) *
-							  TK_MAX_UNPACKED_RATIO,
+	uint64_t limit = TK_MIN(TK_HELD_FREE_BYTES + packets->disk_bytes * TK_MAX_UNPACKED_RATIO,
 				TK_MAX_WHOLE_BYTES);
 	uint64_t most = limit - packets->unpacked_bytes;
 	TK_PUSH(packets->unpacked, {0});
@@ -68,7 +66,7 @@ static struct tokay_error *unpack(struct tk_pf_packets *packets, const struct tk
 	if (out->size > most)
 		return tk_error_at(&field->bytes,
 				   "the compressed packets unpack to more than the limit of %d "
-				   "times the trace's size, or of %d GiB",
+				   "times the file's size, or of %d GiB",
 				   TK_MAX_UNPACKED_RATIO, (int)(TK_MAX_WHOLE_BYTES >> 30));
 	if (!whole)
 		return tk_error_at(&field->bytes, "a compressed packet is damaged");

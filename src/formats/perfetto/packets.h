@@ -6,9 +6,10 @@
 
 typedef void tk_pf_visitor(void *context, struct tk_cursor packet);
 
-// Set `file` and `fault`, and zero the rest.
+// Set the first three members, and zero the rest.
 struct tk_pf_packets {
 	struct tk_cursor file;
+	uint64_t disk_bytes; // The file's size, before it was unpacked if it is gzip or zstd.
 	struct tk_proto_fault *fault; // A visitor may set it too.
 
 	size_t whole_bytes; // Of the file: where the last whole packet ends.
