@@ -97,7 +97,6 @@ static void sort_if_needed(void *items, size_t count, size_t size,
 static int64_t settle_thread(const struct tk_profile *profile, struct tk_thread *thread)
 {
 	struct tk_samples *samples = &thread->samples;
-	tk_samples_sort(samples);
 	sort_if_needed(thread->markers.items, thread->markers.count, sizeof(struct tk_marker),
 		       compare_markers);
 
@@ -148,7 +147,9 @@ static void remove_threads_left_out(struct tk_profile *profile)
 
 struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 {
-	TK_TRY(tk_profile_validate(profile));
+	for (size_t i = 0; i < profile->threads.count; i++)
+		tk_samples_sort(&profile->threads.items[i].samples);
+	TK_TRY(tk_profile_validate(profile, true));
 	if (!profile->values.count)
 		tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
 	remove_threads_left_out(profile);

@@ -199,7 +199,6 @@ void tk_profile_find_idle(struct tk_profile *profile, bool newly_named)
 		struct tk_thread *thread = &profile->threads.items[i];
 		TK_AUTO(loops) struct tk_loops loops = {0};
 		find_loops(profile, thread, &loops);
-		tk_samples_sort(&thread->samples);
 		TK_AUTO(free) uint8_t *roles = find_roles(&waits, &loops, thread);
 		if (jank_ns) {
 			struct tk_turn_finder finder = {profile, thread, &loops, roles, jank_ns};
@@ -210,6 +209,8 @@ void tk_profile_find_idle(struct tk_profile *profile, bool newly_named)
 		if (!found)
 			recall_janks(thread, &loops);
 		settle_states(&loops, roles, &thread->samples);
+		// A wait that began in a jank has been moved to its end.
+		tk_samples_sort(&thread->samples);
 		for (size_t k = 0; k < found; k++)
 			add_jank(profile, thread, loops.janks.items[k]);
 	}

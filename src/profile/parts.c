@@ -175,7 +175,7 @@ static void keep_rows(tk_rows *kept, const tk_rows *living, const tk_rows *moved
 static struct tokay_error *check_first_part(struct tk_part_joiner *joiner)
 {
 	if (!joiner->checked)
-		TK_TRY(tk_profile_validate(joiner->whole));
+		TK_TRY(tk_profile_validate(joiner->whole, false));
 	joiner->checked = true;
 	return NULL;
 }
@@ -188,7 +188,7 @@ struct tokay_error *tk_part_join(struct tk_part_joiner *joiner, struct tk_profil
 	TK_AUTO(copier) struct tk_copier copier = {.from = part, .to = joiner->whole};
 	if (joiner->whole) {
 		TK_TRY(check_first_part(joiner));
-		TK_TRY(tk_profile_validate(part));
+		TK_TRY(tk_profile_validate(part, false));
 		tk_profile_apply_namings(part);
 		append(joiner, &copier);
 	} else {

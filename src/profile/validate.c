@@ -106,9 +106,22 @@ static struct tokay_error *check_stacks(const struct tk_profile *p)
 	return NULL;
 }
 
-static struct tokay_error *check_samples(const struct tk_profile *p, const struct tk_samples *s)
+// A loop without branches, which the compiler turns into vector code. Rows in order have their
+// extreme times at the ends.
+static bool has_sound_points(const struct tk_profile *p, const struct tk_samples *s, bool sorted)
 {
-	for (size_t i = 0; i < s->count; i++) {
+	if (!sorted || !s->count)
+		return !s->count;
+	uint32_t stacks = p->stacks.count, unknown = 0;
+	for (size_t i = 0; i < s->count; i++)
+		unknown |= s->stack[i].i + 1 > stacks;
+	return !unknown && is_time(s->start_ns[0]) && is_time(s->start_ns[s->count - 1]);
+}
+
+static struct tokay_error *check_samples(const struct tk_profile *p, const struct tk_samples *s,
+					 bool sorted)
+{
+	for (size_t i = has_sound_points(p, s, sorted) ? s->count : 0; i < s->count; i++) {
 		REQUIRE(none_or_below(s->stack[i].i, p->stacks.count), "sample", i,
 			"has an unknown stack");
 		REQUIRE(is_time(s->start_ns[i]), "sample", i, "has a time out of range");
@@ -154,7 +167,7 @@ static struct tokay_error *check_markers(const struct tk_profile *p, const struc
 	return NULL;
 }
 
-static struct tokay_error *check_threads(const struct tk_profile *p)
+static struct tokay_error *check_threads(const struct tk_profile *p, bool sorted)
 {
 	for (size_t i = 0; i < p->processes.count; i++) {
 		const struct tk_process *process = &p->processes.items[i];
@@ -176,7 +189,8 @@ static struct tokay_error *check_threads(const struct tk_profile *p)
 			"has an unknown entry function");
 		REQUIRE(is_span(thread->start_ns, thread->end_ns), "thread", i,
 			"has a time out of range");
-		TK_TRY(tk_error_within(check_samples(p, &thread->samples), "thread %zu", i));
+		TK_TRY(tk_error_within(check_samples(p, &thread->samples, sorted), "thread %zu",
+				       i));
 		TK_TRY(tk_error_within(check_markers(p, thread), "thread %zu", i));
 	}
 	return NULL;
@@ -198,11 +212,11 @@ static struct tokay_error *check_counters(const struct tk_profile *p)
 	return NULL;
 }
 
-struct tokay_error *tk_profile_validate(const struct tk_profile *profile)
+struct tokay_error *tk_profile_validate(const struct tk_profile *profile, bool sorted)
 {
 	TK_TRY(check_description(profile));
 	TK_TRY(check_code(profile));
 	TK_TRY(check_stacks(profile));
-	TK_TRY(check_threads(profile));
+	TK_TRY(check_threads(profile, sorted));
 	return check_counters(profile);
 }

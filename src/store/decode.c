@@ -93,8 +93,31 @@ static void read_planes(struct tk_column *column, size_t count, uint64_t *restri
 		column->planes += count;
 }
 
+// Sample times are mostly differences of one or two bytes, which this sums in a single pass.
+TK_INLINE void sum_differences(struct tk_column *column, unsigned width, size_t count,
+			       uint64_t *restrict out)
+{
+	const uint8_t *restrict low = column->planes, *restrict high =
+							      low + (width - 1) * column->stride;
+	uint64_t base = column->base, scale = column->scale, previous = column->previous;
+#pragma GCC unroll 4
+	for (size_t row = 0; row < count; row++)
+		out[row] = previous +=
+			base + scale * (low[row] | (width > 1 ? (unsigned)high[row] << 8 : 0U));
+	column->previous = previous;
+	column->planes += count;
+}
+
 void tk_column_integers(struct tk_column *column, size_t count, uint64_t *out)
 {
+	if (column->differences && column->width == 1) {
+		sum_differences(column, 1, count, out);
+		return;
+	}
+	if (column->differences && column->width == 2) {
+		sum_differences(column, 2, count, out);
+		return;
+	}
 	read_planes(column, count, out);
 	uint64_t base = column->base, scale = column->scale, previous = column->previous;
 	if (column->differences) {
@@ -107,6 +130,35 @@ void tk_column_integers(struct tk_column *column, size_t count, uint64_t *out)
 	} else if (base) {
 		for (size_t row = 0; row < count; row++)
 			out[row] += base;
+	}
+}
+
+TK_INLINE void join_indexes(struct tk_column *column, unsigned width, size_t count, uint32_t added,
+			    uint32_t *restrict out)
+{
+	const uint8_t *restrict planes = column->planes;
+	size_t stride = column->stride;
+	for (size_t row = 0; row < count; row++) {
+		uint32_t value = 0;
+		for (unsigned plane = 0; plane < width; plane++)
+			value |= (uint32_t)planes[plane * stride + row] << 8 * plane;
+		out[row] = value + added;
+	}
+	column->planes += count;
+}
+
+void tk_column_indexes(struct tk_column *column, size_t count, uint32_t added, uint32_t *out)
+{
+	bool plain = !column->differences && column->scale == 1;
+	if (plain && column->width == 2) {
+		join_indexes(column, 2, count, added + (uint32_t)column->base, out);
+	} else if (plain && column->width == 3) {
+		join_indexes(column, 3, count, added + (uint32_t)column->base, out);
+	} else {
+		uint64_t batch[TK_BATCH_ROWS];
+		tk_column_integers(column, count, batch);
+		for (size_t row = 0; row < count; row++)
+			out[row] = (uint32_t)batch[row] + added;
 	}
 }
 

@@ -49,6 +49,8 @@ TK_INLINE bool tk_column_is_constant(const struct tk_column *column)
 
 // These give the next `count` rows, which the block must have.
 void tk_column_integers(struct tk_column *column, size_t count, uint64_t *out);
+// The low 32 bits of each, plus `added`. At most a batch.
+void tk_column_indexes(struct tk_column *column, size_t count, uint32_t added, uint32_t *out);
 // At most a batch. `durations` are those of the same rows; NULL stands for zeros.
 void tk_column_reals(struct tk_column *column, size_t count, const int64_t *durations, double *out);
 

@@ -1,6 +1,6 @@
 // Reads a recording, as far as it is whole.
 #include "profile/parts.h"
-#include "store/chunk.h"
+#include "store/chunk_stream.h"
 #include "store/prefault.h"
 #include "store/read_events.h"
 #include "store/upgrade.h"
@@ -8,14 +8,13 @@
 struct reader {
 	struct tk_profile *profile; // The part being read.
 	bool whole;                 // It was read to its end.
-	struct tk_decompressor decompressor;
+	uint64_t rows_to_expect;    // As many as the rest of the file could hold.
 	tk_stored_fields fields;
 };
 
 static void tk_auto_reader(struct reader *reader)
 {
 	tk_profile_destroy(reader->profile);
-	tk_decompressor_release(&reader->decompressor);
 	free(reader->fields.items);
 }
 
@@ -45,18 +44,13 @@ static void read_stacks(struct tk_stack_table *stacks, struct tk_block *block)
 	tk_prefault(stacks->frame + stacks->count, block->rows * sizeof *stacks->frame);
 	tk_prefault(stacks->category + stacks->count, block->rows);
 	for (size_t done = 0; done < block->rows; done += TK_BATCH_ROWS) {
-		uint64_t batch[TK_BATCH_ROWS];
 		uint32_t first = stacks->count;
-		uint32_t count = (uint32_t)TK_MIN(block->rows - done, TK_COUNT(batch));
-		tk_stack_id *parent = stacks->parent + first;
-		tk_frame_id *frame = stacks->frame + first;
-
-		tk_column_integers(&parents, count, batch);
+		uint32_t count = (uint32_t)TK_MIN(block->rows - done, (size_t)TK_BATCH_ROWS);
+		uint32_t *parent = &stacks->parent[first].i;
+		tk_column_indexes(&parents, count, 0, parent);
 		for (uint32_t i = 0; i < count; i++)
-			parent[i].i = (uint32_t)batch[i] ? first + i - (uint32_t)batch[i] : TK_NONE;
-		tk_column_integers(&frames, count, batch);
-		for (uint32_t i = 0; i < count; i++)
-			frame[i].i = (uint32_t)batch[i];
+			parent[i] = parent[i] ? first + i - parent[i] : TK_NONE;
+		tk_column_indexes(&frames, count, 0, &stacks->frame[first].i);
 		stacks->count += count;
 	}
 }
@@ -83,6 +77,25 @@ static void read_rows(struct tk_profile *profile, const struct tk_schema *schema
 		tk_schema_decode(schema, block, tk_schema_grow(schema, profile, count), keys);
 }
 
+// Makes room for long tables at once, which saves copying them as they grow.
+static void read_sizes(struct reader *reader, struct tk_block *block)
+{
+	struct tk_profile *profile = reader->profile;
+	struct tk_column threads = tk_block_integers(block, TK_COLUMN_SIZE_THREAD);
+	struct tk_column sizes = tk_block_integers(block, TK_COLUMN_SIZE_ROWS);
+	for (size_t row = 0; row < block->rows; row++) {
+		uint64_t thread = tk_column_integer(&threads), size = tk_column_integer(&sizes);
+		if (size > reader->rows_to_expect || size > INT32_MAX)
+			continue;
+		reader->rows_to_expect -= size;
+		if (!thread)
+			tk_stacks_reserve(&profile->stacks, (size_t)size);
+		else if (thread <= profile->threads.count)
+			tk_samples_reserve(&profile->threads.items[thread - 1].samples,
+					   (size_t)size);
+	}
+}
+
 static void read_block(struct reader *reader, struct tk_block *block)
 {
 	struct tk_profile *profile = reader->profile;
@@ -92,6 +105,9 @@ static void read_block(struct reader *reader, struct tk_block *block)
 		break;
 	case TK_TABLE_STACKS:
 		read_stacks(&profile->stacks, block);
+		break;
+	case TK_TABLE_SIZES:
+		read_sizes(reader, block);
 		break;
 	case TK_TABLE_SAMPLES:
 		tk_read_samples(profile, block);
@@ -112,11 +128,12 @@ static void read_block(struct reader *reader, struct tk_block *block)
 	}
 }
 
-static struct tokay_error *read_chunk(struct reader *reader, const struct tk_chunk *chunk)
+static struct tokay_error *read_chunk(struct reader *reader, struct tk_unpacked_chunk *unpacked)
 {
-	struct tk_cursor blocks;
-	TK_TRY(tk_chunk_unpack(chunk, &reader->decompressor, &blocks));
-	uint64_t rows_left = (uint64_t)tk_cursor_left(&chunk->payload) * TK_CHUNK_MAX_ROWS_PER_BYTE;
+	TK_TRY(TK_TAKE(unpacked->error));
+	struct tk_cursor blocks = unpacked->blocks;
+	uint64_t rows_left =
+		(uint64_t)tk_cursor_left(&unpacked->chunk.payload) * TK_CHUNK_MAX_ROWS_PER_BYTE;
 	while (tk_cursor_left(&blocks)) {
 		struct tk_block block;
 		if (!tk_block_next(&blocks, &block))
@@ -143,20 +160,16 @@ static void mark_incomplete(struct tk_profile *profile, size_t offset, const cha
 
 static struct tokay_error *read_chunks(struct reader *reader, struct tk_cursor *file)
 {
-	for (struct tk_chunk chunk = {0}; chunk.kind != TK_CHUNK_END;) {
-		size_t offset = tk_cursor_offset(file);
-		const char *fault =
-			tk_cursor_left(file)
-				? tk_chunk_next(file, &chunk)
-				: "the file has no end, so it was cut or is still being written";
-		if (fault) {
-			mark_incomplete(reader->profile, offset, fault);
-			return NULL;
+	TK_AUTO(chunk_stream) struct tk_chunk_stream *stream = tk_chunk_stream_create(file);
+	while (!reader->whole) {
+		struct tk_unpacked_chunk *next = tk_chunk_stream_next(stream);
+		if (next->fault) {
+			mark_incomplete(reader->profile, next->offset, next->fault);
+			break;
 		}
-		if (chunk.kind == TK_CHUNK_TABLES || chunk.kind == TK_CHUNK_EVENTS)
-			TK_TRY(tk_error_within(read_chunk(reader, &chunk), "byte %zu", offset));
+		TK_TRY(tk_error_within(read_chunk(reader, next), "byte %zu", next->offset));
+		reader->whole = next->chunk.kind == TK_CHUNK_END;
 	}
-	reader->whole = true;
 	return NULL;
 }
 
@@ -214,7 +227,8 @@ struct tokay_error *tk_store_read(const void *data, size_t size, struct tk_profi
 	if (!tk_store_recognises(data, size))
 		return tk_error("byte 0: this is not the start of a recording");
 	struct tk_cursor file = tk_cursor_over(data, size);
-	TK_AUTO(reader) struct reader reader = {0};
+	TK_AUTO(reader)
+	struct reader reader = {.rows_to_expect = (uint64_t)size * TK_CHUNK_MAX_ROWS_PER_BYTE};
 	TK_AUTO(part_joiner) struct tk_part_joiner joiner = {0};
 	TK_TRY(read_part(&reader, &file));
 	TK_TRY(tk_part_join(&joiner, TK_TAKE(reader.profile)));

@@ -62,11 +62,7 @@ static void read_run(struct sample_columns *columns, struct tk_samples *samples,
 	tk_samples_reserve(samples, samples->count + count);
 	tk_column_integers(&columns->start, count, (uint64_t *)samples->start_ns + samples->count);
 
-	uint64_t batch[TK_BATCH_ROWS];
-	tk_column_integers(&columns->stack, count, batch);
-	tk_stack_id *stacks = samples->stack + samples->count;
-	for (size_t i = 0; i < count; i++)
-		stacks[i].i = (uint32_t)batch[i] - 1;
+	tk_column_indexes(&columns->stack, count, TK_NONE, &samples->stack[samples->count].i);
 
 	read_durations(&columns->duration, samples, count);
 	read_states(&columns->state, samples, count);

@@ -170,6 +170,25 @@ static void write_table(struct tk_chunk_writer *chunks, const struct tk_schema *
 	}
 }
 
+static void put_size(struct tk_chunk_writer *chunks, uint64_t thread, uint64_t rows)
+{
+	if (rows <= TK_BLOCK_MAX_ROWS)
+		return;
+	tk_block_begin(chunks, TK_TABLE_SIZES, 1);
+	tk_put_integers(chunks, TK_COLUMN_SIZE_THREAD, &thread, 1);
+	tk_put_integers(chunks, TK_COLUMN_SIZE_ROWS, &rows, 1);
+	tk_block_end(chunks);
+}
+
+// Tells a reader how long the tables will be that take more than one block.
+static void write_sizes(struct tk_store_writer *writer, const struct tk_profile *profile)
+{
+	if (!writer->stacks)
+		put_size(&writer->chunks, 0, profile->stacks.count);
+	for (size_t i = 0; i < profile->threads.count; i++)
+		put_size(&writer->chunks, i + 1, profile->threads.items[i].samples.count);
+}
+
 static struct tokay_error *write_news(struct tk_store_writer *writer,
 				      const struct tk_profile *profile)
 {
@@ -178,6 +197,7 @@ static struct tokay_error *write_news(struct tk_store_writer *writer,
 	TK_TRY(write_strings(writer, &profile->strings));
 	for (size_t i = 0; i < TK_PROFILE_SCHEMAS; i++)
 		write_table(chunks, &tk_profile_schemas[i], &writer->tables[i], profile);
+	write_sizes(writer, profile);
 	write_stacks(writer, &profile->stacks);
 	tk_chunk_write(chunks);
 

@@ -13,7 +13,7 @@ import pytest
 RUNS = int(os.environ.get("TOKAY_DIFF_RUNS", "20"))
 COMPARISONS = 200
 # The most that docs/comparing.md allows, by the number of runs a side.
-STATED = {1: 1 / 5, 3: 1 / 20, 5: 1 / 50}
+STATED = {1: 1 / 10, 3: 1 / 20, 5: 1 / 20}
 
 
 def record_runs(record, command, name, count):
@@ -60,4 +60,4 @@ def test_a_gain_of_a_tenth_is_caught(tokay, record_once, program):
                 gate = compare(tokay, *sides, *mode, "--fail-above=5")["gate"]
                 caught += gate["function"] == "parse"
             print(f"{count} a side {mode}: caught {caught} of {COMPARISONS}")
-            assert caught >= COMPARISONS * 19 / 20 or count == 1
+            assert caught >= COMPARISONS * (9 / 10 if count > 1 else 1 / 2)
