@@ -109,8 +109,7 @@ static struct tokay_error *choose_scales(struct tk_diff *diff)
 		comparison->scale[side] = tk_selection_ns_per_unit(selection);
 		timed &= comparison->scale[side] > 0;
 	}
-	if (timed && comparison->absolute && comparison->runs[TK_BEFORE] == 1 &&
-	    comparison->runs[TK_AFTER] == 1)
+	if (timed && comparison->absolute)
 		comparison->assumed_spread = USUAL_SPREAD;
 	if (timed)
 		return NULL;
@@ -221,13 +220,19 @@ void tk_diff_add_cost(const struct tk_diff *diff, struct tk_arena *arena,
 	}
 }
 
+static void count_as_noise(struct tk_change *change)
+{
+	change->noise = fmax(change->noise, fabs(change->percent));
+	change->significant = false;
+}
+
 struct tk_diff_entry tk_diff_judge(const struct tk_diff *diff, uint32_t function,
 				   const struct tk_diff_sums *sums, struct tk_family selves,
 				   struct tk_family totals)
 {
 	const struct tk_profile *profile = sums->profile;
 	const struct tk_category *category = &profile->categories.items[sums->category];
-	return (struct tk_diff_entry){
+	struct tk_diff_entry entry = {
 		.function = function,
 		.category = tk_string(profile, category->name),
 		.color = tk_string(profile, category->color),
@@ -235,6 +240,13 @@ struct tk_diff_entry tk_diff_judge(const struct tk_diff *diff, uint32_t function
 		.self = tk_judge_change(&diff->comparison, selves, sums->self),
 		.total = tk_judge_change(&diff->comparison, totals, sums->total),
 	};
+	// How much time the recorder fails to sample follows the machine's load, not the program.
+	if (function != TK_NONE &&
+	    !strcmp(tk_diff_function(diff, function).name, TK_UNSAMPLED_NAME)) {
+		count_as_noise(&entry.self);
+		count_as_noise(&entry.total);
+	}
+	return entry;
 }
 
 double tk_diff_mean_share(const struct tk_diff *diff, enum tk_side side, double cost)

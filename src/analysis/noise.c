@@ -84,12 +84,16 @@ static double variance_of_costs(const struct tk_comparison *comparison,
 	return fmax(own, rates ? hits / rates * weights : 0);
 }
 
+// The assumption counts as one run among a side's, so it fades as they grow in number.
 static double assumed_variance(const struct tk_comparison *comparison,
 			       const struct tk_estimate parts[TK_SIDES])
 {
-	double before = parts[TK_BEFORE].cost * comparison->scale[TK_BEFORE];
-	double after = parts[TK_AFTER].cost * comparison->scale[TK_AFTER];
-	return TK_SIDES * pow(comparison->assumed_spread * fmin(fabs(before), fabs(after)), 2);
+	double cost = INFINITY, weight = 0;
+	for (int side = 0; side < TK_SIDES; side++) {
+		cost = fmin(cost, fabs(parts[side].cost) * scale_to_mean(comparison, side));
+		weight += pow(comparison->runs[side], -2);
+	}
+	return weight * pow(comparison->assumed_spread * cost, 2);
 }
 
 // How far one run lies from the mean of its side: in the common unit, or as a share.

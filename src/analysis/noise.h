@@ -23,8 +23,7 @@ struct tk_comparison {
 	struct tk_estimate whole[TK_SIDES];
 	double scale[TK_SIDES];  // Brings each side's costs to a common unit.
 	uint32_t runs[TK_SIDES]; // At least 1.
-	// How much a cost is assumed to vary between runs, as a fraction of itself, where that
-	// cannot be measured.
+	// How much a cost is assumed to vary between runs, as a fraction of itself.
 	double assumed_spread;
 };
 
