@@ -1,4 +1,4 @@
-tk_add_module(formats USES tk_profile tk_store tk_symbols tk_stacks iberty Threads::Threads PACKAGES libisal libzstd zlib)
+tk_add_module(formats USES tk_profile tk_store tk_report tk_symbols tk_stacks iberty Threads::Threads PACKAGES libisal libzstd zlib)
 tk_add_table(tk_formats import)
 
 # The flame graph's style and script, as the initialisers of C strings.

@@ -33,7 +33,8 @@ static void put_count(struct tk_buffer *out, double count)
 static struct tokay_error *write_folded(const struct tk_export *job, struct tk_buffer *out)
 {
 	const struct tk_profile *profile = job->profile;
-	TK_AUTO(call_tree) struct tk_call_tree tree = tk_call_tree_build(profile, TK_CALLS_BY_NAME);
+	TK_AUTO(call_tree) struct tk_call_tree tree = {0};
+	TK_TRY(tk_call_tree_build(profile, TK_CALLS_BY_NAME, &tree));
 	TK_AUTO(buffer) struct tk_buffer line = {0};
 	TK_AUTO(free) size_t *length_at_depth = TK_NEW(size_t, tree.count + 1);
 	for (size_t i = 0; i < tree.count && !out->sink_error; i++) {
@@ -41,10 +42,7 @@ static struct tokay_error *write_folded(const struct tk_export *job, struct tk_b
 		line.size = length_at_depth[node->depth];
 		if (node->depth)
 			tk_buffer_byte(&line, ';');
-		put_name(&line,
-			 tk_string(profile,
-				   tk_func(profile, tk_stack_frame(profile, node->stack)->func)
-					   ->name));
+		put_name(&line, tk_string(profile, tk_func(profile, node->func)->name));
 		length_at_depth[node->depth + 1] = line.size;
 		if (!node->self)
 			continue;

@@ -1,9 +1,9 @@
 // Writes speedscope's JSON, with a sampled profile for each thread.
 #include "base/log.h"
-#include "base/text.h"
 #include "formats/export.h"
 #include "formats/output/call_tree.h"
 #include "formats/time_units.h"
+#include "report/json.h"
 
 // The format spells out every sample's stack, and a browser cannot load much more than this.
 enum {
@@ -17,7 +17,7 @@ struct run {
 
 struct writer {
 	const struct tk_profile *profile;
-	struct tk_buffer *out;
+	struct tk_json json;
 	bool in_time_order;
 	uint32_t *run_of_stack; // Plus one.
 	TK_ARRAY(struct run) runs;
@@ -81,11 +81,10 @@ static void put_stack(struct writer *writer, tk_stack_id stack)
 		}
 		TK_PUSH(writer->path, writer->number_of_func[func.i] - 1);
 	}
-	for (char before = '['; writer->path.count; before = ',') {
-		tk_buffer_byte(writer->out, (uint8_t)before);
-		tk_put_integer(writer->out, writer->path.items[--writer->path.count]);
-	}
-	tk_buffer_byte(writer->out, ']');
+	tk_json_array(&writer->json, NULL);
+	while (writer->path.count)
+		tk_json_integer(&writer->json, NULL, writer->path.items[--writer->path.count]);
+	tk_json_end_array(&writer->json);
 }
 
 static const char *unit_of(const struct tk_profile *profile)
@@ -104,22 +103,22 @@ static double weight_of_runs(const struct writer *writer)
 
 static void put_runs(struct writer *writer, const char *name)
 {
-	struct tk_buffer *out = writer->out;
-	tk_buffer_text(out, "{\"type\":\"sampled\",\"name\":");
-	tk_put_json_string(out, name);
-	tk_buffer_printf(out, ",\"unit\":\"%s\",\"samples\":[", unit_of(writer->profile));
-	for (size_t i = 0; i < writer->runs.count && !out->sink_error; i++) {
-		tk_buffer_text(out, i ? "," : "");
+	struct tk_json *json = &writer->json;
+	tk_json_object(json, NULL);
+	tk_json_text(json, "type", "sampled");
+	tk_json_text(json, "name", name);
+	tk_json_text(json, "unit", unit_of(writer->profile));
+	tk_json_array(json, "samples");
+	for (size_t i = 0; i < writer->runs.count && !json->out->sink_error; i++)
 		put_stack(writer, writer->runs.items[i].stack);
-	}
-	tk_buffer_text(out, "],\"weights\":[");
-	for (size_t i = 0; i < writer->runs.count; i++) {
-		tk_buffer_text(out, i ? "," : "");
-		tk_put_number(out, writer->runs.items[i].weight);
-	}
-	tk_buffer_text(out, "],\"startValue\":0,\"endValue\":");
-	tk_put_number(out, weight_of_runs(writer));
-	tk_buffer_byte(out, '}');
+	tk_json_end_array(json);
+	tk_json_array(json, "weights");
+	for (size_t i = 0; i < writer->runs.count; i++)
+		tk_json_number(json, NULL, writer->runs.items[i].weight);
+	tk_json_end_array(json);
+	tk_json_integer(json, "startValue", 0);
+	tk_json_number(json, "endValue", weight_of_runs(writer));
+	tk_json_end_object(json);
 }
 
 // The busiest thread is the one shown first.
@@ -128,7 +127,7 @@ static void put_profiles(struct writer *writer)
 	const struct tk_profile *profile = writer->profile;
 	size_t written = 0, busiest = 0;
 	double most = 0;
-	tk_buffer_text(writer->out, ",\"profiles\":[");
+	tk_json_array(&writer->json, "profiles");
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_thread *thread = &profile->threads.items[i];
 		find_runs(writer, &thread->samples);
@@ -137,32 +136,31 @@ static void put_profiles(struct writer *writer)
 			continue;
 		busiest = weight > most ? written : busiest;
 		most = TK_MAX(most, weight);
-		tk_buffer_text(writer->out, written++ ? ",\n" : "\n");
+		written++;
 		put_runs(writer, tk_string(profile, thread->name));
 	}
 	// speedscope needs one.
 	if (!written)
 		put_runs(writer, "No samples");
-	tk_buffer_printf(writer->out, "],\n\"activeProfileIndex\":%zu", busiest);
+	tk_json_end_array(&writer->json);
+	tk_json_integer(&writer->json, "activeProfileIndex", (int64_t)busiest);
 }
 
-static void put_frame(struct tk_buffer *out, const struct tk_profile *profile,
+static void put_frame(struct tk_json *json, const struct tk_profile *profile,
 		      const struct tk_func *func)
 {
-	tk_buffer_text(out, "{\"name\":");
-	tk_put_json_string(out, tk_string(profile, func->name));
+	tk_json_object(json, NULL);
+	tk_json_text(json, "name", tk_string(profile, func->name));
 	tk_string_id file = func->file;
 	if (!file.i && func->library.i != TK_NONE)
 		file = tk_library(profile, func->library)->name;
-	if (file.i) {
-		tk_buffer_text(out, ",\"file\":");
-		tk_put_json_string(out, tk_string(profile, file));
-	}
+	if (file.i)
+		tk_json_text(json, "file", tk_string(profile, file));
 	if (func->line)
-		tk_buffer_printf(out, ",\"line\":%u", func->line);
+		tk_json_integer(json, "line", func->line);
 	if (func->column)
-		tk_buffer_printf(out, ",\"col\":%u", func->column);
-	tk_buffer_byte(out, '}');
+		tk_json_integer(json, "col", func->column);
+	tk_json_end_object(json);
 }
 
 static struct tokay_error *write_speedscope(const struct tk_export *job, struct tk_buffer *out)
@@ -172,7 +170,7 @@ static struct tokay_error *write_speedscope(const struct tk_export *job, struct 
 	TK_AUTO(writer)
 	struct writer writer = {
 		.profile = profile,
-		.out = out,
+		.json = {.out = out},
 		.in_time_order = fits_in_time_order(profile),
 		.run_of_stack = TK_NEW(uint32_t, profile->stacks.count),
 		.number_of_func = TK_NEW(uint32_t, profile->funcs.rows.count),
@@ -182,16 +180,20 @@ static struct tokay_error *write_speedscope(const struct tk_export *job, struct 
 		       "there are too many samples for speedscope's time order, so each stack's "
 		       "are summed; --range or --threads selects fewer");
 
-	tk_buffer_text(out, "{\"$schema\":\"https://www.speedscope.app/"
-			    "file-format-schema.json\",\"exporter\":\"tokay\",\"name\":");
-	tk_put_json_string(out, job->title);
+	struct tk_json *json = &writer.json;
+	tk_json_object(json, NULL);
+	tk_json_text(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	tk_json_text(json, "exporter", "tokay");
+	tk_json_text(json, "name", job->title);
 	put_profiles(&writer);
-	tk_buffer_text(out, ",\"shared\":{\"frames\":[");
-	for (size_t i = 0; i < writer.funcs.count; i++) {
-		tk_buffer_text(out, i ? ",\n" : "\n");
-		put_frame(out, profile, tk_func(profile, writer.funcs.items[i]));
-	}
-	tk_buffer_text(out, "]}}\n");
+	tk_json_object(json, "shared");
+	tk_json_array(json, "frames");
+	for (size_t i = 0; i < writer.funcs.count; i++)
+		put_frame(json, profile, tk_func(profile, writer.funcs.items[i]));
+	tk_json_end_array(json);
+	tk_json_end_object(json);
+	tk_json_end_object(json);
+	tk_buffer_byte(out, '\n');
 	return NULL;
 }
 

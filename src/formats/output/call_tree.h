@@ -6,8 +6,9 @@
 struct tk_call_node {
 	double total;
 	double self;
-	tk_stack_id stack; // One of those that it stands for.
-	uint32_t depth;    // 0 for a root.
+	tk_func_id func;
+	uint32_t depth; // 0 for a root.
+	uint8_t category;
 };
 
 // In pre-order, with siblings in order of name. Stacks without samples are left out.
@@ -22,8 +23,9 @@ enum tk_call_identity {
 	TK_CALLS_BY_NAME,
 };
 
-struct tk_call_tree tk_call_tree_build(const struct tk_profile *profile,
-				       enum tk_call_identity identity);
+TK_MUST_USE struct tokay_error *tk_call_tree_build(const struct tk_profile *profile,
+						   enum tk_call_identity identity,
+						   struct tk_call_tree *out);
 
 // TK_AUTO(call_tree) calls it.
 void tk_call_tree_release(struct tk_call_tree *tree);

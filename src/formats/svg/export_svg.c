@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/export.h"
 #include "formats/output/call_tree.h"
+#include "report/json.h"
 
 static const char style[] = {
 #include "flame.css.inc"
@@ -41,7 +42,7 @@ struct graph {
 
 static const struct tk_func *func_of(const struct graph *graph, const struct tk_call_node *node)
 {
-	return tk_func(graph->profile, tk_stack_frame(graph->profile, node->stack)->func);
+	return tk_func(graph->profile, node->func);
 }
 
 // The category chooses the hue and the name its shade, so a function always looks the same. Code
@@ -62,8 +63,7 @@ static void put_color(struct tk_buffer *out, const struct graph *graph,
 		{"transparent", 220, 10, 10}, {"", 8, 42, 90},
 	};
 	const struct tk_profile *profile = graph->profile;
-	const struct tk_category *category =
-		&profile->categories.items[profile->stacks.category[node->stack.i]];
+	const struct tk_category *category = &profile->categories.items[node->category];
 	size_t i = 0;
 	while (i + 1 < TK_COUNT(hues) &&
 	       strcmp(hues[i].color, tk_string(profile, category->color)) != 0)
@@ -144,60 +144,72 @@ static void put_shapes(const struct graph *graph)
 	tk_buffer_text(graph->out, "</svg>\n");
 }
 
-static void put_func(struct tk_buffer *json, const struct graph *graph,
-		     const struct tk_call_node *node)
+static void put_func(struct tk_json *json, const char *name, const char *library, const char *color)
 {
-	const struct tk_profile *profile = graph->profile;
-	const struct tk_func *func = func_of(graph, node);
-	tk_string_id library =
-		func->library.i == TK_NONE ? func->file : tk_library(profile, func->library)->name;
-	tk_buffer_text(json, ",{\"name\":");
-	tk_put_json_string(json, tk_string(profile, func->name));
-	tk_buffer_text(json, ",\"library\":");
-	tk_put_json_string(json, tk_string(profile, library));
-	tk_buffer_text(json, ",\"color\":\"");
-	put_color(json, graph, node);
-	tk_buffer_text(json, "\"}");
+	tk_json_object(json, NULL);
+	tk_json_text(json, "name", name);
+	tk_json_text(json, "library", library);
+	tk_json_text(json, "color", color);
+	tk_json_end_object(json);
 }
 
-static void put_node(struct tk_buffer *json, uint32_t func, uint32_t depth, double total,
-		     double self)
+// Returns each function's place in the array, where 0 stands for all. Free it.
+static uint32_t *put_funcs(struct tk_json *json, const struct graph *graph)
 {
-	tk_buffer_printf(json, "%s%u,%u,", func ? "," : "", func, depth);
-	tk_put_number(json, total);
-	tk_buffer_byte(json, ',');
-	tk_put_number(json, self);
+	const struct tk_profile *profile = graph->profile;
+	uint32_t *numbers = TK_NEW(uint32_t, profile->funcs.rows.count), count = 0;
+	tk_json_array(json, "funcs");
+	put_func(json, "all", "", ALL_COLOR);
+	for (size_t i = 0; i < graph->tree.count; i++) {
+		const struct tk_call_node *node = &graph->tree.nodes[i];
+		if (node->total <= graph->least_total || numbers[node->func.i])
+			continue;
+		numbers[node->func.i] = ++count;
+		const struct tk_func *func = func_of(graph, node);
+		tk_string_id library = func->library.i == TK_NONE
+					       ? func->file
+					       : tk_library(profile, func->library)->name;
+		TK_AUTO(buffer) struct tk_buffer color = {0};
+		put_color(&color, graph, node);
+		put_func(json, tk_string(profile, func->name), tk_string(profile, library),
+			 tk_buffer_string(&color));
+	}
+	tk_json_end_array(json);
+	return numbers;
+}
+
+static void put_node(struct tk_json *json, uint32_t func, uint32_t depth, double total, double self)
+{
+	tk_json_integer(json, NULL, func);
+	tk_json_integer(json, NULL, depth);
+	tk_json_number(json, NULL, total);
+	tk_json_number(json, NULL, self);
 }
 
 static void put_data(const struct graph *graph)
 {
-	TK_AUTO(buffer) struct tk_buffer json = {0};
-	TK_AUTO(buffer) struct tk_buffer nodes = {0};
-	tk_buffer_printf(&json,
-			 "{\"rowHeight\":%d,\"graphTop\":%d,\"rows\":%d,\"whole\":%s,\"unit\":",
-			 ROW_HEIGHT, GRAPH_TOP, MOST_ROWS, graph->least_total ? "false" : "true");
-	tk_put_json_string(&json, graph->unit);
-	tk_buffer_text(&json,
-		       ",\"funcs\":[{\"name\":\"all\",\"library\":\"\",\"color\":\"" ALL_COLOR
-		       "\"}");
-	put_node(&nodes, 0, 0, graph->tree.total, 0);
-
-	TK_AUTO(free) uint32_t *numbers = TK_NEW(uint32_t, graph->profile->funcs.rows.count);
-	for (uint32_t i = 0, funcs = 0; i < graph->tree.count; i++) {
+	TK_AUTO(buffer) struct tk_buffer text = {0};
+	struct tk_json json = {.out = &text};
+	tk_json_object(&json, NULL);
+	tk_json_integer(&json, "rowHeight", ROW_HEIGHT);
+	tk_json_integer(&json, "graphTop", GRAPH_TOP);
+	tk_json_integer(&json, "rows", MOST_ROWS);
+	tk_json_bool(&json, "whole", !graph->least_total);
+	tk_json_text(&json, "unit", graph->unit);
+	TK_AUTO(free) uint32_t *numbers = put_funcs(&json, graph);
+	tk_json_array(&json, "nodes");
+	put_node(&json, 0, 0, graph->tree.total, 0);
+	for (size_t i = 0; i < graph->tree.count; i++) {
 		const struct tk_call_node *node = &graph->tree.nodes[i];
-		if (node->total <= graph->least_total)
-			continue;
-		uint32_t *number = &numbers[tk_stack_frame(graph->profile, node->stack)->func.i];
-		if (!*number) {
-			*number = ++funcs;
-			put_func(&json, graph, node);
-		}
-		put_node(&nodes, *number, node->depth + 1, node->total, node->self);
+		if (node->total > graph->least_total)
+			put_node(&json, numbers[node->func.i], node->depth + 1, node->total,
+				 node->self);
 	}
-	tk_buffer_printf(&json, "],\"nodes\":[%s]}", tk_buffer_string(&nodes));
+	tk_json_end_array(&json);
+	tk_json_end_object(&json);
 
 	tk_buffer_text(graph->out, "<metadata id=\"data\">");
-	tk_put_xml_text(graph->out, tk_buffer_string(&json));
+	tk_put_xml_text(graph->out, tk_buffer_string(&text));
 	tk_buffer_text(graph->out, "</metadata>\n");
 }
 
@@ -288,11 +300,11 @@ static struct tokay_error *write_svg(const struct tk_export *job, struct tk_buff
 	TK_TRY(tk_refuse_negative(profile, "a flame graph"));
 	struct graph graph = {
 		.profile = profile,
-		.tree = tk_call_tree_build(profile, TK_CALLS_BY_FUNCTION),
 		.unit = tk_string(profile, profile->values.items[profile->default_value].unit),
 		.ns_per_unit = profile->values.items[profile->default_value].ns_per_unit,
 		.out = out,
 	};
+	TK_TRY(tk_call_tree_build(profile, TK_CALLS_BY_FUNCTION, &graph.tree));
 	use_readable_unit(&graph);
 	graph.least_total = choose_least_total(&graph.tree);
 	put_page(&graph, job);

@@ -175,22 +175,21 @@ static void put_rows(struct tk_fx_writer *writer, const struct point *rows, size
 		     bool janks)
 {
 	const struct tk_profile *profile = writer->profile;
-	struct tk_buffer *out = writer->out;
+	struct tk_json *json = writer->json;
 	const char *weight_type;
 	double scale = weight_scale(profile, &weight_type);
-	tk_buffer_text(out, "\"samples\":{");
-	tk_fx_put_member(out, "weightType", weight_type);
-	TK_FX_COLUMN(out, "stack", i, count,
-		     rows[i].stack == TK_NONE ? tk_buffer_text(out, "null")
-					      : tk_put_integer(out, rows[i].stack));
-	TK_FX_COLUMN(out, "time", i, count, tk_fx_put_ms(out, rows[i].time_ns));
-	TK_FX_COLUMN(out, "weight", i, count, tk_put_number(out, rows[i].weight * scale));
+	tk_json_object(json, "samples");
+	tk_json_text(json, "weightType", weight_type);
+	TK_FX_COLUMN(json, "stack", i, count, tk_fx_put_optional(json, rows[i].stack, TK_NONE));
+	TK_FX_COLUMN(json, "time", i, count, tk_fx_put_ms(json, NULL, rows[i].time_ns));
+	TK_FX_COLUMN(json, "weight", i, count, tk_json_number(json, NULL, rows[i].weight * scale));
 	if (!profile->timeless && profile->values.items[profile->default_value].ns_per_unit)
-		TK_FX_COLUMN(out, "threadCPUDelta", i, count,
-			     tk_put_number(out, round(fmax(rows[i].cpu_ns, 0) / 1e3)));
+		TK_FX_COLUMN(json, "threadCPUDelta", i, count,
+			     tk_json_number(json, NULL, round(fmax(rows[i].cpu_ns, 0) / 1e3)));
 	if (janks)
-		TK_FX_COLUMN(out, "eventDelay", i, count, tk_fx_put_ms(out, rows[i].delay_ns));
-	tk_fx_put_length(out, count);
+		TK_FX_COLUMN(json, "eventDelay", i, count,
+			     tk_fx_put_ms(json, NULL, rows[i].delay_ns));
+	tk_fx_end_table(json, count);
 }
 
 void tk_fx_put_samples(struct tk_fx_writer *writer, const struct tk_thread *thread, int64_t step_ns)

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "profile/profile.h"
+#include "report/json.h"
 
 struct tk_fx_out_frame {
 	tk_frame_id frame;
@@ -21,10 +22,10 @@ struct tk_fx_out_schema {
 	const struct tk_marker *marker;
 };
 
-// Set `profile` and `out`, and zero the rest. The threads are written first, and fill the tables.
+// Set `profile` and `json`, and zero the rest. The threads are written first, and fill the tables.
 struct tk_fx_writer {
 	const struct tk_profile *profile;
-	struct tk_buffer *out;
+	struct tk_json *json;
 	struct tk_string_table strings; // Only those that are used.
 	uint32_t state_categories[TK_STATE_COUNT];
 
@@ -38,24 +39,24 @@ struct tk_fx_writer {
 	struct tk_map schema_rows;
 };
 
-// Writes `"key":[...],` with `put` run for each `row` below `count`.
-#define TK_FX_COLUMN(out, key, row, count, put)               \
-	do {                                                  \
-		tk_buffer_text(out, "\"" key "\":[");         \
-		for (size_t row = 0; row < (count); row++) {  \
-			tk_buffer_put(out, ",", row ? 1 : 0); \
-			put;                                  \
-		}                                             \
-		tk_buffer_text(out, "],");                    \
+// Writes an array, with `put` run for each `row` below `count`.
+#define TK_FX_COLUMN(json, key, row, count, put)           \
+	do {                                               \
+		tk_json_array(json, key);                  \
+		for (size_t row = 0; row < (count); row++) \
+			put;                               \
+		tk_json_end_array(json);                   \
 	} while (0)
 
-// Ends a table of columns.
-void tk_fx_put_length(struct tk_buffer *out, size_t length);
-void tk_fx_put_ms(struct tk_buffer *out, int64_t ns);
-// Writes `"key":"text",`.
-void tk_fx_put_member(struct tk_buffer *out, const char *key, const char *text);
+// Ends the object of a table of columns.
+void tk_fx_end_table(struct tk_json *json, size_t length);
+void tk_fx_put_ms(struct tk_json *json, const char *key, int64_t ns);
+void tk_fx_put_null(struct tk_json *json, const char *key);
+// An item of an array, which is null if `number` is `none`.
+void tk_fx_put_optional(struct tk_json *json, uint32_t number, uint32_t none);
+void tk_fx_put_empty_array(struct tk_json *json, const char *key);
 // Writes the index that `text` will have in the file's strings.
-void tk_fx_put_string_index(struct tk_fx_writer *writer, const char *text);
+void tk_fx_put_string_index(struct tk_fx_writer *writer, const char *key, const char *text);
 
 // The file's row for a stack that is in `state`.
 uint32_t tk_fx_stack_row(struct tk_fx_writer *writer, tk_stack_id stack, enum tk_state state);
