@@ -138,6 +138,6 @@ struct tk_elapsed tk_result_elapsed(const struct tk_result *result)
 	double clock_ns = slices.drops_samples ? kept_ns : (double)span_ns;
 	return (struct tk_elapsed){.clock_ns = clock_ns,
 				   .uncontended_ns = fmax(clock_ns - delay_ns, 0),
-				   .asleep_ns = fmax(clock_ns - any_runnable_ns, 0),
+				   .asleep_ns = round(fmax(clock_ns - any_runnable_ns, 0)),
 				   .parallel = runnable_ns > 1.1 * any_runnable_ns};
 }
