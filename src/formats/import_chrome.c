@@ -64,7 +64,7 @@ static void take_metadata(struct trace *trace, const struct tk_trace_event *even
 		process->sort_index = sort_index;
 }
 
-// Until the tracks are added, a counter's `process` is a row of them.
+// A counter's `process` is an index into `tracks` until build() replaces it with the profile's.
 static struct tk_counter *counter_of(struct trace *trace, const struct tk_trace_event *event,
 				     tk_string_id series)
 {
@@ -119,7 +119,7 @@ static tk_string_id text_of(struct trace *trace, const struct tk_trace_event *ev
 	return text;
 }
 
-// B and E nest on one thread. The asynchronous b and e, or S and F, meet by their id.
+// B and E nest on one thread. The asynchronous b and e, or S and F, are paired by their id.
 static void set_phase(struct tk_logged_marker *logged, const struct tk_trace_event *event)
 {
 	char phase = event->phase;

@@ -35,7 +35,7 @@ static struct tokay_error *check_version(struct tk_fx_file *file, const struct t
 	return NULL;
 }
 
-// Takes back the stacks of a thread that the file ends in, and returns how many threads are whole.
+// Removes the stacks of a thread that the file ends in, and returns how many threads are whole.
 static size_t drop_cut_thread(struct tk_fx_file *file)
 {
 	size_t whole = 0;
@@ -58,7 +58,7 @@ static struct tokay_error *read_firefox(struct tk_json_reader *json, struct tk_p
 	const struct tk_json_value *meta = file.processes.items[0]->meta;
 	if (json->error && !meta)
 		return NULL;
-	// A file that is too old may not even parse; its version is the better thing to say.
+	// A file that is too old may not even parse. An error about its version then helps more.
 	struct tokay_error *error = check_version(&file, meta);
 	if (error) {
 		tk_error_destroy(TK_TAKE(json->error));
@@ -70,8 +70,7 @@ static struct tokay_error *read_firefox(struct tk_json_reader *json, struct tk_p
 	if (!whole_threads && !tk_json_get(meta, "interval"))
 		return tk_error("is JSON, but not a profile: it has \"meta\" and no \"threads\"");
 
-	// What the whole threads need may be in the part that is missing: then the cut is the
-	// error.
+	// If this fails for a file that is cut short, the error left in `json` is the one reported.
 	TK_TRY(tk_fx_build(&file));
 	tk_import_accept_cut(json, profile);
 	return NULL;

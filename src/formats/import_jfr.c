@@ -48,7 +48,7 @@ static struct tokay_error *read_header(struct tk_cursor in, struct tk_jfr_chunk 
 }
 
 // The header says where the types and the pools are, but a search finds them in a cut chunk too.
-// The last description of the types is the fullest. Leaves `events` after the last whole one.
+// The last metadata event describes the most types. Leaves `events` after the last whole one.
 static struct tokay_error *read_constants(struct tk_jfr_chunk *chunk, struct tk_cursor *events)
 {
 	struct tk_cursor search = *events, body, types = {0};

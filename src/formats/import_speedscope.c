@@ -175,7 +175,7 @@ static void clear_value(struct tk_samples *samples, uint32_t value)
 		tk_samples_set_value(samples, row, value, 0);
 }
 
-// All times share the first one's unit. There are three kinds of value at most.
+// Times are converted to the first profile's unit, so the values are time, bytes and samples.
 static uint32_t find_value(struct tk_profile *profile, const char *unit)
 {
 	double ns_per_unit = tk_ns_per_time_unit(unit);
@@ -231,6 +231,10 @@ static void read_profile(struct tk_json_reader *json, struct tk_profile *profile
 		lay_out_samples(json, &part);
 	else
 		advance(&part, part.end);
+	if (!json->error && part.open.i != TK_NONE)
+		tk_profile_warn(
+			profile,
+			"some frames are never closed; they run to the end of their profile");
 	if (!json->error)
 		add_thread(profile, &part);
 }

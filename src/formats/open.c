@@ -68,8 +68,8 @@ static struct tokay_error *read_any(struct tk_input *in, struct tk_profile **out
 	return tk_store_read(whole.at, tk_cursor_left(&whole), out);
 }
 
-// A reader that fails on a broken stream has seen only the symptom.
-static struct tokay_error *blame(struct tk_input *in, struct tokay_error *error)
+// If the stream was damaged or cut short, that error replaces the one that it caused in the reader.
+static struct tokay_error *prefer_stream_error(struct tk_input *in, struct tokay_error *error)
 {
 	struct tokay_error **cause = in->error ? &in->error : &in->cut;
 	if (!*cause || !(in->error || error))
@@ -83,7 +83,7 @@ static struct tokay_error *read_profile(struct tk_input *in, const struct tk_ope
 {
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	in->symbol_dirs = options ? options->symbol_dirs : NULL;
-	TK_TRY(blame(in, read_any(in, &profile)));
+	TK_TRY(prefer_stream_error(in, read_any(in, &profile)));
 	if (in->cut) {
 		tk_profile_warn(profile, "%s; what came before is shown", in->cut->message);
 		profile->incomplete = true;

@@ -33,7 +33,7 @@ struct tokay_error *tk_decompress(struct tk_decompressor *decompressor, struct t
 
 #include <zstd.h>
 
-// Higher levels find short chance matches in the planes, which save little and unpack slowly.
+// Higher levels find short chance matches in the columns, which save little and unpack slowly.
 enum {
 	LEVEL = 1
 };

@@ -99,7 +99,7 @@ def test_older_cpuprofiles(opened):
     assert counts(opened, {"nodes": cpuprofile()["nodes"]}) == counts(opened, cpuprofile())
 
 
-def test_f4_negative_deltas_are_added_up_and_then_sorted(opened):
+def test_negative_deltas_are_added_up_and_then_sorted(opened):
     profile = {**cpuprofile(), "samples": [2, 3, 2, 3], "timeDeltas": [5000, -3000, 4000, 1000]}
     assert counts(opened, profile, "--range=0:1") == {"(root);(anonymous);sort": 1}
     assert counts(opened, profile, "--range=2.5:4.5") == {"(root);(anonymous)": 2}
@@ -113,12 +113,12 @@ def test_nodes_in_any_order_and_a_missing_parent(opened):
     assert opened.report("info", profile)["quality"]["truncated"] == 1
 
 
-def test_f6_a_parent_cycle(opened):
+def test_a_parent_cycle(opened):
     nodes = [node(1, "f", parent=2), node(2, "g", parent=1)]
     assert "node 1" in opened.refusal({"nodes": nodes, "samples": [1], "timeDeltas": [1]})
 
 
-def test_v1_a_deep_cpuprofile(opened):
+def test_a_deep_cpuprofile(opened):
     depth = 100_000
     nodes = [node(i, "f", children=[i + 1] if i < depth else []) for i in range(depth, 0, -1)]
     top = opened.report("top", {"nodes": nodes, "samples": [depth], "timeDeltas": [0.001]})
@@ -144,7 +144,7 @@ def test_two_profiles_keep_their_own_nodes(opened):
     assert counts(opened, trace() + second, "--threads=tid:4") == {"other": 1}
 
 
-def test_f5_unsorted_events(opened):
+def test_unsorted_events(opened):
     for seed in range(3):
         events = trace()
         random.Random(seed).shuffle(events)
@@ -152,7 +152,7 @@ def test_f5_unsorted_events(opened):
         assert opened.markers(events) == TRACE_MARKERS, seed
 
 
-def test_f5_unmatched_and_same_time_events(opened):
+def test_unmatched_and_same_time_events(opened):
     times = [("E", "early", 1), ("B", "a", 2), ("E", "a", 3), ("B", "a", 3), ("B", "b", 3)]
     times += [("E", "b", 3), ("E", "a", 4), ("B", "late", 5), ("i", "end", 6), ("i", "start", 0)]
     events = [event(phase, name, 1000 * ms) for phase, name, ms in times]
@@ -161,12 +161,12 @@ def test_f5_unmatched_and_same_time_events(opened):
     assert "2 of the trace's spans" in opened.report("info", events)["warnings"][0]
 
 
-def test_f5_a_trace_without_its_closing_bracket(opened):
+def test_a_trace_without_its_closing_bracket(opened):
     for end in ["", ",", ",\n", ",]", ",{}]"]:
         assert opened.markers(json.dumps(trace())[:-1] + end) == TRACE_MARKERS, end
 
 
-def test_f5_a_trace_cut_anywhere(opened):
+def test_a_trace_cut_anywhere(opened):
     events = trace()
     text = json.dumps({"traceEvents": events})
     ends = [text.index(json.dumps(e)) + len(json.dumps(e)) for e in events]

@@ -47,7 +47,7 @@ def test_each_kind_of_repetition_meets_a_limit(opened, pack, start, unit, limit)
 
 @pytest.mark.parametrize(("start", "unit"), [(b'{"threads":[', b"{},"), (b'{"meta":[', b"[],")])
 def test_what_is_small_in_the_file_and_large_in_memory(tokay, opened, start, unit):
-    if re.search(rb"__[at]san_init", tokay.path.read_bytes()):
+    if re.search(rb"lib[at]san", subprocess.check_output(["ldd", tokay.path])):
         pytest.skip("a sanitizer's malloc does not say how much it has given out")
     message, peak_mib = refusal_and_peak_mib(tokay, opened.write(repeated(zstd, start, unit)))
     assert "in memory, more than the limit of 192 MiB" in message

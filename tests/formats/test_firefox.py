@@ -212,11 +212,11 @@ def test_versions_out_of_range(opened):
         ({"frameTable": rows("location", [99])}, "frame 0 has a location"),
     ],
 )
-def test_f6_a_bad_index_says_where(opened, change, words):
+def test_a_bad_index_says_where(opened, change, words):
     assert words in opened.refusal(one_thread(**change))
 
 
-def test_f5_a_cut_file_keeps_its_whole_threads(opened):
+def test_a_cut_file_keeps_its_whole_threads(opened):
     profile = one_thread()
     profile["threads"].append(gecko_thread("Other", tid=11))
     text = json.dumps(profile)

@@ -31,12 +31,12 @@ COSTS = {
     ],
     ids=range(12),
 )
-def test_F3_files_as_people_save_them(opened, content):
+def test_files_as_people_save_them(opened, content):
     assert opened.stacks(content) == COSTS
     assert opened.report("info", content)["warnings"] == []
 
 
-def test_F3_the_last_field_is_the_count(opened):
+def test_the_last_field_is_the_count(opened):
     assert opened.stacks("thread 1;f 2 3\n[unknown];g 4\n") == {"thread 1;f 2": 3, "[unknown];g": 4}
 
 

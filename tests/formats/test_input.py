@@ -109,7 +109,7 @@ def test_a_directory_and_a_missing_file(tokay, tmp_path):
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd])
-def test_f6_cut_packing_keeps_whole_lines(opened, pack):
+def test_cut_packing_keeps_whole_lines(opened, pack):
     packed = pack("".join(f"main;f{i * 7919} 1000\n" for i in range(50_000)).encode())
     cut = packed[: len(packed) // 2]
     assert {f["self"] for f in opened.report("top", cut)["functions"]} == {0, 1000}
@@ -119,7 +119,7 @@ def test_f6_cut_packing_keeps_whole_lines(opened, pack):
     assert "cut short at byte 11" in opened.refusal(packed[:11])
 
 
-def test_f6_a_wrong_checksum_is_an_error(opened):
+def test_a_wrong_checksum_is_an_error(opened):
     packed = bytearray(gzip.compress(json.dumps(examples.trace()).encode()))
     packed[-6] ^= 1
     assert "checksum" in opened.refusal(bytes(packed))

@@ -24,7 +24,7 @@ def threads_of(opened, content):
         ("{} 42  10.000001: ", 0),
     ],
 )
-def test_F2_headers(opened, name, header, pid):
+def test_headers(opened, name, header, pid):
     content = header.format(name) + "\n" + FRAMES
     assert opened.stacks(content) == {"main;leaf": 1}
     assert threads_of(opened, content) == [(name, pid, 42)]
@@ -33,13 +33,13 @@ def test_F2_headers(opened, name, header, pid):
 @pytest.mark.parametrize(
     "header", ["worker 1 42 ", "worker 1 42     250000 cpu-clock: ", "worker 1 42 cpu-clock: "]
 )
-def test_F2_headers_without_a_time(opened, header):
+def test_headers_without_a_time(opened, header):
     content = (header + "\n" + FRAMES) * 2
     assert opened.stacks(content) == {"main;leaf": 2}
     assert threads_of(opened, content) == [("worker 1", 0, 42)]
 
 
-def test_F2_no_headers(opened):
+def test_no_headers(opened):
     assert opened.stacks("\n" + FRAMES * 2) == {"main;leaf": 2}
 
 
@@ -55,12 +55,12 @@ def test_F2_no_headers(opened):
         ("[unknown] ([unknown])", "[unknown]", "[unknown]"),
     ],
 )
-def test_F2_names(opened, text, name, library):
+def test_names(opened, text, name, library):
     [node] = opened.report("tree", f"a 1 1.000000: cycles:\n\t  40a1 {text}\n")["nodes"]
     assert (node["name"], node["library"]) == (name, library)
 
 
-def test_F2_no_call_graph(opened):
+def test_no_call_graph(opened):
     content = (
         "              dd    42  1.000000:     250000 cpu-clock:  ffffffff816d92ca zap+0x7 "
         "([kernel.kallsyms])\n"
@@ -72,7 +72,7 @@ def test_F2_no_call_graph(opened):
     assert [node["name"] for node in nodes if node["category"] == "Kernel"] == ["zap"]
 
 
-def test_F2_tracepoints_without_frames_count_as_their_event(opened):
+def test_tracepoints_without_frames_count_as_their_event(opened):
     line = "            bash    42 [000]  1.000000: sched:sched_wakeup: comm=a pid=12 prio=120\n"
     assert opened.stacks(line * 3) == {"sched:sched_wakeup": 3}
 
@@ -81,7 +81,7 @@ def sample(event, period, leaf, tid=1):
     return f"app {tid} 1.000000: {period:10} {event}:\n\t  4010 {leaf} (/bin/app)\n\n"
 
 
-def test_F2_events_are_never_summed(opened):
+def test_events_are_never_summed(opened):
     content = sample("page-faults", 7, "touch") + sample("cycles", 100, "spin") * 2
     assert opened.stacks(content) == {"spin": 2}
     assert opened.stacks(content, "--value=period") == {"spin": 200}
@@ -90,7 +90,7 @@ def test_F2_events_are_never_summed(opened):
     assert "page-faults" in opened.report("info", content)["warnings"][0]
 
 
-def test_F2_modifiers_make_another_event_only_within_a_thread(opened):
+def test_modifiers_make_another_event_only_within_a_thread(opened):
     first = sample("cycles:u", 1, "f")
     assert opened.stacks(first + sample("cycles", 1, "g")) == {"f": 1}
     assert opened.stacks(first + sample("cycles", 1, "g", tid=2)) == {"f": 1, "g": 1}

@@ -64,13 +64,13 @@ def test_the_default_sample_type_is_heeded(opened):
         ((5, message((1, 5), (2, 77))), "function has an unknown string"),
     ],
 )
-def test_F6_a_bad_index_is_an_error_that_says_where(opened, field, cause):
+def test_a_bad_index_is_an_error_that_says_where(opened, field, cause):
     refusal = opened.refusal(encode(profile(field)))
     assert cause in refusal
     assert ": byte " in refusal
 
 
-def test_F6_a_cut_file(opened):
+def test_a_cut_file(opened):
     assert "cut short" in opened.refusal(encode(profile())[:-3])
 
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import examples
+
 FRAMES = [{"name": "a"}, {"name": "b;c", "file": "x.py", "line": 3, "col": None}]
 SAMPLED = {
     "type": "sampled",
@@ -59,5 +61,12 @@ def test_times_are_converted_and_other_units_kept_apart(opened):
         (evented(("O", 0, 0), ("C", 1, 1)), "closes the innermost"),
     ],
 )
-def test_F6_what_is_inconsistent_is_an_error(opened, profile, cause):
+def test_what_is_inconsistent_is_an_error(opened, profile, cause):
     assert cause in opened.refusal(file(profile))
+
+
+def test_a_frame_that_is_never_closed_is_told(opened):
+    content = examples.speedscope()
+    content["profiles"][1]["events"].pop()
+    assert opened.stacks(content, "--value=time") == {"main": 6, "main;f": 3}
+    assert "never closed" in opened.report("info", content)["warnings"][0]

@@ -35,7 +35,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_f6_a_large_input_is_streamed(tokay, form):
+def test_a_large_input_is_streamed(tokay, form):
     start, repeat, end, samples_each, other_samples = FORMS[form]
     block = repeat.encode() * 1000
     blocks = INPUT_BYTES // len(block) + 1

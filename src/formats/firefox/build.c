@@ -135,8 +135,8 @@ static uint32_t *process_slot(struct builder *builder, const struct tk_json_valu
 	return tk_map_slot(&builder->process_by_pid, key);
 }
 
-static void set_life(const struct builder *builder, double start_ms, double end_ms,
-		     int64_t *start_ns, int64_t *end_ns)
+static void set_lifetime(const struct builder *builder, double start_ms, double end_ms,
+			 int64_t *start_ns, int64_t *end_ns)
 {
 	*start_ns = ns_or_zero(start_ms) + builder->shift_ns;
 	*end_ns = ns_or_zero(end_ms) ? ns_or_zero(end_ms) + builder->shift_ns : TK_NO_TIME;
@@ -157,11 +157,11 @@ static uint32_t process_of(struct builder *builder, const struct tk_json_value *
 	else if (is_new)
 		process->name = tk_intern(builder->profile, tk_json_get_text(about, "name"));
 	if (is_new || is_main)
-		set_life(builder, tk_json_get_number(about, "processStartupTime"),
-			 builder->file->processed
-				 ? tk_json_get_number(about, "processShutdownTime")
-				 : tk_json_get_number(builder->process_meta, "shutdownTime"),
-			 &process->start_ns, &process->end_ns);
+		set_lifetime(builder, tk_json_get_number(about, "processStartupTime"),
+			     builder->file->processed
+				     ? tk_json_get_number(about, "processShutdownTime")
+				     : tk_json_get_number(builder->process_meta, "shutdownTime"),
+			     &process->start_ns, &process->end_ns);
 	return *slot;
 }
 
@@ -177,8 +177,9 @@ static uint32_t add_thread(struct builder *builder, const struct tk_json_value *
 					       process_of(builder, about, is_main), tid, name);
 	struct tk_thread *thread = &builder->profile->threads.items[index];
 	thread->main = is_main;
-	set_life(builder, tk_json_get_number(about, "registerTime"),
-		 tk_json_get_number(about, "unregisterTime"), &thread->start_ns, &thread->end_ns);
+	set_lifetime(builder, tk_json_get_number(about, "registerTime"),
+		     tk_json_get_number(about, "unregisterTime"), &thread->start_ns,
+		     &thread->end_ns);
 	return index;
 }
 

@@ -1,4 +1,4 @@
-// Builds frames from a Gecko thread, where one string says all about each.
+// Builds frames from a Gecko thread, where each frame is described by one string.
 #include "formats/firefox/frames.h"
 #include "formats/firefox/location.h"
 

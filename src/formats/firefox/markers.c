@@ -138,7 +138,8 @@ struct tokay_error *tk_fx_build_markers(struct tk_fx_file *file, struct tk_fx_sc
 					const struct tk_fx_thread *thread, struct tk_fx_place place)
 {
 	add_janks(file, thread, place);
-	// DevTools moved its samples to a clock of its own, and kept no note of how far.
+	// DevTools shifted the times of its samples, but not of its markers, and did not save the
+	// shift.
 	if (file->from_devtools && thread->markers.rows) {
 		file->profile->quality.lost_markers += thread->markers.rows;
 		tk_profile_warn(file->profile, "the markers of a DevTools recording are left out: "

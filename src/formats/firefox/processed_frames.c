@@ -47,7 +47,7 @@ static double cell(struct row row, int column, uint32_t flag)
 	return row.flagged && !(row.flags & flag) ? NAN : tk_table_cell(row.table, column, row.row);
 }
 
-// A number that the flags replaced.
+// The cell of a column that newer versions replaced with a flag.
 static double count_or_flag(struct row row, int column, uint32_t flag)
 {
 	return row.flagged ? !!(row.flags & flag) : tk_table_cell(row.table, column, row.row);
@@ -100,7 +100,7 @@ static uint32_t flags_of_func(const char *name, struct row row)
 	return flags | (strncmp(name, "0x", 2) ? 0 : TK_FUNC_UNNAMED);
 }
 
-// Two rows of one table are two functions, however alike. Like rows of two threads' tables are one.
+// Equal rows in one table stay two functions. Equal rows in two threads' tables become one.
 static struct tokay_error *build_funcs(const struct builder *builder, tk_func_id *out)
 {
 	struct tk_profile *profile = builder->file->profile;
@@ -123,7 +123,7 @@ static struct tokay_error *build_funcs(const struct builder *builder, tk_func_id
 			.flags = flags_of_func(name, row),
 		};
 		out[i] = tk_funcs_intern(&profile->funcs, func);
-		// A new slot wraps round to 0.
+		// A new slot holds UINT32_MAX, so the first such row gets 0.
 		func.distinction = ++*tk_map_slot(&twins, out[i].i);
 		if (func.distinction)
 			out[i] = tk_funcs_intern(&profile->funcs, func);

@@ -4,7 +4,7 @@
 
 enum {
 	// Firefox nests processes one level deep.
-	MOST_PROCESS_LEVELS = 8,
+	MAX_PROCESS_LEVELS = 8,
 };
 
 struct reader {
@@ -248,9 +248,9 @@ static struct tk_fx_process *add_process(struct reader *reader)
 static void read_process(struct reader *reader, struct tk_fx_process *process, int level)
 {
 	struct tk_json_reader *json = reader->json;
-	if (level > MOST_PROCESS_LEVELS)
+	if (level > MAX_PROCESS_LEVELS)
 		tk_json_fail(json, "processes nest deeper than the limit of %d levels",
-			     MOST_PROCESS_LEVELS);
+			     MAX_PROCESS_LEVELS);
 	while (tk_json_key(json)) {
 		if (tk_json_is(json, "processes")) {
 			for (tk_json_read_array(json); tk_json_item(json);)

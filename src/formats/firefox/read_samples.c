@@ -32,7 +32,7 @@ static bool read_weight_type(void *context, struct tk_json_reader *json)
 	return true;
 }
 
-// The delay grows while an event is being handled, so each of its peaks is the end of one.
+// The event delay grows while an event is being handled, so each peak is the end of a long event.
 static void find_janks(struct tk_fx_thread *thread, const double *times_ms, const double *delays_ms,
 		       size_t rows)
 {

@@ -3,7 +3,7 @@
 
 #include "formats/firefox/file.h"
 
-// `scratch` only lends its memory. Failures are left in `json`.
+// `scratch` is working memory, reused from call to call. Failures are left in `json`.
 void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
 			struct tk_table *scratch, struct tk_json_reader *json);
 void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct tk_table *scratch,

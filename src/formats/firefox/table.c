@@ -8,13 +8,13 @@ struct reading {
 	struct tk_json_reader *json;
 	const struct tk_table_layout *layout;
 	void *context;
-	uint32_t position[TK_TABLE_MOST_COLUMNS]; // Of each name, in `cells`.
-	size_t width;                             // Of the longest row so far.
+	uint32_t position[TK_TABLE_MAX_COLUMNS]; // Of each name, in `cells`.
+	size_t width;                            // Of the longest row so far.
 };
 
 void tk_table_release(struct tk_table *table)
 {
-	for (size_t i = 0; i < TK_TABLE_MOST_COLUMNS; i++)
+	for (size_t i = 0; i < TK_TABLE_MAX_COLUMNS; i++)
 		free(table->cells[i].items);
 	*table = (struct tk_table){0};
 }
@@ -46,7 +46,7 @@ static void read_schema(struct reading *reading)
 		int name = find_name(reading);
 		double position = tk_json_numeric(reading->json);
 		if (name >= 0)
-			reading->position[name] = tk_import_index(position, TK_TABLE_MOST_COLUMNS);
+			reading->position[name] = tk_import_index(position, TK_TABLE_MAX_COLUMNS);
 	}
 }
 
@@ -55,7 +55,7 @@ static size_t read_mixed_row(struct reading *reading, double *row)
 	size_t length = 0;
 	for (tk_json_read_array(reading->json); tk_json_item(reading->json);) {
 		double cell = read_cell(reading);
-		if (length < TK_TABLE_MOST_COLUMNS)
+		if (length < TK_TABLE_MAX_COLUMNS)
 			row[length++] = cell;
 	}
 	return length;
@@ -66,7 +66,7 @@ static void read_rows(struct reading *reading)
 	struct tk_table *table = reading->table;
 	table->in_rows = true;
 	do {
-		double row[TK_TABLE_MOST_COLUMNS];
+		double row[TK_TABLE_MAX_COLUMNS];
 		size_t length = reading->layout->read_object
 					? read_mixed_row(reading, row)
 					: tk_json_row(reading->json, row, TK_COUNT(row));
@@ -120,7 +120,7 @@ void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 	struct reading reading = {table, json, layout, context};
 	table->rows = 0;
 	table->in_rows = false;
-	for (size_t i = 0; i < TK_TABLE_MOST_COLUMNS; i++) {
+	for (size_t i = 0; i < TK_TABLE_MAX_COLUMNS; i++) {
 		table->cells[i].count = 0;
 		reading.position[i] = TK_NONE;
 	}
@@ -134,7 +134,7 @@ void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 		else if (!layout->read_other || !layout->read_other(context, json))
 			tk_json_skip(json);
 	}
-	for (size_t name = 0; name < TK_TABLE_MOST_COLUMNS; name++) {
+	for (size_t name = 0; name < TK_TABLE_MAX_COLUMNS; name++) {
 		uint32_t position = reading.position[name];
 		bool present = position != TK_NONE && table->cells[position].count;
 		if (present)

@@ -5,22 +5,22 @@
 #include "formats/importer.h"
 
 enum {
-	TK_TABLE_MOST_COLUMNS = 16,
+	TK_TABLE_MAX_COLUMNS = 16,
 };
 
 // Zeroed, it is empty. Reading into it again reuses its memory.
 struct tk_table {
 	size_t rows;
 	// In the order of the names asked for; NULL if the file has no such column.
-	double *columns[TK_TABLE_MOST_COLUMNS];
+	double *columns[TK_TABLE_MAX_COLUMNS];
 	bool in_rows; // It had Gecko's form.
 
 	// By position in a row, or else by name.
-	TK_ARRAY(double) cells[TK_TABLE_MOST_COLUMNS];
+	TK_ARRAY(double) cells[TK_TABLE_MAX_COLUMNS];
 };
 
 struct tk_table_layout {
-	const char *names[TK_TABLE_MOST_COLUMNS + 1];
+	const char *names[TK_TABLE_MAX_COLUMNS + 1];
 	// Reads a cell that is an object, and returns the number to keep for it. Optional.
 	double (*read_object)(void *context, struct tk_json_reader *json);
 	// Reads the value of a key that is no column, and returns true, or leaves it. Optional.

@@ -32,7 +32,7 @@ static size_t stop_damaged(struct tk_input *in, const char *kind, const char *ca
 	return 0;
 }
 
-// ISA-L mishandles a header that arrives in pieces, so have the longest that is likely at hand.
+// ISA-L mishandles a header that arrives in pieces, so first read enough for any likely header.
 static void start_gzip_member(struct inflate_state *gzip, struct tk_input *packed)
 {
 	tk_input_peek(packed, 72 * 1024);
@@ -190,7 +190,7 @@ static struct tk_input *convert_to_utf8(struct tk_input *in)
 		return over_wide_text(in, "UTF-32");
 	if (STARTS_WITH(in, "\xff\xfe") || STARTS_WITH(in, "\xfe\xff"))
 		return over_wide_text(in, "UTF-16");
-	// Remove a UTF-8 mark for good, so that a rewind does not find it again.
+	// Remove a UTF-8 byte order mark from the window, so that a rewind does not find it again.
 	if (STARTS_WITH(in, "\xef\xbb\xbf")) {
 		in->window_offset += 3;
 		in->end -= 3;

@@ -64,7 +64,7 @@ static size_t make_room(struct tk_input *in)
 	return in->capacity - used;
 }
 
-// What stopped the layer below is the cause of whatever this one then saw.
+// If the layer below failed or was cut short, its error replaces any that this layer then had.
 static void inherit_stop(struct tk_input *in)
 {
 	struct tk_input *below = in->below;

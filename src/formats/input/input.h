@@ -8,8 +8,8 @@
 #include "formats/input/expansion.h"
 
 struct tk_input {
-	// The bytes at hand. A reader consumes them by moving `at`, and may change those that it
-	// has consumed. `*end` is a zero byte.
+	// The bytes in the window. A reader consumes them by moving `at`, and may change those that
+	// it has consumed. `*end` is a zero byte.
 	char *at;
 	char *end;
 
@@ -45,13 +45,13 @@ struct tk_input *tk_input_over(const void *data, size_t size);
 void tk_input_destroy(struct tk_input *in);
 TK_DEFINE_AUTO(input, struct tk_input)
 
-// Adds to the bytes at hand, which may move. False at the end of the stream.
+// Reads more bytes into the window, which may move. False at the end of the stream.
 bool tk_input_fill(struct tk_input *in);
 
-// Has at least `size` bytes at hand, unless the stream ends first. Returns how many there are.
+// Reads until the window has `size` bytes, or the stream ends. Returns how many it has.
 size_t tk_input_peek(struct tk_input *in, size_t size);
 
-// Has all the rest at hand, and gives a cursor over it, which lasts as long as the input.
+// Reads all the rest, and gives a cursor over it, which lasts as long as the input.
 TK_MUST_USE struct tokay_error *tk_input_whole(struct tk_input *in, struct tk_cursor *out);
 
 // Keeps what is consumed from the start of the stream, until tk_input_rewind() goes back there.

@@ -3,7 +3,7 @@
 #include "formats/jfr/chunk.h"
 
 enum {
-	MOST_LEVELS = 8,
+	MAX_LEVELS = 8,
 	MOST_FIELDS = 1000,
 };
 
@@ -75,7 +75,7 @@ static void read_element(struct metadata *metadata, uint32_t parent, int level)
 	}
 	uint32_t self = (uint32_t)metadata->elements.count;
 	TK_PUSH(metadata->elements, element);
-	in->failed |= level > MOST_LEVELS;
+	in->failed |= level > MAX_LEVELS;
 	for (uint64_t left = tk_jfr_varint(in); left && !in->failed; left--)
 		read_element(metadata, self, level + 1);
 }

@@ -13,8 +13,8 @@ enum {
 };
 
 enum {
-	// A real file nests structs three deep, and names two or three.
-	MOST_LEVELS = 16,
+	// A real file nests structs three deep, and a name is two or three references away.
+	MAX_LEVELS = 16,
 };
 
 uint64_t tk_jfr_big_endian(struct tk_cursor *in, int bytes)
@@ -116,7 +116,7 @@ static void skip_value(const struct tk_jfr_chunk *chunk, uint32_t row, struct tk
 	static const uint8_t sizes[TK_JFR_STRING + 1] = {
 		[TK_JFR_BOOLEAN] = 1, [TK_JFR_BYTE] = 1, [TK_JFR_FLOAT] = 4, [TK_JFR_DOUBLE] = 8};
 	const struct tk_jfr_type *type = row == TK_NONE ? NULL : &chunk->types.items[row];
-	if (!type || level > MOST_LEVELS || (type->kind == TK_JFR_STRUCT && !type->fields.count))
+	if (!type || level > MAX_LEVELS || (type->kind == TK_JFR_STRUCT && !type->fields.count))
 		in->failed = true;
 	else if (sizes[type->kind])
 		tk_cursor_bytes(in, sizes[type->kind]);
@@ -143,7 +143,7 @@ static void skip_field(const struct tk_jfr_chunk *chunk, const struct tk_jfr_fie
 
 struct tokay_error *tk_jfr_read_pools(struct tk_jfr_chunk *chunk, struct tk_cursor in)
 {
-	// Its time, its duration, the way to the one before, and why it was written.
+	// Its time, its duration, the offset of the previous pool event, and why it was written.
 	for (int i = 0; i < 3; i++)
 		tk_jfr_varint(&in);
 	tk_cursor_u8(&in);
@@ -238,7 +238,7 @@ double tk_jfr_real(struct tk_jfr_value value)
 
 void tk_jfr_put_text(struct tk_buffer *out, struct tk_jfr_value value)
 {
-	for (int level = 0; value.type && level < MOST_LEVELS; level++) {
+	for (int level = 0; value.type && level < MAX_LEVELS; level++) {
 		if (value.type->kind == TK_JFR_STRING) {
 			tk_jfr_read_string(value.chunk, &value.at, out);
 			return;

@@ -124,7 +124,7 @@ TK_INLINE void enter(struct tk_json_reader *json, char bracket, const char *expe
 		json->in->at++;
 }
 
-// A comma before the closing bracket is let pass: programs that stream a trace leave one.
+// A comma before the closing bracket is accepted: programs that stream a trace leave one.
 TK_INLINE bool has_next(struct tk_json_reader *json, char bracket)
 {
 	bool first = json->first;
@@ -160,7 +160,7 @@ bool tk_json_item(struct tk_json_reader *json)
 	return has_next(json, ']');
 }
 
-// Has the whole string at hand, and returns the length between its quotes.
+// Reads until the whole string is in the window, and returns the length between its quotes.
 static size_t measure_string(struct tk_json_reader *json, bool *escaped)
 {
 	struct tk_input *in = json->in;
@@ -227,7 +227,7 @@ bool tk_json_key(struct tk_json_reader *json)
 		return false;
 	}
 	read_string(json, true);
-	// The search for the colon may move the window from under the key.
+	// The search for the colon may refill the window that the key is in, so copy the key.
 	if (TK_UNLIKELY(*json->in->at != ':') && json->text != json->unescaped.data) {
 		json->unescaped.size = 0;
 		tk_buffer_put(&json->unescaped, json->text, json->length);

@@ -20,13 +20,13 @@ bool tk_perf_events_add(struct tk_perf_events *events, tk_string_id name, uint32
 	return true;
 }
 
-// Its period is in nanoseconds.
+// Whether the event's period is in nanoseconds.
 static bool is_clock(const char *event)
 {
 	return !strncmp(event, "cpu-clock", 9) || !strncmp(event, "task-clock", 10);
 }
 
-// Its samples stand for CPU time. An event without a name most likely does.
+// Whether the event's samples stand for CPU time. Those of an unnamed event most likely do.
 static bool tracks_time(const char *event)
 {
 	const char *cycles = strstr(event, "cycles");
@@ -100,7 +100,7 @@ static void add_values(const struct tk_perf_events *events, struct tk_profile *p
 	add_column(events, profile, event, value, true);
 }
 
-// Of "cycles" in "cycles:upp".
+// For "cycles:upp", the length of "cycles".
 static size_t length_without_modifiers(const char *event)
 {
 	const char *colon = strrchr(event, ':');

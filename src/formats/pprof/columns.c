@@ -60,7 +60,7 @@ static struct tk_pprof_column column_for(const struct tk_profile *profile, uint3
 	return column;
 }
 
-// Samples that stand for a time get a column of that time too, which has no rounding to speak of.
+// Samples that stand for a time get a column of that time too, in which rounding does not matter.
 static void add_time_column(const struct tk_profile *profile, bool fractional,
 			    struct tk_pprof_columns *columns)
 {

@@ -45,7 +45,7 @@ struct labels {
 
 struct reader {
 	struct tk_profile *profile;
-	const char *fault; // In the message at hand.
+	const char *fault; // In the message being read.
 	TK_ARRAY(tk_string_id) strings;
 	size_t sample_types;
 	uint32_t own_values; // One for each sample type, if there is room.

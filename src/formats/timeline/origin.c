@@ -54,8 +54,8 @@ void tk_shift_samples(struct tk_samples *samples, int64_t by_ns)
 		samples->start_ns[row] += by_ns;
 }
 
-// A life that began before the profile is shown from the profile's start.
-static void move_life(int64_t *start_ns, int64_t *end_ns, int64_t origin_ns)
+// A thread or process that began before the profile is shown from the profile's start.
+static void move_lifetime(int64_t *start_ns, int64_t *end_ns, int64_t origin_ns)
 {
 	*start_ns = *start_ns ? TK_MAX(*start_ns - origin_ns, (int64_t)0) : 0;
 	if (*end_ns != TK_NO_TIME)
@@ -65,7 +65,7 @@ static void move_life(int64_t *start_ns, int64_t *end_ns, int64_t origin_ns)
 static void move_thread(struct tk_thread *thread, int64_t origin_ns)
 {
 	tk_shift_samples(&thread->samples, -origin_ns);
-	move_life(&thread->start_ns, &thread->end_ns, origin_ns);
+	move_lifetime(&thread->start_ns, &thread->end_ns, origin_ns);
 	for (size_t row = 0; row < thread->markers.count; row++) {
 		struct tk_marker *marker = &thread->markers.items[row];
 		marker->start_ns -= origin_ns;
@@ -97,7 +97,7 @@ void tk_move_times(struct tk_profile *profile, int64_t origin_ns)
 		move_thread(&profile->threads.items[i], origin_ns);
 	for (size_t i = 0; i < profile->processes.count; i++) {
 		struct tk_process *process = &profile->processes.items[i];
-		move_life(&process->start_ns, &process->end_ns, origin_ns);
+		move_lifetime(&process->start_ns, &process->end_ns, origin_ns);
 	}
 	for (size_t i = 0; i < profile->counters.count; i++)
 		for (size_t row = 0; row < profile->counters.items[i].points.count; row++)
