@@ -12,6 +12,7 @@ struct path {
 	uint32_t shared;        // The same among those that both sides have.
 	uint32_t any_shared;    // The same with platform code, for a stack that has nothing else.
 	uint32_t platform_call; // What `program` called.
+	bool unsampled;         // It ends in "(unsampled)".
 	bool joins;             // That call waits for another thread or process.
 };
 
@@ -30,14 +31,17 @@ static bool is_join(const char *name)
 enum {
 	IS_CODE = 1,
 	IS_JOIN = 2,
-	IS_KNOWN = 4,
+	IS_UNSAMPLED = 4,
+	IS_KNOWN = 8,
 };
 
 static uint8_t traits_of(const struct tk_profile *profile, uint32_t id, uint8_t *cache)
 {
 	if (!cache[id]) {
 		struct tk_function function = tk_function(profile, id);
-		cache[id] = IS_KNOWN | (is_join(function.name) ? IS_JOIN : 0) |
+		cache[id] = IS_KNOWN |
+			    (strcmp(function.name, TK_UNSAMPLED_NAME) ? 0 : IS_UNSAMPLED) |
+			    (is_join(function.name) ? IS_JOIN : 0) |
 			    (function.flags & (TK_FUNC_SYNTHETIC | TK_FUNC_LABEL) ? 0 : IS_CODE);
 	}
 	return cache[id];
@@ -56,7 +60,8 @@ static struct path *find_paths(const struct tk_blame *blame, enum tk_side side,
 		struct path *path = &paths[row];
 		*path = rows->parent[row] == TK_NONE ? empty : paths[rows->parent[row]];
 		uint8_t traits = traits_of(profile, rows->function[row], cache);
-		if (!(traits & IS_CODE))
+		path->unsampled = traits & IS_UNSAMPLED;
+		if (!(traits & IS_CODE) || path->unsampled)
 			continue;
 		uint32_t function = blame->diff->matching.common[side][rows->function[row]];
 		bool shared = blame->on_both_sides[function];
@@ -106,7 +111,7 @@ static void charge_result(struct tk_blame *blame, struct tk_diff_source source,
 	struct pair_sums pairs = {0};
 	for (size_t i = 0; i < result->leaf_count; i++) {
 		const struct path *path = &paths[result->leaves[i].row];
-		if (path->joins && !with_joins)
+		if (path->unsampled || (path->joins && !with_joins))
 			continue;
 		uint32_t number = charge_of(blame, path);
 		struct tk_charge *charge = &blame->charges[number];

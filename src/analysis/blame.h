@@ -1,7 +1,8 @@
 // Charges each sample of a diff to the program's innermost function that both sides have.
 //
 // The cost of a function that was renamed, inlined or split off thus goes to the same caller on
-// both sides, and that of platform code to the function that called it.
+// both sides, and that of platform code to the function that called it. Time under
+// "(unsampled)" is charged to nobody.
 #pragma once
 
 #include "analysis/diff_internal.h"

@@ -343,6 +343,16 @@ static struct tk_regression judge_run(const struct gate *gate)
 	return found;
 }
 
+// When less time goes unsampled, the functions' shares rise by as much in all.
+static double fall_of_unsampled(const struct tk_diff *diff, const tk_diff_entries *functions)
+{
+	for (size_t i = 0; i < functions->count; i++)
+		if (!strcmp(tk_diff_function(diff, functions->items[i].function).name,
+			    TK_UNSAMPLED_NAME))
+			return fmax(-functions->items[i].self.percent, 0);
+	return 0;
+}
+
 struct tk_regression tk_diff_regression(const struct tk_diff *diff,
 					const tk_diff_entries *functions, double limit_percent)
 {
@@ -352,6 +362,8 @@ struct tk_regression tk_diff_regression(const struct tk_diff *diff,
 			    .blame = tk_blame_costs(diff),
 			    .family = {0, 1},
 			    .worst = TK_NONE};
+	if (!diff->comparison.absolute)
+		gate.limit += fall_of_unsampled(diff, functions);
 	judge_charges(&gate);
 	struct tk_regression found =
 		diff->comparison.absolute ? judge_run(&gate) : judge_shares(&gate);

@@ -75,6 +75,16 @@ def test_a_rise_spread_over_many_functions_fails(tokay, folded):
     assert gate(tokay, folded(before), folded(after), "--absolute")["function"] == "load"
 
 
+def test_time_that_goes_unsampled_is_no_regression(tokay, folded):
+    quiet, busy = (
+        folded(BEFORE),
+        folded(changed(parse=3000, draw=2250, log=1875) | {"(unsampled)": 2375}),
+    )
+    assert not gate(tokay, quiet, busy)["failed"]
+    assert not gate(tokay, busy, quiet)["failed"]
+    assert not gate(tokay, busy, quiet, "--absolute")["failed"]
+
+
 def test_several_runs_use_their_spread(tokay, folded):
     def runs(*counts):
         return [folded(changed(parse=n)) for n in counts]
