@@ -100,7 +100,8 @@ static struct tokay_error *fetch_sums(struct tk_fleet *fleet, struct pull *pull)
 	char *columns = tk_format("lane + stack + (intDiv(toUInt32(time - %u), toUInt32(%u)) AS "
 				  "slice) AS together, any(lane), any(slice), sum(amount), count()",
 				  survey->first_start_s, pull->step_s);
-	// Grouping by one number is three times as fast as by three, and hashes add up to a hash.
+	// Grouping by the sum of the three keys is three times as fast as by the keys, and a sum of
+	// hashes collides as rarely as a hash.
 	TK_TRY(tk_fleet_select(
 		fleet, (struct tk_select){columns, &survey->pushes, take_sum, pull},
 		"FROM `%s`.samples WHERE period BETWEEN %u AND %u AND push GLOBAL IN "

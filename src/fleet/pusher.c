@@ -57,7 +57,7 @@ static void wait_for(struct tk_pusher *pusher, const bool *condition, long most_
 		continue;
 }
 
-// An outage is told once, not at each attempt.
+// An outage is reported once, not at each attempt.
 static void attempt(struct tk_pusher *pusher, bool last)
 {
 	struct tokay_error *error = tk_spool_push(pusher->spool, &pusher->counts);
@@ -70,7 +70,7 @@ static void attempt(struct tk_pusher *pusher, bool last)
 	pusher->failure = error;
 }
 
-// So that a fleet does not come back to its server all at once.
+// The pause is random, so that the hosts do not all retry at the same moment.
 static long scattered(long pause_ms)
 {
 	uint16_t dice = 0;

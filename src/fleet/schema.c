@@ -293,7 +293,7 @@ static struct tokay_error *init(struct tk_fleet *fleet, const struct layout *lay
 	// A server that joins a cluster finds the schema only now.
 	TK_TRY(read_unless_partial(fleet, &schema, &partial));
 	keep_s = keep_s == TK_KEEP_AS_IT_IS ? schema.keep_s : keep_s;
-	// Recordings leave sight before their samples go.
+	// Recordings expire before their samples do, so no pull finds one without them.
 	if (!partial)
 		TK_TRY(write_schema(fleet, layout, schema.revision + 1, keep_s));
 	for (size_t i = TK_COUNT(tables); i--;)

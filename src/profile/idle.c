@@ -60,7 +60,7 @@ static void find_loops(const struct tk_profile *profile, struct tk_thread *threa
 	free(runs.items);
 }
 
-// A finished profile that is named again has its janks already.
+// `tokay symbolicate` finishes a profile a second time, when its janks are markers already.
 static void recall_janks(const struct tk_thread *thread, struct tk_loops *loops)
 {
 	for (size_t i = 0; i < thread->markers.count; i++) {
@@ -129,8 +129,8 @@ static const struct tk_turn *jank_after(const struct tk_loops *loops, int64_t ti
 	return low < loops->janks.count ? &loops->janks.items[low] : NULL;
 }
 
-// The ends of a wait that was timed from outside are guesses, and those of a jank are exact.
-// False if the wait lies within a jank.
+// Shortens an idle wait so that it overlaps no jank. The recorder only estimates when a polled wait
+// began and ended, while a jank's times are exact. False if the whole wait lies within a jank.
 static bool keep_out_of_janks(const struct tk_loops *loops, struct tk_samples *samples, size_t row)
 {
 	int64_t start_ns = samples->start_ns[row];

@@ -1,10 +1,11 @@
-// The tables of known loops and pools.
+// Recognises the waits of well-known event loops, schedulers and thread pools by their stacks.
 #include "profile/known_waits.h"
 
 #include "base/glob.h"
 
-// Names are globs, of mangled names. Distributions strip their libraries, so a rule counts frames
-// up to a function that is exported, or asks only that no other code is on the way.
+// The names are globs, and match mangled names. Distributions strip their libraries, so a rule can
+// rely only on exported functions. It then limits the number of frames between that function and
+// the wait, or the libraries that they may be in.
 
 struct known_loop {
 	const char *function;

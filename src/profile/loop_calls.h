@@ -1,8 +1,8 @@
-// What a recorder notes of a thread's calls of poll and its kin, for profile/idle.h to decide on.
+// A thread's calls of poll, select and epoll_wait, from which profile/idle.h finds its event loop.
 //
-// Which call is the thread's event loop shows only in the end, and a recording must open wherever
-// it is cut. So a recorder writes each run of calls from one place as a marker, and their waits as
-// blocked. The markers are gone once the profile is finished.
+// Which call is the loop's can be told only from the whole recording, and a recording must open
+// wherever it is cut. So a recorder writes the waits as blocked, and each run of calls from one
+// place as a marker. Finishing the profile makes the decision, and removes the markers.
 #pragma once
 
 #include "profile/profile.h"
@@ -14,25 +14,25 @@ enum {
 };
 
 enum tk_loop_source {
-	TK_LOOP_TIMED,    // Every call was logged.
-	TK_LOOP_SEEN,     // Some were seen from outside, so nothing is known of the turns.
+	TK_LOOP_TIMED,    // The agent timed every call.
+	TK_LOOP_SEEN,     // The recorder saw some by polling the thread; the turns are unknown.
 	TK_LOOP_DECLARED, // They are the program's idle periods, and have no stack.
 };
 
-// Calls with one stack, never `jank_ns` apart.
+// A run: calls with one stack, each less than `jank_ns` after the one before.
 struct tk_loop_calls {
 	int64_t start_ns;
 	int64_t end_ns;
 	tk_stack_id stack;
 
 	int64_t source;
-	int64_t image;   // How many programs the thread had run before.
+	int64_t image;   // How many times the thread had called exec.
 	int64_t calls;   // With this stack, so far.
 	int64_t sp;      // The caller's.
 	int64_t object;  // Equal for calls that wait on the same thing; 0 if unknown.
-	int64_t gap_ns;  // How long before the run there was surely no such call.
-	int64_t jank_ns; // The length of a turn that is jank.
-	int64_t turn_ns; // The recorder's guess at the turn before the run, for use at once; or 0.
+	int64_t gap_ns;  // For how long before the run there is known to be no such call.
+	int64_t jank_ns; // The shortest turn that counts as a jank.
+	int64_t turn_ns; // The recorder's estimate of the turn before the run, or 0.
 };
 
 void tk_loop_calls_put(struct tk_profile *profile, struct tk_thread *thread,

@@ -16,10 +16,10 @@ enum {
 struct site {
 	struct tk_loop_calls calls; // From the first to the last.
 	uint64_t place;
-	int64_t stacks;     // They differ in their labels.
-	uint32_t frames;    // Native ones.
-	tk_frame_id caller; // The innermost, outside libc's function.
-	bool changeable;    // Its stack is cut, or has code that is compiled anew while it runs.
+	int64_t stacks;     // How many stacks lead here. They differ only in their labels.
+	uint32_t frames;    // The depth of the stack, without inlined calls and labels.
+	tk_frame_id caller; // The frame that called libc's function.
+	bool changeable;    // Its stack is truncated, or has code that a JIT may recompile.
 	enum tk_loop_relation known;
 	bool is_loop;
 };
@@ -94,7 +94,8 @@ static uint32_t *gather_sites(const struct tk_profile *profile, const struct tk_
 	return numbers;
 }
 
-// A large buffer puts a call deep in bytes, and inlining puts it high in frames, so both must
+// Whether `a` is nearer the stack's root than `b`. The stack pointer alone misleads where a
+// function has a large buffer, and the number of frames where calls were inlined, so both must
 // agree.
 static bool is_shallower(const struct site *a, const struct site *b)
 {
@@ -112,7 +113,8 @@ static bool is_certain(const struct site *site)
 	return site->known == TK_LOOP_OWN_WAIT || site->calls.source == TK_LOOP_DECLARED;
 }
 
-// Sites come in order of their first calls, and a loop waits before its handlers do.
+// Adds a site to the loops found so far, unless it is a handler of one, and removes those that are
+// its handlers. Where the depth does not tell, the site that was called first is the loop.
 static void consider(struct choice *choice, struct site *site)
 {
 	for (size_t i = 0; i < choice->count; i++) {
@@ -130,8 +132,8 @@ static void consider(struct choice *choice, struct site *site)
 		choice->items[choice->count++] = site;
 }
 
-// Compilers copy a loop's first turn, and interpreters and JITs change their way to a call once it
-// has run a few times.
+// Whether two stacks lead to what is one call in the source. A compiler may copy a loop's first
+// iteration, and an interpreter or JIT takes another path to a call once it has run a few times.
 static bool is_same_call(const struct site *loop, const struct site *site)
 {
 	if (!loop->calls.object || loop->calls.object != site->calls.object)
@@ -176,7 +178,8 @@ static void find_janks(struct tk_loops *loops, const struct tk_loop_calls *runs,
 			if (run->start_ns - start_ns >= run->jank_ns)
 				TK_PUSH(loops->janks, {start_ns, run->start_ns});
 		}
-		// A flight recorder has dropped the call before this turn, but had seen it.
+		// A flight recorder has dropped the part with the call before this turn. It
+		// measured the turn while it still had that call.
 		if (!last && run->turn_ns >= run->jank_ns && run->turn_ns > run->start_ns)
 			TK_PUSH(loops->janks, {run->start_ns - run->turn_ns, run->start_ns});
 		if (!last || run->end_ns > last->end_ns)

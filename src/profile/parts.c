@@ -6,8 +6,8 @@
 #include "profile/validate.h"
 
 enum {
-	// The first warnings are about the whole recording, the last about processes that may live
-	// on.
+	// A new part repeats only some warnings. The first are about the whole recording, and the
+	// last are about processes that may still be running.
 	FIRST_WARNINGS = 16,
 	LAST_WARNINGS = 48,
 };
@@ -65,7 +65,7 @@ static void copy_warning(struct tk_copier *copier, size_t row)
 			tk_string(copier->from, copier->from->warnings.items[row]));
 }
 
-// A level that was last set long ago is still the level.
+// A counter that is a level starts the new part with its last value, however old that is.
 static void carry_counter(struct tk_copier *carry, uint32_t row)
 {
 	tk_copy_counter(carry, row);
@@ -171,7 +171,7 @@ static void keep_rows(tk_rows *kept, const tk_rows *living, const tk_rows *moved
 		TK_PUSH(*kept, moved->count ? moved->items[living->items[i]] : living->items[i]);
 }
 
-// Most recordings are one part, which finishing checks.
+// Checks the first part only when it is needed: finishing checks a recording of one part anyway.
 static struct tokay_error *check_first_part(struct tk_part_joiner *joiner)
 {
 	if (!joiner->checked)

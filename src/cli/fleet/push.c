@@ -44,7 +44,7 @@ static const struct tk_option_group own_options = {
 	.set = set_option,
 };
 
-// A file that cannot be read is told, and does not hold up the others.
+// A file that cannot be read is reported, and does not hold up the others.
 static struct tokay_error *push_files(struct tk_invocation *call, struct tk_fleet *fleet,
 				      const struct tk_push_options *options,
 				      struct tk_push_counts *counts)
