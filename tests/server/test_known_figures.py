@@ -149,6 +149,18 @@ def test_locating_a_function_finds_its_heaviest_node(server, view):
     assert server.ask("locate", name="absent", **view) == {"node": None}
 
 
+def test_a_difference_opens_on_the_largest_change(tokay, tmp_path):
+    """The trunk's total is the same on both sides, and two small roots have changed more."""
+    (tmp_path / "a.folded").write_text("main;loop;draw;fill 60\nmain;loop;lock;wait 39\nx 1\n")
+    (tmp_path / "b.folded").write_text("main;loop;draw;fill 10\nmain;loop;lock;wait 89\ny 1\n")
+    with viewing(tokay, tmp_path / "a.folded", tmp_path / "b.folded") as client:
+        for absolute in (False, True):
+            view = {"before": [], "absolute": absolute}
+            names = {row["node"]: row["name"] for row in client.whole_tree(**view)["rows"]}
+            ends = [client.ask("heaviest", node=0, levels=n, **view)["node"] for n in (1, 3, 9)]
+            assert [names[node] for node in ends] == ["main", "lock", "wait"]
+
+
 def test_a_half_typed_filter_takes_no_thread(server):
     filters = {"work*2": [2], "tid:103": [3], "!worker": [0, 3, 4], "pid:": [], "nothing": []}
     assert {

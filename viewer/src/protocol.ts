@@ -425,7 +425,10 @@ export interface Tree extends Totals {
 }
 
 export interface HeaviestRequest extends View {
-  /** Follows the heaviest child from this node, for at most `levels`, while that outweighs self. */
+  /**
+   * Follows the heaviest child from this node, for at most `levels`, while that outweighs self. In
+   * a plain difference, it goes towards the node whose self cost has changed the most.
+   */
   node: NodeId;
   levels?: number;
 }

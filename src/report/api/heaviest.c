@@ -1,6 +1,7 @@
 // The heaviest path of a tree, and where on it the search has its match.
 #include "report/api/heaviest.h"
 
+#include "analysis/most_changed.h"
 #include "base/casefold.h"
 #include "base/trim.h"
 #include "report/api/shapes.h"
@@ -42,6 +43,16 @@ uint32_t tk_view_first_match(struct tk_view *view, const char *search)
 
 uint32_t tk_view_heaviest(struct tk_view *view, uint32_t node, uint32_t levels)
 {
+	// Under a trunk that both sides share, no total has changed, so only the ends show the way.
+	uint32_t end =
+		view->diff && !view->inverted ? tk_diff_most_changed(view->diff, node) : TK_NONE;
+	if (end != TK_NONE) {
+		// Unsigned, this is one less than a root's depth.
+		uint32_t depth = node == TK_TREE_TOP ? UINT32_MAX : tk_view_node(view, node).depth;
+		while (end != node && tk_view_node(view, end).depth - depth > levels)
+			end = tk_view_node(view, end).parent;
+		return tk_view_path(view, end);
+	}
 	for (uint32_t next; levels-- && (next = next_on_path(view, node)) != TK_NONE;)
 		node = next;
 	return tk_view_path(view, node);
