@@ -12,7 +12,7 @@ enum {
 	// Of parentheses, and of repeats that apply to other repeats.
 	TK_REGEX_MOST_DEPTH = 100,
 	// For all the names that one tk_regex is tried on, beyond one pass over each.
-	TK_REGEX_MOST_STEPS = 200000000,
+	TK_REGEX_MOST_STEPS = 100000000,
 };
 
 // Both take UTF-8, and have (?:...), \d, \s and \w, their opposites \D, \S and \W, and \b and \B.

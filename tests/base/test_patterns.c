@@ -203,10 +203,10 @@ static void the_steps_are_shared_by_all_the_names(void **state)
 	assert_succeeds(try_names("(a*)*(a|aa)+b", "a", 1000000, 1));
 	assert_succeeds(try_names("^(.*)(.*)(.*)\\1\\2\\3$", "abcdefg", 40, 1));
 	assert_fails(try_names("^(.*)(.*)(.*)\\1\\2\\3$", "abcdefg", 40, 1000000),
-		     "matching it is over the limit of 200 million steps; use fewer repeats before "
+		     "matching it is over the limit of 100 million steps; use fewer repeats before "
 		     "its back-references");
 	assert_fails(try_names("a.{900}c", "ab", 2000, 1000000),
-		     "matching it is over the limit of 200 million steps; use smaller counts, or "
+		     "matching it is over the limit of 100 million steps; use smaller counts, or "
 		     "fewer of them");
 }
 

@@ -6,7 +6,7 @@ from client import ALL_ROWS, encode, viewing
 
 CASES = {
     r"--focus=/(.*)(.*)(.*)\1\2\3#/": "no function that matches",
-    r"--focus=/^(.*)(.*)(.*)\1\2\3$/": "limit of 200 million steps",
+    r"--focus=/^(.*)(.*)(.*)\1\2\3$/": "limit of 100 million steps",
     "--drop=/((a{255}){255}){255}/": "limit of 100000 characters",
     f"--merge-node=/{'(' * 500}/": "limit of 100 levels",
     f"--threads=*{'?' * 300}*": "limit of 256 characters",
