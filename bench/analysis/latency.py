@@ -28,6 +28,8 @@ def requests(server: Server, end_ms: float, has_markers: bool) -> Iterator[Reque
     yield "tree, focused", "tree", {"focus": hot["name"]}, tree
     yield "tree, searched", "tree", {"search": "paintGlyph"}, tree
     yield "tree, by a pattern", "tree", {"merge": r"/::paint\w+[0-9]$/"}, tree
+    yield "tree, by executable", "tree", {"by": "executable"}, tree
+    yield "tree, by package", "tree", {"by": "package"}, tree
     yield "flame graph", "flame", {}, {**PAGE, "width": 1600}
     yield "function list", "functions", {}, {**PAGE, "sort": "self"}
     yield "overview", "overview", {}, {"count": 8}
@@ -50,7 +52,7 @@ def measure_file(title: str, profile: Path, rounds: int) -> int:
             times = []
             for start_ms in itertools.islice(starts, rounds):
                 before = server.cpu_seconds()
-                server.ask(endpoint, {**query, "range": f"{start_ms}:"}, **fields)
+                server.ask(endpoint, {**query, "range": f"{start_ms}:{end_ms - 1}"}, **fields)
                 times.append(server.cpu_seconds() - before)
             report.target(name, median(times), seconds, at_most=MOST_SECONDS)
     return report.finish()

@@ -3,18 +3,18 @@
 
 #include <math.h>
 
-#include "analysis/links.h"
 #include "analysis/main_category.h"
+#include "base/bits.h"
 
 enum {
 	BATCH = 16, // The functions that one pass can cost: a bit for each.
+	AHEAD = 32, // Rows, by which the parents are fetched early.
 };
 
 struct tally {
 	double total;
 	double self;
 	struct tk_main_category category;
-	uint32_t calls; // On the path to the row being visited.
 	bool seen;
 };
 
@@ -38,32 +38,90 @@ TK_INLINE uint32_t number_of(const struct tk_rows *rows, const uint32_t *numbers
 	return numbers ? numbers[rows->function[row]] : rows->function[row];
 }
 
-static void add_totals(const struct tk_result *result, const uint32_t *numbers,
-		       struct tally *tallies)
+// A row's subtree: the rows under it that have weight, and itself.
+struct subtree {
+	double total;
+	uint32_t size;
+	uint32_t place; // In pre-order; at first, counted from its parent's first child.
+};
+
+// Returns the number of rows that have weight. The others keep a size of 0.
+static uint32_t measure_subtrees(const struct tk_result *result, struct subtree *subtrees,
+				 struct tk_row_range *range)
 {
-	TK_AUTO(links) struct tk_links links = tk_links_make(result);
-	struct tk_rows rows = result->rows;
-	TK_AUTO(other_categories) struct tk_other_categories others = {0};
-	// A walk in pre-order. List entries are numbers plus one, with leaves numbered after the
-	// rows, so `entry - 1 < rows.count` fails both at a leaf and at the 0 that ends a list.
-	for (uint32_t row = links.first_root - 1; row < rows.count;) {
-		uint32_t number = number_of(&rows, numbers, row);
-		if (!tallies[number].calls++)
-			add_outermost_call(tallies, &others, number, &rows, row,
-					   links.rows[row].total);
-		uint32_t next = links.rows[row].first_child - 1;
-		for (; next >= rows.count && row != TK_NONE; row = rows.parent[row]) {
-			tallies[number_of(&rows, numbers, row)].calls--;
-			next = links.rows[row].next - 1;
-		}
-		row = next;
+	const uint32_t *parent = result->rows.parent;
+	memset(subtrees + range->first, 0, (range->end - range->first) * sizeof *subtrees);
+	for (size_t i = 0; i < result->leaf_count; i++) {
+		subtrees[result->leaves[i].row].total += result->leaves[i].weight;
+		subtrees[result->leaves[i].row].size = 1;
 	}
+	struct subtree top = {.size = 1};
+	for (uint32_t row = range->end; row-- > range->first;) {
+		if (row >= AHEAD && parent[row - AHEAD] != TK_NONE)
+			__builtin_prefetch(&subtrees[parent[row - AHEAD]], 1);
+		if (!subtrees[row].size)
+			continue;
+		if (TK_UNLIKELY(parent[row] < range->first)) {
+			memset(subtrees + parent[row], 0,
+			       (range->first - parent[row]) * sizeof *subtrees);
+			range->first = parent[row];
+		}
+		struct subtree *above = parent[row] == TK_NONE ? &top : &subtrees[parent[row]];
+		above->size += !above->size;
+		subtrees[row].place = above->size - 1;
+		above->size += subtrees[row].size;
+		above->total += subtrees[row].total;
+	}
+	return top.size - 1;
+}
+
+// In pre-order, a call is within another of its function if it comes before the end of that one's
+// subtree. Walking the tree would wait for memory at every row, so the rows are put in that order
+// by passes that read them in turn.
+static void add_totals(const struct tk_result *result, const uint32_t *numbers,
+		       struct tally *tallies, uint32_t tally_count)
+{
+	struct tk_rows rows = result->rows;
+	struct tk_row_range range = tk_rows_of_leaves(result);
+	TK_AUTO(free) struct subtree *subtrees = tk_realloc(NULL, range.end, sizeof *subtrees);
+	uint32_t count = measure_subtrees(result, subtrees, &range);
+
+	struct call {
+		uint32_t number;
+		uint32_t end;
+	};
+	TK_AUTO(free) struct call *calls = tk_realloc(NULL, count, sizeof *calls);
+	for (uint32_t row = range.first; row < range.end; row++) {
+		if (row + AHEAD < range.end && rows.parent[row + AHEAD] != TK_NONE)
+			__builtin_prefetch(&subtrees[rows.parent[row + AHEAD]]);
+		struct subtree *own = &subtrees[row];
+		if (!own->size)
+			continue;
+		own->place +=
+			rows.parent[row] == TK_NONE ? 0 : subtrees[rows.parent[row]].place + 1;
+		calls[own->place] =
+			(struct call){number_of(&rows, numbers, row), own->place + own->size};
+	}
+
+	TK_AUTO(free) uint32_t *open_until = TK_NEW(uint32_t, tally_count);
+	TK_AUTO(free) uint64_t *recursive = tk_bits_create(count);
+	for (uint32_t place = 0; place < count; place++) {
+		uint32_t *until = &open_until[calls[place].number];
+		tk_bits_add_if(recursive, place, place < *until);
+		*until = TK_MAX(*until, calls[place].end);
+	}
+
+	TK_AUTO(other_categories) struct tk_other_categories others = {0};
+	for (uint32_t row = range.first; row < range.end; row++)
+		if (subtrees[row].size && !tk_bits_have(recursive, subtrees[row].place))
+			add_outermost_call(tallies, &others, number_of(&rows, numbers, row), &rows,
+					   row, subtrees[row].total);
 }
 
 tk_costs tk_result_costs_as(const struct tk_result *result, const uint32_t *numbers, uint32_t count)
 {
 	TK_AUTO(free) struct tally *tallies = TK_NEW(struct tally, count);
-	add_totals(result, numbers, tallies);
+	add_totals(result, numbers, tallies, count);
 	for (size_t i = 0; i < result->leaf_count; i++)
 		tallies[number_of(&result->rows, numbers, result->leaves[i].row)].self +=
 			result->leaves[i].weight;
@@ -114,14 +172,11 @@ tk_costs tk_result_costs(const struct tk_result *result, enum tk_cost_order orde
 	return sorted(result, tk_result_costs_as(result, NULL, count), order);
 }
 
-// `bits` has, for each function, the bit of its tally or else 0. Two passes in the order of memory
-// take the place of add_totals()'s walk, which jumps about.
+// `bits` has, for each function, the bit of its tally or else 0.
 static void tally_few(const struct tk_result *result, const uint16_t *bits, struct tally *tallies)
 {
 	struct tk_rows rows = result->rows;
-	uint32_t end = 0;
-	for (size_t i = 0; i < result->leaf_count; i++)
-		end = TK_MAX(end, result->leaves[i].row + 1);
+	uint32_t end = tk_rows_of_leaves(result).end;
 	TK_AUTO(free) uint16_t *in_stack = tk_realloc(NULL, end, sizeof *in_stack);
 	// For each row that has any of the functions, the innermost of their outermost calls.
 	TK_AUTO(free) uint32_t *call_of = tk_realloc(NULL, end, sizeof *call_of);

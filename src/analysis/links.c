@@ -11,11 +11,8 @@ struct tk_links tk_links_make(const struct tk_result *result)
 	const uint32_t *parent = result->rows.parent;
 	const struct tk_leaf *leaves = result->leaves;
 	uint32_t count = result->rows.count, leaf_count = (uint32_t)result->leaf_count;
-	uint32_t low = leaf_count ? count : 0, end = 0, first_root = 0;
-	for (uint32_t i = 0; i < leaf_count; i++) {
-		low = TK_MIN(low, leaves[i].row);
-		end = TK_MAX(end, leaves[i].row + 1);
-	}
+	struct tk_row_range range = tk_rows_of_leaves(result);
+	uint32_t low = range.first, end = range.end, first_root = 0;
 	struct tk_link *rows = tk_realloc(NULL, count, sizeof *rows);
 	memset(rows + low, 0, (end - low) * sizeof *rows);
 

@@ -2,47 +2,74 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "base/search.h"
 
 // The part of a sample that lies in one of the selection's spans.
 typedef void tk_piece_visitor(void *context, const struct tk_piece *piece);
 
-// Gives the same pieces as tk_pieces_next(). Pass a TK_INLINE visitor, and the compiler reads only
-// the columns that it uses.
+// The first row from `row` on that starts at `time_ns` or later, or else `end_row`. It is usually
+// near, so the search widens from there.
+TK_INLINE size_t tk_first_row_from(const int64_t *starts_ns, size_t row, size_t end_row,
+				   int64_t time_ns)
+{
+	size_t reach = 8;
+	for (; reach < end_row - row && starts_ns[row + reach] < time_ns; reach *= 2)
+		row += reach;
+	return row + TK_LOWER_BOUND(i, TK_MIN(reach, end_row - row), starts_ns[row + i] < time_ns);
+}
+
+// A sample with a duration has a piece in each span that it crosses, from `pieces->first` on.
+TK_INLINE void tk_visit_lasting(const struct tk_pieces *pieces, struct tk_piece whole,
+				tk_piece_visitor *visit, void *context)
+{
+	int64_t end_ns = whole.sample.start_ns + whole.sample.duration_ns;
+	for (const struct tk_span *span = pieces->first;
+	     span < pieces->end && span->start_ns < end_ns; span++) {
+		struct tk_piece piece = whole;
+		piece.sample.start_ns = TK_MAX(whole.sample.start_ns, span->start_ns);
+		piece.sample.duration_ns = TK_MIN(end_ns, span->end_ns) - piece.sample.start_ns;
+		piece.share = (double)piece.sample.duration_ns / (double)whole.sample.duration_ns;
+		piece.weight *= piece.share;
+		visit(context, &piece);
+	}
+}
+
+// Gives the same pieces as tk_pieces_next(). Memory is what limits its speed, so it reads a column
+// only where it must. Pass a TK_INLINE visitor, and the same holds for the fields that it uses.
 TK_INLINE void tk_pieces_visit(struct tk_pieces pieces, tk_piece_visitor *visit, void *context)
 {
-	const int64_t *starts_ns = pieces.samples->start_ns;
-	const int64_t *durations_ns = pieces.samples->duration_ns;
-	const tk_stack_id *stacks = pieces.samples->stack;
-	const uint8_t *states = pieces.samples->state;
-	const double *values = pieces.samples->values[pieces.value];
-	if (!states && !(pieces.states >> TK_RUNNING & 1))
+	const struct tk_samples samples = {.start_ns = pieces.samples->start_ns,
+					   .stack = pieces.samples->stack,
+					   .duration_ns = pieces.samples->duration_ns,
+					   .state = pieces.samples->state,
+					   .values = {pieces.samples->values[pieces.value]}};
+	if (!samples.state && !(pieces.states >> TK_RUNNING & 1))
 		return;
-	for (size_t row = pieces.row; row < pieces.end_row; row++) {
-		enum tk_state state = states ? (enum tk_state)states[row] : TK_RUNNING;
-		if (!(pieces.states >> state & 1))
-			continue;
-		int64_t start_ns = starts_ns[row],
-			duration_ns = durations_ns ? durations_ns[row] : 0;
-		int64_t end_ns = start_ns + TK_MAX(duration_ns, (int64_t)1);
-		double value = values ? values[row] : 1;
-		// The last span ends after every row's start, so this stops there at the latest.
-		while (pieces.first->end_ns <= start_ns)
-			pieces.first++;
-		const struct tk_span *span = pieces.first;
-		if (TK_LIKELY(span->start_ns <= start_ns && end_ns <= span->end_ns)) {
-			visit(context,
-			      &(struct tk_piece){
-				      row, {start_ns, duration_ns, stacks[row], state}, 1, value});
-			continue;
-		}
-		for (; span < pieces.end && span->start_ns < end_ns; span++) {
-			int64_t from_ns = TK_MAX(start_ns, span->start_ns);
-			int64_t part_ns = TK_MIN(end_ns, span->end_ns) - from_ns;
-			double share = (double)part_ns / (double)duration_ns;
-			visit(context, &(struct tk_piece){row,
-							  {from_ns, part_ns, stacks[row], state},
-							  share,
-							  share * value});
+	for (size_t row = pieces.row; row < pieces.end_row; pieces.first++) {
+		// The rows before `inside` start before the span, and those before `after` in it.
+		struct tk_span span = *pieces.first;
+		size_t inside =
+			tk_first_row_from(samples.start_ns, row, pieces.end_row, span.start_ns);
+		size_t after =
+			tk_first_row_from(samples.start_ns, inside, pieces.end_row, span.end_ns);
+		for (; samples.duration_ns && row < inside; row++)
+			if (samples.duration_ns[row] &&
+			    pieces.states >> tk_sample_state(&samples, row) & 1)
+				tk_visit_lasting(
+					&pieces,
+					(struct tk_piece){row, tk_sample_at(&samples, row), 1,
+							  tk_sample_value(&samples, row, 0)},
+					visit, context);
+		bool may_clip = samples.duration_ns && span.end_ns < TK_MAX_TIME_NS;
+		for (row = inside; row < after; row++) {
+			if (!(pieces.states >> tk_sample_state(&samples, row) & 1))
+				continue;
+			struct tk_piece whole = {row, tk_sample_at(&samples, row), 1,
+						 tk_sample_value(&samples, row, 0)};
+			if (TK_UNLIKELY(may_clip && samples.duration_ns[row]))
+				tk_visit_lasting(&pieces, whole, visit, context);
+			else
+				visit(context, &whole);
 		}
 	}
 }

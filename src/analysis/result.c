@@ -4,11 +4,13 @@
 #include "analysis/run.h"
 #include "analysis/selector.h"
 #include "analysis/transforms/transforms.h"
+#include "base/bits.h"
 
 // Results without transforms use these leaves as they are, so they count their users.
 struct shared_sums {
 	tk_leaves leaves;
 	unsigned users;
+	struct tk_by_products by_products; // Only of a selection's plain sums of weights.
 };
 
 struct kept_sums {
@@ -25,10 +27,14 @@ struct tk_analysis {
 };
 
 struct tk_result_storage {
+	struct tk_analysis *analysis;
 	struct tk_analysis *own_analysis;
 	struct tk_stage stage;
 	struct tk_grouped grouped;
 	struct shared_sums *sums;
+	// These two are NULL until they are needed.
+	struct shared_sums *plain_sums;
+	uint64_t *kept_stacks;
 };
 
 static struct shared_sums *share_sums(tk_leaves leaves)
@@ -43,6 +49,7 @@ static void leave_sums(struct shared_sums *sums)
 	if (!sums || --sums->users)
 		return;
 	free(sums->leaves.items);
+	tk_by_products_release(&sums->by_products);
 	free(sums);
 }
 
@@ -101,8 +108,22 @@ static struct shared_sums *sums_for(struct tk_analysis *analysis,
 		return kept->sums;
 	}
 	release_kept(kept);
-	*kept = (struct kept_sums){share_sums(tk_sum_stacks(selection, measure)), key};
+	*kept = (struct kept_sums){share_sums((tk_leaves){0}), key};
+	kept->sums->leaves = measure == TK_MEASURE_WEIGHT
+				     ? tk_sum_stacks_and_more(selection, &kept->sums->by_products)
+				     : tk_sum_stacks(selection, measure);
 	return kept->sums;
+}
+
+const struct tk_by_products *tk_result_by_products(const struct tk_result *result)
+{
+	struct tk_result_storage *storage = result->storage;
+	if (!storage->plain_sums) {
+		storage->plain_sums =
+			sums_for(storage->analysis, result->selection, TK_MEASURE_WEIGHT);
+		storage->plain_sums->users++;
+	}
+	return &storage->plain_sums->by_products;
 }
 
 static tk_leaves move_leaves(const tk_leaves *from, const uint32_t *row_of_stack)
@@ -129,6 +150,10 @@ static void weigh(struct tk_analysis *analysis, struct tk_result *result, enum t
 		storage->sums = sums_for(analysis, result->selection, measure);
 		storage->sums->users++;
 	}
+	storage->analysis = analysis;
+	// The analysis has them now, and may not later.
+	if (!result->by && measure == TK_MEASURE_WEIGHT)
+		tk_result_by_products(result);
 	result->leaves = storage->sums->leaves.items;
 	result->leaf_count = storage->sums->leaves.count;
 	double total = 0;
@@ -203,9 +228,11 @@ void tk_result_destroy(struct tk_result *result)
 	if (!result)
 		return;
 	leave_sums(result->storage->sums);
+	leave_sums(result->storage->plain_sums);
 	tk_grouped_release(&result->storage->grouped);
 	tk_stage_release(&result->storage->stage);
 	tk_analysis_destroy(result->storage->own_analysis);
+	free(result->storage->kept_stacks);
 	free(result->storage);
 	tk_selection_destroy(result->selection);
 	free(result);
@@ -215,6 +242,31 @@ struct tokay_error *tk_result_select(const struct tk_result *result, const char 
 {
 	bool absent;
 	return tk_select_among(result->profile, result->storage->stage.made, text, &absent, out);
+}
+
+struct tk_row_range tk_rows_of_leaves(const struct tk_result *result)
+{
+	struct tk_row_range range = {result->leaf_count ? TK_NONE : 0};
+	for (size_t i = 0; i < result->leaf_count; i++) {
+		range.first = TK_MIN(range.first, result->leaves[i].row);
+		range.end = TK_MAX(range.end, result->leaves[i].row + 1);
+	}
+	return range;
+}
+
+const uint64_t *tk_result_kept_stacks(const struct tk_result *result)
+{
+	if (!result->row_of_stack || result->storage->kept_stacks)
+		return result->storage->kept_stacks;
+	uint32_t count = result->profile->stacks.count;
+	uint64_t *bits = result->storage->kept_stacks = tk_bits_create(count);
+	for (uint32_t first = 0; first < count; first += 64) {
+		uint64_t word = 0;
+		for (uint32_t stack = TK_MIN(first + 64, count); stack-- > first;)
+			word = word << 1 | (result->row_of_stack[stack] != TK_NONE);
+		bits[first / 64] = word;
+	}
+	return bits;
 }
 
 bool tk_result_made(const struct tk_result *result, uint32_t function)

@@ -84,6 +84,18 @@ uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum t
 void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
 			  uint32_t thread, double weights[TK_STATE_COUNT]);
 
+struct tk_row_range {
+	uint32_t first;
+	uint32_t end;
+};
+
+// The rows that the leaves lie in. A query on few threads often uses only a part of the table.
+struct tk_row_range tk_rows_of_leaves(const struct tk_result *result);
+
+// A bit for each of the profile's stacks, set if tk_result_row() is not TK_NONE. NULL if that holds
+// for all. It lasts as long as the result, and is much quicker to look up for millions of samples.
+const uint64_t *tk_result_kept_stacks(const struct tk_result *result);
+
 // Whether a transform made the function up.
 bool tk_result_made(const struct tk_result *result, uint32_t function);
 

@@ -2,6 +2,8 @@
 #include "analysis/sampling.h"
 
 #include "analysis/pieces.h"
+#include "analysis/sums.h"
+#include "base/bits.h"
 #include "base/prefix.h"
 #include "profile/summed.h"
 
@@ -33,11 +35,6 @@ bool tk_is_placeholder_thread(const struct tk_profile *profile, const struct tk_
 	return !thread->tid && tk_starts_with(tk_string(profile, thread->name), "(short-lived ");
 }
 
-TK_INLINE bool has_bit(const uint64_t *bits, uint32_t index)
-{
-	return bits[index / 64] >> index % 64 & 1;
-}
-
 // Bits, unlike the stack table, stay in the processor's cache while millions of samples are read.
 static uint64_t *find_unsampled_stacks(const struct tk_profile *profile)
 {
@@ -48,11 +45,11 @@ static uint64_t *find_unsampled_stacks(const struct tk_profile *profile)
 	for (size_t i = 0; i < profile->frames.rows.count; i++)
 		of_frame[i] =
 			tk_func(profile, profile->frames.rows.items[i].func)->name.i == name.i;
-	uint64_t *bits = TK_NEW(uint64_t, profile->stacks.count / 64 + 1);
+	uint64_t *bits = tk_bits_create(profile->stacks.count);
 	const tk_frame_id *frames = profile->stacks.frame;
 	for (uint32_t stack = 0, count = profile->stacks.count; stack < count; stack++)
 		if (TK_UNLIKELY(of_frame[frames[stack].i]))
-			bits[stack / 64] |= UINT64_C(1) << stack % 64;
+			tk_bits_add_if(bits, stack, true);
 	return bits;
 }
 
@@ -75,7 +72,7 @@ static struct counter start_counter(const struct tk_profile *profile, uint32_t v
 
 static bool is_unsampled(const struct counter *counter, tk_stack_id stack)
 {
-	return counter->unsampled && has_bit(counter->unsampled, stack.i);
+	return counter->unsampled && tk_bits_have(counter->unsampled, stack.i);
 }
 
 static uint64_t imported_count(const struct counter *counter, const struct tk_samples *samples,
@@ -124,26 +121,26 @@ TK_INLINE void count_piece(void *context, const struct tk_piece *piece)
 		samples_in_row(thread->counter, thread->summed, thread->samples, piece->row);
 }
 
-// The same count as count_piece() gives for a recording, whose running samples are points. States
-// alternate unpredictably, so this has no branch on them.
-static uint64_t count_recorded(const struct counter *counter, const struct tk_result *result,
-			       const struct tk_samples *samples, struct tk_span span)
+// The same count as count_piece() gives for a recording, from the sums by stack.
+static uint64_t count_recorded(const struct counter *counter, const struct tk_result *result)
 {
-	const double *values = samples->values[result->selection->value];
-	const uint8_t *states = samples->state;
-	const uint32_t *row_of_stack = result->row_of_stack;
-	const uint64_t *unsampled = counter->unsampled;
-	size_t end = tk_samples_first_from(samples, span.end_ns);
+	const struct tk_by_products *found = tk_result_by_products(result);
 	uint64_t count = 0;
-	for (size_t row = tk_samples_first_from(samples, span.start_ns); row < end; row++) {
-		uint32_t stack = samples->stack[row].i;
-		if (TK_UNLIKELY(stack == TK_NONE))
-			continue;
-		count += (!states || states[row] == TK_RUNNING) & (!values || values[row] != 0) &
-			 !(unsampled && has_bit(unsampled, stack)) &
-			 (!row_of_stack || row_of_stack[stack] != TK_NONE);
+	for (size_t i = 0; i < found->running.count; i++) {
+		struct tk_stack_count each = found->running.items[i];
+		bool counts = tk_result_row(result, each.stack) != TK_NONE &&
+			      !is_unsampled(counter, each.stack);
+		count += counts ? each.count : 0;
 	}
 	return count;
+}
+
+static bool has_summed_thread(const struct tk_profile *profile)
+{
+	for (size_t i = 0; i < profile->threads.count; i++)
+		if (tk_summed_counts(profile, &profile->threads.items[i]))
+			return true;
+	return false;
 }
 
 static uint64_t count_in_thread(const struct counter *counter, const struct tk_result *result,
@@ -152,14 +149,6 @@ static uint64_t count_in_thread(const struct counter *counter, const struct tk_r
 	const struct tk_thread *thread = &result->profile->threads.items[index];
 	struct thread_count count = {counter, result->row_of_stack, &thread->samples,
 				     tk_summed_counts(result->profile, thread), SIZE_MAX};
-	const tk_spans *spans = &result->selection->spans[index];
-	if (counter->is_recording && !count.summed) {
-		for (size_t i = 0; result->selection->states >> TK_RUNNING & 1 && i < spans->count;
-		     i++)
-			count.count +=
-				count_recorded(counter, result, &thread->samples, spans->items[i]);
-		return count.count;
-	}
 	tk_pieces_visit(tk_selection_pieces(result->selection, index), count_piece, &count);
 	return count.count;
 }
@@ -183,6 +172,8 @@ uint64_t tk_count_samples(const struct tk_result *result)
 {
 	TK_AUTO(counter)
 	struct counter counter = start_counter(result->profile, result->selection->value);
+	if (counter.is_recording && !has_summed_thread(result->profile))
+		return count_recorded(&counter, result);
 	if (weights_are_counts(&counter, result->selection))
 		return (uint64_t)result->total;
 	uint64_t count = 0;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/pieces.h"
+#include "analysis/sampling.h"
 
 // The value that says how many samples a row of a profile without times stands for, or TK_NONE.
 static uint32_t counting_value(const struct tk_profile *profile)
@@ -114,36 +115,59 @@ void tk_sums_release(struct tk_sums *sums)
 
 struct stack_sums {
 	double *of_stack;
+	uint32_t *running_of_stack; // NULL if they are not counted.
 	const tk_stack_id *stacks;
 	size_t end_row;
+	uint32_t thread;
+	uint32_t states;
+	// Nearly all samples are running, and a sum of their own can stay in a register.
+	double running;
+	struct tk_by_products *more;
 };
 
 TK_INLINE void add_to_stack(void *context, const struct tk_piece *piece)
 {
 	struct stack_sums *sums = context;
+	struct tk_sample sample = piece->sample;
+	if (sample.state == TK_RUNNING)
+		sums->running += piece->weight;
+	else
+		sums->more->threads[sums->thread][sample.state] += piece->weight;
+	if (!(sums->states >> sample.state & 1)) {
+		TK_PUSH(sums->more->left_out,
+			{sums->thread, sample.stack, sample.state, piece->weight});
+		return;
+	}
 	fetch_ahead(sums->of_stack, sums->stacks, piece->row, sums->end_row);
-	if (piece->sample.stack.i != TK_NONE)
-		sums->of_stack[piece->sample.stack.i] += piece->weight;
+	if (sample.stack.i == TK_NONE)
+		return;
+	sums->of_stack[sample.stack.i] += piece->weight;
+	if (sums->running_of_stack)
+		sums->running_of_stack[sample.stack.i] +=
+			sample.state == TK_RUNNING && piece->weight != 0;
 }
 
 // Unlike tk_sums_add(), this keeps no list of the stacks that it touches.
-static void add_weights(double *of_stack, const struct tk_selection *selection, uint32_t thread)
+static void add_weights(struct stack_sums sums, const struct tk_selection *selection)
 {
-	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
+	struct tk_pieces pieces = tk_selection_pieces(selection, sums.thread);
 	const struct tk_samples *samples = pieces.samples;
-	const tk_stack_id *stacks = samples->stack;
+	const tk_stack_id *stacks = sums.stacks = samples->stack;
+	sums.end_row = pieces.end_row;
 	bool counted = !samples->duration_ns && !samples->state && !samples->values[pieces.value] &&
-		       selection->spans[thread].count == 1 && pieces.states >> TK_RUNNING & 1;
-	if (!counted) {
-		tk_pieces_visit(pieces, add_to_stack,
-				&(struct stack_sums){of_stack, stacks, pieces.end_row});
-		return;
+		       selection->spans[sums.thread].count == 1 && pieces.states >> TK_RUNNING & 1;
+	if (counted && !sums.running_of_stack) {
+		for (size_t row = pieces.row; row < pieces.end_row; row++) {
+			fetch_ahead(sums.of_stack, stacks, row, pieces.end_row);
+			if (stacks[row].i != TK_NONE)
+				sums.of_stack[stacks[row].i]++;
+		}
+		sums.running = (double)(pieces.end_row - pieces.row);
+	} else {
+		pieces.states = TK_ALL_STATES;
+		tk_pieces_visit(pieces, add_to_stack, &sums);
 	}
-	for (size_t row = pieces.row; row < pieces.end_row; row++) {
-		fetch_ahead(of_stack, stacks, row, pieces.end_row);
-		if (stacks[row].i != TK_NONE)
-			of_stack[stacks[row].i]++;
-	}
+	sums.more->threads[sums.thread][TK_RUNNING] = sums.running;
 }
 
 struct stack_range {
@@ -177,25 +201,62 @@ static struct stack_range sampled_stacks(const struct tk_selection *selection)
 	return (struct stack_range){TK_MIN(first, end), end, range.samples};
 }
 
-tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure)
+// Zeroed only within the range.
+static void *new_column(struct stack_range range, size_t item_size)
 {
-	struct stack_range range = sampled_stacks(selection);
-	size_t stacks = range.end - range.first;
-	double *of_stack = tk_realloc(NULL, range.end, sizeof *of_stack);
-	memset(of_stack + range.first, 0, stacks * sizeof *of_stack);
-	TK_AUTO(sums) struct tk_sums sums = {selection, measure, of_stack};
-	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
-		if (measure == TK_MEASURE_WEIGHT)
-			add_weights(of_stack, selection, thread);
-		else
-			tk_sums_add(&sums, thread, TK_ALL_STATES);
+	char *items = tk_realloc(NULL, range.end, item_size);
+	memset(items + range.first * item_size, 0, (range.end - range.first) * item_size);
+	return items;
+}
 
-	// Whether a stack was sampled is unpredictable, so write every leaf and keep only some.
-	size_t most = TK_MIN(range.samples, stacks) + 1, count = 0;
+// Whether a stack was sampled is unpredictable, so every leaf is written and only some are kept.
+static tk_leaves leaves_of(const double *of_stack, struct stack_range range)
+{
+	size_t most = TK_MIN(range.samples, (size_t)(range.end - range.first)) + 1, count = 0;
 	struct tk_leaf *leaves = tk_realloc(NULL, most, sizeof *leaves);
 	for (uint32_t stack = range.first; stack < range.end; stack++) {
 		leaves[count] = (struct tk_leaf){stack, {stack}, of_stack[stack]};
 		count += of_stack[stack] != 0;
 	}
 	return (tk_leaves){leaves, count, most};
+}
+
+tk_leaves tk_sum_stacks_and_more(const struct tk_selection *selection, struct tk_by_products *out)
+{
+	const struct tk_profile *profile = selection->profile;
+	struct stack_range range = sampled_stacks(selection);
+	TK_AUTO(free) double *of_stack = new_column(range, sizeof *of_stack);
+	TK_AUTO(free)
+	uint32_t *running = tk_is_recording(profile) ? new_column(range, sizeof *running) : NULL;
+	*out = (struct tk_by_products){tk_alloc(profile->threads.count, sizeof *out->threads)};
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+		add_weights((struct stack_sums){of_stack, running, .thread = thread,
+						.states = selection->states, .more = out},
+			    selection);
+	tk_leaves leaves = leaves_of(of_stack, range);
+	for (size_t i = 0; running && i < leaves.count; i++)
+		TK_PUSH(out->running, {leaves.items[i].stack, running[leaves.items[i].stack.i]});
+	return leaves;
+}
+
+void tk_by_products_release(struct tk_by_products *by_products)
+{
+	free(TK_TAKE(by_products->threads));
+	TK_CLEAR(by_products->left_out);
+	TK_CLEAR(by_products->running);
+}
+
+tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure)
+{
+	if (measure == TK_MEASURE_WEIGHT) {
+		struct tk_by_products unused;
+		tk_leaves leaves = tk_sum_stacks_and_more(selection, &unused);
+		tk_by_products_release(&unused);
+		return leaves;
+	}
+	struct stack_range range = sampled_stacks(selection);
+	TK_AUTO(sums) struct tk_sums sums = {selection, measure, new_column(range, sizeof(double))};
+	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++)
+		tk_sums_add(&sums, thread, TK_ALL_STATES);
+	return leaves_of(sums.of_stack, range);
 }

@@ -13,6 +13,33 @@ enum tk_measure {
 // In order of stack; each leaf's row is its stack.
 tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure);
 
+// A piece in a state that the selection does not take.
+struct tk_left_out {
+	uint32_t thread;
+	tk_stack_id stack;
+	enum tk_state state;
+	double weight;
+};
+
+struct tk_stack_count {
+	tk_stack_id stack;
+	uint32_t count;
+};
+
+// What the pass that sums the weights finds besides, so that a heading needs no pass of its own.
+struct tk_by_products {
+	double (*threads)[TK_STATE_COUNT];     // Each thread's weight in every state.
+	TK_ARRAY(struct tk_left_out) left_out; // In order of thread.
+	// For a recording: of each stack, the selected running pieces that have weight.
+	TK_ARRAY(struct tk_stack_count) running;
+};
+
+tk_leaves tk_sum_stacks_and_more(const struct tk_selection *selection, struct tk_by_products *out);
+void tk_by_products_release(struct tk_by_products *by_products);
+
+// Those of a result's selection, before any transform. They last as long as the result.
+const struct tk_by_products *tk_result_by_products(const struct tk_result *result);
+
 // Sums over parts of a selection, each at a cost that follows its samples, not the stack table.
 struct tk_sums {
 	const struct tk_selection *selection;

@@ -81,7 +81,8 @@ static void add_up_times(struct tk_survey *survey)
 	survey->threads = TK_NEW(struct tk_thread_totals, profile->threads.count);
 	for (uint32_t i = 0; survey->ns_per_unit && i < profile->threads.count; i++) {
 		survey->findings->has_waits |= profile->threads.items[i].samples.state != NULL;
-		survey->threads[i] = tk_thread_totals(survey->selection, NULL, i);
+		survey->threads[i] =
+			tk_thread_totals(survey->selection, survey->findings->running, i);
 		for (int state = 0; state < TK_STATE_COUNT; state++)
 			survey->ns[state] += survey->threads[i].ns[state];
 	}

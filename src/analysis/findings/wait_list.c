@@ -108,13 +108,22 @@ void tk_list_waits(struct tk_survey *survey)
 	if (!survey->ns[TK_BLOCKED])
 		return;
 	TK_AUTO(free) uint32_t *wait_of_stack = TK_NEW(uint32_t, survey->rows->count);
+	// Unless they are selected, the pass that summed the running samples has listed the waits.
+	const struct tk_by_products *found = tk_result_by_products(survey->findings->running);
+	const struct tk_left_out *next = found->left_out.items;
+	size_t left = found->left_out.count;
 	for (uint32_t thread = 0; thread < survey->profile->threads.count; thread++) {
 		struct tk_pieces pieces = tk_selection_pieces(survey->selection, thread);
 		pieces.states = 1U << TK_BLOCKED;
 		struct collector collector = {survey, thread, (uint32_t)survey->waits.count,
 					      wait_of_stack};
-		if (survey->threads[thread].ns[TK_BLOCKED])
+		if (survey->selection->states >> TK_BLOCKED & 1)
 			tk_pieces_visit(pieces, add_piece, &collector);
+		for (; left && next->thread == thread; left--, next++)
+			if (next->state == TK_BLOCKED)
+				add_piece(&collector,
+					  &(struct tk_piece){.sample.stack = next->stack,
+							     .weight = next->weight});
 	}
 
 	// Each stack is classified once, in the last wait that has it.

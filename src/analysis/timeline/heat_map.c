@@ -2,6 +2,7 @@
 #include "analysis/timeline/heat_map.h"
 
 #include "analysis/pieces.h"
+#include "base/bits.h"
 
 enum {
 	NS_PER_SECOND = 1000000000,
@@ -53,7 +54,7 @@ struct wait_edge {
 
 struct heat {
 	struct tk_heat_grid grid;
-	const uint32_t *row_of_stack;
+	const uint64_t *kept_stacks; // NULL for all.
 	double *cells;
 	struct wait_edge *edges;
 	// Samples come in order of time, so most are in the same cell as the last.
@@ -130,14 +131,16 @@ TK_INLINE void add_to_cell(void *context, const struct tk_piece *piece)
 {
 	struct heat *heat = context;
 	struct tk_sample sample = piece->sample;
-	if (sample.stack.i == TK_NONE ||
-	    (heat->row_of_stack && heat->row_of_stack[sample.stack.i] == TK_NONE))
+	if (sample.stack.i == TK_NONE)
 		return;
+	// Whether a search keeps a sample is unpredictable, so this has no branch on it.
+	double weight = piece->weight *
+			(!heat->kept_stacks || tk_bits_have(heat->kept_stacks, sample.stack.i));
 	if (TK_LIKELY(sample.start_ns >= heat->cell_span.start_ns &&
 		      sample.start_ns + sample.duration_ns < heat->cell_span.end_ns))
-		heat->cells[heat->cell] += piece->weight;
-	else
-		add_to_other_cell(heat, sample.start_ns, sample.duration_ns, piece->weight);
+		heat->cells[heat->cell] += weight;
+	else if (weight)
+		add_to_other_cell(heat, sample.start_ns, sample.duration_ns, weight);
 }
 
 double *tk_heat_map(const struct tk_selection *selection, const struct tk_result *result,
@@ -146,7 +149,7 @@ double *tk_heat_map(const struct tk_selection *selection, const struct tk_result
 	size_t count = (size_t)grid.columns * grid.rows;
 	TK_AUTO(free) struct wait_edge *edges = TK_NEW(struct wait_edge, count);
 	struct heat heat = {.grid = grid,
-			    .row_of_stack = result ? result->row_of_stack : NULL,
+			    .kept_stacks = result ? tk_result_kept_stacks(result) : NULL,
 			    .cells = TK_NEW(double, count),
 			    .edges = edges,
 			    .cell = SIZE_MAX};
