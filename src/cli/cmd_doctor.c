@@ -12,7 +12,7 @@ static void put_json(struct tk_buffer *out, const struct tk_checkup *checkup)
 	tk_json_text(&json, "agent", checkup->agent);
 	tk_json_array(&json, "checks");
 	for (size_t i = 0; i < checkup->findings.count; i++) {
-		const struct tk_finding *finding = &checkup->findings.items[i];
+		const struct tk_check *finding = &checkup->findings.items[i];
 		tk_json_object(&json, NULL);
 		tk_json_text(&json, "name", finding->name);
 		tk_json_bool(&json, "ok", !finding->advice);
@@ -30,7 +30,7 @@ static void put_text(struct tk_buffer *out, const struct tk_checkup *checkup)
 	struct tk_style style = {tk_terminal_colour(STDOUT_FILENO),
 				 tk_terminal_width(STDOUT_FILENO)};
 	for (size_t i = 0; i < checkup->findings.count; i++) {
-		const struct tk_finding *finding = &checkup->findings.items[i];
+		const struct tk_check *finding = &checkup->findings.items[i];
 		tk_put_inked(out, style, TK_BOLD, finding->name);
 		tk_put_inked(out, style, finding->advice ? TK_YELLOW : TK_GREEN,
 			     finding->advice ? ": limited\n" : ": ok\n");

@@ -7,15 +7,16 @@
 #include "cli/command.h"
 #include "cli/fleet/continuous.h"
 #include "cli/flight_options.h"
+#include "cli/live_view.h"
 #include "cli/load.h"
 #include "cli/record_options.h"
 #include "cli/terminal.h"
 #include "cli/warnings.h"
 #include "process/clock.h"
-#include "record/child.h"
-#include "record/limits.h"
+#include "record/command/child.h"
 #include "record/recorder.h"
 #include "record/serve.h"
+#include "record/system/limits.h"
 #include "report/summary.h"
 #include "wire/message.h"
 
@@ -55,7 +56,7 @@ static bool record(struct tk_invocation *call, const struct tk_record_settings *
 		tk_log(TK_LOG_NOTE, "attached to %s; Ctrl-C ends the recording", settings->pids);
 	else if (!call->verbosity && tk_is_terminal(STDERR_FILENO) && !shows_live_status(call))
 		tk_log(TK_LOG_NOTE, "recording to %s",
-		       settings->record.output ? settings->record.output : "the fleet");
+		       settings->record.output ? tk_recorder_shown_path(recorder) : "the fleet");
 
 	TK_AUTO(error) struct tokay_error *error = NULL;
 	bool ended = false, expired = false;
@@ -81,7 +82,7 @@ static bool record(struct tk_invocation *call, const struct tk_record_settings *
 		tk_log(TK_LOG_WARNING, "%s; the recording stops there", error->message);
 	else if (!ended && !settings->pids)
 		tk_log(TK_LOG_NOTE, "%s is complete; %s runs on",
-		       settings->record.output ? settings->record.output : "the recording",
+		       settings->record.output ? tk_recorder_shown_path(recorder) : "the recording",
 		       call->operands[0]);
 	while (!ended && !settings->pids)
 		ended = tk_child_wait(child, -1, -1);
@@ -132,9 +133,14 @@ static struct tokay_error *open_viewer(const char *path)
 	return tk_error_os(errno, NULL, "cannot start the viewer");
 }
 
-static void receive(void *recorder)
+static void follow(void *recorder, const struct tk_message *program, bool expects_agent)
 {
-	tk_recorder_receive(recorder);
+	tk_recorder_follow(recorder, program, expects_agent);
+}
+
+static void note_exit(void *recorder, pid_t pid, int64_t cpu_ns)
+{
+	tk_recorder_note_exit(recorder, pid, cpu_ns);
 }
 
 static struct tokay_error *start(const struct tk_record_settings *settings,
@@ -145,7 +151,8 @@ static struct tokay_error *start(const struct tk_record_settings *settings,
 	struct tk_launch launch = {
 		.settings = &tk_recorder_recording(recorder)->settings,
 		.without_agent = settings->record.sampler == TK_SAMPLER_OUTSIDE,
-		.announced = receive,
+		.forked = follow,
+		.exited = note_exit,
 		.context = recorder,
 	};
 	return tk_child_start(child, &launch);
@@ -168,6 +175,9 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
 	TK_TRY(tk_check_record_settings(call, &settings));
 	settings.record.attaches = settings.pids;
+	TK_AUTO(live_view) struct tk_live_view view = {0};
+	if (settings.views)
+		TK_TRY(tk_live_view_start(&view));
 	TK_AUTO(continuous) struct tk_continuous continuous = {0};
 	TK_TRY(tk_continuous_open(call, &settings.record, &continuous));
 
@@ -181,6 +191,7 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 	bool complete = false;
 	if (!error) {
 		tk_recorder_begin(recorder);
+		tk_live_view_show(&view, tk_recorder_path(recorder));
 		complete = record(call, &settings, recorder, child);
 	}
 	call->status = settings.pids ? !complete : tk_child_status(child);
@@ -192,12 +203,13 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 		return error;
 
 	if (call->verbosity >= 0)
-		TK_TRY(summarise(call, path, settings.record.output));
+		TK_TRY(summarise(call, path, tk_recorder_shown_path(recorder)));
 	else
-		tk_cli_tell_warnings(recording->profile, settings.record.output);
+		tk_cli_tell_warnings(recording->profile, tk_recorder_shown_path(recorder));
 	if (!recording->samples)
 		explain_no_samples(recording);
-	return settings.opens ? open_viewer(path) : NULL;
+	tk_live_view_wait(&view);
+	return settings.opens && !settings.views ? open_viewer(path) : NULL;
 }
 
 struct outcome {

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/live_view.h"
 #include "cli/load.h"
+#include "cli/progress.h"
 #include "cli/query_options.h"
 #include "cli/viewed_file.h"
 #include "code/source_provider.h"
@@ -235,6 +236,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 		viewing.files[i] = (struct tk_viewed_file){call->operands[i], &viewing.query};
 		TK_TRY(tk_viewed_file_open(&viewing.files[i]));
 	}
+	// Reading a live file again is not worth a line on the terminal.
+	tk_progress_forbid();
 
 	// The server's thread inherits the mask, so these reach only wait_for_end().
 	sigset_t stop;

@@ -133,3 +133,8 @@ void tk_progress_allow(void)
 {
 	progress.allowed = tk_is_terminal(STDERR_FILENO);
 }
+
+void tk_progress_forbid(void)
+{
+	progress.allowed = false;
+}

@@ -13,3 +13,5 @@ void tk_progress_step(enum tk_step step, const char *path);
 void tk_progress_end(void);
 // Until this is called, nothing is shown.
 void tk_progress_allow(void);
+// Nothing is shown from now on.
+void tk_progress_forbid(void);

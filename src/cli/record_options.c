@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/flight_options.h"
 #include "process/clock.h"
-#include "record/flight/record_file.h"
+#include "record/output/record_file.h"
 #include "wire/request.h"
 
 enum {
@@ -21,6 +21,7 @@ enum {
 	OPTION_WAIT_CHILDREN,
 	OPTION_NO_SCRIPT_FRAMES,
 	OPTION_OPEN,
+	OPTION_VIEW,
 	OPTION_SERVE,
 
 	MOST_RATE_HZ = 20000,
@@ -51,6 +52,7 @@ static const struct argp_option options[] = {
 	{"no-script-frames", OPTION_NO_SCRIPT_FRAMES, NULL, 0,
 	 "Do not make Node and Python name their functions"},
 	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
+	{"view", OPTION_VIEW, NULL, 0, "Show the recording in the viewer while it is made"},
 	{TK_HELPER_OPTION, OPTION_SERVE, "PID", OPTION_HIDDEN, "Be the helper of tokay_start()"},
 	{0},
 };
@@ -109,6 +111,9 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return tk_parse_integer(value, 1, INT32_MAX, &settings->served_pid);
 	case OPTION_NO_SCRIPT_FRAMES:
 		settings->record.leaves_runtimes = true;
+		return NULL;
+	case OPTION_VIEW:
+		settings->views = true;
 		return NULL;
 	case OPTION_WAIT_CHILDREN:
 		settings->waits_for_children = true;

@@ -11,6 +11,7 @@ struct tk_record_settings {
 	const char *pids; // With commas; NULL unless it attaches.
 	bool waits_for_children;
 	bool opens;
+	bool views;
 };
 
 // It fills a struct tk_record_settings.

@@ -6,9 +6,9 @@
 
 #include "process/clock.h"
 #include "process/tasks.h"
-#include "record/capabilities.h"
-#include "record/outside/perf_events.h"
-#include "record/waits/access.h"
+#include "record/sources/perf/events.h"
+#include "record/system/capabilities.h"
+#include "record/system/wait_access.h"
 
 // Takes `text`.
 static void add(struct tk_checkup *checkup, const char *name, char *text, const char *advice)
@@ -55,7 +55,7 @@ static void check_timers(struct tk_checkup *checkup)
 static void check_outside(struct tk_checkup *checkup)
 {
 	static const char name[] = "Running processes, and static, musl and Go programs";
-	struct tk_perf_events *events = tk_perf_events_create(TK_MS, TK_USUAL_STACK_BYTES);
+	struct tk_sampling_events *events = tk_perf_events_create(TK_MS, TK_USUAL_STACK_BYTES);
 	if (!events) {
 		enum tk_perf_access access = tk_perf_access_of_errno(errno);
 		TK_AUTO(free)

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 
-struct tk_finding {
+struct tk_check {
 	const char *name;
 	char *text;
 	char *advice; // How to get more. NULL if nothing is missing.
@@ -15,7 +15,7 @@ struct tk_checkup {
 	const char *sampler; // What `--sampler auto` chooses for an ordinary program.
 	char *agent;         // NULL if it cannot be found.
 	bool can_record;
-	TK_ARRAY(struct tk_finding) findings;
+	TK_ARRAY(struct tk_check) findings;
 };
 
 struct tk_checkup tk_checkup_run(void);

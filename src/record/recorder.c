@@ -12,15 +12,24 @@
 #include "process/clock.h"
 #include "process/cpu.h"
 #include "process/tasks.h"
-#include "record/capabilities.h"
-#include "record/fate.h"
-#include "record/inside/jvm_attach.h"
-#include "record/inside/requests.h"
-#include "record/limits.h"
-#include "record/outside/outside.h"
+#include "record/model/reconcile.h"
+#include "record/names/remote_stacks.h"
+#include "record/output/thread_choice.h"
 #include "record/processes.h"
-#include "record/thread_choice.h"
-#include "record/waits/waits.h"
+#include "record/requests.h"
+#include "record/samplers.h"
+#include "record/sources/agent/jvm_attach.h"
+#include "record/sources/offcpu/offcpu.h"
+#include "record/sources/perf/drain.h"
+#include "record/sources/perf/sampler.h"
+#include "record/sources/perf/task_records.h"
+#include "record/sources/proc/children_time.h"
+#include "record/sources/proc/exit_status.h"
+#include "record/sources/proc/scan.h"
+#include "record/sources/ptrace/sampler.h"
+#include "record/system/limits.h"
+#include "record/system/recording_clock.h"
+#include "stacks/symbolizer.h"
 
 #define DEFAULT_JANK_NS (50 * TK_MS)
 #define WRITE_PERIOD_NS (500 * TK_MS)
@@ -41,7 +50,7 @@ enum {
 struct tk_recorder {
 	struct tk_recording recording;
 	struct tk_listener *listener; // NULL once the recording has stopped.
-	struct tk_tape *tape;
+	struct tk_segmented_file *tape;
 	struct tk_flight *flight;
 	int *stop_socket;
 	int64_t written_ns;
@@ -49,6 +58,14 @@ struct tk_recorder {
 	int64_t named_ns;
 	int64_t sampled_ns; // When a drain last found samples.
 	bool dozes;
+	// See read_kernel_totals().
+	struct {
+		int64_t newly_reaped_ns;
+		int64_t on_cpu_ns;
+		bool wanted;
+		bool were_read;
+		bool cover_pause; // Part of the time since they were last applied was paused.
+	} totals;
 	bool gives_jvms_the_agent; // Those that it attaches to.
 };
 
@@ -114,21 +131,25 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
 	recording->profile = tk_profile_create();
 	recording->symbolizer = tk_symbolizer_create(NULL);
-	tk_waits_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
+	tk_offcpu_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
 	if (options->threads)
 		TK_TRY(tk_thread_filter_create(options->threads, &recording->thread_filter));
 	if (options->sampler == TK_SAMPLER_PTRACE && !tk_cpu_can_undo_stops())
 		return tk_error("there is no ptrace sampler on this processor, where it could not "
 				"undo the EINTR that it causes");
-	tk_outside_create(recording, options->sampler == TK_SAMPLER_PTRACE,
-			  (uint32_t)options->stack_bytes);
+	recording->hooks = &tk_source_hooks;
+	recording->remote_stacks = TK_NEW(struct tk_remote_stacks, 1);
+	tk_perf_sampler_create(recording, (uint32_t)options->stack_bytes);
+	if (options->sampler == TK_SAMPLER_PTRACE)
+		tk_ptrace_sampler_create(recording);
+	tk_proc_scan_create(recording);
 	describe(recording->profile, options);
-	TK_TRY(tk_tape_create(options->output, &recorder->tape));
+	TK_TRY(tk_segmented_file_create(options->output, &recorder->tape));
 	TK_TRY(tk_flight_create(&options->flight, recording, recorder->tape, &recorder->flight));
 	recording->oom_kills = tk_count_oom_kills();
 	TK_TRY(choose_timers(options, recording));
 	if (options->sampler == TK_SAMPLER_OUTSIDE)
-		TK_TRY(tk_outside_check_perf(recording));
+		TK_TRY(tk_samplers_check_perf(recording));
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.leaves_runtimes = options->leaves_runtimes;
 	recording->settings.recorder_pid = (uint64_t)getpid();
@@ -137,6 +158,8 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 
 	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);
 	recording->origin_ns = tk_monotonic_ns();
+	recording->origin_boot_ns = tk_read_clock_ns(CLOCK_BOOTTIME);
+	recorder->totals.cover_pause = recording->paused;
 	TK_TRY(tk_flight_write(recorder->flight));
 	*out = TK_TAKE(recorder);
 	return NULL;
@@ -146,7 +169,10 @@ static void stop(struct tk_recorder *recorder)
 {
 	tk_listener_destroy(TK_TAKE(recorder->listener));
 	tk_processes_release(&recorder->recording);
-	tk_outside_destroy(&recorder->recording);
+	tk_task_records_close(&recorder->recording);
+	tk_perf_sampler_destroy(&recorder->recording);
+	tk_ptrace_sampler_destroy(&recorder->recording);
+	tk_proc_scan_destroy(&recorder->recording);
 }
 
 void tk_recorder_destroy(struct tk_recorder *recorder)
@@ -155,9 +181,13 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 		return;
 	stop(recorder);
 	tk_flight_destroy(recorder->flight);
-	tk_tape_destroy(recorder->tape);
+	tk_segmented_file_destroy(recorder->tape);
 	tk_thread_filter_destroy(recorder->recording.thread_filter);
-	tk_waits_destroy(&recorder->recording);
+	tk_offcpu_destroy(&recorder->recording);
+	if (recorder->recording.remote_stacks)
+		tk_remote_stacks_release(recorder->recording.remote_stacks);
+	free(recorder->recording.remote_stacks);
+	tk_map_release(&recorder->recording.warned);
 	tk_symbolizer_destroy(recorder->recording.symbolizer);
 	tk_profile_destroy(recorder->recording.profile);
 	free(recorder);
@@ -168,14 +198,43 @@ const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recor
 	return &recorder->recording;
 }
 
+const char *tk_recorder_shown_path(const struct tk_recorder *recorder)
+{
+	return tk_segmented_file_shown_path(recorder->tape);
+}
+
 const char *tk_recorder_path(const struct tk_recorder *recorder)
 {
-	return tk_tape_is_file(recorder->tape) ? tk_tape_path(recorder->tape) : NULL;
+	return tk_segmented_file_is_file(recorder->tape) ? tk_segmented_file_path(recorder->tape)
+							 : NULL;
 }
 
 int tk_recorder_reopen(const struct tk_recorder *recorder)
 {
-	return tk_tape_reopen(recorder->tape);
+	return tk_segmented_file_reopen(recorder->tape);
+}
+
+// The order lets no source get ahead of another that knows more. See each one's header.
+static void read_sources(struct tk_recording *recording)
+{
+	bool scans = tk_proc_scan_list(recording);
+	tk_task_records_gather(recording);
+	tk_perf_gather(recording);
+	tk_processes_read_rings(recording);
+	tk_perf_drain(recording, tk_samplers_note_exec);
+	tk_task_records_apply(recording);
+	if (scans)
+		tk_proc_scan_apply(recording);
+	tk_ptrace_drain(recording);
+}
+
+// Every thread must just have been polled, and the sources read.
+static void reconcile_processes(struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++)
+		if (!recording->processes.items[i]->gone)
+			tk_reconcile_process(recording, recording->processes.items[i],
+					     recording->now_ns);
 }
 
 void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
@@ -183,10 +242,12 @@ void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
 	struct tk_recording *recording = &recorder->recording;
 	// All the CPU time so far must be known, or some would fall on the other side of the edge.
 	if (recorder->listener && paused != recording->paused) {
-		tk_waits_look(recording, true);
+		tk_offcpu_poll(recording, true);
 		tk_recording_read_clock(recording);
-		tk_outside_step(recording);
-		tk_processes_read_rings(recording);
+		read_sources(recording);
+		reconcile_processes(recording);
+		recorder->totals.wanted = true;
+		tk_perf_sampler_pause(recording, paused);
 	}
 	tk_flight_pause(recorder->flight, paused);
 }
@@ -204,10 +265,28 @@ void tk_recorder_snapshot(struct tk_recorder *recorder)
 
 void tk_recorder_begin(struct tk_recorder *recorder)
 {
-	TK_AUTO(error) struct tokay_error *error = tk_tape_publish(recorder->tape);
+	TK_AUTO(error) struct tokay_error *error = tk_segmented_file_publish(recorder->tape);
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s", error->message);
 	tk_raise_descriptor_limit();
+}
+
+void tk_recorder_follow(struct tk_recorder *recorder, const struct tk_message *program,
+			bool expects_agent)
+{
+	tk_raise_descriptor_limit();
+	recorder->recording.runs_command = true;
+	tk_recording_read_clock(&recorder->recording);
+	tk_samplers_follow_command(&recorder->recording, program, expects_agent);
+}
+
+void tk_recorder_note_exit(struct tk_recorder *recorder, pid_t pid, int64_t cpu_ns)
+{
+	recorder->totals.newly_reaped_ns += cpu_ns;
+	struct tk_recorded_process *process = tk_process_find(&recorder->recording, pid);
+	tk_recording_read_clock(&recorder->recording);
+	if (process)
+		tk_process_read_remains(&recorder->recording, process);
 }
 
 static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
@@ -239,7 +318,7 @@ struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid)
 	if (recorder->gives_jvms_the_agent && tk_process_has_jvm(pid) &&
 	    attach_to_jvm(recorder, tk_process_of(pid)))
 		return NULL;
-	return tk_outside_attach(&recorder->recording, pid);
+	return tk_samplers_attach(&recorder->recording, pid);
 }
 
 int tk_recorder_message_fd(const struct tk_recorder *recorder)
@@ -253,7 +332,7 @@ void tk_recorder_receive(struct tk_recorder *recorder)
 		if (delivery->message.kind == TK_MESSAGE_REQUEST)
 			tk_request_receive(recorder, delivery, recorder->stop_socket);
 		else
-			tk_processes_receive(&recorder->recording, delivery);
+			tk_samplers_receive(&recorder->recording, delivery);
 	}
 }
 
@@ -268,20 +347,58 @@ static bool crowd_sleeps(const struct tk_recorder *recorder)
 	       recording->now_ns - recorder->sampled_ns > DOZE_AFTER_NS;
 }
 
-static void take_in(struct tk_recorder *recorder, bool polls_names, bool last)
+// The kernel's totals include every process that has exited by now. One of those may be heard of
+// only in this round, and ended in the next, so that is when the totals are applied.
+static void read_kernel_totals(struct tk_recorder *recorder)
 {
 	struct tk_recording *recording = &recorder->recording;
+	recording->family.reaped_ns += recorder->totals.newly_reaped_ns;
+	recorder->totals.newly_reaped_ns = 0;
+	tk_read_children_time(recording);
+	recorder->totals.on_cpu_ns = tk_task_records_ended_cpu_ns(recording);
+}
+
+static void apply_kernel_totals(struct tk_recorder *recorder)
+{
+	struct tk_recording *recording = &recorder->recording;
+	struct tk_kernel_totals totals = {tk_sum_children_time(recording),
+					  recorder->totals.on_cpu_ns};
+	tk_reconcile_family(recording, totals, recorder->totals.cover_pause);
+	recorder->totals.cover_pause = recording->paused;
+}
+
+// A `thorough` round also reads what changes seldom. The `last` ones miss nothing to save time.
+static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
+{
+	struct tk_recording *recording = &recorder->recording;
+	bool applies_totals = recorder->totals.were_read;
+	recorder->totals.wanted |= thorough;
+	recorder->totals.were_read = recorder->totals.wanted && !applies_totals;
+	if (recorder->totals.were_read) {
+		recorder->totals.wanted = false;
+		read_kernel_totals(recorder);
+	}
 	tk_processes_find_exits(recording);
-	if (polls_names || last || tk_listener_has_news(recorder->listener))
+	if (thorough || last || tk_listener_has_news(recorder->listener))
 		tk_recorder_receive(recorder);
-	tk_waits_look(recording, last);
-	if (polls_names)
+	// Without parts, the end of each process is soon enough.
+	bool reconciles = thorough && !last && tk_flight_has_segments(recorder->flight);
+	tk_offcpu_poll(recording, last || reconciles);
+	if (thorough)
 		tk_processes_poll_names(recording, last);
 	tk_recording_read_clock(recording);
 	recorder->drained_ns = recording->now_ns;
 	uint64_t samples = recording->samples;
-	tk_outside_step(recording);
-	tk_processes_drain(recording);
+	// A library's file is sent before any sample in it is taken.
+	if (tk_listener_has_news(recorder->listener))
+		tk_recorder_receive(recorder);
+	read_sources(recording);
+	tk_samplers_review(recording);
+	if (reconciles)
+		reconcile_processes(recording);
+	tk_processes_end_round(recording);
+	if (applies_totals)
+		apply_kernel_totals(recorder);
 	if (recording->samples != samples)
 		recorder->sampled_ns = recording->now_ns;
 	recorder->dozes = crowd_sleeps(recorder);
@@ -297,7 +414,7 @@ int tk_recorder_pause_ms(const struct tk_recorder *recorder)
 {
 	const struct tk_recording *recording = &recorder->recording;
 	int64_t pause_ns =
-		TK_MIN(until_drain_ns(recorder), tk_waits_due_ns(recording) - recording->now_ns);
+		TK_MIN(until_drain_ns(recorder), tk_offcpu_due_ns(recording) - recording->now_ns);
 	return (int)(TK_MAX(pause_ns, INT64_C(0)) / TK_MS) + 1;
 }
 
@@ -310,13 +427,13 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 	if (tk_listener_has_news(recorder->listener))
 		tk_recorder_receive(recorder);
 	if (until_drain_ns(recorder) > TK_MS / 2) {
-		tk_waits_look(recording, false);
+		tk_offcpu_poll(recording, false);
 		return NULL;
 	}
 	bool writes = recording->now_ns - recorder->written_ns >= WRITE_PERIOD_NS;
-	take_in(recorder, writes, false);
+	run_round(recorder, writes, false);
 	if (writes)
-		tk_waits_flush(recording, WAITS_HELD_NS);
+		tk_offcpu_flush(recording, WAITS_HELD_NS);
 	if (writes || recording->now_ns - recorder->named_ns >= NAMING_PERIOD_NS) {
 		recorder->named_ns = recording->now_ns;
 		tk_symbolizer_collect(recording->symbolizer, recording->profile, false);
@@ -336,11 +453,13 @@ static void name_survivors(struct tk_recording *recording)
 		MOST_NAMED = 5,
 	};
 	struct tk_profile *profile = recording->profile;
-	size_t count = recording->processes.count;
+	size_t count = 0;
 	TK_AUTO(buffer) struct tk_buffer names = {0};
-	for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
+	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
-		tk_buffer_printf(&names, "%s%s (pid %d)", i ? ", " : "",
+		if (process->gone || ++count > MOST_NAMED)
+			continue;
+		tk_buffer_printf(&names, "%s%s (pid %d)", count > 1 ? ", " : "",
 				 tk_string(profile, tk_process_row(recording, process)->name),
 				 process->pid);
 	}
@@ -353,32 +472,21 @@ static void name_survivors(struct tk_recording *recording)
 				count == 1 ? "it" : "them");
 }
 
-static void tell_what_was_missed(struct tk_recording *recording)
-{
-	if (recording->threads_missed)
-		tk_profile_warn(recording->profile,
-				"%" PRIu64 " threads were not sampled, or not fully: the process "
-				"had no timer or memory to spare for them",
-				recording->threads_missed);
-	if (recording->execs_missed)
-		tk_profile_warn(recording->profile,
-				"%" PRIu64 " programs were not recorded: they were started from a "
-				"nearly full stack",
-				recording->execs_missed);
-}
-
 struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_survivors)
 {
 	struct tk_recording *recording = &recorder->recording;
 	if (!recorder->listener)
 		return NULL;
 	// The second round ends those that announced themselves and exited during the first.
-	take_in(recorder, true, true);
-	take_in(recorder, false, true);
+	recorder->totals.were_read = false;
+	if (!recording->task_records)
+		tk_proc_scan_request(recording);
+	run_round(recorder, true, true);
+	run_round(recorder, false, true);
+	tk_processes_find_exits(recording);
 	if (names_survivors)
 		name_survivors(recording);
 	stop(recorder);
-	tell_what_was_missed(recording);
 	tk_tell_unmatched_filter(recording);
 
 	// The samples are safe before the wait for names, which may be long.

@@ -1,7 +1,8 @@
-// Records the processes that announce themselves into one file. It starts none itself.
+// Records a family of processes into one file. It starts none itself.
 #pragma once
 
-#include "record/flight/flight.h"
+#include "record/output/flight.h"
+#include "wire/message.h"
 
 enum tk_sampler {
 	TK_SAMPLER_AUTO,
@@ -22,7 +23,7 @@ struct tk_record_options {
 	int64_t stack_bytes;  // What the outside sampler copies; 0 for the usual.
 	bool leaves_runtimes; // As in struct tk_settings.
 	struct tk_flight_options flight;
-	int *stop_socket; // See record/inside/requests.h.
+	int *stop_socket; // See record/requests.h.
 };
 
 enum {
@@ -43,6 +44,14 @@ const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recor
 
 // Records a process that is running already. Call it before tk_recorder_begin().
 TK_MUST_USE struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid);
+
+// Records a command that the caller has forked, and holds before its exec. `program` describes it
+// as a TK_MESSAGE_UNSAMPLED would. The caller may become the parent of its orphans, and must reap
+// those.
+void tk_recorder_follow(struct tk_recorder *recorder, const struct tk_message *program,
+			bool expects_agent);
+// Call it before reaping the command or an orphan, with the CPU time that wait4 reports.
+void tk_recorder_note_exit(struct tk_recorder *recorder, pid_t pid, int64_t cpu_ns);
 
 // A program without the agent is sampled only once its message is read. When this descriptor is
 // readable, step at once, or receive.
@@ -73,5 +82,8 @@ TK_MUST_USE struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder,
 
 // Where the recording is, or NULL if it went to memory, a device or a pipe.
 const char *tk_recorder_path(const struct tk_recorder *recorder);
+// Its name for messages, or NULL. It is not the one asked for if another recording has that.
+const char *tk_recorder_shown_path(const struct tk_recorder *recorder);
+
 // A descriptor that reads the recording, wherever it is, or -1.
 int tk_recorder_reopen(const struct tk_recorder *recorder);

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 
 #include "base/write.h"
-#include "record/inside/requests.h"
+#include "record/requests.h"
 
 // A service manager that ends the program sends these to the helper too. The rest stay blocked.
 static int watch_signals(void)

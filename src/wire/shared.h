@@ -70,7 +70,6 @@ enum tk_confined {
 
 struct tk_shared {
 	_Atomic uint32_t threads_missed; // Threads that got no slot or no timer.
-	_Atomic uint32_t execs_missed;   // Programs started with too little stack to follow them.
 	// Set by either side when the perf event must not or does not fire; ticks then serve alone.
 	_Atomic uint32_t perf_off;
 	_Atomic uint32_t labels_overflowed;

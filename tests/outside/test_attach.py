@@ -154,7 +154,7 @@ def test_h17_thousands_of_threads_under_low_limits(by_perf, target, program):
     tokay = by_perf.attach(crowd.pid, preexec_fn=limit, **alone)
     crowd.end(status=0)
     run = by_perf.finish(tokay)
-    assert len(run.threads) == 3001
+    assert sum(1 for thread in run.threads if thread["tid"]) == 3001
     assert run.total_ms("member") >= 30 * 20 * 0.97
     assert run.sampled_ms("crowd_work") > 30 * 20 * 0.5
     assert "cannot" not in run.warnings

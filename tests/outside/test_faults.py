@@ -139,7 +139,7 @@ def test_t2_the_time_of_short_threads_is_never_lost(any_way, program):
     others_ms = sum(thread["running_ms"] for thread in run.threads[1:])
     run.assert_cpu_time(others_ms, true_ms, 0.1)
     if any_way.sampler == "outside":
-        assert len(run.threads) == 502
+        assert sum(1 for thread in run.threads if thread["tid"]) == 502
         assert run.info["quality"]["lost"] == 0
 
 

@@ -97,4 +97,4 @@ def record_under_low_limits(record, program):
 
 def test_h17_5000_threads_under_low_limits(record, program):
     run = record_under_low_limits(record, program)
-    assert len(run.threads) == 5001
+    assert sum(1 for thread in run.threads if thread["tid"]) == 5001

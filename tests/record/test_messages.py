@@ -84,4 +84,5 @@ def test_a_heading_and_a_share_are_of_the_whole_that_they_name(record_once):
     assert report(record_once, "butterfly", "/nanosleep/").stdout.startswith(heading + "\n\n")
 
     unnamed, stacks = run.info["quality"]["unnamed"], run.info["sample_count"]
-    assert f"{unnamed:,} of {stacks:,} stacks" in report(record_once, "info").stdout
+    share = re.search(r"Unnamed +([\d.]+)% of stacks", report(record_once, "info").stdout)
+    assert float(share[1]) == pytest.approx(100 * unnamed / stacks, abs=0.06)

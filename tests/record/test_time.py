@@ -33,7 +33,7 @@ def test_t1_threads_that_keep_sleeping_on_a_lock(record, program):
 
 def test_t2_threads_of_under_a_millisecond(record, program):
     run = record(program("record/short_threads"), 1000)
-    assert len(run.threads) == 1002
+    assert sum(1 for thread in run.threads if thread["tid"]) == 1002
     # Each thread's clock runs on a little after the program has read it.
     brief = [thread for thread in run.threads if thread["pool"]]
     assert len(brief) == 1000

@@ -2,8 +2,10 @@
 #include "record/names/generated.h"
 
 #include "process/clock.h"
-#include "record/inside/image.h"
 #include "record/names/perf_map_file.h"
+#include "record/system/recording_clock.h"
+#include "record/system/ring_reader.h"
+#include "wire/shared.h"
 
 #define SEARCH_PERIOD_NS (100 * TK_MS)
 #define AGE_PERIOD_NS TK_SECOND
@@ -140,7 +142,7 @@ static void read_news(struct tk_recording *recording, struct tk_recorded_process
 		      bool searches)
 {
 	struct tk_generated *code = process->generated;
-	struct tk_shared *shared = process->image ? process->image->shared : NULL;
+	struct tk_shared *shared = process->shared;
 	if (!code->ring.ring && shared && shared->code.head)
 		code->ring = (struct tk_ring_reader){&shared->code, shared->code_data,
 						     TK_CODE_RING_BYTES};
@@ -162,7 +164,7 @@ static bool is_search_due(const struct tk_recording *recording, const struct tk_
 void tk_generated_follow(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	struct tk_generated *code = process->generated;
-	if (!code && !(process->image && process->image->shared->code.head))
+	if (!code && !(process->shared && process->shared->code.head))
 		return;
 	code = code ? code : begin(recording, process);
 	if (recording->now_ns - code->aged_ns >= AGE_PERIOD_NS) {
@@ -237,7 +239,7 @@ bool tk_generated_has_names(const struct tk_recorded_process *process)
 	return code && (code->parent || !tk_jit_map_is_empty(code->map));
 }
 
-void tk_generated_carry(struct tk_recording *recording)
+void tk_generated_remap(struct tk_recording *recording)
 {
 	drop_the_dead(recording);
 	for (size_t i = 0; i < recording->generated.count; i++) {

@@ -2,7 +2,7 @@
 // it stands in for the file, and otherwise from the file.
 #pragma once
 
-#include "record/recording.h"
+#include "record/model/recording.h"
 
 // Call it in each round, before the process's samples are read.
 void tk_generated_follow(struct tk_recording *recording, struct tk_recorded_process *process);
@@ -17,5 +17,5 @@ tk_frame_id tk_generated_frame(struct tk_recording *recording, struct tk_recorde
 // Whether an address may mean something else from one sample to the next.
 bool tk_generated_has_names(const struct tk_recorded_process *process);
 
-// See record/flight/renewal.h.
-void tk_generated_carry(struct tk_recording *recording);
+// See record/output/rotation.h.
+void tk_generated_remap(struct tk_recording *recording);

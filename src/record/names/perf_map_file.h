@@ -1,7 +1,7 @@
 // Follows the file /tmp/perf-PID.map, which a program that generates code may write.
 #pragma once
 
-#include "record/recording.h"
+#include "record/model/recording.h"
 #include "symbols/jit_map.h"
 
 // Set `fd` to -1, and zero the rest.

@@ -1,0 +1,224 @@
+// Applies events to the table of tasks and to their CPU time.
+#include "record/model/events.h"
+
+#include "record/model/samples.h"
+#include "record/model/tasks.h"
+#include "wire/records.h"
+
+// Brings what the thread's context switches show up to `time_ns`, when it enters `state`.
+static void switch_to(struct tk_cpu_time *cpu, int state, int64_t time_ns)
+{
+	int64_t spent_ns = TK_MAX(time_ns - cpu->switches.since_ns, INT64_C(0));
+	if (cpu->switches.state == TK_SWITCH_RUNNING)
+		cpu->switches.cpu_ns += spent_ns;
+	else if (cpu->switches.state == TK_SWITCH_READY && state == TK_SWITCH_RUNNING)
+		cpu->switches.ready_ns += spent_ns;
+	cpu->switches.state = state;
+	cpu->switches.since_ns = time_ns;
+}
+
+static void end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		       int64_t time_ns)
+{
+	switch_to(&thread->cpu, TK_SWITCH_UNKNOWN, time_ns);
+	tk_thread_note_cpu(recording, thread,
+			   (uint64_t)(thread->cpu.origin_ns + thread->cpu.switches.cpu_ns));
+	tk_thread_end(recording, thread, time_ns);
+}
+
+static struct tk_recorded_thread *apply_fork(struct tk_recording *recording,
+					     const struct tk_event *event)
+{
+	struct tk_recorded_process *process = tk_process_find(recording, event->pid);
+	bool is_process = event->tid == event->pid;
+	// The id may be that of a process which has exited, but has not been ended yet.
+	if (is_process &&
+	    (!process || (process->exit_ns != TK_NO_TIME && process->exit_ns < event->time_ns)))
+		process = tk_process_begin(recording, event->pid, event->fork.parent_pid,
+					   event->time_ns);
+	else if (!process)
+		return NULL;
+	else if (is_process)
+		tk_process_row(recording, process)->parent_pid = event->fork.parent_pid;
+
+	struct tk_recorded_thread *thread = tk_thread_find(process, event->tid);
+	// An agent reports its threads itself, and this one may have ended since.
+	if (thread || process->method == TK_METHOD_AGENT || process->exit_ns != TK_NO_TIME)
+		return thread;
+	const struct tk_recorded_process *parent =
+		tk_process_find(recording, event->fork.parent_pid);
+	const struct tk_recorded_thread *creator =
+		parent ? tk_thread_find(parent, event->fork.parent_tid) : NULL;
+	struct tk_thread_start start = {
+		.tid = event->tid,
+		.name = creator ? tk_thread_name(recording, creator)
+				: tk_process_name(recording, process),
+		.time_ns = event->time_ns,
+	};
+	thread = tk_thread_begin(recording, process, start);
+	switch_to(&thread->cpu, TK_SWITCH_READY, event->time_ns);
+	return thread;
+}
+
+static struct tk_recorded_thread *apply_exec(struct tk_recording *recording,
+					     struct tk_recorded_process *process,
+					     const struct tk_event *event)
+{
+	struct tk_recorded_thread *main = tk_process_end_program(recording, process, event->time_ns,
+								 !event->exec.from_other_thread);
+	// From here on, ids come from the recorder's namespace alone.
+	process->own_pid = process->pid;
+	process->exit_ns = TK_NO_TIME;
+	uint64_t past_ns = event->exec.from_other_thread ? event->exec.clock_ns : 0;
+	if (!main)
+		main = tk_thread_begin(
+			recording, process,
+			(struct tk_thread_start){
+				.tid = process->pid,
+				.name = "",
+				.time_ns = event->time_ns,
+				.cpu_origin_ns = (int64_t)TK_MIN(past_ns, (uint64_t)TK_MAX_TIME_NS),
+			});
+	main->own_tid = process->pid;
+	tk_thread_rename(recording, main, event->exec.name, true);
+
+	struct tk_process *row = tk_process_row(recording, process);
+	if (strncmp(tk_process_name(recording, process), event->exec.name, TK_COMM_BYTES - 1) != 0)
+		row->name = row->command = tk_intern(recording->profile, event->exec.name);
+	process->stale_command = true;
+	return main;
+}
+
+struct tk_recorded_thread *tk_model_pass_main_id(struct tk_recording *recording,
+						 struct tk_recorded_thread *caller, int64_t time_ns)
+{
+	struct tk_cpu_time *cpu = &caller->cpu;
+	switch_to(cpu, cpu->switches.state, time_ns);
+	struct tk_thread_start start = {
+		.tid = caller->process->pid,
+		.name = tk_thread_name(recording, caller),
+		.time_ns = time_ns,
+		.cpu_origin_ns = cpu->origin_ns + TK_MAX(cpu->switches.cpu_ns, cpu->latest_ns),
+	};
+	struct tk_recorded_thread *main = tk_thread_begin(recording, caller->process, start);
+	switch_to(&main->cpu, cpu->switches.state, time_ns);
+	end_thread(recording, caller, time_ns);
+	return main;
+}
+
+static void apply_exit(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		       const struct tk_event *event)
+{
+	struct tk_recorded_process *process = thread->process;
+	if (event->exit.loses_id)
+		thread->cpu.latest_ns = thread->cpu.charged_ns;
+	end_thread(recording, thread, event->time_ns);
+	if (!process->threads.count)
+		process->exit_ns = event->time_ns;
+}
+
+// Context switches miss the time before the events began, and count that in which a hypervisor had
+// taken the CPU away. A reading of the clock has neither fault, but is not of the same moment.
+static int64_t weigh_perf_sample(struct tk_cpu_time *cpu, const struct tk_event *event)
+{
+	if (cpu->switches.state != TK_SWITCH_RUNNING) {
+		cpu->switches.state = TK_SWITCH_RUNNING;
+		cpu->switches.since_ns = event->time_ns - event->sample.most_ns;
+	}
+	switch_to(cpu, TK_SWITCH_RUNNING, event->time_ns);
+	if (event->sample.clock_error_ns) {
+		int64_t least_ns = (int64_t)event->sample.clock_ns - cpu->origin_ns;
+		int64_t raised_ns = TK_MAX(cpu->switches.cpu_ns, least_ns);
+		cpu->switches.cpu_ns = TK_MIN(raised_ns, least_ns + event->sample.clock_error_ns);
+	}
+	return tk_cpu_time_claim(cpu, TK_MAX(cpu->switches.cpu_ns, cpu->latest_ns),
+				 event->sample.most_ns);
+}
+
+static int64_t weigh(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		     const struct tk_event *event)
+{
+	struct tk_cpu_time *cpu = &thread->cpu;
+	if (event->sample.timer == TK_TIMER_PERF)
+		return weigh_perf_sample(cpu, event);
+	int64_t cpu_ns = tk_thread_note_cpu(recording, thread, event->sample.clock_ns);
+	switch (event->sample.timer) {
+	case TK_TIMER_AGENT_PERF:
+		return tk_cpu_time_perf_sample(cpu, event->sample.periods);
+	case TK_TIMER_KERNEL_TICK:
+		return tk_cpu_time_kernel_tick(cpu, cpu_ns);
+	case TK_TIMER_LONE_TICK:
+		// During a very long walk, the time before it has been given up as unsampled.
+		if (cpu->charged_ns > cpu_ns)
+			return tk_cpu_time_claim(cpu, cpu->latest_ns, recording->tick_ns);
+		return tk_cpu_time_lone_tick(cpu, cpu_ns, event->sample.stayed_awake);
+	case TK_TIMER_PTRACE:
+		return tk_cpu_time_claim(cpu, cpu_ns, event->sample.most_ns);
+	default:
+		tk_cpu_time_user_tick(cpu, cpu_ns);
+		return 0;
+	}
+}
+
+static void apply_sample(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 const struct tk_event *event)
+{
+	int64_t weight_ns = weigh(recording, thread, event);
+	// An agent reports the entry function itself.
+	if (event->sample.timer >= TK_TIMER_PERF)
+		tk_thread_find_entry(recording, thread, event->sample.stack);
+	struct tk_sample sample = {.start_ns = event->time_ns, .stack = event->sample.stack};
+	tk_recording_add_sample(recording, thread->row, sample, weight_ns);
+	recording->samples += weight_ns > 0;
+}
+
+static void apply_gap(struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++)
+			process->threads.items[k]->cpu.switches.state = TK_SWITCH_UNKNOWN;
+	}
+}
+
+struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
+					  const struct tk_event *event)
+{
+	if (event->kind == TK_EVENT_FORK)
+		return apply_fork(recording, event);
+	if (event->kind == TK_EVENT_GAP) {
+		apply_gap(recording);
+		return NULL;
+	}
+	struct tk_recorded_thread *thread = event->thread;
+	struct tk_recorded_process *process =
+		thread ? thread->process : tk_process_find(recording, event->pid);
+	if (process && event->kind == TK_EVENT_EXEC)
+		return apply_exec(recording, process, event);
+	if (!thread && !(process && (thread = tk_thread_find(process, event->tid))))
+		return NULL;
+
+	switch (event->kind) {
+	case TK_EVENT_THREAD_EXIT:
+		apply_exit(recording, thread, event);
+		return NULL;
+	case TK_EVENT_RENAME:
+		tk_thread_rename(recording, thread, event->rename.name, false);
+		tk_thread_row(recording, thread)->named = true;
+		break;
+	case TK_EVENT_SWITCH_IN:
+		// If it seems to be running already, the record of its leaving was lost.
+		if (thread->cpu.switches.state == TK_SWITCH_RUNNING)
+			thread->cpu.switches.state = TK_SWITCH_UNKNOWN;
+		switch_to(&thread->cpu, TK_SWITCH_RUNNING, event->time_ns);
+		break;
+	case TK_EVENT_SWITCH_OUT:
+		switch_to(&thread->cpu,
+			  event->switch_out.preempted ? TK_SWITCH_READY : TK_SWITCH_UNKNOWN,
+			  event->time_ns);
+		break;
+	default:
+		apply_sample(recording, thread, event);
+	}
+	return thread;
+}

@@ -1,0 +1,84 @@
+// What sources tell the model. The model makes no system call, so a list of events always gives the
+// same profile, and it does not care which source an event came from.
+#pragma once
+
+#include "record/model/recording.h"
+
+enum tk_event_kind {
+	// A process or thread has begun. It is harmless to report one that is known already.
+	TK_EVENT_FORK,
+	// The process has begun to run another program, and only its main thread is left.
+	TK_EVENT_EXEC,
+	TK_EVENT_THREAD_EXIT,
+	TK_EVENT_RENAME,
+	TK_EVENT_SWITCH_IN,
+	TK_EVENT_SWITCH_OUT,
+	TK_EVENT_SAMPLE,
+	// Perf records were dropped. It concerns every thread.
+	TK_EVENT_GAP,
+};
+
+// What took a sample, which decides how it is weighed. See record/model/cpu_time.h.
+enum tk_timer {
+	TK_TIMER_AGENT_PERF,  // Uses `periods`.
+	TK_TIMER_USER_TICK,   // Has no stack.
+	TK_TIMER_KERNEL_TICK, // Uses `clock_ns`, as all ticks do.
+	TK_TIMER_LONE_TICK,   // Also uses `stayed_awake`.
+	TK_TIMER_PERF,        // Uses `most_ns`, and the thread's context switches.
+	TK_TIMER_PTRACE,      // Uses `most_ns` and `clock_ns`.
+};
+
+struct tk_event {
+	enum tk_event_kind kind;
+	int64_t time_ns;
+	pid_t pid;
+	pid_t tid;
+	// In place of those two, if the source has looked it up already. Not for TK_EVENT_FORK.
+	struct tk_recorded_thread *thread;
+	union {
+		struct {
+			pid_t parent_pid;
+			pid_t parent_tid;
+		} fork;
+		struct {
+			const char *name;
+			// The caller was not the main thread. It takes that one's id, and keeps its
+			// own clock, which read `clock_ns`.
+			bool from_other_thread;
+			uint64_t clock_ns;
+		} exec;
+		struct {
+			// Another thread is about to take its id by exec, so recent readings of its
+			// clock may have been that one's.
+			bool loses_id;
+		} exit;
+		struct {
+			const char *name;
+		} rename;
+		struct {
+			bool preempted;
+		} switch_out;
+		struct {
+			enum tk_timer timer;
+			tk_stack_id stack;
+			uint64_t clock_ns; // The thread's CPU clock.
+			// With TK_TIMER_PERF that may be 0. If not, the clock read at least
+			// `clock_ns`, and at most this much more.
+			int64_t clock_error_ns;
+			int64_t most_ns; // The most that the sample can stand for.
+			uint32_t periods;
+			bool stayed_awake;
+		} sample;
+	};
+};
+
+// Returns the thread that the event is about. That is NULL if it has ended, or is not known, in
+// which case the event is ignored.
+struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
+					  const struct tk_event *event);
+
+// A thread that is the last of its process has taken the main thread's id by calling exec. Returns
+// the main thread, which carries on its clock.
+struct tk_recorded_thread *tk_model_pass_main_id(struct tk_recording *recording,
+						 struct tk_recorded_thread *caller,
+						 int64_t time_ns);

@@ -1,0 +1,74 @@
+// Gives a recording fresh tables. This is the list of all that holds ids of them.
+#include "record/output/rotation.h"
+
+#include "process/clock.h"
+#include "profile/parts.h"
+#include "record/model/reconcile.h"
+#include "record/model/samples.h"
+#include "record/names/generated.h"
+#include "record/names/remote_stacks.h"
+#include "record/sources/agent/image.h"
+#include "record/sources/offcpu/offcpu.h"
+#include "record/sources/perf/sampler.h"
+#include "record/sources/proc/counters.h"
+#include "record/sources/ptrace/sampler.h"
+#include "stacks/symbolizer.h"
+
+#define ASLEEP_NS (100 * TK_MS)
+
+void tk_recording_flush(struct tk_recording *recording)
+{
+	// No sample will claim what a sleeping thread is still owed, and it belongs on this side.
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++) {
+			struct tk_recorded_thread *thread = process->threads.items[k];
+			if (recording->now_ns - tk_offcpu_last_ran_ns(recording, thread) >
+			    ASLEEP_NS)
+				tk_thread_settle(recording, thread, recording->now_ns, true);
+		}
+	}
+	tk_offcpu_flush(recording, 0);
+}
+
+static void carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
+{
+	thread->row = carry->thread_rows.items[thread->row];
+	thread->first_name = tk_copy_string(carry, thread->first_name);
+	thread->entry = tk_copy_stack(carry, thread->entry);
+	tk_offcpu_remap_thread(thread, carry);
+}
+
+static void carry_process(struct tk_recorded_process *process, struct tk_copier *carry)
+{
+	process->row = carry->process_rows.items[process->row];
+	tk_process_counters_remap(process, carry);
+	if (process->image)
+		tk_image_remap(process->image, carry);
+	for (size_t i = 0; i < process->threads.count; i++)
+		carry_thread(process->threads.items[i], carry);
+}
+
+void tk_recording_rotate(struct tk_recording *recording)
+{
+	// The profile keeps its address.
+	TK_AUTO(profile) struct tk_profile *old = tk_profile_create();
+	struct tk_profile empty = *old;
+	*old = *recording->profile;
+	*recording->profile = empty;
+
+	TK_AUTO(copier) struct tk_copier carry = {.from = old, .to = recording->profile};
+	tk_part_begin(&carry);
+	tk_generated_remap(recording);
+	tk_remote_stacks_forget(recording->remote_stacks);
+	tk_perf_sampler_forget_rows(recording);
+	tk_ptrace_sampler_forget_rows(recording);
+	tk_reconcile_forget_rows(recording);
+	for (size_t i = 0; i < recording->processes.count; i++)
+		carry_process(recording->processes.items[i], &carry);
+
+	// These keep what the others have carried, so they come last.
+	tk_label_sites_remap(old, &carry);
+	tk_part_carry_names(&carry);
+	tk_symbolizer_carry(recording->symbolizer, &carry);
+}

@@ -1,0 +1,225 @@
+// Maps an image's shared memory, and turns its codes into frames.
+#include "record/sources/agent/image.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "process/binary_file.h"
+#include "record/sources/agent/libraries.h"
+#include "record/system/limits.h"
+
+static int take(int *fd)
+{
+	int taken = *fd;
+	*fd = -1;
+	return taken;
+}
+
+struct tk_image *tk_image_create(struct tk_recorded_process *process,
+				 const struct tk_message *hello, int fds[TK_FD_COUNT])
+{
+	// Memory that could shrink would raise SIGBUS.
+	struct stat status;
+	int seals = fcntl(fds[TK_FD_SHARED], F_GET_SEALS);
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fds[TK_FD_SHARED], &status) ||
+	    (size_t)status.st_size < tk_shared_bytes(1))
+		return NULL;
+	uint32_t slots = (uint32_t)TK_MIN(((size_t)status.st_size - tk_shared_bytes(0)) /
+						  sizeof(struct tk_slot),
+					  (size_t)TK_MAX_SLOTS);
+	// The file is gigabytes long. Mapping all of it is cheapest, but not under `ulimit -v`.
+	bool in_pieces = tk_address_space_is_limited();
+	size_t bytes = tk_shared_bytes(in_pieces ? 0 : slots);
+	void *shared = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+			    fds[TK_FD_SHARED], 0);
+	if (shared == MAP_FAILED)
+		return NULL;
+	madvise(shared, bytes, MADV_DONTDUMP);
+
+	struct tk_image *image = TK_NEW(struct tk_image, 1);
+	image->process = process;
+	image->shared = shared;
+	image->slot_count = slots;
+	image->shared_fd = in_pieces ? take(&fds[TK_FD_SHARED]) : -1;
+	image->perf_fd = take(&fds[TK_FD_PERF]);
+	image->program_fd = take(&fds[TK_FD_PROGRAM]);
+	image->folder = tk_strdup(hello->path);
+	return image;
+}
+
+void tk_image_add_perf(struct tk_image *image, int *fd)
+{
+	if (image->perf_fd >= 0 && *fd >= 0)
+		TK_PUSH(image->adopted_perf_fds, take(fd));
+}
+
+void tk_image_add_module_file(struct tk_image *image, uint32_t module, int *fd)
+{
+	if (module >= TK_MAX_MODULES || *fd < 0)
+		return;
+	struct tk_binary_file *file = tk_binary_file_preserve(take(fd));
+	// The system's libraries can be found again by name.
+	if (file && file->path && tk_is_system_path(file->path) && tk_binary_files_are_crowded())
+		tk_binary_file_destroy(TK_TAKE(file));
+	while (image->module_files.count <= module)
+		TK_PUSH(image->module_files, NULL);
+	tk_binary_file_destroy(image->module_files.items[module]);
+	image->module_files.items[module] = file;
+}
+
+void tk_image_close_timers(struct tk_image *image)
+{
+	tk_auto_close(&image->perf_fd);
+	image->perf_fd = -1;
+	for (size_t i = 0; i < image->adopted_perf_fds.count; i++)
+		close(image->adopted_perf_fds.items[i]);
+	TK_CLEAR(image->adopted_perf_fds);
+}
+
+void tk_image_enable_timers(struct tk_image *image, bool enabled)
+{
+	unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	if (image->perf_fd >= 0)
+		ioctl(image->perf_fd, request, 0);
+	for (size_t i = 0; i < image->adopted_perf_fds.count; i++)
+		ioctl(image->adopted_perf_fds.items[i], request, 0);
+}
+
+static void release_slot(const struct tk_image *image, struct tk_slot_reader *slot)
+{
+	if (image->shared_fd >= 0)
+		munmap(slot->slot, TK_PAGE_BYTES);
+	tk_ring_unmap(&slot->samples);
+	tk_ring_unmap(&slot->events);
+	tk_ring_unmap(&slot->calls);
+	free(slot->frames.items);
+	free(slot->stacks.items);
+}
+
+void tk_image_destroy(struct tk_image *image)
+{
+	if (!image)
+		return;
+	munmap(image->shared, tk_shared_bytes(image->shared_fd < 0 ? image->slot_count : 0));
+	tk_image_close_timers(image);
+	for (size_t i = 0; i < image->slots.count; i++)
+		release_slot(image, &image->slots.items[i]);
+	for (size_t i = 0; i < image->module_files.count; i++)
+		tk_binary_file_destroy(image->module_files.items[i]);
+	free(image->module_files.items);
+	tk_auto_close(&image->shared_fd);
+	tk_auto_close(&image->program_fd);
+	free(image->folder);
+	free(image->slots.items);
+	free(image->renames.items);
+	free(image->sample_copy.items);
+	free(image->event_copy.items);
+	tk_annotations_release(&image->annotations);
+	tk_map_release(&image->libraries);
+	tk_map_release(&image->frames);
+	free(image);
+}
+
+static struct tk_ring_reader ring_reader(const struct tk_image *image, struct tk_ring *ring,
+					 size_t offset, uint32_t capacity)
+{
+	if (image->shared_fd >= 0)
+		return (struct tk_ring_reader){ring, NULL, capacity, &image->shared_fd, offset};
+	return (struct tk_ring_reader){ring, (uint8_t *)image->shared + offset, capacity};
+}
+
+static bool add_slot(struct tk_image *image, uint32_t index)
+{
+	size_t start = tk_shared_bytes(index);
+	struct tk_slot *slot = image->shared_fd < 0
+				       ? &image->shared->slots[index]
+				       : mmap(NULL, TK_PAGE_BYTES, PROT_READ | PROT_WRITE,
+					      MAP_SHARED, image->shared_fd, (off_t)start);
+	if (slot == MAP_FAILED)
+		return false;
+	struct tk_slot_reader reader = {
+		.slot = slot,
+		.samples = ring_reader(image, &slot->samples,
+				       start + offsetof(struct tk_slot, sample_data),
+				       TK_SAMPLE_RING_BYTES),
+		.events = ring_reader(image, &slot->events,
+				      start + offsetof(struct tk_slot, event_data),
+				      TK_EVENT_RING_BYTES),
+		.calls = ring_reader(image, &slot->calls,
+				     start + offsetof(struct tk_slot, call_data),
+				     TK_CALL_RING_BYTES),
+	};
+	TK_PUSH(image->slots, reader);
+	return true;
+}
+
+void tk_image_find_slots(struct tk_image *image)
+{
+	for (uint32_t word = 0; word < TK_COUNT(image->slots_known); word++) {
+		uint64_t fresh = image->shared->slots_used[word] & ~image->slots_known[word];
+		for (; fresh; fresh &= fresh - 1) {
+			uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(fresh);
+			if (index >= image->slot_count || add_slot(image, index))
+				image->slots_known[word] |= UINT64_C(1) << index % 64;
+		}
+	}
+}
+
+static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
+{
+	uint32_t *known = tk_map_slot(&image->frames, code);
+	if (*known != TK_NONE)
+		return (tk_frame_id){*known};
+	if (tk_code_is_java(code)) {
+		*known = tk_jvm_frame(recording, image, code).i;
+		return (tk_frame_id){*known};
+	}
+
+	struct tk_frame frame = tk_frame_at(TK_NO_LIBRARY, code & ~TK_CODE_IN_MODULE);
+	if (code & TK_CODE_IN_MODULE) {
+		uint32_t *library = tk_map_slot(&image->libraries, tk_code_module(code));
+		if (*library == TK_NONE)
+			*library = tk_library_of_module(recording, image, tk_code_module(code)).i;
+		frame = tk_frame_at((tk_library_id){*library}, tk_code_address(code));
+	}
+	*known = tk_frames_intern(&recording->profile->frames, frame).i;
+	return (tk_frame_id){*known};
+}
+
+void tk_image_remap(struct tk_image *image, struct tk_copier *carry)
+{
+	tk_annotations_remap(&image->annotations, carry);
+	tk_map_release(&image->frames);
+	// Their files may be gone by now.
+	for (size_t i = 0; i < image->libraries.entries.count; i++) {
+		uint32_t *library = &image->libraries.entries.items[i].value;
+		*library = tk_copy_library(carry, (tk_library_id){*library}).i;
+	}
+	for (size_t i = 0; i < image->slots.count; i++) {
+		struct tk_slot_reader *slot = &image->slots.items[i];
+		slot->stacks.count = 0;
+		if (!slot->thread)
+			slot->frames.count = 0;
+		for (size_t k = 0; k < slot->frames.count; k++)
+			slot->frames.items[k] = tk_copy_frame(carry, slot->frames.items[k]);
+	}
+}
+
+tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
+{
+	if (TK_LIKELY(!tk_code_is_label(code)))
+		return bare_frame(recording, image, code);
+	tk_frame_id frame = {tk_map_get(&image->frames, code)};
+	if (frame.i == TK_NONE) {
+		const struct tk_known_label *label =
+			tk_annotations_label(&image->annotations, code);
+		tk_frame_id site =
+			label->site ? bare_frame(recording, image, label->site) : TK_NO_FRAME;
+		frame = tk_label_frame(recording->profile, label->text, site);
+		*tk_map_slot(&image->frames, code) = frame.i;
+	}
+	return frame;
+}

@@ -1,0 +1,147 @@
+// Gives each timed call to its thread's account, as a wait, and to its sites, as a loop's turn.
+#include "record/sources/agent/poll_calls.h"
+
+#include "process/clock.h"
+#include "record/sources/offcpu/polled.h"
+#include "record/system/recording_clock.h"
+#include "wire/calls.h"
+
+// Calls that follow each other more closely than this are kept as one, up to this length.
+#define CLOSE_NS (500 * TK_US)
+#define LONGEST_SERIES_NS (2 * TK_MS)
+
+static struct tk_timed_calls *call_under_way(struct tk_offcpu_time *account)
+{
+	struct tk_timed_calls *last =
+		account->calls.count ? &account->calls.items[account->calls.count - 1] : NULL;
+	return last && last->end_ns == TK_STILL_IN_CALL ? last : NULL;
+}
+
+// Its end was lost, or a signal handler has jumped out of it. Looks must then explain the time.
+static void abandon_call(struct tk_polled_thread *polled, int64_t time_ns)
+{
+	struct tk_timed_calls *call = call_under_way(&polled->account);
+	if (call) {
+		tk_call_sites_leave(&polled->sites, call->stack, TK_NO_TIME);
+		polled->account.calls.count--;
+	}
+	polled->sites.sure_since_ns = time_ns;
+}
+
+static void enter(struct tk_polled_thread *polled, int64_t time_ns, bool idle)
+{
+	struct tk_loop_calls call = polled->last_call;
+	if (call_under_way(&polled->account) || call.stack.i == TK_NONE)
+		abandon_call(polled, time_ns);
+	if (call.stack.i == TK_NONE)
+		return;
+	TK_PUSH(polled->account.calls, {time_ns, TK_STILL_IN_CALL, 0, 1, call.stack, idle});
+	call.start_ns = time_ns;
+	call.source = idle ? TK_LOOP_DECLARED : TK_LOOP_TIMED;
+	// The call tells better than the idle period around it where the loop's turn ends.
+	if (idle)
+		tk_call_sites_leave(&polled->sites, TK_NO_STACK, TK_NO_TIME);
+	tk_call_sites_enter(&polled->sites, call);
+}
+
+static void leave(struct tk_polled_thread *polled, int64_t time_ns)
+{
+	struct tk_timed_calls *call = call_under_way(&polled->account);
+	if (!call)
+		return;
+	tk_call_sites_leave(&polled->sites, call->stack, time_ns);
+	call->end_ns = time_ns;
+	call->inside_ns = time_ns - call->start_ns;
+
+	struct tk_timed_calls *series = call - 1;
+	if (polled->account.calls.count > 1 && series->stack.i == call->stack.i &&
+	    series->idle == call->idle && call->start_ns - series->end_ns < CLOSE_NS &&
+	    time_ns - series->start_ns <= LONGEST_SERIES_NS) {
+		series->end_ns = time_ns;
+		series->inside_ns += call->inside_ns;
+		series->count++;
+		polled->account.calls.count--;
+	}
+}
+
+static void read_stack(struct tk_recording *recording, struct tk_image *image,
+		       const struct tk_call_record *record, struct tk_loop_calls *out)
+{
+	struct tk_profile *profile = recording->profile;
+	tk_stack_id stack = TK_NO_STACK;
+	if (record->edge.record.flags & TK_CALL_TRUNCATED)
+		stack = tk_stacks_intern(&profile->stacks, stack,
+					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	for (size_t i = (record->edge.record.size - sizeof *record) / sizeof *record->codes; i--;)
+		stack = tk_stacks_intern(&profile->stacks, stack,
+					 tk_image_frame(recording, image, record->codes[i]));
+	*out = (struct tk_loop_calls){
+		.stack = stack, .sp = (int64_t)record->sp, .object = (int64_t)record->object};
+}
+
+// False if the record makes no sense.
+static bool read_record(struct tk_recording *recording, struct tk_image *image,
+			struct tk_polled_thread *polled, const struct tk_record *record)
+{
+	if (record->size < (record->kind == TK_CALL_ENTER ? sizeof(struct tk_call_record)
+							  : sizeof(struct tk_call_edge)))
+		return false;
+	int64_t time_ns =
+		tk_recording_time(recording, ((const struct tk_call_edge *)record)->time_ns);
+	time_ns = polled->last_call_ns = TK_MAX(time_ns, polled->last_call_ns);
+	if (record->flags & TK_CALL_AFTER_LOSS)
+		abandon_call(polled, time_ns);
+
+	if (record->kind == TK_CALL_ENTER)
+		read_stack(recording, image, (const struct tk_call_record *)record,
+			   &polled->last_call);
+	switch (record->kind) {
+	case TK_CALL_ENTER:
+	case TK_CALL_ENTER_AGAIN:
+		enter(polled, time_ns, record->flags & TK_CALL_IDLE);
+		return true;
+	case TK_CALL_LEAVE:
+		leave(polled, time_ns);
+		return true;
+	case TK_CALL_IDLE_BEGIN:
+		tk_call_sites_enter(&polled->sites,
+				    (struct tk_loop_calls){.start_ns = time_ns,
+							   .stack = TK_NO_STACK,
+							   .source = TK_LOOP_DECLARED});
+		return true;
+	case TK_CALL_IDLE_END:
+		tk_call_sites_leave(&polled->sites, TK_NO_STACK, time_ns);
+		return true;
+	default:
+		return false;
+	}
+}
+
+void tk_calls_read(struct tk_recording *recording, struct tk_image *image,
+		   struct tk_slot_reader *slot, uint64_t limit)
+{
+	struct tk_ring_reader *reader = &slot->calls;
+	if (reader->position >= limit)
+		return;
+	for (const struct tk_record *record;
+	     (record = tk_ring_next(reader, limit, &image->event_copy));)
+		if (slot->thread && !read_record(recording, image, slot->thread->polled, record))
+			reader->damaged = true;
+	if (!tk_ring_release(reader) && !reader->damaged)
+		return;
+	if (reader->damaged && slot->thread)
+		abandon_call(slot->thread->polled, recording->now_ns);
+	reader->damaged = false;
+	tk_profile_warn(recording->profile,
+			"tokay could not keep up with an event loop of process %d, so some of its "
+			"janks may be missing",
+			image->process->pid);
+}
+
+void tk_calls_end_image(struct tk_recorded_thread *thread, int64_t time_ns)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	leave(polled, TK_MAX(time_ns, polled->last_call_ns));
+	tk_call_sites_restart(&polled->sites, time_ns);
+	polled->last_call.stack = TK_NO_STACK;
+}

@@ -1,0 +1,232 @@
+// Begins and ends the watch on each thread, and hands its account's samples to the profile.
+#include "record/sources/offcpu/offcpu.h"
+
+#include "process/clock.h"
+#include "process/proc_files.h"
+#include "record/model/samples.h"
+#include "record/model/tasks.h"
+#include "record/sources/offcpu/read_thread.h"
+
+// A running sample further off says nothing of where the thread was kept from the CPU.
+#define NEIGHBOURING_NS (100 * TK_MS)
+
+void tk_offcpu_create(struct tk_recording *recording, int64_t jank_ns)
+{
+	recording->offcpu = TK_NEW(struct tk_offcpu, 1);
+	recording->offcpu->jank_ns = jank_ns;
+}
+
+void tk_offcpu_destroy(struct tk_recording *recording)
+{
+	free(TK_TAKE(recording->offcpu));
+}
+
+void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_recorded_process *process = thread->process;
+	if (!process->polled) {
+		process->polled = TK_NEW(struct tk_polled_process, 1);
+		if (clock_getcpuclockid(process->pid, &process->polled->clock))
+			process->polled->clock = 0;
+	}
+	// Its time so far was taken for that of threads that have ended.
+	process->polled->others_ns = INT64_MIN;
+	process->polled->threads_changed = true;
+	recording->offcpu->eager = true;
+	recording->offcpu->due_ns = TK_MIN(recording->offcpu->due_ns, recording->now_ns);
+
+	int64_t start_ns = tk_thread_row(recording, thread)->start_ns;
+	thread->polled = TK_NEW(struct tk_polled_thread, 1);
+	*thread->polled = (struct tk_polled_thread){
+		.remote = {thread->tid, -1, -1},
+		.sites = {.jank_ns = recording->offcpu->jank_ns, .sure_since_ns = start_ns},
+		.last_call = {.stack = TK_NO_STACK},
+		.ready_origin_ns = -1,
+		.looked_ns = -1,
+		.changed_ns = start_ns,
+		.untimed_wait_ns = start_ns,
+		.gone = !thread->tid,
+	};
+	tk_offcpu_time_open(&thread->polled->account, start_ns);
+	// The command sleeps once before its exec, while the recorder gets ready for it.
+	thread->polled->account.sleeps_explained =
+		process->is_command && thread->tid == process->pid;
+}
+
+void tk_offcpu_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps)
+{
+	thread->polled->account.sleeps = sleeps;
+	thread->polled->knows_sleeps = true;
+}
+
+// Ready time is charged to the running sample that ends it, or else the one before.
+static void find_running_samples(const struct tk_samples *samples, struct tk_offcpu_time *account)
+{
+	size_t row = 0;
+	tk_stack_id stack = account->looks.items[0].ran;
+	int64_t stack_ns = account->looks.items[0].time_ns;
+	for (size_t i = 1; i < account->looks.count; i++) {
+		struct tk_reading *look = &account->looks.items[i];
+		for (; row < samples->count && (stack.i == TK_NONE || stack_ns < look[-1].time_ns);
+		     row++) {
+			if (tk_sample_duration_ns(samples, row))
+				continue;
+			if (samples->start_ns[row] > look->time_ns + NEIGHBOURING_NS)
+				break;
+			stack = samples->stack[row];
+			stack_ns = samples->start_ns[row];
+		}
+		if (look->ran.i == TK_NONE && stack_ns > look[-1].time_ns - NEIGHBOURING_NS)
+			look->ran = stack;
+	}
+}
+
+static void prepare(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_offcpu_time *account = &thread->polled->account;
+	tk_polled_extend_wait(thread);
+	find_running_samples(&tk_thread_row(recording, thread)->samples, account);
+	account->unsampled = tk_unsampled_stack(recording->profile, thread->entry);
+}
+
+static void hand_over(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      int64_t time_ns)
+{
+	tk_polled_extend_site(thread);
+	tk_call_sites_flush(&thread->polled->sites, recording->profile,
+			    tk_thread_row(recording, thread), time_ns);
+	struct tk_offcpu_time *account = &thread->polled->account;
+	for (size_t i = 0; i < account->samples.count; i++)
+		tk_recording_add_sample(recording, thread->row, account->samples.items[i].sample,
+					account->samples.items[i].weight_ns);
+	account->samples.count = 0;
+	if (account->blind_ns)
+		tk_profile_warn(recording->profile,
+				"tokay was held up at times; waits that began or ended meanwhile "
+				"are under " TK_UNSAMPLED_NAME);
+	account->blind_ns = 0;
+}
+
+void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	const struct tk_thread *row = tk_thread_row(recording, thread);
+	if (!polled->knows_sleeps && !tk_polled_count_sleeps(thread) &&
+	    (polled->looked_ns < 0 || row->end_ns - polled->changed_ns > NEIGHBOURING_NS))
+		polled->account.sleeps = UINT64_MAX;
+	prepare(recording, thread);
+	polled->account.least_ready_ns = thread->cpu.switches.ready_ns / TK_US * TK_US;
+	tk_offcpu_time_close(&polled->account, row->end_ns,
+			     row->end_ns - row->start_ns - thread->cpu.charged_ns,
+			     recording->offcpu->stall);
+	hand_over(recording, thread, row->end_ns);
+
+	tk_call_sites_release(&polled->sites);
+	tk_polled_close_files(recording->offcpu, polled);
+	tk_offcpu_time_release(&polled->account);
+	thread->process->polled->threads_changed = true;
+	free(TK_TAKE(thread->polled));
+}
+
+void tk_offcpu_end_process(struct tk_recorded_process *process)
+{
+	if (!process->polled)
+		return;
+	tk_address_space_destroy(process->polled->space);
+	free(process->polled->busy.items);
+	free(TK_TAKE(process->polled));
+}
+
+static bool was_seen_running(const struct tk_offcpu_time *account)
+{
+	for (size_t i = 1; i < account->looks.count; i++)
+		if (account->looks.items[i].wait.i == TK_NONE)
+			return true;
+	return false;
+}
+
+void tk_offcpu_flush(struct tk_recording *recording, int64_t held_ns)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++) {
+			struct tk_recorded_thread *thread = process->threads.items[k];
+			struct tk_polled_thread *polled = thread->polled;
+			// Otherwise each stretch of its time has a wait to explain it.
+			if (polled->ran_since_flush &&
+			    (polled->account.calls.count || was_seen_running(&polled->account)))
+				tk_polled_count_sleeps(thread);
+			polled->ran_since_flush = false;
+			polled->recent_cpu_ns /= 2;
+			prepare(recording, thread);
+			tk_offcpu_time_settle(&polled->account, recording->now_ns - held_ns);
+			hand_over(recording, thread, recording->now_ns - held_ns);
+		}
+	}
+}
+
+bool tk_offcpu_has_run(const struct tk_recorded_thread *thread)
+{
+	return thread->polled->ran_since_flush;
+}
+
+bool tk_offcpu_has_gone(const struct tk_recorded_thread *thread, int64_t *last_seen_ns)
+{
+	*last_seen_ns = tk_offcpu_time_last(&thread->polled->account)->time_ns;
+	return thread->tid && thread->polled->gone;
+}
+
+int64_t tk_offcpu_known_until_ns(const struct tk_recorded_thread *thread)
+{
+	return thread->polled->waiting ? TK_MAX_TIME_NS
+				       : tk_offcpu_time_last(&thread->polled->account)->time_ns;
+}
+
+void tk_offcpu_read_process_clock(struct tk_recorded_process *process)
+{
+	if (process->polled && process->polled->clock)
+		process->cpu.clock_ns =
+			TK_MAX(process->cpu.clock_ns, tk_read_clock_ns(process->polled->clock));
+}
+
+void tk_offcpu_read_remains(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	int64_t before_ns = process->cpu.clock_ns;
+	tk_offcpu_read_process_clock(process);
+	struct tk_recorded_thread *main = tk_thread_find(process, process->pid);
+	if (main && process->cpu.clock_ns > before_ns)
+		tk_read_thread(recording, main);
+}
+
+bool tk_offcpu_stayed_awake(const struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	if (thread->sleeps.read_ns != recording->now_ns) {
+		uint64_t before = thread->sleeps.count;
+		thread->sleeps.unchanged = tk_read_task_sleeps(thread->process->pid, thread->tid,
+							       &thread->sleeps.count) &&
+					   thread->sleeps.count == before;
+		thread->sleeps.read_ns = recording->now_ns;
+	}
+	return thread->sleeps.unchanged;
+}
+
+static void carry_stack(tk_stack_id *stack, struct tk_copier *carry)
+{
+	*stack = tk_copy_stack(carry, *stack);
+}
+
+void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	struct tk_offcpu_time *account = &polled->account;
+	for (size_t i = 0; i < account->looks.count; i++) {
+		carry_stack(&account->looks.items[i].wait, carry);
+		carry_stack(&account->looks.items[i].ran, carry);
+	}
+	for (size_t i = 0; i < account->calls.count; i++)
+		carry_stack(&account->calls.items[i].stack, carry);
+	for (size_t i = 0; i < polled->sites.all.count; i++)
+		carry_stack(&polled->sites.all.items[i].run.stack, carry);
+	carry_stack(&account->brief.wait, carry);
+	carry_stack(&polled->last_call.stack, carry);
+}

@@ -1,0 +1,320 @@
+// Decides which threads to look at, and when.
+//
+// A thread that keeps starting new waits is looked at as often as running threads are sampled, as
+// far as the recorder's allowance of CPU time goes, and unless every look would take a CPU from the
+// program. Threads that wait cost nothing until their process's CPU clock shows that one has run.
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "record/model/tasks.h"
+#include "record/sources/offcpu/offcpu.h"
+#include "record/sources/offcpu/read_thread.h"
+#include "record/system/recording_clock.h"
+
+#define LONGEST_PAUSE_NS (10 * TK_MS)
+// Rounds that are further apart than this were held up.
+#define STALL_NS (400 * TK_MS)
+// What may be spent at once, and so what a short recording can have on top.
+#define BURST_NS (40 * TK_MS)
+#define TURN_NS (300 * TK_US)
+#define WAKE_UP_COST_NS (10 * TK_US)
+// With this much of late, a thread counts as busy.
+#define BUSY_CPU_NS (20 * TK_MS)
+#define LOAD_PERIOD_NS (100 * TK_MS)
+
+enum {
+	// Each allowance earns these shares of the time that passes and of the threads' CPU time.
+	TIME_DIVISOR = 160,
+	CPU_DIVISOR = 200,
+	// A wait's end may be misplaced by this share of its length.
+	WAIT_DIVISOR = 64,
+	FEW_THREADS = 64,
+	// With less than this share of one CPU left free, the machine is full.
+	SPARE_DIVISOR = 3,
+};
+
+struct round {
+	struct tk_recording *recording;
+	bool at_all;
+	int64_t cpu_ns;   // The recorder's own clock, when it last paid.
+	int64_t pause_ns; // Until the next look is wanted.
+};
+
+static bool can_afford(const struct round *round, struct tk_allowance *allowance)
+{
+	int64_t now_ns = round->recording->now_ns;
+	int64_t earned_ns = allowance->earned_until_ns
+				    ? (now_ns - allowance->earned_until_ns) / TIME_DIVISOR
+				    : BURST_NS;
+	allowance->left_ns = TK_MIN(allowance->left_ns + earned_ns, BURST_NS);
+	allowance->earned_until_ns = now_ns;
+	return allowance->left_ns > 0 || round->at_all;
+}
+
+// With no `allowance`, what was spent is forgiven.
+static void pay(struct round *round, struct tk_allowance *allowance)
+{
+	int64_t cpu_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (allowance)
+		allowance->left_ns -= cpu_ns - round->cpu_ns;
+	round->cpu_ns = cpu_ns;
+}
+
+static bool is_busy(const struct tk_recorded_thread *thread)
+{
+	return thread->tid == thread->process->pid || thread->polled->recent_cpu_ns > BUSY_CPU_NS ||
+	       !thread->polled->waiting;
+}
+
+static int64_t pause_for(const struct tk_recording *recording,
+			 const struct tk_polled_thread *polled)
+{
+	int64_t least_ns = TK_MAX(recording->profile->interval_ns, TK_MS);
+	int64_t most_ns = TK_MAX(least_ns, LONGEST_PAUSE_NS);
+	int64_t age_ns = recording->now_ns - polled->changed_ns;
+	if (polled->gone || polled->changed_ns - polled->untimed_wait_ns > TK_LIVELY_NS)
+		return most_ns;
+	return TK_MIN(TK_MAX(age_ns / WAIT_DIVISOR, least_ns), most_ns);
+}
+
+// Returns the CPU time that the look has brought to light.
+static int64_t look(struct round *round, struct tk_recorded_thread *thread)
+{
+	struct tk_offcpu *waits = round->recording->offcpu;
+	int64_t changed_ns = thread->polled->changed_ns;
+	int64_t used_ns = tk_read_thread(round->recording, thread);
+	thread->process->polled->some_woke |=
+		thread->polled->gone || thread->polled->changed_ns - changed_ns > TK_LIVELY_NS;
+	thread->polled->recent_cpu_ns += used_ns;
+	waits->load.used_ns += used_ns;
+	waits->busy.left_ns += used_ns / CPU_DIVISOR;
+	waits->resting.left_ns += used_ns / CPU_DIVISOR;
+	return used_ns;
+}
+
+#define FOR_EACH_THREAD(process, thread)                                                  \
+	for (struct tk_recorded_thread **thread##_at = (process)->threads.items, *thread; \
+	     thread##_at < (process)->threads.items + (process)->threads.count &&         \
+	     (thread = *thread##_at);                                                     \
+	     thread##_at++)
+
+static void look_at_new_threads(struct round *round, struct tk_recorded_process *process)
+{
+	FOR_EACH_THREAD(process, thread)
+	{
+		if (thread->polled->looked_ns < 0 && !thread->polled->gone)
+			look(round, thread);
+	}
+}
+
+static void list_busy_threads(struct tk_recorded_process *process)
+{
+	process->polled->busy.count = 0;
+	FOR_EACH_THREAD(process, thread)
+	{
+		if (!thread->polled->gone && is_busy(thread))
+			TK_PUSH(process->polled->busy, thread);
+	}
+}
+
+static void look_at_busy_threads(struct round *round, struct tk_recorded_process *process)
+{
+	struct tk_recording *recording = round->recording;
+	for (size_t i = 0; i < process->polled->busy.count; i++) {
+		struct tk_recorded_thread *thread = process->polled->busy.items[i];
+		if (!thread->polled->gone && thread->polled->looked_ns < recording->now_ns)
+			look(round, thread);
+		round->pause_ns = TK_MIN(round->pause_ns, pause_for(recording, thread->polled));
+	}
+}
+
+// Those that ran lately come first, and the rest are spared if these account for all the time.
+static void look_at_resting_threads(struct round *round, struct tk_recorded_process *process,
+				    int64_t others_ns)
+{
+	struct tk_polled_process *polled = process->polled;
+	int64_t now_ns = round->recording->now_ns;
+	for (int64_t age_ns = TK_LIVELY_NS;; age_ns *= 8) {
+		bool some_left = false;
+		FOR_EACH_THREAD(process, thread)
+		{
+			if (polled->clock && others_ns <= polled->others_ns)
+				return;
+			if (thread->polled->gone || thread->polled->looked_ns >= now_ns)
+				continue;
+			if (now_ns - thread->polled->changed_ns < age_ns)
+				others_ns -= look(round, thread);
+			else
+				some_left = true;
+		}
+		if (!some_left)
+			break;
+	}
+	polled->others_ns = TK_MAX(polled->others_ns, others_ns);
+}
+
+// The clock was read before the busy threads were looked at, so one that ran meanwhile can only
+// make the others' time seem less.
+static void check_on_the_rest(struct round *round, struct tk_recorded_process *process)
+{
+	struct tk_polled_process *polled = process->polled;
+	int64_t others_ns = process->cpu.clock_ns;
+	FOR_EACH_THREAD(process, thread)
+	{
+		others_ns -= (int64_t)thread->polled->counts.running_ns;
+		round->pause_ns =
+			TK_MIN(round->pause_ns, pause_for(round->recording, thread->polled));
+	}
+	if (!polled->clock || others_ns > polled->others_ns) {
+		polled->stirred_ns = round->recording->now_ns;
+		look_at_resting_threads(round, process, others_ns);
+	}
+	// That can hide a thread that only went from one wait into another, so a few are all asked.
+	if (process->threads.count <= FEW_THREADS) {
+		FOR_EACH_THREAD(process, thread)
+		{
+			if (!thread->polled->gone &&
+			    thread->polled->looked_ns < round->recording->now_ns)
+				look(round, thread);
+		}
+	}
+	polled->quiet_ns = round->recording->now_ns;
+	list_busy_threads(process);
+}
+
+static void look_at_process(struct round *round, struct tk_recorded_process *process, bool busy,
+			    bool resting)
+{
+	struct tk_offcpu *waits = round->recording->offcpu;
+	struct tk_polled_process *polled = process->polled;
+	if (polled->threads_changed) {
+		polled->threads_changed = false;
+		look_at_new_threads(round, process);
+		list_busy_threads(process);
+		pay(round, NULL);
+	}
+	if (resting && polled->clock) {
+		tk_offcpu_read_process_clock(process);
+		pay(round, &waits->resting);
+	}
+	if (busy) {
+		look_at_busy_threads(round, process);
+		pay(round, &waits->busy);
+	}
+	if (resting) {
+		check_on_the_rest(round, process);
+		pay(round, &waits->resting);
+	}
+}
+
+// From Linux 6.12, a thread that asks for short turns on the CPU gets them sooner, though no more
+// time in all. The program has been started by now, so it does not inherit this.
+static void ask_for_prompt_turns(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} wanted = {0};
+	if (syscall(SYS_sched_getattr, 0, &wanted, sizeof wanted, 0) ||
+	    wanted.policy != SCHED_OTHER)
+		return;
+	wanted.runtime_ns = TURN_NS;
+	syscall(SYS_sched_setattr, 0, &wanted, 0);
+}
+
+static void note_load(struct tk_load *load, int64_t now_ns)
+{
+	int64_t passed_ns = now_ns - load->since_ns;
+	if (passed_ns < LOAD_PERIOD_NS)
+		return;
+	cpu_set_t cpus;
+	bool is_full = !sched_getaffinity(0, sizeof cpus, &cpus) &&
+		       CPU_COUNT(&cpus) * passed_ns - load->used_ns < passed_ns / SPARE_DIVISOR;
+	*load = (struct tk_load){.since_ns = now_ns, .is_full = is_full};
+}
+
+static void note_round(struct tk_recording *recording)
+{
+	struct tk_offcpu *waits = recording->offcpu;
+	if (!waits->round_ns)
+		ask_for_prompt_turns();
+	if (recording->now_ns - waits->round_ns > STALL_NS)
+		waits->stall = (struct tk_stall){waits->round_ns, recording->now_ns};
+	waits->round_ns = recording->now_ns;
+	note_load(&waits->load, recording->now_ns);
+}
+
+// One dear look can put an allowance in debt for longer than a whole wait lasts, whose time would
+// then go to its neighbour. So a few threads get their rounds whatever the allowances say.
+static bool is_overdue(const struct tk_recording *recording)
+{
+	int64_t pause_ns = TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS);
+	return tk_recording_thread_count(recording) <= FEW_THREADS &&
+	       recording->now_ns - recording->offcpu->full_round_ns >= pause_ns - TK_MS;
+}
+
+void tk_offcpu_poll(struct tk_recording *recording, bool at_all)
+{
+	struct tk_offcpu *waits = recording->offcpu;
+	struct round round = {recording, at_all,
+			      .pause_ns =
+				      TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS)};
+	tk_recording_read_clock(recording);
+	note_round(recording);
+	pay(&round, NULL);
+	// Every process gets its turn in a round, or none does.
+	bool busy =
+		can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
+	bool resting = busy && can_afford(&round, &waits->resting);
+	if (is_overdue(recording)) {
+		busy = resting = true;
+		waits->busy.left_ns = TK_MAX(waits->busy.left_ns, -TK_MS);
+		waits->resting.left_ns = TK_MAX(waits->resting.left_ns, -TK_MS);
+	}
+	if (resting)
+		waits->full_round_ns = recording->now_ns;
+
+	for (size_t i = 0; i < recording->processes.count; i++)
+		if (recording->processes.items[i]->polled)
+			look_at_process(&round, recording->processes.items[i], busy, resting);
+
+	if (busy)
+		waits->eager = round.pause_ns < LONGEST_PAUSE_NS && !waits->load.is_full;
+	if (busy && waits->eager)
+		waits->busy.left_ns -= WAKE_UP_COST_NS;
+	int64_t early_ns = waits->eager ? TK_MS / 2 : LONGEST_PAUSE_NS / 2;
+	int64_t due_ns = recording->now_ns +
+			 TK_MAX(round.pause_ns - early_ns, -waits->busy.left_ns * TIME_DIVISOR);
+	waits->due_ns = busy ? due_ns : TK_MIN(waits->due_ns, due_ns);
+}
+
+int64_t tk_offcpu_due_ns(const struct tk_recording *recording)
+{
+	return recording->offcpu->eager ? recording->offcpu->due_ns : TK_MAX_TIME_NS;
+}
+
+int64_t tk_offcpu_last_ran_ns(const struct tk_recording *recording,
+			      const struct tk_recorded_thread *thread)
+{
+	const struct tk_polled_thread *polled = thread->polled;
+	return polled->waiting && !polled->gone ? polled->changed_ns : recording->now_ns;
+}
+
+bool tk_offcpu_take_wakings(struct tk_recorded_process *process)
+{
+	bool some_woke = process->polled && process->polled->some_woke;
+	if (some_woke)
+		process->polled->some_woke = false;
+	return some_woke;
+}
+
+bool tk_offcpu_may_have_missed(const struct tk_recording *recording,
+			       const struct tk_recorded_process *process)
+{
+	const struct tk_polled_process *polled = process->polled;
+	return !polled || recording->now_ns - polled->quiet_ns > TK_LIVELY_NS ||
+	       recording->now_ns - polled->stirred_ns < 4 * TK_LIVELY_NS;
+}

@@ -1,0 +1,253 @@
+// Reads a thread's counts and, if it has begun a new wait, its stack.
+#include "record/sources/offcpu/read_thread.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "process/clock.h"
+#include "process/tasks.h"
+#include "record/model/samples.h"
+#include "record/model/tasks.h"
+#include "record/sources/offcpu/offcpu.h"
+#include "record/system/limits.h"
+#include "record/system/recording_clock.h"
+#include "wire/calls.h"
+#include "wire/shared.h"
+
+#define HIDDEN_NAME "(hidden wait)"
+// How late the start of a thread may have been put.
+#define START_SLACK_NS (20 * TK_MS)
+
+// Half of the recorder's descriptors stay free for what cannot do without.
+static void keep_files_open(struct tk_offcpu *waits, struct tk_recorded_thread *thread)
+{
+	struct tk_remote_thread *remote = &thread->polled->remote;
+	if (waits->files_open + 2 > tk_spare_descriptors() / 2)
+		return;
+	remote->schedstat_fd = tk_open_task_file(thread->process->pid, thread->tid, "schedstat");
+	remote->syscall_fd = tk_open_task_file(thread->process->pid, thread->tid, "syscall");
+	waits->files_open += (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
+}
+
+void tk_polled_close_files(struct tk_offcpu *waits, struct tk_polled_thread *polled)
+{
+	struct tk_remote_thread *remote = &polled->remote;
+	waits->files_open -= (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
+	tk_auto_close(&remote->schedstat_fd);
+	tk_auto_close(&remote->syscall_fd);
+	remote->schedstat_fd = remote->syscall_fd = -1;
+}
+
+bool tk_polled_count_sleeps(struct tk_recorded_thread *thread)
+{
+	return tk_read_task_sleeps(thread->process->pid, thread->tid,
+				   &thread->polled->account.sleeps);
+}
+
+// Anyone may read a thread's state.
+static enum tk_remote_state state_without_stack(const struct tk_recorded_thread *thread)
+{
+	struct tk_task task;
+	if (!tk_task_read(thread->process->pid, thread->tid, &task))
+		return tk_thread_is_gone(thread->process->pid, thread->tid) ? TK_REMOTE_GONE
+									    : TK_REMOTE_WOKE;
+	if (task.state == 'Z' || task.state == 'X')
+		return TK_REMOTE_GONE;
+	return task.state == 'R' ? TK_REMOTE_RUNNING : TK_REMOTE_HIDDEN;
+}
+
+static tk_stack_id hidden_stack(struct tk_recording *recording,
+				const struct tk_recorded_thread *thread)
+{
+	struct tk_profile *profile = recording->profile;
+	struct tk_recorded_process *process = thread->process;
+	if (!process->polled->told_hidden)
+		tk_warn_of_process(recording, process,
+				   "has waits whose stacks are hidden from tokay, so their time is "
+				   "under " HIDDEN_NAME "; `tokay doctor` says what can hide them");
+	process->polled->told_hidden = true;
+	return tk_stacks_intern(&profile->stacks, thread->entry,
+				tk_profile_synthetic_frame(profile, HIDDEN_NAME));
+}
+
+static void note_site(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      tk_stack_id stack)
+{
+	const struct tk_remote_stack *taken = &recording->remote_stacks->last;
+	if (taken->frames.count)
+		tk_call_sites_enter(
+			&thread->polled->sites,
+			(struct tk_loop_calls){.start_ns = recording->now_ns,
+					       .stack = stack,
+					       .source = TK_LOOP_SEEN,
+					       .sp = (int64_t)taken->frames.items[0].cfa});
+	thread->polled->in_seen_call = true;
+}
+
+void tk_polled_extend_site(struct tk_recorded_thread *thread)
+{
+	const struct tk_reading *last = tk_offcpu_time_last(&thread->polled->account);
+	if (thread->polled->in_seen_call && last->wait.i != TK_NONE)
+		tk_call_sites_leave(&thread->polled->sites, last->wait, last->time_ns);
+}
+
+// Fills in where the thread waits, if it does, and brings `counts` up to date.
+static enum tk_remote_state find_wait(struct tk_recording *recording,
+				      struct tk_recorded_thread *thread,
+				      struct tk_schedstat *counts, struct tk_reading *look)
+{
+	struct tk_remote_stacks *stacks = recording->remote_stacks;
+	struct tk_polled_process *process = thread->process->polled;
+	if (!process->space)
+		process->space = tk_address_space_create(tk_remote_stacks_binaries(stacks),
+							 thread->process->pid);
+	// If the thread turns out not to have run meanwhile, these go with its wait.
+	bool in_call = thread->slot && thread->slot->in_call;
+	look->idle = thread->slot && thread->slot->idle;
+	thread->polled->in_seen_call = false;
+	enum tk_remote_state state = tk_remote_stack_read(&stacks->last, process->space,
+							  &thread->polled->remote, counts);
+	if (stacks->last.schedstat.turns)
+		*counts = stacks->last.schedstat;
+	// Where /proc has no syscall or schedstat files, every thread seems to have gone.
+	if (state == TK_REMOTE_HIDDEN || (state == TK_REMOTE_GONE && !counts->turns))
+		state = state_without_stack(thread);
+	if (state != TK_REMOTE_GONE && !counts->turns)
+		counts->running_ns = tk_read_thread_clock(thread->tid);
+
+	if (state == TK_REMOTE_WAITING &&
+	    !tk_wait_labels_read(&stacks->labels, thread, &stacks->last))
+		state = TK_REMOTE_WOKE;
+	// A thread that was running can begin its wait, with no new turn, after the two were read.
+	if (state == TK_REMOTE_WAITING && thread->slot &&
+	    (in_call != (bool)thread->slot->in_call || look->idle != (bool)thread->slot->idle))
+		state = TK_REMOTE_WOKE;
+	if (state == TK_REMOTE_WAITING) {
+		look->wait = tk_remote_stacks_intern(stacks, recording, process->space,
+						     thread->process, recording->now_ns);
+		bool polls = tk_is_poll_call(stacks->last.syscall);
+		look->polls = polls && in_call;
+		if (polls && !in_call)
+			note_site(recording, thread, look->wait);
+	} else if (state == TK_REMOTE_HIDDEN) {
+		look->wait = hidden_stack(recording, thread);
+		look->polls = in_call;
+	}
+	return state;
+}
+
+static void set_amounts(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			const struct tk_schedstat *counts, struct tk_reading *look)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	tk_thread_note_cpu(recording, thread, counts->running_ns);
+	int64_t off_cpu_ns = look->time_ns - tk_thread_row(recording, thread)->start_ns -
+			     thread->cpu.latest_ns / TK_US * TK_US;
+	if (polled->ready_origin_ns < 0)
+		polled->ready_origin_ns =
+			thread->cpu.origin_ns ? (int64_t)counts->ready_ns
+					      : TK_MAX((int64_t)counts->ready_ns - off_cpu_ns, 0);
+	look->ready_ns = ((int64_t)counts->ready_ns - polled->ready_origin_ns) / TK_US * TK_US;
+	look->ready_ns = TK_MAX(look->ready_ns, tk_offcpu_time_last(&polled->account)->ready_ns);
+	look->asleep_ns = off_cpu_ns - look->ready_ns;
+	look->turns = counts->turns;
+}
+
+static void extend_wait(struct tk_offcpu_time *account, int64_t time_ns)
+{
+	struct tk_reading look = *tk_offcpu_time_last(account);
+	look.asleep_ns += time_ns - look.time_ns;
+	look.time_ns = time_ns;
+	look.ran = TK_NO_STACK;
+	look.after_stall = false;
+	if (look.wait.i != TK_NONE)
+		tk_offcpu_time_add(account, look);
+}
+
+void tk_polled_extend_wait(struct tk_recorded_thread *thread)
+{
+	if (!thread->polled->gone)
+		extend_wait(&thread->polled->account, thread->process->polled->quiet_ns);
+}
+
+bool tk_offcpu_can_have_used(const struct tk_recording *recording,
+			     const struct tk_recorded_thread *thread, uint64_t running_ns)
+{
+	const struct tk_polled_thread *polled = thread->polled;
+	int64_t used_ns = (int64_t)(running_ns - polled->counts.running_ns);
+	clockid_t clock = thread->process->polled->clock;
+	if (!clock || !polled->counts.turns ||
+	    used_ns <= recording->now_ns - polled->looked_ns + recording->tick_ns)
+		return true;
+	// Counts can be stale, but its process's clock is the sum of such counts.
+	int64_t process_ns = tk_read_clock_ns(clock);
+	return !process_ns || used_ns <= process_ns - polled->process_ns;
+}
+
+// A thread that calls exec swaps ids with the dead main thread.
+static bool are_anothers(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 const struct tk_schedstat *counts)
+{
+	if (thread->polled->counts.turns)
+		return counts->running_ns < thread->polled->counts.running_ns ||
+		       !tk_offcpu_can_have_used(recording, thread, counts->running_ns);
+	int64_t life_ns =
+		tk_recording_elapsed_ns(recording) - tk_thread_row(recording, thread)->start_ns;
+	return thread->polled->gone && thread->tid != thread->process->pid &&
+	       (int64_t)counts->running_ns - thread->cpu.origin_ns > life_ns + START_SLACK_NS;
+}
+
+int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	if (polled->looked_ns < 0)
+		keep_files_open(recording->offcpu, thread);
+	tk_polled_extend_wait(thread);
+
+	struct tk_schedstat counts, before = polled->counts;
+	if (!tk_remote_schedstat(&polled->remote, &counts) && errno == ESRCH) {
+		polled->gone = true;
+		return 0;
+	}
+	// A wait that was seen just after an exec was read without its labels.
+	bool same_slot = polled->slot == thread->slot;
+	polled->slot = thread->slot;
+	if (counts.turns && counts.turns == before.turns && same_slot &&
+	    tk_offcpu_time_last(&polled->account)->wait.i != TK_NONE) {
+		if (counts.running_ns == before.running_ns)
+			polled->process_ns = thread->process->cpu.clock_ns;
+		polled->looked_ns = tk_recording_elapsed_ns(recording);
+		extend_wait(&polled->account, polled->looked_ns);
+		return 0;
+	}
+
+	tk_polled_extend_site(thread);
+	struct tk_reading look = {
+		.wait = TK_NO_STACK,
+		.ran = TK_NO_STACK,
+		.after_stall = tk_stall_fills(recording->offcpu->stall,
+					      tk_offcpu_time_last(&polled->account)->time_ns,
+					      recording->now_ns),
+	};
+	enum tk_remote_state state = find_wait(recording, thread, &counts, &look);
+	polled->gone = state == TK_REMOTE_GONE;
+	bool lost_id = counts.turns && are_anothers(recording, thread, &counts);
+	look.time_ns = polled->looked_ns = polled->changed_ns = tk_recording_elapsed_ns(recording);
+	polled->gone |= lost_id;
+	// The counts of a thread that has exited can be read until it is collected.
+	if (lost_id || (polled->gone && !counts.turns))
+		return 0;
+	if (state == TK_REMOTE_WOKE || (look.wait.i != TK_NONE && !look.polls))
+		polled->untimed_wait_ns = look.time_ns;
+	// Going to sleep would have brought its CPU time up to date.
+	look.stayed_runnable = state == TK_REMOTE_RUNNING && !polled->waiting && counts.turns &&
+			       counts.turns == before.turns &&
+			       counts.running_ns == before.running_ns;
+	set_amounts(recording, thread, &counts, &look);
+	tk_offcpu_time_add(&polled->account, look);
+	polled->counts = counts;
+	polled->process_ns = thread->process->cpu.clock_ns;
+	polled->waiting = look.wait.i != TK_NONE;
+	polled->ran_since_flush = true;
+	return before.turns ? (int64_t)(counts.running_ns - before.running_ns) : 0;
+}

@@ -1,0 +1,9 @@
+// Follows the title that a process writes over its arguments for ps to show, as PostgreSQL, Redis
+// and nginx do.
+#pragma once
+
+#include "record/model/recording.h"
+
+// Reads /proc/PID/cmdline, and updates the process's title in the profile.
+void tk_process_poll_title(struct tk_recording *recording,
+			   const struct tk_recorded_process *process);
