@@ -95,13 +95,15 @@ def test_forks_execs_and_reused_ids(opened):
         event.fork(4 * MS, 11, 11),
         event.sample(5 * MS, 0x2010, pid=11),
         event.comm("tool", 6 * MS, pid=11, is_exec=True),
+        event.mmap("/nowhere/c.so", 0x2000, 0x1000, 6 * MS, pid=11),
         event.sample(7 * MS, 0x2010, pid=11),
         event.exit(8 * MS, 11),
         event.fork(9 * MS, 11, 11),
-        event.sample(10 * MS, 0x3010, pid=11),
+        event.sample(10 * MS, 0x2010, pid=11),
     )
     assert opened.stacks(content, "--threads=worker") == {A: 1}
-    assert opened.stacks(content, "--threads=tool") == {B: 1, "0x2010": 1}
+    assert opened.stacks(content, "--threads=tool") == {B: 1, C: 1}
+    assert opened.stacks(content, "--range=6.5:") == {B: 1}
     threads = opened.report("threads", content)["threads"]
     assert sorted((t["tid"], t["name"]) for t in threads) == [
         (11, "app"),
@@ -314,9 +316,22 @@ def test_simpleperf_with_off_cpu_time(opened):
     assert opened.stacks(content, "--implementation=managed") == {"com.example.App.run": 2}
     assert opened.stacks(content, "--state=blocked") == {f"{app};read": 7}
     assert opened.stacks(content, "--state=idle") == {poll: 20}
+    as_simpleperf_reports = {
+        f"{app};draw": MS,
+        app: 1,
+        f"{app};read": 8 * MS,
+        "main;draw": 1,
+        poll: 21 * MS,
+    }
+    assert opened.stacks(content, "--value=until-next-sample") == as_simpleperf_reports
     # Its first versions had no switch records, so a wait lasts until the next sample.
     content = make.android(switch_records=False)
     assert opened.stacks(content, "--state=blocked,idle") == {f"{app};read": 8, poll: 21}
+
+
+def test_simpleperf_with_a_symbol_map(opened):
+    event, saved = Event(), make.simpleperf({"perf-10.map": (4, 0, 0, {"script": 0x9000})})
+    assert opened.stacks(simple(event, event.sample(MS, 0x9010), features=saved)) == {"script": 1}
 
 
 def test_losses_are_counted_once(opened):

@@ -32,7 +32,7 @@ class Perf:
     def record(self, *options, events="cpu-clock:u", piped=False):
         output = "-" if piped else self.data
         start = ["record", "--no-bpf-event", "-e", events, "-o", output]
-        stream = self.run(*start, *options, "--", self.program, 10_000_000)
+        stream = self.run(*start, *options, "--", self.program, 6_000_000)
         if piped:
             self.data.write_bytes(stream)
 

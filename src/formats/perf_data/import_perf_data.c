@@ -347,6 +347,22 @@ static void find_android_idle(struct reader *reader)
 	tk_android_waits_release(&known);
 }
 
+// `simpleperf report` weighs the samples of --trace-offcpu this way, whichever event took them.
+static void add_time_until_next_sample(struct tk_profile *profile)
+{
+	uint32_t value = tk_profile_add_value(profile, "until-next-sample", "nanoseconds", 1);
+	for (size_t i = 0; value != TK_NONE && i < profile->threads.count; i++) {
+		struct tk_samples *samples = &profile->threads.items[i].samples;
+		for (size_t row = 0; row < samples->count; row++) {
+			const int64_t *times_ns = &samples->start_ns[row];
+			int64_t gap_ns = row + 1 < samples->count
+						 ? TK_MAX(times_ns[1] - times_ns[0], 1L)
+						 : 0;
+			tk_samples_set_value(samples, row, value, (double)gap_ns);
+		}
+	}
+}
+
 static void count_losses(struct reader *reader)
 {
 	// Where the kernel counts each event's losses, perf tells them a second time at the end.
@@ -376,6 +392,8 @@ static struct tokay_error *finish(struct reader *reader)
 				"its hardware trace (Intel PT, CoreSight or SPE) is left out; "
 				"`perf inject --itrace` makes samples of that");
 	tk_perf_events_finish(&reader->values, profile);
+	if (reader->metadata.traces_off_cpu && reader->samples)
+		add_time_until_next_sample(profile);
 	tk_off_cpu_end(&reader->off_cpu, &reader->tasks, reader->last_ns);
 	if (reader->metadata.by_simpleperf)
 		find_android_idle(reader);

@@ -8,6 +8,7 @@
 #include "process/copied_stack.h"
 #include "process/cpu.h"
 #include "profile/naming.h"
+#include "symbols/jit_names.h"
 #include "wire/records.h"
 
 #if defined(__x86_64__)
@@ -44,8 +45,8 @@ static enum tk_runtime_code runtime_code(struct tk_offline_process *offline, uin
 		       : TK_CODE_OF_NO_RUNTIME;
 }
 
-void tk_perfdata_stacks_init(struct tk_perfdata_stacks *stacks, struct tk_perfdata_metadata *metadata,
-			     const struct tk_input *in)
+void tk_perfdata_stacks_init(struct tk_perfdata_stacks *stacks,
+			     struct tk_perfdata_metadata *metadata, const struct tk_input *in)
 {
 	*stacks = (struct tk_perfdata_stacks){
 		.offline = {open_file, runtime_code},
@@ -85,10 +86,12 @@ static tk_frame_id make_saved_frame(struct tk_perfdata_stacks *stacks, uint32_t 
 		.path = file->path,
 		.build_id = tk_intern(profile, tk_mapped_file_build_id(&stacks->files, row)),
 	};
-	struct tk_frame frame = tk_frame_at(tk_libraries_intern(&profile->libraries, library), address);
-	frame.func = name.i ? tk_funcs_intern(&profile->funcs,
-					      (struct tk_func){.name = name, .library = frame.library})
-			    : tk_profile_unnamed_func(profile, frame.library, address);
+	struct tk_frame frame =
+		tk_frame_at(tk_libraries_intern(&profile->libraries, library), address);
+	frame.func =
+		name.i ? tk_funcs_intern(&profile->funcs,
+					 (struct tk_func){.name = name, .library = frame.library})
+		       : tk_profile_unnamed_func(profile, frame.library, address);
 	return tk_frames_intern(&profile->frames, frame);
 }
 
@@ -103,17 +106,30 @@ static tk_frame_id saved_frame(struct tk_perfdata_stacks *stacks, const struct t
 		return TK_NO_FRAME;
 	if (!file->is_jit_symbols)
 		address = tk_simpleperf_address(symbols, mapping, address);
-	uint32_t *known = tk_map_slot(&stacks->saved_frames, tk_hash_add(tk_hash_u64(mapping->tag), address));
+	uint32_t *known =
+		tk_map_slot(&stacks->saved_frames, tk_hash_add(tk_hash_u64(mapping->tag), address));
 	if (*known == TK_NONE)
 		*known = make_saved_frame(stacks, mapping->tag, symbols, address).i;
 	return (tk_frame_id){*known};
 }
 
-// The converter takes the upper addresses for codes, and a broken chain may hold any number.
+// simpleperf saves a process's perf map among its symbols.
+static tk_frame_id saved_map_frame(const struct tk_perfdata_stacks *stacks, uint64_t address)
+{
+	struct tk_profile *profile = stacks->metadata->profile;
+	TK_AUTO(free) char *path = tk_format("perf-%d.map", stacks->process->pid);
+	tk_string_id name = tk_simpleperf_name(
+		tk_simpleperf_file_at(&stacks->metadata->symbols, tk_intern(profile, path)),
+		address);
+	return name.i ? tk_jit_name_frame(profile, tk_string(profile, name)) : TK_NO_FRAME;
+}
+
 static tk_frame_id frame_outside_binaries(struct tk_perfdata_stacks *stacks, uint64_t address)
 {
 	struct tk_profile *profile = stacks->metadata->profile;
 	tk_frame_id frame = generated_frame(stacks, address);
+	if (frame.i == TK_NONE && stacks->metadata->by_simpleperf)
+		frame = saved_map_frame(stacks, address);
 	return frame.i != TK_NONE
 		       ? frame
 		       : tk_frames_intern(&profile->frames, tk_frame_at(TK_NO_LIBRARY, address));
@@ -128,7 +144,8 @@ static tk_frame_id user_frame(struct tk_perfdata_stacks *stacks, uint64_t addres
 				    : TK_NO_FRAME;
 	if (frame.i != TK_NONE)
 		return frame;
-	const struct tk_unwind_module *module = mapping ? tk_address_space_find(space, address) : NULL;
+	const struct tk_unwind_module *module =
+		mapping ? tk_address_space_find(space, address) : NULL;
 	return module ? tk_convert_frame(&stacks->converter, address + module->code_offset)
 		      : frame_outside_binaries(stacks, address);
 }
@@ -163,7 +180,8 @@ static size_t add_chain(struct tk_perfdata_stacks *stacks, struct tk_cursor chai
 // Each record is of a call that has not returned. Returns whether the CPU had room for all.
 static bool add_calls(struct tk_perfdata_stacks *stacks, struct tk_cursor branches, uint64_t leaf)
 {
-	size_t count = tk_cursor_left(&branches) / BRANCH_BYTES, depth = stacks->metadata->lbr_depth;
+	size_t count = tk_cursor_left(&branches) / BRANCH_BYTES,
+	       depth = stacks->metadata->lbr_depth;
 	for (size_t i = 0; i < count; i++) {
 		struct tk_cursor branch = tk_cursor_take(&branches, BRANCH_BYTES);
 		uint64_t from = tk_cursor_u64(&branch), to = tk_cursor_u64(&branch);
@@ -181,8 +199,9 @@ static bool add_unwound(struct tk_perfdata_stacks *stacks, const struct tk_perf_
 	tk_copied_stack_walk(sample, stacks->process->space, 0, &stacks->walk);
 	for (size_t i = 0; i < stacks->walk.frames.count; i++) {
 		uint64_t code = stacks->walk.frames.items[i].code;
-		tk_frame_id frame = code & TK_CODE_IN_MODULE ? tk_convert_frame(&stacks->converter, code)
-							     : frame_outside_binaries(stacks, code);
+		tk_frame_id frame = code & TK_CODE_IN_MODULE
+					    ? tk_convert_frame(&stacks->converter, code)
+					    : frame_outside_binaries(stacks, code);
 		TK_PUSH(stacks->frames, frame);
 		tk_library_id library = tk_frame(profile, frame)->library;
 		if (library.i != TK_NONE && tk_library(profile, library)->file_offsets)
@@ -197,14 +216,15 @@ static uint64_t user_pc(const char *arch, const struct tk_perf_sample *sample)
 	static const struct {
 		const char *prefix;
 		unsigned number;
-	} known[] = {{"x86", 8},  {"i386", 8}, {"i686", 8},  {"aarch64", 32},   {"arm64", 32},
+	} known[] = {{"x86", 8},  {"i386", 8}, {"i686", 8},  {"aarch64", 32},  {"arm64", 32},
 		     {"arm", 15}, {"ppc", 32}, {"riscv", 0}, {"loongarch", 0}, {"mips", 0}};
 	for (size_t i = 0; i < TK_COUNT(known); i++) {
 		uint64_t bit = UINT64_C(1) << known[i].number;
 		if (!tk_starts_with(arch, known[i].prefix) || !(sample->regs_mask & bit))
 			continue;
 		struct tk_cursor regs = sample->regs;
-		tk_cursor_bytes(&regs, 8 * (uint64_t)__builtin_popcountll(sample->regs_mask & (bit - 1)));
+		tk_cursor_bytes(&regs,
+				8 * (uint64_t)__builtin_popcountll(sample->regs_mask & (bit - 1)));
 		return tk_cursor_u64(&regs);
 	}
 	return 0;
@@ -232,12 +252,15 @@ static bool add_copied_stack(struct tk_perfdata_stacks *stacks, const struct tk_
 static bool add_frames(struct tk_perfdata_stacks *stacks, const struct tk_perf_record *record,
 		       const struct tk_perf_sample *sample)
 {
-	const struct perf_event_attr *attr = &((const struct tk_perfdata_event *)record->layout)->attr;
+	const struct perf_event_attr *attr =
+		&((const struct tk_perfdata_event *)record->layout)->attr;
 	unsigned mode = tk_perf_record_cpu_mode(record);
 	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
 	if (mode >= PERF_RECORD_MISC_HYPERVISOR) {
-		const char *name = mode == PERF_RECORD_MISC_HYPERVISOR ? "(hypervisor)" : "(virtual machine)";
-		TK_PUSH(stacks->frames, tk_profile_synthetic_frame(stacks->metadata->profile, name));
+		const char *name =
+			mode == PERF_RECORD_MISC_HYPERVISOR ? "(hypervisor)" : "(virtual machine)";
+		TK_PUSH(stacks->frames,
+			tk_profile_synthetic_frame(stacks->metadata->profile, name));
 		return true;
 	}
 	size_t count = add_chain(stacks, sample->kernel_chain, in_kernel ? sample->ip : 0, true);
@@ -258,12 +281,15 @@ static tk_stack_id intern(struct tk_perfdata_stacks *stacks, bool whole)
 {
 	tk_stack_builder_begin(&stacks->builder, stacks->metadata->profile, !whole);
 	while (stacks->frames.count)
-		tk_stack_builder_push(&stacks->builder, stacks->frames.items[--stacks->frames.count]);
+		tk_stack_builder_push(&stacks->builder,
+				      stacks->frames.items[--stacks->frames.count]);
 	return tk_stack_builder_top(&stacks->builder);
 }
 
-tk_stack_id tk_perfdata_stack(struct tk_perfdata_stacks *stacks, struct tk_perfdata_process *process,
-			      const struct tk_perf_record *record, const struct tk_perf_sample *sample)
+tk_stack_id tk_perfdata_stack(struct tk_perfdata_stacks *stacks,
+			      struct tk_perfdata_process *process,
+			      const struct tk_perf_record *record,
+			      const struct tk_perf_sample *sample)
 {
 	stacks->process = process;
 	stacks->time_ns = (int64_t)record->time_ns;
@@ -292,12 +318,14 @@ void tk_perfdata_stacks_finish(struct tk_perfdata_stacks *stacks)
 	tk_symbolizer_collect(stacks->converter.symbolizer, profile, true);
 	tk_mapped_files_warn(&stacks->files);
 	if (stacks->kernel.lacks_names && !stacks->metadata->symbols.files.count)
-		tk_profile_warn(profile, "the kernel's functions have no names: %s",
-				tk_perfdata_is_from_here(stacks->metadata)
-					? "their addresses are hidden; see kernel.kptr_restrict"
-					: "another kernel was recorded, and perf's cache in ~/.debug "
-					  "does not have its symbols");
+		tk_profile_warn(
+			profile, "the kernel's functions have no names: %s",
+			tk_perfdata_is_from_here(stacks->metadata)
+				? "their addresses are hidden; see kernel.kptr_restrict"
+				: "another kernel was recorded, and perf's cache in ~/.debug "
+				  "does not have its symbols");
 	if (stacks->lacks_unwinder)
-		tk_profile_warn(profile, "copied stacks have no callers: this tokay unwinds only those "
-					 "of 64-bit programs on " OWN_ARCH);
+		tk_profile_warn(profile,
+				"copied stacks have no callers: this tokay unwinds only those "
+				"of 64-bit programs on " OWN_ARCH);
 }

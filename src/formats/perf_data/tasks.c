@@ -2,7 +2,8 @@
 #include "formats/perf_data/tasks.h"
 
 enum {
-	// A task is sampled for a moment after the record of its exit, so its mappings outlive that.
+	// A task is sampled for a moment after the record of its exit, so its mappings outlive
+	// that.
 	EXITED_KEPT = 256,
 	MAX_MAPPINGS = 2000000,
 	// All forks together may copy this many mappings, and so many more for each process.
@@ -118,9 +119,11 @@ static struct tokay_error *check_limits(const struct tk_perfdata_tasks *tasks)
 	if (tasks->mappings > MAX_MAPPINGS)
 		return tk_error("the processes have more mappings at once than the limit of %d",
 				MAX_MAPPINGS);
-	if (tasks->forked_mappings > FREE_FORKED_MAPPINGS + FORKED_MAPPINGS_EACH * tasks->processes.count)
-		return tk_error("forks copy more mappings than the limit of %d, and %d for each process",
-				FREE_FORKED_MAPPINGS, FORKED_MAPPINGS_EACH);
+	if (tasks->forked_mappings >
+	    FREE_FORKED_MAPPINGS + FORKED_MAPPINGS_EACH * tasks->processes.count)
+		return tk_error(
+			"forks copy more mappings than the limit of %d, and %d for each process",
+			FREE_FORKED_MAPPINGS, FORKED_MAPPINGS_EACH);
 	return NULL;
 }
 
@@ -134,7 +137,8 @@ struct tokay_error *tk_perfdata_add_mapping(struct tk_perfdata_tasks *tasks, pid
 	return check_limits(tasks);
 }
 
-static struct tokay_error *read_comm(struct tk_perfdata_tasks *tasks, const struct tk_perf_record *record)
+static struct tokay_error *read_comm(struct tk_perfdata_tasks *tasks,
+				     const struct tk_perf_record *record)
 {
 	struct tk_perf_comm comm;
 	if (!tk_perf_comm_parse(record, &comm))
@@ -150,7 +154,8 @@ static struct tokay_error *read_comm(struct tk_perfdata_tasks *tasks, const stru
 	// If another thread called exec, it has taken the id of the main one, which has exited.
 	process->live_threads = 1;
 	process->end_ns = thread->end_ns = TK_NO_TIME;
-	clear_mappings(tasks, process);
+	// The old mappings stay until new ones replace them: samples in the rest of the call still
+	// have the old program's frames.
 	give_jit(tasks, process, NULL);
 	return NULL;
 }
@@ -170,8 +175,9 @@ static void read_fork(struct tk_perfdata_tasks *tasks, const struct tk_perf_reco
 	if (task->pid == task->parent_pid || task->pid != task->tid) {
 		process = tk_perfdata_process(tasks, task->pid);
 	} else {
-		process = add_process(tasks, task->pid,
-				      made_up ? NULL : tk_perfdata_process(tasks, task->parent_pid));
+		process =
+			add_process(tasks, task->pid,
+				    made_up ? NULL : tk_perfdata_process(tasks, task->parent_pid));
 		process->parent_pid = task->parent_pid;
 		process->name = parent ? parent->name : process->name;
 		process->start_ns = start_ns;
@@ -198,7 +204,8 @@ static void read_exit(struct tk_perfdata_tasks *tasks, const struct tk_perf_reco
 	TK_PUSH(tasks->exited, process);
 	if (tasks->exited.count <= EXITED_KEPT)
 		return;
-	struct tk_perfdata_process *old = tasks->exited.items[tasks->exited.count - 1 - EXITED_KEPT];
+	struct tk_perfdata_process *old =
+		tasks->exited.items[tasks->exited.count - 1 - EXITED_KEPT];
 	if (!old->live_threads)
 		clear_mappings(tasks, old);
 }
