@@ -1,9 +1,16 @@
-"""Fails when a folder includes a header that it may not. Usage: check_layers.py ROOT"""
+"""Fails when a file includes a header that it may not. Usage: check_layers.py ROOT
+
+1. Each folder of src/ includes only the folders in its row of MAY_USE.
+2. No two subfolders of a folder include each other, directly or through others.
+3. The same holds for modules, where a module is NAME.c with NAME.h and NAME_internal.h.
+"""
 
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # What each folder of src/ may include, besides itself. "include" is the public header's folder.
@@ -34,6 +41,19 @@ MAY_USE = {
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
 ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}
+# The folders that do not keep rule 2, or rule 3, yet. Take one out when its last cycle is gone.
+HAS_SUBFOLDER_CYCLES = ("agent/", "record/")
+HAS_MODULE_CYCLES = (
+    "agent/",
+    "jvm/",
+    "record/",
+    "analysis/",
+    "report/api/",
+    "code/",
+    "symbols/",
+    "formats/input/",
+    "formats/perf/",
+)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -58,7 +78,41 @@ def may_include(folder: str, header: str) -> bool:
     return header.split("/")[0] in (folder, *MAY_USE[folder].split())
 
 
+def subfolder_of(name: str) -> str | None:
+    """The first level under its folder, if any: formats/firefox for formats/firefox/export/a.c."""
+    parts = name.split("/")
+    return (
+        "/".join(parts[:2])
+        if len(parts) > 2 and not name.startswith(HAS_SUBFOLDER_CYCLES)
+        else None
+    )
+
+
+def module_of(name: str) -> str | None:
+    module = name.rpartition(".")[0].removesuffix("_internal")
+    return None if name.startswith(HAS_MODULE_CYCLES) else module
+
+
+def cycles(includes: list[tuple[str, str]], group_of: Callable[[str], str | None]) -> Iterator[str]:
+    """Describes the cycles among the groups that files belong to, leaving out each one found."""
+    uses: defaultdict[str, set[str]] = defaultdict(set)
+    for name, header in includes:
+        user, used = group_of(name), group_of(header)
+        if user and used and user != used:
+            uses[user].add(used)
+    while True:
+        try:
+            TopologicalSorter({user: sorted(used) for user, used in uses.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            yield "these include each other: " + " -> ".join(cycle)
+            uses[cycle[0]].remove(cycle[1])
+        else:
+            return
+
+
 def problems(root: Path) -> Iterator[str]:
+    includes = []
     for file in sorted([*root.glob("src/**/*"), *root.glob("include/**/*")]):
         if file.suffix not in (".c", ".h", ".inc", ".S"):
             continue
@@ -69,10 +123,13 @@ def problems(root: Path) -> Iterator[str]:
             yield f"{shown}: {folder} has no row in scripts/check_layers.py"
             continue
         for number, header in included_names(root, file):
+            includes.append((name, header))
             if not may_include(folder, header):
                 yield f"{shown}:{number}: {folder} may not include {header}"
             elif name in ALLOCATES_NOTHING and header not in ALLOCATES_NOTHING:
                 yield f"{shown}:{number}: {name} may not include {header}"
+    yield from cycles(includes, subfolder_of)
+    yield from cycles(includes, module_of)
 
 
 def main() -> int:

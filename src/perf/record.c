@@ -127,9 +127,10 @@ static void split_chain(struct tk_cursor chain, unsigned cpu_mode, struct tk_per
 							       : PERF_CONTEXT_GUEST;
 	while (!chain.failed) {
 		struct tk_cursor part = take_addresses(&chain);
-		struct tk_cursor *whole = context == (uint64_t)PERF_CONTEXT_KERNEL ? &out->kernel_chain
-					  : context == (uint64_t)PERF_CONTEXT_USER ? &out->user_chain
-										   : NULL;
+		struct tk_cursor *whole =
+			context == (uint64_t)PERF_CONTEXT_KERNEL ? &out->kernel_chain
+			: context == (uint64_t)PERF_CONTEXT_USER ? &out->user_chain
+								 : NULL;
 		if (context == CONTEXT_USER_DEFERRED)
 			out->cookie = tk_cursor_u64(&part);
 		else if (whole && !tk_cursor_left(whole))

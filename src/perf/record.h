@@ -14,7 +14,8 @@
 enum {
 	TK_PERF_FORMAT_LOST = 1 << 4,
 	TK_PERF_RECORD_CALLCHAIN_DEFERRED = 22,
-	TK_PERF_FIRST_TOOL_RECORD = 64, // From here on, records are perf's own, and have no trailer.
+	TK_PERF_FIRST_TOOL_RECORD =
+		64, // From here on, records are perf's own, and have no trailer.
 };
 
 // The fields of an event's `struct perf_event_attr` that decide how its records are laid out.
@@ -49,7 +50,8 @@ struct tk_perf_sample {
 	// file, a chain may repeat its mark of context, which is PERF_CONTEXT_MAX or more.
 	struct tk_cursor kernel_chain;
 	struct tk_cursor user_chain;
-	// Unless 0, the user's chain follows in the PERF_RECORD_CALLCHAIN_DEFERRED with this cookie.
+	// Unless 0, the user's chain follows in the PERF_RECORD_CALLCHAIN_DEFERRED with this
+	// cookie.
 	uint64_t cookie;
 	struct tk_cursor raw;      // A tracepoint's fields.
 	struct tk_cursor branches; // Each is a `struct perf_branch_entry`; the latest is first.
@@ -68,7 +70,7 @@ struct tk_perf_mmap {
 	uint64_t device; // The major number is in the upper half. Both are 0 if not told.
 	uint64_t inode;
 	struct tk_cursor build_id; // Told in their place, if the event asks for that.
-	uint32_t protection; // 0 if not told.
+	uint32_t protection;       // 0 if not told.
 	bool executable;
 	const char *path;
 };

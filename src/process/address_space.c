@@ -21,10 +21,10 @@ struct tk_address_space {
 	struct tk_binaries *binaries;
 	pid_t ancestor; // The first process of its line to be followed, which is likely to live on.
 	struct tk_offline_process *offline; // NULL for a live process.
-	void *regions; // A tsearch() tree. They do not overlap.
+	void *regions;                      // A tsearch() tree. They do not overlap.
 	size_t count;
 	struct region *last_found; // May be NULL.
-	uint64_t libjvm;     // An address in its code, or 0.
+	uint64_t libjvm;           // An address in its code, or 0.
 	struct tk_remote_jvm *jvm;
 	uint64_t jvm_library; // The `libjvm` that it was made for.
 
@@ -69,8 +69,9 @@ static struct region *find_region(struct tk_address_space *space, uint64_t addre
 {
 	const struct region *last = space->last_found;
 	if (!last || address < last->mapping.start || address >= last->mapping.end)
-		space->last_found =
-			address < UINT64_MAX ? find_overlap(&space->regions, address, address + 1) : NULL;
+		space->last_found = address < UINT64_MAX
+					    ? find_overlap(&space->regions, address, address + 1)
+					    : NULL;
 	return space->last_found;
 }
 
@@ -101,7 +102,8 @@ static void insert_copy(const void *node, VISIT visit, void *space)
 
 struct tk_address_space *tk_address_space_fork(const struct tk_address_space *parent)
 {
-	struct tk_address_space *space = tk_address_space_create(parent->binaries, parent->ancestor);
+	struct tk_address_space *space =
+		tk_address_space_create(parent->binaries, parent->ancestor);
 	space->offline = parent->offline;
 	space->replays = parent->replays;
 	twalk_r(parent->regions, insert_copy, space);
@@ -158,7 +160,8 @@ static void replace(struct tk_address_space *space, const struct region *fresh)
 {
 	uint64_t start = fresh->mapping.start, end = fresh->mapping.end;
 	space->last_found = NULL;
-	for (struct region *old; start < end && (old = find_overlap(&space->regions, start, end));) {
+	for (struct region *old;
+	     start < end && (old = find_overlap(&space->regions, start, end));) {
 		tdelete(old, &space->regions, compare);
 		space->count--;
 		insert_part(space, old, old->mapping.start, start);
@@ -263,7 +266,8 @@ static void refresh(struct tk_address_space *space)
 	void *known = take_regions(space);
 	for (size_t i = 0; i < mappings.count; i++) {
 		struct region fresh = {.mapping = mappings.items[i]};
-		const struct region *old = find_overlap(&known, fresh.mapping.start, fresh.mapping.end);
+		const struct region *old =
+			find_overlap(&known, fresh.mapping.start, fresh.mapping.end);
 		if (old && is_same_mapping(&old->mapping, &fresh.mapping)) {
 			fresh.loaded = old->loaded;
 			fresh.tried = old->loaded.binary;

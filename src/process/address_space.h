@@ -13,7 +13,8 @@
 struct tk_offline_process {
 	// A reference to the mapping's file, or NULL. `*build_id` is set either way.
 	struct tk_binary_file *(*open_file)(struct tk_offline_process *process,
-					    const struct tk_mapping *mapping, const char **build_id);
+					    const struct tk_mapping *mapping,
+					    const char **build_id);
 	enum tk_runtime_code (*runtime_code)(struct tk_offline_process *process, uint64_t address);
 };
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -12,7 +13,6 @@
 #include "base/hash.h"
 #include "base/prefix.h"
 #include "process/clock.h"
-#include "process/mappings.h"
 #include "symbols/elf_file.h"
 
 // A file this new is being built or unpacked, so it is the likeliest to be written again.
@@ -30,6 +30,29 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TK_ARRAY(struct tk_binary_file *) files;
 static off_t copied_bytes;
+
+void tk_trim_deleted(char *path)
+{
+	static const char deleted[] = " (deleted)";
+	size_t length = strlen(path), suffix = sizeof deleted - 1;
+	if (length > suffix && !strcmp(path + length - suffix, deleted))
+		path[length - suffix] = 0;
+}
+
+char *tk_read_file_link(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	TK_AUTO(free) char *link = tk_vformat(format, args);
+	va_end(args);
+	char target[PATH_MAX];
+	ssize_t length = readlink(link, target, sizeof target);
+	if (length <= 0)
+		return NULL;
+	char *path = tk_strndup(target, (size_t)length);
+	tk_trim_deleted(path);
+	return path;
+}
 
 static uint64_t version_of(const struct stat *state)
 {

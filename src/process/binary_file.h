@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/macros.h"
 
 enum tk_file_status {
 	TK_FILE_OPEN,   // `fd` is the file itself.
@@ -56,6 +57,12 @@ bool tk_binary_file_is_intact(const struct tk_binary_file *file);
 // to go by, any change to the inode counts, since `cp -p` leaves an old time of modification.
 bool tk_binary_file_changed_since(const struct tk_binary_file *file, uint64_t time_ns,
 				  bool has_build_id);
+
+// Takes off what the kernel adds to the path of a deleted file.
+void tk_trim_deleted(char *path);
+
+// The path of the file that a link in /proc stands for, or NULL. Free it.
+char *tk_read_file_link(const char *format, ...) TK_PRINTF(1, 2);
 
 // Whether the path is in a folder that only the system's installer writes to.
 bool tk_is_system_path(const char *path);

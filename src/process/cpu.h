@@ -5,6 +5,9 @@
 
 #include "unwind/row.h"
 
+// As `uname -m` prints it.
+extern const char tk_cpu_name[];
+
 // The registers to ask a perf event for, as its `sample_regs_user`.
 uint64_t tk_perf_regs_mask(void);
 // Reads a sample's registers, which are those of `mask`.

@@ -5,6 +5,8 @@
 
 #include <asm/perf_regs.h>
 
+const char tk_cpu_name[] = "aarch64";
+
 uint64_t tk_perf_regs_mask(void)
 {
 	return (UINT64_C(2) << PERF_REG_ARM64_PC) - 1;

@@ -19,6 +19,8 @@ enum {
 	SYS_CLOSE_32 = 6,
 };
 
+const char tk_cpu_name[] = "x86_64";
+
 uint64_t tk_perf_regs_mask(void)
 {
 	return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;

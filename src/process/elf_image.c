@@ -59,7 +59,8 @@ struct tk_cursor tk_find_build_id(struct tk_cursor notes, uint64_t alignment)
 		const uint8_t *name = tk_cursor_bytes(&notes, name_size);
 		tk_cursor_bytes(&notes, -tk_cursor_offset(&notes) & padding);
 		struct tk_cursor id = tk_cursor_take(&notes, id_size);
-		if (!id.failed && type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4))
+		if (!id.failed && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		    !memcmp(name, "GNU", 4))
 			return id;
 		tk_cursor_bytes(&notes, -tk_cursor_offset(&notes) & padding);
 	}

@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -14,14 +13,6 @@
 enum {
 	MOST_DESCRIPTORS_SEARCHED = 4096
 };
-
-void tk_trim_deleted(char *path)
-{
-	static const char deleted[] = " (deleted)";
-	size_t length = strlen(path), suffix = sizeof deleted - 1;
-	if (length > suffix && !strcmp(path + length - suffix, deleted))
-		path[length - suffix] = 0;
-}
 
 // "7f00-7f20 r-xp 00026000 fe:00 1234   /lib/libc.so.6". The path stays in `line`.
 static bool parse_line(char *line, struct tk_mapping *out, bool *executable)
@@ -98,21 +89,6 @@ bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out)
 	}
 	free(list.items);
 	return found;
-}
-
-char *tk_read_file_link(const char *format, ...)
-{
-	va_list args;
-	va_start(args, format);
-	TK_AUTO(free) char *link = tk_vformat(format, args);
-	va_end(args);
-	char target[PATH_MAX];
-	ssize_t length = readlink(link, target, sizeof target);
-	if (length <= 0)
-		return NULL;
-	char *path = tk_strndup(target, (size_t)length);
-	tk_trim_deleted(path);
-	return path;
 }
 
 // A process that loads a memfd, or a file that it then deletes, often keeps it open.

@@ -34,11 +34,5 @@ bool tk_mappings_share_file(const struct tk_mapping *a, const struct tk_mapping 
 // The file behind a mapping, or NULL. `task` is any live thread of the process, or 0.
 struct tk_binary_file *tk_open_mapped_file(pid_t task, const struct tk_mapping *mapping);
 
-// Takes off what the kernel adds to the path of a deleted file.
-void tk_trim_deleted(char *path);
-
-// The path of the file that a link in /proc stands for, or NULL. Free it.
-char *tk_read_file_link(const char *format, ...) TK_PRINTF(1, 2);
-
 // A file that holds the vDSO, or NULL. Every 64-bit process has the same one as the recorder.
 struct tk_binary_file *tk_copy_vdso(void);

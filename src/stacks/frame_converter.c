@@ -24,8 +24,11 @@ static uint32_t library_of(struct tk_frame_converter *converter,
 		return *row = AGENT_LIBRARY;
 	TK_AUTO(binary_file)
 	struct tk_binary_file *file = tk_binaries_file(converter->binaries, binary);
-	__auto_type add = binary->unread ? tk_symbolizer_add_unread_library : tk_symbolizer_add_library;
-	return *row = add(converter->symbolizer, converter->profile, binary->path, binary->build_id, file).i;
+	__auto_type add =
+		binary->unread ? tk_symbolizer_add_unread_library : tk_symbolizer_add_library;
+	return *row = add(converter->symbolizer, converter->profile, binary->path, binary->build_id,
+			  file)
+			      .i;
 }
 
 static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t code)

@@ -132,9 +132,15 @@ static void answer_batch(struct tk_symbolizer *symbolizer, struct batch *batch)
 			break;
 		for (size_t i = 0; i < batch->questions.count; i++) {
 			struct question *question = &batch->questions.items[i];
-			uint64_t address = question->is_offset ? tk_binary_address_of_offset(binary, question->address) : question->address;
-			question->answer = address == UINT64_MAX ? (struct tk_resolved){.start = question->address}
-				: copy_answer(&batch->arena, tk_binary_resolve(binary, address));
+			uint64_t address =
+				question->is_offset
+					? tk_binary_address_of_offset(binary, question->address)
+					: question->address;
+			question->answer =
+				address == UINT64_MAX
+					? (struct tk_resolved){.start = question->address}
+					: copy_answer(&batch->arena,
+						      tk_binary_resolve(binary, address));
 		}
 		batch->answered = !tk_binary_changed(binary);
 	}
@@ -226,11 +232,12 @@ static uint64_t identity(const char *name, const char *build_id, const struct tk
 }
 
 static tk_library_id add_library(struct tk_symbolizer *symbolizer, struct tk_profile *profile,
-				 const char *path, const char *build_id, struct tk_binary_file *file,
-				 bool file_offsets)
+				 const char *path, const char *build_id,
+				 struct tk_binary_file *file, bool file_offsets)
 {
 	const char *name = tk_base_name(path);
-	uint32_t *row = tk_map_slot(&symbolizer->rows, identity(name, build_id, file) + file_offsets);
+	uint32_t *row =
+		tk_map_slot(&symbolizer->rows, identity(name, build_id, file) + file_offsets);
 	if (*row == TK_NONE) {
 		struct tk_library library = {.name = tk_intern(profile, name),
 					     .path = tk_intern(profile, path),
@@ -249,9 +256,9 @@ static tk_library_id add_library(struct tk_symbolizer *symbolizer, struct tk_pro
 	return (tk_library_id){*row};
 }
 
-tk_library_id tk_symbolizer_add_library(struct tk_symbolizer *symbolizer, struct tk_profile *profile,
-					const char *path, const char *build_id,
-					struct tk_binary_file *file)
+tk_library_id tk_symbolizer_add_library(struct tk_symbolizer *symbolizer,
+					struct tk_profile *profile, const char *path,
+					const char *build_id, struct tk_binary_file *file)
 {
 	return add_library(symbolizer, profile, path, build_id, file, false);
 }
@@ -296,7 +303,10 @@ static void ask(struct tk_symbolizer *symbolizer, const struct tk_profile *profi
 		if (frame->func.i != TK_NONE || file == TK_NONE)
 			continue;
 		struct batch *batch = waiting_batch(symbolizer, file);
-		TK_PUSH(batch->questions, {.frame = id, .address = frame->address, .is_offset = tk_library(profile, frame->library)->file_offsets});
+		TK_PUSH(batch->questions,
+			{.frame = id,
+			 .address = frame->address,
+			 .is_offset = tk_library(profile, frame->library)->file_offsets});
 	}
 	for (struct batch *batch = symbolizer->asked.first; batch; batch = batch->next)
 		batch->last_chance |= last_chance;

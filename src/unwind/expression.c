@@ -1,6 +1,8 @@
 // The stack machine of DWARF 5, section 2.5, without the operations that section 6.4.2 rules out.
 #include "unwind/expression.h"
 
+#include "unwind/registers.h"
+
 enum {
 	OP_DEREF = 0x06,
 	OP_CONST1U = 0x08,

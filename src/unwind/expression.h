@@ -1,7 +1,7 @@
 // Evaluates the DWARF expressions of unwind tables, in bounded time.
 #pragma once
 
-#include "unwind/row.h"
+#include "unwind/target.h"
 
 struct tk_expression_scope {
 	const struct tk_window *frames;

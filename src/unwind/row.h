@@ -28,15 +28,6 @@ struct tk_row {
 	bool signal; // The caller was interrupted, so its pc is not a return address.
 };
 
-enum tk_walk_end {
-	TK_WALK_UNFINISHED,
-	TK_WALK_OUTERMOST,   // The start of the thread, process or coroutine.
-	TK_WALK_NO_RULE,     // Code with no unwind table, and no frame pointer to trust.
-	TK_WALK_BAD_MEMORY,  // The rule led outside the stack.
-	TK_WALK_BAD_RULE,    // The rule cannot be followed, or leads nowhere.
-	TK_WALK_NO_REGISTER, // The rule needs a register that the walk was not given.
-};
-
 // Gets the caller's registers, and the address that its pc was read from (0 if from none).
 // TK_WALK_UNFINISHED is success. Expressions are read from `frames`.
 enum tk_walk_end tk_row_follow(const struct tk_row *row, const struct tk_window *frames,

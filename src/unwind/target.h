@@ -64,6 +64,15 @@ struct tk_unwind_target {
 	enum tk_runtime_code (*runtime_code)(struct tk_unwind_target *target, uint64_t address);
 };
 
+enum tk_walk_end {
+	TK_WALK_UNFINISHED,
+	TK_WALK_OUTERMOST,   // The start of the thread, process or coroutine.
+	TK_WALK_NO_RULE,     // Code with no unwind table, and no frame pointer to trust.
+	TK_WALK_BAD_MEMORY,  // The rule led outside the stack.
+	TK_WALK_BAD_RULE,    // The rule cannot be followed, or leads nowhere.
+	TK_WALK_NO_REGISTER, // The rule needs a register that the walk was not given.
+};
+
 // Registers by their DWARF numbers.
 struct tk_regs {
 	uint64_t value[32];

@@ -163,7 +163,7 @@ def switch_fields(state, next_pid):
 
 
 def simpleperf(files, **settings):
-    """`files` maps a path to its type, its first code address, that code's offset, and its symbols."""
+    """`files` maps a path to its type, its code's address and offset, and its symbols."""
     messages = (
         {1: path, 2: kind, 3: address, 6: {1: offset}}
         | {4: [{1: start, 2: 0x100, 3: name} for name, start in symbols.items()]}

@@ -1,4 +1,4 @@
-"""perf.data files that are written here, byte by byte. test_perf_record.py has those that perf writes."""
+"""perf.data files written byte by byte. test_perf_record.py has those that perf writes."""
 
 import gzip
 import os
@@ -18,7 +18,7 @@ A, B, C = "a.so+0x10", "b.so+0x10", "c.so+0x10"
 
 
 def three_libraries(event):
-    """They are on no machine. A sample at 0x1010 is in A, and one that returns to 0x2011 is under B."""
+    """They are on no machine. 0x1010 is in A, and 0x2011 is a return address in B."""
     return [event.mmap(f"/nowhere/{n}.so", 0x1000 * i, 0x1000) for i, n in enumerate("abc", 1)]
 
 

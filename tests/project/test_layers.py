@@ -83,3 +83,21 @@ def test_a_new_folder_needs_a_row(tmp_path):
     status, output = check_with(tmp_path, "src/novel/a.c", "")
     assert status == 1
     assert "novel has no row" in output
+
+
+@pytest.mark.parametrize(
+    ("includes", "cycle"),
+    [
+        ({"a.c": "b.h", "b.h": "c.h", "c.c": "a.h"}, {"store/a", "store/b", "store/c"}),
+        ({"x/a.c": "y/b.h", "y/deep/c.c": "x/d.h"}, {"store/x", "store/y"}),
+        ({"a.c": "x/b.h", "x/b.c": "c.h", "c.c": "c_internal.h", "c_internal.h": "c.h"}, set()),
+    ],
+)
+def test_modules_and_subfolders_may_not_include_each_other(tmp_path, includes, cycle):
+    lines = {name: f'#include "store/{header}"' for name, header in includes.items()}
+    for name, line in (dict.fromkeys(includes.values(), "") | lines).items():
+        (tmp_path / "src/store" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "src/store" / name).write_text(line)
+    status, output = check(tmp_path)
+    assert status == bool(cycle)
+    assert {word for word in output.split() if "/" in word} == cycle

@@ -1,7 +1,7 @@
 // Finds the sections of a perf.data file.
 //
-// Build ids and symbols come after the samples, but are needed first. So a file that comes through a
-// pipe, or packed, is first copied to a temporary file, unless it is small.
+// Build ids and symbols come after the samples, but are needed first. So a file that comes through
+// a pipe, or packed, is first copied to a temporary file, unless it is small.
 #include "formats/perf_data/container.h"
 
 #include <errno.h>
@@ -125,13 +125,14 @@ static struct tokay_error *read_events(struct file *file)
 	for (struct tk_cursor in = tk_cursor_over(attrs.data, attrs.size);
 	     tk_cursor_left(&in) >= header->attr_size;) {
 		uint64_t offset = header->attrs.offset + tk_cursor_offset(&in);
-		struct tk_cursor attr = tk_cursor_take(&in, header->attr_size - sizeof(struct section));
+		struct tk_cursor attr =
+			tk_cursor_take(&in, header->attr_size - sizeof(struct section));
 		struct section section = {.offset = tk_cursor_u64(&in)};
 		section.size = tk_cursor_u64(&in);
 		TK_TRY(read_section(file, section, "its events' ids", &ids));
-		TK_TRY(tk_error_within(
-			tk_perfdata_add_event(file->metadata, attr, tk_cursor_over(ids.data, ids.size)),
-			"byte %" PRIu64, offset));
+		TK_TRY(tk_error_within(tk_perfdata_add_event(file->metadata, attr,
+							     tk_cursor_over(ids.data, ids.size)),
+				       "byte %" PRIu64, offset));
 	}
 	return NULL;
 }
@@ -162,11 +163,13 @@ static struct tokay_error *read_records(struct file *file, struct section sectio
 	range->rest.size = TK_MIN(section.size, file->size - range->rest.offset);
 	TK_AUTO(input) struct tk_input *in = tk_input_create(&source, range, NULL);
 	uint64_t unfinished = 0;
-	TK_TRY(tk_perfdata_read_records(in, section.offset, file->metadata, file->handler, &unfinished));
+	TK_TRY(tk_perfdata_read_records(in, section.offset, file->metadata, file->handler,
+					&unfinished));
 	if (in->error)
 		return TK_TAKE(in->error);
 	return unfinished && !cut ? tk_error("byte %" PRIu64 ": a record runs past the end of its "
-					     "section", unfinished)
+					     "section",
+					     unfinished)
 				  : NULL;
 }
 
@@ -197,7 +200,8 @@ static struct tokay_error *read_features(struct file *file)
 		struct tokay_error *error = tk_perfdata_read_feature(
 			file->metadata, feature, tk_cursor_over(bytes.data, bytes.size));
 		if (error)
-			return bytes.size ? tk_error_within(error, "byte %" PRIu64, section.offset) : error;
+			return bytes.size ? tk_error_within(error, "byte %" PRIu64, section.offset)
+					  : error;
 	}
 	return NULL;
 }

@@ -95,7 +95,8 @@ static void add_code(struct tk_perfdata_jit *jit, int64_t time_ns, uint64_t star
 		     const char *name)
 {
 	jit->is_python |= tk_starts_with(name, "py::");
-	TK_PUSH(jit->codes, {time_ns, start, end, tk_arena_strndup(&jit->names, name, strlen(name))});
+	TK_PUSH(jit->codes,
+		{time_ns, start, end, tk_arena_strndup(&jit->names, name, strlen(name))});
 }
 
 // A load has a pid and a tid, the code's address twice, its size, its number, and then its name. A
@@ -125,14 +126,16 @@ static void read_dump(struct tk_perfdata_jit *jit, FILE *file)
 	TK_AUTO(map) struct tk_map by_number = {0};
 	for (struct jitdump_record record;
 	     fread(&record, sizeof record, 1, file) && record.size >= sizeof record;) {
-		char body[TK_CODE_LINE_BYTES + 1]; // The machine code, which comes last, is not needed.
+		char body[TK_CODE_LINE_BYTES +
+			  1]; // The machine code, which comes last, is not needed.
 		size_t size = record.size - sizeof record, wanted = TK_MIN(size, sizeof body - 1);
 		if (fread(body, 1, wanted, file) < wanted ||
 		    (size > wanted && fseek(file, (long)(size - wanted), SEEK_CUR)))
 			return;
 		body[wanted] = 0;
 		if (record.type == JIT_CODE_LOAD || record.type == JIT_CODE_MOVE)
-			read_dump_record(jit, record.type, timed ? (int64_t)record.time_ns : TK_NO_TIME,
+			read_dump_record(jit, record.type,
+					 timed ? (int64_t)record.time_ns : TK_NO_TIME,
 					 tk_cursor_over(body, wanted), &by_number);
 	}
 }

@@ -34,11 +34,13 @@ void tk_perfdata_kernel_map(struct tk_perfdata_kernel *kernel, const struct tk_p
 	struct tk_profile *profile = kernel->metadata->profile;
 	const char *anchor = tk_after_prefix(mmap->path, KERNEL_PATH);
 	if (!anchor) {
-		add_part(kernel, &(struct tk_mapping){mmap->start, mmap->end, .path = (char *)mmap->path,
-						      .tag = tk_intern(profile, mmap->path).i});
+		add_part(kernel,
+			 &(struct tk_mapping){mmap->start, mmap->end, .path = (char *)mmap->path,
+					      .tag = tk_intern(profile, mmap->path).i});
 		return;
 	}
-	TK_AUTO(free) char *id = tk_build_id_text(mmap->build_id.at, tk_cursor_left(&mmap->build_id));
+	TK_AUTO(free)
+	char *id = tk_build_id_text(mmap->build_id.at, tk_cursor_left(&mmap->build_id));
 	kernel->anchor = tk_intern(profile, anchor);
 	kernel->anchor_address = mmap->offset;
 	kernel->build_id = tk_intern(profile, id);
@@ -56,7 +58,8 @@ void tk_perfdata_kernel_add_symbol(struct tk_perfdata_kernel *kernel,
 static void read_file(const char *path, struct tk_buffer *out)
 {
 	TK_AUTO(close) int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	for (ssize_t got; (got = read(fd, tk_buffer_reserve(out, READ_STEP_BYTES), READ_STEP_BYTES)) > 0;)
+	for (ssize_t got;
+	     (got = read(fd, tk_buffer_reserve(out, READ_STEP_BYTES), READ_STEP_BYTES)) > 0;)
 		out->size += (size_t)got;
 }
 
@@ -71,7 +74,8 @@ static bool is_running_now(const struct tk_perfdata_kernel *kernel, const char *
 }
 
 // NULL unless the file has symbols, and it is known where they were. `path` may be NULL.
-static struct tk_kernel_frames *try_kallsyms(const struct tk_perfdata_kernel *kernel, const char *path)
+static struct tk_kernel_frames *try_kallsyms(const struct tk_perfdata_kernel *kernel,
+					     const char *path)
 {
 	struct tk_profile *profile = kernel->metadata->profile;
 	if (!kernel->anchor_address || !kernel->anchor.i)
@@ -103,9 +107,9 @@ static struct tk_kernel_frames *find_symbols(struct tk_perfdata_kernel *kernel)
 		symbols = try_kallsyms(kernel, cached);
 	kernel->lacks_names = !symbols && !metadata->kallsyms.size;
 	return symbols ? symbols
-		       : tk_kernel_frames_parse(metadata->profile,
-						tk_cursor_over(metadata->kallsyms.data,
-							       metadata->kallsyms.size));
+		       : tk_kernel_frames_parse(
+				 metadata->profile,
+				 tk_cursor_over(metadata->kallsyms.data, metadata->kallsyms.size));
 }
 
 static tk_string_id saved_name(const struct tk_perfdata_kernel *kernel,
@@ -114,8 +118,9 @@ static tk_string_id saved_name(const struct tk_perfdata_kernel *kernel,
 	const struct tk_simpleperf_symbols *saved = &kernel->metadata->symbols;
 	const struct tk_simpleperf_file *file =
 		module ? tk_simpleperf_file_at(saved, (tk_string_id){module->tag}) : NULL;
-	tk_string_id name = file ? tk_simpleperf_name(file, tk_simpleperf_address(file, module, address))
-				 : (tk_string_id){0};
+	tk_string_id name =
+		file ? tk_simpleperf_name(file, tk_simpleperf_address(file, module, address))
+		     : (tk_string_id){0};
 	file = tk_simpleperf_file_at(saved, tk_intern(kernel->metadata->profile, KERNEL_PATH));
 	return name.i ? name : tk_simpleperf_name(file, address);
 }
@@ -138,7 +143,8 @@ tk_frame_id tk_perfdata_kernel_frame(struct tk_perfdata_kernel *kernel, uint64_t
 	const struct tk_mapping *part =
 		kernel->parts ? tk_address_space_mapping(kernel->parts, address) : NULL;
 	if (part && !part->path && part->tag)
-		return tk_kernel_frame_named(profile, tk_string(profile, (tk_string_id){part->tag}));
+		return tk_kernel_frame_named(profile,
+					     tk_string(profile, (tk_string_id){part->tag}));
 	uint32_t *known = tk_map_slot(&kernel->frames, address);
 	if (*known == TK_NONE)
 		*known = make_frame(kernel, part, address).i;

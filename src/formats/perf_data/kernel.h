@@ -13,8 +13,8 @@ struct tk_perfdata_kernel {
 	tk_string_id anchor;
 	uint64_t anchor_address;
 	tk_string_id build_id;
-	// Modules and BPF programs. Each mapping's tag is the id of its path or name, and a program has
-	// no path.
+	// Modules and BPF programs. Each mapping's tag is the id of its path or name, and a program
+	// has no path.
 	struct tk_address_space *parts;
 	struct tk_kernel_frames *symbols; // NULL until they are needed.
 	struct tk_map frames;             // By address.

@@ -26,7 +26,8 @@ void tk_mapped_files_release(struct tk_mapped_files *files)
 uint32_t tk_mapped_files_add(struct tk_mapped_files *files, const struct tk_perf_mmap *mmap)
 {
 	struct tk_profile *profile = files->metadata->profile;
-	TK_AUTO(free) char *id = tk_build_id_text(mmap->build_id.at, tk_cursor_left(&mmap->build_id));
+	TK_AUTO(free)
+	char *id = tk_build_id_text(mmap->build_id.at, tk_cursor_left(&mmap->build_id));
 	struct tk_mapped_file file = {.path = tk_intern(profile, mmap->path),
 				      .build_id = tk_intern(profile, id),
 				      .inode = mmap->inode,
@@ -44,8 +45,9 @@ const char *tk_mapped_file_build_id(const struct tk_mapped_files *files, uint32_
 {
 	const struct tk_mapped_file *file = &files->rows.items[row];
 	const struct tk_profile *profile = files->metadata->profile;
-	return file->build_id.i ? tk_string(profile, file->build_id)
-				: tk_perfdata_build_id(files->metadata, tk_string(profile, file->path));
+	return file->build_id.i
+		       ? tk_string(profile, file->build_id)
+		       : tk_perfdata_build_id(files->metadata, tk_string(profile, file->path));
 }
 
 char *tk_perf_cache_path(const char *build_id, const char *name)
@@ -53,8 +55,8 @@ char *tk_perf_cache_path(const char *build_id, const char *name)
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 	if (strlen(build_id) <= 2 || (!chosen && !home))
 		return NULL;
-	return tk_format("%s%s/.build-id/%.2s/%s%s%s", chosen ? chosen : home, chosen ? "" : "/.debug",
-			 build_id, build_id + 2, *name ? "/" : "", name);
+	return tk_format("%s%s/.build-id/%.2s/%s%s%s", chosen ? chosen : home,
+			 chosen ? "" : "/.debug", build_id, build_id + 2, *name ? "/" : "", name);
 }
 
 // perf pads an id of under 20 bytes with zeros.
@@ -99,7 +101,8 @@ static bool find_by_build_id(struct tk_mapped_files *files, struct tk_mapped_fil
 	return elf && try_path(file, id, tk_strdup(elf->path));
 }
 
-static bool find_by_inode(struct tk_mapped_files *files, struct tk_mapped_file *file, const char *path)
+static bool find_by_inode(struct tk_mapped_files *files, struct tk_mapped_file *file,
+			  const char *path)
 {
 	bool from_here = tk_perfdata_is_from_here(files->metadata);
 	if (*path != '/')
@@ -117,13 +120,15 @@ struct tk_binary_file *tk_mapped_file_open(struct tk_mapped_files *files, uint32
 {
 	struct tk_mapped_file *file = &files->rows.items[row];
 	if (file->result == TK_MAPPED_NOT_SOUGHT) {
-		TK_AUTO(free) char *path = tk_strdup(tk_string(files->metadata->profile, file->path));
+		TK_AUTO(free)
+		char *path = tk_strdup(tk_string(files->metadata->profile, file->path));
 		tk_trim_deleted(path);
 		const char *id = tk_mapped_file_build_id(files, row);
-		bool found = *id ? find_by_build_id(files, file, path, id) : find_by_inode(files, file, path);
-		file->result = found                                  ? TK_MAPPED_FOUND
+		bool found = *id ? find_by_build_id(files, file, path, id)
+				 : find_by_inode(files, file, path);
+		file->result = found                                 ? TK_MAPPED_FOUND
 			       : *path == '/' && !access(path, R_OK) ? TK_MAPPED_CHANGED
-								      : TK_MAPPED_MISSING;
+								     : TK_MAPPED_MISSING;
 	}
 	if (file->result != TK_MAPPED_FOUND)
 		return NULL;
@@ -132,11 +137,13 @@ struct tk_binary_file *tk_mapped_file_open(struct tk_mapped_files *files, uint32
 	// Opening a pipe or a device can block, or do things.
 	struct stat status;
 	bool regular = !stat(file->found_path, &status) && S_ISREG(status.st_mode);
-	return regular ? tk_binary_file_adopt(open(file->found_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK))
+	return regular ? tk_binary_file_adopt(
+				 open(file->found_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK))
 		       : NULL;
 }
 
-static void warn_of(const struct tk_mapped_files *files, enum tk_search_result result, const char *cause)
+static void warn_of(const struct tk_mapped_files *files, enum tk_search_result result,
+		    const char *cause)
 {
 	struct tk_profile *profile = files->metadata->profile;
 	TK_AUTO(buffer) struct tk_buffer names = {0};
@@ -154,11 +161,12 @@ static void warn_of(const struct tk_mapped_files *files, enum tk_search_result r
 	if (count > NAMES_IN_WARNING)
 		tk_buffer_printf(&names, " and %zu more", count - NAMES_IN_WARNING);
 	if (count)
-		tk_profile_warn(profile, "functions have no names in %s, %s%s", tk_buffer_string(&names),
-				cause,
-				has_build_id ? "; put the recorded builds in a folder, and run: tokay "
-					       "symbolicate FILE --symbols FOLDER"
-					     : "");
+		tk_profile_warn(profile, "functions have no names in %s, %s%s",
+				tk_buffer_string(&names), cause,
+				has_build_id
+					? "; put the recorded builds in a folder, and run: tokay "
+					  "symbolicate FILE --symbols FOLDER"
+					: "");
 }
 
 void tk_mapped_files_warn(const struct tk_mapped_files *files)

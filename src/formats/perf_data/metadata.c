@@ -66,19 +66,27 @@ struct tokay_error *tk_perfdata_add_event(struct tk_perfdata_metadata *metadata,
 struct tk_perfdata_event *tk_perfdata_event_of_id(const struct tk_perfdata_metadata *metadata,
 						  uint64_t id)
 {
-	uint32_t row = id && metadata->events.count > 1 ? tk_map_get(&metadata->event_of_id, id) : 0;
+	uint32_t row =
+		id && metadata->events.count > 1 ? tk_map_get(&metadata->event_of_id, id) : 0;
 	return row < metadata->events.count ? metadata->events.items[row] : NULL;
 }
 
 static const char *usual_name(const struct perf_event_attr *attr)
 {
-	static const char *const hardware[] = {
-		"cycles",   "instructions",  "cache-references", "cache-misses",
-		"branches", "branch-misses", "bus-cycles",       "stalled-cycles-frontend",
-		"stalled-cycles-backend", "ref-cycles"};
+	static const char *const hardware[] = {"cycles",
+					       "instructions",
+					       "cache-references",
+					       "cache-misses",
+					       "branches",
+					       "branch-misses",
+					       "bus-cycles",
+					       "stalled-cycles-frontend",
+					       "stalled-cycles-backend",
+					       "ref-cycles"};
 	static const char *const software[] = {
-		"cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
-		"minor-faults", "major-faults", "alignment-faults", "emulation-faults"};
+		"cpu-clock",        "task-clock",       "page-faults",
+		"context-switches", "cpu-migrations",   "minor-faults",
+		"major-faults",     "alignment-faults", "emulation-faults"};
 	// On a CPU with two kinds of core, the upper half tells which.
 	if (attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config < TK_COUNT(hardware))
 		return hardware[(uint32_t)attr->config];
@@ -125,7 +133,8 @@ static void read_build_id(struct tk_perfdata_metadata *metadata, struct tk_curso
 {
 	tk_cursor_u32(in);
 	uint16_t misc = tk_cursor_u16(in);
-	struct tk_cursor body = tk_cursor_take(in, tk_cursor_u16(in) - sizeof(struct perf_event_header));
+	struct tk_cursor body =
+		tk_cursor_take(in, tk_cursor_u16(in) - sizeof(struct perf_event_header));
 	tk_cursor_u32(&body);
 	const uint8_t *id = tk_cursor_bytes(&body, BUILD_ID_BYTES + 4);
 	in->failed |= !id;
@@ -191,7 +200,8 @@ static void read_event_names(struct tk_perfdata_metadata *metadata, struct tk_cu
 		uint64_t id_count = tk_cursor_u32(in);
 		tk_string_id name = take_string(metadata->profile, in);
 		struct tk_cursor ids = tk_cursor_take(in, 8 * id_count);
-		uint32_t event = id_count ? tk_map_get(&metadata->event_of_id, tk_cursor_u64(&ids)) : row;
+		uint32_t event =
+			id_count ? tk_map_get(&metadata->event_of_id, tk_cursor_u64(&ids)) : row;
 		if (event < metadata->events.count)
 			metadata->events.items[event]->name = name;
 	}
@@ -220,8 +230,8 @@ static void read_clock(struct tk_perfdata_metadata *metadata, struct tk_cursor *
 static void read_simpleperf_names(struct tk_perfdata_metadata *metadata, const char *lines)
 {
 	for (size_t row = 0; *lines && row < metadata->events.count; row++) {
-		metadata->events.items[row]->name =
-			tk_strings_intern(&metadata->profile->strings, lines, strcspn(lines, ",\n"));
+		metadata->events.items[row]->name = tk_strings_intern(&metadata->profile->strings,
+								      lines, strcspn(lines, ",\n"));
 		lines += strcspn(lines, "\n");
 		lines += *lines == '\n';
 	}
@@ -278,8 +288,8 @@ bool tk_perfdata_uses_feature(uint64_t feature)
 	return feature < TK_FEATURE_COUNT && features[feature].read;
 }
 
-struct tokay_error *tk_perfdata_read_feature(struct tk_perfdata_metadata *metadata, uint64_t feature,
-					     struct tk_cursor in)
+struct tokay_error *tk_perfdata_read_feature(struct tk_perfdata_metadata *metadata,
+					     uint64_t feature, struct tk_cursor in)
 {
 	if (feature == TK_FEATURE_STAT)
 		return tk_error("this is from `perf stat record`, which has counts but no samples; "
@@ -290,10 +300,12 @@ struct tokay_error *tk_perfdata_read_feature(struct tk_perfdata_metadata *metada
 	if (!tk_perfdata_uses_feature(feature) || !tk_cursor_left(&in))
 		return NULL;
 	features[feature].read(metadata, &in);
-	return in.failed ? tk_error("the section of %s is malformed", features[feature].name) : NULL;
+	return in.failed ? tk_error("the section of %s is malformed", features[feature].name)
+			 : NULL;
 }
 
-static struct tokay_error *read_attr_record(struct tk_perfdata_metadata *metadata, struct tk_cursor in)
+static struct tokay_error *read_attr_record(struct tk_perfdata_metadata *metadata,
+					    struct tk_cursor in)
 {
 	struct tk_cursor start = in;
 	tk_cursor_u32(&start);
@@ -365,6 +377,8 @@ bool tk_perfdata_is_from_here(const struct tk_perfdata_metadata *metadata)
 {
 	const struct tk_profile *profile = metadata->profile;
 	struct utsname here;
-	return !uname(&here) && !strcmp(tk_string(profile, metadata->kernel_release), here.release) &&
-	       (metadata->by_simpleperf || !strcmp(tk_string(profile, profile->host), here.nodename));
+	return !uname(&here) &&
+	       !strcmp(tk_string(profile, metadata->kernel_release), here.release) &&
+	       (metadata->by_simpleperf ||
+		!strcmp(tk_string(profile, profile->host), here.nodename));
 }

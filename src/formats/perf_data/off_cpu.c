@@ -85,7 +85,8 @@ void tk_off_cpu_read_switch(struct tk_off_cpu *off_cpu, struct tk_perfdata_threa
 	if (state->has_record)
 		drop_wait(off_cpu, thread);
 	if (!state->is_off)
-		state->wait = (struct tk_sample){time_ns, .stack = TK_NO_STACK, .state = TK_BLOCKED};
+		state->wait =
+			(struct tk_sample){time_ns, .stack = TK_NO_STACK, .state = TK_BLOCKED};
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
 		state->wait.state = TK_READY;
 	state->is_off = state->has_record = true;
@@ -106,7 +107,8 @@ void tk_off_cpu_note_switch_in(struct tk_off_cpu *off_cpu, struct tk_perfdata_th
 		end_wait(off_cpu, thread, time_ns);
 }
 
-// Waits count in the first value that is a time, and in the next if that is the same event's period.
+// Waits count in the first value that is a time, and in the next if that is the same event's
+// period.
 static void add_to_profile(const struct tk_off_cpu *off_cpu, struct tk_perfdata_tasks *tasks,
 			   uint32_t first_value)
 {
@@ -122,7 +124,8 @@ static void add_to_profile(const struct tk_off_cpu *off_cpu, struct tk_perfdata_
 			double ns_per_unit = profile->values.items[value].ns_per_unit;
 			bool counts = value - first_value <= 1 && ns_per_unit;
 			tk_samples_set_value(samples, row, value,
-					     counts ? (double)wait.sample.duration_ns / ns_per_unit : 0);
+					     counts ? (double)wait.sample.duration_ns / ns_per_unit
+						    : 0);
 		}
 	}
 }
@@ -137,8 +140,9 @@ static uint32_t add_wait_value(struct tk_profile *profile)
 			tk_samples_set_value(samples, row, value, 0);
 	}
 	if (value && value != TK_NONE)
-		tk_profile_warn(profile, "for the time that threads spent off the CPU, pass --value "
-					 "wait --state all");
+		tk_profile_warn(profile,
+				"for the time that threads spent off the CPU, pass --value "
+				"wait --state all");
 	return value;
 }
 
@@ -149,18 +153,21 @@ void tk_off_cpu_end(struct tk_off_cpu *off_cpu, struct tk_perfdata_tasks *tasks,
 	if (!off_cpu->has_switch_records && !off_cpu->ends_at_next_sample &&
 	    (!off_cpu->waits.count || off_cpu->without_end > off_cpu->waits.count / 10)) {
 		if (off_cpu->without_end)
-			tk_profile_warn(profile, "the file does not say how long threads waited; record "
-						 "with --switch-events too");
+			tk_profile_warn(profile,
+					"the file does not say how long threads waited; record "
+					"with --switch-events too");
 		off_cpu->waits.count = 0;
 		return;
 	}
 	for (size_t i = 0; i < off_cpu->threads.count; i++) {
 		struct tk_perfdata_thread *thread = tasks->threads.items[i];
-		if (thread->end_ns == TK_NO_TIME && (off_cpu->has_switch_records || !off_cpu->ends_at_next_sample))
+		if (thread->end_ns == TK_NO_TIME &&
+		    (off_cpu->has_switch_records || !off_cpu->ends_at_next_sample))
 			end_wait(off_cpu, thread, end_ns);
 	}
 	if (off_cpu->without_end)
-		tk_profile_warn(profile, "waits are left out for lack of the record of their end: %" PRIu64,
+		tk_profile_warn(profile,
+				"waits are left out for lack of the record of their end: %" PRIu64,
 				off_cpu->without_end);
 }
 

@@ -22,7 +22,8 @@ struct tk_off_cpu_wait {
 
 // Zeroed, it is empty.
 struct tk_off_cpu {
-	// With simpleperf's first --trace-offcpu, a thread's next sample is all that tells of its return.
+	// With simpleperf's first --trace-offcpu, a thread's next sample is all that tells of its
+	// return.
 	bool ends_at_next_sample;
 	bool has_switch_records;
 	TK_ARRAY(struct tk_off_cpu_thread) threads; // By index.

@@ -1,8 +1,8 @@
 // Reads the stream of records in perf.data.
 //
-// perf empties each CPU's ring buffer in turn, and then writes PERF_RECORD_FINISHED_ROUND. No record
-// of a later round is older than the newest of the round before last, so up to there, all can be
-// sorted and passed on.
+// perf empties each CPU's ring buffer in turn, and then writes PERF_RECORD_FINISHED_ROUND. No
+// record of a later round is older than the newest of the round before last, so up to there, all
+// can be sorted and passed on.
 #include "formats/perf_data/records.h"
 
 #include <inttypes.h>
@@ -16,8 +16,8 @@ enum {
 	MAX_QUEUED_BYTES = 48 << 20,
 	MAX_RECORD_BYTES = 256 << 20,
 	UNPACK_STEP_BYTES = 128 << 10,
-	// Copied stacks are mostly unused room, which packs to almost nothing. But each record has a
-	// time of its own, and so takes more than a byte.
+	// Copied stacks are mostly unused room, which packs to almost nothing. But each record has
+	// a time of its own, and so takes more than a byte.
 	MAX_UNPACKED_RATIO = 20000,
 	FREE_UNPACKED_BYTES = 256 << 20,
 	FREE_UNPACKED_RECORDS = 1 << 20,
@@ -71,8 +71,10 @@ static struct tokay_error *pass_on(struct stream *stream, uint64_t horizon_ns)
 {
 	tk_perf_queue_take(&stream->waiting, horizon_ns, &stream->sorted);
 	struct tk_perf_record record;
-	for (const struct tk_perf_queued *entry; (entry = tk_perf_queue_next(&stream->sorted, &record));)
-		TK_TRY(at_offset(stream->handler->handle(stream->handler, &record), entry->position));
+	for (const struct tk_perf_queued *entry;
+	     (entry = tk_perf_queue_next(&stream->sorted, &record));)
+		TK_TRY(at_offset(stream->handler->handle(stream->handler, &record),
+				 entry->position));
 	return NULL;
 }
 
@@ -86,20 +88,22 @@ static struct tokay_error *read_kernel_record(struct stream *stream, struct tk_c
 	const struct tk_perfdata_metadata *metadata = stream->metadata;
 	if (!metadata->events.count)
 		return malformed(stream, "a record comes before any event is described");
-	const struct tk_perfdata_event *first = metadata->events.items[0], *event = first;
-	if (metadata->events.count > 1)
-		event = tk_perfdata_event_of_id(metadata, tk_perf_record_id(&first->layout, bytes));
+	const struct tk_perfdata_event *first = metadata->events.items[0];
+	uint64_t id = metadata->events.count > 1 ? tk_perf_record_id(&first->layout, bytes) : 0;
+	const struct tk_perfdata_event *event = tk_perfdata_event_of_id(metadata, id);
 	struct tk_perf_record record;
 	if (!tk_perf_record_parse(event ? &event->layout : &first->layout, bytes, &record))
 		return malformed(stream, "a record is too short for its event's fields");
 	if (!event && record.type == PERF_RECORD_SAMPLE)
 		return malformed(stream, "a sample is of an event that the file does not describe");
 
-	// simpleperf sorts its records itself. Without times on mappings, there is no sorting to do.
+	// simpleperf sorts its records itself. Without times on mappings, there is no sorting to
+	// do.
 	if (metadata->by_simpleperf || !first->layout.sample_id_all ||
 	    !(first->layout.sample_type & PERF_SAMPLE_TIME))
 		return at_offset(stream->handler->handle(stream->handler, &record), stream->offset);
-	// `perf record --off-cpu` adds its totals at the end, with times that are far in the future.
+	// `perf record --off-cpu` adds its totals at the end, with times that are far in the
+	// future.
 	if (record.time_ns > TK_MAX_TIME_NS)
 		record.time_ns = record.type == PERF_RECORD_SAMPLE ? stream->newest_ns : 0;
 	stream->newest_ns = TK_MAX(stream->newest_ns, record.time_ns);
@@ -172,9 +176,11 @@ static struct tokay_error *read_unpacked(struct stream *stream)
 	unpacked->size = tk_cursor_left(&rest);
 	if (rest.at != rest.origin)
 		memmove(unpacked->data, rest.at, unpacked->size);
-	if (stream->unpacked_bytes > FREE_UNPACKED_BYTES + MAX_UNPACKED_RATIO * stream->packed_bytes)
-		return malformed(stream, "the records unpack to more than the limit of 20,000 times "
-					 "their size");
+	if (stream->unpacked_bytes >
+	    FREE_UNPACKED_BYTES + MAX_UNPACKED_RATIO * stream->packed_bytes)
+		return malformed(stream,
+				 "the records unpack to more than the limit of 20,000 times "
+				 "their size");
 	if (stream->unpacked_records > FREE_UNPACKED_RECORDS + stream->packed_bytes)
 		return malformed(stream, "the packed records pass the limit of one for each byte");
 	return NULL;
@@ -196,8 +202,9 @@ static struct tokay_error *unpack(struct stream *stream, struct tk_cursor bytes)
 				      UNPACK_STEP_BYTES};
 		size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
 		if (ZSTD_isError(result))
-			return at_offset(tk_error("cannot unpack a record: %s", ZSTD_getErrorName(result)),
-					 stream->offset);
+			return at_offset(
+				tk_error("cannot unpack a record: %s", ZSTD_getErrorName(result)),
+				stream->offset);
 		stream->unpacked.size += out.pos;
 		stream->unpacked_bytes += out.pos;
 		TK_TRY(read_unpacked(stream));
@@ -245,7 +252,8 @@ static struct tokay_error *read_next(struct stream *stream, struct tk_input *in,
 		if (trailing > MAX_RECORD_BYTES)
 			return malformed(stream, "a record is larger than the limit of 256 MiB");
 		if (tk_input_peek(in, trailing) >= trailing)
-			TK_TRY(at_offset(tk_perfdata_read_feature(stream->metadata, TK_FEATURE_TRACING_DATA,
+			TK_TRY(at_offset(tk_perfdata_read_feature(stream->metadata,
+								  TK_FEATURE_TRACING_DATA,
 								  tk_cursor_over(in->at, trailing)),
 					 stream->offset));
 	} else {
@@ -258,7 +266,8 @@ static struct tokay_error *read_next(struct stream *stream, struct tk_input *in,
 
 struct tokay_error *tk_perfdata_read_records(struct tk_input *in, uint64_t base,
 					     struct tk_perfdata_metadata *metadata,
-					     struct tk_perfdata_handler *handler, uint64_t *unfinished)
+					     struct tk_perfdata_handler *handler,
+					     uint64_t *unfinished)
 {
 	TK_AUTO(stream) struct stream stream = {metadata, handler};
 	bool whole = true;

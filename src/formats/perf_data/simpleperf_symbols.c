@@ -37,7 +37,8 @@ static tk_string_id read_plain(struct tk_simpleperf_file *file, struct tk_profil
 	file->code_address = tk_cursor_u64(in);
 	for (uint32_t count = tk_cursor_u32(in); count && !in->failed; count--) {
 		uint64_t start = tk_cursor_u64(in), end = start + tk_cursor_u32(in);
-		tk_ranges_add(&file->symbols, start, end, tk_intern(profile, tk_take_c_string(in)).i);
+		tk_ranges_add(&file->symbols, start, end,
+			      tk_intern(profile, tk_take_c_string(in)).i);
 	}
 	file->has_code_offset = file->type != TK_SIMPLEPERF_DEX && tk_cursor_left(in) >= 8;
 	file->code_offset = file->has_code_offset ? tk_cursor_u64(in) : 0;
@@ -50,7 +51,8 @@ static tk_string_id intern_field(struct tk_profile *profile, const struct tk_pro
 				 tk_cursor_left(&field->bytes));
 }
 
-static bool read_symbol(struct tk_simpleperf_file *file, struct tk_profile *profile, struct tk_cursor in)
+static bool read_symbol(struct tk_simpleperf_file *file, struct tk_profile *profile,
+			struct tk_cursor in)
 {
 	uint64_t start = 0, size = 0;
 	tk_string_id name = {0};
@@ -109,8 +111,8 @@ const struct tk_simpleperf_file *tk_simpleperf_file_at(const struct tk_simpleper
 	return row == TK_NONE ? NULL : symbols->files.items[row];
 }
 
-uint64_t tk_simpleperf_address(const struct tk_simpleperf_file *file, const struct tk_mapping *mapping,
-			       uint64_t address)
+uint64_t tk_simpleperf_address(const struct tk_simpleperf_file *file,
+			       const struct tk_mapping *mapping, uint64_t address)
 {
 	uint64_t distance = address - mapping->start;
 	switch (file->type) {

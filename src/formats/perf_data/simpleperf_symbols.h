@@ -7,7 +7,8 @@
 #include "symbols/ranges.h"
 
 enum {
-	// In a mapping's protection: it is a method that ART compiled, and its symbol counts from 0.
+	// In a mapping's protection: it is a method that ART compiled, and its symbol counts from
+	// 0.
 	TK_SIMPLEPERF_PROT_JIT = 0x4000
 };
 
@@ -35,7 +36,8 @@ struct tk_simpleperf_symbols {
 
 void tk_simpleperf_symbols_release(struct tk_simpleperf_symbols *symbols);
 
-// Reads the feature section "file", or with `protobuf`, "file2". It fails `in` if that is malformed.
+// Reads the feature section "file", or with `protobuf`, "file2". It fails `in` if that is
+// malformed.
 void tk_simpleperf_symbols_read(struct tk_simpleperf_symbols *symbols, struct tk_profile *profile,
 				struct tk_cursor *in, bool protobuf);
 
@@ -44,8 +46,8 @@ const struct tk_simpleperf_file *tk_simpleperf_file_at(const struct tk_simpleper
 						       tk_string_id path);
 
 // Converts an address in `mapping` to one that the file's symbols go by.
-uint64_t tk_simpleperf_address(const struct tk_simpleperf_file *file, const struct tk_mapping *mapping,
-			       uint64_t address);
+uint64_t tk_simpleperf_address(const struct tk_simpleperf_file *file,
+			       const struct tk_mapping *mapping, uint64_t address);
 
 // The name at such an address; empty if there is none. `file` may be NULL.
 tk_string_id tk_simpleperf_name(const struct tk_simpleperf_file *file, uint64_t address);

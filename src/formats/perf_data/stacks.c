@@ -11,12 +11,6 @@
 #include "symbols/jit_names.h"
 #include "wire/records.h"
 
-#if defined(__x86_64__)
-#define OWN_ARCH "x86_64"
-#else
-#define OWN_ARCH "aarch64"
-#endif
-
 enum {
 	DEFAULT_MAX_CHAIN = 127, // kernel.perf_event_max_stack
 	BRANCH_BYTES = sizeof(struct perf_branch_entry),
@@ -238,8 +232,8 @@ static bool add_copied_stack(struct tk_perfdata_stacks *stacks, const struct tk_
 	// A file that is cut short does not tell its architecture, but its registers do.
 	const char *arch = metadata->arch.i ? tk_string(metadata->profile, metadata->arch)
 			   : (sample->regs_mask ^ tk_perf_regs_mask()) >> 16 ? ""
-									     : OWN_ARCH;
-	bool is_own = !strcmp(arch, OWN_ARCH) && sample->abi == PERF_SAMPLE_REGS_ABI_64;
+									     : tk_cpu_name;
+	bool is_own = !strcmp(arch, tk_cpu_name) && sample->abi == PERF_SAMPLE_REGS_ABI_64;
 	uint64_t pc = user_pc(arch, sample);
 	if (is_own && pc < TK_CODE_IN_MODULE >> 2)
 		return add_unwound(stacks, sample);
@@ -327,5 +321,6 @@ void tk_perfdata_stacks_finish(struct tk_perfdata_stacks *stacks)
 	if (stacks->lacks_unwinder)
 		tk_profile_warn(profile,
 				"copied stacks have no callers: this tokay unwinds only those "
-				"of 64-bit programs on " OWN_ARCH);
+				"of 64-bit programs on %s",
+				tk_cpu_name);
 }

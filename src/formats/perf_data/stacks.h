@@ -1,5 +1,5 @@
-// Makes a profile's stack of whatever a sample in perf.data holds: a call chain, the CPU's record of
-// calls (LBR), a copy of the stack to unwind, or only its address.
+// Makes a profile's stack of whatever a sample in perf.data holds: a call chain, the CPU's record
+// of calls (LBR), a copy of the stack to unwind, or only its address.
 #pragma once
 
 #include "formats/perf_data/kernel.h"
@@ -27,13 +27,15 @@ struct tk_perfdata_stacks {
 };
 
 // Both arguments must outlive it.
-void tk_perfdata_stacks_init(struct tk_perfdata_stacks *stacks, struct tk_perfdata_metadata *metadata,
-			     const struct tk_input *in);
+void tk_perfdata_stacks_init(struct tk_perfdata_stacks *stacks,
+			     struct tk_perfdata_metadata *metadata, const struct tk_input *in);
 // Release the address spaces first.
 void tk_perfdata_stacks_release(struct tk_perfdata_stacks *stacks);
 
-tk_stack_id tk_perfdata_stack(struct tk_perfdata_stacks *stacks, struct tk_perfdata_process *process,
-			      const struct tk_perf_record *record, const struct tk_perf_sample *sample);
+tk_stack_id tk_perfdata_stack(struct tk_perfdata_stacks *stacks,
+			      struct tk_perfdata_process *process,
+			      const struct tk_perf_record *record,
+			      const struct tk_perf_sample *sample);
 
 // Puts `partial`, the stack of a sample whose user frames were deferred, on top of those frames.
 tk_stack_id tk_perfdata_complete_stack(struct tk_perfdata_stacks *stacks,

@@ -51,9 +51,11 @@ void tk_perfdata_tasks_release(struct tk_perfdata_tasks *tasks);
 
 // These two add the task if it is new.
 struct tk_perfdata_process *tk_perfdata_process(struct tk_perfdata_tasks *tasks, pid_t pid);
-struct tk_perfdata_thread *tk_perfdata_thread(struct tk_perfdata_tasks *tasks, pid_t pid, pid_t tid);
+struct tk_perfdata_thread *tk_perfdata_thread(struct tk_perfdata_tasks *tasks, pid_t pid,
+					      pid_t tid);
 // NULL if no record has told of it.
-struct tk_perfdata_thread *tk_perfdata_find_thread(const struct tk_perfdata_tasks *tasks, pid_t tid);
+struct tk_perfdata_thread *tk_perfdata_find_thread(const struct tk_perfdata_tasks *tasks,
+						   pid_t tid);
 
 // Its row, which lasts until another thread gets one.
 struct tk_thread *tk_perfdata_thread_row(struct tk_perfdata_tasks *tasks,

@@ -29,14 +29,16 @@ static uint32_t number_after(const char *text, const char *label)
 }
 
 // Arrays of anything but char are left out, and so are the fields that every tracepoint has.
-static void read_field(struct tk_tracepoint *tracepoint, struct tk_profile *profile, char *declaration)
+static void read_field(struct tk_tracepoint *tracepoint, struct tk_profile *profile,
+		       char *declaration)
 {
 	char *rest = strchr(declaration, ';');
 	if (!rest || tracepoint->fields.count == MAX_FIELDS)
 		return;
 	*rest++ = 0;
 	struct tk_tracepoint_field field = {
-		.kind = number_after(rest, "signed:") ? TK_TRACEPOINT_SIGNED : TK_TRACEPOINT_UNSIGNED,
+		.kind = number_after(rest, "signed:") ? TK_TRACEPOINT_SIGNED
+						      : TK_TRACEPOINT_UNSIGNED,
 		.offset = number_after(rest, "offset:"),
 		.size = number_after(rest, "size:"),
 	};
@@ -105,8 +107,9 @@ void tk_tracepoints_read(struct tk_tracepoints *tracepoints, struct tk_profile *
 const struct tk_tracepoint *tk_tracepoint_of(const struct tk_tracepoints *tracepoints,
 					     const struct perf_event_attr *attr)
 {
-	uint32_t row = attr->type == PERF_TYPE_TRACEPOINT ? tk_map_get(&tracepoints->by_id, attr->config)
-							  : TK_NONE;
+	uint32_t row = attr->type == PERF_TYPE_TRACEPOINT
+			       ? tk_map_get(&tracepoints->by_id, attr->config)
+			       : TK_NONE;
 	return row == TK_NONE ? NULL : &tracepoints->rows.items[row];
 }
 
@@ -118,11 +121,12 @@ static struct tk_cursor bytes_at(struct tk_cursor raw, uint64_t offset, uint64_t
 
 static int64_t read_number(const struct tk_tracepoint_field *field, struct tk_cursor bytes)
 {
-	uint64_t value = 0;
-	memcpy(&value, bytes.at, field->size);
-	unsigned unused_bits = 64 - 8 * field->size;
-	return field->kind == TK_TRACEPOINT_SIGNED ? (int64_t)(value << unused_bits) >> unused_bits
-						   : (int64_t)value;
+	uint64_t value = 0, sign = 0;
+	for (unsigned shift = 0; shift < 64 && tk_cursor_left(&bytes); shift += 8) {
+		value |= (uint64_t)tk_cursor_u8(&bytes) << shift;
+		sign = UINT64_C(0x80) << shift;
+	}
+	return (int64_t)(field->kind == TK_TRACEPOINT_SIGNED ? (value ^ sign) - sign : value);
 }
 
 static bool read_value(const struct tk_tracepoint_field *field, struct tk_cursor raw,
@@ -142,10 +146,10 @@ static bool read_value(const struct tk_tracepoint_field *field, struct tk_cursor
 			offset += (uint64_t)field->offset + field->size;
 		bytes = bytes_at(raw, offset, tk_cursor_u16(&bytes));
 	}
-	const char *text = (const char *)bytes.at;
-	size_t length = strnlen(text, TK_MIN(tk_cursor_left(&bytes), (size_t)MAX_TEXT_BYTES));
-	*out = (struct tk_field){field->name, TK_FIELD_TEXT,
-				 .text = tk_strings_intern(&profile->strings, text, length)};
+	size_t size = TK_MIN(tk_cursor_left(&bytes), (size_t)MAX_TEXT_BYTES);
+	*out = (struct tk_field){
+		field->name, TK_FIELD_TEXT,
+		.text = tk_strings_intern(&profile->strings, (const char *)bytes.at, size)};
 	return !bytes.failed;
 }
 
