@@ -229,3 +229,10 @@ def test_a_cut_line_without_a_call_chain_is_left_out(opened):
     cut = line + line[: line.index("pute")]
     assert opened.stacks(cut) == {"compute": 1}
     assert "line 2: the text ends in the middle" in opened.report("info", cut)["warnings"][0]
+
+
+def test_the_last_sample_may_be_of_an_event_without_call_chains(opened):
+    fields = ["comm", "time", "dso"]
+    content = printed(fields, ["f", "main"], chains=True) + printed(fields, ["g"], chains=False)
+    assert opened.stacks(content) == {"main;f": 1, "g": 1}
+    assert opened.report("info", content)["complete"]

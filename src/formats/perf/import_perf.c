@@ -50,6 +50,7 @@ struct reader {
 	struct tk_unread header_line; // In case it is left out.
 	TK_ARRAY(tk_frame_id) frames; // Leaf first.
 	tk_frame_id header_frame;     // It stands for a call chain if none follows.
+	bool header_has_address;
 	bool lacks_callers;
 	uint64_t cookie;
 };
@@ -176,6 +177,7 @@ static void read_header(struct reader *reader, const struct tk_perf_line *line,
 	reader->header = *header;
 	reader->command = tk_import_slice(profile, header->command);
 	reader->event = tk_import_slice(profile, header->event);
+	reader->header_has_address = line->has_frame;
 	reader->header_line.count = 0;
 	if (reader->owner != SAMPLE || reader->events.count == TK_PERF_MAX_EVENTS)
 		tk_unread_add(&reader->header_line, lines);
@@ -294,6 +296,9 @@ static bool is_whole_without_newline(struct reader *reader, const struct tk_perf
 // is then taken as whole if an earlier one ended in the same function.
 static bool ends_in_mid_chain(const struct reader *reader)
 {
+	// Some of a file's events may have been recorded without call chains.
+	if (reader->header_has_address && !reader->frames.count)
+		return false;
 	return reader->marks_chain_ends && reader->context.in_chain && reader->owner != NOTHING &&
 	       !reader->lacks_callers &&
 	       tk_map_get(&reader->outer_funcs, outer_func(reader)) == TK_NONE;
