@@ -3,8 +3,8 @@
 
 #include "analysis/result.h"
 
-// A list's entries are numbers plus one, so that 0 ends it. The numbers of rows come first, and
-// those of the result's leaves after them: a leaf is a child of its row.
+// Each row has a linked list of its children, which are rows and leaves. An entry is a row's number
+// plus 1, or the number of rows plus a leaf's index plus 1. An entry of 0 ends the list.
 struct tk_link {
 	double total;
 	uint32_t first_child;

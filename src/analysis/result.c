@@ -6,7 +6,7 @@
 #include "analysis/transforms/transforms.h"
 #include "base/bits.h"
 
-// Results without transforms use these leaves as they are, so they count their users.
+// Reference-counted, since a result without transforms uses the cached leaves as they are.
 struct shared_sums {
 	tk_leaves leaves;
 	unsigned users;
@@ -21,8 +21,8 @@ struct kept_sums {
 struct tk_analysis {
 	const struct tk_profile *profile;
 	uint32_t *function_of_stack;
-	// The last for the whole time, and for a range: a viewer's tracks and tree ask for them in
-	// turn.
+	// The latest sums with no range, and the latest with one. The viewer asks for the two in
+	// turn, for its tracks and its tree.
 	struct kept_sums whole, part;
 };
 
@@ -151,7 +151,7 @@ static void weigh(struct tk_analysis *analysis, struct tk_result *result, enum t
 		storage->sums->users++;
 	}
 	storage->analysis = analysis;
-	// The analysis has them now, and may not later.
+	// Takes a reference now, since a later query may replace the cached sums.
 	if (!result->by && measure == TK_MEASURE_WEIGHT)
 		tk_result_by_products(result);
 	result->leaves = storage->sums->leaves.items;

@@ -5,7 +5,7 @@
 #include "analysis/selection.h"
 
 // What the queries on one profile share, such as the sums of the last selection. The profile must
-// outlive it, and it its results. It serves one thread at a time.
+// outlive the analysis, and the analysis its results. It serves one thread at a time.
 struct tk_analysis;
 
 struct tk_analysis *tk_analysis_create(const struct tk_profile *profile);

@@ -26,7 +26,8 @@ static bool is_timed_by_clock(const struct tk_profile *profile, struct tk_sample
 		       TK_FUNC_SYNTHETIC;
 }
 
-// Any other sample is one observation however much it weighs, unless it is a sum.
+// Any other sample is one observation however much it weighs, unless the file says that its row
+// holds several.
 static double variance_of(const struct tk_selection *selection, const struct tk_piece *piece,
 			  const struct tk_samples *samples, uint32_t counter)
 {

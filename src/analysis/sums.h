@@ -7,7 +7,7 @@ typedef TK_ARRAY(struct tk_leaf) tk_leaves;
 
 enum tk_measure {
 	TK_MEASURE_WEIGHT,
-	TK_MEASURE_VARIANCE, // What chance adds to the weight, as an estimate of its variance.
+	TK_MEASURE_VARIANCE, // An estimate of the weight's variance from sampling.
 };
 
 // In order of stack; each leaf's row is its stack.
@@ -40,7 +40,8 @@ void tk_by_products_release(struct tk_by_products *by_products);
 // Those of a result's selection, before any transform. They last as long as the result.
 const struct tk_by_products *tk_result_by_products(const struct tk_result *result);
 
-// Sums over parts of a selection, each at a cost that follows its samples, not the stack table.
+// Sums over one part of a selection after another. Each takes time in proportion to its samples,
+// however large the stack table is.
 struct tk_sums {
 	const struct tk_selection *selection;
 	enum tk_measure measure;

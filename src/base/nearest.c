@@ -41,8 +41,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 	return rows[a_length % 3 * width + b_length];
 }
 
-// Twice the edits, so that a shared beginning can rank between one edit and two. SIZE_MAX is too
-// far.
+// Twice the edit distance, or 3 if one word starts with the other, which so ranks between one edit
+// and two. SIZE_MAX if the word is too far to suggest.
 static size_t cost_of(const char *typed, const char *word)
 {
 	size_t typed_length = strlen(typed);

@@ -192,7 +192,7 @@ static struct tokay_error *announce(const struct viewing *viewing, struct tk_buf
 
 	unsigned port = tk_server_port(viewing->server);
 	struct utsname machine;
-	if (!tk_browser_is_at_hand()) {
+	if (!tk_browser_is_available()) {
 		tk_log(TK_LOG_NOTE,
 		       "there is no display here. On your own machine, run this and open the URL:");
 		tk_log(TK_LOG_NOTE, "  ssh -L %u:127.0.0.1:%u %s", port, port,

@@ -16,11 +16,11 @@
 static _Noreturn void become_viewer(int socket)
 {
 	char path[PATH_MAX] = "";
+	char *option = "--" TK_UNTIL_EOF_OPTION;
 	setsid();
 	if (dup2(socket, STDIN_FILENO) >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 &&
 	    read(STDIN_FILENO, path, sizeof path - 1) > 0)
-		execv("/proc/self/exe",
-		      (char *[]){"tokay", "view", "--" TK_UNTIL_EOF_OPTION, "--", path, NULL});
+		execv("/proc/self/exe", (char *[]){"tokay", "view", option, "--", path, NULL});
 	_exit(1);
 }
 
@@ -31,16 +31,17 @@ struct tokay_error *tk_live_view_start(struct tk_live_view *view)
 		return tk_error_os(errno, NULL, "cannot start the viewer");
 	*view = (struct tk_live_view){true, sockets[0]};
 	TK_AUTO(close) int other = sockets[1];
-	pid_t middle = fork();
-	if (middle < 0)
+	// The viewer's parent exits at once, so that tokay never waits for the viewer as a child.
+	pid_t parent = fork();
+	if (parent < 0)
 		return tk_error_os(errno, NULL, "cannot start the viewer");
-	if (!middle) {
+	if (!parent) {
 		close(view->socket);
 		if (!fork())
 			become_viewer(other);
 		_exit(0);
 	}
-	waitpid(middle, NULL, 0);
+	waitpid(parent, NULL, 0);
 	return NULL;
 }
 

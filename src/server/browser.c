@@ -13,7 +13,7 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
-bool tk_browser_is_at_hand(void)
+bool tk_browser_is_available(void)
 {
 	return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") || is_set("BROWSER");
 }

@@ -45,7 +45,8 @@ static void answer_export(const struct tk_api *api, const char *form,
 			       error->message);
 		return;
 	}
-	// The page saves it. As HTML, a browser could be led to run it on this origin.
+	// The page only saves it. It is not sent as text/html, so that no browser runs it on this
+	// origin.
 	response->type = "application/octet-stream";
 	response->status = OK;
 }

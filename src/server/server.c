@@ -152,7 +152,7 @@ static bool names_loopback(const char *host)
 	return false;
 }
 
-// It takes as long for a nearly right token as for any other.
+// Compares in constant time, so that timing does not reveal the token.
 static bool has_token(const struct tk_server *server, const char *url)
 {
 	if (strlen(url) < TOKEN_LENGTH + 2)

@@ -4,8 +4,8 @@
 #include <pwd.h>
 #include <sys/utsname.h>
 
-// An import that was saved as a recording names no user, and so is no one's own. One made
-// with sudo names root.
+// An imported profile that was saved as .tokay has no user name, so it is never trusted. A
+// recording made with sudo has the name root.
 static bool is_this_user(const char *name)
 {
 	const struct passwd *entry = getpwuid(geteuid());

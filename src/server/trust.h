@@ -1,4 +1,5 @@
-// Whether the paths in a profile may be read, or could be anyone's choice.
+// Whether the viewer may read the files that a profile names. A profile from someone else could
+// name any file.
 #pragma once
 
 #include "profile/profile.h"

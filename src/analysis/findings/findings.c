@@ -1,6 +1,7 @@
 // Runs each check on a profile, and ranks what they find.
 #include "analysis/findings/survey.h"
 #include "analysis/own_code.h"
+#include "analysis/query_parts.h"
 #include "analysis/selector.h"
 
 const char *const tk_finding_names[TK_FINDING_KINDS] = {
@@ -37,24 +38,6 @@ void tk_set_threads(struct tk_finding *finding, char *filter)
 {
 	free(finding->query.threads);
 	finding->query.threads = filter;
-}
-
-static struct tk_query selecting_part(const struct tk_query *query)
-{
-	struct tk_query part = {
-		.threads = query->threads ? tk_strdup(query->threads) : NULL,
-		.has_range = query->has_range,
-		.start_ns = query->start_ns,
-		.end_ns = query->end_ns,
-		.no_demangle = query->no_demangle,
-		.short_names = query->short_names,
-	};
-	for (size_t i = 0; i < query->transforms.count; i++) {
-		const struct tk_transform *step = &query->transforms.items[i];
-		if (step->kind == TK_DURING || step->kind == TK_OUTSIDE)
-			TK_PUSH(part.transforms, {step->kind, tk_strdup(step->argument)});
-	}
-	return part;
 }
 
 // Under --during, the longest time that is selected of any one thread.
@@ -109,7 +92,7 @@ struct tokay_error *tk_findings_create(struct tk_analysis *analysis, const struc
 				       struct tk_findings **out)
 {
 	TK_AUTO(findings) struct tk_findings *findings = TK_NEW(struct tk_findings, 1);
-	TK_AUTO(survey) struct tk_survey survey = {findings, .query = selecting_part(query)};
+	TK_AUTO(survey) struct tk_survey survey = {findings, .query = tk_selecting_query(query)};
 	TK_TRY(tk_analysis_run(analysis, &survey.query, &findings->running));
 	survey.profile = findings->profile = findings->running->profile;
 	survey.selection = findings->running->selection;

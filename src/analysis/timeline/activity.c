@@ -2,8 +2,8 @@
 #include "analysis/timeline/activity.h"
 
 enum {
-	// Fewer samples in a column are quicker to spread one by one.
-	CROWD = 4,
+	// The samples of one column are summed as a batch only if there are more than this many.
+	LEAST_TO_BATCH = 4,
 };
 
 static size_t off_cpu_cell(const struct tk_activity *activity)
@@ -58,12 +58,12 @@ static double *plane_of(struct tk_activity *activity, size_t cell)
 	return activity->planes[cell];
 }
 
-static void spread(struct tk_axis axis, double *plane, struct tk_span span, double worth_ns)
+static void spread(struct tk_axis axis, double *plane, struct tk_span span, double weight_ns)
 {
 	double start = tk_axis_position(axis, span.start_ns);
 	double end = tk_axis_position(axis, span.end_ns);
 	double per_column =
-		worth_ns * tk_axis_column_ns(axis) / (double)(span.end_ns - span.start_ns);
+		weight_ns * tk_axis_column_ns(axis) / (double)(span.end_ns - span.start_ns);
 	for (uint32_t column = (uint32_t)start; column < end; column++) {
 		double covered = TK_MIN(end, column + 1.0) - TK_MAX(start, (double)column);
 		plane[column] += covered * per_column;
@@ -75,7 +75,7 @@ TK_INLINE const double *cpu_of(const struct tk_timeline *timeline, const struct 
 	return timeline->cpu_value == TK_NONE ? NULL : samples->values[timeline->cpu_value];
 }
 
-// How much of its worth a sample keeps, from 0 to 1.
+// The part of a sample's time that was spent on a CPU, from 0 to 1.
 TK_INLINE double kept_share(const double *cpu_ns, const struct tk_samples *samples, size_t row)
 {
 	if (!cpu_ns || !row || tk_sample_state(samples, row) != TK_RUNNING)
@@ -88,25 +88,26 @@ static void spread_sample(struct tk_activity *activity, const struct tk_timeline
 			  const struct tk_samples *samples, size_t row, struct tk_span span,
 			  double part)
 {
-	double worth_ns = part * tk_timeline_worth_ns(timeline, samples, row);
+	double weight_ns = part * tk_timeline_weight_ns(timeline, samples, row);
 	double kept = kept_share(cpu_of(timeline, samples), samples, row);
 	spread(activity->axis, plane_of(activity, cell_of(activity, samples, row)), span,
-	       kept * worth_ns);
+	       kept * weight_ns);
 	if (kept < 1)
 		spread(activity->axis, plane_of(activity, off_cpu_cell(activity)), span,
-		       (1 - kept) * worth_ns);
+		       (1 - kept) * weight_ns);
 }
 
-// Nearly all samples of a large profile lie well inside a column, and need no spreading. This and
-// the next add those to `sums`, which has a cell for each plane, and return the row where they
-// stop. Points that are all alike can be counted without a look at their times.
+// Nearly all samples of a large profile lie well inside a column, and need no spreading. This
+// function and the next add such samples to `sums`, which has a cell for each plane, and return the
+// row where they stop. This one is for points of equal weight, which need only be counted.
 static size_t count_points(const struct tk_activity *activity, const struct tk_timeline *timeline,
 			   const struct tk_samples *samples, size_t row, int64_t end_ns,
 			   double *sums)
 {
 	size_t end_row =
 		tk_samples_first_from(samples, end_ns - tk_timeline_longest_point_ns(timeline));
-	// Neighbours often have one class, and one counter would make each wait for the last.
+	// Consecutive samples often have the same class. Two sets of counters let the processor add
+	// them in parallel.
 	uint32_t counts[2][UINT8_MAX + 1];
 	for (size_t i = 0; i < TK_COUNT(counts); i++)
 		memset(counts[i], 0, activity->class_count * sizeof **counts);
@@ -128,14 +129,14 @@ static size_t sum_samples(const struct tk_activity *activity, const struct tk_ti
 	const double *cpu_ns = cpu_of(timeline, samples);
 	double off_cpu_ns = 0;
 	for (; row < samples->count; row++) {
-		double worth_ns = tk_timeline_worth_ns(timeline, samples, row);
+		double weight_ns = tk_timeline_weight_ns(timeline, samples, row);
 		int64_t room_ns = end_ns - samples->start_ns[row];
-		if (2 * worth_ns >= (double)room_ns ||
+		if (2 * weight_ns >= (double)room_ns ||
 		    tk_sample_duration_ns(samples, row) > room_ns)
 			break;
-		double kept_ns = worth_ns * kept_share(cpu_ns, samples, row);
+		double kept_ns = weight_ns * kept_share(cpu_ns, samples, row);
 		sums[cell_of(activity, samples, row)] += kept_ns;
-		off_cpu_ns += worth_ns - kept_ns;
+		off_cpu_ns += weight_ns - kept_ns;
 	}
 	sums[off_cpu_cell(activity)] += off_cpu_ns;
 	return row;
@@ -147,7 +148,8 @@ static size_t add_whole_samples(struct tk_activity *activity, const struct tk_ti
 {
 	uint32_t column = tk_axis_column(activity->axis, samples->start_ns[row]);
 	int64_t end_ns = tk_axis_time_ns(activity->axis, column + 1) - 1;
-	bool crowded = row + CROWD < samples->count && samples->start_ns[row + CROWD] < end_ns;
+	bool crowded = row + LEAST_TO_BATCH < samples->count &&
+		       samples->start_ns[row + LEAST_TO_BATCH] < end_ns;
 	if (!crowded || samples->start_ns[row] < activity->axis.start_ns)
 		return row;
 	bool counted = !samples->duration_ns && !cpu_of(timeline, samples) &&

@@ -9,9 +9,9 @@ struct tk_activity {
 	const uint8_t *class_of_stack; // Such as its category.
 	uint8_t stackless_class;
 	uint32_t class_count;
-	// For each state and then class, the nanoseconds in each column; NULL while there are none.
-	// Running time is cut to the CPU time where the profile has that; a last plane has the
-	// rest.
+	// A plane is an array with the nanoseconds in each column, and is NULL while all are 0.
+	// There is one for each state and class. Where the profile has CPU time, a running sample
+	// counts only that much, and the rest goes in one last plane.
 	double **planes;
 };
 
@@ -21,7 +21,7 @@ struct tk_activity *tk_activity_create(struct tk_axis axis, const uint8_t *class
 void tk_activity_destroy(struct tk_activity *activity);
 TK_DEFINE_AUTO(activity, struct tk_activity)
 
-// Each sample's worth is spread evenly from its start to its tk_timeline_end_ns().
+// Each sample's time is spread evenly from its start to its tk_timeline_end_ns().
 void tk_activity_add_thread(struct tk_activity *activity, struct tk_timeline *timeline,
 			    uint32_t thread);
 // The same for only the samples that the selection takes.

@@ -1,6 +1,8 @@
 // Lays markers out in rows.
 #include "analysis/timeline/marker_chart.h"
 
+#include "base/search.h"
+
 enum {
 	// Past this, markers overlap in a name's last row.
 	MOST_LANES = 32,
@@ -98,14 +100,8 @@ static bool row_holds(const struct tk_marker_chart *chart, const struct tk_profi
 		      const struct tk_marker_row *row, const struct tk_marker *marker)
 {
 	const struct tk_marker_ref *refs = chart->markers.items + row->first;
-	size_t low = 0, high = row->count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (tk_marker_at(profile, refs[middle])->start_ns < marker->start_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, row->count,
+				    tk_marker_at(profile, refs[i])->start_ns < marker->start_ns);
 	for (; low < row->count; low++) {
 		const struct tk_marker *other = tk_marker_at(profile, refs[low]);
 		if (other == marker || other->start_ns != marker->start_ns)

@@ -32,8 +32,9 @@ static void match_from_root(const struct tk_rows *rows, struct pattern pattern, 
 	}
 }
 
-// Knuth, Morris and Pratt's table: where to go on after a mismatch, or -1. It is the strong form,
-// which bounds the steps back from each row, as a tree needs.
+// The failure table of the Knuth-Morris-Pratt search: where to go on after a mismatch, or -1. This
+// is the strong form, which bounds the steps for each single row. The usual amortised bound does
+// not hold on a tree.
 static int32_t *fallbacks_of(struct pattern pattern)
 {
 	int32_t *fallback = TK_NEW(int32_t, pattern.count + 1), at = 0;

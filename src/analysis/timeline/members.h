@@ -4,14 +4,14 @@
 #include "analysis/timeline/paths.h"
 #include "analysis/totals.h"
 
-// Those whose tk_result_row() is flagged and, unless `group` is TK_NONE, whose tk_result_group() is
-// that.
+// A sample is a member if `rows` flags its tk_result_row(), and `group` is TK_NONE or its
+// tk_result_group().
 struct tk_members {
 	bool *rows;
 	uint32_t group;
 };
 
-// `path` must exist, and not be TK_PATH_TOP. A path that no stack has, has no members.
+// `path` must exist, and not be TK_PATH_TOP. If no stack has that path, there are no members.
 struct tk_members tk_members_of_path(const struct tk_result *result, const struct tk_paths *paths,
 				     uint32_t path, bool inverted);
 // The samples that have the function anywhere.

@@ -24,7 +24,8 @@ void tk_paths_remap(struct tk_paths *paths, const struct tk_profile *earlier,
 {
 	struct tk_paths moved = {0};
 	for (uint32_t path = 1; tk_paths_have(paths, path); path++) {
-		// A path whose function has gone keeps its number, with one that no profile has.
+		// A path whose function has gone keeps its place in the table, with a function id
+		// that no profile has.
 		uint32_t function = TK_NONE - path;
 		if (tk_paths_function(paths, path) < tk_function_count(earlier)) {
 			struct tk_function old =

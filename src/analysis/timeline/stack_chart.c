@@ -6,7 +6,7 @@
 enum {
 	// A gap of more intervals than this is a pause, not a sampler that was late.
 	LONGEST_GAP = 50,
-	// A lane with this many times less in it than the fullest would look empty.
+	// A lane whose weight is this many times smaller than the heaviest's is listed last.
 	SPARSE_RATIO = 50,
 };
 
@@ -73,7 +73,7 @@ struct run {
 	int64_t longest_ns; // Of the samples that it stands for.
 	uint32_t row;
 	enum tk_state state;
-	bool continues; // The frames that it shares with the run before go on through any gap.
+	bool continues; // No gap is drawn before it.
 };
 
 struct runs {
@@ -121,14 +121,15 @@ static struct runs find_runs(const struct tk_stack_chart *chart, uint32_t thread
 	struct tk_pieces pieces =
 		tk_timeline_pieces(chart->timeline, chart->result->selection, thread,
 				   (struct tk_span){axis.start_ns, axis.end_ns});
-	// Where waits are recorded too, nothing is known to lie between two neighbouring samples.
+	// If the thread's waits are recorded, a short gap between two consecutive samples is the
+	// sampler's delay, and is drawn over.
 	double longest_gap_ns =
 		pieces.samples->state ? LONGEST_GAP * chart->timeline->ns_per_unit : 0;
 	size_t next_row = SIZE_MAX;
 	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
 		uint32_t row = tk_result_row(chart->result, piece.sample.stack);
 		bool neighbour = piece.row == next_row;
-		if (tk_timeline_is_diffuse(chart->timeline, pieces.samples, piece.row)) {
+		if (tk_timeline_is_sparse(chart->timeline, pieces.samples, piece.row)) {
 			next_row += neighbour;
 			continue;
 		}

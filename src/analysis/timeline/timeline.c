@@ -35,7 +35,7 @@ struct tk_timeline *tk_timeline_create(const struct tk_profile *profile)
 		}
 	}
 	timeline->cpu_value = find_cpu_value(profile, timeline->value);
-	timeline->reach_ns = TK_NEW(int64_t *, profile->threads.count);
+	timeline->latest_end_ns = TK_NEW(int64_t *, profile->threads.count);
 	return timeline;
 }
 
@@ -44,8 +44,8 @@ void tk_timeline_destroy(struct tk_timeline *timeline)
 	if (!timeline)
 		return;
 	for (size_t i = 0; i < timeline->profile->threads.count; i++)
-		free(timeline->reach_ns[i]);
-	free(timeline->reach_ns);
+		free(timeline->latest_end_ns[i]);
+	free(timeline->latest_end_ns);
 	free(timeline);
 }
 
@@ -58,7 +58,7 @@ void tk_timeline_add_states(const struct tk_timeline *timeline, uint32_t thread,
 		return;
 	}
 	for (size_t row = 0; row < samples->count; row++)
-		ns[tk_sample_state(samples, row)] += tk_timeline_worth_ns(timeline, samples, row);
+		ns[tk_sample_state(samples, row)] += tk_timeline_weight_ns(timeline, samples, row);
 }
 
 int64_t tk_timeline_end_ns(const struct tk_timeline *timeline, const struct tk_samples *samples,
@@ -69,24 +69,25 @@ int64_t tk_timeline_end_ns(const struct tk_timeline *timeline, const struct tk_s
 	if (duration_ns)
 		return start_ns + duration_ns;
 
-	double worth_ns = tk_timeline_worth_ns(timeline, samples, row);
+	double weight_ns = tk_timeline_weight_ns(timeline, samples, row);
 	if (row + 1 < samples->count) {
 		int64_t gap_ns = samples->start_ns[row + 1] - start_ns;
-		if ((double)gap_ns > worth_ns / 2 && (double)gap_ns < worth_ns * 2)
+		if ((double)gap_ns > weight_ns / 2 && (double)gap_ns < weight_ns * 2)
 			return start_ns + gap_ns;
 	}
-	return start_ns + TK_MAX((int64_t)TK_MIN(worth_ns, (double)TK_MAX_TIME_NS), (int64_t)1);
+	return start_ns + TK_MAX((int64_t)TK_MIN(weight_ns, (double)TK_MAX_TIME_NS), (int64_t)1);
 }
 
-static int64_t *measure_reach(const struct tk_timeline *timeline, const struct tk_samples *samples)
+static int64_t *find_latest_ends(const struct tk_timeline *timeline,
+				 const struct tk_samples *samples)
 {
-	int64_t *reach_ns = TK_NEW(int64_t, samples->count / BLOCK_ROWS + 1);
+	int64_t *latest_end_ns = TK_NEW(int64_t, samples->count / BLOCK_ROWS + 1);
 	int64_t latest_ns = INT64_MIN;
 	for (size_t row = 0; row < samples->count; row++) {
 		latest_ns = TK_MAX(latest_ns, tk_timeline_end_ns(timeline, samples, row));
-		reach_ns[row / BLOCK_ROWS] = latest_ns;
+		latest_end_ns[row / BLOCK_ROWS] = latest_ns;
 	}
-	return reach_ns;
+	return latest_end_ns;
 }
 
 size_t tk_timeline_first_row(struct tk_timeline *timeline, uint32_t thread, int64_t time_ns)
@@ -97,11 +98,12 @@ size_t tk_timeline_first_row(struct tk_timeline *timeline, uint32_t thread, int6
 	if (!samples->duration_ns && tk_timeline_is_uniform(timeline, samples))
 		return tk_samples_first_from(samples,
 					     time_ns - tk_timeline_longest_point_ns(timeline));
-	if (!timeline->reach_ns[thread])
-		timeline->reach_ns[thread] = measure_reach(timeline, samples);
+	if (!timeline->latest_end_ns[thread])
+		timeline->latest_end_ns[thread] = find_latest_ends(timeline, samples);
 
-	const int64_t *reach_ns = timeline->reach_ns[thread];
-	return BLOCK_ROWS * TK_LOWER_BOUND(i, samples->count / BLOCK_ROWS, reach_ns[i] < time_ns);
+	const int64_t *latest_end_ns = timeline->latest_end_ns[thread];
+	return BLOCK_ROWS *
+	       TK_LOWER_BOUND(i, samples->count / BLOCK_ROWS, latest_end_ns[i] < time_ns);
 }
 
 struct tk_span tk_timeline_span(const struct tk_timeline *timeline,
@@ -139,7 +141,7 @@ static struct tk_span whole_wait(const struct tk_timeline *timeline,
 				 const struct tk_samples *samples, size_t row, struct tk_span span)
 {
 	for (size_t at = row; at--;) {
-		if (tk_timeline_is_diffuse(timeline, samples, at))
+		if (tk_timeline_is_sparse(timeline, samples, at))
 			continue;
 		if (!same_wait(samples, row, at) ||
 		    tk_timeline_end_ns(timeline, samples, at) < span.start_ns)
@@ -147,7 +149,7 @@ static struct tk_span whole_wait(const struct tk_timeline *timeline,
 		span.start_ns = samples->start_ns[at];
 	}
 	for (size_t at = row + 1; at < samples->count; at++) {
-		if (tk_timeline_is_diffuse(timeline, samples, at))
+		if (tk_timeline_is_sparse(timeline, samples, at))
 			continue;
 		if (!same_wait(samples, row, at) || samples->start_ns[at] > span.end_ns)
 			break;
@@ -172,7 +174,7 @@ bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, s
 					      : time_ns < span.end_ns ? 0
 								      : time_ns - span.end_ns + 1;
 			bool running = tk_sample_state(samples, row) == TK_RUNNING;
-			int tier = tk_timeline_is_diffuse(timeline, samples, row) ? 2 : !running;
+			int tier = tk_timeline_is_sparse(timeline, samples, row) ? 2 : !running;
 			int64_t rank = distance_ns + tier * (within_ns + 1);
 			// Where samples overlap, the later one wins: it lies within the other.
 			if (distance_ns > within_ns || rank > best)
@@ -185,7 +187,7 @@ bool tk_timeline_moment(struct tk_timeline *timeline, const uint32_t *threads, s
 		return false;
 	const struct tk_samples *samples = &timeline->profile->threads.items[out->thread].samples;
 	if (tk_sample_state(samples, out->row) != TK_RUNNING &&
-	    !tk_timeline_is_diffuse(timeline, samples, out->row))
+	    !tk_timeline_is_sparse(timeline, samples, out->row))
 		out->span = whole_wait(timeline, samples, out->row, out->span);
 	return true;
 }

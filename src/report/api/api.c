@@ -101,7 +101,8 @@ void tk_api_replace(struct tk_api *api, uint32_t file, const struct tk_profile *
 		    struct tk_source_provider *provider)
 {
 	empty_caches(api);
-	// With two files, nothing says whose functions a path has.
+	// With two files, a path does not record which file's functions it has, so it is left as it
+	// is.
 	if (api->file_count == 1)
 		tk_paths_remap(&api->paths, api->files[file].profile, profile);
 	close_file(&api->files[file]);

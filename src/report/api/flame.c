@@ -2,7 +2,8 @@
 #include "report/api/shapes.h"
 
 enum {
-	// Edges are whole numbers of these parts of the width, which are quick to write.
+	// A box's edges are written as whole millionths of the width, which is quicker than a
+	// double.
 	PARTS = 1000000,
 };
 
@@ -17,7 +18,8 @@ struct box {
 // In order of depth.
 typedef TK_ARRAY(struct box) boxes;
 
-// In a difference, a node that is gone must still have a width.
+// In a difference this is the sum of the two sides' shares, so that a node which only one side has
+// is still drawn.
 static double breadth_of(struct tk_view *view, const struct tk_item *item)
 {
 	if (!view->diff)

@@ -6,8 +6,8 @@
 #include "base/trim.h"
 #include "report/api/shapes.h"
 
-// TK_NONE where the path ends. Below a function that does most of the work itself there are only
-// stray samples.
+// The node's heaviest child. TK_NONE if it has none, or if its self cost is larger than that
+// child's total.
 static uint32_t next_on_path(struct tk_view *view, uint32_t node)
 {
 	struct tk_children children = tk_view_children(view, node);
@@ -26,7 +26,7 @@ static bool has_text(struct tk_function function, const char *folded)
 	       strstr(tk_casefold(&scratch, function.library_name), folded);
 }
 
-// The search's last part is the one being typed.
+// Only the search's last comma-separated part is looked for, since the user is typing that one.
 uint32_t tk_view_first_match(struct tk_view *view, const char *search)
 {
 	if (!search || view->inverted)
@@ -43,11 +43,12 @@ uint32_t tk_view_first_match(struct tk_view *view, const char *search)
 
 uint32_t tk_view_heaviest(struct tk_view *view, uint32_t node, uint32_t levels)
 {
-	// Under a trunk that both sides share, no total has changed, so only the ends show the way.
+	// Callers that both sides share have the same total on each, whatever has changed below
+	// them. So the path is found from its end.
 	uint32_t end =
 		view->diff && !view->inverted ? tk_diff_most_changed(view->diff, node) : TK_NONE;
 	if (end != TK_NONE) {
-		// Unsigned, this is one less than a root's depth.
+		// The top lies one level above depth 0, which wraps round to UINT32_MAX.
 		uint32_t depth = node == TK_TREE_TOP ? UINT32_MAX : tk_view_node(view, node).depth;
 		while (end != node && tk_view_node(view, end).depth - depth > levels)
 			end = tk_view_node(view, end).parent;

@@ -3,7 +3,8 @@
 
 #include "report/api/view.h"
 
-// The path of the node that the heaviest child of each leads to from `node`, in at most `levels`.
+// Follows the heaviest child from `node`, for at most `levels`, and returns the path where that
+// ends. In a plain difference it goes towards the largest change of self cost.
 uint32_t tk_view_heaviest(struct tk_view *view, uint32_t node, uint32_t levels);
 
 // The path of the first node on the whole heaviest path that `search` matches. TK_NONE if there is

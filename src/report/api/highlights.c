@@ -84,7 +84,8 @@ struct tokay_error *tk_highlights_find(struct tk_highlight_plan *plan,
 	*out = tk_cache_get(&api->highlights, &plan->key);
 	if (*out)
 		return NULL;
-	// A wing has dropped the samples without its function, which the query itself keeps.
+	// A tree of callers or callees has only the samples with its function, but the tracks
+	// highlight all that the query keeps.
 	struct tk_view *whole = plan->view;
 	if (plan->request->wing)
 		TK_TRY(tk_view_open_plain(api, plan->request, &whole));

@@ -7,7 +7,7 @@
 enum tk_highlight {
 	TK_UNMATCHED,
 	TK_MATCHED,
-	TK_SELECTED, // And matched.
+	TK_SELECTED, // Under the selected node, and also kept by the query.
 	TK_HIGHLIGHT_KINDS,
 };
 
@@ -17,7 +17,7 @@ struct tk_highlight_plan {
 	struct tk_view *view; // NULL if nothing is highlighted.
 	bool matches;
 	bool selects;
-	bool by_markers; // The query takes a stack only at some times.
+	bool by_markers; // The query has --during or --outside.
 	struct tk_buffer key;
 };
 

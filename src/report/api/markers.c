@@ -1,5 +1,6 @@
 // The marker chart, the marker table, the statistics by name, and one marker in full.
 #include "report/markers.h"
+#include "analysis/query_parts.h"
 #include "analysis/timeline/flows.h"
 #include "analysis/timeline/marker_chart.h"
 #include "analysis/timeline/marks.h"
@@ -15,24 +16,9 @@ enum {
 	MOST_BOX_TEXT_BYTES = 400,
 };
 
-// The part of a query that markers heed. Release it.
-static struct tk_query marker_query(const struct tk_query *query)
-{
-	struct tk_query part = {.threads = query->threads ? tk_strdup(query->threads) : NULL,
-				.has_range = query->has_range,
-				.start_ns = query->start_ns,
-				.end_ns = query->end_ns};
-	for (size_t i = 0; i < query->transforms.count; i++) {
-		struct tk_transform transform = query->transforms.items[i];
-		if (transform.kind == TK_DURING || transform.kind == TK_OUTSIDE)
-			TK_PUSH(part.transforms, {transform.kind, tk_strdup(transform.argument)});
-	}
-	return part;
-}
-
 static void put_key(struct tk_buffer *key, const struct tk_request *request, uint32_t order)
 {
-	TK_AUTO(query) struct tk_query query = marker_query(&request->query);
+	TK_AUTO(query) struct tk_query query = tk_selecting_query(&request->query);
 	tk_query_put_url(key, &query);
 	tk_buffer_printf(key, " %u %u ", request->file, order);
 	if (request->name)
@@ -44,7 +30,7 @@ static struct tokay_error *select_markers(const struct tk_api_file *file,
 					  const struct tk_request *request,
 					  enum tk_marker_order order, tk_marker_list *out)
 {
-	TK_AUTO(query) struct tk_query query = marker_query(&request->query);
+	TK_AUTO(query) struct tk_query query = tk_selecting_query(&request->query);
 	TK_AUTO(selection) struct tk_selection *selection = NULL;
 	TK_TRY(tk_selection_create(file->profile, &query, &selection));
 	*out = tk_markers_select(file->markers, selection, request->search, order);

@@ -1,7 +1,8 @@
 // The stack that some threads were on at one time, and its node.
 #include "report/api/shapes.h"
 
-// Whichever threads, states and range the query takes.
+// The path that a sample has in the view's tree, even if the query's threads, states or range leave
+// the sample out.
 static uint32_t path_of_sample(struct tk_view *view, uint32_t row, uint32_t group)
 {
 	struct tk_paths *paths = &view->api->paths;

@@ -1,8 +1,8 @@
 // What the sidebar, the tooltips and the menus say about one node or function.
 #include "analysis/costs.h"
+#include "analysis/query_parts.h"
 #include "analysis/selector.h"
 #include "analysis/timeline/members.h"
-#include "analysis/whole.h"
 #include "report/api/functions.h"
 #include "report/api/shapes.h"
 

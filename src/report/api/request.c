@@ -74,7 +74,8 @@ static struct tokay_error *read_wing(const struct field *field, const char *text
 	return NULL;
 }
 
-// The bare field "query" or "before" is how a form says that it has that query, even an empty one.
+// A form has the empty field "query" or "before" for each query, so that one with no options is
+// still sent.
 static struct tokay_error *read_presence(const struct field *field, const char *text, void *out)
 {
 	if (*text)

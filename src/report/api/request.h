@@ -4,6 +4,7 @@
 #include "analysis/query.h"
 #include "analysis/timeline/axis.h"
 
+// One half of a function's butterfly: the tree of its callers, or of its callees.
 enum tk_wing {
 	TK_WING_NONE,
 	TK_WING_CALLERS,
@@ -24,7 +25,7 @@ struct tk_step {
 
 typedef TK_ARRAY(uint32_t) tk_indexes;
 
-// A number that may be left out is then TK_NONE, and a text NULL.
+// An optional field that is absent is TK_NONE if it is a number, and NULL if it is text.
 struct tk_request {
 	uint32_t file;
 	uint32_t before_file;

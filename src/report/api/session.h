@@ -19,7 +19,7 @@ struct tk_api_file {
 	uint8_t *inlining; // From tk_find_inlining().
 };
 
-// Every key of a cache says which file it is about.
+// The caches serve both files, so each key includes the file's index.
 struct tk_api {
 	struct tk_api_file files[TK_API_MOST_FILES];
 	uint32_t file_count;

@@ -126,7 +126,7 @@ void tk_api_put_unit(struct tk_json *json, const struct tk_selection *selection)
 	tk_json_ms(json, "ms_per_unit", tk_selection_ns_per_unit(selection));
 }
 
-// These take a pass over the samples, and go with every page of rows.
+// These are sent with every page of rows, so they are cached.
 struct side_totals {
 	double left_out_ns[TK_STATE_COUNT];
 	uint64_t samples;
@@ -187,7 +187,8 @@ void tk_api_put_frame(struct tk_json *json, struct tk_function function, struct 
 	tk_json_bool(json, "inlined", shown.inlined);
 }
 
-// An amount is in the later file's unit, though the two were sampled at different rates.
+// In percentage points or, if the view compares amounts, in the later file's unit. The two files
+// may have been sampled at different rates.
 static double size_of_change(const struct tk_view *view, const struct tk_change *change)
 {
 	if (!view->absolute)

@@ -25,7 +25,8 @@ void tk_api_put_query(struct tk_json *json, const char *key, struct tk_query que
 void tk_api_put_unit(struct tk_json *json, const struct tk_selection *selection);
 void tk_api_put_totals(struct tk_json *json, struct tk_view *view);
 void tk_api_put_frame(struct tk_json *json, struct tk_function function, struct tk_shown shown);
-// A function's change is significant by its self cost, a node's by its total.
+// In a difference, "significant" is about the self cost if `by_self`, as for a function, and
+// otherwise about the total.
 void tk_api_put_cost(struct tk_json *json, const struct tk_view *view, const struct tk_item *item,
 		     bool by_self);
 
@@ -38,7 +39,8 @@ void tk_api_put_result_stack(struct tk_json *json, const struct tk_result *resul
 void tk_api_put_recorded_stack(struct tk_json *json, const struct tk_profile *profile,
 			       tk_stack_id stack);
 
-// A chart names each frame once. This gives a frame's index, and then writes them all as "frames".
+// A chart's boxes refer to frames by index. The first of these gives a frame its index, and the
+// second writes the list as "frames".
 uint32_t tk_api_frame_index(struct tk_map *frames, struct tk_shown shown);
 void tk_api_put_frames(struct tk_json *json, const struct tk_view *view,
 		       const struct tk_map *frames);

@@ -28,7 +28,7 @@ struct page {
 	struct tk_map *frames;
 };
 
-// Returns whether the lane is coarse.
+// Returns whether several samples had to share a column.
 static bool put_boxes(struct page *page, const struct tk_stack_chart *chart,
 		      struct tk_stack_lane lane)
 {

@@ -55,7 +55,7 @@ static void put_strip(struct tk_json *json, const char *key, double *loads, uint
 	tk_buffer_byte(json->out, '"');
 }
 
-// The classes from `first` on are the categories.
+// One input of a track's layers. Category N is class `first + N` of the activity.
 struct source {
 	const struct tk_activity *activity; // May be NULL.
 	uint32_t states;
@@ -83,7 +83,8 @@ static void put_layers(struct tk_json *json, const char *key, const struct sourc
 	tk_json_end_array(json);
 }
 
-// A timer's jitter can make a column a little more than full, which must not halve the scale.
+// The number of busy CPUs that the track's height stands for. A timer's jitter can put one thread a
+// little over 1, so up to 0.2 is not rounded up.
 static double scale_of(const double *running, uint32_t width, size_t threads)
 {
 	double peak = 0;
@@ -163,8 +164,9 @@ static void put_markers(struct tk_json *json, struct track track)
 	put_marks(json, "janks", track, &janks);
 }
 
-// Adds up the threads that can be under the selected node, or else the others, and gives the states
-// in which they are. NULL if the track has no such thread.
+// Adds up the track's threads that belong to the selected node's group if `selectable`, and
+// otherwise the rest. Also gives the states in which they belong to it. NULL if there is no such
+// thread.
 static struct tk_activity *highlighted_activity(struct track track,
 						const struct tk_highlight_plan *plan,
 						const struct tk_highlights *highlights,

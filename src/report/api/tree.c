@@ -17,9 +17,10 @@ struct rows {
 	bool cut;
 };
 
-// For each node that a step names, which step last did. Steps count from 1.
+// For each node, the number of the last step that named it. Steps count from 1, and a later one
+// overrides an earlier one.
 struct marks {
-	struct tk_map own; // Doubled, plus 1 if it opened the node.
+	struct tk_map own; // Of "open" and "close": twice the number, plus 1 for "open".
 	struct tk_map all; // Of "open-all".
 };
 
@@ -32,7 +33,8 @@ static uint32_t mark_of(const struct tk_map *marks, uint32_t node)
 static void apply_step(struct tk_view *view, struct marks *marks, struct tk_step step,
 		       uint32_t number)
 {
-	// What is left of a path is still revealed, when a new range or search has cut it short.
+	// If a new range or search has removed the node, those of its ancestors that remain are
+	// still opened.
 	const struct tk_paths *paths = &view->api->paths;
 	if (step.kind == TK_STEP_REVEAL && tk_paths_have(paths, step.path)) {
 		tk_view_find(view, step.path);

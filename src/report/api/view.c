@@ -10,7 +10,8 @@ enum {
 	KEPT_RUNS = 4,
 };
 
-// Owns one of the three. A query's two trees share its result, so that inverting is cheap.
+// What running a query gave: a result, a butterfly or a difference. The plain and the inverted tree
+// share one result, so that inverting is cheap.
 struct query_run {
 	struct tk_result *result;
 	struct tk_butterfly *butterfly;
@@ -202,7 +203,8 @@ struct tk_item tk_view_item_of_cost(const struct tk_view *view, struct tk_cost c
 				.self = cost.self};
 }
 
-// Not every endpoint needs it, and a plain one starts with a pass over all rows.
+// The tree is made on first use, since that takes a pass over all rows and some endpoints need
+// none.
 static struct tk_tree *tree_of(struct tk_view *view)
 {
 	if (!view->tree)
