@@ -21,7 +21,7 @@ def requests(server: Server, end_ms: float, has_markers: bool) -> Iterator[Reque
     hot = server.ask("overview", {}, count=1)["hottest"][0]
     threads = len(server.ask("describe", {})["profiles"][0]["threads"])
     tracks = ";".join(map(str, range(threads)))
-    tree = {**PAGE, "levels": 100}
+    tree: dict[str, str | float] = {**PAGE, "levels": 100}
     span: dict[str, str | float] = {"start_ms": 0, "end_ms": end_ms, "width": 400}
     yield "tree", "tree", {}, tree
     yield "tree, inverted", "tree", {"invert": ""}, tree
