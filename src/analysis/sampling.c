@@ -22,14 +22,6 @@ static void tk_auto_counter(struct counter *counter)
 	free(counter->unsampled);
 }
 
-bool tk_is_recording(const struct tk_profile *profile)
-{
-	for (size_t i = 0; i < profile->processes.count; i++)
-		if (profile->processes.items[i].sampler.i)
-			return true;
-	return false;
-}
-
 bool tk_is_placeholder_thread(const struct tk_profile *profile, const struct tk_thread *thread)
 {
 	return !thread->tid && tk_starts_with(tk_string(profile, thread->name), "(short-lived ");

@@ -5,10 +5,8 @@
 // are measured by a clock, and are not samples.
 #pragma once
 
+#include "analysis/recording.h"
 #include "analysis/result.h"
-
-// Whether tokay took the samples itself. An import that was saved as .tokay is no recording.
-bool tk_is_recording(const struct tk_profile *profile);
 
 // Whether it only holds the CPU time of threads that ended before the recorder saw them.
 bool tk_is_placeholder_thread(const struct tk_profile *profile, const struct tk_thread *thread);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/pieces.h"
-#include "analysis/sampling.h"
+#include "analysis/recording.h"
 
 // The value that says how many samples a row of a profile without times stands for, or TK_NONE.
 static uint32_t counting_value(const struct tk_profile *profile)

@@ -1,6 +1,6 @@
 // Opens a session, and hands each request to its endpoint.
 #include "analysis/inlining.h"
-#include "report/api/session.h"
+#include "report/api/api_internal.h"
 
 struct endpoint {
 	const char *name;

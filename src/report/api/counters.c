@@ -1,7 +1,7 @@
 // The timeline's counter tracks.
 #include "analysis/timeline/counters.h"
 
-#include "report/api/session.h"
+#include "report/api/api_internal.h"
 
 static void put_counter(struct tk_json *json, const double *values, uint32_t width)
 {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analysis/diff.h"
-#include "report/api/session.h"
+#include "report/api/api_internal.h"
 
 // A function as it is shown.
 struct tk_shown {
