@@ -57,7 +57,8 @@ const char tk_builtin_category_rules[] =
 	"library = libopenjdk*.so, libobjc.A.dylib, libswift*.dylib, libdispatch.dylib\n"
 	"function = std::*, __gnu_cxx::*, core::ops::function::*, __rust_begin_short_backtrace*\n"
 	"function = __cxa_*, _Unwind_*, runtime.*, runtime/*\n"
-	"file = /usr/include/c++/*, /rustc/*, /usr/src/rustc-*, node:*, <frozen *\n"
+	"file = /usr/include/c++/*, /rustc/*, /usr/src/rustc-*, <frozen *\n"
+	"file = node:*, node:*/*\n"
 
 	"[JDK]\n"
 	"color = yellow\n"
