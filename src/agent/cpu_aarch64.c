@@ -14,10 +14,10 @@ enum {
 };
 
 // Debuggers and unwinders know a signal frame by exactly these two instructions.
-void tk_return_from_signal(void);
 __asm__(".pushsection .text\n"
 	".balign 4\n"
 	"nop\n"
+	".globl tk_return_from_signal\n"
 	".hidden tk_return_from_signal\n"
 	".type tk_return_from_signal, %function\n"
 	"tk_return_from_signal:\n"
@@ -26,22 +26,14 @@ __asm__(".pushsection .text\n"
 	".size tk_return_from_signal, . - tk_return_from_signal\n"
 	".popsection\n");
 
-__asm__(".pushsection .text\n"
-	".balign 4\n"
-	".globl tk_call_on_stack\n"
-	".hidden tk_call_on_stack\n"
-	".type tk_call_on_stack, %function\n"
-	"tk_call_on_stack:\n"
-	"stp x29, x30, [sp, #-16]!\n"
-	"mov x29, sp\n"
-	"and sp, x0, #-16\n"
-	"mov x0, x2\n"
-	"blr x1\n"
-	"mov sp, x29\n"
-	"ldp x29, x30, [sp], #16\n"
-	"ret\n"
-	".size tk_call_on_stack, . - tk_call_on_stack\n"
-	".popsection\n");
+void tk_context_of_syscall(const struct tk_syscall *call, ucontext_t *context)
+{
+	mcontext_t *saved = &context->uc_mcontext;
+	memcpy(saved->regs, call->args, sizeof call->args);
+	memcpy(saved->regs + TK_COUNT(call->args), call->others, sizeof call->others);
+	saved->pc = call->pc;
+	saved->sp = call->sp;
+}
 
 // glibc keeps it scrambled with a secret of the process's, which a buffer of our own gives away.
 uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
@@ -59,15 +51,6 @@ TK_SIGSAFE bool tk_context_left_kernel(const ucontext_t *context)
 	const struct tk_unwind_module *module = tk_module_at(pc);
 	return module && tk_window_read(&module->text, pc - 4, &words) &&
 	       ((uint32_t)words == SVC || words >> 32 == SVC);
-}
-
-struct tk_kernel_action tk_kernel_action_for(tk_signal_handler *handler)
-{
-	return (struct tk_kernel_action){
-		.handler = handler,
-		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
-		.mask = UINT64_MAX,
-	};
 }
 
 // Vector registers that do not fit in the context lie after it, where one of its records points.

@@ -3,6 +3,21 @@
 
 enum {
 	TK_RED_ZONE_BYTES = 0,
+	TK_SMALLEST_SIGNAL_STACK_BYTES = 5120, // The kernel's MINSIGSTKSZ.
+	TK_SA_RESTORER = 0x04000000,
+	TK_CLONE_TLS_ARGUMENT = 3,
+	TK_CLONE_CHILD_TID_ARGUMENT = 4,
+};
+
+// The registers at one of the program's system calls, as tk_syscall_entry stores them.
+struct tk_syscall {
+	long args[6];
+	long number;     // Then its result.
+	long others[25]; // x6 to x30.
+	long flags;
+	const struct tk_trampoline *trampoline;
+	uintptr_t pc; // Just after the program's own instruction.
+	uintptr_t sp;
 };
 
 #define TK_AUDIT_ARCH AUDIT_ARCH_AARCH64

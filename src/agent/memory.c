@@ -84,7 +84,9 @@ static long map_in_steps(long anchor, size_t distance, size_t size)
 	}
 }
 
-void *tk_memory_map_more(const void *anchor, size_t distance, size_t size, void *place)
+// Tests under qemu-user replace it.
+__attribute__((noipa)) void *tk_memory_map_more(const void *anchor, size_t distance, size_t size,
+						void *place)
 {
 	if (tk_call_is_forbidden(SYS_munmap) || !take(size))
 		return NULL;

@@ -42,7 +42,7 @@ TK_INLINE struct tk_module *find(uintptr_t address)
 	for (uint32_t low = 0, high = index->count; low < high;) {
 		uint32_t middle = (low + high) / 2;
 		struct tk_module *module = numbered(index->numbers[middle]);
-		if (address < (module->unwind.start & -(uintptr_t)TK_PAGE_BYTES))
+		if (address < module->unwind.start)
 			high = middle;
 		else if (address >= module->unwind.end)
 			low = middle + 1;
@@ -85,6 +85,24 @@ static void keep_path(struct tk_module *module, const char *path)
 	module->path_size = (uint32_t)size;
 }
 
+static void narrow_to_code(struct tk_module *module, const struct tk_elf_view *view)
+{
+	struct tk_unwind_module *unwind = &module->unwind;
+	module->first_page = unwind->start & -(uintptr_t)TK_PAGE_BYTES;
+	module->end = unwind->end;
+	unwind->start = module->end;
+	unwind->end = module->first_page;
+	for (const Elf64_Phdr *segment = view->segments;
+	     segment < view->segments + view->segment_count; segment++) {
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+			continue;
+		unwind->start = TK_MIN(unwind->start, module->bias + segment->p_vaddr);
+		unwind->end =
+			TK_MAX(unwind->end, module->bias + segment->p_vaddr + segment->p_memsz);
+	}
+	unwind->start = TK_MIN(unwind->start, unwind->end);
+}
+
 static struct tk_module *make(const struct tk_elf_view *view, uintptr_t bias)
 {
 	uint32_t number = module_count;
@@ -96,13 +114,25 @@ static struct tk_module *make(const struct tk_elf_view *view, uintptr_t bias)
 	struct tk_module *module = numbered(number);
 	*module = (struct tk_module){.number = number, .bias = bias, .seen_ns = tk_now_ns()};
 	tk_unwind_module_describe(&module->unwind, view->segments, view->segment_count, bias);
-	module->unwind.code_offset = tk_code_base(number) - bias;
+	narrow_to_code(module, view);
+	// gVisor's vDSO is linked at the top of the address space, which a code cannot hold.
+	uint64_t first = module->first_page - bias;
+	module->unwind.code_offset =
+		tk_code_base(number) - bias - (first >> TK_CODE_ADDRESS_BITS ? first : 0);
 	for (size_t i = 0; i < view->segment_count; i++)
 		if (view->segments[i].p_type == PT_NOTE)
 			read_build_id(module, tk_elf_view_segment(view, &view->segments[i]),
 				      view->segments[i].p_align == 8 ? 8 : 4);
 	module_count++;
 	return module;
+}
+
+bool tk_modules_have(uintptr_t bias)
+{
+	for (uint32_t number = 0; number < module_count; number++)
+		if (numbered(number)->bias == bias && numbered(number)->is_loaded)
+			return true;
+	return false;
 }
 
 static struct tk_module *find_earlier(uintptr_t bias, uint64_t identity)
@@ -165,9 +195,10 @@ struct tk_module *tk_modules_add(const struct tk_elf_view *view, uintptr_t bias,
 
 TK_INTERCEPT void tk_modules_remove(uintptr_t address)
 {
-	struct tk_module *module = find(address);
-	if (module && address <= module->unwind.start)
-		module->is_loaded = false;
+	const struct index *index = current;
+	for (uint32_t i = 0; i < index->count; i++)
+		if (numbered(index->numbers[i])->first_page == address)
+			numbered(index->numbers[i])->is_loaded = false;
 }
 
 void tk_modules_note_fork(void)
@@ -187,7 +218,7 @@ TK_SIGSAFE static void share(struct tk_module *module)
 	       module->path_size);
 	row->build_id_size = module->build_id_size;
 	memcpy(row->build_id, module->build_id, sizeof row->build_id);
-	row->start = module->unwind.start;
+	row->start = module->first_page;
 	row->seen_ns = module->seen_ns;
 	row->kind = module->kind;
 	module->shared_in_session = tk_session.number;

@@ -9,7 +9,11 @@
 #include "wire/shared.h"
 
 struct tk_module {
+	// It spans only the code: the kernel may map another binary between the program's or the
+	// loader's segments.
 	struct tk_unwind_module unwind;
+	uintptr_t first_page; // Of all its segments.
+	uintptr_t end;
 	uint32_t number;
 	_Atomic bool is_loaded;
 	enum tk_module_kind kind;
@@ -36,13 +40,16 @@ struct tk_module *tk_modules_add(const struct tk_elf_view *view, uintptr_t bias,
 				 enum tk_module_kind kind, const char *path, uint64_t identity,
 				 bool *is_new);
 
+// Whether a binary that is loaded at `bias` has been added.
+bool tk_modules_have(uintptr_t bias);
+
 // The loader is about to unmap from this address on.
 void tk_modules_remove(uintptr_t address);
 
 // Call it in a child of fork.
 void tk_modules_note_fork(void);
 
-// The module that holds `address` right now, or NULL.
+// The module whose code holds `address` right now, or NULL.
 struct tk_module *tk_module_find(uintptr_t address);
 
 // The same, made known to the recorder. This and the next are safe in a handler.

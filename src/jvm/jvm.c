@@ -84,8 +84,8 @@ static enum tk_jvm_support make_walker(const void *address)
 		return TK_JVM_NO_MEMORY;
 	struct tk_hotspot *hotspot = &memory->hotspot;
 	hotspot->names = &memory->names;
-	hotspot->library_start = library->unwind.start;
-	hotspot->library_end = library->unwind.end;
+	hotspot->library_start = library->first_page;
+	hotspot->library_end = library->end;
 	enum tk_jvm_support found = tk_hotspot_read_layout(hotspot, look_up, tk_jvm.library);
 	tk_jvm.version = (uint32_t)hotspot->layout.version;
 	if (found == TK_JVM_SUPPORTED) {

@@ -45,7 +45,6 @@ struct tk_message {
 	int32_t parent_pid;
 	uint32_t request;
 	uint16_t obstacle;
-	uint16_t spawned;                    // `pid` is not the sender, but a child of it.
 	uint16_t from_other_thread;          // The exec is not the main thread's.
 	char path[TK_MESSAGE_TEXT_BYTES];    // For TK_MESSAGE_HELLO, the working directory.
 	char command[TK_MESSAGE_TEXT_BYTES]; // As a shell would take it; cut if it is longer.

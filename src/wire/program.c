@@ -298,14 +298,21 @@ static bool is_loader(const char *path)
 	return has_no_interpreter;
 }
 
-static bool asks_loader_to_report(char *const *envp)
+static bool sets(const char *variable, const char *prefix)
 {
-	static const char *const names[] = {"LD_TRACE_LOADED_OBJECTS=", "LD_DEBUG="};
-	for (; envp && *envp; envp++)
-		for (size_t i = 0; i < TK_COUNT(names); i++)
-			if (!strncmp(*envp, names[i], strlen(names[i])))
-				return true;
-	return false;
+	return !strncmp(variable, prefix, strlen(prefix));
+}
+
+static enum tk_obstacle environment_obstacle(char *const *envp)
+{
+	for (; envp && *envp; envp++) {
+		if (sets(*envp, "LD_TRACE_LOADED_OBJECTS=") || sets(*envp, "LD_DEBUG="))
+			return TK_OBSTACLE_LOADER_REPORTS;
+		if (sets(*envp, "LD_PRELOAD=") &&
+		    (strstr(*envp, "san.so") || strstr(*envp, "libclang_rt.")))
+			return TK_OBSTACLE_SANITIZER;
+	}
+	return TK_OBSTACLE_NONE;
 }
 
 static bool has_room(int resource)
@@ -319,8 +326,7 @@ enum tk_obstacle tk_launch_obstacle(const char *path, char *const *argv, char *c
 				    const char *agent_path)
 {
 	enum tk_obstacle obstacle = tk_program_obstacle(path, agent_path);
-	if (!obstacle && asks_loader_to_report(envp))
-		return TK_OBSTACLE_LOADER_REPORTS;
+	obstacle = obstacle ? obstacle : environment_obstacle(envp);
 	if (!obstacle && (!has_room(RLIMIT_AS) || !has_room(RLIMIT_DATA)))
 		return TK_OBSTACLE_NO_RESOURCES;
 	return !obstacle && is_loader(path) ? obstacle_through_loader(argv, agent_path) : obstacle;

@@ -1,27 +1,44 @@
 // Linked into the agent under qemu-user, whose mremap cannot map a file a second time. It keeps the
-// shared memory's descriptor, and maps slots from that.
+// shared memory's descriptor, and maps more from that.
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "agent/session.h"
 
-int real_memfd_create(const char *name, unsigned flags) __asm__("__real_memfd_create");
-int wrap_memfd_create(const char *name, unsigned flags) __asm__("__wrap_memfd_create");
+int real_session_open(void) __asm__("__real_tk_session_open");
+int wrap_session_open(void) __asm__("__wrap_tk_session_open");
 
 static int kept_fd;
+static struct {
+	const void *address;
+	size_t offset;
+} mapped[1024];
+static _Atomic size_t mapped_count;
 
-int wrap_memfd_create(const char *name, unsigned flags)
+int wrap_session_open(void)
 {
-	int fd = real_memfd_create(name, flags);
+	int fd = real_session_open();
 	kept_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	return fd;
 }
 
-struct tk_slot *tk_session_map_slot(uint32_t index, struct tk_slot *address,
-				    struct tk_slot *previous)
+static size_t offset_of(const void *anchor)
 {
-	void *slot = mmap(address, sizeof *address, PROT_READ | PROT_WRITE,
-			  MAP_SHARED | (address ? MAP_FIXED : 0), kept_fd,
-			  (off_t)tk_shared_bytes(index));
-	return slot == MAP_FAILED ? NULL : slot;
+	for (size_t i = mapped_count; i--;)
+		if (mapped[i].address == anchor)
+			return mapped[i].offset;
+	return anchor == tk_session.first_slot
+		       ? tk_shared_bytes(0)
+		       : (size_t)((char *)anchor - (char *)tk_session.shared);
+}
+
+void *tk_memory_map_more(const void *anchor, size_t distance, size_t size, void *place)
+{
+	size_t offset = offset_of(anchor) + distance, index = mapped_count++ % TK_COUNT(mapped);
+	void *more = mmap(place, size, PROT_READ | PROT_WRITE, MAP_SHARED | (place ? MAP_FIXED : 0),
+			  kept_fd, (off_t)offset);
+	mapped[index].address = more;
+	mapped[index].offset = offset;
+	return more == MAP_FAILED ? NULL : more;
 }

@@ -30,15 +30,15 @@ def script(path, text):
 def link_agent(output):
     """The agent's own objects, with one function replaced that the emulator cannot run."""
     objects = list((TREE / "src" / "agent" / "CMakeFiles").rglob("*.o"))
-    (session,) = (path for path in objects if path.name == "session.c.o")
+    (memory,) = (path for path in objects if path.name == "memory.c.o")
     weakened = output.with_suffix(".o")
-    weaken = ["aarch64-linux-gnu-objcopy", "--weaken-symbol=tk_session_map_slot"]
-    subprocess.run([*weaken, session, weakened], check=True)
-    objects[objects.index(session)] = weakened
+    weaken = ["aarch64-linux-gnu-objcopy", "--weaken-symbol=tk_memory_map_more"]
+    subprocess.run([*weaken, memory, weakened], check=True)
+    objects[objects.index(memory)] = weakened
     command = ["aarch64-linux-gnu-gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}"]
     command += [TESTS / "aarch64" / "map_slot.c", *objects, "-o", output]
     command += ["-Wl,--start-group", *(TREE / "src").glob("*/*_bare.a"), "-Wl,--end-group"]
-    command += ["-Wl,-z,now,-z,initfirst,-z,defs,-Bsymbolic,--wrap=memfd_create"]
+    command += ["-Wl,-z,now,-z,initfirst,-z,defs,-Bsymbolic,--wrap=tk_session_open"]
     command += [f"-Wl,--version-script={ROOT / 'src' / 'agent' / 'agent.map'}"]
     subprocess.run(command, check=True)
 

@@ -6,7 +6,9 @@ Every server listens on loopback or on a socket in the test's own folder.
 import glob
 import http.server
 import re
+import resource
 import signal
+import subprocess
 import threading
 import urllib.request
 
@@ -16,27 +18,26 @@ from harness.ports import free_port, is_listening
 from recording import wait_until
 
 FAST = ["--rate", 10000]
-CPYTHON = [
-    "signal",
-    "threading",
-    "thread",
-    "threadsignals",
-    "subprocess",
-    "select",
-    "selectors",
-    "poll",
-    "epoll",
-    "os",
-    "asyncio",
+# What runs here can signal no other process, and reach no address but its own loopback.
+ISOLATED = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "--pid",
+    "--fork",
+    "--kill-child",
+    "--mount-proc",
 ]
-STRESSORS = {
-    "signal": "alarm itimer kill sigabrt sigchld sigfd sigfpe signal signest sigpending sigpipe"
-    " sigq sigrt sigsegv sigsuspend sigtrap timer",
-    "fork": "fork vfork clone daemon wait zombie",
-    "exec": "exec spawn",
-    "pthread": "pthread mutex sem",
-    "dynamic library": "dynlib",
-    "context": "context longjmp switch stack",
+ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]
+# Without these, they go on until the machine has no more memory or processes.
+BOUNDS = {
+    "clone": ["--clone-max", 32],
+    "zombie": ["--zombie-max", 32],
+    "exec": ["--exec-max", 8],
+    "pthread": ["--pthread-max", 64],
+    "stack": ["--stack-ops", 2000],
+    "vforkmany": ["--vforkmany-ops", 100],
+    "sleep": ["--sleep-max", 64],
 }
 PAGE = b"""<body><script>
 let sum = 0;
@@ -46,7 +47,20 @@ fetch(`/answer/${sum}`);
 </script>"""
 
 
-@pytest.mark.parametrize("name", CPYTHON)
+def words_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))
+
+
+def run_isolated(record, command, recorded):
+    tokay = [record.tokay, "record", "-q", *FAST, "--"] if recorded else []
+    return record.bare(*ISOLATED, *tokay, *command, status=None, preexec_fn=limit_memory)
+
+
+@pytest.mark.parametrize("name", words_of("/usr/bin/python3", "-m", "test", "--list-tests"))
 def test_cpython(record, name):
     def outcomes(run):
         tally = re.findall(
@@ -54,39 +68,34 @@ def test_cpython(record, name):
         )
         return run.status, sorted(tally)
 
-    # No resource is switched on, so nothing reaches past loopback.
-    command = ["/usr/bin/python3", "-m", "test", "-v", f"test_{name}"]
-    bare = outcomes(record.bare(*command, status=None))
-    assert any(line.startswith("Ran") for line in bare[1])
-    assert outcomes(record(*command, options=FAST, status=None)) == bare
+    command = ["/usr/bin/python3", "-m", "test", "-v", name]
+    alone = run_isolated(record, command, recorded=False)
+    assert "Tests result" in alone.stdout
+    run = run_isolated(record, command, recorded=True)
+    assert outcomes(run) == outcomes(alone)
+    assert run.info["complete"]
 
 
-@pytest.mark.parametrize("stressor", " ".join(STRESSORS.values()).split())
+@pytest.mark.parametrize("stressor", words_of("stress-ng", "--stressors"))
 def test_stress_ng(record, stressor):
     def outcome(run):
         return run.status, re.findall(
             r"fail:.*|error:.*|terminated on signal.*", run.stdout + run.stderr
         )
 
-    bounds = {
-        "clone": ["--clone-max", 32],
-        "zombie": ["--zombie-max", 32],
-        "exec": ["--exec-max", 8],
-        "pthread": ["--pthread-max", 64],
-        "stack": ["--stack-ops", 2000],
-    }
     command = [
         "stress-ng",
         f"--{stressor}",
         1,
-        *bounds.get(stressor, []),
+        *BOUNDS.get(stressor, []),
         "--timeout",
         1,
         "--verify",
     ]
-    bare = outcome(record.bare(*command, status=None))
-    run = record(*command, options=FAST, status=None)
-    assert outcome(run) == bare
+    if outcome(run_isolated(record, command, recorded=False)) != (0, []):
+        pytest.skip("it does not pass alone here")
+    run = run_isolated(record, command, recorded=True)
+    assert outcome(run) == (0, [])
     assert run.info["complete"]
 
 
@@ -171,6 +180,16 @@ def page():
         server.shutdown()
 
 
+def processes_of(run):
+    """Each process's id, by its command and title."""
+    return {f"{row['command']} {row.get('title', '')}": row["pid"] for row in run.info["processes"]}
+
+
+def threads_of(run, word):
+    pids = {pid for described, pid in processes_of(run).items() if word in described}
+    return [thread for thread in run.threads if thread["pid"] in pids]
+
+
 def test_chromium_with_its_sandbox(record, folder, page):
     quiet = (
         "--disable-quic --no-first-run --disable-background-networking"
@@ -191,7 +210,9 @@ def test_chromium_with_its_sandbox(record, folder, page):
     assert re.search(r"sum \d+", bare.stdout)
     assert run.stdout == bare.stdout
     assert not re.search("seccomp-bpf failure|Received signal|FATAL", run.stderr)
-    assert len(run.threads) > 20
+    for kind in ("zygote", "renderer", "utility"):
+        assert any(f"--type={kind}" in described for described in processes_of(run)), kind
+    assert max(thread["running_ms"] for thread in threads_of(run, "--type=renderer")) > 100
 
 
 def test_firefox_with_its_sandbox(record, folder, page):
@@ -226,4 +247,11 @@ def test_firefox_with_its_sandbox(record, folder, page):
         pictures.append(picture.read_bytes())
     assert pictures[0] == pictures[1]
     assert len(page.answers) == 2
-    assert len(run.threads) > 20
+    assert (
+        max(
+            thread["running_ms"]
+            for thread in run.threads
+            if "Content" in thread["name"] or "Isolated" in thread["name"]
+        )
+        > 50
+    )

@@ -19,8 +19,8 @@ extern void set_v8_flags(int *argc, char **argv,
 static struct {
 	bool map;
 	bool log;
-	bool profiler;    // V8's own.
-	bool other_flags; // V8 or Node would refuse to run with ours.
+	bool profiler;         // V8's own.
+	bool no_flags_of_ours; // V8 or Node would refuse them, or they might cost the user a log.
 } wants;
 
 static FILE *open_stream(const char *path, const char *mode);
@@ -71,23 +71,30 @@ static FILE *open_stream(const char *path, const char *mode)
 	return ((__typeof__(&open_stream))hooks[0].real)(path, mode);
 }
 
+static bool concerns_log(const char *option)
+{
+	return !fnmatch("--prof*", option, 0) || !fnmatch("--log*", option, 0) ||
+	       !fnmatch("--perf[-_]*", option, 0);
+}
+
 static void read_option(const char *option)
 {
 	wants.map |= !fnmatch("--perf[-_]basic[-_]prof*", option, 0);
-	wants.log |= !fnmatch("--prof*", option, 0) || !fnmatch("--log*", option, 0) ||
-		     !fnmatch("--perf[-_]*", option, 0);
+	wants.log |= concerns_log(option);
 	wants.profiler |= !fnmatch("--prof*", option, 0) || !fnmatch("--cpu[-_]prof*", option, 0) ||
 			  !fnmatch("--inspect*", option, 0);
 	static const char *const refusing[] = {"--jitless*", "--lite[-_]mode*", "--*snapshot-blob*",
 					       "--build-s*", "--experimental-sea-config*"};
 	for (size_t i = 0; i < TK_COUNT(refusing); i++)
-		wants.other_flags |= !fnmatch(refusing[i], option, 0);
+		wants.no_flags_of_ours |= !fnmatch(refusing[i], option, 0);
 }
 
 static bool takes_value(const char *option)
 {
-	static const char *const names[] = {"-r", "--require", "--import", "--loader", "--title",
-					    "-e", "--eval",    "-p",       "--print",  "-C"};
+	static const char *const names[] = {
+		"-r",           "--require",  "--import",    "--loader", "--title",
+		"-e",           "--eval",     "-p",          "--print",  "-C",
+		"--conditions", "--env-file", "--input-type"};
 	for (size_t i = 0; i < TK_COUNT(names); i++)
 		if (!strcmp(option, names[i]))
 			return true;
@@ -96,11 +103,18 @@ static bool takes_value(const char *option)
 
 static void read_options(char *const *argv)
 {
-	// What follows the script's name is the script's.
+	// What follows the script's name is the script's. After an option that is not known here, a
+	// word may be either that name or the option's value.
+	bool in_doubt = false;
 	for (size_t i = 1; argv[0] && argv[i] && strcmp(argv[i], "--") != 0; i++) {
-		if (*argv[i] != '-' && !takes_value(argv[i - 1]))
+		if (*argv[i] == '-' && in_doubt)
+			wants.no_flags_of_ours |= concerns_log(argv[i]);
+		if (*argv[i] == '-')
+			read_option(argv[i]);
+		else if (*argv[i - 1] != '-' || i == 1 || strchr(argv[i - 1], '='))
 			break;
-		read_option(argv[i]);
+		else
+			in_doubt |= !takes_value(argv[i - 1]);
 	}
 	const char *rest = getenv("NODE_OPTIONS");
 	while (rest && (rest = strstr(rest, "--"))) {
@@ -124,7 +138,7 @@ void tk_node_prepare(char *const *argv)
 	if (!set_v8_flags || !is_node_itself())
 		return;
 	read_options(argv);
-	if (wants.other_flags || !tk_redirect_binary(set_v8_flags, hooks, TK_COUNT(hooks)) ||
+	if (wants.no_flags_of_ours || !tk_redirect_binary(set_v8_flags, hooks, TK_COUNT(hooks)) ||
 	    wants.map)
 		return;
 	// Without the second, V8 runs a copy of its builtins that the map leaves out. The third

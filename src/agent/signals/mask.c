@@ -81,8 +81,9 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	uint64_t before = 0;
 	call->number = tk_syscall6(SYS_rt_sigprocmask, how, (long)&passed,
 				   (long)(old ? old : &before), sizeof passed, 0, 0);
-	if (old && !call->number)
-		before = *old;
+	// With a bad address for the old mask, the call fails but still has its effect.
+	if (old)
+		before = call->number ? change_real_mask(SIG_BLOCK, 0) | signals : *old;
 	uint64_t was_blocked =
 		(before & earlier.blocked_with) == earlier.blocked_with ? earlier.blocked : 0;
 	if (old && !call->number)

@@ -13,9 +13,6 @@ enum {
 	FEW_TIMERS = 16,
 };
 
-// A tick's value is this, plus the index of its thread's state.
-#define COOKIE (UINT64_C(0x746f6b6179) << 24)
-
 static _Atomic uint32_t timer_count;
 
 TK_INLINE bool is_wanted(void)
@@ -49,10 +46,10 @@ __attribute__((noinline)) static void tk_tick_unusual(uint32_t index, uint64_t e
 TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 {
 	tk_check_alignment(context, false);
-	uint64_t index = (uintptr_t)info->si_ptr - COOKIE,
+	uint64_t index = (uintptr_t)info->si_ptr - TK_TICK_COOKIE,
 		 expiries = 1 + (uint64_t)info->si_overrun;
 	const struct tk_agent_thread *thread = tk_thread_of_context(context);
-	if (info->si_code != SI_TIMER || index >= TK_MAX_THREADS)
+	if (!tk_tick_is_sample(info))
 		tk_signals_pass_on(number, info, context);
 	else if (!thread || thread->index != index || thread->must_join || !is_wanted())
 		tk_tick_unusual((uint32_t)index, expiries, context);
@@ -80,7 +77,7 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
 	event._sigev_un._tid = thread->tid;
-	event.sigev_value.sival_ptr = (void *)(COOKIE + thread->index);
+	event.sigev_value.sival_ptr = (void *)(TK_TICK_COOKIE + thread->index);
 	int timer = -1;
 	if (!has_timer_to_spare() || tk_call_is_forbidden(SYS_timer_delete) ||
 	    tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))

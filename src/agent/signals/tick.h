@@ -11,6 +11,15 @@ enum {
 	TK_TICK_SIGNAL = 33,
 };
 
+// A tick's value is this, plus the index of its thread's state.
+#define TK_TICK_COOKIE (UINT64_C(0x746f6b6179) << 24)
+
+TK_INLINE bool tk_tick_is_sample(const siginfo_t *info)
+{
+	return info->si_code == SI_TIMER &&
+	       (uintptr_t)info->si_ptr - TK_TICK_COOKIE < TK_MAX_THREADS;
+}
+
 void tk_tick_install(void);
 
 bool tk_tick_start(struct tk_agent_thread *thread);

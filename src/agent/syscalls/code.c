@@ -122,7 +122,7 @@ static int adopt_binary(struct dl_phdr_info *info, size_t size, void *argument)
 			? TK_MODULE_VDSO
 			: TK_MODULE_LIBRARY;
 	adoption->is_past_program = true;
-	if (tk_module_find((uintptr_t)info->dlpi_phdr))
+	if (tk_modules_have(view.bias))
 		return 0;
 	struct tk_module *module =
 		tk_modules_add(&view, view.bias, kind, info->dlpi_name, 0, &(bool){false});
@@ -253,8 +253,7 @@ static bool is_known_compiler(const struct tk_module *module)
 		"mozjs",
 		"GLIBC_PRIVATE",
 	};
-	const Elf64_Ehdr *header =
-		(const Elf64_Ehdr *)(module->unwind.start & -(uintptr_t)TK_PAGE_BYTES);
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)module->first_page;
 	if (!tk_is_readable(header, sizeof *header) ||
 	    memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
 	    header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > TK_PAGE_BYTES)

@@ -7,6 +7,7 @@
 
 #include "agent/clock.h"
 #include "agent/filter_verdict.h"
+#include "agent/hooks/tracer.h"
 #include "agent/memory.h"
 #include "agent/signals/mask.h"
 #include "agent/syscalls/arguments.h"
@@ -107,6 +108,7 @@ TK_INTERCEPT bool tk_intercept_confinement(struct tk_syscall *call)
 	const long *args = call->args;
 	int option = (int)args[0];
 	if ((int)call->number == SYS_ptrace) {
+		tk_tracer_note_request(args[0], (pid_t)args[1]);
 		if (args[0] == PTRACE_TRACEME)
 			tk_on_work_stack(withdraw, (void *)TK_OBSTACLE_TRACED);
 	} else if ((int)call->number == SYS_seccomp) {

@@ -14,19 +14,7 @@
 #define VECTOR_STATE 0xe7
 #define VECTOR_BYTES 2688
 
-.macro function name
-	.globl \name
-	.hidden \name
-	.type \name, @function
-	.balign 16
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
+#include "agent/syscalls/function.inc"
 
 .macro save register
 	push \register

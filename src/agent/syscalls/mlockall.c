@@ -18,8 +18,10 @@ struct locking {
 
 static bool is_agents(const struct tk_own_mapping *mapping)
 {
+	const struct tk_module *agent = tk_module_find((uintptr_t)is_agents);
 	return mapping->is_shared_with_recorder || tk_pool_starts_at(mapping->start) ||
-	       tk_module_find(mapping->start) == tk_module_find((uintptr_t)is_agents);
+	       (agent && mapping->start >= agent->first_page &&
+		mapping->end < agent->end + TK_PAGE_BYTES);
 }
 
 static bool count_mapping(void *context, const struct tk_own_mapping *mapping)

@@ -1,0 +1,10 @@
+// Hides the agent's signals from a program that traces its own children or siblings.
+//
+// A process that asks to be traced withdraws first. One that is attached to cannot know, and has
+// samples until the recorder sees its tracer. The tracer's waits pass over those stops.
+#pragma once
+
+#include <sys/types.h>
+
+// The program is making this ptrace request.
+void tk_tracer_note_request(long request, pid_t tid);

@@ -1,0 +1,10 @@
+"""More of the generated programs of tests/record/test_differential.py."""
+
+import pytest
+
+from record.generated_programs import compare, generate  # noqa: F401
+
+
+@pytest.mark.parametrize("seed", range(100, 400))
+def test_a_mixture(compare, seed):
+    compare(*generate(seed))
