@@ -50,8 +50,6 @@ HAS_MODULE_CYCLES = (
     "analysis/",
     "code/",
     "symbols/",
-    "formats/input/",
-    "formats/perf/",
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

@@ -44,7 +44,7 @@ static const struct {
 	MAGIC(0, "gmon\1", "gprof output, which has no whole stacks; use gprof"),
 	MAGIC(0, "go 1.", "a Go execution trace; convert it: go tool trace -pprof=sched FILE"),
 	MAGIC(0, "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0", OLD_PPROF("a gperftools CPU profile")),
-	MAGIC(0, "\0\0\0\0\3\0\0\0\0\0\0\0", OLD_PPROF("a gperftools CPU profile")),
+	MAGIC(0, "\0\0\0\0\3\0\0\0", OLD_PPROF("a gperftools CPU profile")),
 	MAGIC(0, "memray\0", "a Memray capture; use memray"),
 	MAGIC(0, "\x17\x08\x44tracing", "trace-cmd's trace.dat; use trace-cmd report"),
 	MAGIC(0, "PK\3\4", "a zip archive; " UNPACK),

@@ -7,6 +7,7 @@
 #include <zstd_errors.h>
 
 #include "base/alloc.h"
+#include "formats/input/input.h"
 #include "formats/input/limits.h"
 #include "formats/input/source.h"
 
@@ -202,6 +203,6 @@ static struct tk_input *convert_to_utf8(struct tk_input *in)
 struct tk_input *tk_input_decode(struct tk_input *in)
 {
 	in = convert_to_utf8(unpack(in));
-	tk_expansion_start(in);
+	tk_expansion_start(&in->expansion);
 	return in;
 }

@@ -4,7 +4,6 @@
 #include <malloc.h>
 
 #include "formats/input/limits.h"
-#include "formats/input/source.h"
 
 enum {
 	// Asking malloc takes time, and a file that is compressed less cannot be far worse than a
@@ -19,9 +18,9 @@ static uint64_t heap_bytes(void)
 	return heap.uordblks + heap.hblkhd;
 }
 
-void tk_expansion_start(struct tk_input *in)
+void tk_expansion_start(struct tk_expansion *used)
 {
-	in->expansion.heap_before = heap_bytes();
+	used->heap_before = heap_bytes();
 }
 
 static struct tokay_error *past_limit(const char *what, uint64_t free_bytes, unsigned ratio)
@@ -48,25 +47,18 @@ static struct tokay_error *check_size(struct tk_expansion *used, uint64_t packed
 			  ratio);
 }
 
-struct tokay_error *tk_expansion_check(struct tk_input *in)
+struct tokay_error *tk_expansion_check(struct tk_expansion *used, struct tk_expansion_state now)
 {
-	unsigned ratio = in->source->max_ratio;
-	for (const struct tk_input *layer = in->below; layer; layer = layer->below)
-		ratio = TK_MAX(ratio, layer->source->max_ratio);
-	uint64_t packed = tk_input_file_bytes(in),
-		 unpacked = tk_input_offset(in) + tk_input_left(in);
-	if (unpacked > TK_MAX_UNPACKED_BYTES)
+	if (now.unpacked > TK_MAX_UNPACKED_BYTES)
 		return tk_error("unpacks to more than the limit of %d GiB",
 				(int)(TK_MAX_UNPACKED_BYTES >> 30));
-	TK_TRY(check_size(&in->expansion, packed, unpacked + in->expansion.short_lines, ratio));
-
-	uint64_t held = (uint64_t)(in->end - (in->held ? in->window : in->at));
-	if (held > TK_HELD_FREE_BYTES + ratio * packed)
+	TK_TRY(check_size(used, now.packed, now.unpacked + used->short_lines, now.max_ratio));
+	if (now.held > TK_HELD_FREE_BYTES + now.max_ratio * now.packed)
 		return past_limit("has a part that must be read at once, and that unpacks to",
-				  TK_HELD_FREE_BYTES, ratio);
-	if (in->expansion.heap_before && unpacked / LEAST_RATIO_TO_MEASURE_MEMORY > packed &&
-	    heap_bytes() > in->expansion.heap_before + in->capacity + TK_MEMORY_FREE_BYTES +
-				   TK_MEMORY_RATIO * packed)
+				  TK_HELD_FREE_BYTES, now.max_ratio);
+	uint64_t allowed = now.window_bytes + TK_MEMORY_FREE_BYTES + TK_MEMORY_RATIO * now.packed;
+	if (used->heap_before && now.unpacked / LEAST_RATIO_TO_MEASURE_MEMORY > now.packed &&
+	    heap_bytes() > used->heap_before + allowed)
 		return past_limit("takes, in memory,", TK_MEMORY_FREE_BYTES, TK_MEMORY_RATIO);
 	return NULL;
 }

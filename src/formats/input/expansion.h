@@ -16,10 +16,18 @@ struct tk_expansion {
 	uint64_t excess; // The unpacked bytes that the ratio has not covered.
 };
 
-struct tk_input;
+// How far a layer has come.
+struct tk_expansion_state {
+	uint64_t packed; // Read from the file.
+	uint64_t unpacked;
+	uint64_t held;         // The unpacked bytes that the reader still needs.
+	uint64_t window_bytes; // The memory that holds them.
+	unsigned max_ratio;
+};
 
 // Call it once a layer's decoders have allocated their windows.
-void tk_expansion_start(struct tk_input *in);
+void tk_expansion_start(struct tk_expansion *used);
 
 // Call it before each read of a layer that is, or lies over, gzip or zstd.
-TK_MUST_USE struct tokay_error *tk_expansion_check(struct tk_input *in);
+TK_MUST_USE struct tokay_error *tk_expansion_check(struct tk_expansion *used,
+						   struct tk_expansion_state now);

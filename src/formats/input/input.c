@@ -64,6 +64,20 @@ static size_t make_room(struct tk_input *in)
 	return in->capacity - used;
 }
 
+static struct tokay_error *check_expansion(struct tk_input *in)
+{
+	struct tk_expansion_state now = {
+		.packed = tk_input_file_bytes(in),
+		.unpacked = tk_input_offset(in) + tk_input_left(in),
+		.held = (uint64_t)(in->end - (in->held ? in->window : in->at)),
+		.window_bytes = in->capacity,
+		.max_ratio = in->source->max_ratio,
+	};
+	for (const struct tk_input *layer = in->below; layer; layer = layer->below)
+		now.max_ratio = TK_MAX(now.max_ratio, layer->source->max_ratio);
+	return tk_expansion_check(&in->expansion, now);
+}
+
 // If the layer below failed or was cut short, its error replaces any that this layer then had.
 static void inherit_stop(struct tk_input *in)
 {
@@ -91,7 +105,7 @@ void tk_input_end_lines_at_cr(struct tk_input *in)
 bool tk_input_fill(struct tk_input *in)
 {
 	if (!in->ended && !in->error && tk_input_is_packed(in))
-		in->error = tk_expansion_check(in);
+		in->error = check_expansion(in);
 	if (in->ended || in->error) {
 		in->ended = true;
 		return false;

@@ -1,7 +1,10 @@
 // Where an input gets its bytes: a file, memory, or a decoder over another input.
 #pragma once
 
-#include "formats/input/input.h"
+#include <stddef.h>
+#include <stdint.h>
+
+struct tk_input;
 
 struct tk_source {
 	// Returns how many bytes it wrote; 0 at the end, or after it sets `in->error` or `in->cut`.

@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "formats/perf/header.h"
-
 #define DEFERRED "DEFERRED CALLCHAIN [cookie: "
 
 enum {

@@ -2,27 +2,13 @@
 // and names may hold spaces, digits and brackets.
 #pragma once
 
-#include "formats/input/slice.h"
+#include "formats/perf/header.h"
 
 // "ADDRESS SYMBOL+0xOFFSET (MODULE)"
 struct tk_perf_frame {
 	struct tk_slice address;
 	struct tk_slice symbol; // Without its offset.
 	struct tk_slice module;
-};
-
-// "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: REST"
-struct tk_perf_header {
-	struct tk_slice command;
-	int64_t pid;
-	int64_t tid;
-	int64_t time_ns;
-	double period;
-	struct tk_slice event;
-	// A tracepoint's fields, and the one frame of a sample with no call chain.
-	struct tk_slice rest;
-	bool has_tid;
-	bool has_time;
 };
 
 enum tk_perf_line_kind {
