@@ -115,7 +115,10 @@ static void put_wait(struct writer *writer, const struct tk_finding *finding)
 		[TK_WAIT_SLEEP] = "sleeps",  [TK_WAIT_THREAD] = "waits for another thread",
 		[TK_WAIT_EXIT] = "waits",
 	};
-	put_subject(writer, finding);
+	if (finding->function == TK_NONE)
+		tk_buffer_text(&writer->text, "The program");
+	else
+		put_subject(writer, finding);
 	tk_buffer_printf(&writer->text, " %s", verbs[finding->wait.kind]);
 	if (finding->wait.call != TK_NONE) {
 		tk_buffer_text(&writer->text, " in ");
@@ -251,7 +254,9 @@ static void put_hottest(struct writer *writer)
 		put_share_of_running(writer, findings->hottest_amount);
 		tk_buffer_byte(&writer->text, '.');
 	}
-	if (findings->own < findings->running->total / 2) {
+	double ns_per_unit = tk_selection_ns_per_unit(findings->running->selection);
+	bool is_trifle = ns_per_unit && findings->running->total * ns_per_unit < TK_NOTICEABLE_NS;
+	if (findings->own < findings->running->total / 2 && !is_trifle) {
 		next_sentence(writer);
 		put_share_of_running(writer, findings->running->total - findings->own);
 		tk_buffer_text(&writer->text, " is in stacks that show no code of the program's "

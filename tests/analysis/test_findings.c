@@ -83,8 +83,25 @@ static void a_lock_counts_even_for_a_thread_that_never_runs(void **state)
 	      "save pthread_mutex_lock futex_wait");
 	spend(profile, new_thread(profile, "parked"), TK_BLOCKED, 1000,
 	      "nap pthread_cond_wait futex_wait");
-	assert_findings(profile, "wait save 1000/1000 --state blocked --innermost save "
-				 "--focus-callers pthread_mutex_lock\n");
+	assert_findings(profile, "wait save 1000/1000 --state blocked --innermost save\n");
+}
+
+static void a_functions_lock_waits_are_one_finding(void **state)
+{
+	TK_AUTO(profile) struct tk_profile *profile = empty_profile();
+	uint32_t first = new_thread(profile, "main");
+	spend(profile, first, TK_BLOCKED, 600, "main save pthread_mutex_lock");
+	spend(profile, first, TK_BLOCKED, 400, "main save pthread_rwlock_wrlock");
+	assert_findings(profile, "wait save 1000/1000 --state blocked --innermost save\n");
+}
+
+static void a_main_threads_wait_counts_without_code_of_the_programs_own(void **state)
+{
+	TK_AUTO(profile) struct tk_profile *profile = empty_profile();
+	spend(profile, new_thread(profile, "main"), TK_BLOCKED, 900, "eval@python3 recv@libc.so.6");
+	spend(profile, new_thread(profile, "timer"), TK_BLOCKED, 900, "run@python3 recv@libc.so.6");
+	assert_findings(profile,
+			"wait - 900/900 --threads index:0 --state blocked --focus-callers recv\n");
 }
 
 static void only_tokays_own_jank_counts(void **state)
@@ -148,6 +165,8 @@ int main(void)
 		cmocka_unit_test(hot_code_is_charged_the_platform_code_that_it_calls),
 		cmocka_unit_test(a_wait_leaves_out_the_threads_that_have_no_work),
 		cmocka_unit_test(a_lock_counts_even_for_a_thread_that_never_runs),
+		cmocka_unit_test(a_functions_lock_waits_are_one_finding),
+		cmocka_unit_test(a_main_threads_wait_counts_without_code_of_the_programs_own),
 		cmocka_unit_test(only_tokays_own_jank_counts),
 		cmocka_unit_test(memory_must_grow_after_the_start_and_keep_growing),
 		cmocka_unit_test(a_runtimes_own_pool_may_be_idle),

@@ -46,9 +46,11 @@ void tk_add_callers(const struct tk_survey *survey, struct tk_finding *finding, 
 	for (size_t i = 0; i < leaves.count; i++)
 		leaves.items[i].row = survey->own_rows[leaves.items[i].row];
 	double whole = keep_only(survey, &leaves, finding->function);
-	for (uint32_t callee = finding->function; finding->caller_count < TK_MOST_CALLERS;) {
+	for (uint32_t callee = finding->function;
+	     callee != TK_NONE && finding->caller_count < TK_MOST_CALLERS;) {
 		uint32_t caller = climb(survey, &leaves);
 		if (caller == TK_NONE || caller == callee ||
+		    survey->profile->funcs.rows.items[caller].flags & TK_FUNC_UNNAMED ||
 		    keep_only(survey, &leaves, caller) < LEAST_SHARE * whole)
 			break;
 		callee = finding->callers[finding->caller_count++] = caller;

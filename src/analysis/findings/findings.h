@@ -3,6 +3,9 @@
 
 #include "analysis/result.h"
 
+// Anything shorter is too little to report.
+#define TK_NOTICEABLE_NS 50e6
+
 // For each kind, what `amount` and `whole` are.
 enum tk_finding_kind {
 	TK_FINDING_HOT_CODE, // A function with the platform code that it calls; all running.
@@ -55,7 +58,8 @@ struct tk_finding {
 		} hot_code;
 		struct {
 			enum tk_wait_kind kind;
-			uint32_t call; // The function that `function` waits in, or TK_NONE.
+			uint32_t call; // The function that it waits in; TK_NONE if there is no one
+				       // such.
 		} wait;
 		struct {
 			double culprit;      // The part of it that `function` takes.

@@ -5,9 +5,6 @@
 #include "analysis/sums.h"
 #include "analysis/totals.h"
 
-// Anything shorter is too little to report.
-#define TK_NOTICEABLE_NS 50e6
-
 // The blocked time of one thread in one stack.
 struct tk_wait {
 	uint32_t thread;
@@ -15,7 +12,7 @@ struct tk_wait {
 	double blocked_ns;
 	enum tk_wait_kind kind;
 	uint32_t function; // The innermost of the program's own, or TK_NONE.
-	uint32_t call;     // The function that it calls, or TK_NONE.
+	uint32_t call;     // The function that it calls, or else the innermost one; may be TK_NONE.
 };
 
 struct tk_survey {

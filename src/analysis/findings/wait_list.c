@@ -79,6 +79,12 @@ static void classify(struct classifier *classifier, struct tk_wait *wait)
 			wait->call = rows->function[row];
 		row = rows->parent[row];
 	}
+	if (own == TK_NONE) {
+		bool is_known =
+			!(survey->profile->funcs.rows.items[rows->function[wait->stack]].flags &
+			  (TK_FUNC_SYNTHETIC | TK_FUNC_LABEL));
+		wait->call = is_known ? rows->function[wait->stack] : TK_NONE;
+	}
 	wait->kind = rule < TK_COUNT(rules) ? rules[rule].kind : TK_WAIT_IO;
 }
 

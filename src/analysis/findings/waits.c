@@ -47,9 +47,26 @@ static bool holds_up_work(const struct tk_survey *survey, const struct tk_wait *
 	}
 }
 
+// Without a function of the program's own, as under an interpreter whose frames have no names, only
+// a main thread's wait is known not to be one of the runtime's own.
+static bool counts(const struct tk_survey *survey, const struct tk_wait *wait, bool stalled)
+{
+	if (wait->function == TK_NONE && (wait->call == TK_NONE || wait->kind == TK_WAIT_THREAD ||
+					  !survey->profile->threads.items[wait->thread].main))
+		return false;
+	return holds_up_work(survey, wait, stalled);
+}
+
+// A runtime may take one lock through several calls, so a function's lock waits are one site.
+static uint64_t site_key(const struct tk_wait *wait)
+{
+	bool any_call = wait->kind == TK_WAIT_LOCK && wait->function != TK_NONE;
+	return (uint64_t)wait->function << 32 | (any_call ? TK_NONE - 1 : wait->call);
+}
+
 // The waits that count, of one function in one call.
 struct site {
-	const struct tk_wait *wait;
+	const struct tk_wait *wait; // The longest.
 	double blocked_ns;
 	double threads_ns; // All the time of those threads.
 	uint32_t last_thread;
@@ -64,9 +81,9 @@ static sites list_sites(const struct tk_survey *survey)
 	bool stalled = is_stalled(survey);
 	for (size_t i = 0; i < survey->waits.count; i++) {
 		const struct tk_wait *wait = &survey->waits.items[i];
-		if (wait->function == TK_NONE || !holds_up_work(survey, wait, stalled))
+		if (!counts(survey, wait, stalled))
 			continue;
-		uint32_t *index = tk_map_slot(&known, (uint64_t)wait->function << 32 | wait->call);
+		uint32_t *index = tk_map_slot(&known, site_key(wait));
 		if (*index >= list.count) {
 			*index = (uint32_t)list.count;
 			TK_PUSH(list, {wait, .last_thread = TK_NONE});
@@ -93,67 +110,71 @@ static double score_of(const struct tk_survey *survey, const struct site *site)
 	return weight * TK_MIN(of_elapsed, site->blocked_ns / site->threads_ns);
 }
 
-// For each thread, its blocked time that the finding's transforms keep.
-static double *blocked_by_thread(const struct tk_survey *survey, const struct tk_wait *site)
+// Whether the query must name the call, because the function also waits elsewhere.
+static bool must_name_call(const struct tk_survey *survey, const struct tk_wait *site)
 {
-	TK_AUTO(free) bool *is_call = TK_NEW(bool, survey->profile->funcs.rows.count);
-	TK_AUTO(free) bool *has_call = NULL;
-	if (site->call != TK_NONE) {
-		is_call[site->call] = true;
-		has_call = tk_rows_containing(survey->rows, is_call);
-	}
-	double *blocked_ns = TK_NEW(double, survey->profile->threads.count);
-	for (size_t i = 0; i < survey->waits.count; i++) {
-		const struct tk_wait *wait = &survey->waits.items[i];
-		if (wait->function == site->function && (!has_call || has_call[wait->stack]))
-			blocked_ns[wait->thread] += wait->blocked_ns;
-	}
-	return blocked_ns;
+	bool elsewhere = site->function == TK_NONE;
+	for (size_t i = 0; i < survey->waits.count && !elsewhere; i++)
+		elsewhere = survey->waits.items[i].function == site->function &&
+			    site_key(&survey->waits.items[i]) != site_key(site);
+	return elsewhere && site->call != TK_NONE;
 }
 
-// Threads with no work may wait in the same place. Then the query names those that do have work.
-static void add_threads(const struct tk_survey *survey, const struct tk_wait *site,
-			struct tk_finding *finding)
+// Takes the finding's figures from the waits that its transforms keep. Threads with no work may
+// wait in the same place; then the query names those that do have work.
+static void add_figures(const struct tk_survey *survey, const struct tk_wait *site,
+			const bool *has_call, struct tk_finding *finding)
 {
-	TK_AUTO(free) double *blocked_ns = blocked_by_thread(survey, site);
 	TK_AUTO(buffer) struct tk_buffer filter = {0};
+	tk_leaves leaves = {0};
 	bool stalled = is_stalled(survey), any_left_out = false;
-	for (uint32_t i = 0; i < survey->profile->threads.count; i++) {
-		if (!blocked_ns[i])
+	uint32_t last_thread = TK_NONE;
+	for (size_t i = 0; i < survey->waits.count; i++) {
+		const struct tk_wait *wait = &survey->waits.items[i];
+		if ((site->function != TK_NONE && wait->function != site->function) ||
+		    (has_call && !has_call[wait->stack]))
 			continue;
-		if (!holds_up_work(survey, &(struct tk_wait){i, .kind = site->kind}, stalled)) {
+		struct tk_wait same_site = *site;
+		same_site.thread = wait->thread;
+		if (!counts(survey, &same_site, stalled)) {
 			any_left_out = true;
 			continue;
 		}
-		finding->amount += blocked_ns[i] / survey->ns_per_unit;
-		finding->whole += tk_all_states_ns(survey->threads[i].ns) / survey->ns_per_unit;
+		finding->amount += wait->blocked_ns / survey->ns_per_unit;
+		TK_PUSH(leaves, {wait->stack, {wait->stack}, wait->blocked_ns});
+		if (wait->call != site->call && !has_call)
+			finding->wait.call = TK_NONE;
+		if (wait->thread == last_thread)
+			continue;
+		last_thread = wait->thread;
+		finding->whole +=
+			tk_all_states_ns(survey->threads[last_thread].ns) / survey->ns_per_unit;
 		finding->count++;
-		tk_buffer_printf(&filter, "%sindex:%u", filter.size ? "," : "", i);
+		tk_buffer_printf(&filter, "%sindex:%u", filter.size ? "," : "", last_thread);
 	}
 	if (any_left_out)
 		tk_set_threads(finding, tk_strdup(tk_buffer_string(&filter)));
+	tk_add_callers(survey, finding, leaves);
 }
 
-static void report(struct tk_survey *survey, const struct tk_wait *wait, double score)
+static void report(struct tk_survey *survey, const struct tk_wait *site, double score)
 {
 	struct tk_finding *finding = tk_add_finding(survey, TK_FINDING_WAIT, "tree", score);
-	finding->function = wait->function;
-	finding->thread = wait->thread;
-	finding->wait.kind = wait->kind;
-	finding->wait.call = wait->call;
-	add_threads(survey, wait, finding);
-	tk_leaves leaves = {0};
-	bool stalled = is_stalled(survey);
-	for (size_t i = 0; i < survey->waits.count; i++) {
-		const struct tk_wait *each = &survey->waits.items[i];
-		if (each->call == wait->call && holds_up_work(survey, each, stalled))
-			TK_PUSH(leaves, {each->stack, {each->stack}, each->blocked_ns});
-	}
-	tk_add_callers(survey, finding, leaves);
+	finding->function = site->function;
+	finding->thread = site->thread;
+	finding->wait.kind = site->kind;
+	finding->wait.call = site->call;
 	finding->query.states = 1U << TK_BLOCKED;
-	tk_add_transform(survey, finding, TK_INNERMOST, wait->function);
-	if (wait->call != TK_NONE)
-		tk_add_transform(survey, finding, TK_FOCUS_CALLERS, wait->call);
+	if (site->function != TK_NONE)
+		tk_add_transform(survey, finding, TK_INNERMOST, site->function);
+	TK_AUTO(free) bool *has_call = NULL;
+	if (must_name_call(survey, site)) {
+		tk_add_transform(survey, finding, TK_FOCUS_CALLERS, site->call);
+		TK_AUTO(free) bool *is_call = TK_NEW(bool, survey->profile->funcs.rows.count);
+		is_call[site->call] = true;
+		has_call = tk_rows_containing(survey->rows, is_call);
+	}
+	add_figures(survey, site, has_call, finding);
 }
 
 void tk_check_waits(struct tk_survey *survey)
