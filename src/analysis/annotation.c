@@ -1,4 +1,4 @@
-// Where within some functions their cost lies.
+// Splits the cost of some functions by source line or by instruction.
 #include "analysis/annotation.h"
 
 // A hit, in a tree of hits.
@@ -31,7 +31,8 @@ static uint32_t *find_nodes(const struct tk_result *result, const bool *function
 	return innermost;
 }
 
-// Links the nodes that have samples, passes their totals outwards, and returns the first root.
+// Links the nodes that have samples, adds their totals to their callers', and returns the first
+// root.
 static uint32_t link_nodes(node_list *nodes, bool *sampled)
 {
 	uint32_t first_root = TK_NONE;

@@ -1,18 +1,18 @@
-// Where within some functions their cost lies: by source line, by instruction, or by any other key.
+// Splits the cost of some functions by source line, by instruction, or by any other key.
 #pragma once
 
 #include "analysis/result.h"
 
-// One place that one of the functions is at, in one of the result's stacks.
+// A frame of one of the chosen functions, in one of the result's stacks.
 struct tk_hit {
 	uint32_t function;
 	const struct tk_frame *frame;
-	uint32_t outer; // The nearest hit further out in the stack, or TK_NONE.
+	uint32_t outer; // The nearest hit among its callers, or TK_NONE.
 	double total;
 	double self;
 };
 
-// In pre-order: a hit is followed by those that lie inside it. Release it with free(hits.items).
+// In pre-order: a hit is followed by the hits among its callees. Release it with free(hits.items).
 typedef TK_ARRAY(struct tk_hit) tk_hits;
 
 // `functions` has a flag for each function, as tk_select_functions() gives.

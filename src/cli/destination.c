@@ -86,7 +86,7 @@ static const struct tk_exporter *format_by_suffix(struct tk_slice path)
 	return found;
 }
 
-// Nearly any export loses something, so a slip of the hand must not cost the original.
+// Nearly any export loses something, so refuse to overwrite the file that is being read.
 static struct tokay_error *refuse_to_replace_input(const struct tk_invocation *call,
 						   const char *path)
 {

@@ -161,7 +161,7 @@ static struct tokay_error *run(struct tk_invocation *call, int argc, char **argv
 
 int tk_dispatch(int argc, char **argv)
 {
-	// With no command, the overview is a complaint and not a result.
+	// With no command, the overview is a usage error, and goes to standard error.
 	TK_AUTO(buffer) struct tk_buffer out = argc < 2 ? tk_stderr_buffer() : tk_stdout_buffer();
 	TK_AUTO(invocation) struct tk_invocation call = {.out = &out};
 	TK_AUTO(error) struct tokay_error *run_error = run(&call, argc, argv);

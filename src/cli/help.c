@@ -131,6 +131,7 @@ void tk_put_help(struct tk_buffer *out, const struct tk_command *command)
 
 const struct tk_example tk_first_steps[TK_MOST_EXAMPLES] = {
 	{"tokay record -- ./program arguments", "Record a program into profile.tokay"},
+	{"tokay explain profile.tokay", "Say what stands out"},
 	{"tokay tree profile.tokay", "Print where its time went"},
 	{"tokay view profile.tokay", "Explore it in a browser"},
 };

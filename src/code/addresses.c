@@ -1,4 +1,4 @@
-// Profilers count a library's addresses from different places.
+// Converts a frame's address to an ELF virtual address. Each profiler uses another base.
 #include "code/addresses.h"
 
 static bool is_format(const struct tk_profile *profile, const char *name)
@@ -14,7 +14,7 @@ uint64_t tk_virtual_address(const struct tk_profile *profile, tk_library_id libr
 	uint64_t base = tk_binary_base_address(binary);
 	if (is_format(profile, "gecko") || is_format(profile, "firefox"))
 		return base + address;
-	// The importer leaves those of a program at a fixed place as they are.
+	// pprof's are file offsets, except in an executable that is not position-independent.
 	if (is_format(profile, "pprof") && (!base || address < base))
 		return tk_binary_address_of_offset(binary, address);
 	return address;

@@ -10,7 +10,8 @@ enum {
 
 static bool read_file(const char *path, struct tk_source_file *out)
 {
-	// A profile may name any path, and opening a pipe or a device can block or do things.
+	// A profile may name any path, and opening a pipe or a device can block or have side
+	// effects.
 	struct stat status;
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_BYTES)
 		return false;

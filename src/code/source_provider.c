@@ -100,7 +100,7 @@ static void open_library(struct provider *provider, tk_library_id id, struct lib
 	const char *path = tk_string(profile, row->path);
 	int64_t modified_ns = modified_unix_ns(path);
 	library->tried = true;
-	// With no build id, only its age can vouch for a file.
+	// With no build id, a file is trusted only if it is older than the recording.
 	if (row->build_id.i ||
 	    (profile->start_unix_ns && !is_after_recording(profile, modified_ns)))
 		library->binary = tk_binary_open(provider->search, path,

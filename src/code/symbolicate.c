@@ -28,7 +28,8 @@ static frame_list *find_incomplete_frames(const struct tk_profile *profile)
 	return lists;
 }
 
-// For each frame, whether its address is a return address that is yet to be made one less.
+// For each frame, whether its address is a return address from which 1 is still to be
+// subtracted, so that it lies in the call instruction.
 static bool *find_raw_callers(const struct tk_profile *profile)
 {
 	bool *raw = TK_NEW(bool, profile->frames.rows.count);
@@ -41,7 +42,7 @@ static bool *find_raw_callers(const struct tk_profile *profile)
 	return raw;
 }
 
-// The result is saved as a recording, so its addresses must count as a recording's do.
+// The result is saved as a recording, which holds ELF virtual addresses.
 static void convert_addresses(struct tk_profile *profile, tk_library_id library,
 			      struct tk_binary *binary)
 {

@@ -8,7 +8,9 @@ enum {
 	MOST_COLUMNS = 16,
 	GAP = 2,
 	NARROWEST = 6,
-	// Where lines are never cut, a longer text pushes the rest of its own row only.
+	NARROWEST_OPTIONAL = 16,
+	// In a pipe or file no line is cut. A text longer than this shifts the rest of its own row,
+	// and does not widen the whole column.
 	WIDEST_PADDED = 100,
 };
 
@@ -84,6 +86,15 @@ static void shrink(struct layout *layout)
 	size_t used = 0;
 	for (size_t i = 0; i < layout->count; i++)
 		used += layout->widths[i] ? layout->widths[i] + GAP : 0;
+	for (size_t i = layout->count; i-- && used > layout->style.width + GAP;) {
+		size_t width = layout->widths[i], excess = used - layout->style.width - GAP;
+		if (!layout->columns[i].optional || !width)
+			continue;
+		bool is_cut = layout->columns[i].kind >= TK_COLUMN_TEXT &&
+			      width >= excess + NARROWEST_OPTIONAL;
+		layout->widths[i] = is_cut ? width - excess : 0;
+		used -= is_cut ? excess : width + GAP;
+	}
 	for (; used > layout->style.width + GAP; used--) {
 		size_t column = roomiest(layout);
 		if (column == layout->count)

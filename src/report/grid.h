@@ -9,17 +9,18 @@ enum tk_column_kind {
 	TK_COLUMN_FIGURE,   // Aligned right, and never cut.
 	TK_COLUMN_LABEL,    // Aligned left, and never cut.
 	TK_COLUMN_TEXT,     // Cut if the line is too long.
-	TK_COLUMN_NAME,     // The same, but cut later than a text.
-	TK_COLUMN_FUNCTION, // A name whose arguments and templates go first.
+	TK_COLUMN_NAME,     // The same, but texts are cut first.
+	TK_COLUMN_FUNCTION, // A name that loses its arguments and templates before it is cut.
 };
 
 struct tk_column {
 	const char *title;
 	enum tk_column_kind kind;
+	bool optional; // On a narrow terminal it is left out, the last first, before a name is cut.
 };
 
 struct tk_cell {
-	const char *lead; // Faint, before the text; such as a tree's branches.
+	const char *lead; // Drawn faintly before the text, such as a tree's branches.
 	const char *text;
 	const char *ink;
 };
@@ -39,7 +40,7 @@ void tk_grid_release(struct tk_grid *grid);
 // These add the next cell, row by row. They copy the text, and make it safe for a terminal.
 void tk_grid_add(struct tk_grid *grid, const char *ink, const char *text);
 void tk_grid_printf(struct tk_grid *grid, const char *ink, const char *format, ...) TK_PRINTF(3, 4);
-// Gives the last cell a lead.
+// Sets the `lead` of the cell that was added last.
 void tk_grid_lead(struct tk_grid *grid, const char *lead);
 
 void tk_grid_put(struct tk_buffer *out, const struct tk_grid *grid, struct tk_style style);

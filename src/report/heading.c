@@ -104,7 +104,7 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 	list_loss(&list, profile->quality.lost_markers, "marker", "lost");
 	list_loss(&list, profile->quality.truncated, "stack", "truncated");
 	if (profile->quality.missed_ns)
-		tk_buffer_printf(&list, "%s%s of CPU time was in threads that ended unseen",
+		tk_buffer_printf(&list, "%s%s of CPU time could not be tied to a thread",
 				 list.size ? "; " : "",
 				 tk_time_figure((double)profile->quality.missed_ns).text);
 	list_loss(&list, profile->quality.throttled, "pause", "in sampling, forced by the kernel");
@@ -327,5 +327,5 @@ void tk_grid_inlined_place(struct tk_grid *grid, const struct tk_profile *profil
 		return;
 	const char *place = grid->cells.items[--grid->cells.count].text;
 	tk_grid_printf(grid, TK_FAINT, "%sinlined%s%s", inlining & TK_CALLED ? "partly " : "",
-		       *place ? " in " : "", place);
+		       *place ? ", " : "", place);
 }

@@ -49,6 +49,6 @@ void tk_grid_cost(struct tk_grid *grid, const struct tk_selection *selection, do
 // One cell: the function's library or file, or the id of what --by added, which needs `profile`.
 void tk_grid_place(struct tk_grid *grid, const struct tk_profile *profile,
 		   struct tk_function function);
-// The same, after "inlined in" or "partly inlined in" where the flags of enum tk_inlining say so.
+// The same, after "inlined" or "partly inlined" where the flags of enum tk_inlining say so.
 void tk_grid_inlined_place(struct tk_grid *grid, const struct tk_profile *profile,
 			   struct tk_function function, uint8_t inlining);

@@ -224,7 +224,8 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 		tk_buffer_printf(next_item(sheet), "%s markers and counter points",
 				 tk_count_figure((double)quality.lost_markers).text);
 	if (quality.missed_ns)
-		tk_buffer_printf(next_item(sheet), "%s of CPU time in threads that ended unseen",
+		tk_buffer_printf(next_item(sheet),
+				 "%s of CPU time that could not be tied to a thread",
 				 tk_time_figure((double)quality.missed_ns).text);
 	if (quality.throttled)
 		tk_buffer_printf(next_item(sheet), "%s pause%s in sampling, forced by the kernel",

@@ -3,11 +3,11 @@
 
 #include "base/map.h"
 
-// Where a hit is shown. Spots sort into the order of the listing; those of one section and one
-// `page` are in one source file, or one run of machine code.
-struct spot {
+// The source line or instruction at which a hit is shown. Locations sort into the order of the
+// listing. A section is one function, and a block is one source file or one run of machine code.
+struct location {
 	uint32_t section;
-	uint64_t page;
+	uint64_t block;
 	uint64_t position;  // A line, or an index into `code`, or else an address.
 	uint32_t first_row; // Its row before sorting.
 	const struct tk_frame *frame;
@@ -15,9 +15,9 @@ struct spot {
 	struct tk_tally cost;
 };
 
-#define OWN_FILE_PAGE 0
-#define NO_CODE_PAGE (UINT64_MAX - 1)
-#define NO_PLACE_PAGE UINT64_MAX
+#define OWN_FILE_BLOCK 0
+#define NO_CODE_BLOCK (UINT64_MAX - 1)
+#define NO_PLACE_BLOCK UINT64_MAX
 
 struct builder {
 	struct tk_listing *listing;
@@ -25,11 +25,11 @@ struct builder {
 	struct tk_listing_options options;
 };
 
-// The spots of one page.
-struct page {
+// The locations of one block.
+struct block {
 	struct tk_listing_section *section;
-	const struct spot *next;
-	const struct spot *end;
+	const struct location *next;
+	const struct location *end;
 	uint64_t heading; // A position that is shown even if it has no cost, or UINT64_MAX.
 	uint64_t last_costed;
 	uint64_t last_shown;
@@ -55,25 +55,25 @@ static tk_string_id file_of(const struct tk_profile *profile, const struct tk_fr
 	return frame->file.i ? frame->file : tk_func(profile, frame->func)->file;
 }
 
-static void place_by_line(const struct builder *builder, struct spot *spot)
+static void place_by_line(const struct builder *builder, struct location *location)
 {
-	if (!spot->frame->line)
+	if (!location->frame->line)
 		return;
-	tk_string_id file = file_of(builder->profile, spot->frame);
-	bool own = file.i == tk_func(builder->profile, spot->frame->func)->file.i;
-	spot->page = own ? OWN_FILE_PAGE : (uint64_t)file.i + 1;
-	spot->position = spot->frame->line;
+	tk_string_id file = file_of(builder->profile, location->frame);
+	bool own = file.i == tk_func(builder->profile, location->frame->func)->file.i;
+	location->block = own ? OWN_FILE_BLOCK : (uint64_t)file.i + 1;
+	location->position = location->frame->line;
 }
 
 // A caller's address is its return address less one, which is within its call instruction.
-static void place_by_instruction(const struct builder *builder, struct spot *spot)
+static void place_by_instruction(const struct builder *builder, struct location *location)
 {
-	const struct tk_frame *frame = spot->frame;
+	const struct tk_frame *frame = location->frame;
 	struct tk_source_provider *provider = builder->options.provider;
 	if (frame->address == TK_NO_ADDRESS)
 		return;
-	spot->page = NO_CODE_PAGE;
-	spot->position = frame->address;
+	location->block = NO_CODE_BLOCK;
+	location->position = frame->address;
 	if (!provider || frame->library.i == TK_NONE)
 		return;
 	struct tk_machine_code code =
@@ -85,18 +85,18 @@ static void place_by_instruction(const struct builder *builder, struct spot *spo
 	for (size_t count = code.count; count > 1; count -= count / 2)
 		if (code.instructions[row + count / 2].address <= frame->address)
 			row += count / 2;
-	spot->code = code;
-	spot->page = code.instructions[0].address;
-	spot->position = row;
+	location->code = code;
+	location->block = code.instructions[0].address;
+	location->position = row;
 }
 
-static int compare_spots(const void *a, const void *b)
+static int compare_locations(const void *a, const void *b)
 {
-	const struct spot *x = a, *y = b;
+	const struct location *x = a, *y = b;
 	if (x->section != y->section)
 		return x->section < y->section ? -1 : 1;
-	if (x->page != y->page)
-		return x->page < y->page ? -1 : 1;
+	if (x->block != y->block)
+		return x->block < y->block ? -1 : 1;
 	return (x->position > y->position) - (x->position < y->position);
 }
 
@@ -120,52 +120,54 @@ static uint32_t *add_sections(struct tk_listing *listing, const tk_hits *hits)
 	return sections;
 }
 
-typedef TK_ARRAY(struct spot) spot_list;
+typedef TK_ARRAY(struct location) location_list;
 
-// Makes a spot for each distinct frame, and turns `keys` from the hits' sections into their spots.
-static spot_list find_spots(const struct builder *builder, const tk_hits *hits, uint32_t *keys)
+// Makes a location for each distinct frame, and turns `keys` from the hits' sections into their
+// locations.
+static location_list find_locations(const struct builder *builder, const tk_hits *hits,
+				    uint32_t *keys)
 {
-	spot_list spots = {0};
+	location_list locations = {0};
 	TK_AUTO(map) struct tk_map by_frame = {0};
 	for (size_t i = 0; i < hits->count; i++) {
 		const struct tk_frame *frame = hits->items[i].frame;
 		uint64_t frame_row = (uint64_t)(frame - builder->profile->frames.rows.items);
 		uint32_t *row = tk_map_slot(&by_frame, frame_row << 32 | keys[i]);
 		if (*row == UINT32_MAX) {
-			*row = (uint32_t)spots.count;
-			struct spot spot = {.section = keys[i],
-					    .page = NO_PLACE_PAGE,
-					    .first_row = *row,
-					    .frame = frame};
-			(builder->options.assembly ? place_by_instruction : place_by_line)(builder,
-											   &spot);
-			TK_PUSH(spots, spot);
+			*row = (uint32_t)locations.count;
+			struct location location = {.section = keys[i],
+						    .block = NO_PLACE_BLOCK,
+						    .first_row = *row,
+						    .frame = frame};
+			(builder->options.assembly ? place_by_instruction
+						   : place_by_line)(builder, &location);
+			TK_PUSH(locations, location);
 		}
 		keys[i] = *row;
 	}
-	return spots;
+	return locations;
 }
 
-// Sorts the spots, joins those at one place, and gives each its cost.
-static void tally_spots(spot_list *spots, const tk_hits *hits, uint32_t *keys)
+// Sorts the locations, joins those at one place, and gives each its cost.
+static void tally_locations(location_list *locations, const tk_hits *hits, uint32_t *keys)
 {
-	if (!spots->count)
+	if (!locations->count)
 		return;
-	qsort(spots->items, spots->count, sizeof *spots->items, compare_spots);
-	TK_AUTO(free) uint32_t *moved = TK_NEW(uint32_t, spots->count);
+	qsort(locations->items, locations->count, sizeof *locations->items, compare_locations);
+	TK_AUTO(free) uint32_t *moved = TK_NEW(uint32_t, locations->count);
 	size_t kept = 0;
-	for (size_t i = 0; i < spots->count; i++) {
-		struct spot spot = spots->items[i];
-		if (!kept || compare_spots(&spots->items[kept - 1], &spot))
-			spots->items[kept++] = spot;
-		moved[spot.first_row] = (uint32_t)kept - 1;
+	for (size_t i = 0; i < locations->count; i++) {
+		struct location location = locations->items[i];
+		if (!kept || compare_locations(&locations->items[kept - 1], &location))
+			locations->items[kept++] = location;
+		moved[location.first_row] = (uint32_t)kept - 1;
 	}
-	spots->count = kept;
+	locations->count = kept;
 	for (size_t i = 0; i < hits->count; i++)
 		keys[i] = moved[keys[i]];
 	TK_AUTO(free) struct tk_tally *costs = tk_hits_tally(hits, keys, kept);
 	for (size_t i = 0; i < kept; i++)
-		spots->items[i].cost = costs[i];
+		locations->items[i].cost = costs[i];
 }
 
 static bool is_near(uint64_t a, uint64_t b, uint32_t context)
@@ -174,26 +176,26 @@ static bool is_near(uint64_t a, uint64_t b, uint32_t context)
 }
 
 // Adds the row at `position` if it is to be shown. Call it for each position in turn.
-static struct tk_listing_row *show(struct page *page, uint64_t position)
+static struct tk_listing_row *show(struct block *block, uint64_t position)
 {
 	struct tk_listing_row row = {.address = TK_NO_ADDRESS};
-	uint64_t next_costed = page->next < page->end ? page->next->position : UINT64_MAX;
+	uint64_t next_costed = block->next < block->end ? block->next->position : UINT64_MAX;
 	if (position == next_costed) {
-		row.cost = page->next++->cost;
-		page->last_costed = position;
-	} else if (position != page->heading && !is_near(position, next_costed, page->context) &&
-		   !is_near(position, page->last_costed, page->context)) {
+		row.cost = block->next++->cost;
+		block->last_costed = position;
+	} else if (position != block->heading && !is_near(position, next_costed, block->context) &&
+		   !is_near(position, block->last_costed, block->context)) {
 		return NULL;
 	}
-	row.after_gap = !is_near(position, page->last_shown, 1);
-	page->last_shown = position;
-	TK_PUSH(page->section->rows, row);
-	return &page->section->rows.items[page->section->rows.count - 1];
+	row.after_gap = !is_near(position, block->last_shown, 1);
+	block->last_shown = position;
+	TK_PUSH(block->section->rows, row);
+	return &block->section->rows.items[block->section->rows.count - 1];
 }
 
-static void add_source_lines(const struct builder *builder, struct page *page)
+static void add_source_lines(const struct builder *builder, struct block *block)
 {
-	const struct tk_frame *frame = page->next->frame;
+	const struct tk_frame *frame = block->next->frame;
 	const struct tk_func *func = tk_func(builder->profile, frame->func);
 	const char *path = text_or_null(builder->profile, file_of(builder->profile, frame));
 	struct tk_source_provider *provider = builder->options.provider;
@@ -203,14 +205,14 @@ static void add_source_lines(const struct builder *builder, struct page *page)
 	warn(builder->listing, source.warning);
 	if (!source.bytes)
 		return;
-	if (page->next->page == OWN_FILE_PAGE)
-		page->heading = func->line;
+	if (block->next->block == OWN_FILE_BLOCK)
+		block->heading = func->line;
 
 	const char *at = source.bytes, *end = at + source.size;
 	for (uint32_t line = 1; at < end; line++) {
 		const char *newline = memchr(at, '\n', (size_t)(end - at));
 		size_t length = (size_t)((newline ? newline : end) - at);
-		struct tk_listing_row *row = show(page, line);
+		struct tk_listing_row *row = show(block, line);
 		if (row) {
 			row->file = path;
 			row->line = line;
@@ -219,7 +221,7 @@ static void add_source_lines(const struct builder *builder, struct page *page)
 		}
 		at = newline ? newline + 1 : end;
 	}
-	if (page->next < page->end) {
+	if (block->next < block->end) {
 		TK_AUTO(free)
 		char *warning =
 			tk_format("%s: has changed: lines with samples are past its end", path);
@@ -228,11 +230,11 @@ static void add_source_lines(const struct builder *builder, struct page *page)
 	}
 }
 
-static void add_instructions(struct page *page)
+static void add_instructions(struct block *block)
 {
-	struct tk_machine_code code = page->next->code;
+	struct tk_machine_code code = block->next->code;
 	for (size_t i = 0; i < code.count; i++) {
-		struct tk_listing_row *row = show(page, i);
+		struct tk_listing_row *row = show(block, i);
 		if (!row)
 			continue;
 		row->address = code.instructions[i].address;
@@ -243,26 +245,26 @@ static void add_instructions(struct page *page)
 	}
 }
 
-// No cost is lost for want of text.
-static void add_rows_without_text(const struct builder *builder, struct page *page)
+// Without source text or machine code, the rows that have a cost are still listed.
+static void add_rows_without_text(const struct builder *builder, struct block *block)
 {
-	while (page->next < page->end) {
-		const struct spot *spot = page->next;
-		struct tk_listing_row *row = show(page, spot->position);
-		if (spot->page == NO_PLACE_PAGE)
+	while (block->next < block->end) {
+		const struct location *location = block->next;
+		struct tk_listing_row *row = show(block, location->position);
+		if (location->block == NO_PLACE_BLOCK)
 			continue;
-		row->address = builder->options.assembly ? spot->position : TK_NO_ADDRESS;
-		row->line = spot->frame->line;
+		row->address = builder->options.assembly ? location->position : TK_NO_ADDRESS;
+		row->line = location->frame->line;
 		if (row->line)
 			row->file = text_or_null(builder->profile,
-						 file_of(builder->profile, spot->frame));
+						 file_of(builder->profile, location->frame));
 	}
 }
 
-static void add_page(const struct builder *builder, const struct spot *first,
-		     const struct spot *end)
+static void add_block(const struct builder *builder, const struct location *first,
+		      const struct location *end)
 {
-	struct page page = {
+	struct block block = {
 		.section = &builder->listing->sections.items[first->section],
 		.next = first,
 		.end = end,
@@ -272,10 +274,10 @@ static void add_page(const struct builder *builder, const struct spot *first,
 		.context = builder->options.context,
 	};
 	if (builder->options.assembly)
-		add_instructions(&page);
-	else if (first->page != NO_PLACE_PAGE)
-		add_source_lines(builder, &page);
-	add_rows_without_text(builder, &page);
+		add_instructions(&block);
+	else if (first->block != NO_PLACE_BLOCK)
+		add_source_lines(builder, &block);
+	add_rows_without_text(builder, &block);
 }
 
 static int heavier_first(const void *a, const void *b)
@@ -298,18 +300,18 @@ struct tk_listing *tk_listing_create(const struct tk_result *result, const bool 
 
 	struct builder builder = {listing, result->profile, *options};
 	TK_AUTO(free) uint32_t *keys = add_sections(listing, &hits);
-	spot_list spots = find_spots(&builder, &hits, keys);
-	tally_spots(&spots, &hits, keys);
-	for (size_t first = 0, end = 0; first < spots.count; first = end) {
-		while (end < spots.count &&
-		       spots.items[end].section == spots.items[first].section &&
-		       spots.items[end].page == spots.items[first].page)
+	location_list locations = find_locations(&builder, &hits, keys);
+	tally_locations(&locations, &hits, keys);
+	for (size_t first = 0, end = 0; first < locations.count; first = end) {
+		while (end < locations.count &&
+		       locations.items[end].section == locations.items[first].section &&
+		       locations.items[end].block == locations.items[first].block)
 			end++;
-		add_page(&builder, &spots.items[first], &spots.items[end]);
+		add_block(&builder, &locations.items[first], &locations.items[end]);
 	}
 	qsort(listing->sections.items, listing->sections.count, sizeof *listing->sections.items,
 	      heavier_first);
-	free(spots.items);
+	free(locations.items);
 	free(hits.items);
 	return listing;
 }

@@ -12,7 +12,7 @@ struct tk_source_text {
 };
 
 struct tk_instruction {
-	uint64_t address; // As the profile's frames count.
+	uint64_t address; // Relative to the same base as the profile's frames.
 	uint32_t size;
 	uint32_t line; // Of the innermost inlined call; 0 if unknown.
 	const char *file;
@@ -40,8 +40,8 @@ struct tk_source_provider {
 struct tk_listing_options {
 	bool assembly;
 	uint32_t context; // The rows to show around each that has a cost.
-	struct tk_source_provider
-		*provider; // With NULL, only the rows that have a cost, and no text.
+	// If it is NULL, the listing has only the rows that have a cost, and no text.
+	struct tk_source_provider *provider;
 };
 
 // A source line or an instruction. One row may have no line and no address: it holds the cost whose

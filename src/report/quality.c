@@ -127,7 +127,7 @@ char *tk_warn_of_unnamed(const struct tk_result *result)
 	if (!unnamed || unnamed < result->total / 20)
 		return NULL;
 	TK_AUTO(buffer) struct tk_buffer text = {0};
-	tk_buffer_printf(&text, "%s of this is in functions that have no symbol, in ",
+	tk_buffer_printf(&text, "%s of the total is in functions that have no symbol, in ",
 			 tk_percent_figure(unnamed, result->total).text);
 	for (size_t i = 0; i < list.count && i < MOST_LIBRARIES; i++) {
 		tk_buffer_printf(&text, "%s%s", i ? ", " : "",

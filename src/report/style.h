@@ -10,7 +10,8 @@ struct tk_style {
 	unsigned width; // In columns; 0 if lines may be of any length.
 };
 
-// Inks are the parameters of a terminal's colour sequence. NULL is plain.
+// An "ink" is the parameters of a terminal's SGR escape sequence, which sets colour and weight.
+// NULL is plain text.
 #define TK_BOLD "1"
 #define TK_FAINT "2"
 #define TK_RED "31"

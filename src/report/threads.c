@@ -138,7 +138,7 @@ static void add_identity(struct table *table, const struct tk_outline_row *row)
 		tk_grid_add(grid, NULL, "");
 	tk_grid_add(grid, process->wait_status ? TK_RED : TK_FAINT,
 		    is_process ? tk_exit_figure(process).text : "");
-	// The arguments of a process with a title are only what that left of its parent's.
+	// A process with a title has written over its arguments, or inherited its parent's.
 	const char *command = tk_string(profile, process->command);
 	tk_grid_add(grid, TK_FAINT,
 		    is_process && !process->title.i && strcmp(command, row->name) != 0 ? command
@@ -195,9 +195,9 @@ static void put_text(const struct tk_report *report, const struct tk_result *res
 		{"Total"},
 		{"Name", TK_COLUMN_NAME},
 		{"", TK_COLUMN_LABEL},
-		{"", TK_COLUMN_LABEL},
+		{"", TK_COLUMN_LABEL, .optional = true},
 		{"Exit"},
-		{"Command", TK_COLUMN_TEXT},
+		{"Command", TK_COLUMN_TEXT, .optional = true},
 		{0},
 	};
 	const struct tk_profile *profile = result->profile;

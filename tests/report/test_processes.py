@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from recording import wait_until
+
 
 @pytest.fixture
 def build_recording(record_once, program):
@@ -44,3 +46,31 @@ def test_an_export_keeps_the_groups(tokay, gecko):
     path = gecko(("GeckoMain", [["main (in app)", "zip (in libz.so)"], ["main (in app)"]]))
     exported = tokay.run("export", path, "--by=library", "--to=folded", "-o", "-").stdout
     assert sorted(exported.splitlines()) == ["app;main 1", "libz.so;main;zip 1"]
+
+
+def test_titles_exit_statuses_and_earlier_names_are_shown(record_once, program, tokay):
+    def shown():
+        return tokay.run("threads", record_once.path, status=None).stdout
+
+    def next_step():
+        process.stdin.write("\n")
+        process.stdin.flush()
+
+    process = record_once.launch(program("report/family"))
+    wait_until(lambda: "db: writer" in (text := shown()) and "loader" in text, "the first names")
+    next_step()
+    wait_until(lambda: "SIGTERM" in shown(), "the child's end")
+    next_step()
+    run = record_once.finish(process, status=3)
+
+    rows = table(shown())
+    assert re.fullmatch(r"family pid:\d+ 3 /.*/family", rows[0])
+    assert re.match(r"├ saver \(was loader\) tid:", rows[2])
+    assert re.fullmatch(r"└ db: writer pid:\d+ index:\d SIGTERM", rows[3])
+    processes = run.json("threads")["processes"]
+    assert [(row["name"], row["title"], row["exit_code"], row["signal"]) for row in processes] == [
+        ("family", None, 3, None),
+        ("family", "db: writer", None, 15),
+    ]
+    for term, name in (("loader", "saver"), ("saver", "saver"), ("db: writer", "family")):
+        assert [row["name"] for row in run.json("threads", "--threads", term)["threads"]] == [name]

@@ -51,8 +51,8 @@ def test_inlined_calls_are_marked_and_can_be_folded(record_once, program, tokay)
     assert "inlined" not in nodes["save"]
     for report in ("tree", "top"):
         lines = tokay.run(report, run.path).stdout.splitlines()
-        assert [line for line in lines if " checksum " in line and "inlined in" in line]
-        assert not [line for line in lines if " save " in line and "inlined in" in line]
+        assert [line for line in lines if " checksum " in line and "inlined, " in line]
+        assert not [line for line in lines if " save " in line and "inlined, " in line]
     folded = run.json("tree", "--focus=save", "--no-inline")["nodes"]
     assert not any(node.get("inlined") for node in folded)
     assert folded[0]["total"] == pytest.approx(nodes["save"]["total"])

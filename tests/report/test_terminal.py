@@ -57,6 +57,15 @@ def test_lines_fit_the_terminal(tokay, gecko, report):
         assert len(line) + line.count("漢") + line.count("字") <= COLUMNS
 
 
+def test_a_narrow_terminal_drops_the_index_before_it_cuts_a_name(tokay, gecko):
+    name = "a thread with a name that takes up most of a line"
+    path = gecko(("GeckoMain", [["main"]]), (name, [["main"]]))
+    text = Terminal(tokay, "threads", path, PAGER="", NO_COLOR="1").finish()
+    assert name in text
+    assert "index:" not in text
+    assert "index:1" in tokay.run("threads", path).stdout
+
+
 def test_a_long_report_goes_to_the_pager(tokay, folded):
     path = folded(LONG)
     text = Terminal(tokay, "top", path, "--limit=0", PAGER="sed 's/^/paged /'").finish()

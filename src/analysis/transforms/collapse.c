@@ -12,7 +12,8 @@ void tk_collapse(struct tk_stage *stage, const bool *functions)
 	tk_stage_move(stage, map);
 }
 
-// Each F takes the place of the F before it, if only `bridges` lie between. NULL allows any.
+// Each F replaces the F further out, if only functions flagged in `bridges` lie between the two.
+// With NULL, any may.
 static void replace_outer_calls(struct tk_stage *stage, const bool *functions, const bool *bridges)
 {
 	struct tk_rows rows = stage->rows;
