@@ -48,7 +48,6 @@ HAS_MODULE_CYCLES = (
     "jvm/",
     "record/",
     "analysis/",
-    "code/",
     "symbols/",
 )
 

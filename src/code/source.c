@@ -2,6 +2,7 @@
 #include "code/source.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum {

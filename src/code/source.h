@@ -1,9 +1,22 @@
 // Finds and reads a source file.
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
-#include "code/source_provider.h"
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/error.h"
+
+// Where to look. The lists end with NULL, may be NULL, and must outlive their user.
+struct tk_source_options {
+	// Searched for each ending of a source's path, longest first.
+	const char *const *source_dirs;
+	const char *const *symbol_dirs; // Searched for binaries, by build id.
+	// Read no source outside `source_dirs`, whatever the profile names and wherever links lead.
+	bool confined;
+};
 
 struct tk_source_file {
 	char *path; // Where it was found.

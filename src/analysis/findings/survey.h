@@ -1,7 +1,7 @@
 // What the checks behind the findings share. Each check is one file, and adds what it finds.
 #pragma once
 
-#include "analysis/findings/findings.h"
+#include "analysis/findings/finding.h"
 #include "analysis/sums.h"
 #include "analysis/totals.h"
 

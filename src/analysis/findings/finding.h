@@ -1,0 +1,89 @@
+// What a finding of `tokay explain` holds.
+#pragma once
+
+#include "analysis/result.h"
+
+// Anything shorter is too little to report.
+#define TK_NOTICEABLE_NS 50e6
+
+// For each kind, what `amount` and `whole` are.
+enum tk_finding_kind {
+	TK_FINDING_HOT_CODE, // A function with the platform code that it calls; all running.
+	TK_FINDING_WAIT,     // Time blocked in one call; all the time of the threads that make it.
+	TK_FINDING_JANK,     // The longest jank; all janks.
+	TK_FINDING_MEMORY,   // Growth of resident memory; the size that it reached.
+	TK_FINDING_STARVED_POOL, // A pool's running time while one other thread is busy; all its
+				 // time.
+	TK_FINDING_IDLE_POOL,    // The same, where no thread is busy.
+	TK_FINDING_READY,        // Time ready to run; time ready or running.
+	TK_FINDING_KINDS,
+};
+
+enum tk_wait_kind {
+	TK_WAIT_IO, // Or anything else that is not known to be one of these.
+	TK_WAIT_LOCK,
+	TK_WAIT_SLEEP,
+	TK_WAIT_THREAD, // On a condition variable, a semaphore or the like.
+	TK_WAIT_EXIT,   // For a thread or child to end, or for a signal.
+};
+
+enum {
+	TK_MOST_CALLERS = 3,
+};
+
+struct tk_finding {
+	enum tk_finding_kind kind;
+	double score; // For ranking: roughly the part of the elapsed time that is at stake.
+	// Bytes for memory; otherwise in the unit of tk_findings.value.
+	double amount;
+	double whole;
+
+	// The command that shows the amount, such as "tree", and its query.
+	const char *report;
+	struct tk_query query;
+
+	// What it is about; TK_NONE for what does not apply.
+	uint32_t function;
+	uint32_t callers[TK_MOST_CALLERS]; // Of the program's own, for most of it; the nearest
+					   // first.
+	uint32_t caller_count;
+	uint32_t thread; // Of several, the one with the largest part.
+	uint32_t process;
+	uint32_t count;      // Of threads; for a jank, of janks.
+	struct tk_span span; // Of a jank, or of the growth.
+
+	union {
+		struct {
+			double self;
+		} hot_code;
+		struct {
+			enum tk_wait_kind kind;
+			uint32_t call; // The function that it waits in; TK_NONE if there is no one
+				       // such.
+		} wait;
+		struct {
+			double culprit;      // The part of it that `function` takes.
+			enum tk_state state; // What most of that part was spent in.
+		} jank;
+		struct {
+			double waiting;        // For work.
+			double busiest_worker; // Its running time.
+			uint32_t busy_thread;  // Outside the pool, or TK_NONE.
+			double busy_share;     // Of its time, from 0 to 1.
+		} pool;
+	};
+};
+
+struct tk_findings {
+	const struct tk_profile *profile;
+	uint32_t value;
+	TK_ARRAY(struct tk_finding) list; // The highest score first.
+
+	// What was examined, for when little or nothing stands out.
+	struct tk_result *running;
+	double own;       // The part of its total that has a function of the program's own.
+	uint32_t hottest; // Of those functions, or TK_NONE.
+	double hottest_amount;
+	bool has_waits;  // The profile has states other than running.
+	bool has_memory; // It has a counter of resident memory.
+};
