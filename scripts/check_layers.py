@@ -47,7 +47,6 @@ HAS_MODULE_CYCLES = (
     "agent/",
     "jvm/",
     "record/",
-    "analysis/",
     "symbols/",
 )
 
