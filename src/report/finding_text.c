@@ -1,6 +1,7 @@
 // A finding in words, and its command.
 #include "report/finding_text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analysis/short_name.h"
@@ -36,6 +37,18 @@ static struct tk_figure figure(const struct writer *writer, double amount)
 	return tk_amount_figure(writer->profile, writer->findings->value, amount);
 }
 
+// "Cart.total" for "com.shop.Cart.total", and "http.serve" for "net/http.serve".
+static const char *without_package(const char *name)
+{
+	if (strpbrk(name, ": "))
+		return name;
+	name = tk_base_name(name);
+	for (const char *dot;
+	     islower((uint8_t)*name) && (dot = strchr(name, '.')) && strchr(dot + 1, '.');)
+		name = dot + 1;
+	return name;
+}
+
 static void put_function(struct writer *writer, uint32_t function)
 {
 	TK_AUTO(buffer) struct tk_buffer scratch = {0};
@@ -51,10 +64,13 @@ static void put_function(struct writer *writer, uint32_t function)
 static void put_subject(struct writer *writer, const struct tk_finding *finding)
 {
 	put_function(writer, finding->function);
+	TK_AUTO(buffer) struct tk_buffer scratch = {0};
 	for (uint32_t i = finding->caller_count; i--;) {
 		tk_buffer_text(&writer->text,
 			       i + 1 == finding->caller_count ? " (mostly under " : " > ");
-		put_function(writer, finding->callers[i]);
+		const char *name = tk_function(writer->profile, finding->callers[i]).name;
+		tk_buffer_text(&writer->text, without_package(tk_short_name(&scratch, name,
+									    TK_WITHOUT_TEMPLATES)));
 	}
 	if (finding->caller_count)
 		tk_buffer_byte(&writer->text, ')');

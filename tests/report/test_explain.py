@@ -66,9 +66,9 @@ def test_a_healthy_program_has_no_finding(explained, mode):
 
 
 def test_callers_are_named_as_far_as_most_of_the_cost_shares_them(tokay, folded):
-    path = folded("main;a;load;hash 45\nmain;b;load;std::sort;hash 45\nmain;hash 10\n")
+    path = folded("a;com.x.Db.load;hash 45\nb;com.x.Db.load;std::sort;hash 45\nmain;hash 10\n")
     (finding,) = tokay.json("explain", path)["findings"]
-    assert finding["text"].startswith("hash (mostly under load) accounts for 100 samples")
+    assert finding["text"].startswith("hash (mostly under Db.load) accounts for 100 samples")
 
 
 def test_it_says_so_when_nothing_stands_out(tokay, folded):
