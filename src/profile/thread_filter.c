@@ -10,6 +10,10 @@
 #include "base/trim.h"
 #include "profile/process_labels.h"
 
+enum {
+	MOST_GLOBS = 100, // Each is matched against every thread's names.
+};
+
 enum term_kind {
 	TERM_PID,
 	TERM_TID,
@@ -66,12 +70,15 @@ struct tokay_error *tk_thread_filter_create(const char *text, struct tk_thread_f
 	TK_AUTO(thread_filter) struct tk_thread_filter *filter = TK_NEW(struct tk_thread_filter, 1);
 	filter->only_excludes = true;
 	tk_casefold(&filter->text, text);
+	size_t globs = 0;
 	for (char *rest = filter->text.data; rest;) {
 		const char *word = tk_trim(strsep(&rest, ","));
 		if (!*word)
 			continue;
 		struct term term = {0};
 		TK_TRY(read_term(word, &term));
+		if (term.kind == TERM_GLOB && ++globs > MOST_GLOBS)
+			return tk_error_usage("it is over the limit of %d globs", MOST_GLOBS);
 		filter->only_excludes &= term.excludes;
 		TK_PUSH(filter->terms, term);
 	}

@@ -74,3 +74,10 @@ def test_titles_exit_statuses_and_earlier_names_are_shown(record_once, program, 
     ]
     for term, name in (("loader", "saver"), ("saver", "saver"), ("db: writer", "family")):
         assert [row["name"] for row in run.json("threads", "--threads", term)["threads"]] == [name]
+
+
+def test_too_many_globs_are_refused(tokay, folded):
+    path = folded("main 1\n")
+    tokay.run("threads", path, "--threads", ",".join(["a*"] * 100))
+    refusal = tokay.run("threads", path, "--threads", ",".join(["a*"] * 101), status=2).stderr
+    assert "limit of 100 globs" in refusal
