@@ -7,6 +7,10 @@
 // The part of a sample that lies in one of the selection's spans.
 typedef void tk_piece_visitor(void *context, const struct tk_piece *piece);
 
+// Takes the rows from `row` on for as long as it can, and no further than `end_row`. All of them
+// start in one span. Returns the first row that it has left.
+typedef size_t tk_run_visitor(void *context, size_t row, size_t end_row);
+
 // The first row from `row` on that starts at `time_ns` or later, or else `end_row`. It is usually
 // near, so the search widens from there.
 TK_INLINE size_t tk_first_row_from(const int64_t *starts_ns, size_t row, size_t end_row,
@@ -34,9 +38,9 @@ TK_INLINE void tk_visit_lasting(const struct tk_pieces *pieces, struct tk_piece 
 	}
 }
 
-// Gives the same pieces as tk_pieces_next(). Memory is what limits its speed, so it reads a column
-// only where it must. Pass a TK_INLINE visitor, and the same holds for the fields that it uses.
-TK_INLINE void tk_pieces_visit(struct tk_pieces pieces, tk_piece_visitor *visit, void *context)
+// As tk_pieces_visit(), but offers the rows to `visit_run` first, unless that is NULL.
+TK_INLINE void tk_pieces_visit_runs(struct tk_pieces pieces, tk_run_visitor *visit_run,
+				    tk_piece_visitor *visit, void *context)
 {
 	const struct tk_samples samples = {.start_ns = pieces.samples->start_ns,
 					   .stack = pieces.samples->stack,
@@ -62,6 +66,8 @@ TK_INLINE void tk_pieces_visit(struct tk_pieces pieces, tk_piece_visitor *visit,
 					visit, context);
 		bool may_clip = samples.duration_ns && span.end_ns < TK_MAX_TIME_NS;
 		for (row = inside; row < after; row++) {
+			if (visit_run && (row = visit_run(context, row, after)) == after)
+				break;
 			if (!(pieces.states >> tk_sample_state(&samples, row) & 1))
 				continue;
 			struct tk_piece whole = {row, tk_sample_at(&samples, row), 1,
@@ -72,4 +78,11 @@ TK_INLINE void tk_pieces_visit(struct tk_pieces pieces, tk_piece_visitor *visit,
 				visit(context, &whole);
 		}
 	}
+}
+
+// Gives the same pieces as tk_pieces_next(), and reads a column only where it must. Pass a
+// TK_INLINE visitor, and the same holds for the fields that it uses.
+TK_INLINE void tk_pieces_visit(struct tk_pieces pieces, tk_piece_visitor *visit, void *context)
+{
+	tk_pieces_visit_runs(pieces, NULL, visit, context);
 }

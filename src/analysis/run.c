@@ -115,7 +115,7 @@ static struct shared_sums *sums_for(struct tk_analysis *analysis,
 	return kept->sums;
 }
 
-const struct tk_by_products *tk_result_by_products(const struct tk_result *result)
+static const struct shared_sums *plain_sums(const struct tk_result *result)
 {
 	struct tk_result_storage *storage = result->storage;
 	if (!storage->plain_sums) {
@@ -123,7 +123,17 @@ const struct tk_by_products *tk_result_by_products(const struct tk_result *resul
 			sums_for(storage->analysis, result->selection, TK_MEASURE_WEIGHT);
 		storage->plain_sums->users++;
 	}
-	return &storage->plain_sums->by_products;
+	return storage->plain_sums;
+}
+
+const struct tk_by_products *tk_result_by_products(const struct tk_result *result)
+{
+	return &plain_sums(result)->by_products;
+}
+
+const tk_leaves *tk_result_plain_sums(const struct tk_result *result)
+{
+	return &plain_sums(result)->leaves;
 }
 
 static tk_leaves move_leaves(const tk_leaves *from, const uint32_t *row_of_stack)
@@ -141,6 +151,7 @@ static tk_leaves move_leaves(const tk_leaves *from, const uint32_t *row_of_stack
 static void weigh(struct tk_analysis *analysis, struct tk_result *result, enum tk_measure measure)
 {
 	struct tk_result_storage *storage = result->storage;
+	storage->analysis = analysis;
 	if (result->by) {
 		storage->sums = share_sums(tk_group(result, measure, &storage->grouped));
 	} else if (result->row_of_stack) {
@@ -150,10 +161,9 @@ static void weigh(struct tk_analysis *analysis, struct tk_result *result, enum t
 		storage->sums = sums_for(analysis, result->selection, measure);
 		storage->sums->users++;
 	}
-	storage->analysis = analysis;
 	// Takes a reference now, since a later query may replace the cached sums.
 	if (!result->by && measure == TK_MEASURE_WEIGHT)
-		tk_result_by_products(result);
+		plain_sums(result);
 	result->leaves = storage->sums->leaves.items;
 	result->leaf_count = storage->sums->leaves.count;
 	double total = 0;

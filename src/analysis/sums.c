@@ -6,6 +6,10 @@
 #include "analysis/pieces.h"
 #include "analysis/recording.h"
 
+enum {
+	AHEAD = 48, // Rows, by which a sum is fetched early.
+};
+
 // The value that says how many samples a row of a profile without times stands for, or TK_NONE.
 static uint32_t counting_value(const struct tk_profile *profile)
 {
@@ -45,9 +49,6 @@ static double variance_of(const struct tk_selection *selection, const struct tk_
 TK_INLINE void fetch_ahead(const double *of_stack, const tk_stack_id *stacks, size_t row,
 			   size_t end)
 {
-	enum {
-		AHEAD = 48,
-	};
 	if (row + AHEAD < end && stacks[row + AHEAD].i != TK_NONE)
 		__builtin_prefetch(&of_stack[stacks[row + AHEAD].i], 1);
 }
@@ -117,8 +118,8 @@ void tk_sums_release(struct tk_sums *sums)
 struct stack_sums {
 	double *of_stack;
 	uint32_t *running_of_stack; // NULL if they are not counted.
-	const tk_stack_id *stacks;
-	size_t end_row;
+	const struct tk_samples *samples;
+	const double *values;
 	uint32_t thread;
 	uint32_t states;
 	// Nearly all samples are running, and a sum of their own can stay in a register.
@@ -139,7 +140,7 @@ TK_INLINE void add_to_stack(void *context, const struct tk_piece *piece)
 			{sums->thread, sample.stack, sample.state, piece->weight});
 		return;
 	}
-	fetch_ahead(sums->of_stack, sums->stacks, piece->row, sums->end_row);
+	fetch_ahead(sums->of_stack, sums->samples->stack, piece->row, sums->samples->count);
 	if (sample.stack.i == TK_NONE)
 		return;
 	sums->of_stack[sample.stack.i] += piece->weight;
@@ -148,13 +149,42 @@ TK_INLINE void add_to_stack(void *context, const struct tk_piece *piece)
 			sample.state == TK_RUNNING && piece->weight != 0;
 }
 
+// Does what add_to_stack() does, in a third of the instructions, for nearly every row of a
+// recording: a running point with a stack and a weight. Inlined, it would be short of registers.
+__attribute__((noinline)) static size_t add_running_points(void *context, size_t row,
+							   size_t end_row)
+{
+	struct stack_sums *sums = context;
+	const uint8_t *states = sums->samples->state;
+	const int64_t *durations_ns = sums->samples->duration_ns;
+	const tk_stack_id *stacks = sums->samples->stack;
+	const double *values = sums->values;
+	double *of_stack = sums->of_stack, running = sums->running;
+	uint32_t *counts = sums->running_of_stack;
+	for (end_row = TK_MIN(end_row, sums->samples->count - AHEAD); row < end_row; row++) {
+		uint32_t stack = stacks[row].i;
+		double weight = values[row];
+		if ((states[row] | durations_ns[row]) || stack == TK_NONE || !(weight > 0))
+			break;
+		uint32_t later = stacks[row + AHEAD].i == TK_NONE ? stack : stacks[row + AHEAD].i;
+		__builtin_prefetch(of_stack + later, 1);
+		__builtin_prefetch(counts + later, 1);
+		of_stack[stack] += weight;
+		counts[stack]++;
+		running += weight;
+	}
+	sums->running = running;
+	return row;
+}
+
 // Unlike tk_sums_add(), this keeps no list of the stacks that it touches.
 static void add_weights(struct stack_sums sums, const struct tk_selection *selection)
 {
 	struct tk_pieces pieces = tk_selection_pieces(selection, sums.thread);
 	const struct tk_samples *samples = pieces.samples;
-	const tk_stack_id *stacks = sums.stacks = samples->stack;
-	sums.end_row = pieces.end_row;
+	const tk_stack_id *stacks = samples->stack;
+	sums.samples = samples;
+	sums.values = samples->values[pieces.value];
 	bool counted = !samples->duration_ns && !samples->state && !samples->values[pieces.value] &&
 		       selection->spans[sums.thread].count == 1 && pieces.states >> TK_RUNNING & 1;
 	if (counted && !sums.running_of_stack) {
@@ -165,8 +195,12 @@ static void add_weights(struct stack_sums sums, const struct tk_selection *selec
 		}
 		sums.running = (double)(pieces.end_row - pieces.row);
 	} else {
+		bool has_runs = samples->state && samples->duration_ns && sums.values &&
+				sums.running_of_stack && samples->count > AHEAD &&
+				pieces.states >> TK_RUNNING & 1;
 		pieces.states = TK_ALL_STATES;
-		tk_pieces_visit(pieces, add_to_stack, &sums);
+		tk_pieces_visit_runs(pieces, has_runs ? add_running_points : NULL, add_to_stack,
+				     &sums);
 	}
 	sums.more->threads[sums.thread][TK_RUNNING] = sums.running;
 }
@@ -235,6 +269,7 @@ tk_leaves tk_sum_stacks_and_more(const struct tk_selection *selection, struct tk
 						.states = selection->states, .more = out},
 			    selection);
 	tk_leaves leaves = leaves_of(of_stack, range);
+	TK_RESERVE(out->running, running ? leaves.count : 0);
 	for (size_t i = 0; running && i < leaves.count; i++)
 		TK_PUSH(out->running, {leaves.items[i].stack, running[leaves.items[i].stack.i]});
 	return leaves;

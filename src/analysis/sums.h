@@ -39,6 +39,8 @@ void tk_by_products_release(struct tk_by_products *by_products);
 
 // Those of a result's selection, before any transform. They last as long as the result.
 const struct tk_by_products *tk_result_by_products(const struct tk_result *result);
+// The same for its weights by stack, as tk_sum_stacks() gives them.
+const tk_leaves *tk_result_plain_sums(const struct tk_result *result);
 
 // Sums over one part of a selection after another. Each takes time in proportion to its samples,
 // however large the stack table is.
