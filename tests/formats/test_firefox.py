@@ -133,7 +133,7 @@ def test_old_gecko_labels_and_category_bits(opened):
 
 def test_markers_are_joined_and_jank_is_derived(opened):
     assert opened.markers(one_thread()) == [
-        ("Jank", 0, 60, ""),
+        ("Jank", 0, 60, "draw, running"),
         ("Load", 10, 40, "page, some"),
         ("Tick", 15, None, ""),
         ("Tick", 100, 180, ""),

@@ -71,16 +71,14 @@ static const char *close_bracket(struct tk_folded_names *out, size_t kind, const
 bool tk_folded_split(struct tk_slice stack, size_t max_names, struct tk_folded_names *out)
 {
 	static const char brackets[] = "([{)]}";
-	static const bool matters[256] = {[';'] = true, ['('] = true, ['['] = true, ['{'] = true,
-					  [')'] = true, [']'] = true, ['}'] = true};
 	const size_t kinds = TK_COUNT(out->open);
 	out->names.count = 0;
 	for (size_t kind = 0; kind < kinds; kind++)
 		out->open[kind].count = 0;
 
 	const char *start = stack.start;
-	for (const char *at = start; at < stack.end; at++) {
-		if (TK_LIKELY(!matters[(uint8_t)*at]))
+	for (const char *at = start; (at += strcspn(at, ";([{)]}")) < stack.end; at++) {
+		if (!*at)
 			continue;
 		if (*at != ';') {
 			size_t index = (size_t)(strchr(brackets, *at) - brackets);

@@ -26,7 +26,7 @@ void tk_folded_names_release(struct tk_folded_names *names);
 
 // Splits a stack at each ";" that is not part of a name, as it is in "<[u8; 32] as Hash>::hash",
 // "put(Ljava/lang/Object;)V" and "Ljava/lang/String;::length". False if there are more than
-// `max_names`.
+// `max_names`. A zero byte ends the line that `stack` is in.
 bool tk_folded_split(struct tk_slice stack, size_t max_names, struct tk_folded_names *out);
 
 // Whether the ";" that `rest` starts with belongs to the name before it, whatever brackets are
