@@ -45,6 +45,7 @@ const char tk_builtin_category_rules[] =
 	"library = libc.so*, libc-?.*, libm.so*, libm-?.*, libmvec.so*, libpthread*, libdl.so*\n"
 	"library = librt.so*, ld-linux*, ld-musl*, ld-?.*, libc.musl*\n"
 	"library = linker, linker64, libsystem_*.dylib, libSystem.B.dylib, libdyld.dylib, dyld\n"
+	"function = *@plt, .plt\n"
 	"function = _start, __libc_start_*, __libc_csu_*, start_thread, clone3, __clone*\n"
 
 	"[Runtime]\n"

@@ -72,7 +72,7 @@ def test_callers_are_named_as_far_as_most_of_the_cost_shares_them(tokay, folded)
 
 
 def test_it_says_so_when_nothing_stands_out(tokay, folded):
-    path = folded("".join(f"main;step{i};memcpy_[k] {100 + i}\n" for i in range(8)))
+    path = folded("".join(f"main;step{i};memcpy@plt {100 + i}\n" for i in range(8)))
     assert tokay.run("explain", path).stdout.endswith(
         "Nothing stands out. The hottest function of the program's own is step7, with 107 "
         "samples, 12.9% of the total. The profile says nothing of waits or resident memory.\n"
