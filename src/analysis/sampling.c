@@ -4,7 +4,6 @@
 #include "analysis/pieces.h"
 #include "analysis/sums.h"
 #include "base/bits.h"
-#include "base/prefix.h"
 #include "profile/summed.h"
 
 // In a recording, a row is one sample whatever it weighs. Other files may merge samples into one
@@ -24,7 +23,9 @@ static void tk_auto_counter(struct counter *counter)
 
 bool tk_is_placeholder_thread(const struct tk_profile *profile, const struct tk_thread *thread)
 {
-	return !thread->tid && tk_starts_with(tk_string(profile, thread->name), "(short-lived ");
+	const char *name = tk_string(profile, thread->name);
+	return !thread->tid &&
+	       (!strcmp(name, "(unattributed)") || !strcmp(name, "(short-lived threads)"));
 }
 
 // Bits, unlike the stack table, stay in the processor's cache while millions of samples are read.

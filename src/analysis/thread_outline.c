@@ -1,6 +1,8 @@
 // A result's processes, pools and threads as a tree, with the time of each.
 #include "analysis/thread_outline.h"
 
+#include <math.h>
+
 #include "analysis/process_tree.h"
 #include "base/map.h"
 #include "profile/process_labels.h"
@@ -99,6 +101,8 @@ static struct rank rank_of(const struct tk_profile *profile, const tk_outline *o
 		rank.amount = row->times.total;
 	else if (order == TK_THREADS_BY_NAME)
 		rank.name = row->name;
+	else if (rank.is_process && !profile->processes.items[row->process].pid)
+		rank.amount = -INFINITY; // It holds the time that belongs to no process.
 	else if (rank.is_process)
 		rank.amount = -(double)profile->processes.items[row->process].start_ns;
 	return rank;

@@ -32,6 +32,7 @@ static void a_recording_counts_neither_weights_nor_waits(void **state)
 	add_row(profile, "main draw", 4, 0, TK_RUNNING, 3.5);
 	add_row(profile, "main (unsampled)", 8, 3, TK_RUNNING, 2.5);
 	add_row(profile, "main read", 11, 90, TK_BLOCKED, 90);
+	tk_profile_add_thread(profile, tk_profile_add_process(profile, 0, ""), 0, "(unattributed)");
 	assert_succeeds(tk_profile_finish(profile));
 
 	assert_int_equal(count_of(profile, ""), 2);
@@ -42,6 +43,8 @@ static void a_recording_counts_neither_weights_nor_waits(void **state)
 	struct tk_sampling sampling = tk_profile_sampling(profile);
 	assert_int_equal(sampling.samples, 2);
 	assert_int_equal(sampling.stacks, 4);
+	assert_int_equal(sampling.threads, 1);
+	assert_int_equal(sampling.processes, 1);
 	assert_float_equal(sampling.rate_hz, 200, 1e-6);
 }
 

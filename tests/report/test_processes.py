@@ -17,7 +17,8 @@ def build_recording(record_once, program):
 def table(text):
     """The rows under the titles, from the Name column on, with single spaces."""
     lines = text.partition("\n\n")[2].splitlines()
-    return [" ".join(line[lines[0].index("Name") :].split()) for line in lines[1:]]
+    rows = [" ".join(line[lines[0].index("Name") :].split()) for line in lines[1:]]
+    return [row for row in rows if not row.startswith("(unattributed)")]
 
 
 def test_threads_shows_a_row_for_each_process_under_its_parent(build_recording, tokay):
@@ -39,7 +40,8 @@ def test_threads_sorts(build_recording, tokay):
 def test_top_lists_the_groups_first(build_recording, tokay):
     text = tokay.run("top", build_recording.path, "--by=executable").stdout
     groups = text.split("\n\n")[1].splitlines()
-    assert [line.split()[-1] for line in groups] == ["Executable", "spin", "sh"]
+    names = [line.split()[-1] for line in groups if "(unattributed)" not in line]
+    assert names == ["Executable", "spin", "sh"]
 
 
 def test_an_export_keeps_the_groups(tokay, gecko):
@@ -67,7 +69,7 @@ def test_titles_exit_statuses_and_earlier_names_are_shown(record_once, program, 
     assert re.fullmatch(r"family pid:\d+ 3 /.*/family", rows[0])
     assert re.match(r"├ saver \(was loader\) tid:", rows[2])
     assert re.fullmatch(r"└ db: writer pid:\d+ index:\d SIGTERM", rows[3])
-    processes = run.json("threads")["processes"]
+    processes = [row for row in run.json("threads")["processes"] if row["pid"]]
     assert [(row["name"], row["title"], row["exit_code"], row["signal"]) for row in processes] == [
         ("family", None, 3, None),
         ("family", "db: writer", None, 15),
