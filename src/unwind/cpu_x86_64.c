@@ -247,6 +247,8 @@ TK_SIGSAFE uint64_t tk_cpu_stub_pointer(const struct tk_window *text, uint64_t a
 		address += 4;
 	if (MATCHES(text, address, "\x41\xbb????")) // mold's "mov $index, %r11d"
 		address += 6;
+	if (!tk_window_holds(text, address, 1))
+		return 0;
 	struct tk_x86_instruction jump = tk_x86_decode(text, address);
 	return jump.effect == TK_X86_JUMP_GLOBAL ? address + jump.length + (uint64_t)jump.amount
 						 : 0;
@@ -401,7 +403,9 @@ TK_SIGSAFE static enum tk_inference run_path(struct search *search, struct path 
 {
 	for (; search->budget; search->budget--) {
 		uint64_t address = path->pc;
-		struct tk_x86_instruction instruction = tk_x86_decode(search->text, address);
+		struct tk_x86_instruction instruction = {0};
+		if (tk_window_holds(search->text, address, 1))
+			instruction = tk_x86_decode(search->text, address);
 		enum tk_x86_effect effect = instruction.effect;
 		// Padding after a call says that it does not return: another function follows.
 		if (effect == TK_X86_STOP || (effect == TK_X86_PADDING && path->after_call))

@@ -176,18 +176,19 @@ def simpleperf(files, **settings):
 
 
 MAIN, DRAW, READ, POLL = 0x7000_1000, 0x7000_1100, 0x7000_1200, 0x7000_1300
+LOOPER = "_ZN7android6Looper9pollInnerEi"
 METHOD, COMPILED = 0x8000_0540, 0x9000_0040
 
 
 def android(switch_records=True):
     """A thread runs for 2 ms, reads for 7, runs for 1, and polls for 20."""
     clock, switch = Event(), Event(TRACEPOINT, number=2)
-    native = {"main": 0x5000, "draw": 0x5100, "read": 0x5200, "__epoll_pwait": 0x5300}
+    native = {"main": 0x5000, "draw": 0x5100, "read": 0x5200, LOOPER: 0x5300}
     features = simpleperf(
         {
             "/system/lib64/libgame.so": (2, 0x5000, 0x4000, native),
             "/data/app/base.apk": (3, 0, 0, {"com.example.App.run": 0x1500}),
-            "[JIT app cache]": (2, 0, 0, {"android.os.MessageQueue.nativePollOnce": COMPILED}),
+            "[JIT app cache]": (2, 0, 0, {"com.example.App.loop": COMPILED}),
         },
         trace_offcpu="true",
         event_type_info="cpu-clock,1,0\nsched:sched_switch,2,7",
@@ -220,7 +221,7 @@ def everything():
     regs = words(2, *[0x7FF0] * 8, 0x1010, *[0] * 11)
     records = [
         clock.comm("app", is_exec=True),
-        clock.mmap("[kernel.kallsyms]_text", 2**63, 2**20, offset=2**63, misc=KERNEL),
+        clock.mmap("[kernel.kallsyms]_text", 2**63, 2**20, misc=KERNEL),
         clock.mmap("/nowhere/app", 0x1000, 0x1000, MS),
         clock.mmap("[vdso]", 0x3000, 0x2000, MS),
         clock.sample(3 * MS, 0x1010, 0x1100, kernel=[2**63 + 5]),
@@ -236,6 +237,7 @@ def everything():
         clock.exit(10 * MS, 11),
     ]
     features = SCHED_SWITCH | build_ids({"/nowhere/app": "ab" * 20}) | arch("x86_64")
+    features |= {4: sized(padded("5.0-elsewhere"))}  # The kernel's release.
     return [clock, switch], records, features
 
 

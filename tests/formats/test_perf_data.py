@@ -309,7 +309,7 @@ def test_another_architecture_keeps_the_stacks_that_it_holds(opened):
 def test_simpleperf_with_off_cpu_time(opened):
     app, poll = (
         "main;com.example.App.run",
-        "main;android.os.MessageQueue.nativePollOnce;__epoll_pwait",
+        "main;com.example.App.loop;android::Looper::pollInner(int)",
     )
     content = make.android()
     assert opened.stacks(content) == {f"{app};draw": 1, app: 1, "main;draw": 2}

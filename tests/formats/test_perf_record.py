@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -65,6 +66,12 @@ class Perf:
 
     def warnings(self):
         return "\n".join(self.tokay.json("info", self.data)["warnings"])
+
+
+def features_size(path):
+    """The bytes after the samples, where perf says which binaries and kernel they are from."""
+    offset, size = struct.unpack_from("<QQ", path.read_bytes(), 40)
+    return path.stat().st_size - offset - size
 
 
 @pytest.fixture
@@ -146,6 +153,8 @@ def test_kernel_frames_waits_and_tracepoints(perf, tokay):
     markers = tokay.json("markers", perf.data)["markers"]
     assert len(markers) == sum(samples for samples, _, _ in switches.values())
     assert {marker["fields"][0]["key"] for marker in markers} == {"prev_comm"}
+    perf.data.write_bytes(perf.data.read_bytes()[: -(10 + features_size(perf.data))])
+    assert {"leaf", "schedule"} <= set(perf.top("--state=all")[1])
 
 
 def test_copied_stacks_through_a_pipe(perf, tokay):

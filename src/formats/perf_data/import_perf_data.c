@@ -5,7 +5,6 @@
 
 #include "base/hash.h"
 #include "base/prefix.h"
-#include "formats/android/waits.h"
 #include "formats/importer.h"
 #include "formats/perf/events.h"
 #include "formats/perf_data/container.h"
@@ -327,26 +326,6 @@ static struct tokay_error *handle(struct tk_perfdata_handler *handler,
 	return NULL;
 }
 
-static bool has_bare_frame(const struct tk_profile *profile, tk_stack_id stack)
-{
-	for (; stack.i != TK_NONE; stack = profile->stacks.parent[stack.i])
-		if (tk_stack_frame(profile, stack)->func.i == TK_NONE)
-			return true;
-	return false;
-}
-
-static void find_android_idle(struct reader *reader)
-{
-	struct tk_android_waits known = {0};
-	for (size_t i = 0; i < reader->off_cpu.waits.count; i++) {
-		struct tk_sample *wait = &reader->off_cpu.waits.items[i].sample;
-		if (wait->state == TK_BLOCKED && wait->stack.i != TK_NONE &&
-		    !has_bare_frame(reader->profile, wait->stack))
-			wait->state = tk_android_wait_state(&known, reader->profile, wait->stack);
-	}
-	tk_android_waits_release(&known);
-}
-
 // `simpleperf report` weighs the samples of --trace-offcpu this way, whichever event took them.
 static void add_time_until_next_sample(struct tk_profile *profile)
 {
@@ -396,7 +375,7 @@ static struct tokay_error *finish(struct reader *reader)
 		add_time_until_next_sample(profile);
 	tk_off_cpu_end(&reader->off_cpu, &reader->tasks, reader->last_ns);
 	if (reader->metadata.by_simpleperf)
-		find_android_idle(reader);
+		tk_off_cpu_find_android_idle(&reader->off_cpu, profile);
 	tk_off_cpu_add_waits(&reader->off_cpu, &reader->tasks);
 	tk_perfdata_tasks_finish(&reader->tasks);
 	tk_perfdata_stacks_finish(&reader->stacks);

@@ -43,6 +43,7 @@ void tk_perfdata_kernel_map(struct tk_perfdata_kernel *kernel, const struct tk_p
 	char *id = tk_build_id_text(mmap->build_id.at, tk_cursor_left(&mmap->build_id));
 	kernel->anchor = tk_intern(profile, anchor);
 	kernel->anchor_address = mmap->offset;
+	kernel->end = mmap->end;
 	kernel->build_id = tk_intern(profile, id);
 }
 
@@ -94,6 +95,19 @@ static struct tk_kernel_frames *try_kallsyms(const struct tk_perfdata_kernel *ke
 	return symbols;
 }
 
+// A file that is cut short does not say which kernel it is from, but it has the size of its code.
+static struct tk_kernel_frames *try_running_kernel(const struct tk_perfdata_kernel *kernel,
+						   const char *build_id)
+{
+	bool is_told = *build_id || kernel->metadata->kernel_release.i;
+	if (is_told && !is_running_now(kernel, build_id))
+		return NULL;
+	struct tk_kernel_frames *symbols = try_kallsyms(kernel, "/proc/kallsyms");
+	if (symbols && !is_told && tk_kernel_symbol_address(symbols, "_etext") != kernel->end)
+		tk_kernel_frames_destroy(TK_TAKE(symbols));
+	return symbols;
+}
+
 static struct tk_kernel_frames *find_symbols(struct tk_perfdata_kernel *kernel)
 {
 	struct tk_perfdata_metadata *metadata = kernel->metadata;
@@ -101,8 +115,8 @@ static struct tk_kernel_frames *find_symbols(struct tk_perfdata_kernel *kernel)
 						  : tk_perfdata_build_id(metadata, KERNEL_PATH);
 	struct tk_kernel_frames *symbols = NULL;
 	TK_AUTO(free) char *cached = tk_perf_cache_path(build_id, "kallsyms");
-	if (!metadata->kallsyms.size && is_running_now(kernel, build_id))
-		symbols = try_kallsyms(kernel, "/proc/kallsyms");
+	if (!metadata->kallsyms.size)
+		symbols = try_running_kernel(kernel, build_id);
 	if (!metadata->kallsyms.size && !symbols)
 		symbols = try_kallsyms(kernel, cached);
 	kernel->lacks_names = !symbols && !metadata->kallsyms.size;

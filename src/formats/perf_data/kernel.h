@@ -12,6 +12,7 @@ struct tk_perfdata_kernel {
 	// perf notes where one symbol was, which tells where the kernel was loaded.
 	tk_string_id anchor;
 	uint64_t anchor_address;
+	uint64_t end; // Of its code.
 	tk_string_id build_id;
 	// Modules and BPF programs. Each mapping's tag is the id of its path or name, and a program
 	// has no path.

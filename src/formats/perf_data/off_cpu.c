@@ -3,6 +3,11 @@
 
 #include <inttypes.h>
 
+#include "formats/android/waits.h"
+#include "formats/demangle.h"
+#include "profile/copy.h"
+#include "profile/naming.h"
+
 #define NO_STACK_NAME "(wait without a stack)"
 
 void tk_off_cpu_release(struct tk_off_cpu *off_cpu)
@@ -169,6 +174,32 @@ void tk_off_cpu_end(struct tk_off_cpu *off_cpu, struct tk_perfdata_tasks *tasks,
 		tk_profile_warn(profile,
 				"waits are left out for lack of the record of their end: %" PRIu64,
 				off_cpu->without_end);
+}
+
+// The rules go by readable names, so they are given a copy of the stacks that has those.
+void tk_off_cpu_find_android_idle(struct tk_off_cpu *off_cpu, const struct tk_profile *profile)
+{
+	TK_AUTO(profile) struct tk_profile *readable = tk_profile_create();
+	TK_AUTO(copier) struct tk_copier copier = {.from = profile, .to = readable};
+	tk_copy_begin(&copier);
+	for (size_t i = 0; i < off_cpu->waits.count; i++)
+		tk_copy_stack(&copier, off_cpu->waits.items[i].sample.stack);
+	for (size_t row = 0; row < readable->frames.rows.count; row++) {
+		struct tk_frame *frame = &readable->frames.rows.items[row];
+		if (frame->func.i == TK_NONE)
+			frame->func =
+				tk_profile_unnamed_func(readable, frame->library, frame->address);
+	}
+	tk_profile_demangle(readable);
+
+	struct tk_android_waits known = {0};
+	for (size_t i = 0; i < off_cpu->waits.count; i++) {
+		struct tk_sample *wait = &off_cpu->waits.items[i].sample;
+		if (wait->state == TK_BLOCKED && wait->stack.i != TK_NONE)
+			wait->state = tk_android_wait_state(&known, readable,
+							    tk_copy_stack(&copier, wait->stack));
+	}
+	tk_android_waits_release(&known);
 }
 
 void tk_off_cpu_add_waits(const struct tk_off_cpu *off_cpu, struct tk_perfdata_tasks *tasks)

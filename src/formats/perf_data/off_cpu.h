@@ -49,5 +49,7 @@ void tk_off_cpu_note_switch_in(struct tk_off_cpu *off_cpu, struct tk_perfdata_th
 
 // Ends the waits that last to `end_ns`. If the file tells the end of too few, it drops them all.
 void tk_off_cpu_end(struct tk_off_cpu *off_cpu, struct tk_perfdata_tasks *tasks, int64_t end_ns);
+// Marks the waits of Android's threads for a message or a job as idle.
+void tk_off_cpu_find_android_idle(struct tk_off_cpu *off_cpu, const struct tk_profile *profile);
 // Adds the waits to the profile, whose values must be set.
 void tk_off_cpu_add_waits(const struct tk_off_cpu *off_cpu, struct tk_perfdata_tasks *tasks);

@@ -312,12 +312,11 @@ void tk_perfdata_stacks_finish(struct tk_perfdata_stacks *stacks)
 	tk_symbolizer_collect(stacks->converter.symbolizer, profile, true);
 	tk_mapped_files_warn(&stacks->files);
 	if (stacks->kernel.lacks_names && !stacks->metadata->symbols.files.count)
-		tk_profile_warn(
-			profile, "the kernel's functions have no names: %s",
-			tk_perfdata_is_from_here(stacks->metadata)
-				? "their addresses are hidden; see kernel.kptr_restrict"
-				: "another kernel was recorded, and perf's cache in ~/.debug "
-				  "does not have its symbols");
+		tk_profile_warn(profile, "the kernel's functions have no names: %s",
+				tk_perfdata_is_from_here(stacks->metadata)
+					? "their addresses are hidden; see kernel.kptr_restrict"
+					: "neither /proc/kallsyms nor perf's cache in ~/.debug has "
+					  "the recorded kernel's symbols");
 	if (stacks->lacks_unwinder)
 		tk_profile_warn(profile,
 				"copied stacks have no callers: this tokay unwinds only those "
