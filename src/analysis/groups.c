@@ -206,7 +206,11 @@ static tk_leaves group_by_thread(struct copier *copier, enum tk_measure measure)
 static tk_leaves group_by_code(struct copier *copier, enum tk_measure measure)
 {
 	const struct tk_result *result = copier->result;
-	tk_leaves all = tk_sum_stacks(result->selection, measure), leaves = {0};
+	// The heading needs the pass that sums the weights anyway, and it is cached.
+	bool cached = measure == TK_MEASURE_WEIGHT;
+	tk_leaves all =
+		cached ? *tk_result_plain_sums(result) : tk_sum_stacks(result->selection, measure);
+	tk_leaves leaves = {0};
 	// A list of leaves for each group. Its links are indexes plus one, so that 0 ends it.
 	uint32_t groups = tk_function_count(result->profile);
 	TK_AUTO(free) uint32_t *head = TK_NEW(uint32_t, groups);
@@ -226,7 +230,8 @@ static tk_leaves group_by_code(struct copier *copier, enum tk_measure measure)
 		if (head[group])
 			copy_group(copier, group, &leaves, first);
 	}
-	free(all.items);
+	if (!cached)
+		free(all.items);
 	return leaves;
 }
 
