@@ -14,6 +14,7 @@
 #include "cli/warnings.h"
 #include "process/clock.h"
 #include "record/command/child.h"
+#include "record/model/no_samples.h"
 #include "record/recorder.h"
 #include "record/serve.h"
 #include "record/system/limits.h"
@@ -89,22 +90,6 @@ static bool record(struct tk_invocation *call, const struct tk_record_settings *
 	return !error;
 }
 
-static void explain_no_samples(const struct tk_recording *recording)
-{
-	const struct tk_profile *profile = recording->profile;
-	bool had_agent = false;
-	for (size_t i = 0; i < profile->processes.count; i++)
-		had_agent |= profile->processes.items[i].sampler.i != 0;
-	tk_log(TK_LOG_WARNING, "no samples: %s",
-	       recording->paused ? "the recording was paused; SIGUSR1 to tokay resumes it"
-	       : had_agent
-		       ? "the program used too little CPU time; give it more work, or raise --rate"
-	       : profile->processes.count
-		       ? "the program has no agent, and could not be sampled from outside"
-		       : "the program ended, or lost its environment, before "
-			 "tokay's agent started");
-}
-
 static struct tokay_error *summarise(const struct tk_invocation *call, const char *path,
 				     const char *shown_path)
 {
@@ -118,7 +103,8 @@ static struct tokay_error *summarise(const struct tk_invocation *call, const cha
 
 	struct tk_message quoted;
 	tk_message_set_command(&quoted, (char *[]){(char *)shown_path, NULL});
-	static const char *const commands[] = {"Next: tokay tree ", "  or  tokay view "};
+	static const char *const commands[] = {"Next: tokay explain ", ",  tokay tree ",
+					       "  or  tokay view "};
 	for (size_t i = 0; i < TK_COUNT(commands); i++) {
 		tk_buffer_text(&out, commands[i]);
 		tk_put_terminal_text(&out, quoted.command);
@@ -206,8 +192,10 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 		TK_TRY(summarise(call, path, tk_recorder_shown_path(recorder)));
 	else
 		tk_cli_tell_warnings(recording->profile, tk_recorder_shown_path(recorder));
-	if (!recording->samples)
-		explain_no_samples(recording);
+	if (!recording->samples) {
+		TK_AUTO(free) char *cause = tk_explain_no_samples(recording);
+		tk_log(TK_LOG_WARNING, "no samples: %s", cause);
+	}
 	tk_live_view_wait(&view);
 	return settings.opens && !settings.views ? open_viewer(path) : NULL;
 }

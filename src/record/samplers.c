@@ -70,7 +70,7 @@ void tk_samplers_warn(struct tk_recording *recording, struct tk_recorded_process
 			   "has waits and CPU totals, but no stacks of running code%s%s",
 			   process->reason ? ": " : "", process->reason ? process->reason : "");
 	TK_AUTO(free)
-	char *advice = recording->ptrace ? tk_strdup("tokay cannot start a thread")
+	char *advice = recording->ptrace ? tk_strdup(tk_ptrace_sampler_failure(recording))
 					 : perf_advice(recording);
 	tk_profile_warn(recording->profile, "processes without the agent are not sampled: %s",
 			advice);

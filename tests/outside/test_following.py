@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from recording import Run, wait_until
+from recording import PATIENCE_S, Run, wait_until
 
 UNSUPPORTED = 77
 
@@ -154,7 +154,7 @@ def test_sixteen_descriptors_are_enough(record, program):
 
 
 @pytest.mark.parametrize("sampler", ["auto", "ptrace"])
-def test_under_gvisor(prefix, program, folder, sampler):
+def test_under_gvisor(prefix, program, build_program, folder, sampler):
     if not shutil.which("runsc") or os.geteuid():
         pytest.skip("needs gVisor's runsc, and root")
     runsc = ["runsc", f"--root={folder}/state", "--network=none", "--ignore-cgroups", "do"]
@@ -167,8 +167,15 @@ def test_under_gvisor(prefix, program, folder, sampler):
         "-o",
         folder / "out",
     ]
-    command = [*runsc, *record, program("outside/family"), "fork", "1", "300"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    static = build_program("outside/programs/family.c", "-static", name="static")
+    script = f"{program('outside/family')} work 1 200; {static} work 1 200; true"
+    command = [*runsc, *record, "sh", "-c", script]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=PATIENCE_S)
     run = Run(record[0], folder / "out", done.stdout)
-    assert [row["name"] for row in run.info["processes"] if row["pid"]] == ["family", "family"]
+    assert [row["name"] for row in run.info["processes"] if row["pid"]] == [
+        "sh",
+        "family",
+        "static",
+    ]
+    assert run.sampled_ms("child_work") > 100
     assert running_ms(run) > 0.8 * sum(run.said.values())

@@ -33,6 +33,12 @@ def test_no_samples_is_a_warning_with_a_cause(record):
     assert "no samples: the program used too little CPU time" in run.stderr
 
 
+@pytest.mark.parametrize("record", ["tick"], indirect=True)
+def test_no_samples_after_much_work_is_not_blamed_on_too_little(record, build_program):
+    run = record(build_program("record/programs/spin.c", "-static"), 100)
+    assert "no samples: spin could not be sampled: it is statically linked" in run.stderr
+
+
 def test_streams_and_status_are_the_programs(record):
     run = record.unharmed(
         "sh", "-c", "cat; echo oops >&2; ls /proc/$$/fd; exit 42", input="in\n", status=42

@@ -80,6 +80,7 @@ void tk_reconcile_ended_process(struct tk_recording *recording, struct tk_record
 	const struct tk_process *row = tk_process_row(recording, process);
 	tk_reconcile_process(recording, process, row->end_ns);
 	int64_t recorded_ns = tk_process_recorded_ns(process);
+	recording->family.recorded_ns += recorded_ns;
 	// Nothing reports the total of a process that was attached to, so it is taken as recorded.
 	if (!process->attached)
 		recording->family.ended_ns += recorded_ns;

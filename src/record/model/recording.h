@@ -23,7 +23,8 @@ enum tk_method {
 
 // The CPU time of all the recorded processes together. See record/model/reconcile.h.
 struct tk_family_time {
-	int64_t ended_ns;      // What was recorded of the processes that have ended.
+	int64_t recorded_ns;   // Of the processes that have ended.
+	int64_t ended_ns;      // The part of that which the kernel's totals should include.
 	int64_t unobserved_ns; // The lifetimes of those that ended before any sampler had them.
 	int64_t reaped_ns;     // The kernel's count for those that have no recorded parent.
 	struct tk_missed_time {
@@ -45,6 +46,7 @@ struct tk_recording {
 	int64_t now_ns;         // On the profile's clock, as of this round of the recorder's.
 	int64_t tick_ns;        // See struct tk_cpu_time.
 	bool paused;            // What happens meanwhile is dropped, so it need not be sampled.
+	bool was_paused;        // At some time.
 
 	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive, oldest first.
 	struct tk_map process_at; // From a pid to where it was last found in `processes`.

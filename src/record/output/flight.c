@@ -95,6 +95,7 @@ void tk_flight_pause(struct tk_flight *flight, bool paused)
 {
 	uint64_t now_ns = (uint64_t)tk_monotonic_ns();
 	tk_pauses_set(&flight->pauses, paused, tk_recording_time(flight->recording, now_ns));
+	flight->recording->was_paused |= flight->recording->paused;
 	flight->recording->paused = paused;
 	tk_pauses_follow(&flight->pauses, flight->recording, false);
 }

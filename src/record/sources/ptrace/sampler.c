@@ -19,6 +19,7 @@ enum {
 
 struct tk_ptrace_sampler {
 	struct tk_tracer *tracer; // NULL until a process needs it.
+	const char *failure;      // Why there is none, once that has been tried.
 	struct tk_frame_converter frames;
 };
 
@@ -45,10 +46,13 @@ void tk_ptrace_sampler_destroy(struct tk_recording *recording)
 bool tk_ptrace_sampler_start(struct tk_recording *recording)
 {
 	struct tk_ptrace_sampler *sampler = recording->ptrace;
-	if (!sampler || sampler->tracer)
-		return sampler;
-	sampler->tracer = tk_tracer_create(recording->profile->interval_ns);
-	if (!sampler->tracer)
+	if (!sampler || sampler->tracer || sampler->failure)
+		return sampler && sampler->tracer;
+	if (!tk_tracer_can_stop_threads())
+		sampler->failure = "this kernel's ptrace has no PTRACE_INTERRUPT";
+	else if (!(sampler->tracer = tk_tracer_create(recording->profile->interval_ns)))
+		sampler->failure = "tokay cannot start a thread";
+	if (sampler->failure)
 		return false;
 	sampler->frames.profile = recording->profile;
 	sampler->frames.symbolizer = recording->symbolizer;
@@ -56,6 +60,11 @@ bool tk_ptrace_sampler_start(struct tk_recording *recording)
 	tk_profile_warn(recording->profile, "the ptrace sampler stops running threads, which can "
 					    "cut a large read or write short");
 	return true;
+}
+
+const char *tk_ptrace_sampler_failure(const struct tk_recording *recording)
+{
+	return recording->ptrace->failure;
 }
 
 static tk_stack_id stack_of(struct tk_recording *recording, struct tk_recorded_process *process,

@@ -10,6 +10,9 @@ void tk_ptrace_sampler_destroy(struct tk_recording *recording);
 // False unless it is allowed, and its thread runs.
 bool tk_ptrace_sampler_start(struct tk_recording *recording);
 
+// Why it is allowed, but did not start.
+const char *tk_ptrace_sampler_failure(const struct tk_recording *recording);
+
 // Call it in each round.
 void tk_ptrace_drain(struct tk_recording *recording);
 

@@ -289,6 +289,22 @@ static void replace_stuck_thread(struct tk_tracer *tracer)
 		start_thread(tracer);
 }
 
+bool tk_tracer_can_stop_threads(void)
+{
+	pid_t pid = fork();
+	while (!pid)
+		pause();
+	if (pid < 0)
+		return true;
+	bool lacks_request = (ptrace(PTRACE_SEIZE, pid, NULL, NULL) ||
+			      ptrace(PTRACE_INTERRUPT, pid, NULL, NULL)) &&
+			     (errno == EIO || errno == EINVAL);
+	kill(pid, SIGKILL);
+	for (int status; waitpid(pid, &status, 0) == pid && WIFSTOPPED(status);)
+		continue;
+	return !lacks_request;
+}
+
 struct tk_tracer *tk_tracer_create(int64_t period_ns)
 {
 	struct tk_tracer *tracer = TK_NEW(struct tk_tracer, 1);

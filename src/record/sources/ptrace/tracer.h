@@ -28,6 +28,9 @@ struct tk_traces {
 	TK_ARRAY(uint64_t) codes; // Innermost first.
 };
 
+// False under gVisor, which lets a thread be seized, but then neither stopped nor let go.
+bool tk_tracer_can_stop_threads(void);
+
 // NULL if no thread can be started.
 struct tk_tracer *tk_tracer_create(int64_t period_ns);
 void tk_tracer_destroy(struct tk_tracer *tracer);
