@@ -35,29 +35,29 @@
 #define WRITE_PERIOD_NS (500 * TK_MS)
 // Waking the symbolizer's thread costs more than a few names do.
 #define NAMING_PERIOD_NS (100 * TK_MS)
-// How long the time between two looks at a thread is left open to correction.
-#define WAITS_HELD_NS (200 * TK_MS)
+// How long the time between two readings of a thread is left open to correction.
+#define OFFCPU_HELD_NS (200 * TK_MS)
 // Far below any tick, so that every tick that finds a thread running fires, and reads its CPU clock
 // to this precision.
 #define FINE_TICK_PERIOD_NS (50 * TK_US)
-#define DOZE_AFTER_NS (200 * TK_MS)
-#define DOZING_STEP_NS (30 * TK_MS)
+#define SLOW_DOWN_AFTER_NS (200 * TK_MS)
+#define SLOW_STEP_NS (30 * TK_MS)
 
 enum {
-	CROWD_THREADS = 256,
+	MANY_THREADS = 256,
 };
 
 struct tk_recorder {
 	struct tk_recording recording;
 	struct tk_listener *listener; // NULL once the recording has stopped.
-	struct tk_segmented_file *tape;
+	struct tk_segmented_file *output;
 	struct tk_flight *flight;
 	int *stop_socket;
 	int64_t written_ns;
 	int64_t drained_ns;
 	int64_t named_ns;
 	int64_t sampled_ns; // When a drain last found samples.
-	bool dozes;
+	bool steps_slowly;
 	// See read_kernel_totals().
 	struct {
 		int64_t newly_reaped_ns;
@@ -144,8 +144,8 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 		tk_ptrace_sampler_create(recording);
 	tk_proc_scan_create(recording);
 	describe(recording->profile, options);
-	TK_TRY(tk_segmented_file_create(options->output, &recorder->tape));
-	TK_TRY(tk_flight_create(&options->flight, recording, recorder->tape, &recorder->flight));
+	TK_TRY(tk_segmented_file_create(options->output, &recorder->output));
+	TK_TRY(tk_flight_create(&options->flight, recording, recorder->output, &recorder->flight));
 	recording->oom_kills = tk_count_oom_kills();
 	TK_TRY(choose_timers(options, recording));
 	if (options->sampler == TK_SAMPLER_OUTSIDE)
@@ -181,7 +181,7 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 		return;
 	stop(recorder);
 	tk_flight_destroy(recorder->flight);
-	tk_segmented_file_destroy(recorder->tape);
+	tk_segmented_file_destroy(recorder->output);
 	tk_thread_filter_destroy(recorder->recording.thread_filter);
 	tk_offcpu_destroy(&recorder->recording);
 	if (recorder->recording.remote_stacks)
@@ -200,18 +200,19 @@ const struct tk_recording *tk_recorder_recording(const struct tk_recorder *recor
 
 const char *tk_recorder_shown_path(const struct tk_recorder *recorder)
 {
-	return tk_segmented_file_shown_path(recorder->tape);
+	return tk_segmented_file_shown_path(recorder->output);
 }
 
 const char *tk_recorder_path(const struct tk_recorder *recorder)
 {
-	return tk_segmented_file_is_file(recorder->tape) ? tk_segmented_file_path(recorder->tape)
-							 : NULL;
+	return tk_segmented_file_is_file(recorder->output)
+		       ? tk_segmented_file_path(recorder->output)
+		       : NULL;
 }
 
 int tk_recorder_reopen(const struct tk_recorder *recorder)
 {
-	return tk_segmented_file_reopen(recorder->tape);
+	return tk_segmented_file_reopen(recorder->output);
 }
 
 // The order lets no source get ahead of another that knows more. See each one's header.
@@ -265,7 +266,7 @@ void tk_recorder_snapshot(struct tk_recorder *recorder)
 
 void tk_recorder_begin(struct tk_recorder *recorder)
 {
-	TK_AUTO(error) struct tokay_error *error = tk_segmented_file_publish(recorder->tape);
+	TK_AUTO(error) struct tokay_error *error = tk_segmented_file_publish(recorder->output);
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s", error->message);
 	tk_raise_descriptor_limit();
@@ -336,15 +337,15 @@ void tk_recorder_receive(struct tk_recorder *recorder)
 	}
 }
 
-// A round costs more the more threads there are, so while a crowd sleeps the rounds are fewer.
-static bool crowd_sleeps(const struct tk_recorder *recorder)
+// A round costs more the more threads there are, so while many all sleep, rounds are fewer.
+static bool many_threads_sleep(const struct tk_recorder *recorder)
 {
 	const struct tk_recording *recording = &recorder->recording;
 	for (size_t i = 0; i < recording->processes.count; i++)
 		if (!recording->processes.items[i]->image)
 			return false;
-	return tk_recording_thread_count(recording) >= CROWD_THREADS &&
-	       recording->now_ns - recorder->sampled_ns > DOZE_AFTER_NS;
+	return tk_recording_thread_count(recording) >= MANY_THREADS &&
+	       recording->now_ns - recorder->sampled_ns > SLOW_DOWN_AFTER_NS;
 }
 
 // The kernel's totals include every process that has exited by now. One of those may be heard of
@@ -381,7 +382,7 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 	tk_processes_find_exits(recording);
 	if (thorough || last || tk_listener_has_news(recorder->listener))
 		tk_recorder_receive(recorder);
-	// Without parts, the end of each process is soon enough.
+	// Without segments, the end of each process is soon enough.
 	bool reconciles = thorough && !last && tk_flight_has_segments(recorder->flight);
 	tk_offcpu_poll(recording, last || reconciles);
 	if (thorough)
@@ -401,12 +402,12 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 		apply_kernel_totals(recorder);
 	if (recording->samples != samples)
 		recorder->sampled_ns = recording->now_ns;
-	recorder->dozes = crowd_sleeps(recorder);
+	recorder->steps_slowly = many_threads_sleep(recorder);
 }
 
 static int64_t until_drain_ns(const struct tk_recorder *recorder)
 {
-	int64_t step_ns = recorder->dozes ? DOZING_STEP_NS : TK_RECORDER_STEP_MS * TK_MS;
+	int64_t step_ns = recorder->steps_slowly ? SLOW_STEP_NS : TK_RECORDER_STEP_MS * TK_MS;
 	return recorder->drained_ns + step_ns - recorder->recording.now_ns;
 }
 
@@ -433,7 +434,7 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 	bool writes = recording->now_ns - recorder->written_ns >= WRITE_PERIOD_NS;
 	run_round(recorder, writes, false);
 	if (writes)
-		tk_offcpu_flush(recording, WAITS_HELD_NS);
+		tk_offcpu_flush(recording, OFFCPU_HELD_NS);
 	if (writes || recording->now_ns - recorder->named_ns >= NAMING_PERIOD_NS) {
 		recorder->named_ns = recording->now_ns;
 		tk_symbolizer_collect(recording->symbolizer, recording->profile, false);

@@ -9,8 +9,8 @@ enum {
 };
 
 struct fixture {
-	struct tk_segmented_file *tape;
-	struct tk_profile *profile; // Of the last part.
+	struct tk_segmented_file *output;
+	struct tk_profile *profile; // Of the last segment.
 	size_t samples;
 	int64_t time_ns;
 	unsigned seed;
@@ -30,8 +30,8 @@ static void begin_profile(struct fixture *fixture)
 static int set_up(void **state)
 {
 	struct fixture *fixture = *state = TK_NEW(struct fixture, 1);
-	assert_succeeds(tk_segmented_file_create(NULL, &fixture->tape));
-	tk_segmented_file_limit(fixture->tape, LIMIT);
+	assert_succeeds(tk_segmented_file_create(NULL, &fixture->output));
+	tk_segmented_file_limit(fixture->output, LIMIT);
 	begin_profile(fixture);
 	return 0;
 }
@@ -39,7 +39,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	struct fixture *fixture = *state;
-	tk_segmented_file_destroy(fixture->tape);
+	tk_segmented_file_destroy(fixture->output);
 	tk_profile_destroy(fixture->profile);
 	free(fixture);
 	return 0;
@@ -48,22 +48,22 @@ static int tear_down(void **state)
 static size_t count_parts(const struct fixture *fixture)
 {
 	size_t count;
-	tk_segmented_file_segments(fixture->tape, &count);
+	tk_segmented_file_segments(fixture->output, &count);
 	return count;
 }
 
 static struct tk_segment part_at(const struct fixture *fixture, size_t index)
 {
 	size_t count;
-	return tk_segmented_file_segments(fixture->tape, &count)[index];
+	return tk_segmented_file_segments(fixture->output, &count)[index];
 }
 
 static void assert_last_part_is_whole(const struct fixture *fixture)
 {
 	int64_t offset = part_at(fixture, count_parts(fixture) - 1).offset;
-	size_t size = (size_t)(tk_segmented_file_bytes(fixture->tape) - offset);
+	size_t size = (size_t)(tk_segmented_file_bytes(fixture->output) - offset);
 	TK_AUTO(free) char *bytes = TK_NEW(char, size);
-	TK_AUTO(close) int fd = tk_segmented_file_reopen(fixture->tape);
+	TK_AUTO(close) int fd = tk_segmented_file_reopen(fixture->output);
 	assert_int_equal(pread(fd, bytes, size, offset), size);
 	TK_AUTO(profile) struct tk_profile *read = NULL;
 	assert_succeeds(tk_store_read(bytes, size, &read));
@@ -77,17 +77,17 @@ static void write_about(struct fixture *fixture, size_t bytes)
 		tk_samples_add(&fixture->profile->threads.items[0].samples,
 			       (struct tk_sample){fixture->time_ns});
 	}
-	assert_succeeds(tk_segmented_file_append(fixture->tape, fixture->profile));
+	assert_succeeds(tk_segmented_file_append(fixture->output, fixture->profile));
 	tk_profile_clear_events(fixture->profile);
 	assert_last_part_is_whole(fixture);
 }
 
-// A part's label is the size of the one before it.
-static void next_part(struct fixture *fixture)
+// A segment's label is the size of the one before it.
+static void next_segment(struct fixture *fixture)
 {
-	TK_AUTO(buffer) struct tk_buffer part = {0};
-	assert_succeeds(tk_segmented_file_end_segment(fixture->tape, &part));
-	tk_segmented_file_begin_segment(fixture->tape, (int64_t)part.size);
+	TK_AUTO(buffer) struct tk_buffer segment = {0};
+	assert_succeeds(tk_segmented_file_end_segment(fixture->output, &segment));
+	tk_segmented_file_begin_segment(fixture->output, (int64_t)segment.size);
 	begin_profile(fixture);
 }
 
@@ -96,12 +96,12 @@ static void only_what_is_in_the_way_is_dropped(void **state)
 	struct fixture *fixture = *state;
 	for (int i = 0; i < 100; i++) {
 		write_about(fixture, i % 7 == 6 ? LIMIT / 2 : (size_t)i * 40);
-		int64_t bytes = tk_segmented_file_bytes(fixture->tape);
+		int64_t bytes = tk_segmented_file_bytes(fixture->output);
 		int64_t last_dropped_bytes = part_at(fixture, 0).label;
 		assert_in_range(bytes, last_dropped_bytes ? LIMIT - last_dropped_bytes + 1 : 1,
 				LIMIT);
 		if (i % 2)
-			next_part(fixture);
+			next_segment(fixture);
 	}
 	assert_true(part_at(fixture, 0).label);
 }
@@ -111,27 +111,27 @@ static void a_drop_under_way_is_widened_if_it_is_not_enough(void **state)
 	struct fixture *fixture = *state;
 	for (int i = 0; i < 6; i++) {
 		write_about(fixture, LIMIT / 8);
-		next_part(fixture);
+		next_segment(fixture);
 	}
-	assert_succeeds(tk_segmented_file_drop(fixture->tape, 1));
+	assert_succeeds(tk_segmented_file_drop(fixture->output, 1));
 	write_about(fixture, LIMIT * 2 / 3);
-	assert_in_range(tk_segmented_file_bytes(fixture->tape), LIMIT * 2 / 3, LIMIT);
-	size_t parts = count_parts(fixture);
-	assert_succeeds(tk_segmented_file_work(fixture->tape, true));
-	assert_int_equal(count_parts(fixture), parts);
+	assert_in_range(tk_segmented_file_bytes(fixture->output), LIMIT * 2 / 3, LIMIT);
+	size_t segments = count_parts(fixture);
+	assert_succeeds(tk_segmented_file_work(fixture->output, true));
+	assert_int_equal(count_parts(fixture), segments);
 }
 
 static void the_last_part_stays_even_if_it_is_too_large(void **state)
 {
 	struct fixture *fixture = *state;
 	write_about(fixture, LIMIT / 4);
-	next_part(fixture);
+	next_segment(fixture);
 	write_about(fixture, (size_t)LIMIT * 3);
 	assert_int_equal(count_parts(fixture), 1);
-	assert_true(tk_segmented_file_bytes(fixture->tape) > LIMIT);
-	next_part(fixture);
+	assert_true(tk_segmented_file_bytes(fixture->output) > LIMIT);
+	next_segment(fixture);
 	write_about(fixture, 100);
-	assert_in_range(tk_segmented_file_bytes(fixture->tape), 100, LIMIT);
+	assert_in_range(tk_segmented_file_bytes(fixture->output), 100, LIMIT);
 }
 
 int main(void)

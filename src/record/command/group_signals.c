@@ -16,7 +16,7 @@ enum {
 static _Noreturn void answer_questions(int fd)
 {
 	// `pkill tokay` must not look like a signal to the group.
-	prctl(PR_SET_NAME, "signal-witness");
+	prctl(PR_SET_NAME, "signal-monitor");
 	dup2(fd, 0);
 	close_range(1, ~0U, 0);
 	for (char number; read(0, &number, 1) == 1;) {

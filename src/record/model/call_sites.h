@@ -1,4 +1,4 @@
-// Gathers a thread's calls of poll and its kin into the runs of profile/loop_calls.h.
+// Gathers a thread's calls of poll, select and epoll_wait into the runs of profile/loop_calls.h.
 #pragma once
 
 #include "profile/loop_calls.h"

@@ -1,8 +1,9 @@
-// Turns looks at one thread into samples of the time that it spent off the CPU.
+// Turns readings of one thread into samples of the time that it spent off the CPU.
 //
-// The kernel's counts say how much time that was, and the looks say whose it is, so a thread's four
-// states always add up to its life. The counts of a thread that is not waiting lag behind, so a
-// look is settled only once later ones have corrected it.
+// A reading is what /proc showed at one moment: the scheduler's counts and, if the thread was
+// waiting, its stack. The counts say how much time was spent ready and asleep, and the stacks say
+// where, so a thread's four states always add up to its life. The counts of a thread that is not
+// waiting lag behind, so a reading is settled only once later ones have corrected it.
 #pragma once
 
 #include "profile/samples.h"
@@ -12,17 +13,17 @@ struct tk_reading {
 	int64_t time_ns;
 	int64_t ready_ns;
 	int64_t asleep_ns;    // What is left of its life after running and ready; never too little.
-	uint64_t turns;       // How often it has been given a CPU.
+	uint64_t timeslices;  // How often it has been given a CPU.
 	tk_stack_id wait;     // None if it was running or ready.
 	tk_stack_id ran;      // The running sample next to it; may be none.
-	bool stayed_runnable; // It was running or ready at the last look too, and has not slept.
+	bool stayed_runnable; // It was running or ready at the last reading too, and has not slept.
 	int64_t queued_ns;    // Its present wait for a CPU, so far. tk_offcpu_time_add() sets it.
 	bool idle;            // The program has said that this wait is for work.
-	bool after_stall;     // The recorder was held up since the last look.
+	bool after_stall;     // The recorder was held up since the last reading.
 	bool polls;           // The wait is in a call that the agent times.
 };
 
-// One or more calls of poll or its kin, with one stack, that the agent has timed.
+// One or more calls of poll, select or epoll_wait, with one stack, that the agent has timed.
 struct tk_timed_calls {
 	int64_t start_ns;
 	int64_t end_ns;    // TK_STILL_IN_CALL until it returns.
@@ -40,7 +41,7 @@ struct tk_stall {
 	int64_t end_ns;
 };
 
-// Whether it took most of the time between two looks.
+// Whether it took most of the time between two readings.
 TK_INLINE bool tk_stall_fills(struct tk_stall stall, int64_t from_ns, int64_t to_ns)
 {
 	return 2 * (TK_MIN(stall.end_ns, to_ns) - TK_MAX(stall.start_ns, from_ns)) >
@@ -53,38 +54,39 @@ struct tk_weighed_sample {
 };
 
 struct tk_offcpu_time {
-	// The caller appends these in order of time, the looks through tk_offcpu_time_add().
-	TK_ARRAY(struct tk_reading) looks; // The first is settled.
+	// The caller appends these in order of time, the readings through tk_offcpu_time_add().
+	TK_ARRAY(struct tk_reading) readings; // The first is settled.
 	TK_ARRAY(struct tk_timed_calls) calls;
 	// The caller sets these before it settles.
-	tk_stack_id unsampled;  // For time that no look explains.
+	tk_stack_id unsampled;  // For time that no reading explains.
 	uint64_t sleeps;        // How often the thread has given up the CPU of its own accord.
-	int64_t least_ready_ns; // What is known of its whole life, beside the looks. For the close.
+	int64_t least_ready_ns; // What is known of its whole life, beside the readings. Used when
+				// it ends.
 	// The caller takes these after it settles.
 	TK_ARRAY(struct tk_weighed_sample) samples;
 	int64_t blind_ns; // Time asleep that is unsampled because the recorder was held up.
 
-	int64_t asleep_paid_ns;
-	int64_t ready_paid_ns;
-	int64_t square_ns;       // When no time asleep was owed.
-	struct tk_reading brief; // The last wait that was over by the next look.
+	int64_t asleep_charged_ns;
+	int64_t ready_charged_ns;
+	int64_t balanced_ns;     // The last time at which all sleep had been assigned to a stack.
+	struct tk_reading brief; // The last wait that was over by the next reading.
 	uint64_t sleeps_explained;
 	int64_t missed_until_ns; // Up to here, it may have slept unseen.
 };
 
-void tk_offcpu_time_open(struct tk_offcpu_time *account, int64_t start_ns);
-void tk_offcpu_time_release(struct tk_offcpu_time *account);
+void tk_offcpu_time_open(struct tk_offcpu_time *offcpu, int64_t start_ns);
+void tk_offcpu_time_release(struct tk_offcpu_time *offcpu);
 
-void tk_offcpu_time_add(struct tk_offcpu_time *account, struct tk_reading look);
+void tk_offcpu_time_add(struct tk_offcpu_time *offcpu, struct tk_reading reading);
 
-TK_INLINE struct tk_reading *tk_offcpu_time_last(const struct tk_offcpu_time *account)
+TK_INLINE struct tk_reading *tk_offcpu_time_last(const struct tk_offcpu_time *offcpu)
 {
-	return &account->looks.items[account->looks.count - 1];
+	return &offcpu->readings.items[offcpu->readings.count - 1];
 }
 
-// Makes samples of the time up to the last look that is no later than `until_ns`.
-void tk_offcpu_time_settle(struct tk_offcpu_time *account, int64_t until_ns);
+// Makes samples of the time up to the last reading that is no later than `until_ns`.
+void tk_offcpu_time_settle(struct tk_offcpu_time *offcpu, int64_t until_ns);
 
 // Makes samples of all the time up to `end_ns`, of which `off_cpu_ns` was spent off the CPU.
-void tk_offcpu_time_close(struct tk_offcpu_time *account, int64_t end_ns, int64_t off_cpu_ns,
+void tk_offcpu_time_close(struct tk_offcpu_time *offcpu, int64_t end_ns, int64_t off_cpu_ns,
 			  struct tk_stall stall);

@@ -78,15 +78,15 @@ tk_frame_id tk_label_frame(struct tk_profile *profile, const char *text, tk_fram
 	return tk_frames_intern(&profile->frames, frame);
 }
 
-void tk_label_sites_remap(struct tk_profile *old, struct tk_copier *carry)
+void tk_label_sites_remap(struct tk_profile *old, struct tk_copier *copier)
 {
 	for (uint32_t row = 0, count = (uint32_t)old->frames.rows.count; row < count; row++) {
 		struct tk_frame label = old->frames.rows.items[row];
-		if (!carry->frames[row] || !tk_label_has_site(old, (tk_frame_id){row}))
+		if (!copier->frames[row] || !tk_label_has_site(old, (tk_frame_id){row}))
 			continue;
 		tk_frame_id site =
 			tk_frames_intern(&old->frames, tk_frame_at(label.library, label.address));
 		if (site.i < count)
-			tk_copy_frame(carry, site);
+			tk_copy_frame(copier, site);
 	}
 }

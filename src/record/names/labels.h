@@ -25,8 +25,8 @@ const struct tk_known_label *tk_known_label(const struct tk_known_labels *known,
 // the bare frame of the call that pushed it: see profile/label_sites.h.
 tk_frame_id tk_label_frame(struct tk_profile *profile, const char *text, tk_frame_id site);
 
-// Carries the sites of the labels that have been carried from `old`. See record/output/rotation.h.
-void tk_label_sites_remap(struct tk_profile *old, struct tk_copier *carry);
+// Copies the sites of the labels that have been copied from `old`. See record/output/rotation.h.
+void tk_label_sites_remap(struct tk_profile *old, struct tk_copier *copier);
 
 // A category that the program names, with a colour that follows from the name. None if it is empty.
 uint8_t tk_program_category(struct tk_profile *profile, const char *name);

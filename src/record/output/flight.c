@@ -1,4 +1,4 @@
-// Decides when a recording is written, cut into parts, trimmed and saved.
+// Decides when a recording is written, cut into segments, trimmed and saved.
 #include "record/output/flight.h"
 
 #include "record/output/pauses.h"
@@ -8,15 +8,15 @@
 #include "stacks/symbolizer.h"
 
 #define SNAPSHOT_SPACING_NS (10 * TK_SECOND)
-#define SHORTEST_PART_NS (100 * TK_MS)
-// A part or a snapshot must hold its own names, so it is put off until the symbolizer has caught
+#define SHORTEST_SEGMENT_NS (100 * TK_MS)
+// A segment or a snapshot must hold its own names, so it is put off until the symbolizer has caught
 // up.
 #define NAMES_STEP_NS (5 * TK_MS)
 #define NAMES_LAST_CHANCE_NS (100 * TK_MS)
 #define NAMES_PATIENCE_NS (10 * TK_SECOND)
 
 enum {
-	PARTS_KEPT = 4,
+	SEGMENTS_KEPT = 4,
 	MOST_TABLE_BYTES = 32 << 20,
 };
 
@@ -29,38 +29,38 @@ struct request {
 struct tk_flight {
 	struct tk_flight_options options;
 	struct tk_recording *recording;
-	struct tk_segmented_file *tape;
+	struct tk_segmented_file *output;
 	tk_pauses pauses;
 	struct tk_snapshots *snapshots;
 	TK_ARRAY(struct request) requests;
 
 	int64_t stepped_ns;
-	int64_t recorded_ns; // Stands still in a pause. A part's label is this at its start.
-	int64_t put_off_ns;  // How long a part or snapshot has waited for names.
+	int64_t recorded_ns; // Stands still in a pause. A segment's label is this at its start.
+	int64_t put_off_ns;  // How long a segment or snapshot has waited for names.
 };
 
-static bool has_parts(const struct tk_flight_options *options)
+static bool has_segments(const struct tk_flight_options *options)
 {
 	return options->keep_last_ns || options->max_bytes || options->every_ns;
 }
 
 bool tk_flight_has_segments(const struct tk_flight *flight)
 {
-	return has_parts(&flight->options);
+	return has_segments(&flight->options);
 }
 
 struct tokay_error *tk_flight_create(const struct tk_flight_options *options,
-				     struct tk_recording *recording, struct tk_segmented_file *tape,
-				     struct tk_flight **out)
+				     struct tk_recording *recording,
+				     struct tk_segmented_file *output, struct tk_flight **out)
 {
-	if ((has_parts(options) || options->snapshots.triggers.count) &&
-	    !tk_segmented_file_is_file(tape))
+	if ((has_segments(options) || options->snapshots.triggers.count) &&
+	    !tk_segmented_file_is_file(output))
 		return tk_error_usage("%s: a flight recorder needs a file, not a device or pipe",
-				      tk_segmented_file_path(tape));
+				      tk_segmented_file_path(output));
 	struct tk_flight *flight = *out = TK_NEW(struct tk_flight, 1);
-	*flight = (struct tk_flight){.options = *options, .recording = recording, .tape = tape};
+	*flight = (struct tk_flight){.options = *options, .recording = recording, .output = output};
 	flight->snapshots = tk_snapshots_create(&flight->options.snapshots, SNAPSHOT_SPACING_NS);
-	tk_segmented_file_limit(tape, options->max_bytes);
+	tk_segmented_file_limit(output, options->max_bytes);
 	tk_pauses_set(&flight->pauses, options->paused, 0);
 	recording->paused = options->paused;
 	return NULL;
@@ -84,7 +84,7 @@ void tk_flight_destroy(struct tk_flight *flight)
 			      tk_error("%s: cannot save: the recording has stopped", request.path));
 		free(request.path);
 	}
-	tk_segmented_file_abandon_saves(flight->tape);
+	tk_segmented_file_abandon_saves(flight->output);
 	tk_snapshots_destroy(flight->snapshots);
 	free(flight->requests.items);
 	free(flight->pauses.items);
@@ -114,14 +114,15 @@ static void take(struct tk_flight *flight, struct tk_snapshot *snapshot)
 
 void tk_flight_snapshot(struct tk_flight *flight)
 {
-	take(flight, tk_snapshots_next(flight->snapshots, tk_segmented_file_path(flight->tape)));
+	take(flight, tk_snapshots_next(flight->snapshots, tk_segmented_file_path(flight->output)));
 }
 
 static void begin_saves(struct tk_flight *flight)
 {
 	while (flight->requests.count) {
 		struct request request = take_request(flight);
-		tk_segmented_file_save(flight->tape, request.path, request.saved, request.context);
+		tk_segmented_file_save(flight->output, request.path, request.saved,
+				       request.context);
 		free(request.path);
 	}
 }
@@ -134,10 +135,10 @@ static struct tokay_error *write_out(struct tk_flight *flight, bool all)
 	profile->duration_ns = recording->now_ns;
 	tk_choose_threads(recording);
 	tk_pauses_apply(&flight->pauses, recording, all);
-	take(flight, tk_snapshots_watch(flight->snapshots, tk_segmented_file_path(flight->tape),
+	take(flight, tk_snapshots_watch(flight->snapshots, tk_segmented_file_path(flight->output),
 					profile, all));
 
-	struct tokay_error *error = tk_segmented_file_append(flight->tape, profile);
+	struct tokay_error *error = tk_segmented_file_append(flight->output, profile);
 	tk_profile_clear_events(profile);
 	return error;
 }
@@ -147,11 +148,11 @@ struct tokay_error *tk_flight_write(struct tk_flight *flight)
 	return write_out(flight, false);
 }
 
-static struct tk_segment last_part(const struct tk_flight *flight)
+static struct tk_segment last_segment(const struct tk_flight *flight)
 {
 	size_t count;
-	const struct tk_segment *parts = tk_segmented_file_segments(flight->tape, &count);
-	return parts[count - 1];
+	const struct tk_segment *segments = tk_segmented_file_segments(flight->output, &count);
+	return segments[count - 1];
 }
 
 // Roughly, with their indexes and the writer's copies.
@@ -164,42 +165,42 @@ static size_t table_bytes(const struct tk_profile *profile)
 
 static bool fills(const struct tk_flight *flight, int64_t shares)
 {
-	int64_t bytes = tk_segmented_file_bytes(flight->tape) - last_part(flight).offset;
+	int64_t bytes = tk_segmented_file_bytes(flight->output) - last_segment(flight).offset;
 	return flight->options.max_bytes &&
-	       bytes >= flight->options.max_bytes / PARTS_KEPT * shares;
+	       bytes >= flight->options.max_bytes / SEGMENTS_KEPT * shares;
 }
 
-static bool is_part_due(const struct tk_flight *flight)
+static bool is_segment_due(const struct tk_flight *flight)
 {
 	const struct tk_flight_options *options = &flight->options;
 	const struct tk_profile *profile = flight->recording->profile;
 	int64_t age_ns = flight->recording->now_ns - profile->part_start_ns;
-	if (!has_parts(options) || age_ns < SHORTEST_PART_NS)
+	if (!has_segments(options) || age_ns < SHORTEST_SEGMENT_NS)
 		return false;
-	int64_t recorded_ns = flight->recorded_ns - last_part(flight).label;
-	return (options->keep_last_ns && recorded_ns >= options->keep_last_ns / PARTS_KEPT) ||
+	int64_t recorded_ns = flight->recorded_ns - last_segment(flight).label;
+	return (options->keep_last_ns && recorded_ns >= options->keep_last_ns / SEGMENTS_KEPT) ||
 	       (options->every_ns && age_ns >= options->every_ns) || fills(flight, 1) ||
 	       table_bytes(profile) >= MOST_TABLE_BYTES;
 }
 
-static struct tokay_error *end_part(struct tk_flight *flight)
+static struct tokay_error *end_segment(struct tk_flight *flight)
 {
 	const struct tk_flight_options *options = &flight->options;
-	TK_AUTO(buffer) struct tk_buffer part = {0};
-	TK_TRY(tk_segmented_file_end_segment(flight->tape, options->on_part ? &part : NULL));
+	TK_AUTO(buffer) struct tk_buffer segment = {0};
+	TK_TRY(tk_segmented_file_end_segment(flight->output, options->on_part ? &segment : NULL));
 	if (options->on_part)
-		options->on_part(options->context, part.data, part.size);
+		options->on_part(options->context, segment.data, segment.size);
 	return NULL;
 }
 
-static struct tokay_error *next_part(struct tk_flight *flight)
+static struct tokay_error *next_segment(struct tk_flight *flight)
 {
-	TK_TRY(end_part(flight));
-	// Even a pause of days must not pile up parts that hold only tables.
-	if (flight->recorded_ns == last_part(flight).label)
-		flight->recorded_ns += flight->options.keep_last_ns / PARTS_KEPT;
+	TK_TRY(end_segment(flight));
+	// Even a pause of days must not pile up segments that hold only tables.
+	if (flight->recorded_ns == last_segment(flight).label)
+		flight->recorded_ns += flight->options.keep_last_ns / SEGMENTS_KEPT;
 	tk_recording_rotate(flight->recording);
-	tk_segmented_file_begin_segment(flight->tape, flight->recorded_ns);
+	tk_segmented_file_begin_segment(flight->output, flight->recorded_ns);
 	return write_out(flight, false);
 }
 
@@ -207,26 +208,26 @@ static size_t count_expired(const struct tk_flight *flight, bool finally)
 {
 	const struct tk_flight_options *options = &flight->options;
 	size_t count, expired = 0;
-	const struct tk_segment *parts = tk_segmented_file_segments(flight->tape, &count);
+	const struct tk_segment *segments = tk_segmented_file_segments(flight->output, &count);
 	if (!options->keep_last_ns)
-		return options->max_bytes || tk_segmented_file_path(flight->tape) ? 0 : count - 1;
+		return options->max_bytes || tk_segmented_file_path(flight->output) ? 0 : count - 1;
 	while (expired + 1 < count &&
-	       flight->recorded_ns - parts[expired + 1].label >= options->keep_last_ns)
+	       flight->recorded_ns - segments[expired + 1].label >= options->keep_last_ns)
 		expired++;
 	// Dropping copies all the rest, so it waits until it is worth that.
-	bool worth =
-		parts[expired].label - parts[0].label >= options->keep_last_ns / PARTS_KEPT / 2;
+	bool worth = segments[expired].label - segments[0].label >=
+		     options->keep_last_ns / SEGMENTS_KEPT / 2;
 	return worth || finally ? expired : 0;
 }
 
-// The tape keeps to the limit by itself, but copies all at once. Starting early spreads that out.
+// The output keeps to the limit by itself, but copies all at once. Starting early spreads that out.
 static size_t count_surplus(const struct tk_flight *flight)
 {
-	int64_t most = flight->options.max_bytes, bytes = tk_segmented_file_bytes(flight->tape);
+	int64_t most = flight->options.max_bytes, bytes = tk_segmented_file_bytes(flight->output);
 	size_t count, surplus = 0;
-	const struct tk_segment *parts = tk_segmented_file_segments(flight->tape, &count);
-	// The last part may have just begun, so the one before it stays if it can.
-	while (most && surplus + 2 < count && bytes - parts[surplus].offset > most - most / 8)
+	const struct tk_segment *segments = tk_segmented_file_segments(flight->output, &count);
+	// The last segment may have just begun, so the one before it stays if it can.
+	while (most && surplus + 2 < count && bytes - segments[surplus].offset > most - most / 8)
 		surplus++;
 	return surplus;
 }
@@ -234,9 +235,9 @@ static size_t count_surplus(const struct tk_flight *flight)
 static struct tokay_error *trim(struct tk_flight *flight, bool finally)
 {
 	size_t surplus = finally ? 0 : count_surplus(flight);
-	TK_TRY(tk_segmented_file_drop(flight->tape,
+	TK_TRY(tk_segmented_file_drop(flight->output,
 				      TK_MAX(count_expired(flight, finally), surplus)));
-	return tk_segmented_file_work(flight->tape, finally);
+	return tk_segmented_file_work(flight->output, finally);
 }
 
 static bool has_names(struct tk_flight *flight, int64_t step_ns)
@@ -256,20 +257,20 @@ struct tokay_error *tk_flight_step(struct tk_flight *flight, bool writes)
 		flight->recorded_ns += step_ns;
 	tk_pauses_follow(&flight->pauses, recording, writes);
 
-	bool part_due = is_part_due(flight);
-	if ((part_due || flight->requests.count) && has_names(flight, step_ns)) {
+	bool segment_due = is_segment_due(flight);
+	if ((segment_due || flight->requests.count) && has_names(flight, step_ns)) {
 		flight->put_off_ns = 0;
 		tk_recording_flush(recording);
 		tk_symbolizer_catch_up(recording->symbolizer, recording->profile,
 				       NAMES_LAST_CHANCE_NS);
 		TK_TRY(write_out(flight, true));
 		begin_saves(flight);
-		if (part_due)
-			TK_TRY(next_part(flight));
+		if (segment_due)
+			TK_TRY(next_segment(flight));
 	} else if (writes) {
 		TK_TRY(write_out(flight, false));
 	} else {
-		return tk_segmented_file_work(flight->tape, false);
+		return tk_segmented_file_work(flight->output, false);
 	}
 	// What a snapshot was asked for must still be there when it is taken.
 	return flight->requests.count ? NULL : trim(flight, false);
@@ -279,8 +280,8 @@ struct tokay_error *tk_flight_finish(struct tk_flight *flight)
 {
 	TK_TRY(write_out(flight, true));
 	begin_saves(flight);
-	TK_TRY(end_part(flight));
-	TK_TRY(tk_segmented_file_work(flight->tape, true));
+	TK_TRY(end_segment(flight));
+	TK_TRY(tk_segmented_file_work(flight->output, true));
 	TK_TRY(trim(flight, true));
-	return tk_segmented_file_restore(flight->tape);
+	return tk_segmented_file_restore(flight->output);
 }

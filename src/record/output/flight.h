@@ -1,11 +1,11 @@
-// Decides when a recording is written, cut into parts, trimmed and saved.
+// Decides when a recording is written, cut into segments, trimmed and saved.
 #pragma once
 
 #include "record/model/recording.h"
 #include "record/output/segmented_file.h"
 #include "record/output/snapshots.h"
 
-// Zeroed, they ask for an ordinary recording, which keeps everything in one part.
+// Zeroed, they ask for an ordinary recording, which keeps everything in one segment.
 struct tk_flight_options {
 	int64_t keep_last_ns; // Of recorded time: pauses do not count.
 	int64_t max_bytes;
@@ -21,10 +21,10 @@ struct tk_flight_options {
 
 struct tk_flight;
 
-// Fails if the options need a file and the tape is none. Both must outlive the result.
+// Fails if the options need a file and the output is none. Both must outlive the result.
 TK_MUST_USE struct tokay_error *tk_flight_create(const struct tk_flight_options *options,
 						 struct tk_recording *recording,
-						 struct tk_segmented_file *tape,
+						 struct tk_segmented_file *output,
 						 struct tk_flight **out);
 // Fails the saves that have not begun.
 void tk_flight_destroy(struct tk_flight *flight);

@@ -31,22 +31,22 @@ void tk_recording_flush(struct tk_recording *recording)
 	tk_offcpu_flush(recording, 0);
 }
 
-static void carry_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
+static void remap_thread(struct tk_recorded_thread *thread, struct tk_copier *copier)
 {
-	thread->row = carry->thread_rows.items[thread->row];
-	thread->first_name = tk_copy_string(carry, thread->first_name);
-	thread->entry = tk_copy_stack(carry, thread->entry);
-	tk_offcpu_remap_thread(thread, carry);
+	thread->row = copier->thread_rows.items[thread->row];
+	thread->first_name = tk_copy_string(copier, thread->first_name);
+	thread->entry = tk_copy_stack(copier, thread->entry);
+	tk_offcpu_remap_thread(thread, copier);
 }
 
-static void carry_process(struct tk_recorded_process *process, struct tk_copier *carry)
+static void remap_process(struct tk_recorded_process *process, struct tk_copier *copier)
 {
-	process->row = carry->process_rows.items[process->row];
-	tk_process_counters_remap(process, carry);
+	process->row = copier->process_rows.items[process->row];
+	tk_process_counters_remap(process, copier);
 	if (process->image)
-		tk_image_remap(process->image, carry);
+		tk_image_remap(process->image, copier);
 	for (size_t i = 0; i < process->threads.count; i++)
-		carry_thread(process->threads.items[i], carry);
+		remap_thread(process->threads.items[i], copier);
 }
 
 void tk_recording_rotate(struct tk_recording *recording)
@@ -57,18 +57,18 @@ void tk_recording_rotate(struct tk_recording *recording)
 	*old = *recording->profile;
 	*recording->profile = empty;
 
-	TK_AUTO(copier) struct tk_copier carry = {.from = old, .to = recording->profile};
-	tk_part_begin(&carry);
+	TK_AUTO(copier) struct tk_copier copier = {.from = old, .to = recording->profile};
+	tk_part_begin(&copier);
 	tk_generated_remap(recording);
 	tk_remote_stacks_forget(recording->remote_stacks);
 	tk_perf_sampler_forget_rows(recording);
 	tk_ptrace_sampler_forget_rows(recording);
 	tk_reconcile_forget_rows(recording);
 	for (size_t i = 0; i < recording->processes.count; i++)
-		carry_process(recording->processes.items[i], &carry);
+		remap_process(recording->processes.items[i], &copier);
 
-	// These keep what the others have carried, so they come last.
-	tk_label_sites_remap(old, &carry);
-	tk_part_carry_names(&carry);
-	tk_symbolizer_carry(recording->symbolizer, &carry);
+	// These keep the rows that the others have copied, so they come last.
+	tk_label_sites_remap(old, &copier);
+	tk_part_carry_names(&copier);
+	tk_symbolizer_carry(recording->symbolizer, &copier);
 }

@@ -2,8 +2,8 @@
 //
 // Every string, library, function, frame and stack then has another id or none, and so has every
 // process, thread and counter. Categories and values keep their numbers. Whatever holds an id from
-// one of the recorder's steps to the next has a function that renewal.c calls, which forgets it or
-// carries it over with profile/copy.h.
+// one of the recorder's steps to the next has a function that rotation.c calls, which forgets it or
+// maps it to its new id with profile/copy.h.
 #pragma once
 
 #include "record/model/recording.h"

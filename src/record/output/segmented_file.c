@@ -1,6 +1,6 @@
 // The file that is being recorded to.
 //
-// Parts are dropped by copying the others to a new file, which then takes the old one's name. So
+// Segments are dropped by copying the others to a new file, which then takes the old one's name. So
 // the file opens whenever it is read, and whenever tokay is killed.
 #include "record/output/segmented_file.h"
 
@@ -18,7 +18,7 @@ enum {
 };
 
 struct snapshot {
-	int source; // The tape's file as it was, whatever has been dropped since.
+	int source; // The output's file as it was, whatever has been dropped since.
 	int64_t offset;
 	int64_t end;
 	struct tk_record_file file;
@@ -29,111 +29,112 @@ struct snapshot {
 struct tk_segmented_file {
 	struct tk_record_file file;
 	struct tk_store_writer *writer;
-	TK_ARRAY(struct tk_segment) parts;
+	TK_ARRAY(struct tk_segment) segments;
 	TK_ARRAY(struct snapshot) snapshots;
 	int64_t max_bytes;
 
-	size_t dropping; // How many parts `successor` leaves out; 0 if there is none.
+	size_t dropping; // How many segments `successor` leaves out; 0 if there is none.
 	int64_t copied_to;
 	struct tk_record_file successor;
 };
 
 struct tokay_error *tk_segmented_file_create(const char *path, struct tk_segmented_file **out)
 {
-	struct tk_segmented_file *tape = *out = TK_NEW(struct tk_segmented_file, 1);
-	tape->successor.fd = -1;
-	TK_TRY(tk_record_file_open(path, &tape->file));
-	tk_segmented_file_begin_segment(tape, 0);
+	struct tk_segmented_file *output = *out = TK_NEW(struct tk_segmented_file, 1);
+	output->successor.fd = -1;
+	TK_TRY(tk_record_file_open(path, &output->file));
+	tk_segmented_file_begin_segment(output, 0);
 	return NULL;
 }
 
-static void end_snapshot(struct tk_segmented_file *tape, struct tokay_error *error)
+static void end_snapshot(struct tk_segmented_file *output, struct tokay_error *error)
 {
-	struct snapshot snapshot = tape->snapshots.items[0];
-	memmove(tape->snapshots.items, tape->snapshots.items + 1,
-		--tape->snapshots.count * sizeof snapshot);
+	struct snapshot snapshot = output->snapshots.items[0];
+	memmove(output->snapshots.items, output->snapshots.items + 1,
+		--output->snapshots.count * sizeof snapshot);
 	tk_auto_close(&snapshot.source);
 	tk_record_file_release(&snapshot.file);
 	snapshot.saved(snapshot.context, error);
 }
 
-void tk_segmented_file_abandon_saves(struct tk_segmented_file *tape)
+void tk_segmented_file_abandon_saves(struct tk_segmented_file *output)
 {
-	while (tape->snapshots.count)
-		end_snapshot(tape, tk_error("the recording stopped before it was saved"));
+	while (output->snapshots.count)
+		end_snapshot(output, tk_error("the recording stopped before it was saved"));
 }
 
-void tk_segmented_file_destroy(struct tk_segmented_file *tape)
+void tk_segmented_file_destroy(struct tk_segmented_file *output)
 {
-	if (!tape)
+	if (!output)
 		return;
-	tk_segmented_file_abandon_saves(tape);
-	tk_store_writer_destroy(tape->writer);
-	tk_record_file_release(&tape->successor);
-	tk_record_file_release(&tape->file);
-	free(tape->snapshots.items);
-	free(tape->parts.items);
-	free(tape);
+	tk_segmented_file_abandon_saves(output);
+	tk_store_writer_destroy(output->writer);
+	tk_record_file_release(&output->successor);
+	tk_record_file_release(&output->file);
+	free(output->snapshots.items);
+	free(output->segments.items);
+	free(output);
 }
 
-struct tokay_error *tk_segmented_file_publish(struct tk_segmented_file *tape)
+struct tokay_error *tk_segmented_file_publish(struct tk_segmented_file *output)
 {
-	return tk_record_file_publish(&tape->file);
+	return tk_record_file_publish(&output->file);
 }
 
-void tk_segmented_file_limit(struct tk_segmented_file *tape, int64_t max_bytes)
+void tk_segmented_file_limit(struct tk_segmented_file *output, int64_t max_bytes)
 {
-	tape->max_bytes = max_bytes;
+	output->max_bytes = max_bytes;
 }
 
-bool tk_segmented_file_is_file(const struct tk_segmented_file *tape)
+bool tk_segmented_file_is_file(const struct tk_segmented_file *output)
 {
 	struct stat status;
-	return !fstat(tape->file.fd, &status) && S_ISREG(status.st_mode);
+	return !fstat(output->file.fd, &status) && S_ISREG(status.st_mode);
 }
 
-struct tokay_error *tk_segmented_file_restore(struct tk_segmented_file *tape)
+struct tokay_error *tk_segmented_file_restore(struct tk_segmented_file *output)
 {
-	return tk_record_file_restore(&tape->file);
+	return tk_record_file_restore(&output->file);
 }
 
-const char *tk_segmented_file_shown_path(const struct tk_segmented_file *tape)
+const char *tk_segmented_file_shown_path(const struct tk_segmented_file *output)
 {
-	return tape->file.shown_path;
+	return output->file.shown_path;
 }
 
-const char *tk_segmented_file_path(const struct tk_segmented_file *tape)
+const char *tk_segmented_file_path(const struct tk_segmented_file *output)
 {
-	return tape->file.path;
+	return output->file.path;
 }
 
-int tk_segmented_file_reopen(const struct tk_segmented_file *tape)
+int tk_segmented_file_reopen(const struct tk_segmented_file *output)
 {
-	TK_AUTO(free) char *path = tk_format("/proc/self/fd/%d", tape->file.fd);
-	return tk_segmented_file_is_file(tape) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	TK_AUTO(free) char *path = tk_format("/proc/self/fd/%d", output->file.fd);
+	return tk_segmented_file_is_file(output) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
-int64_t tk_segmented_file_bytes(const struct tk_segmented_file *tape)
+int64_t tk_segmented_file_bytes(const struct tk_segmented_file *output)
 {
-	return TK_MAX(lseek(tape->file.fd, 0, SEEK_CUR), (off_t)0);
+	return TK_MAX(lseek(output->file.fd, 0, SEEK_CUR), (off_t)0);
 }
 
-const struct tk_segment *tk_segmented_file_segments(const struct tk_segmented_file *tape,
+const struct tk_segment *tk_segmented_file_segments(const struct tk_segmented_file *output,
 						    size_t *count)
 {
-	*count = tape->parts.count;
-	return tape->parts.items;
+	*count = output->segments.count;
+	return output->segments.items;
 }
 
-static struct tokay_error *in_tape(const struct tk_segmented_file *tape, struct tokay_error *error)
+static struct tokay_error *in_output(const struct tk_segmented_file *output,
+				     struct tokay_error *error)
 {
-	return tape->file.path ? tk_error_in_file(error, tape->file.path) : error;
+	return output->file.path ? tk_error_in_file(error, output->file.path) : error;
 }
 
-struct tokay_error *tk_segmented_file_append(struct tk_segmented_file *tape,
+struct tokay_error *tk_segmented_file_append(struct tk_segmented_file *output,
 					     const struct tk_profile *profile)
 {
-	return in_tape(tape, tk_store_append(tape->writer, profile));
+	return in_output(output, tk_store_append(output->writer, profile));
 }
 
 static struct tokay_error *read_exactly(int fd, void *out, size_t size, int64_t offset)
@@ -144,17 +145,17 @@ static struct tokay_error *read_exactly(int fd, void *out, size_t size, int64_t 
 	return (size_t)got == size ? NULL : tk_error("something else has shortened the recording");
 }
 
-struct tokay_error *tk_segmented_file_end_segment(struct tk_segmented_file *tape,
+struct tokay_error *tk_segmented_file_end_segment(struct tk_segmented_file *output,
 						  struct tk_buffer *copy)
 {
-	TK_TRY(in_tape(tape, tk_store_end(tape->writer)));
+	TK_TRY(in_output(output, tk_store_end(output->writer)));
 	if (!copy)
 		return NULL;
-	int64_t offset = tape->parts.items[tape->parts.count - 1].offset;
-	size_t size = (size_t)(tk_segmented_file_bytes(tape) - offset);
+	int64_t offset = output->segments.items[output->segments.count - 1].offset;
+	size_t size = (size_t)(tk_segmented_file_bytes(output) - offset);
 	char *room = tk_buffer_reserve(copy, size);
 	copy->size += size;
-	return in_tape(tape, read_exactly(tape->file.fd, room, size, offset));
+	return in_output(output, read_exactly(output->file.fd, room, size, offset));
 }
 
 // Copies from `*offset` towards `end`, and advances it.
@@ -170,107 +171,108 @@ static struct tokay_error *copy_some(int from, int64_t *offset, int64_t end, int
 	return NULL;
 }
 
-struct tokay_error *tk_segmented_file_drop(struct tk_segmented_file *tape, size_t count)
+struct tokay_error *tk_segmented_file_drop(struct tk_segmented_file *output, size_t count)
 {
-	if (tape->dropping || !count)
+	if (output->dropping || !count)
 		return NULL;
-	TK_TRY(tk_record_file_open(tape->file.path, &tape->successor));
-	tape->dropping = count;
-	tape->copied_to = tape->parts.items[count].offset;
+	TK_TRY(tk_record_file_open(output->file.path, &output->successor));
+	output->dropping = count;
+	output->copied_to = output->segments.items[count].offset;
 	return NULL;
 }
 
-static struct tokay_error *fill_successor(struct tk_segmented_file *tape, bool all)
+static struct tokay_error *fill_successor(struct tk_segmented_file *output, bool all)
 {
-	return copy_some(tape->file.fd, &tape->copied_to, tk_segmented_file_bytes(tape),
-			 tape->successor.fd, all);
+	return copy_some(output->file.fd, &output->copied_to, tk_segmented_file_bytes(output),
+			 output->successor.fd, all);
 }
 
-static struct tokay_error *change_to_successor(struct tk_segmented_file *tape)
+static struct tokay_error *change_to_successor(struct tk_segmented_file *output)
 {
-	TK_TRY(tk_record_file_replace(&tape->file, &tape->successor));
+	TK_TRY(tk_record_file_replace(&output->file, &output->successor));
 
-	struct tk_segment *parts = tape->parts.items;
-	int64_t dropped_bytes = parts[tape->dropping].offset;
-	tape->parts.count -= tape->dropping;
-	memmove(parts, parts + tape->dropping, tape->parts.count * sizeof *parts);
-	for (size_t i = 0; i < tape->parts.count; i++)
-		parts[i].offset -= dropped_bytes;
-	tape->dropping = 0;
+	struct tk_segment *segments = output->segments.items;
+	int64_t dropped_bytes = segments[output->dropping].offset;
+	output->segments.count -= output->dropping;
+	memmove(segments, segments + output->dropping, output->segments.count * sizeof *segments);
+	for (size_t i = 0; i < output->segments.count; i++)
+		segments[i].offset -= dropped_bytes;
+	output->dropping = 0;
 	return NULL;
 }
 
-static struct tokay_error *go_on_dropping(struct tk_segmented_file *tape, bool to_the_end)
+static struct tokay_error *go_on_dropping(struct tk_segmented_file *output, bool to_the_end)
 {
-	TK_TRY(fill_successor(tape, to_the_end));
-	return tape->copied_to < tk_segmented_file_bytes(tape) ? NULL : change_to_successor(tape);
+	TK_TRY(fill_successor(output, to_the_end));
+	return output->copied_to < tk_segmented_file_bytes(output) ? NULL
+								   : change_to_successor(output);
 }
 
-static size_t count_in_the_way(const struct tk_segmented_file *tape, size_t size)
+static size_t count_in_the_way(const struct tk_segmented_file *output, size_t size)
 {
-	if (!tape->max_bytes)
+	if (!output->max_bytes)
 		return 0;
-	int64_t excess = tk_segmented_file_bytes(tape) + (int64_t)size - tape->max_bytes;
+	int64_t excess = tk_segmented_file_bytes(output) + (int64_t)size - output->max_bytes;
 	size_t count = 0;
-	while (count + 1 < tape->parts.count && tape->parts.items[count].offset < excess)
+	while (count + 1 < output->segments.count && output->segments.items[count].offset < excess)
 		count++;
 	return count;
 }
 
 static struct tokay_error *write_within_limit(void *context, const void *data, size_t size)
 {
-	struct tk_segmented_file *tape = context;
-	size_t in_the_way = count_in_the_way(tape, size);
+	struct tk_segmented_file *output = context;
+	size_t in_the_way = count_in_the_way(output, size);
 	if (!in_the_way)
-		return tk_write_all(tape->file.fd, data, size);
-	if (tape->dropping < in_the_way) {
-		tk_record_file_release(&tape->successor);
-		tape->dropping = 0;
-		TK_TRY(tk_error_within(tk_segmented_file_drop(tape, in_the_way),
+		return tk_write_all(output->file.fd, data, size);
+	if (output->dropping < in_the_way) {
+		tk_record_file_release(&output->successor);
+		output->dropping = 0;
+		TK_TRY(tk_error_within(tk_segmented_file_drop(output, in_the_way),
 				       "cannot make room"));
 	}
-	TK_TRY(fill_successor(tape, true));
-	// These may be the first bytes of the only part that stays, and an empty file does not
+	TK_TRY(fill_successor(output, true));
+	// These may be the first bytes of the only segment that stays, and an empty file does not
 	// open.
-	TK_TRY(tk_write_all(tape->successor.fd, data, size));
-	return change_to_successor(tape);
+	TK_TRY(tk_write_all(output->successor.fd, data, size));
+	return change_to_successor(output);
 }
 
-void tk_segmented_file_begin_segment(struct tk_segmented_file *tape, int64_t label)
+void tk_segmented_file_begin_segment(struct tk_segmented_file *output, int64_t label)
 {
-	tk_store_writer_destroy(tape->writer);
-	tape->writer = tk_store_writer_create(write_within_limit, tape);
-	TK_PUSH(tape->parts, {tk_segmented_file_bytes(tape), label});
+	tk_store_writer_destroy(output->writer);
+	output->writer = tk_store_writer_create(write_within_limit, output);
+	TK_PUSH(output->segments, {tk_segmented_file_bytes(output), label});
 }
 
-static struct tokay_error *open_snapshot(const struct tk_segmented_file *tape, const char *path,
+static struct tokay_error *open_snapshot(const struct tk_segmented_file *output, const char *path,
 					 struct snapshot *snapshot)
 {
-	if (!tk_segmented_file_is_file(tape))
+	if (!tk_segmented_file_is_file(output))
 		return tk_error("%s: cannot save: the recording goes to a device or pipe", path);
 	struct stat own, target;
-	if (!stat(path, &target) && !fstat(tape->file.fd, &own) && own.st_dev == target.st_dev &&
+	if (!stat(path, &target) && !fstat(output->file.fd, &own) && own.st_dev == target.st_dev &&
 	    own.st_ino == target.st_ino)
 		return tk_error("%s: cannot save there: it is the file being recorded to", path);
 	TK_TRY(tk_record_file_open(path, &snapshot->file));
-	snapshot->source = fcntl(tape->file.fd, F_DUPFD_CLOEXEC, 0);
+	snapshot->source = fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0);
 	return snapshot->source < 0 ? tk_error_os(errno, path, "cannot save") : NULL;
 }
 
-void tk_segmented_file_save(struct tk_segmented_file *tape, const char *path,
+void tk_segmented_file_save(struct tk_segmented_file *output, const char *path,
 			    tk_saved_function *saved, void *context)
 {
-	struct snapshot snapshot = {.end = tk_segmented_file_bytes(tape),
+	struct snapshot snapshot = {.end = tk_segmented_file_bytes(output),
 				    .file.fd = -1,
 				    .saved = saved,
 				    .context = context};
-	struct tokay_error *error = open_snapshot(tape, path, &snapshot);
+	struct tokay_error *error = open_snapshot(output, path, &snapshot);
 	if (error) {
 		tk_record_file_release(&snapshot.file);
 		saved(context, error);
 		return;
 	}
-	TK_PUSH(tape->snapshots, snapshot);
+	TK_PUSH(output->snapshots, snapshot);
 }
 
 static struct tokay_error *go_on_saving(struct snapshot *snapshot, bool to_the_end)
@@ -285,14 +287,14 @@ static struct tokay_error *go_on_saving(struct snapshot *snapshot, bool to_the_e
 	return tk_record_file_publish(file);
 }
 
-struct tokay_error *tk_segmented_file_work(struct tk_segmented_file *tape, bool to_the_end)
+struct tokay_error *tk_segmented_file_work(struct tk_segmented_file *output, bool to_the_end)
 {
-	while (tape->snapshots.count) {
-		struct snapshot *snapshot = &tape->snapshots.items[0];
+	while (output->snapshots.count) {
+		struct snapshot *snapshot = &output->snapshots.items[0];
 		struct tokay_error *error = go_on_saving(snapshot, to_the_end);
 		if (!error && snapshot->offset < snapshot->end)
 			break;
-		end_snapshot(tape, error);
+		end_snapshot(output, error);
 	}
-	return tape->dropping ? in_tape(tape, go_on_dropping(tape, to_the_end)) : NULL;
+	return output->dropping ? in_output(output, go_on_dropping(output, to_the_end)) : NULL;
 }

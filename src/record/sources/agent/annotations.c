@@ -314,7 +314,7 @@ void tk_annotations_end_thread(struct tk_recording *recording, struct tk_image *
 	annotations->spans.count = kept;
 }
 
-void tk_annotations_remap(struct tk_annotations *annotations, struct tk_copier *carry)
+void tk_annotations_remap(struct tk_annotations *annotations, struct tk_copier *copier)
 {
 	tk_known_labels_release(&annotations->older_labels);
 	annotations->older_labels = annotations->labels;
@@ -322,12 +322,12 @@ void tk_annotations_remap(struct tk_annotations *annotations, struct tk_copier *
 	annotations->label_epoch++;
 	for (size_t i = 0; i < annotations->counters.entries.count; i++) {
 		uint32_t *row = &annotations->counters.entries.items[i].value;
-		*row = tk_carry_counter(carry, *row);
+		*row = tk_carry_counter(copier, *row);
 	}
 	for (size_t i = 0; i < annotations->spans.count; i++) {
 		struct tk_open_span *span = &annotations->spans.items[i];
-		span->marker = tk_copy_marker(carry, span->marker);
+		span->marker = tk_copy_marker(copier, span->marker);
 		for (size_t k = 0; k < span->marker.field_count; k++)
-			span->fields[k] = tk_copy_field(carry, span->fields[k]);
+			span->fields[k] = tk_copy_field(copier, span->fields[k]);
 	}
 }

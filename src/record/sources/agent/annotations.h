@@ -19,7 +19,7 @@ struct tk_given_name {
 
 // One image's. Zeroed, it is empty.
 struct tk_annotations {
-	// Labels with text may never repeat, so each renewal forgets those of the epoch before.
+	// Labels with text may never repeat, so each rotation forgets those of the epoch before.
 	struct tk_known_labels labels;
 	struct tk_known_labels older_labels;
 	uint32_t label_epoch;
@@ -53,4 +53,4 @@ void tk_annotations_end_thread(struct tk_recording *recording, struct tk_image *
 			       struct tk_recorded_thread *thread, int64_t time_ns);
 
 // See record/output/rotation.h.
-void tk_annotations_remap(struct tk_annotations *annotations, struct tk_copier *carry);
+void tk_annotations_remap(struct tk_annotations *annotations, struct tk_copier *copier);

@@ -189,14 +189,14 @@ static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *i
 	return (tk_frame_id){*known};
 }
 
-void tk_image_remap(struct tk_image *image, struct tk_copier *carry)
+void tk_image_remap(struct tk_image *image, struct tk_copier *copier)
 {
-	tk_annotations_remap(&image->annotations, carry);
+	tk_annotations_remap(&image->annotations, copier);
 	tk_map_release(&image->frames);
 	// Their files may be gone by now.
 	for (size_t i = 0; i < image->libraries.entries.count; i++) {
 		uint32_t *library = &image->libraries.entries.items[i].value;
-		*library = tk_copy_library(carry, (tk_library_id){*library}).i;
+		*library = tk_copy_library(copier, (tk_library_id){*library}).i;
 	}
 	for (size_t i = 0; i < image->slots.count; i++) {
 		struct tk_slot_reader *slot = &image->slots.items[i];
@@ -204,7 +204,7 @@ void tk_image_remap(struct tk_image *image, struct tk_copier *carry)
 		if (!slot->thread)
 			slot->frames.count = 0;
 		for (size_t k = 0; k < slot->frames.count; k++)
-			slot->frames.items[k] = tk_copy_frame(carry, slot->frames.items[k]);
+			slot->frames.items[k] = tk_copy_frame(copier, slot->frames.items[k]);
 	}
 }
 

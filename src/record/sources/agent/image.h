@@ -80,4 +80,4 @@ void tk_image_find_slots(struct tk_image *image);
 tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code);
 
 // See record/output/rotation.h.
-void tk_image_remap(struct tk_image *image, struct tk_copier *carry);
+void tk_image_remap(struct tk_image *image, struct tk_copier *copier);

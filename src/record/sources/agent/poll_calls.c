@@ -1,4 +1,4 @@
-// Gives each timed call to its thread's account, as a wait, and to its sites, as a loop's turn.
+// Records each call that the agent has timed: as a wait, and as the end of an event loop's turn.
 #include "record/sources/agent/poll_calls.h"
 
 #include "process/clock.h"
@@ -10,20 +10,20 @@
 #define CLOSE_NS (500 * TK_US)
 #define LONGEST_SERIES_NS (2 * TK_MS)
 
-static struct tk_timed_calls *call_under_way(struct tk_offcpu_time *account)
+static struct tk_timed_calls *call_under_way(struct tk_offcpu_time *offcpu)
 {
 	struct tk_timed_calls *last =
-		account->calls.count ? &account->calls.items[account->calls.count - 1] : NULL;
+		offcpu->calls.count ? &offcpu->calls.items[offcpu->calls.count - 1] : NULL;
 	return last && last->end_ns == TK_STILL_IN_CALL ? last : NULL;
 }
 
-// Its end was lost, or a signal handler has jumped out of it. Looks must then explain the time.
+// Its end was lost, or a signal handler has jumped out of it. Readings must then explain the time.
 static void abandon_call(struct tk_polled_thread *polled, int64_t time_ns)
 {
-	struct tk_timed_calls *call = call_under_way(&polled->account);
+	struct tk_timed_calls *call = call_under_way(&polled->offcpu);
 	if (call) {
 		tk_call_sites_leave(&polled->sites, call->stack, TK_NO_TIME);
-		polled->account.calls.count--;
+		polled->offcpu.calls.count--;
 	}
 	polled->sites.sure_since_ns = time_ns;
 }
@@ -31,11 +31,11 @@ static void abandon_call(struct tk_polled_thread *polled, int64_t time_ns)
 static void enter(struct tk_polled_thread *polled, int64_t time_ns, bool idle)
 {
 	struct tk_loop_calls call = polled->last_call;
-	if (call_under_way(&polled->account) || call.stack.i == TK_NONE)
+	if (call_under_way(&polled->offcpu) || call.stack.i == TK_NONE)
 		abandon_call(polled, time_ns);
 	if (call.stack.i == TK_NONE)
 		return;
-	TK_PUSH(polled->account.calls, {time_ns, TK_STILL_IN_CALL, 0, 1, call.stack, idle});
+	TK_PUSH(polled->offcpu.calls, {time_ns, TK_STILL_IN_CALL, 0, 1, call.stack, idle});
 	call.start_ns = time_ns;
 	call.source = idle ? TK_LOOP_DECLARED : TK_LOOP_TIMED;
 	// The call tells better than the idle period around it where the loop's turn ends.
@@ -46,7 +46,7 @@ static void enter(struct tk_polled_thread *polled, int64_t time_ns, bool idle)
 
 static void leave(struct tk_polled_thread *polled, int64_t time_ns)
 {
-	struct tk_timed_calls *call = call_under_way(&polled->account);
+	struct tk_timed_calls *call = call_under_way(&polled->offcpu);
 	if (!call)
 		return;
 	tk_call_sites_leave(&polled->sites, call->stack, time_ns);
@@ -54,13 +54,13 @@ static void leave(struct tk_polled_thread *polled, int64_t time_ns)
 	call->inside_ns = time_ns - call->start_ns;
 
 	struct tk_timed_calls *series = call - 1;
-	if (polled->account.calls.count > 1 && series->stack.i == call->stack.i &&
+	if (polled->offcpu.calls.count > 1 && series->stack.i == call->stack.i &&
 	    series->idle == call->idle && call->start_ns - series->end_ns < CLOSE_NS &&
 	    time_ns - series->start_ns <= LONGEST_SERIES_NS) {
 		series->end_ns = time_ns;
 		series->inside_ns += call->inside_ns;
 		series->count++;
-		polled->account.calls.count--;
+		polled->offcpu.calls.count--;
 	}
 }
 

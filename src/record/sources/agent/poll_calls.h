@@ -1,4 +1,4 @@
-// Reads the calls of poll and its kin that the agent has timed.
+// Reads the calls of poll, select and epoll_wait that the agent has timed.
 #pragma once
 
 #include "record/sources/agent/image.h"

@@ -1,4 +1,4 @@
-// Begins and ends the watch on each thread, and hands its account's samples to the profile.
+// Starts and stops polling each thread, and writes its off-CPU samples to the profile.
 #include "record/sources/offcpu/offcpu.h"
 
 #include "process/clock.h"
@@ -42,69 +42,70 @@ void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_t
 		.sites = {.jank_ns = recording->offcpu->jank_ns, .sure_since_ns = start_ns},
 		.last_call = {.stack = TK_NO_STACK},
 		.ready_origin_ns = -1,
-		.looked_ns = -1,
+		.read_ns = -1,
 		.changed_ns = start_ns,
 		.untimed_wait_ns = start_ns,
 		.gone = !thread->tid,
 	};
-	tk_offcpu_time_open(&thread->polled->account, start_ns);
+	tk_offcpu_time_open(&thread->polled->offcpu, start_ns);
 	// The command sleeps once before its exec, while the recorder gets ready for it.
-	thread->polled->account.sleeps_explained =
+	thread->polled->offcpu.sleeps_explained =
 		process->is_command && thread->tid == process->pid;
 }
 
 void tk_offcpu_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps)
 {
-	thread->polled->account.sleeps = sleeps;
+	thread->polled->offcpu.sleeps = sleeps;
 	thread->polled->knows_sleeps = true;
 }
 
 // Ready time is charged to the running sample that ends it, or else the one before.
-static void find_running_samples(const struct tk_samples *samples, struct tk_offcpu_time *account)
+static void find_running_samples(const struct tk_samples *samples, struct tk_offcpu_time *offcpu)
 {
 	size_t row = 0;
-	tk_stack_id stack = account->looks.items[0].ran;
-	int64_t stack_ns = account->looks.items[0].time_ns;
-	for (size_t i = 1; i < account->looks.count; i++) {
-		struct tk_reading *look = &account->looks.items[i];
-		for (; row < samples->count && (stack.i == TK_NONE || stack_ns < look[-1].time_ns);
+	tk_stack_id stack = offcpu->readings.items[0].ran;
+	int64_t stack_ns = offcpu->readings.items[0].time_ns;
+	for (size_t i = 1; i < offcpu->readings.count; i++) {
+		struct tk_reading *reading = &offcpu->readings.items[i];
+		for (;
+		     row < samples->count && (stack.i == TK_NONE || stack_ns < reading[-1].time_ns);
 		     row++) {
 			if (tk_sample_duration_ns(samples, row))
 				continue;
-			if (samples->start_ns[row] > look->time_ns + NEIGHBOURING_NS)
+			if (samples->start_ns[row] > reading->time_ns + NEIGHBOURING_NS)
 				break;
 			stack = samples->stack[row];
 			stack_ns = samples->start_ns[row];
 		}
-		if (look->ran.i == TK_NONE && stack_ns > look[-1].time_ns - NEIGHBOURING_NS)
-			look->ran = stack;
+		if (reading->ran.i == TK_NONE && stack_ns > reading[-1].time_ns - NEIGHBOURING_NS)
+			reading->ran = stack;
 	}
 }
 
 static void prepare(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
-	struct tk_offcpu_time *account = &thread->polled->account;
+	struct tk_offcpu_time *offcpu = &thread->polled->offcpu;
 	tk_polled_extend_wait(thread);
-	find_running_samples(&tk_thread_row(recording, thread)->samples, account);
-	account->unsampled = tk_unsampled_stack(recording->profile, thread->entry);
+	find_running_samples(&tk_thread_row(recording, thread)->samples, offcpu);
+	offcpu->unsampled = tk_unsampled_stack(recording->profile, thread->entry);
 }
 
-static void hand_over(struct tk_recording *recording, struct tk_recorded_thread *thread,
-		      int64_t time_ns)
+static void write_samples(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			  int64_t time_ns)
 {
 	tk_polled_extend_site(thread);
 	tk_call_sites_flush(&thread->polled->sites, recording->profile,
 			    tk_thread_row(recording, thread), time_ns);
-	struct tk_offcpu_time *account = &thread->polled->account;
-	for (size_t i = 0; i < account->samples.count; i++)
-		tk_recording_add_sample(recording, thread->row, account->samples.items[i].sample,
-					account->samples.items[i].weight_ns);
-	account->samples.count = 0;
-	if (account->blind_ns)
+	struct tk_offcpu_time *offcpu = &thread->polled->offcpu;
+	for (size_t i = 0; i < offcpu->samples.count; i++)
+		tk_recording_add_sample(recording, thread->row, offcpu->samples.items[i].sample,
+					offcpu->samples.items[i].weight_ns);
+	offcpu->samples.count = 0;
+	if (offcpu->blind_ns)
 		tk_profile_warn(recording->profile,
 				"tokay was held up at times; waits that began or ended meanwhile "
 				"are under " TK_UNSAMPLED_NAME);
-	account->blind_ns = 0;
+	offcpu->blind_ns = 0;
 }
 
 void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
@@ -112,18 +113,18 @@ void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thr
 	struct tk_polled_thread *polled = thread->polled;
 	const struct tk_thread *row = tk_thread_row(recording, thread);
 	if (!polled->knows_sleeps && !tk_polled_count_sleeps(thread) &&
-	    (polled->looked_ns < 0 || row->end_ns - polled->changed_ns > NEIGHBOURING_NS))
-		polled->account.sleeps = UINT64_MAX;
+	    (polled->read_ns < 0 || row->end_ns - polled->changed_ns > NEIGHBOURING_NS))
+		polled->offcpu.sleeps = UINT64_MAX;
 	prepare(recording, thread);
-	polled->account.least_ready_ns = thread->cpu.switches.ready_ns / TK_US * TK_US;
-	tk_offcpu_time_close(&polled->account, row->end_ns,
+	polled->offcpu.least_ready_ns = thread->cpu.switches.ready_ns / TK_US * TK_US;
+	tk_offcpu_time_close(&polled->offcpu, row->end_ns,
 			     row->end_ns - row->start_ns - thread->cpu.charged_ns,
 			     recording->offcpu->stall);
-	hand_over(recording, thread, row->end_ns);
+	write_samples(recording, thread, row->end_ns);
 
 	tk_call_sites_release(&polled->sites);
 	tk_polled_close_files(recording->offcpu, polled);
-	tk_offcpu_time_release(&polled->account);
+	tk_offcpu_time_release(&polled->offcpu);
 	thread->process->polled->threads_changed = true;
 	free(TK_TAKE(thread->polled));
 }
@@ -137,10 +138,10 @@ void tk_offcpu_end_process(struct tk_recorded_process *process)
 	free(TK_TAKE(process->polled));
 }
 
-static bool was_seen_running(const struct tk_offcpu_time *account)
+static bool was_seen_running(const struct tk_offcpu_time *offcpu)
 {
-	for (size_t i = 1; i < account->looks.count; i++)
-		if (account->looks.items[i].wait.i == TK_NONE)
+	for (size_t i = 1; i < offcpu->readings.count; i++)
+		if (offcpu->readings.items[i].wait.i == TK_NONE)
 			return true;
 	return false;
 }
@@ -154,13 +155,13 @@ void tk_offcpu_flush(struct tk_recording *recording, int64_t held_ns)
 			struct tk_polled_thread *polled = thread->polled;
 			// Otherwise each stretch of its time has a wait to explain it.
 			if (polled->ran_since_flush &&
-			    (polled->account.calls.count || was_seen_running(&polled->account)))
+			    (polled->offcpu.calls.count || was_seen_running(&polled->offcpu)))
 				tk_polled_count_sleeps(thread);
 			polled->ran_since_flush = false;
 			polled->recent_cpu_ns /= 2;
 			prepare(recording, thread);
-			tk_offcpu_time_settle(&polled->account, recording->now_ns - held_ns);
-			hand_over(recording, thread, recording->now_ns - held_ns);
+			tk_offcpu_time_settle(&polled->offcpu, recording->now_ns - held_ns);
+			write_samples(recording, thread, recording->now_ns - held_ns);
 		}
 	}
 }
@@ -172,14 +173,14 @@ bool tk_offcpu_has_run(const struct tk_recorded_thread *thread)
 
 bool tk_offcpu_has_gone(const struct tk_recorded_thread *thread, int64_t *last_seen_ns)
 {
-	*last_seen_ns = tk_offcpu_time_last(&thread->polled->account)->time_ns;
+	*last_seen_ns = tk_offcpu_time_last(&thread->polled->offcpu)->time_ns;
 	return thread->tid && thread->polled->gone;
 }
 
 int64_t tk_offcpu_known_until_ns(const struct tk_recorded_thread *thread)
 {
 	return thread->polled->waiting ? TK_MAX_TIME_NS
-				       : tk_offcpu_time_last(&thread->polled->account)->time_ns;
+				       : tk_offcpu_time_last(&thread->polled->offcpu)->time_ns;
 }
 
 void tk_offcpu_read_process_clock(struct tk_recorded_process *process)
@@ -210,23 +211,23 @@ bool tk_offcpu_stayed_awake(const struct tk_recording *recording, struct tk_reco
 	return thread->sleeps.unchanged;
 }
 
-static void carry_stack(tk_stack_id *stack, struct tk_copier *carry)
+static void remap_stack(tk_stack_id *stack, struct tk_copier *copier)
 {
-	*stack = tk_copy_stack(carry, *stack);
+	*stack = tk_copy_stack(copier, *stack);
 }
 
-void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *carry)
+void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *copier)
 {
 	struct tk_polled_thread *polled = thread->polled;
-	struct tk_offcpu_time *account = &polled->account;
-	for (size_t i = 0; i < account->looks.count; i++) {
-		carry_stack(&account->looks.items[i].wait, carry);
-		carry_stack(&account->looks.items[i].ran, carry);
+	struct tk_offcpu_time *offcpu = &polled->offcpu;
+	for (size_t i = 0; i < offcpu->readings.count; i++) {
+		remap_stack(&offcpu->readings.items[i].wait, copier);
+		remap_stack(&offcpu->readings.items[i].ran, copier);
 	}
-	for (size_t i = 0; i < account->calls.count; i++)
-		carry_stack(&account->calls.items[i].stack, carry);
+	for (size_t i = 0; i < offcpu->calls.count; i++)
+		remap_stack(&offcpu->calls.items[i].stack, copier);
 	for (size_t i = 0; i < polled->sites.all.count; i++)
-		carry_stack(&polled->sites.all.items[i].run.stack, carry);
-	carry_stack(&account->brief.wait, carry);
-	carry_stack(&polled->last_call.stack, carry);
+		remap_stack(&polled->sites.all.items[i].run.stack, copier);
+	remap_stack(&offcpu->brief.wait, copier);
+	remap_stack(&polled->last_call.stack, copier);
 }

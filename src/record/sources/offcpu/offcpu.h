@@ -1,4 +1,4 @@
-// Watches threads from outside, and records the time that they spend ready, blocked and idle.
+// Polls threads through /proc, and records the time that they spend ready, blocked and idle.
 // No thread is stopped or signalled for it.
 #pragma once
 
@@ -12,21 +12,21 @@ void tk_offcpu_destroy(struct tk_recording *recording);
 void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 // The thread itself has said how often it has given up the CPU.
 void tk_offcpu_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps);
-// Its row has its end, and its ledger is settled.
+// Its row has its end, and all its CPU time is charged.
 void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 void tk_offcpu_end_process(struct tk_recorded_process *process);
 
-// Looks at the threads that are due, or with `at_all` at every thread that may have run.
-void tk_offcpu_poll(struct tk_recording *recording, bool at_all);
+// Polls the threads that are due, or with `forced` at every thread that may have run.
+void tk_offcpu_poll(struct tk_recording *recording, bool forced);
 
 // When tk_offcpu_poll() is next wanted, on the profile's clock.
 int64_t tk_offcpu_due_ns(const struct tk_recording *recording);
 
-// Adds to the profile the samples of all but the last `held_ns`, which later looks may correct.
-// The rings must have been drained since the last look.
+// Adds to the profile the samples of all but the last `held_ns`, which later readings may correct.
+// The rings must have been drained since the last reading.
 void tk_offcpu_flush(struct tk_recording *recording, int64_t held_ns);
 
-// Whether a look has found that the thread has ended, and when it was last seen alive.
+// Whether a reading has found that the thread has ended, and when it was last seen alive.
 bool tk_offcpu_has_gone(const struct tk_recorded_thread *thread, int64_t *last_seen_ns);
 
 // Up to when the thread's state is known: its last reading, unless it was waiting then.
@@ -50,7 +50,7 @@ bool tk_offcpu_can_have_used(const struct tk_recording *recording,
 bool tk_offcpu_has_run(const struct tk_recorded_thread *thread);
 
 // See record/output/rotation.h.
-void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *carry);
+void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *copier);
 
 // A thread that has not been seen to run for this long is left alone until it is.
 #define TK_LIVELY_NS INT64_C(200000000)

@@ -1,8 +1,9 @@
-// Decides which threads to look at, and when.
+// Decides which threads to poll, and when.
 //
-// A thread that keeps starting new waits is looked at as often as running threads are sampled, as
-// far as the recorder's allowance of CPU time goes, and unless every look would take a CPU from the
-// program. Threads that wait cost nothing until their process's CPU clock shows that one has run.
+// A thread that keeps starting new waits is polled as often as running threads are sampled, and any
+// other every 10 ms. Polling slows down when the recorder has spent its budget of CPU time, and
+// while the program keeps every CPU busy. In a large process, sleeping threads are not polled until
+// the process's CPU clock shows that one of them has run.
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -14,16 +15,16 @@
 #define LONGEST_PAUSE_NS (10 * TK_MS)
 // Rounds that are further apart than this were held up.
 #define STALL_NS (400 * TK_MS)
-// What may be spent at once, and so what a short recording can have on top.
+// The most that a budget can hold. Each starts full.
 #define BURST_NS (40 * TK_MS)
-#define TURN_NS (300 * TK_US)
+#define TIMESLICE_NS (300 * TK_US)
 #define WAKE_UP_COST_NS (10 * TK_US)
-// With this much of late, a thread counts as busy.
+// A thread with this much recent CPU time counts as busy.
 #define BUSY_CPU_NS (20 * TK_MS)
 #define LOAD_PERIOD_NS (100 * TK_MS)
 
 enum {
-	// Each allowance earns these shares of the time that passes and of the threads' CPU time.
+	// Each budget earns these shares of the time that passes and of the threads' CPU time.
 	TIME_DIVISOR = 160,
 	CPU_DIVISOR = 200,
 	// A wait's end may be misplaced by this share of its length.
@@ -35,28 +36,28 @@ enum {
 
 struct round {
 	struct tk_recording *recording;
-	bool at_all;
+	bool forced;
 	int64_t cpu_ns;   // The recorder's own clock, when it last paid.
-	int64_t pause_ns; // Until the next look is wanted.
+	int64_t pause_ns; // Until the next reading is wanted.
 };
 
-static bool can_afford(const struct round *round, struct tk_allowance *allowance)
+static bool can_afford(const struct round *round, struct tk_poll_budget *budget)
 {
 	int64_t now_ns = round->recording->now_ns;
-	int64_t earned_ns = allowance->earned_until_ns
-				    ? (now_ns - allowance->earned_until_ns) / TIME_DIVISOR
+	int64_t earned_ns = budget->earned_until_ns
+				    ? (now_ns - budget->earned_until_ns) / TIME_DIVISOR
 				    : BURST_NS;
-	allowance->left_ns = TK_MIN(allowance->left_ns + earned_ns, BURST_NS);
-	allowance->earned_until_ns = now_ns;
-	return allowance->left_ns > 0 || round->at_all;
+	budget->left_ns = TK_MIN(budget->left_ns + earned_ns, BURST_NS);
+	budget->earned_until_ns = now_ns;
+	return budget->left_ns > 0 || round->forced;
 }
 
-// With no `allowance`, what was spent is forgiven.
-static void pay(struct round *round, struct tk_allowance *allowance)
+// Charges the recorder's CPU time since the last call to `budget`, or with NULL to nothing.
+static void pay(struct round *round, struct tk_poll_budget *budget)
 {
 	int64_t cpu_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	if (allowance)
-		allowance->left_ns -= cpu_ns - round->cpu_ns;
+	if (budget)
+		budget->left_ns -= cpu_ns - round->cpu_ns;
 	round->cpu_ns = cpu_ns;
 }
 
@@ -77,18 +78,18 @@ static int64_t pause_for(const struct tk_recording *recording,
 	return TK_MIN(TK_MAX(age_ns / WAIT_DIVISOR, least_ns), most_ns);
 }
 
-// Returns the CPU time that the look has brought to light.
-static int64_t look(struct round *round, struct tk_recorded_thread *thread)
+// Returns the CPU time that the thread has used since it was last polled.
+static int64_t poll_thread(struct round *round, struct tk_recorded_thread *thread)
 {
-	struct tk_offcpu *waits = round->recording->offcpu;
+	struct tk_offcpu *poller = round->recording->offcpu;
 	int64_t changed_ns = thread->polled->changed_ns;
 	int64_t used_ns = tk_read_thread(round->recording, thread);
 	thread->process->polled->some_woke |=
 		thread->polled->gone || thread->polled->changed_ns - changed_ns > TK_LIVELY_NS;
 	thread->polled->recent_cpu_ns += used_ns;
-	waits->load.used_ns += used_ns;
-	waits->busy.left_ns += used_ns / CPU_DIVISOR;
-	waits->resting.left_ns += used_ns / CPU_DIVISOR;
+	poller->load.used_ns += used_ns;
+	poller->busy.left_ns += used_ns / CPU_DIVISOR;
+	poller->resting.left_ns += used_ns / CPU_DIVISOR;
 	return used_ns;
 }
 
@@ -98,12 +99,12 @@ static int64_t look(struct round *round, struct tk_recorded_thread *thread)
 	     (thread = *thread##_at);                                                     \
 	     thread##_at++)
 
-static void look_at_new_threads(struct round *round, struct tk_recorded_process *process)
+static void poll_new_threads(struct round *round, struct tk_recorded_process *process)
 {
 	FOR_EACH_THREAD(process, thread)
 	{
-		if (thread->polled->looked_ns < 0 && !thread->polled->gone)
-			look(round, thread);
+		if (thread->polled->read_ns < 0 && !thread->polled->gone)
+			poll_thread(round, thread);
 	}
 }
 
@@ -117,20 +118,21 @@ static void list_busy_threads(struct tk_recorded_process *process)
 	}
 }
 
-static void look_at_busy_threads(struct round *round, struct tk_recorded_process *process)
+static void poll_busy_threads(struct round *round, struct tk_recorded_process *process)
 {
 	struct tk_recording *recording = round->recording;
 	for (size_t i = 0; i < process->polled->busy.count; i++) {
 		struct tk_recorded_thread *thread = process->polled->busy.items[i];
-		if (!thread->polled->gone && thread->polled->looked_ns < recording->now_ns)
-			look(round, thread);
+		if (!thread->polled->gone && thread->polled->read_ns < recording->now_ns)
+			poll_thread(round, thread);
 		round->pause_ns = TK_MIN(round->pause_ns, pause_for(recording, thread->polled));
 	}
 }
 
-// Those that ran lately come first, and the rest are spared if these account for all the time.
-static void look_at_resting_threads(struct round *round, struct tk_recorded_process *process,
-				    int64_t others_ns)
+// Polls sleeping threads, the most recently active first, until they account for all of the
+// process's CPU time.
+static void poll_resting_threads(struct round *round, struct tk_recorded_process *process,
+				 int64_t others_ns)
 {
 	struct tk_polled_process *polled = process->polled;
 	int64_t now_ns = round->recording->now_ns;
@@ -140,10 +142,10 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 		{
 			if (polled->clock && others_ns <= polled->others_ns)
 				return;
-			if (thread->polled->gone || thread->polled->looked_ns >= now_ns)
+			if (thread->polled->gone || thread->polled->read_ns >= now_ns)
 				continue;
 			if (now_ns - thread->polled->changed_ns < age_ns)
-				others_ns -= look(round, thread);
+				others_ns -= poll_thread(round, thread);
 			else
 				some_left = true;
 		}
@@ -153,9 +155,9 @@ static void look_at_resting_threads(struct round *round, struct tk_recorded_proc
 	polled->others_ns = TK_MAX(polled->others_ns, others_ns);
 }
 
-// The clock was read before the busy threads were looked at, so one that ran meanwhile can only
+// The clock was read before the busy threads were polled, so one that ran meanwhile can only
 // make the others' time seem less.
-static void check_on_the_rest(struct round *round, struct tk_recorded_process *process)
+static void poll_the_rest(struct round *round, struct tk_recorded_process *process)
 {
 	struct tk_polled_process *polled = process->polled;
 	int64_t others_ns = process->cpu.clock_ns;
@@ -166,50 +168,51 @@ static void check_on_the_rest(struct round *round, struct tk_recorded_process *p
 			TK_MIN(round->pause_ns, pause_for(round->recording, thread->polled));
 	}
 	if (!polled->clock || others_ns > polled->others_ns) {
-		polled->stirred_ns = round->recording->now_ns;
-		look_at_resting_threads(round, process, others_ns);
+		polled->active_ns = round->recording->now_ns;
+		poll_resting_threads(round, process, others_ns);
 	}
-	// That can hide a thread that only went from one wait into another, so a few are all asked.
+	// The process's clock can miss a thread that only went from one wait into another, so in a
+	// small process all are polled.
 	if (process->threads.count <= FEW_THREADS) {
 		FOR_EACH_THREAD(process, thread)
 		{
 			if (!thread->polled->gone &&
-			    thread->polled->looked_ns < round->recording->now_ns)
-				look(round, thread);
+			    thread->polled->read_ns < round->recording->now_ns)
+				poll_thread(round, thread);
 		}
 	}
 	polled->quiet_ns = round->recording->now_ns;
 	list_busy_threads(process);
 }
 
-static void look_at_process(struct round *round, struct tk_recorded_process *process, bool busy,
-			    bool resting)
+static void poll_process(struct round *round, struct tk_recorded_process *process, bool busy,
+			 bool resting)
 {
-	struct tk_offcpu *waits = round->recording->offcpu;
+	struct tk_offcpu *poller = round->recording->offcpu;
 	struct tk_polled_process *polled = process->polled;
 	if (polled->threads_changed) {
 		polled->threads_changed = false;
-		look_at_new_threads(round, process);
+		poll_new_threads(round, process);
 		list_busy_threads(process);
 		pay(round, NULL);
 	}
 	if (resting && polled->clock) {
 		tk_offcpu_read_process_clock(process);
-		pay(round, &waits->resting);
+		pay(round, &poller->resting);
 	}
 	if (busy) {
-		look_at_busy_threads(round, process);
-		pay(round, &waits->busy);
+		poll_busy_threads(round, process);
+		pay(round, &poller->busy);
 	}
 	if (resting) {
-		check_on_the_rest(round, process);
-		pay(round, &waits->resting);
+		poll_the_rest(round, process);
+		pay(round, &poller->resting);
 	}
 }
 
-// From Linux 6.12, a thread that asks for short turns on the CPU gets them sooner, though no more
-// time in all. The program has been started by now, so it does not inherit this.
-static void ask_for_prompt_turns(void)
+// From Linux 6.12, a thread that asks for short timeslices on the CPU gets them sooner, though no
+// more time in all. The program has been started by now, so it does not inherit this.
+static void ask_for_short_timeslices(void)
 {
 	struct {
 		uint32_t size, policy;
@@ -221,7 +224,7 @@ static void ask_for_prompt_turns(void)
 	if (syscall(SYS_sched_getattr, 0, &wanted, sizeof wanted, 0) ||
 	    wanted.policy != SCHED_OTHER)
 		return;
-	wanted.runtime_ns = TURN_NS;
+	wanted.runtime_ns = TIMESLICE_NS;
 	syscall(SYS_sched_setattr, 0, &wanted, 0);
 }
 
@@ -238,17 +241,17 @@ static void note_load(struct tk_load *load, int64_t now_ns)
 
 static void note_round(struct tk_recording *recording)
 {
-	struct tk_offcpu *waits = recording->offcpu;
-	if (!waits->round_ns)
-		ask_for_prompt_turns();
-	if (recording->now_ns - waits->round_ns > STALL_NS)
-		waits->stall = (struct tk_stall){waits->round_ns, recording->now_ns};
-	waits->round_ns = recording->now_ns;
-	note_load(&waits->load, recording->now_ns);
+	struct tk_offcpu *poller = recording->offcpu;
+	if (!poller->round_ns)
+		ask_for_short_timeslices();
+	if (recording->now_ns - poller->round_ns > STALL_NS)
+		poller->stall = (struct tk_stall){poller->round_ns, recording->now_ns};
+	poller->round_ns = recording->now_ns;
+	note_load(&poller->load, recording->now_ns);
 }
 
-// One dear look can put an allowance in debt for longer than a whole wait lasts, whose time would
-// then go to its neighbour. So a few threads get their rounds whatever the allowances say.
+// One costly stack walk can empty a budget for longer than a whole wait lasts, and that wait's time
+// would then go to another. So up to FEW_THREADS are polled every 10 ms whatever the budgets hold.
 static bool is_overdue(const struct tk_recording *recording)
 {
 	int64_t pause_ns = TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS);
@@ -256,39 +259,39 @@ static bool is_overdue(const struct tk_recording *recording)
 	       recording->now_ns - recording->offcpu->full_round_ns >= pause_ns - TK_MS;
 }
 
-void tk_offcpu_poll(struct tk_recording *recording, bool at_all)
+void tk_offcpu_poll(struct tk_recording *recording, bool forced)
 {
-	struct tk_offcpu *waits = recording->offcpu;
-	struct round round = {recording, at_all,
+	struct tk_offcpu *poller = recording->offcpu;
+	struct round round = {recording, forced,
 			      .pause_ns =
 				      TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS)};
 	tk_recording_read_clock(recording);
 	note_round(recording);
 	pay(&round, NULL);
 	// Every process gets its turn in a round, or none does.
-	bool busy =
-		can_afford(&round, &waits->busy) && (at_all || recording->now_ns >= waits->due_ns);
-	bool resting = busy && can_afford(&round, &waits->resting);
+	bool busy = can_afford(&round, &poller->busy) &&
+		    (forced || recording->now_ns >= poller->due_ns);
+	bool resting = busy && can_afford(&round, &poller->resting);
 	if (is_overdue(recording)) {
 		busy = resting = true;
-		waits->busy.left_ns = TK_MAX(waits->busy.left_ns, -TK_MS);
-		waits->resting.left_ns = TK_MAX(waits->resting.left_ns, -TK_MS);
+		poller->busy.left_ns = TK_MAX(poller->busy.left_ns, -TK_MS);
+		poller->resting.left_ns = TK_MAX(poller->resting.left_ns, -TK_MS);
 	}
 	if (resting)
-		waits->full_round_ns = recording->now_ns;
+		poller->full_round_ns = recording->now_ns;
 
 	for (size_t i = 0; i < recording->processes.count; i++)
 		if (recording->processes.items[i]->polled)
-			look_at_process(&round, recording->processes.items[i], busy, resting);
+			poll_process(&round, recording->processes.items[i], busy, resting);
 
 	if (busy)
-		waits->eager = round.pause_ns < LONGEST_PAUSE_NS && !waits->load.is_full;
-	if (busy && waits->eager)
-		waits->busy.left_ns -= WAKE_UP_COST_NS;
-	int64_t early_ns = waits->eager ? TK_MS / 2 : LONGEST_PAUSE_NS / 2;
+		poller->eager = round.pause_ns < LONGEST_PAUSE_NS && !poller->load.is_full;
+	if (busy && poller->eager)
+		poller->busy.left_ns -= WAKE_UP_COST_NS;
+	int64_t early_ns = poller->eager ? TK_MS / 2 : LONGEST_PAUSE_NS / 2;
 	int64_t due_ns = recording->now_ns +
-			 TK_MAX(round.pause_ns - early_ns, -waits->busy.left_ns * TIME_DIVISOR);
-	waits->due_ns = busy ? due_ns : TK_MIN(waits->due_ns, due_ns);
+			 TK_MAX(round.pause_ns - early_ns, -poller->busy.left_ns * TIME_DIVISOR);
+	poller->due_ns = busy ? due_ns : TK_MIN(poller->due_ns, due_ns);
 }
 
 int64_t tk_offcpu_due_ns(const struct tk_recording *recording)
@@ -316,5 +319,5 @@ bool tk_offcpu_may_have_missed(const struct tk_recording *recording,
 {
 	const struct tk_polled_process *polled = process->polled;
 	return !polled || recording->now_ns - polled->quiet_ns > TK_LIVELY_NS ||
-	       recording->now_ns - polled->stirred_ns < 4 * TK_LIVELY_NS;
+	       recording->now_ns - polled->active_ns < 4 * TK_LIVELY_NS;
 }

@@ -1,28 +1,28 @@
-// What the recorder keeps in order to watch threads from outside. For this folder alone.
+// What the recorder keeps in order to poll threads. For this folder alone.
 #pragma once
 
 #include "record/model/call_sites.h"
 #include "record/model/offcpu_time.h"
 #include "record/names/remote_stacks.h"
 
-// CPU time that the recorder may spend on looks.
-struct tk_allowance {
+// CPU time that the recorder may spend on readings.
+struct tk_poll_budget {
 	int64_t left_ns;
 	int64_t earned_until_ns;
 };
 
 struct tk_load {
 	int64_t since_ns;
-	int64_t used_ns; // The watched threads' CPU time since then.
+	int64_t used_ns; // The polled threads' CPU time since then.
 	bool is_full;    // Before that, they kept every CPU busy.
 };
 
 struct tk_offcpu {
-	struct tk_allowance busy;    // For threads that use the CPU, and main threads.
-	struct tk_allowance resting; // For the others.
-	int64_t due_ns;              // When the next look is wanted.
-	bool eager;                  // Otherwise looks wait for the recorder's next round.
-	int64_t round_ns;            // When the last round was.
+	struct tk_poll_budget busy;    // For threads that use the CPU, and main threads.
+	struct tk_poll_budget resting; // For the others.
+	int64_t due_ns;                // When the next reading is wanted.
+	bool eager;                    // Otherwise readings wait for the recorder's next round.
+	int64_t round_ns;              // When the last round was.
 	struct tk_stall stall;
 	struct tk_load load;
 	int64_t jank_ns;
@@ -33,11 +33,11 @@ struct tk_offcpu {
 struct tk_polled_process {
 	struct tk_address_space *space;
 	clockid_t clock; // Its CPU clock; 0 if there is none.
-	// What that clock has beyond the clocks of the threads that are watched: the time of those
+	// What that clock has beyond the clocks of the threads that are polled: the time of those
 	// that have ended. While it stays so, none of the threads that were waiting has run.
 	int64_t others_ns;
 	int64_t quiet_ns;                           // When that was last seen.
-	int64_t stirred_ns;                         // When it was last seen not to be so.
+	int64_t active_ns;                          // When it was last seen not to be so.
 	TK_ARRAY(struct tk_recorded_thread *) busy; // Not to be used while `threads_changed`.
 	bool threads_changed;
 	bool some_woke;
@@ -46,21 +46,21 @@ struct tk_polled_process {
 
 struct tk_polled_thread {
 	struct tk_remote_thread remote;
-	const struct tk_slot *slot; // The thread's, as of the last look.
-	struct tk_offcpu_time account;
+	const struct tk_slot *slot; // The thread's, as of the last reading.
+	struct tk_offcpu_time offcpu;
 	struct tk_call_sites sites;
 	struct tk_loop_calls last_call; // What the agent last sent with a stack.
 	int64_t last_call_ns;
-	struct tk_schedstat counts; // As of the last look.
+	struct tk_schedstat counts; // As of the last reading.
 	int64_t process_ns;         // A reading of its process's clock, no later than that.
 	int64_t ready_origin_ns;    // What the kernel had counted before its start; -1 if unknown.
-	int64_t looked_ns;          // -1 before the first look.
+	int64_t read_ns;            // -1 before the first reading.
 	int64_t changed_ns;         // When it was last seen to have run.
 	int64_t untimed_wait_ns;    // When it was last seen in a wait that the agent does not time.
 	int64_t recent_cpu_ns;      // Halved at each flush.
-	bool in_seen_call;          // Its last look found it in a poll that no agent has timed.
-	bool waiting;               // At the last look.
+	bool in_seen_call;          // Its last reading found it in a poll that no agent has timed.
+	bool waiting;               // At the last reading.
 	bool ran_since_flush;
-	bool knows_sleeps; // Its account has the final count.
+	bool knows_sleeps; // Its off-CPU time has the final count.
 	bool gone;
 };

@@ -19,20 +19,20 @@
 #define START_SLACK_NS (20 * TK_MS)
 
 // Half of the recorder's descriptors stay free for what cannot do without.
-static void keep_files_open(struct tk_offcpu *waits, struct tk_recorded_thread *thread)
+static void keep_files_open(struct tk_offcpu *poller, struct tk_recorded_thread *thread)
 {
 	struct tk_remote_thread *remote = &thread->polled->remote;
-	if (waits->files_open + 2 > tk_spare_descriptors() / 2)
+	if (poller->files_open + 2 > tk_spare_descriptors() / 2)
 		return;
 	remote->schedstat_fd = tk_open_task_file(thread->process->pid, thread->tid, "schedstat");
 	remote->syscall_fd = tk_open_task_file(thread->process->pid, thread->tid, "syscall");
-	waits->files_open += (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
+	poller->files_open += (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
 }
 
-void tk_polled_close_files(struct tk_offcpu *waits, struct tk_polled_thread *polled)
+void tk_polled_close_files(struct tk_offcpu *poller, struct tk_polled_thread *polled)
 {
 	struct tk_remote_thread *remote = &polled->remote;
-	waits->files_open -= (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
+	poller->files_open -= (size_t)(remote->schedstat_fd >= 0) + (remote->syscall_fd >= 0);
 	tk_auto_close(&remote->schedstat_fd);
 	tk_auto_close(&remote->syscall_fd);
 	remote->schedstat_fd = remote->syscall_fd = -1;
@@ -41,7 +41,7 @@ void tk_polled_close_files(struct tk_offcpu *waits, struct tk_polled_thread *pol
 bool tk_polled_count_sleeps(struct tk_recorded_thread *thread)
 {
 	return tk_read_task_sleeps(thread->process->pid, thread->tid,
-				   &thread->polled->account.sleeps);
+				   &thread->polled->offcpu.sleeps);
 }
 
 // Anyone may read a thread's state.
@@ -86,24 +86,24 @@ static void note_site(struct tk_recording *recording, struct tk_recorded_thread 
 
 void tk_polled_extend_site(struct tk_recorded_thread *thread)
 {
-	const struct tk_reading *last = tk_offcpu_time_last(&thread->polled->account);
+	const struct tk_reading *last = tk_offcpu_time_last(&thread->polled->offcpu);
 	if (thread->polled->in_seen_call && last->wait.i != TK_NONE)
 		tk_call_sites_leave(&thread->polled->sites, last->wait, last->time_ns);
 }
 
-// Fills in where the thread waits, if it does, and brings `counts` up to date.
+// Fills in where the thread poller, if it does, and brings `counts` up to date.
 static enum tk_remote_state find_wait(struct tk_recording *recording,
 				      struct tk_recorded_thread *thread,
-				      struct tk_schedstat *counts, struct tk_reading *look)
+				      struct tk_schedstat *counts, struct tk_reading *reading)
 {
 	struct tk_remote_stacks *stacks = recording->remote_stacks;
 	struct tk_polled_process *process = thread->process->polled;
 	if (!process->space)
 		process->space = tk_address_space_create(tk_remote_stacks_binaries(stacks),
 							 thread->process->pid);
-	// If the thread turns out not to have run meanwhile, these go with its wait.
+	// If the thread timeslices out not to have run meanwhile, these go with its wait.
 	bool in_call = thread->slot && thread->slot->in_call;
-	look->idle = thread->slot && thread->slot->idle;
+	reading->idle = thread->slot && thread->slot->idle;
 	thread->polled->in_seen_call = false;
 	enum tk_remote_state state = tk_remote_stack_read(&stacks->last, process->space,
 							  &thread->polled->remote, counts);
@@ -120,54 +120,55 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 		state = TK_REMOTE_WOKE;
 	// A thread that was running can begin its wait, with no new turn, after the two were read.
 	if (state == TK_REMOTE_WAITING && thread->slot &&
-	    (in_call != (bool)thread->slot->in_call || look->idle != (bool)thread->slot->idle))
+	    (in_call != (bool)thread->slot->in_call || reading->idle != (bool)thread->slot->idle))
 		state = TK_REMOTE_WOKE;
 	if (state == TK_REMOTE_WAITING) {
-		look->wait = tk_remote_stacks_intern(stacks, recording, process->space,
-						     thread->process, recording->now_ns);
+		reading->wait = tk_remote_stacks_intern(stacks, recording, process->space,
+							thread->process, recording->now_ns);
 		bool polls = tk_is_poll_call(stacks->last.syscall);
-		look->polls = polls && in_call;
+		reading->polls = polls && in_call;
 		if (polls && !in_call)
-			note_site(recording, thread, look->wait);
+			note_site(recording, thread, reading->wait);
 	} else if (state == TK_REMOTE_HIDDEN) {
-		look->wait = hidden_stack(recording, thread);
-		look->polls = in_call;
+		reading->wait = hidden_stack(recording, thread);
+		reading->polls = in_call;
 	}
 	return state;
 }
 
 static void set_amounts(struct tk_recording *recording, struct tk_recorded_thread *thread,
-			const struct tk_schedstat *counts, struct tk_reading *look)
+			const struct tk_schedstat *counts, struct tk_reading *reading)
 {
 	struct tk_polled_thread *polled = thread->polled;
 	tk_thread_note_cpu(recording, thread, counts->running_ns);
-	int64_t off_cpu_ns = look->time_ns - tk_thread_row(recording, thread)->start_ns -
+	int64_t off_cpu_ns = reading->time_ns - tk_thread_row(recording, thread)->start_ns -
 			     thread->cpu.latest_ns / TK_US * TK_US;
 	if (polled->ready_origin_ns < 0)
 		polled->ready_origin_ns =
 			thread->cpu.origin_ns ? (int64_t)counts->ready_ns
 					      : TK_MAX((int64_t)counts->ready_ns - off_cpu_ns, 0);
-	look->ready_ns = ((int64_t)counts->ready_ns - polled->ready_origin_ns) / TK_US * TK_US;
-	look->ready_ns = TK_MAX(look->ready_ns, tk_offcpu_time_last(&polled->account)->ready_ns);
-	look->asleep_ns = off_cpu_ns - look->ready_ns;
-	look->turns = counts->turns;
+	reading->ready_ns = ((int64_t)counts->ready_ns - polled->ready_origin_ns) / TK_US * TK_US;
+	reading->ready_ns =
+		TK_MAX(reading->ready_ns, tk_offcpu_time_last(&polled->offcpu)->ready_ns);
+	reading->asleep_ns = off_cpu_ns - reading->ready_ns;
+	reading->timeslices = counts->turns;
 }
 
-static void extend_wait(struct tk_offcpu_time *account, int64_t time_ns)
+static void extend_wait(struct tk_offcpu_time *offcpu, int64_t time_ns)
 {
-	struct tk_reading look = *tk_offcpu_time_last(account);
-	look.asleep_ns += time_ns - look.time_ns;
-	look.time_ns = time_ns;
-	look.ran = TK_NO_STACK;
-	look.after_stall = false;
-	if (look.wait.i != TK_NONE)
-		tk_offcpu_time_add(account, look);
+	struct tk_reading reading = *tk_offcpu_time_last(offcpu);
+	reading.asleep_ns += time_ns - reading.time_ns;
+	reading.time_ns = time_ns;
+	reading.ran = TK_NO_STACK;
+	reading.after_stall = false;
+	if (reading.wait.i != TK_NONE)
+		tk_offcpu_time_add(offcpu, reading);
 }
 
 void tk_polled_extend_wait(struct tk_recorded_thread *thread)
 {
 	if (!thread->polled->gone)
-		extend_wait(&thread->polled->account, thread->process->polled->quiet_ns);
+		extend_wait(&thread->polled->offcpu, thread->process->polled->quiet_ns);
 }
 
 bool tk_offcpu_can_have_used(const struct tk_recording *recording,
@@ -177,7 +178,7 @@ bool tk_offcpu_can_have_used(const struct tk_recording *recording,
 	int64_t used_ns = (int64_t)(running_ns - polled->counts.running_ns);
 	clockid_t clock = thread->process->polled->clock;
 	if (!clock || !polled->counts.turns ||
-	    used_ns <= recording->now_ns - polled->looked_ns + recording->tick_ns)
+	    used_ns <= recording->now_ns - polled->read_ns + recording->tick_ns)
 		return true;
 	// Counts can be stale, but its process's clock is the sum of such counts.
 	int64_t process_ns = tk_read_clock_ns(clock);
@@ -200,7 +201,7 @@ static bool are_anothers(struct tk_recording *recording, struct tk_recorded_thre
 int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_polled_thread *polled = thread->polled;
-	if (polled->looked_ns < 0)
+	if (polled->read_ns < 0)
 		keep_files_open(recording->offcpu, thread);
 	tk_polled_extend_wait(thread);
 
@@ -213,41 +214,41 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 	bool same_slot = polled->slot == thread->slot;
 	polled->slot = thread->slot;
 	if (counts.turns && counts.turns == before.turns && same_slot &&
-	    tk_offcpu_time_last(&polled->account)->wait.i != TK_NONE) {
+	    tk_offcpu_time_last(&polled->offcpu)->wait.i != TK_NONE) {
 		if (counts.running_ns == before.running_ns)
 			polled->process_ns = thread->process->cpu.clock_ns;
-		polled->looked_ns = tk_recording_elapsed_ns(recording);
-		extend_wait(&polled->account, polled->looked_ns);
+		polled->read_ns = tk_recording_elapsed_ns(recording);
+		extend_wait(&polled->offcpu, polled->read_ns);
 		return 0;
 	}
 
 	tk_polled_extend_site(thread);
-	struct tk_reading look = {
+	struct tk_reading reading = {
 		.wait = TK_NO_STACK,
 		.ran = TK_NO_STACK,
 		.after_stall = tk_stall_fills(recording->offcpu->stall,
-					      tk_offcpu_time_last(&polled->account)->time_ns,
+					      tk_offcpu_time_last(&polled->offcpu)->time_ns,
 					      recording->now_ns),
 	};
-	enum tk_remote_state state = find_wait(recording, thread, &counts, &look);
+	enum tk_remote_state state = find_wait(recording, thread, &counts, &reading);
 	polled->gone = state == TK_REMOTE_GONE;
 	bool lost_id = counts.turns && are_anothers(recording, thread, &counts);
-	look.time_ns = polled->looked_ns = polled->changed_ns = tk_recording_elapsed_ns(recording);
+	reading.time_ns = polled->read_ns = polled->changed_ns = tk_recording_elapsed_ns(recording);
 	polled->gone |= lost_id;
 	// The counts of a thread that has exited can be read until it is collected.
 	if (lost_id || (polled->gone && !counts.turns))
 		return 0;
-	if (state == TK_REMOTE_WOKE || (look.wait.i != TK_NONE && !look.polls))
-		polled->untimed_wait_ns = look.time_ns;
+	if (state == TK_REMOTE_WOKE || (reading.wait.i != TK_NONE && !reading.polls))
+		polled->untimed_wait_ns = reading.time_ns;
 	// Going to sleep would have brought its CPU time up to date.
-	look.stayed_runnable = state == TK_REMOTE_RUNNING && !polled->waiting && counts.turns &&
-			       counts.turns == before.turns &&
-			       counts.running_ns == before.running_ns;
-	set_amounts(recording, thread, &counts, &look);
-	tk_offcpu_time_add(&polled->account, look);
+	reading.stayed_runnable = state == TK_REMOTE_RUNNING && !polled->waiting && counts.turns &&
+				  counts.turns == before.turns &&
+				  counts.running_ns == before.running_ns;
+	set_amounts(recording, thread, &counts, &reading);
+	tk_offcpu_time_add(&polled->offcpu, reading);
 	polled->counts = counts;
 	polled->process_ns = thread->process->cpu.clock_ns;
-	polled->waiting = look.wait.i != TK_NONE;
+	polled->waiting = reading.wait.i != TK_NONE;
 	polled->ran_since_flush = true;
 	return before.turns ? (int64_t)(counts.running_ns - before.running_ns) : 0;
 }

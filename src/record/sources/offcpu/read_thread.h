@@ -1,9 +1,9 @@
-// One look at a thread, through /proc: has it run, and if it waits, where?
+// One reading of a thread, through /proc: has it run, and if it poller, where?
 #pragma once
 
 #include "record/sources/offcpu/polled.h"
 
-// Returns the CPU time that the thread has used since the last look.
+// Returns the CPU time that the thread has used since the last reading.
 int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 
 // Notes that the thread, if it was last seen waiting, still was at its process's `quiet_ns`.
@@ -12,7 +12,7 @@ void tk_polled_extend_wait(struct tk_recorded_thread *thread);
 // If its last wait is in a poll that no agent has timed, notes that the call lasted that long.
 void tk_polled_extend_site(struct tk_recorded_thread *thread);
 
-// Brings its account's count of sleeps up to date. False if the thread has gone.
+// Brings its off-CPU time's count of sleeps up to date. False if the thread has gone.
 bool tk_polled_count_sleeps(struct tk_recorded_thread *thread);
 
-void tk_polled_close_files(struct tk_offcpu *waits, struct tk_polled_thread *polled);
+void tk_polled_close_files(struct tk_offcpu *poller, struct tk_polled_thread *polled);

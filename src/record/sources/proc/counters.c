@@ -136,12 +136,12 @@ void tk_process_counters_end(struct tk_recording *recording, struct tk_recorded_
 	free(TK_TAKE(process->counters));
 }
 
-// Each part gets a point of its own, in case those before it are dropped.
-void tk_process_counters_remap(struct tk_recorded_process *process, const struct tk_copier *carry)
+// Each segment gets a point of its own, in case those before it are dropped.
+void tk_process_counters_remap(struct tk_recorded_process *process, const struct tk_copier *copier)
 {
 	for (int kind = 0; process->counters && kind < KINDS; kind++) {
 		struct series *series = &process->counters->series[kind];
-		if ((series->row = tk_carry_counter(carry, series->row)) != TK_NONE)
-			add_point(carry->to, series, process->counters->polled_ns);
+		if ((series->row = tk_carry_counter(copier, series->row)) != TK_NONE)
+			add_point(copier->to, series, process->counters->polled_ns);
 	}
 }

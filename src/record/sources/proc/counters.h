@@ -11,4 +11,4 @@ void tk_process_counters_end(struct tk_recording *recording, struct tk_recorded_
 			     int64_t time_ns);
 
 // See record/output/rotation.h.
-void tk_process_counters_remap(struct tk_recorded_process *process, const struct tk_copier *carry);
+void tk_process_counters_remap(struct tk_recorded_process *process, const struct tk_copier *copier);

@@ -9,7 +9,7 @@
 #include "record/sources/ptrace/tracer.h"
 #include "record/system/recording_clock.h"
 
-// In a process with many threads, only those that have run lately are looked at.
+// In a process with many threads, only those that have run lately are sampled.
 #define LATELY_NS (500 * TK_MS)
 // A sample says nothing of the time before this.
 #define MOST_WEIGHT_NS (25 * TK_MS)

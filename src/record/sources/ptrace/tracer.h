@@ -16,7 +16,7 @@ struct tk_traced_sample {
 	int failure;      // Unless 0, why it cannot be traced; the rest is then unset.
 	uint64_t time_ns; // CLOCK_MONOTONIC.
 	uint64_t cpu_ns;  // Its CPU clock.
-	int64_t since_ns; // The time since the tracer last looked at it.
+	int64_t since_ns; // The time since the tracer last tried it.
 	bool native;
 	bool whole;
 	size_t first_frame;
@@ -38,7 +38,7 @@ void tk_tracer_destroy(struct tk_tracer *tracer);
 // What the codes of its samples refer to.
 struct tk_binaries *tk_tracer_binaries(const struct tk_tracer *tracer);
 
-// Sets the threads to look at, in place of the last ones. Those of one process come together.
+// Sets the threads to sample, in place of the last ones. Those of one process come together.
 void tk_tracer_watch(struct tk_tracer *tracer, const struct tk_traced_thread *threads,
 		     size_t count);
 
