@@ -42,11 +42,10 @@ MAY_USE = {
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
 ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}
 # The folders that do not keep rule 2, or rule 3, yet. Take one out when its last cycle is gone.
-HAS_SUBFOLDER_CYCLES = ("agent/", "record/")
+HAS_SUBFOLDER_CYCLES = ("agent/",)
 HAS_MODULE_CYCLES = (
     "agent/",
     "jvm/",
-    "record/",
     "symbols/",
 )
 

@@ -16,6 +16,7 @@
 #include "record/command/child.h"
 #include "record/model/no_samples.h"
 #include "record/recorder.h"
+#include "record/requests.h"
 #include "record/serve.h"
 #include "record/system/limits.h"
 #include "report/summary.h"
@@ -151,7 +152,8 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 	struct tk_record_settings settings = {
 		.record = {.output = "profile.tokay",
 			   .command = described.command,
-			   .rate_hz = 1000},
+			   .rate_hz = 1000,
+			   .on_request = tk_request_receive},
 	};
 	TK_TRY(tk_apply_options(call, &tk_record_option_group, &settings));
 	TK_AUTO(flight_options) struct tk_flight_options flight = {0};

@@ -10,6 +10,7 @@
 #include "record/names/generated.h"
 #include "record/samplers.h"
 #include "record/sources/agent/drain.h"
+#include "record/sources/agent/jvm.h"
 #include "record/sources/agent/messages.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/perf/sampler.h"

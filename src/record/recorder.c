@@ -16,7 +16,6 @@
 #include "record/names/remote_stacks.h"
 #include "record/output/thread_choice.h"
 #include "record/processes.h"
-#include "record/requests.h"
 #include "record/samplers.h"
 #include "record/sources/agent/jvm_attach.h"
 #include "record/sources/offcpu/offcpu.h"
@@ -52,6 +51,7 @@ struct tk_recorder {
 	struct tk_listener *listener; // NULL once the recording has stopped.
 	struct tk_segmented_file *output;
 	struct tk_flight *flight;
+	tk_request_function *on_request;
 	int *stop_socket;
 	int64_t written_ns;
 	int64_t drained_ns;
@@ -127,6 +127,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	TK_TRY(tk_check_proc());
 	TK_AUTO(recorder) struct tk_recorder *recorder = TK_NEW(struct tk_recorder, 1);
 	struct tk_recording *recording = &recorder->recording;
+	recorder->on_request = options->on_request;
 	recorder->stop_socket = options->stop_socket;
 	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
 	recording->profile = tk_profile_create();
@@ -330,10 +331,10 @@ int tk_recorder_message_fd(const struct tk_recorder *recorder)
 void tk_recorder_receive(struct tk_recorder *recorder)
 {
 	for (struct tk_delivery *delivery; (delivery = tk_listener_next(recorder->listener));) {
-		if (delivery->message.kind == TK_MESSAGE_REQUEST)
-			tk_request_receive(recorder, delivery, recorder->stop_socket);
-		else
+		if (delivery->message.kind != TK_MESSAGE_REQUEST)
 			tk_samplers_receive(&recorder->recording, delivery);
+		else if (recorder->on_request)
+			recorder->on_request(recorder, delivery, recorder->stop_socket);
 	}
 }
 

@@ -12,6 +12,11 @@ enum tk_sampler {
 	TK_SAMPLER_PTRACE, // For the processes that have no agent.
 };
 
+struct tk_recorder;
+struct tk_delivery;
+typedef void tk_request_function(struct tk_recorder *recorder, struct tk_delivery *delivery,
+				 int *stop_socket);
+
 struct tk_record_options {
 	const char *output;  // NULL to record to memory.
 	const char *command; // For the file's description.
@@ -23,15 +28,15 @@ struct tk_record_options {
 	int64_t stack_bytes;  // What the outside sampler copies; 0 for the usual.
 	bool leaves_runtimes; // As in struct tk_settings.
 	struct tk_flight_options flight;
-	int *stop_socket; // See record/requests.h.
+	// See record/requests.h. With NULL, what a program asks through libtokay is refused.
+	tk_request_function *on_request;
+	int *stop_socket;
 };
 
 enum {
 	// The rings are drained this often.
 	TK_RECORDER_STEP_MS = 10,
 };
-
-struct tk_recorder;
 
 // Fails, leaving nothing behind, if the file cannot be written or the sampler cannot be had.
 TK_MUST_USE struct tokay_error *tk_recorder_create(const struct tk_record_options *options,

@@ -2,7 +2,6 @@
 #include "record/names/wait_labels.h"
 
 #include "process/memory.h"
-#include "record/sources/offcpu/polled.h"
 #include "wire/shared.h"
 
 enum {
@@ -58,7 +57,7 @@ static void place(struct tk_wait_labels *labels, const struct tk_labels *copy,
 }
 
 bool tk_wait_labels_read(struct tk_wait_labels *labels, const struct tk_recorded_thread *thread,
-			 const struct tk_remote_stack *stack)
+			 const struct tk_remote_thread *remote, const struct tk_remote_stack *stack)
 {
 	bool any = false;
 	labels->count = 0;
@@ -73,6 +72,6 @@ bool tk_wait_labels_read(struct tk_wait_labels *labels, const struct tk_recorded
 		place(labels, copy, thread->slot, stack);
 	}
 	struct tk_schedstat counts;
-	return !any || !tk_remote_schedstat(&thread->polled->remote, &counts) ||
+	return !any || !tk_remote_schedstat(remote, &counts) ||
 	       counts.turns == stack->schedstat.turns;
 }

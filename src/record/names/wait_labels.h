@@ -14,4 +14,5 @@ struct tk_wait_labels {
 
 // `stack` has just been read. False if the thread has run since, so that the two may not match.
 bool tk_wait_labels_read(struct tk_wait_labels *labels, const struct tk_recorded_thread *thread,
+			 const struct tk_remote_thread *remote,
 			 const struct tk_remote_stack *stack);

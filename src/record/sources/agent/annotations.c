@@ -1,7 +1,6 @@
 // Turns what a program says of itself into labels, markers, counters and thread names.
 #include "record/sources/agent/annotations.h"
 
-#include "record/system/recording_clock.h"
 #include <math.h>
 #include <tokay.h>
 
@@ -9,7 +8,8 @@
 #include "profile/parts.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
-#include "record/sources/agent/image.h"
+#include "record/sources/agent/frames.h"
+#include "record/system/recording_clock.h"
 
 enum {
 	MOST_OPEN_SPANS = 64 * 1024,
@@ -29,16 +29,6 @@ void tk_annotations_release(struct tk_annotations *annotations)
 	free(annotations->spans.items);
 	free(annotations->early_ends.items);
 	free(annotations->early_names.items);
-}
-
-const struct tk_known_label *tk_annotations_label(const struct tk_annotations *annotations,
-						  uint64_t code)
-{
-	static const struct tk_known_label unknown = {.text = "\0(unknown label)"};
-	const struct tk_known_label *label = tk_known_label(&annotations->labels, code);
-	if (!label)
-		label = tk_known_label(&annotations->older_labels, code);
-	return label ? label : &unknown;
 }
 
 // The unread part of a record. Reading past its end gives nothing, and sets `failed`.

@@ -1,4 +1,4 @@
-// Maps an image's shared memory, and turns its codes into frames.
+// Maps an image's shared memory, and keeps its descriptors.
 #include "record/sources/agent/image.h"
 
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "process/binary_file.h"
-#include "record/sources/agent/libraries.h"
+#include "record/sources/agent/annotations.h"
 #include "record/system/limits.h"
 
 static int take(int *fd)
@@ -168,27 +168,6 @@ void tk_image_find_slots(struct tk_image *image)
 	}
 }
 
-static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
-{
-	uint32_t *known = tk_map_slot(&image->frames, code);
-	if (*known != TK_NONE)
-		return (tk_frame_id){*known};
-	if (tk_code_is_java(code)) {
-		*known = tk_jvm_frame(recording, image, code).i;
-		return (tk_frame_id){*known};
-	}
-
-	struct tk_frame frame = tk_frame_at(TK_NO_LIBRARY, code & ~TK_CODE_IN_MODULE);
-	if (code & TK_CODE_IN_MODULE) {
-		uint32_t *library = tk_map_slot(&image->libraries, tk_code_module(code));
-		if (*library == TK_NONE)
-			*library = tk_library_of_module(recording, image, tk_code_module(code)).i;
-		frame = tk_frame_at((tk_library_id){*library}, tk_code_address(code));
-	}
-	*known = tk_frames_intern(&recording->profile->frames, frame).i;
-	return (tk_frame_id){*known};
-}
-
 void tk_image_remap(struct tk_image *image, struct tk_copier *copier)
 {
 	tk_annotations_remap(&image->annotations, copier);
@@ -206,20 +185,4 @@ void tk_image_remap(struct tk_image *image, struct tk_copier *copier)
 		for (size_t k = 0; k < slot->frames.count; k++)
 			slot->frames.items[k] = tk_copy_frame(copier, slot->frames.items[k]);
 	}
-}
-
-tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *image, uint64_t code)
-{
-	if (TK_LIKELY(!tk_code_is_label(code)))
-		return bare_frame(recording, image, code);
-	tk_frame_id frame = {tk_map_get(&image->frames, code)};
-	if (frame.i == TK_NONE) {
-		const struct tk_known_label *label =
-			tk_annotations_label(&image->annotations, code);
-		tk_frame_id site =
-			label->site ? bare_frame(recording, image, label->site) : TK_NO_FRAME;
-		frame = tk_label_frame(recording->profile, label->text, site);
-		*tk_map_slot(&image->frames, code) = frame.i;
-	}
-	return frame;
 }

@@ -7,7 +7,6 @@
 #include "base/buffer.h"
 #include "base/log.h"
 #include "record/model/tasks.h"
-#include "record/sources/agent/image.h"
 #include "stacks/java_frames.h"
 
 tk_frame_id tk_jvm_frame(struct tk_recording *recording, const struct tk_image *image,

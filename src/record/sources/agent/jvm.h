@@ -1,14 +1,7 @@
 // What the recorder knows of a JVM that has the agent.
 #pragma once
 
-#include "record/model/recording.h"
-
-// Zeroed, it has not been heard of.
-struct tk_recorded_jvm {
-	bool announced;
-	bool has_main;
-	uint64_t samples;
-};
+#include "record/sources/agent/state.h"
 
 // The frame for a Java code from this image.
 tk_frame_id tk_jvm_frame(struct tk_recording *recording, const struct tk_image *image,

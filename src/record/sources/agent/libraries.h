@@ -1,7 +1,7 @@
 // Gives each binary that an agent reports its row in the profile, and its file to the symbolizer.
 #pragma once
 
-#include "record/sources/agent/image.h"
+#include "record/sources/agent/state.h"
 #include "stacks/symbolizer.h"
 
 // The library for one of the agent's modules, or none if there is no such module.

@@ -5,6 +5,7 @@
 #include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
+#include "record/sources/agent/annotations.h"
 #include "record/sources/agent/drain.h"
 #include "record/sources/agent/poll_calls.h"
 #include "record/sources/proc/discovery.h"

@@ -2,6 +2,7 @@
 #include "record/sources/agent/poll_calls.h"
 
 #include "process/clock.h"
+#include "record/sources/agent/frames.h"
 #include "record/sources/offcpu/polled.h"
 #include "record/system/recording_clock.h"
 #include "wire/calls.h"

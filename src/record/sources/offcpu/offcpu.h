@@ -41,11 +41,6 @@ void tk_offcpu_read_remains(struct tk_recording *recording, struct tk_recorded_p
 bool tk_offcpu_stayed_awake(const struct tk_recording *recording,
 			    struct tk_recorded_thread *thread);
 
-// False if a reading of the clock under the thread's id is too high to be its own, as happens when
-// another thread has taken the id by calling exec.
-bool tk_offcpu_can_have_used(const struct tk_recording *recording,
-			     const struct tk_recorded_thread *thread, uint64_t running_ns);
-
 // Whether the thread has been seen to run since the last flush.
 bool tk_offcpu_has_run(const struct tk_recorded_thread *thread);
 

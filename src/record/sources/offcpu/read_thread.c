@@ -8,7 +8,6 @@
 #include "process/tasks.h"
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
-#include "record/sources/offcpu/offcpu.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 #include "wire/calls.h"
@@ -116,7 +115,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 		counts->running_ns = tk_read_thread_clock(thread->tid);
 
 	if (state == TK_REMOTE_WAITING &&
-	    !tk_wait_labels_read(&stacks->labels, thread, &stacks->last))
+	    !tk_wait_labels_read(&stacks->labels, thread, &thread->polled->remote, &stacks->last))
 		state = TK_REMOTE_WOKE;
 	// A thread that was running can begin its wait, with no new turn, after the two were read.
 	if (state == TK_REMOTE_WAITING && thread->slot &&

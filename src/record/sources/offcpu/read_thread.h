@@ -16,3 +16,8 @@ void tk_polled_extend_site(struct tk_recorded_thread *thread);
 bool tk_polled_count_sleeps(struct tk_recorded_thread *thread);
 
 void tk_polled_close_files(struct tk_offcpu *poller, struct tk_polled_thread *polled);
+
+// False if a reading of the clock under the thread's id is too high to be its own, as happens when
+// another thread has taken the id by calling exec.
+bool tk_offcpu_can_have_used(const struct tk_recording *recording,
+			     const struct tk_recorded_thread *thread, uint64_t running_ns);

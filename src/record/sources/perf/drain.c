@@ -5,7 +5,7 @@
 #include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/names/remote_stacks.h"
-#include "record/sources/offcpu/offcpu.h"
+#include "record/sources/offcpu/read_thread.h"
 #include "record/sources/perf/sampler.h"
 #include "record/sources/perf/state.h"
 #include "record/sources/proc/discovery.h"

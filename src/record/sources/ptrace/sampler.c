@@ -6,6 +6,7 @@
 #include "record/names/generated.h"
 #include "record/names/remote_stacks.h"
 #include "record/sources/offcpu/offcpu.h"
+#include "record/sources/offcpu/read_thread.h"
 #include "record/sources/ptrace/tracer.h"
 #include "record/system/recording_clock.h"
 

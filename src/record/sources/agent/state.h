@@ -1,0 +1,92 @@
+// What the recorder keeps of an image: one program, from exec to exec or exit, that has the agent.
+#pragma once
+
+#include "record/model/recording.h"
+#include "record/names/labels.h"
+#include "record/system/ring_reader.h"
+#include "wire/shared.h"
+
+struct tk_open_span {
+	uint64_t id;
+	struct tk_recorded_thread *thread;
+	struct tk_marker marker;
+	struct tk_field *fields;
+	bool doubtful; // Its end may have been lost.
+};
+
+struct tk_given_name {
+	pid_t tid;
+	char *name;
+};
+
+// One image's. Zeroed, it is empty.
+struct tk_annotations {
+	// Labels with text may never repeat, so each rotation forgets those of the epoch before.
+	struct tk_known_labels labels;
+	struct tk_known_labels older_labels;
+	uint32_t label_epoch;
+	struct tk_map counters; // From a name's hash to a row.
+	TK_ARRAY(struct tk_open_span) spans;
+	// One slot is read after another, so these may come a round before what they refer to.
+	TK_ARRAY(struct tk_span_end_record) early_ends;
+	TK_ARRAY(struct tk_given_name) early_names;
+	size_t older_ends;
+	size_t older_names;
+};
+
+// Zeroed, it has not been heard of.
+struct tk_recorded_jvm {
+	bool announced;
+	bool has_main;
+	uint64_t samples;
+};
+
+struct tk_slot_reader {
+	struct tk_slot *slot;
+	struct tk_ring_reader samples;
+	struct tk_ring_reader events;
+	struct tk_ring_reader calls;
+	struct tk_recorded_thread *thread; // NULL between two threads.
+	// The last stack that it sent, outermost first, and each frame's row in the stack table.
+	TK_ARRAY(tk_frame_id) frames;
+	TK_ARRAY(tk_stack_id) stacks;
+	bool truncated;
+	int64_t used_ns; // When a thread in it was last seen to run.
+	bool adopted;    // Its thread may end without a word.
+};
+
+struct tk_image {
+	struct tk_recorded_process *process;
+	struct tk_shared *shared;
+	uint32_t slot_count;
+	int shared_fd; // Kept if slots are mapped one by one; -1 if `shared` covers them all.
+	int perf_fd; // Closing it ends the event. The program could have closed a copy of its own.
+	TK_ARRAY(int) adopted_perf_fds; // Of threads that are older than that one.
+	int64_t tracer_polled_ns;       // When a tracer was last looked for.
+	bool has_withdrawn;             // Its agent takes no samples, and the recorder knows.
+	bool has_new_samples;           // In the last round.
+	const char *why_ticks_alone;    // A warning that is due at its next tick, or NULL.
+	// The process's CPU clock at its last sample, and how much more may pass before a check.
+	int64_t heard_cpu_ns;
+	int64_t silence_check_ns;
+	int program_fd;
+	char *folder; // Its working directory at the start.
+	// Another thread called exec and became the main one. Its clock's time so far is counted.
+	bool main_has_past;
+
+	uint64_t slots_known[TK_MAX_SLOTS / 64];
+	TK_ARRAY(struct tk_slot_reader) slots;
+	size_t slots_read; // How many of those have been drained before.
+	size_t rounds;
+	// Those whose thread's start may not be read yet.
+	TK_ARRAY(struct tk_rename_record) renames;
+	tk_record_copy sample_copy;
+	tk_record_copy event_copy;
+	struct tk_annotations annotations;
+	struct tk_recorded_jvm jvm;
+
+	// By module number; NULL where none was sent.
+	TK_ARRAY(struct tk_binary_file *) module_files;
+	struct tk_map libraries; // By module number.
+	struct tk_map frames;    // By code.
+};
