@@ -287,8 +287,10 @@ void tk_recorder_note_exit(struct tk_recorder *recorder, pid_t pid, int64_t cpu_
 	recorder->totals.newly_reaped_ns += cpu_ns;
 	struct tk_recorded_process *process = tk_process_find(&recorder->recording, pid);
 	tk_recording_read_clock(&recorder->recording);
-	if (process)
-		tk_process_read_remains(&recorder->recording, process);
+	if (!process)
+		return;
+	process->gone = true;
+	tk_process_read_remains(&recorder->recording, process);
 }
 
 static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)

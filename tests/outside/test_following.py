@@ -150,7 +150,9 @@ def test_sixteen_descriptors_are_enough(record, program):
     assert run.sampled_ms("work") > 30
     assert "the file changed" not in run.warnings
     run = record(program("outside/family"), "fork", 3, 50, preexec_fn=limit)
-    assert running_ms(run) > 0.95 * sum(run.said.values())
+    true_ms = sum(run.said.values())
+    assert 0.95 * true_ms < running_ms(run) < 1.3 * true_ms + run.stolen_ms
+    assert "lives on" not in run.warnings
 
 
 @pytest.mark.parametrize("sampler", ["auto", "ptrace"])

@@ -29,8 +29,9 @@ char *tk_explain_no_samples(const struct tk_recording *recording)
 					 tk_string(profile, process->name),
 					 tk_string(profile, process->no_agent_reason));
 	}
-	return tk_format(
-		"the program used %.0f ms of CPU time, but no sampler could see it: it was in "
-		"the kernel, in very short threads, or closed to tokay; see `tokay doctor`",
-		(double)cpu_ns / TK_MS);
+	return tk_format("the program used %.0f ms of CPU time, but no sampler could see it%s",
+			 (double)cpu_ns / TK_MS,
+			 recording->warned.entries.count
+				 ? ", for the reasons above"
+				 : ": it was in the kernel, or in very short threads");
 }

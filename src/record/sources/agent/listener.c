@@ -93,12 +93,13 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 	listener->sockets[ABSTRACT] = fd;
 	// These serve processes with a network namespace of their own; the second, those that also
 	// have their own /tmp.
+	bool has_room = tk_spare_descriptors() > 0;
 	memcpy(listener->paths[IN_TMP], settings->socket_path, TK_SOCKET_PATH_BYTES);
 	snprintf(listener->paths[IN_DEV_SHM], TK_SOCKET_PATH_BYTES, "/dev/shm/tokay-%016" PRIx64,
 		 random[1]);
-	listener->sockets[IN_TMP] = folder ? listen_for_anyone(listener->paths[IN_TMP]) : -1;
+	listener->sockets[IN_TMP] = folder && has_room ? listen_for_anyone(listener->paths[IN_TMP]) : -1;
 	listener->sockets[IN_DEV_SHM] =
-		tk_spare_descriptors() ? listen_for_anyone(listener->paths[IN_DEV_SHM]) : -1;
+		has_room ? listen_for_anyone(listener->paths[IN_DEV_SHM]) : -1;
 	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	for (int i = 0; i < SOCKET_COUNT; i++)
 		watch(listener, listener->sockets[i]);

@@ -17,6 +17,7 @@
 #include "process/clock.h"
 #include "process/cpu.h"
 #include "record/system/helper_thread.h"
+#include "record/system/limits.h"
 
 enum {
 	// Beyond this, records stay in the rings, where the kernel counts those that find no room.
@@ -164,7 +165,7 @@ struct tk_perf_rings *tk_perf_rings_create(size_t wanted_bytes, size_t least_byt
 {
 	struct tk_perf_rings *rings = TK_NEW(struct tk_perf_rings, 1);
 	pthread_mutex_init(&rings->lock, NULL);
-	rings->stop_fd = eventfd(0, EFD_CLOEXEC);
+	rings->stop_fd = tk_spare_descriptors() ? eventfd(0, EFD_CLOEXEC) : -1;
 	rings->page_bytes = (size_t)getpagesize();
 	rings->layout = (struct tk_perf_layout){.sample_type = TK_PERF_SAMPLE_TYPE,
 						.sample_regs_user = tk_perf_regs_mask(),
