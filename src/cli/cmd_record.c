@@ -23,6 +23,7 @@
 #include "wire/message.h"
 
 #define STATUS_PERIOD_NS (250 * TK_MS)
+#define STRAGGLERS_NS (100 * TK_MS)
 
 // A line that redraws itself would garble the output of a program that shares the terminal.
 static bool shows_live_status(const struct tk_invocation *call)
@@ -47,6 +48,27 @@ static bool has_targets(const struct tk_record_settings *settings,
 {
 	return recording->processes.count &&
 	       (settings->waits_for_children || recording->processes.items[0]->attached);
+}
+
+static bool has_survivors(const struct tk_recording *recording)
+{
+	for (size_t i = 0; i < recording->processes.count; i++)
+		if (!recording->processes.items[i]->gone)
+			return true;
+	return false;
+}
+
+// Helpers often end just after their parent, once they find their pipe to it closed.
+static struct tokay_error *wait_for_stragglers(struct tk_recorder *recorder, struct tk_child *child)
+{
+	const struct tk_recording *recording = tk_recorder_recording(recorder);
+	int64_t until_ns = recording->now_ns + STRAGGLERS_NS;
+	while (has_survivors(recording) && recording->now_ns < until_ns) {
+		tk_child_wait(child, tk_recorder_message_fd(recorder),
+			      tk_recorder_pause_ms(recorder));
+		TK_TRY(tk_recorder_step(recorder));
+	}
+	return NULL;
 }
 
 // Returns whether the file is complete. Whatever happens to it, the program runs to its end.
@@ -76,6 +98,8 @@ static bool record(struct tk_invocation *call, const struct tk_record_settings *
 			shown_ns = recording->now_ns;
 		}
 	}
+	if (ended && !settings->pids && !settings->waits_for_children)
+		error = wait_for_stragglers(recorder, child);
 	tk_print_status(NULL);
 	if (!error)
 		error = tk_recorder_finish(recorder, ended && !settings->pids);

@@ -39,6 +39,7 @@
 // Far below any tick, so that every tick that finds a thread running fires, and reads its CPU clock
 // to this precision.
 #define FINE_TICK_PERIOD_NS (50 * TK_US)
+#define ATTACHED_TOTALS_PERIOD_NS (100 * TK_MS)
 #define SLOW_DOWN_AFTER_NS (200 * TK_MS)
 #define SLOW_STEP_NS (30 * TK_MS)
 
@@ -62,6 +63,7 @@ struct tk_recorder {
 	struct {
 		int64_t newly_reaped_ns;
 		int64_t on_cpu_ns;
+		int64_t read_ns;
 		bool wanted;
 		bool were_read;
 		bool cover_pause; // Part of the time since they were last applied was paused.
@@ -376,10 +378,14 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 {
 	struct tk_recording *recording = &recorder->recording;
 	bool applies_totals = recorder->totals.were_read;
-	recorder->totals.wanted |= thorough;
+	// A process that is not the recorder's child takes its totals with it when it is reaped.
+	recorder->totals.wanted |= thorough || (!recording->runs_command &&
+						recording->now_ns - recorder->totals.read_ns >=
+							ATTACHED_TOTALS_PERIOD_NS);
 	recorder->totals.were_read = recorder->totals.wanted && !applies_totals;
 	if (recorder->totals.were_read) {
 		recorder->totals.wanted = false;
+		recorder->totals.read_ns = recording->now_ns;
 		read_kernel_totals(recorder);
 	}
 	tk_processes_find_exits(recording);

@@ -26,7 +26,7 @@
 #define AGENT_PATIENCE_CPU_NS (5 * TK_MS)
 #define AGENT_PATIENCE_NS (100 * TK_MS)
 // The same where the agent is sure to say something, or would withdraw if it saw our tracer.
-#define LONG_PATIENCE_CPU_NS (50 * TK_MS)
+#define LONG_PATIENCE_CPU_NS (100 * TK_MS)
 #define LONG_PATIENCE_NS TK_SECOND
 
 #define SILENT_AGENT "tokay's agent did not start in it, or could not reach the recorder"
@@ -367,7 +367,10 @@ static int64_t unsampled_ns(const struct tk_recorded_thread *thread)
 static bool is_agent_overdue(const struct tk_recording *recording,
 			     const struct tk_recorded_process *process, int64_t since_ns)
 {
-	bool patient = recording->ptrace || (process->is_command && !process->image);
+	// An orphan has been there for a while by the time it is found.
+	bool is_orphan = !tk_process_row(recording, process)->parent_pid;
+	bool patient =
+		(recording->ptrace && !is_orphan) || (process->is_command && !process->image);
 	int64_t cpu_ns = 0;
 	for (size_t i = 0; i < process->threads.count; i++)
 		cpu_ns += TK_MAX(unsampled_ns(process->threads.items[i]), INT64_C(0));

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from recording import PATIENCE_S, Run, wait_until
+from recording import Run, wait_until
 
 UNSUPPORTED = 77
 
@@ -71,6 +71,12 @@ def test_a_daemon_is_recorded_and_named(record, family, words):
     assert running_ms(run, child["pid"]) == pytest.approx(used_ms, rel=0.05)
 
 
+def test_arguments_that_a_child_joins_into_one_are_its_command(family):
+    child, _ = only_child(family("joined", 1, 100, "--type=a b/c"))
+    assert child["name"] == "family"
+    assert child["command"].endswith("/family joined 1 100 --type=a b/c")
+
+
 def test_ids_from_a_pid_namespace_are_translated(family):
     run = family("nested", 1, 50)
     first, second, third = run.info["processes"]
@@ -106,11 +112,16 @@ def test_what_is_missed_in_a_pause_is_not_shown(family):
 
 
 def test_children_of_a_process_that_was_attached_to_are_counted(denied, program):
-    shell = denied.start("sh", "-c", f"echo; read line; {program('outside/family')} fork 100 2")
+    script = f"echo; read line; {program('outside/family')} fork 100 2; echo; read line"
+    shell = denied.start("sh", "-c", script)
     shell.stdout.readline()
     tokay = denied.attach(shell.pid)
-    true_ms = sum(denied.finish(shell, input="\n").said.values())
-    assert running_ms(denied.finish(tokay)) > 0.6 * true_ms
+    print(file=shell.stdin, flush=True)
+    true_ms = sum(float(line.split()[1]) for line in iter(shell.stdout.readline, "\n"))
+    run = denied.detach(tokay)
+    denied.finish(shell, input="\n")
+    # The kernel rounds each of its two counts down to 10 ms.
+    assert true_ms - 30 < running_ms(run) < true_ms * 1.5 + 40
 
 
 def test_many_programs_without_stacks_make_few_warnings(denied, build_program, folder):
@@ -172,7 +183,7 @@ def test_under_gvisor(prefix, program, build_program, folder, sampler):
     static = build_program("outside/programs/family.c", "-static", name="static")
     script = f"{program('outside/family')} work 1 200; {static} work 1 200; true"
     command = [*runsc, *record, "sh", "-c", script]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=PATIENCE_S)
+    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
     run = Run(record[0], folder / "out", done.stdout)
     assert [row["name"] for row in run.info["processes"] if row["pid"]] == [
         "sh",

@@ -111,6 +111,11 @@ bool tk_is_process_title(const char *first_argument)
 	return first_argument[first_word] && !memchr(first_argument, '/', first_word);
 }
 
+bool tk_is_joined_command(const char *first_argument)
+{
+	return !tk_is_process_title(first_argument) && strstr(first_argument, " -");
+}
+
 void tk_process_set_command(struct tk_recording *recording, struct tk_recorded_process *process,
 			    const char *command)
 {
@@ -119,6 +124,11 @@ void tk_process_set_command(struct tk_recording *recording, struct tk_recorded_p
 	TK_AUTO(free)
 	char *program = tk_strndup(start, strcspn(start, start == command ? " " : "'"));
 	struct tk_process *row = tk_process_row(recording, process);
+	TK_AUTO(free) char *joined = tk_is_joined_command(program) ? tk_strdup(program) : NULL;
+	if (joined && strlen(start) <= strlen(joined) + 1) {
+		command = joined;
+		program[strcspn(program, " ")] = '\0';
+	}
 	// A child of fork inherits the title that its parent wrote over its arguments.
 	bool is_title = tk_is_process_title(program);
 	const struct tk_recorded_process *parent =
@@ -289,7 +299,10 @@ void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread 
 	if (next.i != row->name.i && (row->named || (row->main && !by_exec)))
 		remember_name(recording->profile, row);
 	row->name = next;
-	if (by_exec)
+	if (by_exec) {
 		thread->first_name = row->name;
+		// Those were another program's.
+		row->earlier_names = (tk_string_id){0};
+	}
 	row->named = !by_exec && (row->named || row->name.i != thread->first_name.i);
 }

@@ -45,6 +45,9 @@ void tk_process_set_method(struct tk_recording *recording, struct tk_recorded_pr
 // Whether a program's first argument is a title for ps, and not the path that it was started by.
 bool tk_is_process_title(const char *first_argument);
 
+// Whether it is instead a whole command line, which Chromium writes over its arguments as one.
+bool tk_is_joined_command(const char *first_argument);
+
 // Adds the warning "NAME `text`". However many programs a text applies to, it makes a few lines.
 void tk_warn_of_process(struct tk_recording *recording, const struct tk_recorded_process *process,
 			const char *format, ...) TK_PRINTF(3, 4);

@@ -6,6 +6,7 @@
 //	exec       one child, which runs this program again
 //	daemon     one grandchild, whose parent exits at once, and which works and then reads a line
 //	churn      the same, after 3,000 short threads
+//	joined     one child, which joins its arguments into one as Chromium does
 //	nested     a child and a grandchild in a new pid namespace
 //
 // In the sandbox, which has its own network, /tmp and /dev/shm, no agent can reach the recorder.
@@ -126,6 +127,11 @@ int main(int argc, char **argv)
 		wait_for_children();
 	} else if (!strcmp(mode, "daemon") || !strcmp(mode, "churn")) {
 		start_daemon();
+	} else if (!strcmp(mode, "joined")) {
+		pid_t child = fork();
+		for (int i = 1; !child && i < argc; i++)
+			argv[i][-1] = ' ';
+		work_in_child(child);
 	} else if (!strcmp(mode, "nested")) {
 		enter_namespaces(CLONE_NEWPID);
 		if (!fork()) {

@@ -21,8 +21,7 @@ static size_t shared_words(const char *a, const char *b)
 	}
 }
 
-void tk_process_poll_title(struct tk_recording *recording,
-			   const struct tk_recorded_process *process)
+void tk_process_poll_title(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	struct tk_profile *profile = recording->profile;
 	struct tk_process *row = tk_process_row(recording, process);
@@ -31,6 +30,7 @@ void tk_process_poll_title(struct tk_recording *recording,
 		return;
 	bool is_only_argument = !text[strlen(text) + 1];
 	char *title = tk_trim(text);
+	process->stale_command |= is_only_argument && tk_is_joined_command(title);
 	// A title of one word, such as Node's process.title, can be told only from a bare name.
 	bool is_new_word = is_only_argument && !strchr(title, '/') &&
 			   strcmp(title, tk_string(profile, row->name)) != 0;

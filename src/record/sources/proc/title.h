@@ -5,5 +5,4 @@
 #include "record/model/recording.h"
 
 // Reads /proc/PID/cmdline, and updates the process's title in the profile.
-void tk_process_poll_title(struct tk_recording *recording,
-			   const struct tk_recorded_process *process);
+void tk_process_poll_title(struct tk_recording *recording, struct tk_recorded_process *process);

@@ -50,7 +50,7 @@ bool tk_ptrace_sampler_start(struct tk_recording *recording)
 	if (!sampler || sampler->tracer || sampler->failure)
 		return sampler && sampler->tracer;
 	if (!tk_tracer_can_stop_threads())
-		sampler->failure = "this kernel's ptrace has no PTRACE_INTERRUPT";
+		sampler->failure = "this kernel does not report ptrace's stops as Linux does";
 	else if (!(sampler->tracer = tk_tracer_create(recording->profile->interval_ns)))
 		sampler->failure = "tokay cannot start a thread";
 	if (sampler->failure)

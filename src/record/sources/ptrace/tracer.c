@@ -296,13 +296,15 @@ bool tk_tracer_can_stop_threads(void)
 		pause();
 	if (pid < 0)
 		return true;
-	bool lacks_request = (ptrace(PTRACE_SEIZE, pid, NULL, NULL) ||
-			      ptrace(PTRACE_INTERRUPT, pid, NULL, NULL)) &&
-			     (errno == EIO || errno == EINVAL);
+	// A refusal is told for each process, when it is tried.
+	siginfo_t info = {0};
+	bool works = ptrace(PTRACE_SEIZE, pid, NULL, NULL) ||
+		     (!ptrace(PTRACE_INTERRUPT, pid, NULL, NULL) && peek(P_PID, pid, &info, 0) &&
+		      info.si_code == CLD_TRAPPED);
 	kill(pid, SIGKILL);
 	for (int status; waitpid(pid, &status, 0) == pid && WIFSTOPPED(status);)
 		continue;
-	return !lacks_request;
+	return works;
 }
 
 struct tk_tracer *tk_tracer_create(int64_t period_ns)

@@ -28,7 +28,7 @@ struct tk_traces {
 	TK_ARRAY(uint64_t) codes; // Innermost first.
 };
 
-// False under gVisor, which lets a thread be seized, but then neither stopped nor let go.
+// False under gVisor, whose waitid reports a thread that has been stopped as killed.
 bool tk_tracer_can_stop_threads(void);
 
 // NULL if no thread can be started.
