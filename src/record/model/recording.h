@@ -104,7 +104,7 @@ struct tk_recorded_process {
 	int64_t children_origin_ns;
 	int64_t children_ns;         // What it has reaped since.
 	int64_t children_read_at_ns; // What its own CPU clock read then.
-	size_t rounds;
+	size_t rounds;               // Since it began, or since its agent announced itself.
 	uint64_t image_id;
 	int64_t image_start_ns;
 	struct tk_image *image;               // NULL if its program has no agent.

@@ -83,6 +83,7 @@ const char *tk_agent_begin_image(struct tk_recording *recording,
 	process->own_pid = hello->pid;
 	if (main)
 		main->own_tid = hello->pid;
+	process->rounds = 0;
 	process->image_start_ns = time_ns;
 	process->image->main_has_past = hello->from_other_thread;
 	// If its perf event was dropped on the way, the ticks must serve alone.

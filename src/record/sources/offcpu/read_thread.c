@@ -197,8 +197,19 @@ static bool are_anothers(struct tk_recording *recording, struct tk_recorded_thre
 	       (int64_t)counts->running_ns - thread->cpu.origin_ns > life_ns + START_SLACK_NS;
 }
 
+// An agent has just announced itself, and its rings will soon give the main thread its slot. A wait
+// that was read before then would lack its labels.
+static bool awaits_slot(const struct tk_recorded_thread *thread)
+{
+	const struct tk_recorded_process *process = thread->process;
+	return !thread->slot && process->method == TK_METHOD_AGENT && thread->tid == process->pid &&
+	       process->rounds < 3;
+}
+
 int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
+	if (awaits_slot(thread))
+		return 0;
 	struct tk_polled_thread *polled = thread->polled;
 	if (polled->read_ns < 0)
 		keep_files_open(recording->offcpu, thread);
