@@ -46,6 +46,14 @@ TK_INLINE void tk_stack_builder_push(struct tk_stack_builder *builder, tk_frame_
 	builder->depth++;
 }
 
+// Pushes the next `count` frames of the last stack again, or as many as it has. Returns how many.
+TK_INLINE size_t tk_stack_builder_repeat(struct tk_stack_builder *builder, size_t count)
+{
+	count = TK_MIN(count, builder->rows.count - builder->depth);
+	builder->depth += count;
+	return count;
+}
+
 // A stack that is `truncated` lacks its outermost frames, and goes under "(truncated)".
 TK_INLINE void tk_stack_builder_begin(struct tk_stack_builder *builder, struct tk_profile *profile,
 				      bool truncated)

@@ -10,6 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "process/proc_files.h"
 #include "process/stack.h"
 
 static struct tk_binaries *binaries;
@@ -26,11 +27,23 @@ static void print_code(uint64_t code, bool first)
 	       tk_binary_file_is_intact(file), address);
 }
 
-static void print_libunwind_stack(pid_t tid)
+// Stopping it gives it one more turn on a CPU, and leaves it in its system call.
+static bool has_moved(pid_t tid, const struct tk_remote_stack *stack)
+{
+	char call[256];
+	struct tk_schedstat now;
+	tk_remote_schedstat(&(struct tk_remote_thread){tid, -1, -1}, &now);
+	return !tk_read_task_file(tid, tid, "syscall", call, sizeof call) ||
+	       strtol(call, NULL, 10) != stack->syscall || now.turns > stack->schedstat.turns + 1;
+}
+
+// Returns whether the thread is still where `stack` was taken.
+static bool print_libunwind_stack(pid_t tid, const struct tk_remote_stack *stack)
 {
 	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL))
-		return;
+		return false;
 	waitpid(tid, NULL, __WALL);
+	bool stayed = !has_moved(tid, stack);
 	unw_addr_space_t oracle = unw_create_addr_space(&_UPT_accessors, 0);
 	unw_set_caching_policy(oracle, UNW_CACHE_GLOBAL);
 	void *context = _UPT_create(tid);
@@ -45,6 +58,7 @@ static void print_libunwind_stack(pid_t tid)
 	_UPT_destroy(context);
 	unw_destroy_addr_space(oracle);
 	ptrace(PTRACE_DETACH, tid, NULL, NULL);
+	return stayed;
 }
 
 static void print_thread(struct tk_remote_stack *stack, pid_t tid, bool compare)
@@ -59,9 +73,8 @@ static void print_thread(struct tk_remote_stack *stack, pid_t tid, bool compare)
 	for (size_t i = 0; i < stack->frames.count; i++)
 		print_code(stack->frames.items[i].code, i == 0);
 	printf("], \"libunwind\": [");
-	if (compare && state == TK_REMOTE_WAITING)
-		print_libunwind_stack(tid);
-	printf("]}");
+	bool stayed = compare && state == TK_REMOTE_WAITING && print_libunwind_stack(tid, stack);
+	printf("], \"stayed\": %d}", stayed);
 }
 
 static void print_threads(struct tk_remote_stack *stack, pid_t pid, bool compare)

@@ -133,17 +133,15 @@ def test_real_programs_are_whole(command, ready, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with watch(*command) as watcher:
         watcher.until(lambda threads: len(threads) > 2 and ready(set(calls(threads))))
-        # A thread may move on between the two walks, but not every time.
-        for attempts_left in reversed(range(20)):
-            try:
-                for thread in watcher.threads("compare"):
-                    assert thread["state"] == "waiting"
+        # A thread that moves on between the two walks is tried again. No wrong stack is.
+        compared, deadline = set(), time.monotonic() + 60
+        while not {thread["tid"] for thread in watcher.threads()} <= compared:
+            assert time.monotonic() < deadline
+            for thread in watcher.threads("compare"):
+                if thread["stayed"]:
                     assert thread["whole"]
                     assert_true_so_far(thread)
-                break
-            except AssertionError:
-                if not attempts_left:
-                    raise
+                    compared.add(thread["tid"])
 
 
 def wait_in_plugin(watcher, caller):
