@@ -46,7 +46,6 @@ HAS_SUBFOLDER_CYCLES = ("agent/",)
 HAS_MODULE_CYCLES = (
     "agent/",
     "jvm/",
-    "symbols/",
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

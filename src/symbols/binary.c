@@ -5,7 +5,7 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/eh_ranges.h"
-#include "symbols/go_names.h"
+#include "symbols/go_table_internal.h"
 #include "symbols/guard.h"
 #include "symbols/stubs.h"
 #include "symbols/unpack.h"

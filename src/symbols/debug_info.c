@@ -7,6 +7,7 @@
 #include "symbols/build_id.h"
 #include "symbols/dwarf_names.h"
 #include "symbols/unpack.h"
+#include "symbols/unplaced.h"
 
 struct tk_debug_info {
 	struct tk_symbol_search *search;
@@ -16,6 +17,7 @@ struct tk_debug_info {
 	Dwarf *shared;
 	struct tk_dwarf_index *index;
 	struct tk_dwarf_names names;
+	struct tk_placer placer;
 	struct tk_dwarf_place place;
 	bool told_of_split_file;
 };
@@ -61,7 +63,7 @@ struct tk_debug_info *tk_debug_info_create(struct tk_symbol_search *search,
 	info->search = search;
 	info->file = file;
 	info->names.symbols = symbols;
-	info->names.built_s = file->opened.st_mtime;
+	info->placer = (struct tk_placer){&info->names, file->opened.st_mtime};
 	info->dwarf = begin_dwarf(search, file);
 	if (!info->dwarf || !attach_shared_file(info)) {
 		tk_debug_info_destroy(info);
@@ -76,6 +78,7 @@ void tk_debug_info_destroy(struct tk_debug_info *info)
 	if (!info)
 		return;
 	free(info->place.scopes.items);
+	tk_placer_release(&info->placer);
 	tk_dwarf_names_release(&info->names);
 	tk_dwarf_index_destroy(info->index);
 	dwarf_end(info->dwarf);
@@ -122,8 +125,8 @@ void tk_debug_info_find(struct tk_debug_info *info, uint64_t address, tk_call_li
 			tk_dwarf_function(&info->names, place, &place->scopes.items[--level]);
 	while (level--) {
 		Dwarf_Die *scope = &place->scopes.items[level];
-		const struct tk_source_function *callee =
-			tk_dwarf_function(&info->names, place, scope);
+		const struct tk_source_function *callee = tk_place_inlined(
+			&info->placer, place, scope, tk_dwarf_function(&info->names, place, scope));
 		if (!callee || (callee == call.function && is_rejoined_part(scope)))
 			continue;
 		call.line = tk_dwarf_number(scope, DW_AT_call_line);

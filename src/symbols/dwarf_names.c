@@ -5,14 +5,11 @@
 
 #include "base/buffer.h"
 #include "symbols/symbol_name.h"
-#include "symbols/unplaced.h"
 
 void tk_dwarf_names_release(struct tk_dwarf_names *names)
 {
 	tk_map_release(&names->known);
 	TK_CLEAR(names->answers);
-	TK_CLEAR(names->placed);
-	tk_map_release(&names->placed_by_name);
 	tk_arena_release(&names->arena);
 }
 
@@ -196,13 +193,6 @@ const struct tk_source_function *tk_dwarf_function(struct tk_dwarf_names *names,
 		return NULL;
 	if (!function.file && symbol && !strcmp(symbol->name, function.name))
 		return remember(names, origin.addr, symbol);
-	const struct tk_source_function *placed =
-		!function.file && !symbol && !tk_symbol_is_mangled(function.name) &&
-				dwarf_tag(scope) == DW_TAG_inlined_subroutine
-			? tk_place_inlined(names, place, scope, function.name)
-			: NULL;
-	if (placed)
-		return remember(names, origin.addr, placed);
 	struct tk_source_function *kept = tk_arena_alloc(&names->arena, sizeof *kept);
 	*kept = function;
 	return remember(names, origin.addr, kept);

@@ -5,15 +5,11 @@
 #include "symbols/dwarf_index.h"
 #include "symbols/symbol_table.h"
 
-// Set the first two, and zero the rest.
+// Set `symbols`, and zero the rest.
 struct tk_dwarf_names {
 	struct tk_symbol_table *symbols;
-	int64_t built_s;     // When the file with the DWARF was last changed, in Unix time.
 	struct tk_map known; // From where libdw keeps an entry or a path, to a row of `answers`.
 	TK_ARRAY(const void *) answers;
-	// For symbols/unplaced.h. The map leads from a name and file to the newest such row.
-	TK_ARRAY(struct tk_placed_function *) placed;
-	struct tk_map placed_by_name;
 	struct tk_arena arena;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/cursor.h"
-#include "symbols/go_names.h"
+#include "symbols/go_table_internal.h"
 
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U

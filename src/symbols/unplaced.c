@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "symbols/rust_source.h"
+#include "symbols/symbol_name.h"
 
 // The lines of one file that a function's own code has.
 struct extent {
@@ -95,10 +96,12 @@ static bool may_be_copy(struct tk_dwarf_names *names, struct tk_dwarf_place *pla
 	return source && strcmp(tk_base_name(source), tk_base_name(extent.file)) != 0;
 }
 
-const struct tk_source_function *tk_place_inlined(struct tk_dwarf_names *names,
-						  struct tk_dwarf_place *place, Dwarf_Die *scope,
-						  const char *name)
+// NULL if its code has no lines.
+static const struct tk_source_function *find_place(struct tk_placer *placer,
+						   struct tk_dwarf_place *place, Dwarf_Die *scope,
+						   const char *name)
 {
+	struct tk_dwarf_names *names = placer->names;
 	struct extent extent = extent_of(names, place, scope);
 	if (!extent.file)
 		return NULL;
@@ -109,9 +112,9 @@ const struct tk_source_function *tk_place_inlined(struct tk_dwarf_names *names,
 
 	uint64_t key = tk_hash_add(tk_hash_bytes(name, strlen(name)),
 				   tk_hash_bytes(extent.file, strlen(extent.file)));
-	uint32_t *newest = tk_map_slot(&names->placed_by_name, key);
-	for (uint32_t row = *newest; row != UINT32_MAX; row = names->placed.items[row]->namesake) {
-		struct tk_placed_function *known = names->placed.items[row];
+	uint32_t *newest = tk_map_slot(&placer->by_name, key);
+	for (uint32_t row = *newest; row != UINT32_MAX; row = placer->placed.items[row]->namesake) {
+		struct tk_placed_function *known = placer->placed.items[row];
 		if (is_same(known, place->unit, extent)) {
 			known->unit = place->unit;
 			return &known->function;
@@ -120,9 +123,9 @@ const struct tk_source_function *tk_place_inlined(struct tk_dwarf_names *names,
 
 	// Rust calls a closure or the body of an async function "{closure#0}" or "{async_fn#0}".
 	TK_AUTO(free)
-	char *outer =
-		*name == '{' ? tk_rust_enclosing_function(extent.file, extent.first, names->built_s)
-			     : NULL;
+	char *outer = *name == '{' ? tk_rust_enclosing_function(extent.file, extent.first,
+								placer->built_s)
+				   : NULL;
 	if (outer) {
 		TK_AUTO(free) char *whole = tk_format("%s::%s", outer, name);
 		name = tk_arena_strndup(&names->arena, whole, strlen(whole));
@@ -130,7 +133,35 @@ const struct tk_source_function *tk_place_inlined(struct tk_dwarf_names *names,
 	struct tk_placed_function *added = tk_arena_alloc(&names->arena, sizeof *added);
 	*added = (struct tk_placed_function){
 		{name, extent.file, extent.first}, extent, place->unit, *newest};
-	*newest = (uint32_t)names->placed.count;
-	TK_PUSH(names->placed, added);
+	*newest = (uint32_t)placer->placed.count;
+	TK_PUSH(placer->placed, added);
 	return &added->function;
+}
+
+const struct tk_source_function *tk_place_inlined(struct tk_placer *placer,
+						  struct tk_dwarf_place *place, Dwarf_Die *scope,
+						  const struct tk_source_function *function)
+{
+	if (!function || function->file || tk_symbol_is_mangled(function->name))
+		return function;
+	uint32_t *row = tk_map_slot(&placer->known, (uintptr_t)function);
+	if (*row == UINT32_MAX) {
+		// With a copy that was not inlined, it has that one's symbol already.
+		Dwarf_Die origin = tk_dwarf_origin(scope);
+		const struct tk_source_function *placed =
+			tk_dwarf_unit_copy_address(place->unit, &origin)
+				? NULL
+				: find_place(placer, place, scope, function->name);
+		*row = (uint32_t)placer->answers.count;
+		TK_PUSH(placer->answers, placed ? placed : function);
+	}
+	return placer->answers.items[*row];
+}
+
+void tk_placer_release(struct tk_placer *placer)
+{
+	TK_CLEAR(placer->placed);
+	TK_CLEAR(placer->answers);
+	tk_map_release(&placer->by_name);
+	tk_map_release(&placer->known);
 }

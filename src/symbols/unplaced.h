@@ -6,8 +6,21 @@
 
 #include "symbols/dwarf_names.h"
 
-// Gives the function of the inlined call `scope`, which is in `place`. Calls in different units
-// give the same function if their lines overlap. NULL if its code has no lines.
-const struct tk_source_function *tk_place_inlined(struct tk_dwarf_names *names,
+// Set `names` and `built_s`, and zero the rest.
+struct tk_placer {
+	struct tk_dwarf_names *names;
+	int64_t built_s; // When the file with the DWARF was last changed, in Unix time.
+	TK_ARRAY(struct tk_placed_function *) placed;
+	struct tk_map by_name; // From a name and a file to the newest such row of `placed`.
+	TK_ARRAY(const struct tk_source_function *) answers;
+	struct tk_map known; // From a function that was asked about to its row of `answers`.
+};
+
+void tk_placer_release(struct tk_placer *placer);
+
+// `function` is what the DWARF says of the inlined call `scope`, which is in `place`. Returns it as
+// it is if it needs no place or none is found. Calls in different units give the same function if
+// their lines overlap.
+const struct tk_source_function *tk_place_inlined(struct tk_placer *placer,
 						  struct tk_dwarf_place *place, Dwarf_Die *scope,
-						  const char *name);
+						  const struct tk_source_function *function);

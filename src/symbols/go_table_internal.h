@@ -1,4 +1,4 @@
-// What Go's table says is at an address.
+// What Go's table says is at an address. Only this folder asks that; unwinders use go_table.h.
 #pragma once
 
 #include "symbols/debug_info.h"
