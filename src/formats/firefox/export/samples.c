@@ -8,7 +8,11 @@
 enum {
 	DEFAULT_INTERVAL_NS = 1000000,
 	// Past about this many in a file, the points of a wait are further apart than the interval.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION // Or one long wait takes a fuzzer seconds.
+	MOST_WAIT_POINTS = 1000,
+#else
 	MOST_WAIT_POINTS = 500000,
+#endif
 };
 
 // The value columns of the points.
