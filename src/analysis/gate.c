@@ -271,13 +271,24 @@ static struct tk_regression judge_shares(const struct gate *gate)
 	return subtree.kind ? subtree : find_risen_platform(gate);
 }
 
+// Whether the total's own noise can hide a rise that inlining does not explain, since the function
+// has risen together with what it calls.
+static bool may_hide_in_total(const struct gate *gate, const struct tk_change *total,
+			      const struct tk_change *net)
+{
+	const struct tk_diff_entry *entry = entry_of(gate, gate->worst);
+	return entry && entry->total.significant && entry->total.percent >= net->percent / 2 &&
+	       total->percent + total->noise >= net->percent;
+}
+
 // A function's rise counts only if the run's total shows at least half of it. Otherwise the cost
 // has moved there from elsewhere.
 static struct tk_regression judge_costs(const struct gate *gate, const struct tk_change *total)
 {
 	struct tk_change net = tk_judge_change(&gate->diff->comparison, whole_run, gate->changed);
 	if (gate->worst_change.percent > gate->limit && net.significant &&
-	    net.percent > gate->limit && total->percent >= net.percent / 2)
+	    net.percent > gate->limit &&
+	    (total->percent >= net.percent / 2 || may_hide_in_total(gate, total, &net)))
 		return blame_worst_charge(gate);
 
 	struct tk_regression found = find_risen_subtree(gate);
