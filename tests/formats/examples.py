@@ -357,6 +357,31 @@ def jfr(start_ns=1_700_000_000 * 10**9, method="work", events=JDK_EVENTS):
     return struct.pack(">4sHHqqqqqqqI", *header) + body
 
 
+ASYNC_PROFILER_EVENTS = [
+    jfr_setting("jdk.ActiveRecording", "event", "cycles"),
+    jfr_setting("jdk.ExecutionSample", "wall", 0),
+    ("jdk.ExecutionSample", 100, 1, 2, "STATE_DEFAULT"),
+    ("profiler.WallClockSample", 101, 1, 2, "STATE_SLEEPING", 8, 350),
+    ("jdk.ObjectAllocationInNewTLAB", 102, 1, 1, 24, 5000),
+    ("jdk.JavaMonitorEnter", 103, 1, 1, 30),
+    ("jdk.CPUTimeSample", 104, 1, 1, 4),
+    ("jdk.CPUTimeSamplesLost", 105, 5),
+]
+
+DIFFERENTIAL = "run (a.py:3);<[u8; 2]>::f(LA;)V_[i] 1 2\nb.py:g:4;h - c.rb:5;LB;::m:6_[j] 3 4\n"
+
+PERF_WITHOUT_TIMES = """\
+app  1234 cycles:
+\tffffffff81000010 copy ([kernel.kallsyms])
+\t             b01 (cookie) ([unknown])
+ ABI:2 AX:0x1 insn: 90               0 4K
+app  1234 DEFERRED CALLCHAIN [cookie: b01]
+\t          401136 main+0x1 (/bin/app)
+  app.c:3
+
+             app  1234            401136 main
+"""
+
 FOLDED = "# comment\nmain;parse_[j];lex 12\r\nmain;draw (a b) 0.5\n\nmain 3"
 
 PERF = """\

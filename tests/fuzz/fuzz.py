@@ -21,6 +21,7 @@ ROOT = HERE.parent.parent
 BUILD = ROOT / "build" / "fuzz"
 sys.path[:0] = [str(HERE.parent / "formats"), str(HERE.parent)]
 import examples  # noqa: E402
+from test_pprof import with_stacks  # noqa: E402
 
 IMPORTERS = sorted(
     path.stem.removeprefix("import_") for path in ROOT.glob("src/formats/**/import_*.c")
@@ -60,9 +61,12 @@ def seeds(target):
         "cpuprofile": as_json(examples.cpuprofile(), examples.nested_cpuprofile()),
         "chrome": as_json(examples.trace(), examples.trace_with_samples()),
         "speedscope": as_json(examples.speedscope()),
-        "jfr": [examples.jfr(), examples.jfr() + examples.jfr(method="more")],
-        "folded": [examples.FOLDED.encode()],
-        "perf": [examples.PERF.encode()],
+        "jfr": [
+            examples.jfr(),
+            examples.jfr() + examples.jfr(events=examples.ASYNC_PROFILER_EVENTS),
+        ],
+        "folded": [examples.FOLDED.encode(), examples.DIFFERENTIAL.encode()],
+        "perf": [examples.PERF.encode(), examples.PERF_WITHOUT_TIMES.encode()],
         "eh_frame": [eh_frame_seed()],
         "rings": [bytes(range(256))],
     }
@@ -70,7 +74,8 @@ def seeds(target):
         return written[target]
     sources = [written[name][0] for name in ["firefox", "chrome", "jfr"]]
     if target == "pprof":
-        return [convert(seed, "pprof") for seed in sources]
+        samples = [("main;new+f;g", 5, False), ("main;g", -2, True)]
+        return [*(convert(seed, "pprof") for seed in sources), with_stacks(samples, "new|g", "x")]
     if target == "tokay":
         return [convert(seed, to) for seed in sources for to in ["plain", "tokay"]]
     if target != "any":
