@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness import TOKAY, Report, interleave, median, ratio, run, scratch, seconds, size
+from harness import TOKAY, Report, interleave, median, ratio, run, scratch, seconds, size, times
 from record import tools
 
 RATE_HZ = 10_000
@@ -42,16 +42,18 @@ def main() -> int:
             5,
         )
         tokay = run([TOKAY, "tree", large], memory=True)
-        # Finding inlined calls, as tokay does, would make perf many times slower still.
-        perf = run(tools.perf(large, "report", "-i", large, "--stdio", "--no-inline"), memory=True)
+        perf = run(tools.perf(large, "report", "-i", large, "--stdio"), memory=True)
         report.figure("samples", tools.tokay_json("info", large)["total"])
     report.figure("tokay tree", tokay.seconds, seconds)
     report.figure("tokay tree, CPU time", median(ours["large"]), seconds)
     report.figure("perf report", perf.seconds, seconds)
     report.figure("perf report, CPU time", perf.cpu_seconds, seconds)
     report.figure("perf report's memory", perf.peak_bytes, size)
+    report.figure(
+        "perf report / tokay tree, in CPU time", perf.cpu_seconds / tokay.cpu_seconds, times
+    )
     report.target("perf report / tokay tree", perf.seconds / tokay.seconds, at_least=10)
-    report.target("tokay's memory, in MB", tokay.peak_bytes / 1e6, at_most=300)
+    report.target("tokay's memory", tokay.peak_bytes, size, at_most=300e6)
     growth = ratio(ours["large"], ours["small"])
     report.target("CPU time, over that for a tenth of the file", growth, at_most=12)
     return report.finish()

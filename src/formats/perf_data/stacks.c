@@ -19,9 +19,11 @@ enum {
 static struct tk_binary_file *open_file(struct tk_offline_process *offline,
 					const struct tk_mapping *mapping, const char **build_id)
 {
-	struct tk_mapped_files *files = &((struct tk_perfdata_stacks *)offline)->files;
-	*build_id = tk_mapped_file_build_id(files, mapping->tag);
-	return tk_mapped_file_open(files, mapping->tag);
+	struct tk_perfdata_stacks *stacks = (struct tk_perfdata_stacks *)offline;
+	*build_id = tk_mapped_file_build_id(&stacks->files, mapping->tag);
+	struct tk_binary_file *file = tk_mapped_file_open(&stacks->files, mapping->tag);
+	stacks->lacks_binary |= !file;
+	return file;
 }
 
 static tk_frame_id generated_frame(struct tk_perfdata_stacks *stacks, uint64_t address)
@@ -197,7 +199,8 @@ static bool add_unwound(struct tk_perfdata_stacks *stacks, const struct tk_perf_
 					    ? tk_convert_frame(&stacks->converter, code)
 					    : frame_outside_binaries(stacks, code);
 		TK_PUSH(stacks->frames, frame);
-		tk_library_id library = tk_frame(profile, frame)->library;
+		tk_library_id library =
+			stacks->lacks_binary ? tk_frame(profile, frame)->library : TK_NO_LIBRARY;
 		if (library.i != TK_NONE && tk_library(profile, library)->file_offsets)
 			return false;
 	}

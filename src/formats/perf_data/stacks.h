@@ -18,6 +18,7 @@ struct tk_perfdata_stacks {
 	struct tk_stack_builder builder;
 	struct tk_map saved_frames; // Those named by simpleperf's symbols, by file and address.
 	struct tk_remote_stack walk;
+	bool lacks_binary;   // Some mapping's file could not be opened.
 	bool lacks_unwinder; // Some stack was copied on a CPU of another kind.
 
 	// The sample being read.
