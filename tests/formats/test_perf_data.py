@@ -240,6 +240,20 @@ def test_sched_switch_alone_gives_waits_if_it_sees_threads_come_back(opened):
     assert "--switch-events" in warnings(opened, content)
 
 
+def test_a_thread_is_ready_from_its_wake_up(opened):
+    clock, waking = Event(), Event(make.TRACEPOINT, (*make.USUAL, "raw"), number=2)
+    records = [
+        clock.sample(1 * MS, 0x1010),
+        clock.switch(2 * MS, True),
+        waking.sample(7 * MS, 0x1010, tid=11, raw=make.sized(struct.pack("<i", 10))),
+        clock.switch(9 * MS, False),
+    ]
+    formats = make.tracing_data("sched", "sched_waking", ("pid_t pid", 0, 4, 1))
+    content = make.file([clock, waking], records, formats)
+    totals = [opened.report("top", content, f"--state={s}")["total"] for s in ("blocked", "ready")]
+    assert totals == [5, 2]
+
+
 def test_tracepoints_are_markers_with_their_fields(opened):
     switch = Event(make.TRACEPOINT, (*make.USUAL, "raw"))
     sample = switch.sample(MS, 0x1010, raw=make.switch_fields(1, -3))

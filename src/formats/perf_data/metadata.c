@@ -295,8 +295,9 @@ struct tokay_error *tk_perfdata_read_feature(struct tk_perfdata_metadata *metada
 		return tk_error("this is from `perf stat record`, which has counts but no samples; "
 				"use `perf stat report`");
 	if (feature == TK_FEATURE_DIR_FORMAT)
-		return tk_error("this is part of a folder from `perf record --threads`; join the "
-				"parts: perf inject -i FOLDER -o FILE");
+		return tk_error(
+			"this is part of a folder from `perf record --threads`, which tokay does "
+			"not read; convert it: perf script -i FOLDER | tokay top -");
 	if (!tk_perfdata_uses_feature(feature) || !tk_cursor_left(&in))
 		return NULL;
 	features[feature].read(metadata, &in);
