@@ -1,6 +1,7 @@
 """The slower faults of tests/record, tests/api and tests/jvm, on the samplers without an agent."""
 
 import os
+import re
 
 import pytest
 
@@ -70,6 +71,11 @@ def test_h17_under_ptrace_the_threads_that_are_missed_are_summed(by_ptrace, prog
     run = confined.record_under_low_limits(by_ptrace, program)
     names = [thread["name"] for thread in run.threads]
     assert len(names) == 5001 or "(short-lived threads)" in names
+
+    script = f"{program('record/h17_limits')} 5000 >/dev/null; times"
+    run = by_ptrace("bash", "-c", script)
+    true_ms = 1000 * sum(map(float, re.findall(r"0m([\d.]+)s", run.stdout)))
+    assert sum(row["running_ms"] for row in run.threads) == pytest.approx(true_ms, rel=0.05)
 
 
 def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(outside, java):

@@ -80,8 +80,10 @@ def test_old_and_new_threads_and_children_with_their_waits(outside, target, prog
     ]
     for name in ("old", "new"):
         run.assert_cpu_time(run.thread(name)["running_ms"], said[f"{name}_work"], 0.06)
+    # Whatever no sample caught is still counted.
+    run.assert_cpu_time(sum(row["running_ms"] for row in run.threads), sum(said.values()), 0.06)
     for function, true_ms in said.items():
-        under = 0.1 if outside.sampler == "outside" else 0.5
+        under = 0.1 if outside.sampler == "outside" else 0.3
         run.assert_cpu_time(run.sampled_ms(function), true_ms, under, over=0.03)
     assert run.total_ms("work_before") == 0
     assert run.info["quality"]["truncated"] == 0
