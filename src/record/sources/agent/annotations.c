@@ -8,6 +8,7 @@
 #include "profile/parts.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
+#include "record/names/remote_stacks.h"
 #include "record/sources/agent/frames.h"
 #include "record/system/recording_clock.h"
 
@@ -62,18 +63,16 @@ static void add_marker(struct tk_thread *row, struct tk_marker marker,
 static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
 			      const struct tk_marker_record *record, const uint64_t *codes)
 {
-	struct tk_profile *profile = recording->profile;
-	tk_stack_id stack = TK_NO_STACK;
-	if (record->record.flags & TK_MARKER_TRUNCATED)
-		stack = tk_stacks_intern(&profile->stacks, stack,
-					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
+	tk_stack_builder_begin(builder, recording->profile,
+			       record->record.flags & TK_MARKER_TRUNCATED);
 	for (uint32_t i = record->depth; i--;)
-		stack = tk_stacks_intern(
-			&profile->stacks, stack,
+		tk_stack_builder_push(
+			builder,
 			tk_generated_frame(recording, image->process,
 					   tk_image_frame(recording, image, codes[i]),
 					   tk_recording_time(recording, record->start_ns)));
-	return stack;
+	return tk_stack_builder_top(builder);
 }
 
 // Leaves out those of a type that this version does not know, and numbers that JSON cannot hold.

@@ -185,7 +185,7 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 		return;
 
 	slot->used_ns = recording->now_ns;
-	slot->frames.count = slot->stacks.count = 0;
+	slot->frames.count = 0;
 	slot->thread = begin_thread(drain, boundary, name, time_ns);
 	slot->thread->slot = slot->slot;
 	bool is_main = boundary->tid == process->own_pid;
@@ -205,7 +205,7 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 	struct tk_slot_reader *slot = drain->slot;
 	if (sample->kept > slot->frames.count ||
 	    sample->count > (sample->record.size - sizeof *sample) / 8) {
-		slot->frames.count = slot->stacks.count = 0;
+		slot->frames.count = 0;
 		return false;
 	}
 	slot->frames.count = sample->kept;
@@ -217,20 +217,14 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 	struct tk_recorded_process *process = drain->image->process;
 	int64_t time_ns = tk_recording_time(drain->recording, sample->time_ns);
 	bool same = truncated == slot->truncated && !tk_generated_has_names(process);
-	slot->stacks.count = same ? TK_MIN(slot->stacks.count, (size_t)sample->kept) : 0;
 	slot->truncated = truncated;
-
-	*out = slot->stacks.count ? slot->stacks.items[slot->stacks.count - 1] : TK_NO_STACK;
-	if (truncated && !slot->stacks.count)
-		*out = tk_stacks_intern(&profile->stacks, TK_NO_STACK,
-					tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
-	while (slot->stacks.count < slot->frames.count) {
-		*out = tk_stacks_intern(&profile->stacks, *out,
-					tk_generated_frame(drain->recording, process,
-							   slot->frames.items[slot->stacks.count],
-							   time_ns));
-		TK_PUSH(slot->stacks, *out);
-	}
+	tk_stack_builder_begin(&slot->builder, profile, truncated);
+	for (size_t depth = same ? tk_stack_builder_repeat(&slot->builder, sample->kept) : 0;
+	     depth < slot->frames.count; depth++)
+		tk_stack_builder_push(&slot->builder,
+				      tk_generated_frame(drain->recording, process,
+							 slot->frames.items[depth], time_ns));
+	*out = tk_stack_builder_top(&slot->builder);
 	return true;
 }
 

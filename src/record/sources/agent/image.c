@@ -96,7 +96,7 @@ static void release_slot(const struct tk_image *image, struct tk_slot_reader *sl
 	tk_ring_unmap(&slot->events);
 	tk_ring_unmap(&slot->calls);
 	free(slot->frames.items);
-	free(slot->stacks.items);
+	tk_stack_builder_reset(&slot->builder);
 }
 
 void tk_image_destroy(struct tk_image *image)
@@ -179,7 +179,7 @@ void tk_image_remap(struct tk_image *image, struct tk_copier *copier)
 	}
 	for (size_t i = 0; i < image->slots.count; i++) {
 		struct tk_slot_reader *slot = &image->slots.items[i];
-		slot->stacks.count = 0;
+		tk_stack_builder_reset(&slot->builder);
 		if (!slot->thread)
 			slot->frames.count = 0;
 		for (size_t k = 0; k < slot->frames.count; k++)

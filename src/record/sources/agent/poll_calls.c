@@ -2,6 +2,7 @@
 #include "record/sources/agent/poll_calls.h"
 
 #include "process/clock.h"
+#include "record/names/remote_stacks.h"
 #include "record/sources/agent/frames.h"
 #include "record/sources/offcpu/polled.h"
 #include "record/system/recording_clock.h"
@@ -68,16 +69,14 @@ static void leave(struct tk_polled_thread *polled, int64_t time_ns)
 static void read_stack(struct tk_recording *recording, struct tk_image *image,
 		       const struct tk_call_record *record, struct tk_loop_calls *out)
 {
-	struct tk_profile *profile = recording->profile;
-	tk_stack_id stack = TK_NO_STACK;
-	if (record->edge.record.flags & TK_CALL_TRUNCATED)
-		stack = tk_stacks_intern(&profile->stacks, stack,
-					 tk_profile_synthetic_frame(profile, TK_TRUNCATED_NAME));
+	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
+	tk_stack_builder_begin(builder, recording->profile,
+			       record->edge.record.flags & TK_CALL_TRUNCATED);
 	for (size_t i = (record->edge.record.size - sizeof *record) / sizeof *record->codes; i--;)
-		stack = tk_stacks_intern(&profile->stacks, stack,
-					 tk_image_frame(recording, image, record->codes[i]));
-	*out = (struct tk_loop_calls){
-		.stack = stack, .sp = (int64_t)record->sp, .object = (int64_t)record->object};
+		tk_stack_builder_push(builder, tk_image_frame(recording, image, record->codes[i]));
+	*out = (struct tk_loop_calls){.stack = tk_stack_builder_top(builder),
+				      .sp = (int64_t)record->sp,
+				      .object = (int64_t)record->object};
 }
 
 // False if the record makes no sense.

@@ -4,6 +4,7 @@
 #include "record/model/recording.h"
 #include "record/names/labels.h"
 #include "record/system/ring_reader.h"
+#include "stacks/stack_builder.h"
 #include "wire/shared.h"
 
 struct tk_open_span {
@@ -47,9 +48,9 @@ struct tk_slot_reader {
 	struct tk_ring_reader events;
 	struct tk_ring_reader calls;
 	struct tk_recorded_thread *thread; // NULL between two threads.
-	// The last stack that it sent, outermost first, and each frame's row in the stack table.
+	// The last stack that it sent, outermost first, and the builder that interned it.
 	TK_ARRAY(tk_frame_id) frames;
-	TK_ARRAY(tk_stack_id) stacks;
+	struct tk_stack_builder builder;
 	bool truncated;
 	int64_t used_ns; // When a thread in it was last seen to run.
 	bool adopted;    // Its thread may end without a word.
