@@ -2,6 +2,7 @@
 #include "process/tasks.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -102,10 +103,16 @@ size_t tk_count_threads(pid_t pid)
 	return stat(path, &folder) || folder.st_nlink < 2 ? 0 : folder.st_nlink - 2;
 }
 
-pid_t tk_last_pid(void)
+int tk_open_last_pid(void)
+{
+	return open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+}
+
+pid_t tk_last_pid(int fd)
 {
 	char text[128];
-	tk_read_proc_file("/proc/loadavg", text, sizeof text);
+	TK_AUTO(close) int own = fd < 0 ? tk_open_last_pid() : -1;
+	tk_reread_text(fd < 0 ? own : fd, text, sizeof text);
 	const char *last = strrchr(text, ' ');
 	return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }

@@ -40,8 +40,10 @@ int64_t tk_read_process_clock(pid_t pid);
 // Much cheaper than listing them.
 size_t tk_count_threads(pid_t pid);
 
-// The last id that the kernel gave to a task, or 0 if it does not say.
-pid_t tk_last_pid(void);
+// The last id that the kernel gave to a task, or 0 if it does not say. `fd` is -1, or to save time,
+// from tk_open_last_pid().
+pid_t tk_last_pid(int fd);
+int tk_open_last_pid(void);
 
 bool tk_has_children(pid_t pid);
 

@@ -71,7 +71,7 @@ def test_old_and_new_threads_and_children_with_their_waits(outside, target, prog
     assert run.info["complete"]
     assert run.info["command"].endswith("/server")
     assert [row["sampler"] for row in run.info["processes"]] == [outside.sampler] * 2
-    assert sorted(row["name"] for row in run.threads) == [
+    assert sorted(row["name"] for row in run.threads if row["tid"]) == [
         "new",
         "old",
         "server",

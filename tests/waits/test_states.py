@@ -84,10 +84,10 @@ def test_H7_hidden_waits_keep_their_time_and_are_told(record, program):
     assert_states_add_up(run)
     slept_ms = run.said["first_inner"] + run.said["second_inner"]
     assert run.total_ms("(hidden wait)", "--state", "blocked") == pytest.approx(slept_ms, rel=0.1)
-    assert "alternate's waits are hidden" in run.warnings
+    assert "alternate has waits whose stacks are hidden" in run.warnings
 
 
-def test_the_recorder_is_named_to_yama_once_for_each_process(record_once):
+def test_the_recorder_is_named_to_yama_once(record_once):
     trace = ["strace", "-f", "-qq", "-e", "trace=prctl", "-e", "signal=none", "-o", "trace"]
     command = ["record", "-q", "sh", "-c", "echo recorder $PPID; (true); exec true"]
     # LeakSanitizer cannot work under strace.
@@ -96,7 +96,8 @@ def test_the_recorder_is_named_to_yama_once_for_each_process(record_once):
     )
     lines = (record_once.folder / "trace").read_text().splitlines()
     calls = [line.split(maxsplit=1) for line in lines if "PR_SET_PTRACER" in line]
-    assert len(calls) == len({pid for pid, _ in calls}) == 2
+    # The agent withdraws from a traced process, so the child that this forks has none.
+    assert len(calls) == 1
     assert all(f"PR_SET_PTRACER, {run.said['recorder']:.0f}" in call for _, call in calls)
 
 

@@ -193,9 +193,11 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 	struct tk_recorded_thread *thread = event->thread;
 	struct tk_recorded_process *process =
 		thread ? thread->process : tk_process_find(recording, event->pid);
-	if (process && event->kind == TK_EVENT_EXEC)
+	if (!process)
+		return NULL;
+	if (event->kind == TK_EVENT_EXEC)
 		return apply_exec(recording, process, event);
-	if (!thread && !(process && (thread = tk_thread_find(process, event->tid))))
+	if (!thread && !(thread = tk_thread_find(process, event->tid)))
 		return NULL;
 
 	switch (event->kind) {

@@ -9,10 +9,9 @@
 // Every thread and process spends a little time exiting, after the last reading of its clock.
 #define NOTABLE_NS (10 * TK_MS)
 
-static bool is_notable(const struct tk_missed_time *missed, int64_t rest_ns, int64_t total_ns,
-		       int64_t least_ns)
+static bool is_notable(const struct tk_missed_time *missed, int64_t rest_ns, int64_t total_ns)
 {
-	return rest_ns >= least_ns && missed->shown_ns + rest_ns >= total_ns / 100;
+	return rest_ns >= NOTABLE_NS && missed->shown_ns + rest_ns >= total_ns / 100;
 }
 
 static void add_row(struct tk_recording *recording, struct tk_missed_time *missed, uint32_t process,
@@ -64,8 +63,7 @@ void tk_reconcile_process(struct tk_recording *recording, struct tk_recorded_pro
 	// With neither an agent nor perf records, threads are found only by listing /proc.
 	bool is_polled = process->method > TK_METHOD_PERF;
 	if (!recording->paused) {
-		if (!is_notable(missed, rest_ns, total_ns,
-				is_polled ? recording->tick_ns : NOTABLE_NS))
+		if (!is_notable(missed, rest_ns, total_ns))
 			return;
 		if (!missed->row)
 			add_row(recording, missed, process->row,
@@ -97,7 +95,7 @@ void tk_reconcile_family(struct tk_recording *recording, struct tk_kernel_totals
 	int64_t all_missed_ns = TK_MAX(totals.reaped_ns - family->ended_ns, unreaped_ns);
 	int64_t rest_ns = (all_missed_ns - missed->shown_ns) / TK_US * TK_US;
 	if (!drops) {
-		if (!is_notable(missed, rest_ns, family->ended_ns + all_missed_ns, NOTABLE_NS))
+		if (!is_notable(missed, rest_ns, family->ended_ns + all_missed_ns))
 			return;
 		struct tk_profile *profile = recording->profile;
 		if (!missed->row)

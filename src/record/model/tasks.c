@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/prefix.h"
 #include "base/text.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
@@ -278,8 +279,8 @@ static void remember_name(struct tk_profile *profile, struct tk_thread *row)
 {
 	TK_AUTO(free) char *line = tk_format("\n%s\n", tk_string(profile, row->name));
 	const char *names = tk_string(profile, row->earlier_names);
-	if (strlen(names) > MOST_EARLIER_NAME_BYTES ||
-	    !strncmp(names, line + 1, strlen(line + 1)) || strstr(names, line))
+	if (strlen(names) > MOST_EARLIER_NAME_BYTES || tk_after_prefix(names, line + 1) ||
+	    strstr(names, line))
 		return;
 	TK_AUTO(free) char *longer = tk_format("%s%s", names, line + 1);
 	row->earlier_names = tk_intern(profile, longer);

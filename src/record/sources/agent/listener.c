@@ -97,7 +97,8 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 	memcpy(listener->paths[IN_TMP], settings->socket_path, TK_SOCKET_PATH_BYTES);
 	snprintf(listener->paths[IN_DEV_SHM], TK_SOCKET_PATH_BYTES, "/dev/shm/tokay-%016" PRIx64,
 		 random[1]);
-	listener->sockets[IN_TMP] = folder && has_room ? listen_for_anyone(listener->paths[IN_TMP]) : -1;
+	listener->sockets[IN_TMP] =
+		folder && has_room ? listen_for_anyone(listener->paths[IN_TMP]) : -1;
 	listener->sockets[IN_DEV_SHM] =
 		has_room ? listen_for_anyone(listener->paths[IN_DEV_SHM]) : -1;
 	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);

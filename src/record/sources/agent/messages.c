@@ -67,8 +67,10 @@ const char *tk_agent_begin_image(struct tk_recording *recording,
 {
 	const struct tk_message *hello = &delivery->message;
 	int64_t time_ns = tk_recording_time(recording, hello->time_ns);
+	// If the last image has been ended already, the caller of exec is the main thread by now.
+	bool replaces_main = hello->from_other_thread && process->image;
 	struct tk_recorded_thread *main =
-		tk_process_end_program(recording, process, time_ns, !hello->from_other_thread);
+		tk_process_end_program(recording, process, time_ns, !replaces_main);
 	process->exit_ns = TK_NO_TIME;
 	tk_process_set_command(recording, process, hello->command);
 	const char *sampler = delivery->fds[TK_FD_PERF] >= 0 ? "inside" : "tick";

@@ -99,6 +99,7 @@ static void read_fork(struct tk_recording *recording, const struct tk_perf_recor
 	// Threads are reported by agents and by the perf sampler, or else found in /proc.
 	if (task.tid != task.pid) {
 		records->budget_ns -= (int64_t)records->fds.count * COST_OF_AN_EVENT_NS;
+		tk_proc_scan_note_thread(recording);
 		return;
 	}
 	struct tk_recorded_process *older = tk_process_find(recording, task.pid);

@@ -5,6 +5,7 @@
 #include "record/model/tasks.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/proc/discovery.h"
+#include "record/system/limits.h"
 
 #define PERIOD_NS (10 * TK_MS)
 // A full scan also checks what other sources should have reported.
@@ -27,6 +28,8 @@ struct tk_proc_scan {
 	pid_t last_pids[2];                        // What tk_last_pid() was at the last two scans.
 	int64_t due_ns;
 	int64_t full_due_ns;
+	bool has_new_threads; // Task records have told of some since the last scan.
+	int loadavg_fd;       // -1 if there is none to spare.
 	// Of the scan under way.
 	int64_t listed_ns;
 	int64_t cost_ns;
@@ -64,19 +67,27 @@ void tk_proc_scan_create(struct tk_recording *recording)
 {
 	recording->scan = TK_NEW(struct tk_proc_scan, 1);
 	recording->scan->full_due_ns = FULL_PERIOD_NS;
+	recording->scan->loadavg_fd = tk_spare_descriptors() ? tk_open_last_pid() : -1;
 	list_processes(recording->scan, true);
 }
 
 void tk_proc_scan_destroy(struct tk_recording *recording)
 {
-	if (recording->scan)
-		free(recording->scan->processes.items);
+	if (!recording->scan)
+		return;
+	tk_auto_close(&recording->scan->loadavg_fd);
+	free(recording->scan->processes.items);
 	free(TK_TAKE(recording->scan));
 }
 
 void tk_proc_scan_request(struct tk_recording *recording)
 {
 	recording->scan->due_ns = recording->scan->full_due_ns = 0;
+}
+
+void tk_proc_scan_note_thread(struct tk_recording *recording)
+{
+	recording->scan->has_new_threads = true;
 }
 
 static bool has_perf_records(const struct tk_recording *recording,
@@ -115,7 +126,7 @@ static bool loses_parent(const struct tk_recording *recording)
 // A task gets its id a moment before /proc lists it, so each new id is good for two scans.
 static bool check_for_new_ids(struct tk_proc_scan *scan)
 {
-	pid_t last = tk_last_pid();
+	pid_t last = tk_last_pid(scan->loadavg_fd);
 	bool changed = !last || last != scan->last_pids[0];
 	scan->last_pids[0] = scan->last_pids[1];
 	scan->last_pids[1] = last;
@@ -127,15 +138,24 @@ bool tk_proc_scan_list(struct tk_recording *recording)
 	struct tk_proc_scan *scan = recording->scan;
 	if (recording->now_ns < scan->due_ns && !loses_parent(recording))
 		return false;
-	int64_t start_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	bool full = recording->now_ns >= scan->full_due_ns;
 	if (full)
 		scan->full_due_ns = recording->now_ns + FULL_PERIOD_NS;
-	scan->has_new_ids = check_for_new_ids(scan) || full;
-	bool all_report = recording->processes.count;
+	bool all_report = recording->processes.count, any_polled = false;
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		all_report &= reports_children(recording, process);
+		any_polled |= is_polled(recording, process) || process->has_unsampled_threads;
+	}
+	scan->has_new_ids =
+		(!all_report && check_for_new_ids(scan)) || scan->has_new_threads || full;
+	scan->has_new_threads = false;
+	if (!scan->has_new_ids && !any_polled)
+		return false;
+
+	int64_t start_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		struct tk_recorded_process *process = recording->processes.items[i];
-		all_report &= reports_children(recording, process);
 		if (process->method == TK_METHOD_AGENT || !(full || is_polled(recording, process)))
 			continue;
 		tk_list_threads(process->pid, &process->listed_tids);

@@ -11,6 +11,9 @@ void tk_proc_scan_destroy(struct tk_recording *recording);
 // Makes the next scan a full one, and due at once.
 void tk_proc_scan_request(struct tk_recording *recording);
 
+// Some process has gained a thread, which its agent may not know of.
+void tk_proc_scan_note_thread(struct tk_recording *recording);
+
 // Takes the lists, if that is due. Read the other sources next, and then apply the lists.
 bool tk_proc_scan_list(struct tk_recording *recording);
 void tk_proc_scan_apply(struct tk_recording *recording);

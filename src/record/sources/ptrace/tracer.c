@@ -292,8 +292,9 @@ static void replace_stuck_thread(struct tk_tracer *tracer)
 bool tk_tracer_can_stop_threads(void)
 {
 	pid_t pid = fork();
-	while (!pid)
-		pause();
+	if (!pid)
+		for (;;)
+			pause();
 	if (pid < 0)
 		return true;
 	// A refusal is told for each process, when it is tried.
