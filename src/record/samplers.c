@@ -401,6 +401,12 @@ static void review_agent(struct tk_recording *recording, struct tk_recorded_proc
 			tk_agent_yield_to_tracer(process->image, tracer, has_perf(recording));
 		check_withdrawal(recording, process);
 	}
+	// The scan of /proc would find them too, but is rare in a process of so many threads.
+	if (process->method == TK_METHOD_AGENT &&
+	    process->image->threads_missed != process->shared->threads_missed) {
+		process->image->threads_missed = process->shared->threads_missed;
+		tk_discover_threads(recording, process);
+	}
 	if (process->method == TK_METHOD_PERF || process->pending_exec)
 		return;
 	int64_t *exec_ns = &process->task_records.exec_ns;

@@ -65,6 +65,7 @@ struct tk_image {
 	TK_ARRAY(int) adopted_perf_fds; // Of threads that are older than that one.
 	int64_t tracer_polled_ns;       // When a tracer was last looked for.
 	bool has_withdrawn;             // Its agent takes no samples, and the recorder knows.
+	uint32_t threads_missed;        // The agent's count of them, as last seen.
 	bool has_new_samples;           // In the last round.
 	const char *why_ticks_alone;    // A warning that is due at its next tick, or NULL.
 	// The process's CPU clock at its last sample, and how much more may pass before a check.
