@@ -97,6 +97,13 @@ def test_children_that_end_before_they_can_be_sampled_are_counted(record, family
         assert {int(pid) for pid in run.said} < {row["pid"] for row in run.info["processes"]}
 
 
+@pytest.mark.parametrize("options", [["--threads", "nothing"], ["--part-time", "100ms"]], ids=str)
+def test_their_time_is_kept_with_a_filter_and_across_segments(family, options):
+    run = family("sandbox", "fork", 80, 2, options=options)
+    true_ms = sum(run.said.values())
+    assert true_ms * 0.95 < running_ms(run) < true_ms * 1.5 + 40 + run.stolen_ms
+
+
 def test_children_with_agents_are_not_counted_twice(record, family):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     run = family("fork", 60, 3)

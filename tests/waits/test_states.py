@@ -84,7 +84,7 @@ def test_H7_hidden_waits_keep_their_time_and_are_told(record, program):
     assert_states_add_up(run)
     slept_ms = run.said["first_inner"] + run.said["second_inner"]
     assert run.total_ms("(hidden wait)", "--state", "blocked") == pytest.approx(slept_ms, rel=0.1)
-    assert "alternate has waits whose stacks are hidden" in run.warnings
+    assert "alternate's waits are hidden" in run.warnings
 
 
 def test_the_recorder_is_named_to_yama_once(record_once):

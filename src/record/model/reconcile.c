@@ -103,7 +103,10 @@ void tk_reconcile_family(struct tk_recording *recording, struct tk_kernel_totals
 				tk_profile_add_process(profile, 0, UNATTRIBUTED_NAME),
 				UNATTRIBUTED_NAME);
 		show(recording, missed, rest_ns, recording->now_ns);
-		const struct tk_thread *thread = &profile->threads.items[missed->row - 1];
+		struct tk_thread *thread = &profile->threads.items[missed->row - 1];
+		// It stands for main threads, which --threads always keeps.
+		thread->main = true;
+		thread->left_out = false;
 		profile->processes.items[thread->process].start_ns = thread->start_ns;
 		profile->processes.items[thread->process].end_ns = thread->end_ns;
 	}

@@ -172,14 +172,15 @@ void tk_warn_of_process(struct tk_recording *recording, const struct tk_recorded
 	uint64_t named_key = key ^ tk_hash_bytes(name, strlen(name));
 	if (tk_map_get(&recording->warned, named_key) != TK_NONE)
 		return;
+	const char *space = *text == '\'' ? "" : " ";
 	uint32_t *count = tk_map_slot(&recording->warned, key);
 	if (*count + 1 == MOST_PROGRAMS_WARNED_OF) {
-		tk_profile_warn(recording->profile, "and each of some more programs %s", text);
+		tk_profile_warn(recording->profile, "at least one more program%s%s", space, text);
 		return;
 	}
 	++*count;
 	*tk_map_slot(&recording->warned, named_key) = 0;
-	tk_profile_warn(recording->profile, "%s %s", name, text);
+	tk_profile_warn(recording->profile, "%s%s%s", name, space, text);
 }
 
 size_t tk_recording_thread_count(const struct tk_recording *recording)

@@ -48,7 +48,8 @@ bool tk_is_process_title(const char *first_argument);
 // Whether it is instead a whole command line, which Chromium writes over its arguments as one.
 bool tk_is_joined_command(const char *first_argument);
 
-// Adds the warning "NAME `text`". However many programs a text applies to, it makes a few lines.
+// Adds a warning that starts with the process's name, and goes on like "is ..." or "'s ...".
+// However many programs a text applies to, it makes a few lines.
 void tk_warn_of_process(struct tk_recording *recording, const struct tk_recorded_process *process,
 			const char *format, ...) TK_PRINTF(3, 4);
 

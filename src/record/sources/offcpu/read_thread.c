@@ -62,7 +62,7 @@ static tk_stack_id hidden_stack(struct tk_recording *recording,
 	struct tk_recorded_process *process = thread->process;
 	if (!process->polled->told_hidden)
 		tk_warn_of_process(recording, process,
-				   "has waits whose stacks are hidden from tokay, so their time is "
+				   "'s waits are hidden from tokay, so their time is "
 				   "under " HIDDEN_NAME "; `tokay doctor` says what can hide them");
 	process->polled->told_hidden = true;
 	return tk_stacks_intern(&profile->stacks, thread->entry,
