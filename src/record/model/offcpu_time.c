@@ -165,7 +165,7 @@ static bool saw_untimed_wait(const struct tk_offcpu_time *offcpu, const struct t
 		else
 			high = middle;
 	}
-	// A reading's time is read after the reading, by when the call may have returned.
+	// A reading is timed after it is taken, by when the call may have returned.
 	return !low || offcpu->calls.items[low - 1].end_ns < reading->time_ns - TK_MS;
 }
 
@@ -312,7 +312,7 @@ static void settle_window(struct window *window, int64_t slack_ns)
 
 	bool first = saw_untimed_wait(offcpu, from), second = saw_untimed_wait(offcpu, to);
 	const struct tk_reading *brief = nearest_brief_wait(window);
-	// A thread that is woken goes on seeming the same until it gets a CPU.
+	// A thread that is woken keeps the stack of its wait until it gets a CPU.
 	if (first)
 		window->woke_in = from->wait;
 	charge_calls(window, first || second || brief);

@@ -61,6 +61,7 @@ TK_MUST_USE struct tokay_error *tk_segmented_file_drop(struct tk_segmented_file 
 void tk_segmented_file_save(struct tk_segmented_file *output, const char *path,
 			    tk_saved_function *saved, void *context);
 void tk_segmented_file_abandon_saves(struct tk_segmented_file *output);
-// Goes on with both, for a few milliseconds or `to_the_end`. An error is one of dropping.
+// Goes on dropping and saving, for a few milliseconds or `to_the_end`. Saves report their own
+// errors.
 TK_MUST_USE struct tokay_error *tk_segmented_file_work(struct tk_segmented_file *output,
 						       bool to_the_end);

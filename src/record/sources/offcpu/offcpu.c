@@ -29,7 +29,7 @@ void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_t
 		if (clock_getcpuclockid(process->pid, &process->polled->clock))
 			process->polled->clock = 0;
 	}
-	// Its time so far was taken for that of threads that have ended.
+	// The process's clock has counted it so far as a thread that is not polled.
 	process->polled->others_ns = INT64_MIN;
 	process->polled->threads_changed = true;
 	recording->offcpu->eager = true;

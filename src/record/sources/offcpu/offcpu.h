@@ -16,7 +16,7 @@ void tk_offcpu_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps);
 void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 void tk_offcpu_end_process(struct tk_recorded_process *process);
 
-// Polls the threads that are due, or with `forced` at every thread that may have run.
+// Polls the threads that are due, or with `forced` every thread that may have run.
 void tk_offcpu_poll(struct tk_recording *recording, bool forced);
 
 // When tk_offcpu_poll() is next wanted, on the profile's clock.

@@ -37,7 +37,7 @@ enum {
 struct round {
 	struct tk_recording *recording;
 	bool forced;
-	int64_t cpu_ns;   // The recorder's own clock, when it last paid.
+	int64_t cpu_ns;   // The recorder's own clock, when a budget was last charged.
 	int64_t pause_ns; // Until the next reading is wanted.
 };
 

@@ -61,6 +61,6 @@ struct tk_polled_thread {
 	bool in_seen_call;          // Its last reading found it in a poll that no agent has timed.
 	bool waiting;               // At the last reading.
 	bool ran_since_flush;
-	bool knows_sleeps; // Its off-CPU time has the final count.
+	bool knows_sleeps; // The thread has reported its final count of sleeps.
 	bool gone;
 };

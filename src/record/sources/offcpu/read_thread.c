@@ -90,7 +90,7 @@ void tk_polled_extend_site(struct tk_recorded_thread *thread)
 		tk_call_sites_leave(&thread->polled->sites, last->wait, last->time_ns);
 }
 
-// Fills in where the thread poller, if it does, and brings `counts` up to date.
+// Fills in where the thread waits, if it does, and brings `counts` up to date.
 static enum tk_remote_state find_wait(struct tk_recording *recording,
 				      struct tk_recorded_thread *thread,
 				      struct tk_schedstat *counts, struct tk_reading *reading)
@@ -100,7 +100,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (!process->space)
 		process->space = tk_address_space_create(tk_remote_stacks_binaries(stacks),
 							 thread->process->pid);
-	// If the thread timeslices out not to have run meanwhile, these go with its wait.
+	// If the thread turns out not to have run meanwhile, these go with its wait.
 	bool in_call = thread->slot && thread->slot->in_call;
 	reading->idle = thread->slot && thread->slot->idle;
 	thread->polled->in_seen_call = false;
@@ -117,7 +117,8 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (state == TK_REMOTE_WAITING &&
 	    !tk_wait_labels_read(&stacks->labels, thread, &thread->polled->remote, &stacks->last))
 		state = TK_REMOTE_WOKE;
-	// A thread that was running can begin its wait, with no new turn, after the two were read.
+	// A thread that was running can begin its wait, in the same timeslice, after those flags
+	// were read.
 	if (state == TK_REMOTE_WAITING && thread->slot &&
 	    (in_call != (bool)thread->slot->in_call || reading->idle != (bool)thread->slot->idle))
 		state = TK_REMOTE_WOKE;
@@ -245,7 +246,7 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 	bool lost_id = counts.turns && are_anothers(recording, thread, &counts);
 	reading.time_ns = polled->read_ns = polled->changed_ns = tk_recording_elapsed_ns(recording);
 	polled->gone |= lost_id;
-	// The counts of a thread that has exited can be read until it is collected.
+	// The counts of a thread that has exited can be read until it is reaped.
 	if (lost_id || (polled->gone && !counts.turns))
 		return 0;
 	if (state == TK_REMOTE_WOKE || (reading.wait.i != TK_NONE && !reading.polls))

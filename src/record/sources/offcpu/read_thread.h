@@ -1,4 +1,4 @@
-// One reading of a thread, through /proc: has it run, and if it poller, where?
+// One reading of a thread, through /proc: has it run, and if it waits, where?
 #pragma once
 
 #include "record/sources/offcpu/polled.h"
