@@ -2,7 +2,8 @@
 
 1. Each folder of src/ includes only the folders in its row of MAY_USE.
 2. No two subfolders of a folder include each other, directly or through others.
-3. The same holds for modules, where a module is NAME.c with NAME.h and NAME_internal.h.
+3. The same holds for modules, where a module is NAME.c with NAME.h, NAME_internal.h, and its
+   parts for one processor, such as NAME_x86_64.c.
 """
 
 import os
@@ -41,12 +42,8 @@ MAY_USE = {
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
 ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}
-# The folders that do not keep rule 2, or rule 3, yet. Take one out when its last cycle is gone.
-HAS_SUBFOLDER_CYCLES = ("agent/",)
-HAS_MODULE_CYCLES = (
-    "agent/",
-    "jvm/",
-)
+# The folders that do not keep rule 3 yet. Take one out when its last cycle is gone.
+HAS_MODULE_CYCLES = ("jvm/",)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -74,15 +71,11 @@ def may_include(folder: str, header: str) -> bool:
 def subfolder_of(name: str) -> str | None:
     """The first level under its folder, if any: formats/firefox for formats/firefox/export/a.c."""
     parts = name.split("/")
-    return (
-        "/".join(parts[:2])
-        if len(parts) > 2 and not name.startswith(HAS_SUBFOLDER_CYCLES)
-        else None
-    )
+    return "/".join(parts[:2]) if len(parts) > 2 else None
 
 
 def module_of(name: str) -> str | None:
-    module = name.rpartition(".")[0].removesuffix("_internal")
+    module = re.sub(r"(_internal|_x86_64|_aarch64)?\.\w+$", "", name)
     return None if name.startswith(HAS_MODULE_CYCLES) else module
 
 

@@ -6,15 +6,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/clock.h"
-#include "agent/hooks/hook.h"
-#include "agent/join.h"
-#include "agent/late.h"
+#include "agent/api/link.h"
+#include "agent/lifecycle/late.h"
+#include "agent/lifecycle/start.h"
 #include "agent/runtimes/runtimes.h"
-#include "agent/session.h"
-#include "agent/start.h"
-#include "agent/symbols.h"
-#include "agent/thread.h"
+#include "agent/session/session.h"
+#include "agent/session/thread.h"
+#include "agent/system/clock.h"
+#include "agent/system/hook.h"
+#include "agent/system/symbols.h"
+#include "agent/threads/attach.h"
+#include "agent/threads/entry.h"
+#include "agent/threads/join.h"
 
 typedef int main_function(int argc, char **argv, char **envp);
 
@@ -57,10 +60,12 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 	if (tk_settings_extract(envp, &settings) && tk_session.agent_path) {
 		if (environ && environ != envp)
 			tk_settings_extract(environ, &(struct tk_settings){0});
-		if (environ && has_threads())
+		if (environ && has_threads()) {
+			tk_link_find_library();
 			tk_late_start(&settings, true);
-		else
+		} else {
 			tk_agent_start(&settings, false);
+		}
 	}
 	errno = saved_errno;
 }

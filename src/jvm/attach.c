@@ -1,5 +1,6 @@
 // Where a running JVM enters the agent, when the recorder has asked it to load it.
-#include "agent/late.h"
+#include "agent/api/link.h"
+#include "agent/lifecycle/late.h"
 #include "jvm/jvm.h"
 
 // The options are the recorder's settings.
@@ -11,6 +12,7 @@ __attribute__((visibility("default"))) jint Agent_OnAttach(JavaVM *java, char *o
 	if (!options || !tk_settings_decode(options, &settings) ||
 	    (*java)->GetEnv(java, (void **)&jni, JNI_VERSION_1_6))
 		return TK_ATTACH_FAILED;
+	tk_link_find_library();
 	enum tk_late_result result = tk_late_start(&settings, false);
 	if (result != TK_LATE_STARTED)
 		return result == TK_LATE_BUSY ? TK_ATTACH_BUSY : TK_ATTACH_FAILED;

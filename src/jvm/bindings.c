@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-#include "agent/api/labels.h"
-#include "agent/api/markers.h"
-#include "agent/cpu.h"
-#include "agent/join.h"
-#include "agent/stack.h"
+#include "agent/api/runtime_labels.h"
+#include "agent/stacks/stack.h"
+#include "agent/system/cpu.h"
+#include "agent/threads/join.h"
+#include "agent/threads/markers.h"
 #include "jvm/virtual_labels.h"
 
 struct text {

@@ -4,9 +4,9 @@
 #include <link.h>
 #include <string.h>
 
-#include "agent/cpu.h"
-#include "agent/session.h"
-#include "agent/symbols.h"
+#include "agent/session/session.h"
+#include "agent/system/cpu.h"
+#include "agent/system/symbols.h"
 #include "jvm/jvm.h"
 
 #define CREATE "JNI_CreateJavaVM"
@@ -64,7 +64,9 @@ __attribute__((noinline)) static bool is_the_jvm(void *handle)
 // The last call is a jump, since the loader looks at the return address to choose a scope.
 __attribute__((visibility("default"))) void *dlsym(void *handle, const char *name)
 {
-	if (TK_UNLIKELY(!real_dlsym) && !(real_dlsym = tk_symbol_next("dlsym")))
+	if (TK_UNLIKELY(!real_dlsym))
+		real_dlsym = tk_symbol_next("dlsym");
+	if (!real_dlsym)
 		return NULL;
 	if (*name == *CREATE && !strcmp(name, CREATE) && handle != RTLD_NEXT && tk_recording() &&
 	    is_the_jvm(handle))

@@ -6,11 +6,11 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "agent/cpu.h"
-#include "agent/modules.h"
-#include "agent/pool.h"
-#include "agent/stack.h"
-#include "agent/symbols.h"
+#include "agent/session/modules.h"
+#include "agent/session/pool.h"
+#include "agent/stacks/stack.h"
+#include "agent/system/cpu.h"
+#include "agent/system/symbols.h"
 #include "base/modified_utf8.h"
 #include "hotspot/names.h"
 #include "jvm/bindings.h"

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "agent/session.h"
+#include "agent/session/session.h"
 #include "hotspot/vm.h"
 
 struct tk_jvm {

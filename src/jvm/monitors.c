@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "agent/api/markers.h"
-#include "agent/clock.h"
+#include "agent/system/clock.h"
+#include "agent/threads/markers.h"
 #include "jvm/jvm.h"
 
 // Shorter waits can come by the hundred thousand a second.

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "agent/api/markers.h"
-#include "agent/cpu.h"
-#include "agent/join.h"
-#include "agent/pool.h"
+#include "agent/session/pool.h"
+#include "agent/system/cpu.h"
+#include "agent/threads/join.h"
+#include "agent/threads/markers.h"
 #include "base/hash.h"
 
 static jvmtiEnv *threads_jvmti;

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/symbols.h"
-#include "agent/thread.h"
+#include "agent/api/runtime_labels.h"
+#include "agent/session/thread.h"
+#include "agent/stacks/labels.h"
+#include "agent/system/symbols.h"
 #include "jvm/jvm.h"
 
 // A thread's local storage points to its innermost label.

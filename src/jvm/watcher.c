@@ -6,11 +6,11 @@
 #include <linux/futex.h>
 #include <unistd.h>
 
-#include "agent/api/markers.h"
-#include "agent/calls.h"
-#include "agent/clock.h"
-#include "agent/join.h"
-#include "agent/symbols.h"
+#include "agent/system/clock.h"
+#include "agent/system/symbols.h"
+#include "agent/threads/calls.h"
+#include "agent/threads/join.h"
+#include "agent/threads/markers.h"
 #include "jvm/threads.h"
 
 #define SECOND_NS UINT64_C(1000000000)

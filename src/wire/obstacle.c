@@ -22,8 +22,8 @@ const char *tk_obstacle_reason(uint32_t obstacle)
 		[TK_OBSTACLE_TRACED] = "a debugger or tracer would see tokay's signals",
 		[TK_OBSTACLE_OWN_SYSTEM_CALLS] =
 			"it makes system calls that tokay's agent cannot intercept",
-		[TK_OBSTACLE_GENERATED_CODE] = "it generates code, which may make system calls "
-					       "that tokay's agent cannot intercept",
+		[TK_OBSTACLE_GENERATED_CODE] =
+			"it generates code, whose system calls tokay's agent cannot intercept",
 		[TK_OBSTACLE_READ_ONLY_CODE] =
 			"a security policy keeps tokay's agent from intercepting its system calls",
 		[TK_OBSTACLE_WANTS_SIGNAL] =

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "agent/session.h"
+#include "agent/session/session.h"
 
 int real_session_open(void) __asm__("__real_tk_session_open");
 int wrap_session_open(void) __asm__("__wrap_tk_session_open");

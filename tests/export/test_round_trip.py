@@ -20,7 +20,11 @@ REPORTS = [
     ["markers", "--stacks"],
     ["markers", "--stats"],
 ]
-CORPUS = ["go-codec-cpu.pb.gz", "public/fxp-hello.cjs-20231120T211435.cpuprofile", "public/fxp-graphviz.perf.gz"]
+CORPUS = [
+    "go-codec-cpu.pb.gz",
+    "public/fxp-hello.cjs-20231120T211435.cpuprofile",
+    "public/fxp-graphviz.perf.gz",
+]
 
 
 def round_trip(tokay, path, folder, form):

@@ -3,3 +3,4 @@
 from api.conftest import linked  # noqa: F401
 from jvm.conda import conda_forge, jdk_of  # noqa: F401
 from outside.samplers import by_perf, by_ptrace, outside  # noqa: F401
+from record.generated_programs import compare  # noqa: F401

@@ -2,7 +2,7 @@
 
 import pytest
 
-from record.generated_programs import compare, generate  # noqa: F401
+from record.generated_programs import generate
 
 
 @pytest.mark.parametrize("seed", range(100, 400))

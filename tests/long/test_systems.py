@@ -39,7 +39,8 @@ def test_a_program_of_the_rhel_family_gets_the_agent(
 def test_under_gvisor(prefix, program, folder, options):
     spin, tokay = program("record/spin"), prefix / "bin" / "tokay"
     sandbox = ["runsc", "--network=none", "--ignore-cgroups", f"--root={folder}/state", "do"]
-    script = f"{tokay} record -q {' '.join(options)} -o /tmp/p -- sh -c '{spin} 300; {spin} 300' >&2; cat /tmp/p"
+    command = f"sh -c '{spin} 300; {spin} 300'"
+    script = f"{tokay} record -q {' '.join(options)} -o /tmp/p -- {command} >&2; cat /tmp/p"
     recording = subprocess.check_output([*sandbox, "sh", "-c", script], cwd=folder, timeout=240)
     (folder / "profile.tokay").write_bytes(recording)
     run = Run(tokay, folder / "profile.tokay")

@@ -4,14 +4,7 @@ import platform
 
 import pytest
 
-from record.generated_programs import (
-    SEEN_ROUTES,
-    UNSEEN_ROUTES,
-    by,
-    compare,  # noqa: F401
-    forbid,
-    generate,
-)
+from record.generated_programs import SEEN_ROUTES, UNSEEN_ROUTES, by, forbid, generate
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="they are for x86-64")
 SIGNALS = ["reset_all_@()", "work(20)", "handle_all_on_stack_@()", "small_signal_stack_@()"]

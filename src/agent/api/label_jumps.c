@@ -2,56 +2,13 @@
 //
 // A jump up the stack closes the labels of the frames that it leaves. A coroutine that yields has
 // its labels parked with its stack, and takes them to whichever thread resumes it.
-#include "agent/api/label_jumps.h"
+#include "agent/stacks/coroutines.h"
+#include "agent/stacks/parked_labels.h"
+#include "agent/system/cpu.h"
+#include "agent/system/hook.h"
+#include "agent/threads/library.h"
 
-#include "agent/api/link.h"
-#include "agent/coroutines.h"
-#include "agent/cpu.h"
-#include "agent/hooks/hook.h"
-
-enum {
-	NODES_IN_BLOCK = 62,
-};
-
-struct tk_parked_label {
-	struct tk_parked_label *next;
-	struct tk_label label;
-};
-
-// Any thread adds to this list. One that needs a node takes them all, which no race can confuse.
-static struct tk_parked_label *_Atomic freed;
 static _Atomic bool any_parked;
-
-void tk_parked_labels_free(struct tk_parked_label *list)
-{
-	struct tk_parked_label *last = list;
-	if (!list)
-		return;
-	while (last->next)
-		last = last->next;
-	last->next = freed;
-	while (!atomic_compare_exchange_weak(&freed, &last->next, list))
-		continue;
-}
-
-static struct tk_parked_label *map_nodes(void)
-{
-	struct tk_parked_label *nodes = tk_memory_map(NODES_IN_BLOCK * sizeof *nodes);
-	if (!nodes)
-		return NULL;
-	for (int i = 1; i < NODES_IN_BLOCK; i++)
-		nodes[i - 1].next = &nodes[i];
-	return nodes;
-}
-
-static struct tk_parked_label *new_node(struct tk_parked_label **spare)
-{
-	struct tk_parked_label *node = *spare ? *spare : atomic_exchange(&freed, NULL);
-	if (!node)
-		node = map_nodes();
-	*spare = node ? node->next : NULL;
-	return node;
-}
 
 static void park(struct tk_labels *labels, const struct tk_coroutine *coroutine)
 {
@@ -60,7 +17,7 @@ static void park(struct tk_labels *labels, const struct tk_coroutine *coroutine)
 	for (uint32_t at = labels->count; thread && at--;) {
 		uint64_t place = tk_label_place(&labels->items[at]);
 		if (place < coroutine->low || place >= coroutine->high ||
-		    !(node = new_node(&thread->labels.spare_nodes)))
+		    !(node = tk_parked_label_create(&thread->labels.spare_nodes)))
 			continue;
 		*node = (struct tk_parked_label){list, labels->items[at]};
 		list = node;

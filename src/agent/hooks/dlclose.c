@@ -1,6 +1,6 @@
 // Tells walks that a library may be going, so that they follow no guessed address into it.
-#include "agent/hooks/hook.h"
-#include "agent/modules.h"
+#include "agent/session/modules.h"
+#include "agent/system/hook.h"
 
 // Unlike dlopen, it does not care who calls it.
 TK_HOOK(int, dlclose, (void *handle))

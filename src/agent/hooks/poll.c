@@ -5,8 +5,8 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
-#include "agent/calls.h"
-#include "agent/hooks/hook.h"
+#include "agent/system/hook.h"
+#include "agent/threads/calls.h"
 #include "wire/calls.h"
 
 // Counts the epoll instances that have had each descriptor, or one that shares its place here.

@@ -1,6 +1,6 @@
 // Times the polling calls that programs make through syscall().
-#include "agent/calls.h"
-#include "agent/hooks/hook.h"
+#include "agent/system/hook.h"
+#include "agent/threads/calls.h"
 #include "wire/calls.h"
 
 __attribute__((noinline)) static long time_poll(long number, long a, long b, long c, long d, long e,

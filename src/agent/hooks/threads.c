@@ -4,12 +4,13 @@
 #include <sys/prctl.h>
 #include <threads.h>
 
-#include "agent/clock.h"
-#include "agent/events.h"
-#include "agent/hooks/hook.h"
-#include "agent/join.h"
-#include "agent/pool.h"
-#include "agent/symbols.h"
+#include "agent/session/events.h"
+#include "agent/session/pool.h"
+#include "agent/system/clock.h"
+#include "agent/system/hook.h"
+#include "agent/system/symbols.h"
+#include "agent/threads/entry.h"
+#include "agent/threads/join.h"
 
 // The last call is a jump, so the program's routine has the caller and the room that it expects.
 static void *enter_thread(void *state)

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "agent/cpu.h"
-#include "agent/memory.h"
+#include "agent/system/cpu.h"
+#include "agent/system/memory.h"
 #include "wire/shared.h"
 
 enum {

@@ -1,4 +1,4 @@
-// Redirects the sites of a loaded binary to trampolines, which lead to syscalls/dispatch.h.
+// Redirects the sites of a loaded binary to trampolines, which lead to syscalls/interceptors.h.
 #pragma once
 
 #include "agent/patch/plan.h"

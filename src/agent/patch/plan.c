@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <sys/uio.h>
 
-#include "agent/cpu.h"
-#include "agent/memory.h"
+#include "agent/system/cpu.h"
+#include "agent/system/memory.h"
 #include "base/hash.h"
 
 enum {
@@ -28,7 +28,7 @@ struct file_header {
 
 static bool reserve(struct tk_patch_plan *plan, uint32_t count)
 {
-	if (count <= plan->capacity)
+	if (plan->sites && count <= plan->capacity)
 		return true;
 	uint32_t capacity = TK_MAX(2 * count, (uint32_t)FIRST_CAPACITY);
 	struct tk_syscall_site *sites =
@@ -54,7 +54,8 @@ void tk_patch_plan_release(struct tk_patch_plan *plan)
 static void add_site(void *context, const struct tk_syscall_site *site)
 {
 	struct tk_patch_plan *plan = context;
-	const struct tk_syscall_site *last = plan->count ? &plan->sites[plan->count - 1] : NULL;
+	const struct tk_syscall_site *last =
+		plan->sites && plan->count ? &plan->sites[plan->count - 1] : NULL;
 	if (last && site->address >= last->address && site->address < last->address + last->size)
 		plan->incomplete |= !site->optional;
 	else if (reserve(plan, plan->count + 1))

@@ -4,8 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "agent/elf_view.h"
 #include "agent/patch/site.h"
+#include "agent/system/elf_view.h"
 
 // Zeroed, it is empty.
 struct tk_patch_plan {

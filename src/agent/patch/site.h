@@ -20,9 +20,8 @@ struct tk_syscall_site {
 	uint8_t call_offset;  // Where in it the system call instruction is.
 	uint8_t overwritten;  // The bytes of the instructions that the jump replaces.
 	bool checks_pointers; // It is glibc's, which reads a call's arguments before it makes it.
-	bool is_foreign;      // It enters another ABI, so the agent withdraws when the program gets
-			 // there.
-	bool optional; // It only ends a thread, so nothing is harmed if it goes unseen.
+	bool is_foreign;      // It enters another ABI: the agent withdraws when it is reached.
+	bool optional;        // It only ends a thread, so nothing is harmed if it goes unseen.
 	uint8_t bytes[TK_SITE_BYTES];
 };
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "agent/syscalls/numbers.h"
+#include "agent/patch/numbers.h"
 #include "unwind/fde.h"
 
 #define SVC 0xd4000001U

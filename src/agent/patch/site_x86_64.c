@@ -9,7 +9,7 @@
 #include <emmintrin.h>
 #include <string.h>
 
-#include "agent/syscalls/numbers.h"
+#include "agent/patch/numbers.h"
 #include "unwind/fde.h"
 #include "unwind/x86_64_decode.h"
 

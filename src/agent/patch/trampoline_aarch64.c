@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "agent/cpu.h"
+#include "agent/system/cpu.h"
 
 #define PUSH_X16_X30 0xa9bf7bf0U
 #define POP_X16_X30 0xa8c17bf0U

@@ -9,8 +9,8 @@
 #include <linux/membarrier.h>
 #include <string.h>
 
-#include "agent/cpu.h"
-#include "agent/syscalls/numbers.h"
+#include "agent/patch/numbers.h"
+#include "agent/system/cpu.h"
 #include "unwind/x86_64_decode.h"
 
 enum {

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/hooks/redirect.h"
 #include "agent/runtimes/perf_map.h"
 #include "agent/runtimes/runtimes.h"
+#include "agent/system/redirect.h"
 
 // v8::V8::SetFlagsFromCommandLine. Asked to remove the flags, it passes over those it does not
 // know.

@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/clock.h"
-#include "agent/cpu.h"
-#include "agent/session.h"
+#include "agent/session/session.h"
+#include "agent/system/clock.h"
+#include "agent/system/cpu.h"
 
 enum {
 	PAGE_SLOTS = 1 << 16,

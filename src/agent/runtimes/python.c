@@ -5,11 +5,11 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "agent/hooks/redirect.h"
 #include "agent/runtimes/perf_map.h"
 #include "agent/runtimes/python_guard.h"
 #include "agent/runtimes/runtimes.h"
-#include "agent/symbols.h"
+#include "agent/system/redirect.h"
+#include "agent/system/symbols.h"
 #include "wire/shared.h"
 
 #define SWITCH "PYTHONPERFSUPPORT"

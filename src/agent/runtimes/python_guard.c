@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "agent/cpu.h"
 #include "agent/runtimes/perf_map.h"
-#include "agent/symbols.h"
-#include "agent/thread.h"
+#include "agent/session/thread.h"
+#include "agent/system/cpu.h"
+#include "agent/system/symbols.h"
 
 enum {
 	// Some 250 Python calls. Python 3.12.0 refuses to go much more than twice as deep in C.

@@ -1,13 +1,13 @@
 // Stands in for rt_sigaction, and runs the program's handlers.
 #include "agent/signals/actions.h"
 
-#include "agent/modules.h"
 #include "agent/patch/site.h"
+#include "agent/session/modules.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
 #include "agent/signals/tick.h"
-#include "agent/syscalls/arguments.h"
-#include "agent/withdrawal.h"
+#include "agent/signals/trap.h"
+#include "agent/system/arguments.h"
 #include "wire/perf_timer.h"
 
 #define IGNORE ((tk_signal_handler *)(void *)SIG_IGN)
@@ -52,7 +52,7 @@ static void send_again(int number, const siginfo_t *info)
 static void defer(int number, const siginfo_t *info, ucontext_t *context)
 {
 	if (number == SIGTRAP) {
-		tk_perf_timer_close();
+		tk_signals_end_perf_samples();
 		has_deferred_trap = true;
 	}
 	context->uc_sigmask.__val[0] |= TK_SIGNAL_BIT(number);
@@ -203,12 +203,17 @@ void tk_signals_take_alternate_stack(void)
 	}
 }
 
-// Ignoring a signal discards it in every thread.
-void tk_signals_discard_samples(void)
+bool tk_signals_end_perf_samples(void)
 {
+	if (!tk_session.has_perf_timer)
+		return true;
+	bool closed = tk_trap_timer_close();
+	tk_session.has_perf_timer = !closed;
+	// Ignoring a signal discards it in every thread.
 	struct tk_kernel_action real = {0};
 	if (!has_deferred_trap && !set_real(SIGTRAP, &(struct tk_kernel_action){IGNORE}, &real))
 		set_real(SIGTRAP, &real, NULL);
+	return closed;
 }
 
 void tk_signals_give_back(bool perf_has_ended)

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-#include "agent/cpu.h"
+#include "agent/system/cpu.h"
 
 // Puts `handler` in front of whatever the program has for this signal, now and later. It runs on
 // the agent's stack with every signal blocked, and gives what is not a sample to
@@ -22,8 +22,9 @@ bool tk_signals_trap_is_ignored(void);
 // Does what the kernel would have done with the signal. It may not return.
 void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context);
 
-// Drops the SIGTRAPs of a perf event that has ended.
-void tk_signals_discard_samples(void);
+// Ends the perf event, and drops its pending SIGTRAPs. Ticks go on alone. Returns whether it is
+// known to have ended.
+bool tk_signals_end_perf_samples(void);
 
 // Gives the kernel the program's own actions. Unless the perf event has ended, SIGTRAP is ignored.
 void tk_signals_give_back(bool perf_has_ended);

@@ -1,7 +1,7 @@
 // Shares the alternate signal stack between the agent and the program.
 #include "agent/signals/alternate_stack.h"
 
-#include "agent/syscalls/arguments.h"
+#include "agent/system/arguments.h"
 
 #define DISARM_ON_ENTRY ((int)(1U << 31)) // SS_AUTODISARM
 

@@ -4,8 +4,8 @@
 // or freed and forgotten. The program's is only remembered, and its handlers are moved there.
 #pragma once
 
-#include "agent/cpu.h"
-#include "agent/thread.h"
+#include "agent/session/thread.h"
+#include "agent/system/cpu.h"
 
 void tk_signal_stack_install(struct tk_agent_thread *thread);
 bool tk_intercept_sigaltstack(struct tk_syscall *call);

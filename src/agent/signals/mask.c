@@ -2,7 +2,7 @@
 #include "agent/signals/mask.h"
 
 #include "agent/patch/site.h"
-#include "agent/syscalls/arguments.h"
+#include "agent/system/arguments.h"
 
 _Atomic uint64_t tk_agent_signals;
 
@@ -46,7 +46,7 @@ TK_INTERCEPT void tk_mask_make_real(struct tk_agent_thread *thread, uint64_t sig
 TK_INTERCEPT void tk_mask_take_over(struct tk_agent_thread *thread)
 {
 	uint64_t real = thread ? change_real_mask(SIG_BLOCK, 0) : 0;
-	if (real & tk_agent_signals && tk_session_owns_process())
+	if (thread && real & tk_agent_signals && tk_session_owns_process())
 		change_real_mask(SIG_SETMASK, tk_mask_adopt(thread, real));
 }
 

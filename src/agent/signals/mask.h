@@ -4,8 +4,8 @@
 // out of sigwait, or kill the next image after exec.
 #pragma once
 
-#include "agent/cpu.h"
-#include "agent/thread.h"
+#include "agent/session/thread.h"
+#include "agent/system/cpu.h"
 
 #define TK_SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 

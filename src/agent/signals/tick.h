@@ -4,8 +4,8 @@
 // block, handle or wait for that one, so the program's own signals, SIGPROF too, stay its own.
 #pragma once
 
-#include "agent/cpu.h"
-#include "agent/thread.h"
+#include "agent/session/thread.h"
+#include "agent/system/cpu.h"
 
 enum {
 	TK_TICK_SIGNAL = 33,
@@ -20,7 +20,8 @@ TK_INLINE bool tk_tick_is_sample(const siginfo_t *info)
 	       (uintptr_t)info->si_ptr - TK_TICK_COOKIE < TK_MAX_THREADS;
 }
 
-void tk_tick_install(void);
+// A session starts with none, also in a child of fork.
+void tk_tick_forget_timers(void);
 
 bool tk_tick_start(struct tk_agent_thread *thread);
 void tk_tick_stop(struct tk_agent_thread *thread);

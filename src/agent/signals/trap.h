@@ -13,5 +13,8 @@ TK_INLINE bool tk_trap_is_sample(const siginfo_t *info)
 	       ((const uint64_t *)&info->si_addr)[1] == TK_PERF_COOKIE;
 }
 
-// Installs the agent's handler.
-void tk_trap_install(void);
+// Asks the recorder to close the perf event, and waits. Returns whether it is known to have ended.
+bool tk_trap_timer_close(void);
+
+// Has the recorder read the session's flags now. False if it cannot be reached.
+bool tk_wake_recorder(void);

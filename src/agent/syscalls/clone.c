@@ -2,15 +2,16 @@
 #include <linux/sched.h>
 #include <signal.h>
 
-#include "agent/clock.h"
-#include "agent/fork.h"
-#include "agent/pool.h"
+#include "agent/lifecycle/fork.h"
+#include "agent/lifecycle/withdrawal.h"
+#include "agent/session/pool.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
-#include "agent/syscalls/arguments.h"
-#include "agent/syscalls/dispatch.h"
-#include "agent/syscalls/work_stack.h"
-#include "agent/withdrawal.h"
+#include "agent/signals/work_stack.h"
+#include "agent/syscalls/interceptors.h"
+#include "agent/system/arguments.h"
+#include "agent/system/clock.h"
+#include "agent/threads/attach.h"
 
 #define PTHREAD_FLAGS                                                                       \
 	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM | CLONE_SIGHAND | CLONE_THREAD | \

@@ -5,15 +5,16 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
-#include "agent/clock.h"
-#include "agent/filter_verdict.h"
-#include "agent/hooks/tracer.h"
-#include "agent/memory.h"
+#include "agent/lifecycle/withdrawal.h"
 #include "agent/signals/mask.h"
-#include "agent/syscalls/arguments.h"
-#include "agent/syscalls/dispatch.h"
-#include "agent/syscalls/work_stack.h"
-#include "agent/withdrawal.h"
+#include "agent/signals/work_stack.h"
+#include "agent/syscalls/interceptors.h"
+#include "agent/syscalls/tracer.h"
+#include "agent/system/arguments.h"
+#include "agent/system/clock.h"
+#include "agent/system/filter_verdict.h"
+#include "agent/system/memory.h"
+#include "agent/threads/attach.h"
 
 #ifndef PR_SET_SYSCALL_USER_DISPATCH
 #define PR_SET_SYSCALL_USER_DISPATCH 59

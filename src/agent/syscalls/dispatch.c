@@ -1,23 +1,21 @@
 // Hands each intercepted system call to the code that deals with it.
-#include "agent/syscalls/dispatch.h"
+#include "agent/syscalls/interceptors.h"
 
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
-#include "agent/clock.h"
-#include "agent/modules.h"
+#include "agent/lifecycle/code.h"
+#include "agent/patch/numbers.h"
+#include "agent/session/modules.h"
+#include "agent/session/thread.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
-#include "agent/syscalls/code.h"
-#include "agent/syscalls/numbers.h"
-#include "agent/syscalls/work_stack.h"
-#include "agent/thread.h"
+#include "agent/signals/work_stack.h"
+#include "agent/system/clock.h"
 
 #define SET_FS_BASE 0x1002 // ARCH_SET_FS
-
-_Atomic bool tk_intercepting;
 
 #define TK_MARK(number) [(number)&0xff] = 1,
 const uint8_t tk_syscall_may_be_intercepted[256] = {TK_FOR_EACH_INTERCEPTED(TK_MARK)};

@@ -3,13 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/clock.h"
-#include "agent/memory.h"
+#include "agent/lifecycle/withdrawal.h"
+#include "agent/signals/actions.h"
 #include "agent/signals/mask.h"
-#include "agent/syscalls/arguments.h"
-#include "agent/syscalls/dispatch.h"
-#include "agent/syscalls/work_stack.h"
-#include "agent/withdrawal.h"
+#include "agent/signals/work_stack.h"
+#include "agent/syscalls/interceptors.h"
+#include "agent/system/arguments.h"
+#include "agent/system/clock.h"
+#include "agent/system/memory.h"
+#include "agent/threads/attach.h"
 #include "wire/message.h"
 #include "wire/program.h"
 
@@ -137,7 +139,7 @@ static void prepare(void *argument)
 	// A sample that came while SIGTRAP is blocked would outlive the exec, and kill the new
 	// image.
 	if (is_recorded && launch->blocks_trap)
-		tk_perf_timer_close();
+		tk_signals_end_perf_samples();
 	if (is_recorded)
 		tk_threads_note_end();
 	if (!tk_session.follows_exec || (tk_recording() && tk_session.shared->stopped) ||

@@ -3,12 +3,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "agent/maps.h"
-#include "agent/memory.h"
-#include "agent/modules.h"
-#include "agent/pool.h"
-#include "agent/syscalls/dispatch.h"
-#include "agent/syscalls/work_stack.h"
+#include "agent/session/modules.h"
+#include "agent/session/pool.h"
+#include "agent/signals/work_stack.h"
+#include "agent/syscalls/interceptors.h"
+#include "agent/system/maps.h"
+#include "agent/system/memory.h"
 
 struct locking {
 	int flags;

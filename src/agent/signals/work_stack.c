@@ -1,0 +1,56 @@
+// A thread's signal stack serves as its work stack. Threads that have none take turns on one.
+#include "agent/signals/work_stack.h"
+
+#include "agent/signals/alternate_stack.h"
+#include "agent/signals/mask.h"
+
+static _Alignas(64) char spare_stack[64 << 10];
+static _Atomic bool spare_is_taken;
+
+TK_INTERCEPT void tk_on_work_stack_of(struct tk_agent_thread *thread, void (*function)(void *),
+				      void *argument)
+{
+	uintptr_t sp = tk_stack_pointer();
+	uintptr_t top = thread ? (uintptr_t)thread : (uintptr_t)spare_stack + sizeof spare_stack;
+	bool is_on_one = sp - (uintptr_t)spare_stack < sizeof spare_stack ||
+			 (thread && top - sp <= TK_SIGNAL_STACK_BYTES);
+	if (is_on_one || thread) {
+		tk_call_keeping_registers(is_on_one ? 0 : top, function, argument);
+		return;
+	}
+	while (atomic_exchange(&spare_is_taken, true))
+		tk_syscall(SYS_sched_yield);
+	tk_call_keeping_registers(top, function, argument);
+	spare_is_taken = false;
+}
+
+// The agent has withdrawn. Only off its stack can the thread be given its own settings back.
+TK_INLINE uint64_t give_back(struct tk_agent_thread *thread, uint64_t mask)
+{
+	tk_syscall6(SYS_sigaltstack, (long)&thread->program_signal_stack, 0, 0, 0, 0, 0);
+	return mask | tk_mask_take_blocked(thread, mask);
+}
+
+TK_INTERCEPT bool tk_on_work_stack(void (*function)(void *), void *argument)
+{
+	if (tk_call_is_forbidden(SYS_rt_sigprocmask))
+		return false;
+	uint64_t mask = tk_mask_set_real(UINT64_MAX);
+	struct tk_agent_thread *thread = tk_thread_of_caller();
+	tk_on_work_stack_of(thread, function, argument);
+	tk_mask_set_real(thread && !tk_intercepting ? give_back(thread, mask) : mask);
+	return true;
+}
+
+TK_INTERCEPT void tk_work_stack_unblock_after_start(uint64_t mask)
+{
+	struct tk_agent_thread *thread = tk_thread_of_caller();
+	if (thread)
+		mask = tk_intercepting ? tk_mask_adopt(thread, mask) : give_back(thread, mask);
+	tk_mask_set_real(mask);
+}
+
+TK_INTERCEPT void tk_work_stack_note_fork(void)
+{
+	spare_is_taken = false;
+}

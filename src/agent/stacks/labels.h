@@ -1,0 +1,33 @@
+// Joins a thread's labels to its stacks.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#include "agent/session/thread.h"
+#include "wire/records.h"
+
+// `labels` may be NULL.
+void tk_labels_bind(struct tk_agent_thread *thread, int owner, struct tk_labels *labels);
+// The thread is about to be sampled, by a recorder that knows nothing of it.
+void tk_labels_begin(struct tk_agent_thread *thread);
+// Maps the room for markers' stacks now, if the calling thread has none.
+void tk_labels_prepare_for_markers(struct tk_agent_thread *thread);
+
+// These walk as tk_stack_walk() does, and give codes that last until the next such walk.
+
+// For a sample, with the labels merged in. NULL if the ring has no room for their texts, which
+// counts as a lost sample.
+const uint64_t *tk_labels_walk(struct tk_agent_thread *thread, const ucontext_t *context,
+			       uint32_t *depth, bool *whole);
+
+// The same without labels, and never NULL. Signals must be blocked.
+const uint64_t *tk_labels_walk_bare(struct tk_agent_thread *thread, const ucontext_t *context,
+				    uint32_t *depth, bool *whole);
+
+// For a marker: the caller's frames from `caller_sp` up. Unless it returns NULL, call
+// tk_labels_walk_done() when they have been copied.
+const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
+				    uint32_t *depth, bool *whole);
+void tk_labels_walk_done(struct tk_agent_thread *thread);

@@ -1,0 +1,16 @@
+// Walks the calling thread's stack, reading only memory that is known to be mapped.
+#pragma once
+
+#include "agent/session/thread.h"
+
+// Fills `codes`, innermost frame first and without the agent's own, and returns their number.
+// `sps`, unless it is NULL, gets their stack pointers.
+uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
+		       uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole);
+
+struct tk_hotspot;
+
+// From now until the session ends, walks go through this JVM's frames.
+void tk_stack_walk_java(struct tk_hotspot *vm);
+
+uint64_t tk_stack_code_of(uintptr_t address);

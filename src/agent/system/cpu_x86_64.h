@@ -1,0 +1,105 @@
+// The parts of cpu.h that are for x86-64.
+#pragma once
+
+enum {
+	TK_RED_ZONE_BYTES = 128,
+	TK_SMALLEST_SIGNAL_STACK_BYTES = 2048, // The kernel's MINSIGSTKSZ.
+	TK_SA_RESTORER = 0x04000000,
+	TK_CLONE_CHILD_TID_ARGUMENT = 3,
+	TK_CLONE_TLS_ARGUMENT = 4,
+};
+
+// The registers at one of the program's system calls, as tk_syscall_entry pushes them.
+struct tk_syscall {
+	long args[6];
+	long number; // Then its result.
+	long rbx, rbp, r12, r13, r14, r15;
+	long flags;
+	const struct tk_trampoline *trampoline;
+	uintptr_t pc; // Just after the program's own instruction.
+	uintptr_t sp;
+};
+
+#define TK_AUDIT_ARCH AUDIT_ARCH_X86_64
+
+TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+TK_INLINE bool tk_relocation_gives_address(uint32_t type)
+{
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+TK_INLINE uintptr_t tk_stack_pointer(void)
+{
+	uintptr_t sp;
+	__asm__ volatile("mov %%rsp, %0" : "=r"(sp));
+	return sp;
+}
+
+TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
+{
+	return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+}
+
+// The kernel leaves the interrupted code's alignment check on in a handler, where any unaligned
+// access would then kill the process. HotSpot turns it on for a moment as it starts.
+TK_INLINE void tk_check_alignment(const ucontext_t *context, bool as_interrupted)
+{
+	const greg_t flag = 1 << 18;
+	if (TK_UNLIKELY(context->uc_mcontext.gregs[REG_EFL] & flag))
+		__asm__ volatile("lea -128(%%rsp), %%rsp; pushf; and %0, (%%rsp); or %1, (%%rsp);"
+				 "popf; lea 128(%%rsp), %%rsp"
+				 :
+				 : "r"(~flag), "r"(as_interrupted ? flag : 0)
+				 : "cc", "memory");
+}
+
+extern bool tk_has_protection_keys;
+
+// A handler starts with every protection key denied, but a stack or code that it reads may have
+// one. Returning from the handler puts the thread's own rights back.
+TK_INLINE void tk_allow_all_keys(void)
+{
+	if (tk_has_protection_keys)
+		__asm__ volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
+}
+
+// glibc keeps it scrambled with a secret of the thread's.
+TK_INLINE uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer)
+{
+	uintptr_t sp = (uintptr_t)buffer->__jmpbuf[6];
+	__asm__("ror $17, %0; xor %%fs:0x30, %0" : "+r"(sp));
+	return sp;
+}
+
+// Fills in enough of `context` to walk the caller's stack.
+TK_INLINE void tk_context_here(ucontext_t *context)
+{
+	greg_t *regs = context->uc_mcontext.gregs;
+	__builtin_memset(regs, 0, sizeof context->uc_mcontext.gregs);
+	__asm__ volatile("lea 0(%%rip), %%rax; mov %%rax, %0; mov %%rsp, %1; mov %%rbp, %2"
+			 : "=m"(regs[REG_RIP]), "=m"(regs[REG_RSP]), "=m"(regs[REG_RBP])
+			 :
+			 : "rax");
+}
+
+// Whether the interrupted thread was on its way out of a system call or a page fault. `syscall`
+// leaves its return address in rcx, and a fault sets the resume flag.
+TK_INLINE bool tk_context_left_kernel(const ucontext_t *context,
+				      const struct tk_unwind_module *(*module_at)(uint64_t))
+{
+	const greg_t *regs = context->uc_mcontext.gregs;
+	const greg_t resume_flag = 1 << 16, syscall_bytes = 2;
+	return regs[REG_RCX] == regs[REG_RIP] || regs[REG_RCX] == regs[REG_RIP] + syscall_bytes ||
+	       (regs[REG_EFL] & resume_flag);
+}

@@ -1,0 +1,13 @@
+// Puts the hooks in force in a process that did not preload the agent. They then stay for good.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "agent/system/hook.h"
+
+void tk_hooks_redirect(void);
+
+// Puts hooks of the caller's own in force for just the binary that holds `address`, and fills in
+// their real functions. Call it before the program's threads start.
+bool tk_redirect_binary(const void *address, struct tk_hook *hooks, size_t count);

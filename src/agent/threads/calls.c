@@ -1,0 +1,147 @@
+// Writes to a thread's ring of calls.
+#include "agent/threads/calls.h"
+
+#include <string.h>
+
+#include "agent/stacks/labels.h"
+#include "agent/stacks/stack.h"
+#include "agent/system/clock.h"
+#include "agent/threads/join.h"
+#include "base/hash.h"
+#include "wire/calls.h"
+
+enum {
+	// What a walk takes, with room to spare.
+	STACK_NEEDED_BYTES = 12 * 1024,
+	// A loop that spins without waiting is logged no more often than this.
+	SPIN_NS = 200 * 1000,
+	// A deeper stack is not walked again for a call from the same place.
+	DEEP_FRAMES = 256,
+};
+
+void tk_calls_begin(struct tk_agent_thread *thread)
+{
+	thread->calls = (struct tk_thread_calls){.idle = thread->calls.idle};
+	thread->slot->in_call = false;
+	thread->slot->idle = thread->calls.idle;
+}
+
+// One of the program's own signal handlers may have interrupted a write.
+TK_INLINE bool begin_writing(struct tk_agent_thread *thread)
+{
+	if (!thread || !atomic_load_explicit(&thread->armed, memory_order_relaxed) ||
+	    !tk_recording() || atomic_load_explicit(&thread->calls.writing, memory_order_relaxed))
+		return false;
+	atomic_store_explicit(&thread->calls.writing, true, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+	return true;
+}
+
+TK_INLINE void end_writing(struct tk_agent_thread *thread)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	atomic_store_explicit(&thread->calls.writing, false, memory_order_relaxed);
+}
+
+static void *reserve(struct tk_agent_thread *thread, uint16_t kind, size_t size)
+{
+	struct tk_thread_calls *calls = &thread->calls;
+	struct tk_call_edge *edge = tk_ring_write(&thread->polls, kind, (uint32_t)size);
+	if (edge) {
+		edge->record.flags =
+			(calls->lost ? TK_CALL_AFTER_LOSS : 0) | (calls->idle ? TK_CALL_IDLE : 0);
+		edge->time_ns = calls->time_ns = tk_now_ns();
+	}
+	calls->lost = !edge;
+	return edge;
+}
+
+static bool write_edge(struct tk_agent_thread *thread, uint16_t kind)
+{
+	struct tk_call_edge *edge = reserve(thread, kind, sizeof *edge);
+	if (edge)
+		tk_ring_publish(&thread->slot->calls, &edge->record);
+	return edge;
+}
+
+static bool write_stack(struct tk_agent_thread *thread, const struct tk_poll_call *call,
+			const uint64_t *codes, uint32_t depth, bool whole)
+{
+	struct tk_call_record *record =
+		reserve(thread, TK_CALL_ENTER, sizeof *record + (1 + depth) * sizeof *codes);
+	if (!record)
+		return false;
+	record->edge.record.flags |= whole ? 0 : TK_CALL_TRUNCATED;
+	record->sp = call->sp;
+	record->object = call->object;
+	record->codes[0] = tk_stack_code_of((uintptr_t)call->function);
+	memcpy(record->codes + 1, codes, depth * sizeof *codes);
+	tk_ring_publish(&thread->slot->calls, &record->edge.record);
+	return true;
+}
+
+static bool walk_and_write(struct tk_agent_thread *thread, const struct tk_poll_call *call)
+{
+	struct tk_thread_calls *calls = &thread->calls;
+	bool whole;
+	const uint64_t *codes = tk_labels_walk_here(thread, call->sp, &calls->depth, &whole);
+	if (!codes) {
+		calls->lost = true;
+		calls->hash = 0;
+		return false;
+	}
+	uint64_t hash = tk_hash_add(tk_hash_add(call->sp, call->object), (uintptr_t)call->function);
+	for (uint32_t i = 0; i < calls->depth; i++)
+		hash = tk_hash_add(hash, codes[i]);
+	bool written = hash == calls->hash ? write_edge(thread, TK_CALL_ENTER_AGAIN)
+					   : write_stack(thread, call, codes, calls->depth, whole);
+	tk_labels_walk_done(thread);
+	calls->hash = written ? hash : 0;
+	return written;
+}
+
+static bool write_call(struct tk_agent_thread *thread, const struct tk_poll_call *call)
+{
+	struct tk_thread_calls *calls = &thread->calls;
+	bool same_place = calls->hash && calls->sp == call->sp && calls->caller == call->caller;
+	if (same_place && call->instant && tk_now_ns() - calls->time_ns < SPIN_NS)
+		return false;
+	calls->sp = call->sp;
+	calls->caller = call->caller;
+	return same_place && calls->depth > DEEP_FRAMES ? write_edge(thread, TK_CALL_ENTER_AGAIN)
+							: walk_and_write(thread, call);
+}
+
+struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call)
+{
+	struct tk_agent_thread *thread = tk_calling_thread();
+	// Nothing tells how much room is left on any other stack.
+	if (!thread || call->sp < thread->stack_low + STACK_NEEDED_BYTES ||
+	    call->sp >= thread->stack_high || !begin_writing(thread))
+		return NULL;
+	bool written = write_call(thread, call);
+	atomic_store_explicit(&thread->slot->in_call, written, memory_order_relaxed);
+	end_writing(thread);
+	return written ? thread : NULL;
+}
+
+void tk_calls_leave(struct tk_agent_thread *thread)
+{
+	if (!begin_writing(thread))
+		return;
+	write_edge(thread, TK_CALL_LEAVE);
+	atomic_store_explicit(&thread->slot->in_call, false, memory_order_relaxed);
+	end_writing(thread);
+}
+
+void tk_calls_set_idle(struct tk_agent_thread *thread, bool idle)
+{
+	if (!thread || thread->calls.idle == idle)
+		return;
+	thread->calls.idle = idle;
+	if (!begin_writing(thread))
+		return;
+	write_edge(thread, idle ? TK_CALL_IDLE_BEGIN : TK_CALL_IDLE_END);
+	atomic_store_explicit(&thread->slot->idle, idle, memory_order_relaxed);
+	end_writing(thread);
+}

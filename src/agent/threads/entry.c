@@ -1,0 +1,58 @@
+// Tells the recorder where a thread's own code begins.
+#include "agent/threads/entry.h"
+
+#include <string.h>
+
+#include "agent/session/events.h"
+#include "agent/session/modules.h"
+#include "agent/stacks/labels.h"
+#include "agent/stacks/stack.h"
+
+enum {
+	// The frames from the outermost to a thread's own code.
+	MAIN_ENTRY_DEPTH = 4,
+	OTHER_ENTRY_DEPTH = 3,
+};
+
+void tk_thread_send_entry(struct tk_agent_thread *thread)
+{
+	size_t size = thread->entry_depth * sizeof *thread->entry;
+	struct tk_entry_record *record =
+		size ? tk_event_begin(thread, TK_RECORD_ENTRY, sizeof *record + size) : NULL;
+	if (!record)
+		return;
+	record->count = thread->entry_depth;
+	for (uint32_t i = 0; i < thread->entry_depth; i++)
+		record->codes[i] = tk_module_share_code(thread->entry[thread->entry_depth - 1 - i]);
+	tk_event_end(thread, &record->record);
+}
+
+void tk_thread_recall_entry(struct tk_agent_thread *thread, const ucontext_t *context)
+{
+	bool whole = false;
+	uint32_t wanted = thread->tid == tk_session.pid ? MAIN_ENTRY_DEPTH : OTHER_ENTRY_DEPTH;
+	uint32_t depth = 0;
+	const uint64_t *codes =
+		thread->entry_depth ? NULL : tk_labels_walk_bare(thread, context, &depth, &whole);
+	if (whole && depth >= wanted) {
+		memcpy(thread->entry, codes + depth - wanted, wanted * sizeof *thread->entry);
+		thread->entry_depth = wanted;
+	}
+	if (!thread->writing_event)
+		tk_thread_send_entry(thread);
+}
+
+void tk_thread_note_entry(const void *function)
+{
+	struct tk_agent_thread *thread = tk_this_thread;
+	if (!thread || !tk_recording())
+		return;
+	ucontext_t context;
+	tk_context_here(&context);
+	bool whole;
+	uint32_t callers = tk_stack_walk(thread, &context, thread->entry + 1, NULL,
+					 TK_MAX_BASE_DEPTH - 1, &whole);
+	thread->entry[0] = tk_stack_code_of((uintptr_t)function);
+	thread->entry_depth = 1 + (whole ? callers : 0);
+	tk_thread_send_entry(thread);
+}

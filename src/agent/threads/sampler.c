@@ -1,0 +1,110 @@
+// Takes a sample, and writes it to the thread's ring as the frames that differ from the last.
+#include "agent/threads/sampler.h"
+
+#include "agent/session/modules.h"
+#include "agent/session/thread.h"
+#include "agent/stacks/labels.h"
+#include "agent/system/clock.h"
+
+TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint16_t flags,
+					   uint64_t now_ns, uint32_t count)
+{
+	struct tk_sample_record *record =
+		tk_ring_write(&thread->samples, TK_RECORD_SAMPLE,
+			      (uint32_t)(sizeof *record + count * sizeof *record->codes));
+	if (!record)
+		return NULL;
+	record->record.flags = flags;
+	record->time_ns = now_ns;
+	record->cpu_ns = thread->cpu_ns;
+	record->periods = 1;
+	record->kept = 0;
+	record->count = (uint16_t)count;
+	return record;
+}
+
+TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontext_t *context,
+				   uint16_t flags, uint64_t now_ns, uint32_t periods)
+{
+	// The thread that starts a late recording has yet to learn where its own stack is.
+	if (TK_UNLIKELY(tk_session.is_adopting) && thread->stack_low >= thread->stack_high)
+		return;
+	bool whole;
+	uint32_t depth;
+	tk_allow_all_keys();
+	const uint64_t *stack = tk_labels_walk(thread, context, &depth, &whole);
+	// A thread's first instructions are the agent's alone.
+	if (!stack || !depth)
+		return;
+
+	struct tk_walk_room *room = thread->labels.for_samples;
+	const uint64_t *last = tk_room_stack(room, true);
+	uint32_t kept = 0, shortest = TK_MIN(depth, thread->depth);
+	while (kept < shortest && stack[depth - 1 - kept] == last[thread->depth - 1 - kept])
+		kept++;
+
+	// A record that finds no room leaves the last stack as it was, which is what the recorder
+	// has.
+	uint32_t count = depth - kept;
+	struct tk_sample_record *record =
+		reserve(thread, flags | (whole ? 0 : TK_SAMPLE_TRUNCATED), now_ns, count);
+	if (record) {
+		record->kept = (uint16_t)kept;
+		for (uint32_t i = 0; i < count; i++)
+			record->codes[i] = stack[count - 1 - i];
+		record->periods = periods;
+		tk_ring_publish(&thread->slot->samples, &record->record);
+		room->last_is_second = !room->last_is_second;
+		thread->depth = depth;
+	}
+}
+
+TK_INLINE void begin_rest(struct tk_rest *rest, uint64_t walk_start_ns)
+{
+	uint64_t now_ns = tk_now_ns();
+	tk_rest_after_walk(rest, now_ns - TK_MIN(walk_start_ns, now_ns), now_ns);
+}
+
+TK_INLINE struct tk_agent_thread *armed_thread(const ucontext_t *context)
+{
+	struct tk_agent_thread *thread = tk_thread_of_context(context);
+	return thread && thread->armed && tk_recording() ? thread : NULL;
+}
+
+TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
+{
+	struct tk_agent_thread *thread = armed_thread(context);
+	if (!thread)
+		return;
+	if (tk_session.shared->perf_off || tk_session.shared->withdrawn || thread->lacks_perf)
+		return;
+	uint64_t now_ns = tk_now_ns();
+	if (now_ns < thread->trap_rest.until_ns) {
+		thread->skipped++;
+		return;
+	}
+	take_sample(thread, context, 0, now_ns, 1 + thread->skipped);
+	thread->skipped = 0;
+	begin_rest(&thread->trap_rest, now_ns);
+}
+
+TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
+{
+	struct tk_agent_thread *thread = armed_thread(context);
+	if (!thread)
+		return;
+	thread->cpu_ns += expiries * tk_session.settings.tick_period_ns;
+	uint64_t now_ns = tk_now_ns();
+	bool alone = tk_session.shared->perf_off || thread->lacks_perf;
+	if ((alone || tk_context_left_kernel(context, tk_module_at)) &&
+	    now_ns >= thread->tick_rest.until_ns) {
+		take_sample(thread, context, TK_SAMPLE_TICK | (alone ? 0 : TK_SAMPLE_KERNEL),
+			    now_ns, 1);
+		begin_rest(&thread->tick_rest, now_ns);
+	} else if (!alone) {
+		struct tk_sample_record *record =
+			reserve(thread, TK_SAMPLE_TICK | TK_SAMPLE_NO_STACK, now_ns, 0);
+		if (record)
+			tk_ring_publish(&thread->slot->samples, &record->record);
+	}
+}
