@@ -15,7 +15,9 @@ HERE = Path(__file__).resolve().parent
 RECORDING = HERE / "recordings" / "version-1.tokay"
 REPORTS = [
     ["info"],
+    ["explain"],
     ["threads"],
+    ["counters"],
     ["tree"],
     ["top"],
     ["butterfly", "main"],
