@@ -219,6 +219,36 @@ void tk_copy_counter(struct tk_copier *copier, uint32_t row)
 		TK_PUSH(to->points, from->points.items[i]);
 }
 
+static uint32_t copied_row(const tk_rows *rows, uint32_t row)
+{
+	return row == TK_NONE ? row : rows->items[row];
+}
+
+// Waits refer to other threads, so they are copied when all threads have their rows.
+static void copy_waits(struct tk_copier *copier)
+{
+	const struct tk_profile *from = copier->from;
+	uint32_t first_object = (uint32_t)copier->to->wait_objects.count;
+	for (size_t row = 0; row < from->wait_objects.count; row++) {
+		struct tk_wait_object object = from->wait_objects.items[row];
+		object.process = copied_row(&copier->process_rows, object.process);
+		object.peer = copied_row(&copier->thread_rows, object.peer);
+		object.name = tk_copy_string(copier, object.name);
+		object.label = (tk_string_id){0};
+		TK_PUSH(copier->to->wait_objects, object);
+	}
+	for (size_t t = 0; t < from->threads.count; t++) {
+		struct tk_thread *to = &copier->to->threads.items[copier->thread_rows.items[t]];
+		for (size_t row = 0; row < from->threads.items[t].waits.count; row++) {
+			struct tk_wait wait = from->threads.items[t].waits.items[row];
+			wait.object += first_object;
+			wait.waker = copied_row(&copier->thread_rows, wait.waker);
+			wait.waker_stack = tk_copy_stack(copier, wait.waker_stack);
+			TK_PUSH(to->waits, wait);
+		}
+	}
+}
+
 static void fill_with_none(tk_rows *rows, size_t count)
 {
 	while (rows->count < count)
@@ -249,4 +279,5 @@ void tk_copy_threads(struct tk_copier *copier, const uint32_t *values)
 		tk_copy_thread(copier, row, values);
 	for (uint32_t row = 0; row < from->counters.count; row++)
 		tk_copy_counter(copier, row);
+	copy_waits(copier);
 }

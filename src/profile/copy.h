@@ -56,5 +56,5 @@ void tk_copy_process(struct tk_copier *copier, uint32_t row);
 void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *values);
 void tk_copy_counter(struct tk_copier *copier, uint32_t row);
 
-// Begins if need be, and copies all processes, threads and counters. Call it once.
+// Begins if need be, and copies all processes, threads, counters and waits. Call it once.
 void tk_copy_threads(struct tk_copier *copier, const uint32_t *values);

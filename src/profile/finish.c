@@ -134,15 +134,19 @@ static void close_lifetimes(struct tk_profile *profile)
 
 static void remove_threads_left_out(struct tk_profile *profile)
 {
-	size_t kept = 0;
-	for (size_t i = 0; i < profile->threads.count; i++) {
+	size_t kept = 0, count = profile->threads.count;
+	TK_AUTO(free) uint32_t *moved = TK_NEW(uint32_t, count);
+	for (size_t i = 0; i < count; i++) {
 		struct tk_thread *thread = &profile->threads.items[i];
+		moved[i] = thread->left_out ? TK_NONE : (uint32_t)kept;
 		if (thread->left_out)
 			tk_thread_clear_events(thread);
 		else
 			profile->threads.items[kept++] = *thread;
 	}
 	profile->threads.count = kept;
+	if (kept < count)
+		tk_profile_move_wakers(profile, moved);
 }
 
 struct tokay_error *tk_profile_finish(struct tk_profile *profile)
@@ -175,5 +179,6 @@ struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 			       sizeof(struct tk_counter_point), compare_points);
 	}
 	close_lifetimes(profile);
+	tk_profile_settle_waits(profile);
 	return NULL;
 }

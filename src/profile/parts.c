@@ -206,7 +206,7 @@ static void shift(int64_t *time_ns, int64_t by_ns)
 		*time_ns = TK_MAX(*time_ns - by_ns, INT64_C(0));
 }
 
-// A sample that was taken as the part began keeps its weight, and a marker its length.
+// A sample that was taken as the part began keeps its weight, and a marker or wait its length.
 static void shift_thread(struct tk_thread *thread, int64_t by_ns)
 {
 	shift(&thread->start_ns, by_ns);
@@ -222,6 +222,12 @@ static void shift_thread(struct tk_thread *thread, int64_t by_ns)
 		marker->start_ns -= by_ns;
 		if (marker->end_ns != TK_NO_TIME)
 			marker->end_ns -= by_ns;
+	}
+	for (size_t row = 0; row < thread->waits.count; row++) {
+		struct tk_wait *wait = &thread->waits.items[row];
+		wait->start_ns -= by_ns;
+		if (wait->end_ns != TK_NO_TIME)
+			wait->end_ns -= by_ns;
 	}
 }
 

@@ -15,6 +15,7 @@ void tk_thread_clear_events(struct tk_thread *thread)
 		tk_samples_release(&thread->samples);
 	TK_CLEAR(thread->markers);
 	TK_CLEAR(thread->fields);
+	TK_CLEAR(thread->waits);
 }
 
 void tk_profile_clear_events(struct tk_profile *profile)
@@ -51,6 +52,7 @@ void tk_profile_destroy(struct tk_profile *profile)
 	free(profile->processes.items);
 	free(profile->threads.items);
 	free(profile->counters.items);
+	free(profile->wait_objects.items);
 	free(profile);
 }
 
@@ -60,6 +62,7 @@ void tk_quality_add(struct tk_quality *sum, const struct tk_quality *part)
 	sum->lost_markers += part->lost_markers;
 	sum->missed_ns += part->missed_ns;
 	sum->throttled += part->throttled;
+	sum->lost_waits += part->lost_waits;
 }
 
 void tk_profile_warn(struct tk_profile *profile, const char *format, ...)

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "profile/samples.h"
 #include "profile/tables.h"
+#include "profile/waits.h"
 
 #define TK_NO_TIME INT64_MIN
 // No time or duration is further from zero, so that sums and differences cannot overflow.
@@ -108,6 +109,7 @@ struct tk_thread {
 	struct tk_samples samples;
 	TK_ARRAY(struct tk_marker) markers; // In order of start, once finished.
 	TK_ARRAY(struct tk_field) fields;
+	TK_ARRAY(struct tk_wait) waits;
 };
 
 struct tk_counter_point {
@@ -136,8 +138,9 @@ struct tk_quality {
 	uint64_t lost_markers; // The same for markers and counter points.
 	uint64_t
 		missed_ns; // CPU time that the kernel counted, but no recorded thread accounts for.
-	uint64_t throttled; // How often the kernel stopped sampling for a while
-			    // (PERF_RECORD_THROTTLE).
+	uint64_t throttled;  // How often the kernel stopped sampling for a while
+			     // (PERF_RECORD_THROTTLE).
+	uint64_t lost_waits; // Waits and wake-ups that were seen but not kept.
 	// The rest are counted from the samples when the profile is finished.
 	uint64_t truncated; // Samples under "(truncated)".
 	uint64_t unnamed;   // Samples with a frame that has no symbol.
@@ -176,6 +179,7 @@ struct tk_profile {
 	TK_ARRAY(struct tk_process) processes;
 	TK_ARRAY(struct tk_thread) threads;
 	TK_ARRAY(struct tk_counter) counters;
+	TK_ARRAY(struct tk_wait_object) wait_objects;
 };
 
 struct tk_profile *tk_profile_create(void);
@@ -186,8 +190,8 @@ TK_DEFINE_AUTO(profile, struct tk_profile)
 // the quality figures. After further changes, call it again.
 TK_MUST_USE struct tokay_error *tk_profile_finish(struct tk_profile *profile);
 
-// Drops all samples, markers and counter points, and keeps the rest. A recorder calls it after
-// each write, so that its memory follows the distinct stacks alone.
+// Drops all samples, markers, waits and counter points, and keeps the rest. A recorder calls it
+// after each write, so that its memory follows the distinct stacks alone.
 void tk_profile_clear_events(struct tk_profile *profile);
 void tk_thread_clear_events(struct tk_thread *thread);
 

@@ -167,6 +167,36 @@ static struct tokay_error *check_markers(const struct tk_profile *p, const struc
 	return NULL;
 }
 
+static struct tokay_error *check_waits(const struct tk_profile *p, const struct tk_thread *thread)
+{
+	for (size_t i = 0; i < thread->waits.count; i++) {
+		const struct tk_wait *wait = &thread->waits.items[i];
+		REQUIRE(is_span(wait->start_ns, wait->end_ns) &&
+				(wait->end_ns == TK_NO_TIME || wait->end_ns >= wait->start_ns) &&
+				is_time(wait->length_ns) && wait->length_ns >= 0,
+			"wait", i, "has a time out of range");
+		REQUIRE(wait->object < p->wait_objects.count, "wait", i, "has an unknown object");
+		REQUIRE(none_or_below(wait->waker, p->threads.count), "wait", i,
+			"has an unknown waker");
+		REQUIRE(none_or_below(wait->waker_stack.i, p->stacks.count), "wait", i,
+			"has an unknown stack");
+	}
+	return NULL;
+}
+
+static struct tokay_error *check_wait_objects(const struct tk_profile *p)
+{
+	for (size_t i = 0; i < p->wait_objects.count; i++) {
+		const struct tk_wait_object *object = &p->wait_objects.items[i];
+		REQUIRE(is_string(p, object->name), "wait object", i, "has an unknown string");
+		REQUIRE(none_or_below(object->process, p->processes.count), "wait object", i,
+			"has an unknown process");
+		REQUIRE(none_or_below(object->peer, p->threads.count), "wait object", i,
+			"has an unknown thread");
+	}
+	return NULL;
+}
+
 static struct tokay_error *check_threads(const struct tk_profile *p, bool sorted)
 {
 	for (size_t i = 0; i < p->processes.count; i++) {
@@ -192,6 +222,7 @@ static struct tokay_error *check_threads(const struct tk_profile *p, bool sorted
 		TK_TRY(tk_error_within(check_samples(p, &thread->samples, sorted), "thread %zu",
 				       i));
 		TK_TRY(tk_error_within(check_markers(p, thread), "thread %zu", i));
+		TK_TRY(tk_error_within(check_waits(p, thread), "thread %zu", i));
 	}
 	return NULL;
 }
@@ -218,5 +249,6 @@ struct tokay_error *tk_profile_validate(const struct tk_profile *profile, bool s
 	TK_TRY(check_code(profile));
 	TK_TRY(check_stacks(profile));
 	TK_TRY(check_threads(profile, sorted));
+	TK_TRY(check_wait_objects(profile));
 	return check_counters(profile);
 }

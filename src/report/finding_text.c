@@ -127,9 +127,11 @@ static void put_hot_code(struct writer *writer, const struct tk_finding *finding
 static void put_wait(struct writer *writer, const struct tk_finding *finding)
 {
 	static const char *const verbs[] = {
-		[TK_WAIT_IO] = "is blocked", [TK_WAIT_LOCK] = "waits for a lock",
-		[TK_WAIT_SLEEP] = "sleeps",  [TK_WAIT_THREAD] = "waits for another thread",
-		[TK_WAIT_EXIT] = "waits",
+		[TK_BLOCKED_ON_IO] = "is blocked",
+		[TK_BLOCKED_ON_LOCK] = "waits for a lock",
+		[TK_BLOCKED_ON_SLEEP] = "sleeps",
+		[TK_BLOCKED_ON_THREAD] = "waits for another thread",
+		[TK_BLOCKED_ON_EXIT] = "waits",
 	};
 	if (finding->function == TK_NONE)
 		tk_buffer_text(&writer->text, "The program");
@@ -148,7 +150,7 @@ static void put_wait(struct writer *writer, const struct tk_finding *finding)
 	else
 		put_thread(writer, finding->thread);
 	tk_buffer_byte(&writer->text, '.');
-	if (finding->wait.kind == TK_WAIT_LOCK)
+	if (finding->wait.kind == TK_BLOCKED_ON_LOCK)
 		tk_buffer_text(&writer->text, " The profile does not show who held the lock.");
 }
 

@@ -40,6 +40,9 @@ enum tk_table {
 	TK_TABLE_FIELDS = 17,
 	TK_TABLE_MARKERS = 18,
 	TK_TABLE_POINTS = 19,
+
+	TK_TABLE_WAIT_OBJECTS = 22,
+	TK_TABLE_WAITS = 23,
 };
 
 // The columns of the other tables are in schema.c.

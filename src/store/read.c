@@ -121,6 +121,9 @@ static void read_block(struct reader *reader, struct tk_block *block)
 	case TK_TABLE_POINTS:
 		tk_read_points(profile, block);
 		break;
+	case TK_TABLE_WAITS:
+		tk_read_waits(profile, block);
+		break;
 	default:
 		for (size_t i = 0; i < TK_PROFILE_SCHEMAS; i++)
 			if (tk_profile_schemas[i].table == block->table)

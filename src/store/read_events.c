@@ -1,4 +1,4 @@
-// Decodes blocks of samples, markers and counter points.
+// Decodes blocks of samples, markers, waits and counter points.
 #include "store/read_events.h"
 
 #include "store/prefault.h"
@@ -186,4 +186,21 @@ void tk_read_markers(struct tk_profile *profile, struct tk_block *block, tk_stor
 		TK_PUSH(thread->markers, marker);
 	}
 	fields->count = 0;
+}
+
+void tk_read_waits(struct tk_profile *profile, struct tk_block *block)
+{
+	TK_AUTO(free) struct tk_stored_wait *rows = TK_NEW(struct tk_stored_wait, block->rows);
+	tk_schema_clear(&tk_wait_schema, rows, block->rows);
+	tk_schema_decode(&tk_wait_schema, block, rows, NULL);
+	for (const struct tk_stored_wait *row = rows; row < rows + block->rows; row++) {
+		if (row->thread >= profile->threads.count) {
+			block->malformed = true;
+			return;
+		}
+		struct tk_wait wait = row->wait;
+		wait.end_ns = row->endless ? TK_NO_TIME
+					   : (int64_t)((uint64_t)wait.start_ns + row->duration_ns);
+		TK_PUSH(profile->threads.items[row->thread].waits, wait);
+	}
 }

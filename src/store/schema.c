@@ -36,6 +36,7 @@ static const struct tk_member description_members[] = {
 	MEMBER(15, struct tk_profile, has_kinds, BOOL),
 	MEMBER(16, struct tk_profile, quality.missed_ns, PLAIN),
 	MEMBER(17, struct tk_profile, quality.throttled, PLAIN),
+	MEMBER(18, struct tk_profile, quality.lost_waits, PLAIN),
 };
 
 static const struct tk_member warning_members[] = {
@@ -129,6 +130,27 @@ static const struct tk_member marker_members[] = {
 	MEMBER(10, struct tk_stored_marker, marker.kind, PLAIN),
 };
 
+static const struct tk_member wait_object_members[] = {
+	MEMBER(2, struct tk_wait_object, kind, PLAIN),
+	MEMBER(3, struct tk_wait_object, process, OPTIONAL),
+	MEMBER(4, struct tk_wait_object, address, PLAIN),
+	MEMBER(5, struct tk_wait_object, name, PLAIN),
+	MEMBER(6, struct tk_wait_object, peer, OPTIONAL),
+};
+
+static const struct tk_member wait_members[] = {
+	MEMBER(1, struct tk_stored_wait, thread, PLAIN),
+	MEMBER(2, struct tk_stored_wait, wait.start_ns, PLAIN),
+	MEMBER(3, struct tk_stored_wait, duration_ns, PLAIN),
+	MEMBER(4, struct tk_stored_wait, endless, BOOL),
+	MEMBER(5, struct tk_stored_wait, wait.object, PLAIN),
+	MEMBER(6, struct tk_stored_wait, wait.outcome, PLAIN),
+	MEMBER(7, struct tk_stored_wait, wait.waker, OPTIONAL),
+	MEMBER(8, struct tk_stored_wait, wait.waker_stack, OPTIONAL),
+	MEMBER(9, struct tk_stored_wait, wait.count, PLAIN),
+	MEMBER(10, struct tk_stored_wait, wait.length_ns, PLAIN),
+};
+
 #define MEMBERS(list) .members = (list), .member_count = TK_COUNT(list)
 #define ARRAY(name)                                        \
 	.array_offset = offsetof(struct tk_profile, name), \
@@ -146,12 +168,15 @@ const struct tk_schema tk_profile_schemas[TK_PROFILE_SCHEMAS] = {
 	{TK_TABLE_PROCESSES, .keyed = true, ARRAY(processes), MEMBERS(process_members)},
 	{TK_TABLE_THREADS, .keyed = true, ARRAY(threads), MEMBERS(thread_members)},
 	{TK_TABLE_COUNTERS, .keyed = true, ARRAY(counters), MEMBERS(counter_members)},
+	{TK_TABLE_WAIT_OBJECTS, .keyed = true, ARRAY(wait_objects), MEMBERS(wait_object_members)},
 };
 
 const struct tk_schema tk_field_schema = {
 	TK_TABLE_FIELDS, .row_size = sizeof(struct tk_stored_field), MEMBERS(field_members)};
 const struct tk_schema tk_marker_schema = {
 	TK_TABLE_MARKERS, .row_size = sizeof(struct tk_stored_marker), MEMBERS(marker_members)};
+const struct tk_schema tk_wait_schema = {TK_TABLE_WAITS, .row_size = sizeof(struct tk_stored_wait),
+					 MEMBERS(wait_members)};
 
 // Every TK_ARRAY has this layout. It is copied, since C does not let it alias them.
 typedef TK_ARRAY(char) any_array;

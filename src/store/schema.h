@@ -28,13 +28,13 @@ struct tk_schema {
 };
 
 enum {
-	TK_PROFILE_SCHEMAS = 11
+	TK_PROFILE_SCHEMAS = 12
 };
 
 // The profile's own tables, each after those that it refers to.
 extern const struct tk_schema tk_profile_schemas[TK_PROFILE_SCHEMAS];
 
-// Markers and their fields are stored in another shape than they have in memory.
+// Markers, their fields and waits are stored in another shape than they have in memory.
 struct tk_stored_marker {
 	uint64_t thread;
 	uint64_t duration_ns;
@@ -50,7 +50,14 @@ struct tk_stored_field {
 	double number;
 };
 
-extern const struct tk_schema tk_marker_schema, tk_field_schema;
+struct tk_stored_wait {
+	uint64_t thread;
+	uint64_t duration_ns;
+	bool endless;
+	struct tk_wait wait; // But for `end_ns`.
+};
+
+extern const struct tk_schema tk_marker_schema, tk_field_schema, tk_wait_schema;
 
 // A profile's rows of one table.
 const void *tk_schema_rows(const struct tk_schema *schema, const struct tk_profile *profile,

@@ -1,4 +1,4 @@
-// Encodes all the samples, markers and counter points that a profile holds.
+// Encodes all the samples, markers, waits and counter points that a profile holds.
 //
 // A block spans threads, so that a thread with one new sample costs one row.
 #include "store/write_events.h"
@@ -173,6 +173,39 @@ static void write_markers(struct tk_chunk_writer *writer, const struct tk_profil
 	free(block.fields.items);
 }
 
+typedef TK_ARRAY(struct tk_stored_wait) wait_block;
+
+// Empties the block.
+static void put_waits(struct tk_chunk_writer *writer, wait_block *block)
+{
+	if (!block->count)
+		return;
+	tk_put_rows(writer, &tk_wait_schema, block->items, block->count);
+	tk_chunk_write_if_full(writer);
+	block->count = 0;
+}
+
+static void write_waits(struct tk_chunk_writer *writer, const struct tk_profile *profile)
+{
+	wait_block block = {0};
+	for (size_t t = 0; t < profile->threads.count; t++) {
+		const struct tk_thread *thread = &profile->threads.items[t];
+		for (size_t row = 0; row < thread->waits.count; row++) {
+			struct tk_stored_wait stored = {.thread = t,
+							.wait = thread->waits.items[row]};
+			stored.endless = stored.wait.end_ns == TK_NO_TIME;
+			if (!stored.endless)
+				stored.duration_ns = (uint64_t)stored.wait.end_ns -
+						     (uint64_t)stored.wait.start_ns;
+			if (block.count == TK_BLOCK_MAX_ROWS)
+				put_waits(writer, &block);
+			TK_PUSH(block, stored);
+		}
+	}
+	put_waits(writer, &block);
+	free(block.items);
+}
+
 static void put_points(struct tk_chunk_writer *writer, uint64_t counter,
 		       const struct tk_counter_point *points, size_t count)
 {
@@ -197,6 +230,7 @@ void tk_write_events(struct tk_chunk_writer *writer, const struct tk_profile *pr
 {
 	write_samples(writer, profile);
 	write_markers(writer, profile);
+	write_waits(writer, profile);
 	for (size_t i = 0; i < profile->counters.count; i++) {
 		const struct tk_counter *counter = &profile->counters.items[i];
 		for (size_t done = 0; done < counter->points.count; done += TK_BLOCK_MAX_ROWS)

@@ -143,6 +143,26 @@ static void add_marker(struct tk_profile *profile, struct tk_thread *thread, uin
 	}
 }
 
+static void grow_waits(struct tk_profile *profile, uint64_t *seed, size_t size)
+{
+	size_t threads = profile->threads.count;
+	TK_PUSH(profile->wait_objects,
+		{(uint8_t)BELOW(TK_WAIT_KINDS), ROW_OR_NONE(profile->processes.count),
+		 any_number(seed), STRING, ROW_OR_NONE(threads)});
+	for (size_t n = BELOW(size); n; n--) {
+		struct tk_thread *thread = &profile->threads.items[BELOW(threads)];
+		int64_t start_ns = (int64_t)BELOW(1000) * 1000;
+		TK_PUSH(thread->waits, {start_ns,
+					BELOW(9) ? start_ns + (int64_t)BELOW(5000) : TK_NO_TIME,
+					(int64_t)BELOW(100),
+					(uint32_t)any_number(seed),
+					(uint32_t)BELOW(profile->wait_objects.count),
+					ROW_OR_NONE(threads),
+					{ROW_OR_NONE(profile->stacks.count)},
+					(uint8_t)BELOW(TK_WAIT_OUTCOMES)});
+	}
+}
+
 void grow_profile(struct tk_profile *profile, uint64_t *seed, size_t size)
 {
 	profile->command = STRING;
@@ -172,6 +192,7 @@ void grow_profile(struct tk_profile *profile, uint64_t *seed, size_t size)
 		for (size_t n = BELOW(size); n; n--)
 			TK_PUSH(profile->counters.items[i].points,
 				{(int64_t)BELOW(1000000000000), any_value(seed, style, 0)});
+	grow_waits(profile, seed, size);
 }
 
 #undef STRING
@@ -236,6 +257,17 @@ static void put_fields(struct tk_buffer *out, const struct tk_profile *profile,
 	}
 }
 
+static void put_wait(struct tk_buffer *out, const struct tk_profile *profile,
+		     const struct tk_wait *wait, const uint64_t *stacks)
+{
+	const struct tk_wait_object *object = &profile->wait_objects.items[wait->object];
+	tk_buffer_printf(out, "\nwait %" PRId64 " %" PRId64 " %" PRId64 " %u %d %u %" PRIx64,
+			 wait->start_ns, wait->end_ns, wait->length_ns, wait->count, wait->outcome,
+			 wait->waker, stacks[wait->waker_stack.i + 1]);
+	tk_buffer_printf(out, " on %d %u %" PRIx64 " %s %u", object->kind, object->process,
+			 object->address, TEXT(object->name), object->peer);
+}
+
 static void put_thread(struct tk_buffer *out, const struct tk_profile *profile,
 		       const struct tk_thread *thread, const uint64_t *stacks)
 {
@@ -259,6 +291,8 @@ static void put_thread(struct tk_buffer *out, const struct tk_profile *profile,
 				 category_name(profile, marker->category));
 		put_fields(out, profile, thread, marker);
 	}
+	for (size_t row = 0; row < thread->waits.count; row++)
+		put_wait(out, profile, &thread->waits.items[row], stacks);
 }
 
 static void put_description(struct tk_buffer *out, const struct tk_profile *profile)

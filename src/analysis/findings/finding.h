@@ -19,12 +19,12 @@ enum tk_finding_kind {
 	TK_FINDING_KINDS,
 };
 
-enum tk_wait_kind {
-	TK_WAIT_IO, // Or anything else that is not known to be one of these.
-	TK_WAIT_LOCK,
-	TK_WAIT_SLEEP,
-	TK_WAIT_THREAD, // On a condition variable, a semaphore or the like.
-	TK_WAIT_EXIT,   // For a thread or child to end, or for a signal.
+enum tk_blocking_kind {
+	TK_BLOCKED_ON_IO, // Or anything else that is not known to be one of these.
+	TK_BLOCKED_ON_LOCK,
+	TK_BLOCKED_ON_SLEEP,
+	TK_BLOCKED_ON_THREAD, // On a condition variable, a semaphore or the like.
+	TK_BLOCKED_ON_EXIT,   // For a thread or child to end, or for a signal.
 };
 
 enum {
@@ -57,7 +57,7 @@ struct tk_finding {
 			double self;
 		} hot_code;
 		struct {
-			enum tk_wait_kind kind;
+			enum tk_blocking_kind kind;
 			uint32_t call; // The function that it waits in; TK_NONE if there is no one
 				       // such.
 		} wait;

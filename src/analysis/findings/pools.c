@@ -74,8 +74,8 @@ static void list_pools(const struct tk_survey *survey, struct pools *pools)
 		add_worker(survey, &pools->list.items[*index], i);
 	}
 	for (size_t i = 0; pools->list.count && i < survey->waits.count; i++) {
-		const struct tk_wait *wait = &survey->waits.items[i];
-		if (wait->kind == TK_WAIT_THREAD && pools->of_thread[wait->thread] != TK_NONE)
+		const struct tk_blocked_stack *wait = &survey->waits.items[i];
+		if (wait->kind == TK_BLOCKED_ON_THREAD && pools->of_thread[wait->thread] != TK_NONE)
 			pools->list.items[pools->of_thread[wait->thread]].waiting_ns +=
 				wait->blocked_ns;
 	}

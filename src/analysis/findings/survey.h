@@ -6,11 +6,11 @@
 #include "analysis/totals.h"
 
 // The blocked time of one thread in one stack.
-struct tk_wait {
+struct tk_blocked_stack {
 	uint32_t thread;
 	uint32_t stack;
 	double blocked_ns;
-	enum tk_wait_kind kind;
+	enum tk_blocking_kind kind;
 	uint32_t function; // The innermost of the program's own, or TK_NONE.
 	uint32_t call;     // The function that it calls, or else the innermost one; may be TK_NONE.
 };
@@ -27,7 +27,7 @@ struct tk_survey {
 	double elapsed_ns;  // 0 if the profile has no times.
 	double ns[TK_STATE_COUNT];
 	struct tk_thread_totals *threads;
-	TK_ARRAY(struct tk_wait) waits; // In order of thread.
+	TK_ARRAY(struct tk_blocked_stack) waits; // In order of thread.
 };
 
 TK_INLINE double tk_all_states_ns(const double ns[TK_STATE_COUNT])

@@ -11,41 +11,41 @@ enum {
 // Globs on the names of platform functions. The first that fits any frame of the wait decides.
 static const struct {
 	const char *glob;
-	enum tk_wait_kind kind;
+	enum tk_blocking_kind kind;
 } rules[] = {
-	{"*pthread_*join*", TK_WAIT_EXIT},
-	{"*thread::join*", TK_WAIT_EXIT},
-	{"*Thread.join*", TK_WAIT_EXIT},
-	{"*JoinHandle*::join*", TK_WAIT_EXIT},
-	{"*DestroyJavaVM*", TK_WAIT_EXIT},
-	{"*waitpid*", TK_WAIT_EXIT},
-	{"*waitid*", TK_WAIT_EXIT},
-	{"*wait3", TK_WAIT_EXIT},
-	{"*wait4", TK_WAIT_EXIT},
-	{"*vfork", TK_WAIT_EXIT},
-	{"*posix_spawn*", TK_WAIT_EXIT},
-	{"*sigsuspend", TK_WAIT_EXIT},
-	{"*sigtimedwait*", TK_WAIT_EXIT},
-	{"*sigwait*", TK_WAIT_EXIT},
-	{"pause", TK_WAIT_EXIT},
-	{"*_pause", TK_WAIT_EXIT},
+	{"*pthread_*join*", TK_BLOCKED_ON_EXIT},
+	{"*thread::join*", TK_BLOCKED_ON_EXIT},
+	{"*Thread.join*", TK_BLOCKED_ON_EXIT},
+	{"*JoinHandle*::join*", TK_BLOCKED_ON_EXIT},
+	{"*DestroyJavaVM*", TK_BLOCKED_ON_EXIT},
+	{"*waitpid*", TK_BLOCKED_ON_EXIT},
+	{"*waitid*", TK_BLOCKED_ON_EXIT},
+	{"*wait3", TK_BLOCKED_ON_EXIT},
+	{"*wait4", TK_BLOCKED_ON_EXIT},
+	{"*vfork", TK_BLOCKED_ON_EXIT},
+	{"*posix_spawn*", TK_BLOCKED_ON_EXIT},
+	{"*sigsuspend", TK_BLOCKED_ON_EXIT},
+	{"*sigtimedwait*", TK_BLOCKED_ON_EXIT},
+	{"*sigwait*", TK_BLOCKED_ON_EXIT},
+	{"pause", TK_BLOCKED_ON_EXIT},
+	{"*_pause", TK_BLOCKED_ON_EXIT},
 	// Runtimes build these on a condition variable.
-	{"*Thread.sleep*", TK_WAIT_SLEEP},
-	{"*Lock.lock*", TK_WAIT_LOCK},
-	{"ObjectMonitor::enter*", TK_WAIT_LOCK},
-	{"take_gil", TK_WAIT_LOCK},
-	{"*pthread_cond_*wait*", TK_WAIT_THREAD},
-	{"*pthread_mutex_*lock*", TK_WAIT_LOCK},
-	{"*pthread_rwlock_*lock*", TK_WAIT_LOCK},
-	{"*lll_lock_wait*", TK_WAIT_LOCK},
-	{"*Mutex*ock*", TK_WAIT_LOCK},
-	{"*RwLock::*", TK_WAIT_LOCK},
-	{"flock", TK_WAIT_LOCK},
-	{"lockf*", TK_WAIT_LOCK},
-	{"*nanosleep*", TK_WAIT_SLEEP},
-	{"*sem_*wait*", TK_WAIT_THREAD},
-	{"*barrier_wait*", TK_WAIT_THREAD},
-	{"*futex*", TK_WAIT_THREAD},
+	{"*Thread.sleep*", TK_BLOCKED_ON_SLEEP},
+	{"*Lock.lock*", TK_BLOCKED_ON_LOCK},
+	{"ObjectMonitor::enter*", TK_BLOCKED_ON_LOCK},
+	{"take_gil", TK_BLOCKED_ON_LOCK},
+	{"*pthread_cond_*wait*", TK_BLOCKED_ON_THREAD},
+	{"*pthread_mutex_*lock*", TK_BLOCKED_ON_LOCK},
+	{"*pthread_rwlock_*lock*", TK_BLOCKED_ON_LOCK},
+	{"*lll_lock_wait*", TK_BLOCKED_ON_LOCK},
+	{"*Mutex*ock*", TK_BLOCKED_ON_LOCK},
+	{"*RwLock::*", TK_BLOCKED_ON_LOCK},
+	{"flock", TK_BLOCKED_ON_LOCK},
+	{"lockf*", TK_BLOCKED_ON_LOCK},
+	{"*nanosleep*", TK_BLOCKED_ON_SLEEP},
+	{"*sem_*wait*", TK_BLOCKED_ON_THREAD},
+	{"*barrier_wait*", TK_BLOCKED_ON_THREAD},
+	{"*futex*", TK_BLOCKED_ON_THREAD},
 };
 
 struct classifier {
@@ -66,7 +66,7 @@ static uint32_t rule_of(struct classifier *classifier, uint32_t function)
 	return *known - 1U;
 }
 
-static void classify(struct classifier *classifier, struct tk_wait *wait)
+static void classify(struct classifier *classifier, struct tk_blocked_stack *wait)
 {
 	const struct tk_survey *survey = classifier->survey;
 	const struct tk_rows *rows = survey->rows;
@@ -85,7 +85,7 @@ static void classify(struct classifier *classifier, struct tk_wait *wait)
 			  (TK_FUNC_SYNTHETIC | TK_FUNC_LABEL));
 		wait->call = is_known ? rows->function[wait->stack] : TK_NONE;
 	}
-	wait->kind = rule < TK_COUNT(rules) ? rules[rule].kind : TK_WAIT_IO;
+	wait->kind = rule < TK_COUNT(rules) ? rules[rule].kind : TK_BLOCKED_ON_IO;
 }
 
 struct collector {
@@ -135,8 +135,9 @@ void tk_list_waits(struct tk_survey *survey)
 	// Each stack is classified once, in the last wait that has it.
 	struct classifier classifier = {survey, TK_NEW(uint8_t, survey->profile->funcs.rows.count)};
 	for (size_t i = survey->waits.count; i--;) {
-		struct tk_wait *wait = &survey->waits.items[i];
-		const struct tk_wait *last = &survey->waits.items[wait_of_stack[wait->stack] - 1];
+		struct tk_blocked_stack *wait = &survey->waits.items[i];
+		const struct tk_blocked_stack *last =
+			&survey->waits.items[wait_of_stack[wait->stack] - 1];
 		if (wait == last)
 			classify(&classifier, wait);
 		wait->kind = last->kind;

@@ -27,17 +27,18 @@ static bool is_stalled(const struct tk_survey *survey)
 	return survey->ns[TK_RUNNING] < STALLED_CPUS * survey->elapsed_ns;
 }
 
-static bool holds_up_work(const struct tk_survey *survey, const struct tk_wait *wait, bool stalled)
+static bool holds_up_work(const struct tk_survey *survey, const struct tk_blocked_stack *wait,
+			  bool stalled)
 {
 	const struct tk_thread *thread = &survey->profile->threads.items[wait->thread];
 	const double *ns = survey->threads[wait->thread].ns;
 	bool works = ns[TK_RUNNING] >= WORKING_SHARE * tk_all_states_ns(ns);
 	switch (wait->kind) {
-	case TK_WAIT_LOCK:
+	case TK_BLOCKED_ON_LOCK:
 		return true;
-	case TK_WAIT_EXIT:
+	case TK_BLOCKED_ON_EXIT:
 		return false;
-	case TK_WAIT_THREAD:
+	case TK_BLOCKED_ON_THREAD:
 		// While a CPU is busy, the thread that is waited for is the thing to look at.
 		return !thread->pool.i && (works || (stalled && thread->main)) &&
 		       survey->ns[TK_RUNNING] + survey->ns[TK_READY] <
@@ -49,24 +50,26 @@ static bool holds_up_work(const struct tk_survey *survey, const struct tk_wait *
 
 // Without a function of the program's own, as under an interpreter whose frames have no names, only
 // a main thread's wait is known not to be one of the runtime's own.
-static bool counts(const struct tk_survey *survey, const struct tk_wait *wait, bool stalled)
+static bool counts(const struct tk_survey *survey, const struct tk_blocked_stack *wait,
+		   bool stalled)
 {
-	if (wait->function == TK_NONE && (wait->call == TK_NONE || wait->kind == TK_WAIT_THREAD ||
-					  !survey->profile->threads.items[wait->thread].main))
+	if (wait->function == TK_NONE &&
+	    (wait->call == TK_NONE || wait->kind == TK_BLOCKED_ON_THREAD ||
+	     !survey->profile->threads.items[wait->thread].main))
 		return false;
 	return holds_up_work(survey, wait, stalled);
 }
 
 // A runtime may take one lock through several calls, so a function's lock waits are one site.
-static uint64_t site_key(const struct tk_wait *wait)
+static uint64_t site_key(const struct tk_blocked_stack *wait)
 {
-	bool any_call = wait->kind == TK_WAIT_LOCK && wait->function != TK_NONE;
+	bool any_call = wait->kind == TK_BLOCKED_ON_LOCK && wait->function != TK_NONE;
 	return (uint64_t)wait->function << 32 | (any_call ? TK_NONE - 1 : wait->call);
 }
 
 // The waits that count, of one function in one call.
 struct site {
-	const struct tk_wait *wait; // The longest.
+	const struct tk_blocked_stack *wait; // The longest.
 	double blocked_ns;
 	double threads_ns; // All the time of those threads.
 	uint32_t last_thread;
@@ -80,7 +83,7 @@ static sites list_sites(const struct tk_survey *survey)
 	TK_AUTO(map) struct tk_map known = {0};
 	bool stalled = is_stalled(survey);
 	for (size_t i = 0; i < survey->waits.count; i++) {
-		const struct tk_wait *wait = &survey->waits.items[i];
+		const struct tk_blocked_stack *wait = &survey->waits.items[i];
 		if (!counts(survey, wait, stalled))
 			continue;
 		uint32_t *index = tk_map_slot(&known, site_key(wait));
@@ -106,12 +109,12 @@ static double score_of(const struct tk_survey *survey, const struct site *site)
 	    site->blocked_ns < LEAST_SHARE_OF_THREADS * site->threads_ns)
 		return 0;
 	// A wait for another thread is only a symptom of what that thread does.
-	double weight = site->wait->kind == TK_WAIT_THREAD ? 0.5 : 1;
+	double weight = site->wait->kind == TK_BLOCKED_ON_THREAD ? 0.5 : 1;
 	return weight * TK_MIN(of_elapsed, site->blocked_ns / site->threads_ns);
 }
 
 // Whether the query must name the call, because the function also waits elsewhere.
-static bool must_name_call(const struct tk_survey *survey, const struct tk_wait *site)
+static bool must_name_call(const struct tk_survey *survey, const struct tk_blocked_stack *site)
 {
 	bool elsewhere = site->function == TK_NONE;
 	for (size_t i = 0; i < survey->waits.count && !elsewhere; i++)
@@ -122,7 +125,7 @@ static bool must_name_call(const struct tk_survey *survey, const struct tk_wait 
 
 // Takes the finding's figures from the waits that its transforms keep. Threads with no work may
 // wait in the same place; then the query names those that do have work.
-static void add_figures(const struct tk_survey *survey, const struct tk_wait *site,
+static void add_figures(const struct tk_survey *survey, const struct tk_blocked_stack *site,
 			const bool *has_call, struct tk_finding *finding)
 {
 	TK_AUTO(buffer) struct tk_buffer filter = {0};
@@ -130,11 +133,11 @@ static void add_figures(const struct tk_survey *survey, const struct tk_wait *si
 	bool stalled = is_stalled(survey), any_left_out = false;
 	uint32_t last_thread = TK_NONE;
 	for (size_t i = 0; i < survey->waits.count; i++) {
-		const struct tk_wait *wait = &survey->waits.items[i];
+		const struct tk_blocked_stack *wait = &survey->waits.items[i];
 		if ((site->function != TK_NONE && wait->function != site->function) ||
 		    (has_call && !has_call[wait->stack]))
 			continue;
-		struct tk_wait same_site = *site;
+		struct tk_blocked_stack same_site = *site;
 		same_site.thread = wait->thread;
 		if (!counts(survey, &same_site, stalled)) {
 			any_left_out = true;
@@ -157,7 +160,7 @@ static void add_figures(const struct tk_survey *survey, const struct tk_wait *si
 	tk_add_callers(survey, finding, leaves);
 }
 
-static void report(struct tk_survey *survey, const struct tk_wait *site, double score)
+static void report(struct tk_survey *survey, const struct tk_blocked_stack *site, double score)
 {
 	struct tk_finding *finding = tk_add_finding(survey, TK_FINDING_WAIT, "tree", score);
 	finding->function = site->function;
