@@ -19,6 +19,9 @@ TK_INLINE int64_t tk_timespec_ns(struct timespec time)
 // this clock.
 int64_t tk_monotonic_ns(void);
 
+// What a clock of wall time read when tk_monotonic_ns() read `monotonic_ns`, a short while ago.
+int64_t tk_clock_at_ns(clockid_t clock, int64_t monotonic_ns);
+
 TK_INLINE int64_t tk_read_clock_ns(clockid_t clock)
 {
 	struct timespec time = {0};

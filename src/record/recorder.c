@@ -159,9 +159,9 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	struct stat pids;
 	recording->settings.pid_namespace = stat("/proc/self/ns/pid", &pids) ? 0 : pids.st_ino;
 
-	recording->profile->start_unix_ns = tk_read_clock_ns(CLOCK_REALTIME);
 	recording->origin_ns = tk_monotonic_ns();
-	recording->origin_boot_ns = tk_read_clock_ns(CLOCK_BOOTTIME);
+	recording->profile->start_unix_ns = tk_clock_at_ns(CLOCK_REALTIME, recording->origin_ns);
+	recording->origin_boot_ns = tk_clock_at_ns(CLOCK_BOOTTIME, recording->origin_ns);
 	recorder->totals.cover_pause = recording->paused;
 	TK_TRY(tk_flight_write(recorder->flight));
 	*out = TK_TAKE(recorder);
