@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "symbols/build_id.h"
 
@@ -65,6 +66,9 @@ void tk_elf_file_destroy(struct tk_elf_file *file)
 	for (size_t i = 0; i < file->buffers.count; i++)
 		free(file->buffers.items[i]);
 	free(file->buffers.items);
+	for (size_t i = 0; i < file->mappings.count; i++)
+		munmap(file->mappings.items[i].iov_base, file->mappings.items[i].iov_len);
+	free(file->mappings.items);
 	free(file->build_id);
 	free(file->path);
 	free(file);

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -16,6 +17,7 @@ struct tk_elf_file {
 	struct stat opened;       // As it was when it was opened.
 	TK_ARRAY(void *) buffers; // Unpacked contents, freed with the file.
 	size_t buffered_bytes;
+	TK_ARRAY(struct iovec) mappings; // Those that came from symbols/section_cache.h instead.
 };
 
 // These give NULL for anything but a regular ELF file, and take `fd` or `bytes` either way.

@@ -10,7 +10,6 @@
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 
-#define SYSTEM_DIR "/usr/lib/debug"
 
 struct listed_file {
 	char *path;
@@ -179,7 +178,7 @@ static void try_build_id(struct hunt *hunt)
 	for (size_t i = 0; i < search->files.count; i++)
 		if (!strcmp(search->files.items[i].build_id, id))
 			try_path(hunt, "%s", search->files.items[i].path);
-	try_path(hunt, SYSTEM_DIR "/.build-id/%.2s/%s%s", id, id + 2, ending);
+	try_path(hunt, TK_SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s%s", id, id + 2, ending);
 }
 
 static void try_debug_link(struct hunt *hunt)
@@ -196,7 +195,7 @@ static void try_debug_link(struct hunt *hunt)
 	try_path(hunt, "%s/.debug/%s", folder, link);
 	for (char **dir = hunt->search->dirs.items; *dir; dir++)
 		try_path(hunt, "%s/%s", *dir, link);
-	try_path(hunt, SYSTEM_DIR "%s/%s", folder, link);
+	try_path(hunt, TK_SYSTEM_DEBUG_DIR "%s/%s", folder, link);
 }
 
 static void try_servers(struct hunt *hunt)

@@ -4,6 +4,8 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 
+#define TK_SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
 struct tk_elf_file;
 
 // `dirs` is a NULL-ended list of folders to search at any depth before the usual places, or NULL.

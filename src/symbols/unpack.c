@@ -5,6 +5,8 @@
 #include <lzma.h>
 #include <zstd.h>
 
+#include "symbols/section_cache.h"
+
 #define MAX_SECTION_BYTES UINT32_MAX
 
 enum {
@@ -37,6 +39,29 @@ static bool inflate_all(struct tk_cursor in, void *out, size_t size)
 	return isal_inflate_stateless(state) == ISAL_DECOMP_OK && !state->avail_out;
 }
 
+// The result lasts as long as `file`. NULL if the section is damaged.
+static void *unpack(struct tk_elf_file *file, struct tk_cursor in, unsigned method, size_t size)
+{
+	bool caches = tk_section_cache_takes(file->path, size);
+	void *bytes = caches ? tk_section_cache_map(in, size) : NULL;
+	if (bytes) {
+		TK_PUSH(file->mappings, {bytes, size});
+		return bytes;
+	}
+	// The size is the file's claim, so a failure here is bad input and not a lack of memory.
+	if (size > MAX_SECTION_BYTES || !(bytes = malloc(size + 1)))
+		return NULL;
+	TK_PUSH(file->buffers, bytes);
+	file->buffered_bytes += size;
+
+	bool whole = method == COMPRESSED_WITH_ZSTD
+			     ? ZSTD_decompress(bytes, size, in.at, tk_cursor_left(&in)) == size
+			     : method == ELFCOMPRESS_ZLIB && inflate_all(in, bytes, size);
+	if (whole && caches)
+		tk_section_cache_add(in, bytes, size);
+	return whole ? bytes : NULL;
+}
+
 static bool unpack_section(struct tk_elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
 	GElf_Chdr packing;
@@ -46,17 +71,8 @@ static bool unpack_section(struct tk_elf_file *file, Elf_Scn *section, GElf_Shdr
 	struct tk_cursor in = tk_cursor_over(data->d_buf, data->d_size);
 	tk_cursor_bytes(&in, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
 	size_t size = packing.ch_size;
-	// The size is the file's claim, so a failure here is bad input and not a lack of memory.
-	void *bytes = size <= MAX_SECTION_BYTES ? malloc(size + 1) : NULL;
+	void *bytes = unpack(file, in, packing.ch_type, size);
 	if (!bytes)
-		return false;
-	TK_PUSH(file->buffers, bytes);
-	file->buffered_bytes += size;
-
-	bool whole = packing.ch_type == COMPRESSED_WITH_ZSTD
-			     ? ZSTD_decompress(bytes, size, in.at, tk_cursor_left(&in)) == size
-			     : packing.ch_type == ELFCOMPRESS_ZLIB && inflate_all(in, bytes, size);
-	if (!whole)
 		return false;
 	*data = (Elf_Data){.d_buf = bytes, .d_size = size, .d_version = EV_CURRENT, .d_align = 1};
 	header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;

@@ -48,8 +48,7 @@ struct tk_slot {
 	// Not bools, which the recorder could not trust to be 0 or 1.
 	_Atomic uint8_t in_call; // The last of those is under way.
 	_Atomic uint8_t idle;    // The program has said that the thread's waits are for work.
-	// The last words of a thread that its process's exit or exec will end, in any thread's
-	// hand.
+	// Final CPU time. Whichever thread calls exit or exec writes it for the others.
 	_Atomic int32_t final_tid;
 	uint64_t final_cpu_ns;
 	// Addresses in the process: of the thread's struct tk_labels, or 0, and of its stack.
@@ -62,18 +61,13 @@ struct tk_slot {
 	uint8_t call_data[TK_CALL_RING_BYTES];
 };
 
-// What a seccomp filter of the program's has taken from the recording.
-enum tk_confined {
-	TK_CONFINED_PARTLY = 1, // Its children, and perhaps its later threads.
-	TK_CONFINED_WHOLLY,
-};
-
 struct tk_shared {
 	_Atomic uint32_t threads_missed; // Threads that got no slot or no timer.
 	// Set by either side when the perf event must not or does not fire; ticks then serve alone.
 	_Atomic uint32_t perf_off;
 	_Atomic uint32_t labels_overflowed;
 	_Atomic uint32_t label_epoch; // Raised by the recorder, to be told labels' texts again.
+	// A seccomp filter keeps the agent out of its children, and perhaps its later threads.
 	_Atomic uint32_t confined;
 	// Unless 0, the enum tk_obstacle for which the agent takes no more samples. Either side may
 	// set it. If the agent does, it sends a ping, and waits for `timer_closed`.

@@ -2,8 +2,11 @@
 
 import os
 import resource
+from functools import partial
 
 import pytest
+
+from recording import Run, wait_until
 
 AS_ROOT = {"user": None, "group": None, "extra_groups": None}
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
@@ -42,7 +45,11 @@ def test_h13_a_filter_that_kills_on_every_other_call(record, program, how):
     confined = program("record/h13_seccomp")
     run = record.unharmed(confined, how, confined, options=["--rate", 10000])
     assert "seccomp filter" in run.warnings
-    assert (run.sampled_ms("confined_work") > 0) == (how in ("prctl", "seccomp"))
+    assert "no timer or memory" not in run.warnings
+    # With neither perf events nor signals, nothing can sample it, but its time is counted.
+    can_sample = (record.sampler, how) != ("tick", "no_signals")
+    assert (run.sampled_ms("confined_work") > 0) == can_sample
+    assert sum(thread["running_ms"] for thread in run.threads) > 20
 
 
 def test_h13_a_filter_that_only_refuses_costs_nothing(record, program, prefix):
@@ -84,6 +91,10 @@ def test_h16_no_extra_thread_or_child_shows(record, program):
     assert record.unharmed(program("record/h16_alone")).sampled_ms("in_new_namespace") > 100
 
 
+def thread_count(run):
+    return sum(1 for thread in run.threads if thread["tid"])
+
+
 def record_under_low_limits(record, program):
     def lower_limits():
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
@@ -92,9 +103,16 @@ def record_under_low_limits(record, program):
 
     # The count of pending signals is the user's, so other tests' timers must not be in it.
     own_user = {"user": 60000 + os.getpid() % 5000} if os.geteuid() == 0 else {}
-    return record.unharmed(program("record/h17_limits"), 5000, preexec_fn=lower_limits, **own_user)
+    limits = {"preexec_fn": lower_limits, **own_user}
+    command = [program("record/h17_limits"), 5000]
+    tokay = record.launch(*command, **limits)
+    # Its threads stay until its input ends. Those that the agent passes over are found in /proc.
+    so_far = partial(Run, record.tokay, record.path)
+    wait_until(lambda: record.path.exists() and thread_count(so_far()) == 5001, "all its threads")
+    run = record.finish(tokay)
+    assert run.stdout == record.bare(*command, **limits).stdout
+    return run
 
 
 def test_h17_5000_threads_under_low_limits(record, program):
-    run = record_under_low_limits(record, program)
-    assert sum(1 for thread in run.threads if thread["tid"]) == 5001
+    assert thread_count(record_under_low_limits(record, program)) == 5001

@@ -8,7 +8,7 @@ from recording import Run
 
 
 def named_in_summary(record, run):
-    return Run(record.tokay, record.folder / re.search(r"Next: tokay tree (\S+)", run.stderr)[1])
+    return Run(record.tokay, record.folder / re.search(r"tokay tree (\S+)", run.stderr)[1])
 
 
 @pytest.mark.parametrize("option", [[], ["-o", "profile-of-it"]], ids=["default", "named"])

@@ -78,7 +78,7 @@ static void before_filter(void *filter)
 	tk_thread_prepare_to_stop_growing(tk_thread_of_caller());
 	tk_confinement_forbid(forbidden);
 	if (tk_recording())
-		tk_session.shared->confined = TK_CONFINED_PARTLY;
+		tk_session.shared->confined = true;
 }
 
 static void note_filter(void *filter)

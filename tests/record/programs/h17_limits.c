@@ -1,4 +1,5 @@
-// Keeps argv[1] threads alive at once, and then takes descriptors and timers of its own.
+// Keeps argv[1] threads alive at once, takes descriptors and timers of its own, and waits for the
+// end of its input.
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -38,6 +39,8 @@ int main(int argc, char **argv)
 		getrlimit(resource, &limit);
 		printf("limit %d: %lu %lu\n", resource, limit.rlim_cur, limit.rlim_max);
 	}
+	while (getchar() != EOF)
+		;
 	pthread_barrier_wait(&all_here);
 	for (unsigned i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);

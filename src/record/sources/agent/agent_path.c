@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "record/sources/agent/listener.h"
+#include "base/runtime_folder.h"
 #include "record/system/capabilities.h"
 
 struct tokay_error *tk_preloadable_agent(char **out)

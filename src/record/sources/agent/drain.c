@@ -395,7 +395,7 @@ void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *ima
 			recording, image->process,
 			"set a seccomp filter, so its later threads and children may have "
 			"no stacks of running code");
-	if (image->shared->threads_missed && !image->has_withdrawn)
+	else if (image->shared->threads_missed && !image->has_withdrawn)
 		tk_warn_of_process(
 			recording, image->process,
 			"has threads that tokay's agent could not sample: it had no timer "

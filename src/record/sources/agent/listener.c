@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/runtime_folder.h"
 #include "record/system/limits.h"
 
 enum {
@@ -29,18 +30,6 @@ struct tk_listener {
 	TK_ARRAY(int) connections; // In the order made.
 	struct tk_delivery delivery;
 };
-
-char *tk_runtime_folder(void)
-{
-	TK_AUTO(free) char *folder = tk_format("/tmp/tokay-%u", geteuid());
-	if (!mkdir(folder, 0700))
-		chmod(folder, 0711);
-	struct stat status;
-	if (lstat(folder, &status) || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-	    (status.st_mode & 0066))
-		return NULL;
-	return TK_TAKE(folder);
-}
 
 static int listen_at(const char *path, bool abstract)
 {

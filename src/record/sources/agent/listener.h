@@ -26,6 +26,3 @@ int tk_listener_fd(const struct tk_listener *listener);
 
 // Gives the next message that is there, without waiting. It lasts until the next call.
 struct tk_delivery *tk_listener_next(struct tk_listener *listener);
-
-// A folder of this user's, which others may pass through but not list or change, or NULL. Free it.
-char *tk_runtime_folder(void);
