@@ -138,10 +138,10 @@ def time_taken(report: Report, contest: Contest, rounds: int, depth: int) -> Non
     for name, runs in taken.items():
         report.figure(f"{depth} frames, {name}: time taken", median(runs), percent)
     summed = ratio(taken["tokay"], taken["perf"])
-    report.target(f"{depth} frames: tokay / perf, all gaps", summed, at_most=1.1)
+    report.target(f"{depth} frames: tokay / perf, all gaps", summed, at_most=1.0)
     # Most gaps are samples, so this is their usual cost, which other load hardly moves.
     ours, theirs = ([each["median_ns"] for each in gaps[name]] for name in ("tokay", "perf"))
-    report.target(f"{depth} frames: tokay / perf, median gap", ratio(ours, theirs), at_most=1.1)
+    report.target(f"{depth} frames: tokay / perf, median gap", ratio(ours, theirs), at_most=1.0)
 
 
 def switching(report: Report, contest: Contest, rounds: int) -> None:

@@ -12,6 +12,7 @@ from record import tools
 RUN_SECONDS = "1"
 TOKAY = "tokay"
 PERF = "perf dwarf,32000"
+FLOOR = "perf, no stack (the floor)"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def compare(folder: Path, rounds: int, depth: int) -> Report:
             lambda _: tools.tokay_samples(tick),
         ),
         PERF: (tools.perf_record(dwarf, *tools.DWARF), tools.perf_samples),
-        "perf, no stack (the floor)": (tools.perf_record(folder / "floor"), tools.perf_samples),
+        FLOOR: (tools.perf_record(folder / "floor"), tools.perf_samples),
         "gperftools": (tools.gperftools_record(folder / "prof"), tools.gperftools_samples),
     }
     contenders = {name: partial(measure, depth, *how) for name, how in recorders.items()}
@@ -81,6 +82,7 @@ def compare(folder: Path, rounds: int, depth: int) -> Report:
         report.figure(f"{name}: a sample", median(summed[name]), seconds)
     report.target("tokay / perf, all gaps", ratio(summed[TOKAY], summed[PERF]), at_most=1.1)
     report.target("tokay / perf, median gap", ratio(typical[TOKAY], typical[PERF]), at_most=1.1)
+    report.target("tokay / the floor", ratio(summed[TOKAY], summed[FLOOR]), at_most=1.3)
     report.target("tokay: whole stacks", whole_in_tokay(ours), percent, at_least=0.995)
     report.figure(f"{PERF}: whole stacks", whole_in_perf(dwarf), percent)
     return report

@@ -44,6 +44,7 @@ def record_true(folder: Path, rounds: int) -> Report:
     for name in warm:
         report.figure(f"{name}, with a perf event open", median(warm[name]), seconds)
         report.figure(f"{name}, cold", median(cold[name]), seconds)
+    report.target("tokay, with a perf event open", median(warm["tokay"]), seconds, at_most=0.020)
     report.target("perf / tokay", ratio(warm["perf"], warm["tokay"]), at_least=5)
     report.figure("perf / tokay, cold", ratio(cold["perf"], cold["tokay"]), times)
     return report
@@ -69,5 +70,5 @@ def create_threads(folder: Path, rounds: int) -> Report:
     bare = costs.pop("bare")
     report.figure("bare again / bare", ratio(costs.pop("bare again"), bare), times)
     for name, values in costs.items():
-        report.target(f"{name} / bare", ratio(values, bare), at_most=2)
+        report.target(f"{name} / bare", ratio(values, bare), at_most=1.3)
     return report
