@@ -1,5 +1,6 @@
 // Times libtokay's calls in turn with their peers. Each line is a name and the seconds that one
-// call took in one round. With "flood", it writes markers without a pause instead.
+// call took in one round. With "flood", it writes markers without a pause instead, and with
+// "steady" at two million a second.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ enum {
 	THREADS = 20,
 	DRAIN_US = 25000,
 	FLOOD_MARKERS = 10000000,
+	STEADY_PER_SECOND = 2000000,
+	BURST_MARKERS = 100,
 };
 
 static double seconds_on(clockid_t clock)
@@ -118,10 +121,23 @@ static void flood(void)
 	       FLOOD_MARKERS);
 }
 
+static void steady(void)
+{
+	double start = seconds_on(CLOCK_MONOTONIC);
+	for (int written = 0; written < FLOOD_MARKERS; written += BURST_MARKERS) {
+		while (seconds_on(CLOCK_MONOTONIC) - start < (double)written / STEADY_PER_SECOND)
+			;
+		marker(BURST_MARKERS);
+	}
+	printf("seconds %g\nwritten %d\n", seconds_on(CLOCK_MONOTONIC) - start, FLOOD_MARKERS);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "flood"))
 		flood();
+	else if (argc == 2 && !strcmp(argv[1], "steady"))
+		steady();
 	else
 		for (long rounds = argc == 2 ? strtol(argv[1], NULL, 10) : 1; rounds > 0; rounds--)
 			run_round();

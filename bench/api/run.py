@@ -48,10 +48,23 @@ def compare_calls(path: Path, rounds: int) -> Report:
     return report
 
 
+def kept_and_lost(path: Path) -> tuple[int, int]:
+    listed = json.loads(run([TOKAY, "markers", path, "--limit", 1, "--json"]).stdout)
+    return listed["count"], listed["quality"]["lost_markers"]
+
+
+def steady(path: Path) -> Report:
+    said = figures_of([TOKAY, "record", "-q", "-o", path, PROGRAM, "steady"])
+    kept, lost = kept_and_lost(path)
+    report = Report("Ten million markers from one thread, at two million a second")
+    report.target("lost", lost, plain, at_most=0)
+    report.target("millions kept a second", round(kept / said["seconds"][0] / 1e6, 2), at_least=2)
+    return report
+
+
 def flood(path: Path) -> Report:
     said = figures_of([TOKAY, "record", "-q", "-o", path, PROGRAM, "flood"])
-    listed = json.loads(run([TOKAY, "markers", path, "--limit", 1, "--json"]).stdout)
-    kept, lost = listed["count"], listed["quality"]["lost_markers"]
+    kept, lost = kept_and_lost(path)
     report = Report("A flood of markers")
     report.figure("kept", kept)
     report.figure("counted as lost", lost)
@@ -67,7 +80,8 @@ def main() -> int:
     asked = parser.parse_args()
     with scratch() as folder:
         path = folder / "api.tokay"
-        return max(compare_calls(path, asked.rounds).finish(), flood(path).finish())
+        reports = [compare_calls(path, asked.rounds), steady(path), flood(path)]
+        return max(report.finish() for report in reports)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 #include "stacks/symbolizer.h"
+#include "wire/shared.h"
 
 #define DEFAULT_JANK_NS (50 * TK_MS)
 #define WRITE_PERIOD_NS (500 * TK_MS)
@@ -45,6 +46,10 @@
 
 enum {
 	MANY_THREADS = 256,
+	// After a round that reads this much from event rings, the next comes at once.
+	FLOOD_BYTES = TK_EVENT_RING_BYTES / 8,
+	// Rings fill while the file is written, so no more than this is saved up for one write.
+	WRITE_BATCH_BYTES = TK_EVENT_RING_BYTES / 2,
 };
 
 struct tk_recorder {
@@ -58,7 +63,8 @@ struct tk_recorder {
 	int64_t drained_ns;
 	int64_t named_ns;
 	int64_t sampled_ns; // When a drain last found samples.
-	bool steps_slowly;
+	uint64_t written_event_bytes;
+	int64_t step_ns; // From one round to the next.
 	// See read_kernel_totals().
 	struct {
 		int64_t newly_reaped_ns;
@@ -131,6 +137,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	struct tk_recording *recording = &recorder->recording;
 	recorder->on_request = options->on_request;
 	recorder->stop_socket = options->stop_socket;
+	recorder->step_ns = TK_RECORDER_STEP_MS * TK_MS;
 	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
 	recording->profile = tk_profile_create();
 	recording->symbolizer = tk_symbolizer_create(NULL);
@@ -398,7 +405,7 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 		tk_processes_poll_names(recording, last);
 	tk_recording_read_clock(recording);
 	recorder->drained_ns = recording->now_ns;
-	uint64_t samples = recording->samples;
+	uint64_t samples = recording->samples, event_bytes = recording->event_bytes;
 	// A library's file is sent before any sample in it is taken.
 	if (tk_listener_has_news(recorder->listener))
 		tk_recorder_receive(recorder);
@@ -411,13 +418,14 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 		apply_kernel_totals(recorder);
 	if (recording->samples != samples)
 		recorder->sampled_ns = recording->now_ns;
-	recorder->steps_slowly = many_threads_sleep(recorder);
+	recorder->step_ns = recording->event_bytes - event_bytes >= FLOOD_BYTES ? 0
+			    : many_threads_sleep(recorder)                      ? SLOW_STEP_NS
+							   : TK_RECORDER_STEP_MS * TK_MS;
 }
 
 static int64_t until_drain_ns(const struct tk_recorder *recorder)
 {
-	int64_t step_ns = recorder->steps_slowly ? SLOW_STEP_NS : TK_RECORDER_STEP_MS * TK_MS;
-	return recorder->drained_ns + step_ns - recorder->recording.now_ns;
+	return recorder->drained_ns + recorder->step_ns - recorder->recording.now_ns;
 }
 
 int tk_recorder_pause_ms(const struct tk_recorder *recorder)
@@ -451,6 +459,9 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 
 	if (writes)
 		recorder->written_ns = recording->now_ns;
+	writes |= recording->event_bytes - recorder->written_event_bytes >= WRITE_BATCH_BYTES;
+	if (writes)
+		recorder->written_event_bytes = recording->event_bytes;
 	struct tokay_error *error = tk_flight_step(recorder->flight, writes);
 	if (error)
 		stop(recorder);

@@ -17,7 +17,7 @@ enum {
 	TK_MAX_BUILD_ID_BYTES = 32,
 	TK_PATH_POOL_BYTES = 512 * 1024,
 	TK_SAMPLE_RING_BYTES = 256 * 1024,
-	TK_EVENT_RING_BYTES = 512 * 1024,
+	TK_EVENT_RING_BYTES = 4 * 1024 * 1024,
 	TK_CALL_RING_BYTES = 256 * 1024,
 };
 
@@ -57,8 +57,8 @@ struct tk_slot {
 	uint64_t stack_high;
 
 	_Alignas(TK_PAGE_BYTES) uint8_t sample_data[TK_SAMPLE_RING_BYTES];
-	uint8_t event_data[TK_EVENT_RING_BYTES];
 	uint8_t call_data[TK_CALL_RING_BYTES];
+	uint8_t event_data[TK_EVENT_RING_BYTES];
 };
 
 struct tk_shared {

@@ -12,7 +12,7 @@
 enum {
 	MOST_FIELDS = 64,
 	MOST_TEXT_BYTES = 16 * 1024,
-	MOST_THREAD_NAME_BYTES = TK_EVENT_RING_BYTES / 2,
+	MOST_THREAD_NAME_BYTES = 256 * 1024,
 	// A flood of markers leaves this much of the ring for what the recorder cannot do without.
 	SPARED_BYTES = 64 * 1024,
 	SPAN_COUNT_BITS = 48,

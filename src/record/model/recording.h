@@ -52,6 +52,7 @@ struct tk_recording {
 	struct tk_map process_at; // From a pid to where it was last found in `processes`.
 	struct tk_family_time family;
 	uint64_t samples;
+	uint64_t event_bytes; // Of the markers and other records read from agents' event rings.
 	struct tk_map warned; // See tk_warn_of_process().
 
 	// The rest belongs to the sources, and the model does not read it.

@@ -54,6 +54,7 @@ static void read_events(struct drain *drain, uint64_t limit)
 	struct tk_ring_reader *reader = &drain->slot->events;
 	for (const struct tk_record *record;
 	     (record = tk_ring_next(reader, limit, &drain->image->event_copy));) {
+		drain->recording->event_bytes += record->size;
 		switch (record->kind) {
 		case TK_RECORD_ENTRY:
 			read_entry(drain, RECORD_AS(struct tk_entry_record, record, reader));
