@@ -10,7 +10,6 @@
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 
-
 struct listed_file {
 	char *path;
 	char *build_id;

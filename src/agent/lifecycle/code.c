@@ -64,6 +64,7 @@ static enum tk_obstacle patch(const struct tk_elf_view *view, struct tk_patch_pl
 	if (plan->incomplete && module && !tk_session.settings.perf_period_ns &&
 	    has_name(view, "_cgo_topofstack")) {
 		module->is_go = true;
+		tk_memory_may_be_shared = true;
 		return TK_OBSTACLE_NONE;
 	}
 	struct tk_trampolines trampolines;

@@ -28,6 +28,8 @@ static enum tk_obstacle intercept_system_calls(bool may_be_running)
 	if (tried)
 		return obstacle;
 	tried = true;
+	// A thread may already be inside vfork or fork.
+	tk_memory_may_be_shared |= may_be_running;
 	obstacle = tk_code_adopt_loaded(may_be_running);
 	tk_intercepting = !obstacle;
 	// Until now, the loader could add a library unseen.

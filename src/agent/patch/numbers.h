@@ -8,7 +8,7 @@
 #include "base/macros.h"
 
 #if defined(__x86_64__)
-#define TK_FOR_EACH_CPU_SYSCALL(X) X(SYS_fork) X(SYS_arch_prctl)
+#define TK_FOR_EACH_CPU_SYSCALL(X) X(SYS_fork) X(SYS_vfork) X(SYS_arch_prctl)
 #else
 #define TK_FOR_EACH_CPU_SYSCALL(X)
 #endif

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/uio.h>
 
+#include "agent/patch/numbers.h"
 #include "agent/system/cpu.h"
 #include "agent/system/memory.h"
 #include "base/hash.h"
@@ -109,7 +110,10 @@ uint64_t tk_file_identity(const struct stat *file)
 	const int64_t facts[] = {FORMAT_VERSION,       (int64_t)file->st_dev, (int64_t)file->st_ino,
 				 file->st_size,        file->st_ctim.tv_sec,  file->st_ctim.tv_nsec,
 				 file->st_mtim.tv_sec, file->st_mtim.tv_nsec};
+	// Another build of tokay may intercept other calls, and so need other sites.
 	uint64_t key = 0;
+#define ADD_NUMBER(number) key = tk_hash_add(key, number);
+	TK_FOR_EACH_INTERCEPTED(ADD_NUMBER)
 	for (size_t i = 0; i < TK_COUNT(facts); i++)
 		key = tk_hash_add(key, (uint64_t)facts[i]);
 	return key;

@@ -16,6 +16,7 @@ static _Atomic bool never_recording;
 
 struct tk_session tk_session = {.recording = &never_recording};
 _Atomic bool tk_intercepting;
+_Atomic bool tk_memory_may_be_shared;
 
 static bool map_recording_flag(void)
 {

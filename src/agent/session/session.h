@@ -41,10 +41,16 @@ TK_INLINE bool tk_recording(void)
 	return atomic_load_explicit(tk_session.recording, memory_order_acquire);
 }
 
-// False in a child of vfork, which shares its parent's memory and must change none of it. Makes a
-// system call.
+// Some other process may have been started in this one's memory, as by vfork, or with a copy of it
+// that the agent has not prepared.
+extern _Atomic bool tk_memory_may_be_shared;
+
+// False in a child of vfork, which shares its parent's memory and must change none of it. It may
+// make a system call.
 TK_INLINE bool tk_session_owns_process(void)
 {
+	if (tk_intercepting && !tk_memory_may_be_shared)
+		return true;
 	return tk_call_is_forbidden(SYS_getpid) ? tk_recording()
 						: tk_syscall(SYS_getpid) == tk_session.pid;
 }

@@ -41,7 +41,9 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 	uint64_t period_ns = tk_session.settings.tick_period_ns;
 	struct timespec period = {(time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000)};
 	struct itimerspec schedule = {.it_interval = period, .it_value = period};
-	return !tk_syscall(SYS_timer_settime, timer, 0, &schedule, NULL);
+	// The ticks count on from `cpu_ns`.
+	return !tk_syscall(SYS_timer_settime, timer, thread->cpu_ns ? 0 : TIMER_ABSTIME, &schedule,
+			   NULL);
 }
 
 void tk_tick_stop(struct tk_agent_thread *thread)

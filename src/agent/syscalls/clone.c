@@ -4,6 +4,7 @@
 
 #include "agent/lifecycle/fork.h"
 #include "agent/lifecycle/withdrawal.h"
+#include "agent/patch/site.h"
 #include "agent/session/pool.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
@@ -30,7 +31,8 @@ TK_INLINE bool read_request(const struct tk_syscall *call, struct request *out)
 	const struct clone_args *args = (const struct clone_args *)call->args[0];
 	if ((int)call->number == SYS_clone3) {
 		if ((size_t)call->args[1] < CLONE_ARGS_SIZE_VER0 ||
-		    !tk_is_readable(args, CLONE_ARGS_SIZE_VER0))
+		    (!call->trampoline->checks_pointers &&
+		     !tk_is_readable(args, CLONE_ARGS_SIZE_VER0)))
 			return false;
 		*out = (struct request){args->flags, args->stack, args->stack + args->stack_size,
 					args->tls, args->child_tid};
@@ -57,8 +59,10 @@ TK_INTERCEPT static bool make_process(struct tk_syscall *call, const struct requ
 	struct tk_fork child = {thread, request->stack_low, request->stack_high,
 				.has_tls = !(request->flags & CLONE_SETTLS) &&
 					   (!thread || thread->has_own_tls)};
-	if (tk_call_is_forbidden(SYS_rt_sigprocmask))
+	if (tk_call_is_forbidden(SYS_rt_sigprocmask)) {
+		tk_memory_may_be_shared = true;
 		return false;
+	}
 	// None of the program's handlers may write to its parent's rings meanwhile.
 	uint64_t mask = tk_mask_set_real(UINT64_MAX);
 	if (tk_syscall_clone(call, NULL, NULL)) {
@@ -144,6 +148,8 @@ TK_INTERCEPT bool tk_intercept_clone(struct tk_syscall *call)
 		return false;
 	if (!(request.flags & CLONE_VM))
 		return make_process(call, &request);
+	if (!(request.flags & CLONE_THREAD))
+		tk_memory_may_be_shared = true;
 	// A child of vfork has no timers, and its parent waits while it borrows the parent's state.
 	if (!is_pthread(&request) && (request.flags & (CLONE_VFORK | CLONE_SETTLS)) != CLONE_VFORK)
 		tk_threads_may_lack_own_tls = true;

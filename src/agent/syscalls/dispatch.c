@@ -63,6 +63,9 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 	case SYS_arch_prctl:
 		tk_threads_may_lack_own_tls |= (int)call->args[0] == SET_FS_BASE;
 		return false;
+	case SYS_vfork:
+		tk_memory_may_be_shared = true;
+		return false;
 	case SYS_fork:
 #endif
 	case SYS_clone:

@@ -88,7 +88,9 @@ static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16
 		return false;
 	record->record.flags = flags;
 	record->time_ns = tk_now_ns();
-	record->cpu_ns = thread->cpu_ns = tk_clock_ns(tk_cpu_clock_of(thread->tid));
+	// A thread that is just starting has used only microseconds, which its next reading counts.
+	thread->cpu_ns = thread->starting ? 0 : tk_clock_ns(tk_cpu_clock_of(thread->tid));
+	record->cpu_ns = thread->cpu_ns;
 	record->events_head = slot->events.head;
 	record->calls_head = slot->calls.head;
 	if (kind == TK_RECORD_THREAD_END)
