@@ -219,6 +219,7 @@ static void copy_thread(struct extraction *x, uint32_t index)
 	memset(&thread.markers, 0, sizeof thread.markers);
 	memset(&thread.fields, 0, sizeof thread.fields);
 	memset(&thread.waits, 0, sizeof thread.waits);
+	memset(&thread.stream_samples, 0, sizeof thread.stream_samples);
 	thread.process = copy_process(x, from->process);
 	thread.name = copy_string(x, from->name);
 	thread.earlier_names = copy_string(x, from->earlier_names);

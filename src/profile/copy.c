@@ -135,6 +135,34 @@ static void copy_samples(struct tk_copier *copier, const struct tk_samples *from
 					     from->values[value][row]);
 }
 
+static void copy_streams(struct tk_copier *copier)
+{
+	struct tk_profile *to = copier->to;
+	for (size_t i = 0; i < copier->from->streams.count; i++) {
+		const struct tk_stream *stream = &copier->from->streams.items[i];
+		copier->streams[i] =
+			tk_profile_stream(to, tk_string(to, tk_copy_string(copier, stream->name)),
+					  stream->kind, stream->interval);
+		if (copier->streams[i] == TK_NONE)
+			tk_profile_warn(to, "only the first %d heaps and events were kept",
+					TK_MAX_STREAMS);
+	}
+}
+
+static void copy_stream_samples(struct tk_copier *copier, const tk_stream_samples *from,
+				tk_stream_samples *to)
+{
+	for (size_t row = 0; row < from->count; row++) {
+		struct tk_stream_sample sample = from->items[row];
+		if (copier->streams[sample.stream] == TK_NONE ||
+		    (sample.repeated && copier->skip_repeated))
+			continue;
+		sample.stream = (uint8_t)copier->streams[sample.stream];
+		sample.stack = tk_copy_stack(copier, sample.stack);
+		TK_PUSH(*to, sample);
+	}
+}
+
 struct tk_field tk_copy_field(struct tk_copier *copier, struct tk_field field)
 {
 	field.key = tk_copy_string(copier, field.key);
@@ -191,6 +219,7 @@ void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *valu
 	to->start_ns = from->start_ns;
 	to->end_ns = from->end_ns;
 	copy_samples(copier, &from->samples, &to->samples, values);
+	copy_stream_samples(copier, &from->stream_samples, &to->stream_samples);
 	for (size_t i = 0; i < from->markers.count; i++)
 		append_marker(copier, from, from->markers.items[i], to);
 }
@@ -266,6 +295,7 @@ void tk_copy_begin(struct tk_copier *copier)
 	fill_with_none(&copier->thread_rows, from->threads.count);
 	fill_with_none(&copier->counter_rows, from->counters.count);
 	copy_categories(copier);
+	copy_streams(copier);
 }
 
 void tk_copy_threads(struct tk_copier *copier, const uint32_t *values)
@@ -280,4 +310,10 @@ void tk_copy_threads(struct tk_copier *copier, const uint32_t *values)
 	for (uint32_t row = 0; row < from->counters.count; row++)
 		tk_copy_counter(copier, row);
 	copy_waits(copier);
+	for (size_t row = 0; row < from->frees.count; row++)
+		TK_PUSH(copier->to->frees, from->frees.items[row]);
+	for (size_t row = 0; row < from->streams.count; row++)
+		if (copier->streams[row] != TK_NONE)
+			copier->to->streams.items[copier->streams[row]].lost +=
+				from->streams.items[row].lost;
 }

@@ -15,6 +15,8 @@ struct tk_copier {
 	// matched with those that `to` has.
 	bool keep_funcs_apart;
 	bool keep_libraries_apart;
+	// `to` has the parts before `from`, and so the blocks that `from` repeats.
+	bool skip_repeated;
 	// If not NULL, gives the text to use instead. A symbol is a name that came from a binary.
 	const char *(*rewrite)(void *context, const char *text, bool symbol);
 	void *context;
@@ -26,6 +28,7 @@ struct tk_copier {
 	uint32_t *frames;
 	uint32_t *stacks;
 	uint8_t categories[TK_NO_CATEGORY + 1];
+	uint32_t streams[TK_MAX_STREAMS]; // Its row in `to`, or TK_NONE if there was no room.
 	tk_rows path;
 	// For each row of `from`, its row in `to`, or TK_NONE. One that is set before the copy is
 	// continued: it gets the description of this one, and its events after its own.
@@ -40,7 +43,7 @@ void tk_copier_release(struct tk_copier *copier);
 
 tk_string_id tk_copy_string(struct tk_copier *copier, tk_string_id id);
 
-// Copies the categories. The functions that follow need it.
+// Copies the categories and streams. The functions that follow need it.
 void tk_copy_begin(struct tk_copier *copier);
 
 // None stays none.

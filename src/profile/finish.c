@@ -165,6 +165,7 @@ struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 	tk_index_release(&profile->stacks.index);
 	choose_default_category(profile);
 	tk_profile_categorize_stacks(profile);
+	tk_profile_finish_streams(profile, newly_named);
 
 	TK_AUTO(free) uint8_t *faults = find_faults(profile);
 	profile->quality.truncated = profile->quality.unnamed = 0;

@@ -56,6 +56,8 @@ void tk_profile_move_stacks(struct tk_profile *profile, const tk_stack_id *moved
 			move_stack(&thread->markers.items[row].stack, moved);
 		for (size_t row = 0; row < thread->waits.count; row++)
 			move_stack(&thread->waits.items[row].waker_stack, moved);
+		for (size_t row = 0; row < thread->stream_samples.count; row++)
+			move_stack(&thread->stream_samples.items[row].stack, moved);
 	}
 }
 

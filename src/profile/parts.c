@@ -142,6 +142,16 @@ static void continue_rows(tk_rows *copied, const tk_rows *continued)
 		copied->items[i] = continued->items[i];
 }
 
+// A part repeats the threads that have ended if blocks of theirs are still live.
+static void drop_repeated_threads(const struct tk_part_joiner *joiner, struct tk_copier *copier)
+{
+	for (size_t row = joiner->threads.count; row < copier->from->threads.count; row++) {
+		const tk_stream_samples *samples = &copier->from->threads.items[row].stream_samples;
+		if (samples->count && samples->items->repeated)
+			copier->to->threads.items[copier->thread_rows.items[row]].left_out = true;
+	}
+}
+
 static void append(struct tk_part_joiner *joiner, struct tk_copier *copier)
 {
 	const struct tk_profile *part = copier->from;
@@ -154,7 +164,9 @@ static void append(struct tk_part_joiner *joiner, struct tk_copier *copier)
 	continue_rows(&copier->process_rows, &joiner->processes);
 	continue_rows(&copier->thread_rows, &joiner->threads);
 	continue_rows(&copier->counter_rows, &joiner->counters);
+	copier->skip_repeated = true;
 	tk_copy_threads(copier, values);
+	drop_repeated_threads(joiner, copier);
 
 	for (size_t row = 0; row < part->warnings.count; row++)
 		copy_warning(copier, row);
@@ -223,6 +235,10 @@ static void shift_thread(struct tk_thread *thread, int64_t by_ns)
 		if (marker->end_ns != TK_NO_TIME)
 			marker->end_ns -= by_ns;
 	}
+	for (size_t row = 0; row < thread->stream_samples.count; row++) {
+		shift(&thread->stream_samples.items[row].time_ns, by_ns);
+		shift(&thread->stream_samples.items[row].free_ns, by_ns);
+	}
 	for (size_t row = 0; row < thread->waits.count; row++) {
 		struct tk_wait *wait = &thread->waits.items[row];
 		wait->start_ns -= by_ns;
@@ -243,6 +259,8 @@ static void start_at_zero(struct tk_profile *profile)
 	}
 	for (size_t i = 0; i < profile->threads.count; i++)
 		shift_thread(&profile->threads.items[i], by_ns);
+	for (size_t i = 0; i < profile->frees.count; i++)
+		shift(&profile->frees.items[i].time_ns, by_ns);
 	for (size_t i = 0; i < profile->counters.count; i++)
 		for (size_t row = 0; row < profile->counters.items[i].points.count; row++)
 			shift(&profile->counters.items[i].points.items[row].time_ns, by_ns);

@@ -1,6 +1,7 @@
 // A long recording is a run of parts. Each has tables of its own, so that older ones can be
 // dropped, and all share one clock. A part's first processes, threads and counters are those that
-// had not ended in the part before, in the same order.
+// had not ended in the part before, in the same order. It begins with the sampled blocks that are
+// still live, marked as repeated.
 #pragma once
 
 #include "profile/copy.h"

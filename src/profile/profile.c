@@ -16,12 +16,14 @@ void tk_thread_clear_events(struct tk_thread *thread)
 	TK_CLEAR(thread->markers);
 	TK_CLEAR(thread->fields);
 	TK_CLEAR(thread->waits);
+	TK_CLEAR(thread->stream_samples);
 }
 
 void tk_profile_clear_events(struct tk_profile *profile)
 {
 	for (size_t i = 0; i < profile->threads.count; i++)
 		tk_thread_clear_events(&profile->threads.items[i]);
+	TK_CLEAR(profile->frees);
 	for (size_t i = 0; i < profile->counters.count; i++) {
 		struct tk_counter *counter = &profile->counters.items[i];
 		for (size_t row = 0; row < counter->points.count; row++)
@@ -53,6 +55,7 @@ void tk_profile_destroy(struct tk_profile *profile)
 	free(profile->threads.items);
 	free(profile->counters.items);
 	free(profile->wait_objects.items);
+	free(profile->streams.items);
 	free(profile);
 }
 

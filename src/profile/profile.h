@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "profile/samples.h"
+#include "profile/streams.h"
 #include "profile/tables.h"
 #include "profile/waits.h"
 
@@ -110,6 +111,7 @@ struct tk_thread {
 	TK_ARRAY(struct tk_marker) markers; // In order of start, once finished.
 	TK_ARRAY(struct tk_field) fields;
 	TK_ARRAY(struct tk_wait) waits;
+	tk_stream_samples stream_samples; // In order of time, once finished.
 };
 
 struct tk_counter_point {
@@ -180,6 +182,10 @@ struct tk_profile {
 	TK_ARRAY(struct tk_thread) threads;
 	TK_ARRAY(struct tk_counter) counters;
 	TK_ARRAY(struct tk_wait_object) wait_objects;
+	TK_ARRAY(struct tk_stream) streams;
+	TK_ARRAY(struct tk_free) frees; // Empty once finished.
+	// NULL unless this is a view of that profile's streams. See analysis/memory/view.h.
+	const struct tk_profile *source;
 };
 
 struct tk_profile *tk_profile_create(void);
@@ -190,8 +196,8 @@ TK_DEFINE_AUTO(profile, struct tk_profile)
 // the quality figures. After further changes, call it again.
 TK_MUST_USE struct tokay_error *tk_profile_finish(struct tk_profile *profile);
 
-// Drops all samples, markers, waits and counter points, and keeps the rest. A recorder calls it
-// after each write, so that its memory follows the distinct stacks alone.
+// Drops all samples, frees, markers, waits and counter points, and keeps the rest. A recorder calls
+// it after each write, so that its memory follows the distinct stacks alone.
 void tk_profile_clear_events(struct tk_profile *profile);
 void tk_thread_clear_events(struct tk_thread *thread);
 

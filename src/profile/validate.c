@@ -197,6 +197,37 @@ static struct tokay_error *check_wait_objects(const struct tk_profile *p)
 	return NULL;
 }
 
+static struct tokay_error *check_stream_samples(const struct tk_profile *p,
+						const tk_stream_samples *samples)
+{
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct tk_stream_sample *sample = &samples->items[i];
+		REQUIRE(sample->stream < p->streams.count, "stream sample", i,
+			"has an unknown stream");
+		REQUIRE(none_or_below(sample->stack.i, p->stacks.count), "stream sample", i,
+			"has an unknown stack");
+		REQUIRE(is_span(sample->time_ns, sample->free_ns) &&
+				(sample->free_ns == TK_NO_TIME ||
+				 sample->free_ns >= sample->time_ns),
+			"stream sample", i, "has a time out of range");
+		REQUIRE(sample->weight > 0 && sample->weight <= 1e50, "stream sample", i,
+			"has a weight out of range");
+	}
+	return NULL;
+}
+
+static struct tokay_error *check_streams(const struct tk_profile *p)
+{
+	if (p->streams.count > TK_MAX_STREAMS)
+		return tk_error("the profile has more than %d streams", TK_MAX_STREAMS);
+	for (size_t i = 0; i < p->streams.count; i++)
+		REQUIRE(is_string(p, p->streams.items[i].name), "stream", i,
+			"has an unknown string");
+	for (size_t i = 0; i < p->frees.count; i++)
+		REQUIRE(is_time(p->frees.items[i].time_ns), "free", i, "has a time out of range");
+	return NULL;
+}
+
 static struct tokay_error *check_threads(const struct tk_profile *p, bool sorted)
 {
 	for (size_t i = 0; i < p->processes.count; i++) {
@@ -223,6 +254,8 @@ static struct tokay_error *check_threads(const struct tk_profile *p, bool sorted
 				       i));
 		TK_TRY(tk_error_within(check_markers(p, thread), "thread %zu", i));
 		TK_TRY(tk_error_within(check_waits(p, thread), "thread %zu", i));
+		TK_TRY(tk_error_within(check_stream_samples(p, &thread->stream_samples),
+				       "thread %zu", i));
 	}
 	return NULL;
 }
@@ -250,5 +283,6 @@ struct tokay_error *tk_profile_validate(const struct tk_profile *profile, bool s
 	TK_TRY(check_stacks(profile));
 	TK_TRY(check_threads(profile, sorted));
 	TK_TRY(check_wait_objects(profile));
+	TK_TRY(check_streams(profile));
 	return check_counters(profile);
 }

@@ -3,6 +3,7 @@
 #include "store/chunk_stream.h"
 #include "store/prefault.h"
 #include "store/read_events.h"
+#include "store/stream_events.h"
 #include "store/upgrade.h"
 
 struct reader {
@@ -120,6 +121,12 @@ static void read_block(struct reader *reader, struct tk_block *block)
 		break;
 	case TK_TABLE_POINTS:
 		tk_read_points(profile, block);
+		break;
+	case TK_TABLE_STREAM_SAMPLES:
+		tk_read_stream_samples(profile, block);
+		break;
+	case TK_TABLE_FREES:
+		tk_read_frees(profile, block);
 		break;
 	case TK_TABLE_WAITS:
 		tk_read_waits(profile, block);

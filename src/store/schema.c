@@ -151,6 +151,31 @@ static const struct tk_member wait_members[] = {
 	MEMBER(10, struct tk_stored_wait, wait.length_ns, PLAIN),
 };
 
+static const struct tk_member stream_members[] = {
+	MEMBER(2, struct tk_stream, name, PLAIN),
+	MEMBER(3, struct tk_stream, kind, PLAIN),
+	MEMBER(4, struct tk_stream, interval, PLAIN),
+	MEMBER(5, struct tk_stream, lost, PLAIN),
+};
+
+static const struct tk_member stream_sample_members[] = {
+	MEMBER(1, struct tk_stored_stream_sample, thread, PLAIN),
+	MEMBER(2, struct tk_stored_stream_sample, sample.time_ns, PLAIN),
+	MEMBER(3, struct tk_stored_stream_sample, sample.stack, OPTIONAL),
+	MEMBER(4, struct tk_stored_stream_sample, sample.stream, PLAIN),
+	MEMBER(5, struct tk_stored_stream_sample, sample.size, PLAIN),
+	MEMBER(6, struct tk_stored_stream_sample, sample.weight, PLAIN),
+	MEMBER(7, struct tk_stored_stream_sample, lifetime_ns, OPTIONAL),
+	MEMBER(8, struct tk_stored_stream_sample, sample.id, PLAIN),
+	MEMBER(9, struct tk_stored_stream_sample, sample.inherited, BOOL),
+	MEMBER(10, struct tk_stored_stream_sample, sample.repeated, BOOL),
+};
+
+static const struct tk_member free_members[] = {
+	MEMBER(2, struct tk_free, time_ns, PLAIN),
+	MEMBER(3, struct tk_free, id, PLAIN),
+};
+
 #define MEMBERS(list) .members = (list), .member_count = TK_COUNT(list)
 #define ARRAY(name)                                        \
 	.array_offset = offsetof(struct tk_profile, name), \
@@ -168,6 +193,7 @@ const struct tk_schema tk_profile_schemas[TK_PROFILE_SCHEMAS] = {
 	{TK_TABLE_PROCESSES, .keyed = true, ARRAY(processes), MEMBERS(process_members)},
 	{TK_TABLE_THREADS, .keyed = true, ARRAY(threads), MEMBERS(thread_members)},
 	{TK_TABLE_COUNTERS, .keyed = true, ARRAY(counters), MEMBERS(counter_members)},
+	{TK_TABLE_STREAMS, .keyed = true, ARRAY(streams), MEMBERS(stream_members)},
 	{TK_TABLE_WAIT_OBJECTS, .keyed = true, ARRAY(wait_objects), MEMBERS(wait_object_members)},
 };
 
@@ -177,6 +203,11 @@ const struct tk_schema tk_marker_schema = {
 	TK_TABLE_MARKERS, .row_size = sizeof(struct tk_stored_marker), MEMBERS(marker_members)};
 const struct tk_schema tk_wait_schema = {TK_TABLE_WAITS, .row_size = sizeof(struct tk_stored_wait),
 					 MEMBERS(wait_members)};
+const struct tk_schema tk_stream_sample_schema = {
+	TK_TABLE_STREAM_SAMPLES, .row_size = sizeof(struct tk_stored_stream_sample),
+	MEMBERS(stream_sample_members)};
+const struct tk_schema tk_free_schema = {TK_TABLE_FREES, .row_size = sizeof(struct tk_free),
+					 MEMBERS(free_members)};
 
 // Every TK_ARRAY has this layout. It is copied, since C does not let it alias them.
 typedef TK_ARRAY(char) any_array;

@@ -28,7 +28,7 @@ struct tk_schema {
 };
 
 enum {
-	TK_PROFILE_SCHEMAS = 12
+	TK_PROFILE_SCHEMAS = 13
 };
 
 // The profile's own tables, each after those that it refers to.
@@ -57,7 +57,14 @@ struct tk_stored_wait {
 	struct tk_wait wait; // But for `end_ns`.
 };
 
+struct tk_stored_stream_sample {
+	uint64_t thread;
+	uint64_t lifetime_ns;           // All ones if it has not been freed.
+	struct tk_stream_sample sample; // But for `free_ns`.
+};
+
 extern const struct tk_schema tk_marker_schema, tk_field_schema, tk_wait_schema;
+extern const struct tk_schema tk_stream_sample_schema, tk_free_schema;
 
 // A profile's rows of one table.
 const void *tk_schema_rows(const struct tk_schema *schema, const struct tk_profile *profile,

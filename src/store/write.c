@@ -1,6 +1,7 @@
 // Writes what is new in a profile since the last time.
 #include "base/write.h"
 #include "store/encode.h"
+#include "store/stream_events.h"
 #include "store/write_events.h"
 
 enum {
@@ -203,6 +204,7 @@ static struct tokay_error *write_news(struct tk_store_writer *writer,
 
 	chunks->kind = TK_CHUNK_EVENTS;
 	tk_write_events(chunks, profile);
+	tk_write_stream_events(chunks, profile);
 	tk_chunk_write(chunks);
 	return NULL;
 }

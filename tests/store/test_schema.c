@@ -15,6 +15,7 @@ static void no_two_members_share_a_column(void **state)
 		assert_distinct_columns(&tk_profile_schemas[i]);
 	assert_distinct_columns(&tk_marker_schema);
 	assert_distinct_columns(&tk_field_schema);
+	assert_distinct_columns(&tk_stream_sample_schema);
 	assert_distinct_columns(&tk_wait_schema);
 }
 

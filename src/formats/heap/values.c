@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-#include "base/glob.h"
-#include "base/prefix.h"
-
 static const struct {
 	const char *name;
 	const char *unit;
@@ -14,16 +11,6 @@ static const struct {
 	[TK_HEAP_ALLOCATIONS] = {"allocations", "count"},
 	[TK_HEAP_LIVE] = {"live", "bytes"},
 	[TK_HEAP_PEAK] = {"peak", "bytes"},
-};
-
-// An allocator that is linked into the program may put one of these before its names.
-static const char *const prefixes[] = {"_rjem_", "je_", "tc_"};
-
-static const char *const allocator_functions[] = {
-	"malloc",        "calloc",         "realloc",       "memalign",      "posix_memalign",
-	"aligned_alloc", "valloc",         "pvalloc",       "mallocx",       "rallocx",
-	"xallocx",       "malloc_default", "operator new*", "_Znw?*",        "_Zna?*",
-	"newImpl*",      "_Z*newImplILb*", "tcmalloc::*",   "_ZN8tcmalloc*", "prof_backtrace*",
 };
 
 void tk_heap_add_values(struct tk_profile *profile, const struct tk_heap_amounts *held,
@@ -47,25 +34,6 @@ void tk_heap_add_sample(struct tk_profile *profile, uint32_t thread, tk_stack_id
 	for (uint32_t i = 0, value = 0; i < TK_HEAP_VALUE_COUNT; i++)
 		if (!isnan(amounts->of[i]))
 			tk_samples_set_value(samples, row, value++, amounts->of[i]);
-}
-
-bool tk_heap_is_allocator_function(const char *name)
-{
-	if (!strcmp(name, "tc_new") || tk_starts_with(name, "tc_new_") ||
-	    tk_starts_with(name, "tc_newarray"))
-		return true;
-	for (size_t i = 0; i < TK_COUNT(prefixes); i++)
-		name += tk_starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
-	for (size_t i = 0; i < TK_COUNT(allocator_functions); i++)
-		if (tk_glob_matches(allocator_functions[i], name))
-			return true;
-	return false;
-}
-
-bool tk_heap_is_allocator_library(const char *name)
-{
-	return tk_starts_with(name, "libjemalloc") || tk_starts_with(name, "libtcmalloc") ||
-	       tk_starts_with(name, "vgpreload_");
 }
 
 // An allocator's library also wraps other calls, such as pthread_create, so only its frames at the

@@ -2,6 +2,7 @@
 // called the allocator.
 #pragma once
 
+#include "profile/allocators.h"
 #include "profile/profile.h"
 
 enum tk_heap_value {
@@ -24,10 +25,6 @@ void tk_heap_add_values(struct tk_profile *profile, const struct tk_heap_amounts
 // `amounts` must have a number for the same values.
 void tk_heap_add_sample(struct tk_profile *profile, uint32_t thread, tk_stack_id stack,
 			const struct tk_heap_amounts *amounts);
-
-// Whether it is a way into an allocator, as malloc is. The name may be mangled.
-bool tk_heap_is_allocator_function(const char *name);
-bool tk_heap_is_allocator_library(const char *name);
 
 // A frame of a stack that is yet to be built.
 struct tk_heap_frame {

@@ -2,6 +2,7 @@
 #include "record/model/events.h"
 
 #include "record/model/samples.h"
+#include "record/model/streams.h"
 #include "record/model/tasks.h"
 #include "wire/records.h"
 
@@ -163,6 +164,15 @@ static int64_t weigh(struct tk_recording *recording, struct tk_recorded_thread *
 static void apply_sample(struct tk_recording *recording, struct tk_recorded_thread *thread,
 			 const struct tk_event *event)
 {
+	if (event->sample.stream) {
+		struct tk_stream_sample sample = {.time_ns = event->time_ns,
+						  .size = event->sample.size,
+						  .weight = event->sample.weight,
+						  .stack = event->sample.stack};
+		tk_thread_add_stream_sample(recording, thread, event->sample.stream, sample,
+					    event->sample.block, event->sample.rest_of);
+		return;
+	}
 	int64_t weight_ns = weigh(recording, thread, event);
 	// An agent reports the entry function itself.
 	if (event->sample.timer >= TK_TIMER_PERF)
@@ -197,8 +207,16 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 		return NULL;
 	if (event->kind == TK_EVENT_EXEC)
 		return apply_exec(recording, process, event);
-	if (!thread && !(thread = tk_thread_find(process, event->tid)))
+	if (event->kind == TK_EVENT_FREE) {
+		tk_process_free_block(recording, process, event->free.stream, event->free.block,
+				      event->time_ns);
+		return thread;
+	}
+	if (!thread && !(thread = tk_thread_find(process, event->tid))) {
+		if (event->kind == TK_EVENT_SAMPLE)
+			tk_recording_stream_lost(recording, event->sample.stream, 1);
 		return NULL;
+	}
 
 	switch (event->kind) {
 	case TK_EVENT_THREAD_EXIT:

@@ -14,6 +14,8 @@ enum tk_event_kind {
 	TK_EVENT_SWITCH_IN,
 	TK_EVENT_SWITCH_OUT,
 	TK_EVENT_SAMPLE,
+	// A sampled block has been freed. It needs no thread, and may arrive before the sample.
+	TK_EVENT_FREE,
 	// Perf records were dropped. It concerns every thread.
 	TK_EVENT_GAP,
 };
@@ -68,7 +70,22 @@ struct tk_event {
 			int64_t most_ns; // The most that the sample can stand for.
 			uint32_t periods;
 			bool stayed_awake;
+
+			// 0 for CPU time, which `timer` weighs. Any other is from
+			// tk_recording_stream(), and uses only `stack` and what follows.
+			uint32_t stream;
+			uint64_t size; // The block's bytes, or the events since the last sample.
+			double weight; // 1 over the chance that it was sampled.
+			// A number that no other block of this stream and program has, or 0 if the
+			// block is not followed to its free.
+			uint64_t block;
+			// If it is what is left of a mapping, that mapping's `block`.
+			uint64_t rest_of;
 		} sample;
+		struct {
+			uint32_t stream;
+			uint64_t block;
+		} free;
 	};
 };
 

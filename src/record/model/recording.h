@@ -8,6 +8,7 @@
 #include "process/proc_files.h"
 #include "profile/profile.h"
 #include "profile/thread_filter.h"
+#include "record/model/blocks.h"
 #include "record/model/cpu_time.h"
 #include "wire/settings.h"
 
@@ -52,8 +53,9 @@ struct tk_recording {
 	struct tk_map process_at; // From a pid to where it was last found in `processes`.
 	struct tk_family_time family;
 	uint64_t samples;
-	uint64_t event_bytes; // Of the markers and other records read from agents' event rings.
-	struct tk_map warned; // See tk_warn_of_process().
+	uint64_t last_block_id; // See struct tk_stream_sample.
+	uint64_t event_bytes;   // Of the markers and other records read from agents' event rings.
+	struct tk_map warned;   // See tk_warn_of_process().
 
 	// The rest belongs to the sources, and the model does not read it.
 	struct tk_symbolizer *symbolizer;
@@ -95,6 +97,7 @@ struct tk_recorded_process {
 		int64_t ended_ns;
 		struct tk_missed_time missed;
 	} cpu;
+	tk_block_tables blocks;
 
 	// The rest belongs to the sources.
 	int pid_fd;       // -1 if it has none.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
+#include "record/model/streams.h"
 
 enum {
 	MOST_PROGRAMS_WARNED_OF = 3,
@@ -70,6 +71,7 @@ struct tk_recorded_thread *tk_process_end_program(struct tk_recording *recording
 						  int64_t time_ns, bool keeps_main)
 {
 	recording->hooks->program_ended(recording, process, time_ns);
+	tk_process_free_blocks(recording, process, time_ns);
 	struct tk_recorded_thread *main = tk_thread_find(process, process->pid);
 	for (size_t at = process->threads.count; at--;) {
 		struct tk_recorded_thread *thread = process->threads.items[at];
@@ -101,6 +103,7 @@ void tk_process_end(struct tk_recording *recording, struct tk_recorded_process *
 		at--;
 	memmove(processes + at, processes + at + 1,
 		(recording->processes.count - at) * sizeof *processes);
+	tk_blocks_release(&process->blocks);
 	tk_map_release(&process->thread_at);
 	free(process->threads.items);
 	free(process);

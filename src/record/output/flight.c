@@ -134,6 +134,7 @@ static struct tokay_error *write_out(struct tk_flight *flight, bool all)
 	struct tk_profile *profile = recording->profile;
 	profile->duration_ns = recording->now_ns;
 	tk_choose_threads(recording);
+	tk_profile_match_frees(profile);
 	tk_pauses_apply(&flight->pauses, recording, all);
 	take(flight, tk_snapshots_watch(flight->snapshots, tk_segmented_file_path(flight->output),
 					profile, all));

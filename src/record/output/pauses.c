@@ -111,6 +111,21 @@ static void cut_markers(const tk_pauses *pauses, struct tk_thread *thread)
 	thread->markers.count = kept;
 }
 
+// A block from a pause that outlives it still holds memory, but its allocation is not recorded.
+static void cut_stream_samples(const tk_pauses *pauses, tk_stream_samples *samples)
+{
+	size_t kept = 0;
+	for (size_t row = 0; row < samples->count; row++) {
+		struct tk_stream_sample sample = samples->items[row];
+		int64_t end_ns = TK_MAX(sample.time_ns, sample.free_ns);
+		if (!sample.id && is_inside(pauses, sample.time_ns, end_ns))
+			continue;
+		sample.inherited |= is_inside(pauses, sample.time_ns, sample.time_ns);
+		samples->items[kept++] = sample;
+	}
+	samples->count = kept;
+}
+
 // The last of a run stays, so that the counter has its true value when the recording resumes.
 static void cut_points(const tk_pauses *pauses, struct tk_counter *counter)
 {
@@ -151,6 +166,7 @@ void tk_pauses_apply(tk_pauses *pauses, struct tk_recording *recording, bool mar
 			thread->samples.count ? cut_samples(pauses, &thread->samples) : 0;
 		recording->samples -= TK_MIN(dropped, recording->samples);
 		cut_markers(pauses, thread);
+		cut_stream_samples(pauses, &thread->stream_samples);
 	}
 	for (size_t i = 0; i < profile->counters.count; i++)
 		cut_points(pauses, &profile->counters.items[i]);

@@ -5,6 +5,7 @@
 #include "profile/parts.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
+#include "record/model/streams.h"
 #include "record/names/generated.h"
 #include "record/names/remote_stacks.h"
 #include "record/sources/agent/image.h"
@@ -43,6 +44,7 @@ static void remap_process(struct tk_recorded_process *process, struct tk_copier 
 {
 	process->row = copier->process_rows.items[process->row];
 	tk_process_counters_remap(process, copier);
+	tk_process_carry_blocks(process, copier);
 	if (process->image)
 		tk_image_remap(process->image, copier);
 	for (size_t i = 0; i < process->threads.count; i++)

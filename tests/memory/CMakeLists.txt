@@ -1,0 +1,1 @@
+tk_add_tests(USES tk_record)
