@@ -19,10 +19,10 @@ MAY_USE = {
     "include": "",
     "wire": "include",
     "unwind": "",
-    "hotspot": "wire unwind",
+    "runtimes": "wire unwind",
     "api": "include wire",
-    "agent": "include wire unwind hotspot",
-    "jvm": "include wire unwind hotspot agent",
+    "agent": "include wire unwind runtimes",
+    "jvm": "include wire unwind runtimes agent",
     "base": "",
     "perf": "base",
     "profile": "base",
@@ -31,9 +31,9 @@ MAY_USE = {
     "formats": "base profile store symbols analysis report include wire unwind perf process stacks",
     "analysis": "base profile",
     "report": "base profile analysis",
-    "process": "base profile symbols include wire unwind hotspot perf",
-    "stacks": "base profile symbols include wire unwind hotspot perf process",
-    "record": "base profile store symbols include wire unwind hotspot perf process stacks",
+    "process": "base profile symbols include wire unwind runtimes perf",
+    "stacks": "base profile symbols include wire unwind runtimes perf process",
+    "record": "base profile store symbols include wire unwind runtimes perf process stacks",
     "code": "base profile symbols formats analysis report unwind",
     "server": "base profile store symbols formats analysis report code",
     "fleet": "base profile store symbols formats analysis report",
@@ -42,8 +42,6 @@ MAY_USE = {
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
 ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}
-# The folders that do not keep rule 3 yet. Take one out when its last cycle is gone.
-HAS_MODULE_CYCLES = ("jvm/",)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
@@ -74,9 +72,8 @@ def subfolder_of(name: str) -> str | None:
     return "/".join(parts[:2]) if len(parts) > 2 else None
 
 
-def module_of(name: str) -> str | None:
-    module = re.sub(r"(_internal|_x86_64|_aarch64)?\.\w+$", "", name)
-    return None if name.startswith(HAS_MODULE_CYCLES) else module
+def module_of(name: str) -> str:
+    return re.sub(r"(_internal|_x86_64|_aarch64)?\.\w+$", "", name)
 
 
 def cycles(includes: list[tuple[str, str]], group_of: Callable[[str], str | None]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 enable_language(ASM)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
 add_library(tokay-agent MODULE ${sources})
-target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_hotspot_bare)
+target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_runtimes_bare)
 # A hook must keep its last call a jump, and fortified headers would rename what it calls.
 target_compile_options(tokay-agent PRIVATE -O2 -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt)
 # These hold TK_INTERCEPT code, which must leave the vector registers alone and call no memcpy.

@@ -1,7 +1,8 @@
 // Where a running JVM enters the agent, when the recorder has asked it to load it.
+#include "runtimes/hotspot/attach.h"
 #include "agent/api/link.h"
 #include "agent/lifecycle/late.h"
-#include "jvm/jvm.h"
+#include "jvm/start.h"
 
 // The options are the recorder's settings.
 __attribute__((visibility("default"))) jint Agent_OnAttach(JavaVM *java, char *options,

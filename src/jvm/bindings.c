@@ -80,7 +80,7 @@ static uint64_t place_of_caller(void)
 	uint64_t codes[DEPTH], sps[DEPTH];
 	bool whole;
 	if (tk_stack_walk(tk_this_thread, &context, codes, sps, DEPTH, &whole) < DEPTH ||
-	    !tk_code_is_java(codes[CALLER]))
+	    !tk_code_is_managed(codes[CALLER]))
 		return tk_this_thread->stack_high - 1;
 	return sps[ITS_CALLER] - 1;
 }

@@ -7,7 +7,7 @@
 #include "agent/session/session.h"
 #include "agent/system/cpu.h"
 #include "agent/system/symbols.h"
-#include "jvm/jvm.h"
+#include "jvm/start.h"
 
 #define CREATE "JNI_CreateJavaVM"
 
@@ -29,7 +29,7 @@ static jint create_with(create_function *real, JavaVM **java, void **jni, void *
 	if (!atomic_exchange(&prepared, true))
 		followed = tk_jvm_prepare(real);
 	if (followed)
-		tk_session.shared->jvm.main_tid = (int32_t)tk_syscall(SYS_gettid);
+		tk_session.shared->runtimes.main_tid = (int32_t)tk_syscall(SYS_gettid);
 	jint result = real(java, jni, arguments);
 	if (result == JNI_OK && followed)
 		tk_jvm_follow(*java, *jni);

@@ -1,4 +1,4 @@
-// The process's JVM, and the parts that follow it through JVMTI.
+// The process's JVM, and helpers for the parts that follow it through JVMTI.
 #pragma once
 
 #include <jvmti.h>
@@ -6,22 +6,15 @@
 #include <stddef.h>
 
 #include "agent/session/session.h"
-#include "hotspot/vm.h"
+#include "runtimes/hotspot/vm.h"
 
 struct tk_jvm {
 	void *library;
-	uint32_t version; // 0 if it is unknown.
 	JavaVM *java;
 	struct tk_hotspot *hotspot; // NULL if its frames cannot be walked.
 };
 
 extern struct tk_jvm tk_jvm;
-
-// Begins to walk the Java frames of the libjvm that holds `address`, which need not have started.
-// Call it once in each session. False if JVMTI is not to be used either.
-bool tk_jvm_prepare(const void *address);
-// Begins to follow the JVM's events. The calling thread is one of its threads.
-void tk_jvm_follow(JavaVM *java, JNIEnv *jni);
 
 // Each part has an environment of its own, for its own callbacks and thread-local storage. This one
 // has those callbacks' events enabled. NULL if the JVM refuses.

@@ -9,6 +9,7 @@
 #include "agent/threads/join.h"
 #include "agent/threads/markers.h"
 #include "base/hash.h"
+#include "runtimes/kinds.h"
 
 static jvmtiEnv *threads_jvmti;
 static jfieldID native_thread_field; // Thread.eetop, the address of the JavaThread.
@@ -37,7 +38,7 @@ static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known 
 	union known now = {.tid = known.tid,
 			   .name_hash = hash & 0x7fffff,
 			   .session = tk_session.number & 0xff};
-	struct tk_shared_jvm *shared = &tk_session.shared->jvm;
+	struct tk_shared_runtimes *shared = &tk_session.shared->runtimes;
 	if (!shared->main_tid && !strcmp(info.name, "main"))
 		shared->main_tid = known.tid;
 	// The launcher attaches the main thread a second time, only to end the JVM.
@@ -52,6 +53,12 @@ static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known 
 	(*jni)->DeleteLocalRef(jni, info.context_class_loader);
 }
 
+// Where the walker finds the address of the thread's JavaThread.
+static volatile uint64_t *java_thread_of(struct tk_agent_thread *thread)
+{
+	return thread->runtimes.kept.of[tk_runtime_index(&tk_runtime_hotspot)];
+}
+
 static uint64_t native_thread_of(JNIEnv *jni, jthread thread)
 {
 	return native_thread_field
@@ -64,7 +71,7 @@ static void on_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	struct tk_agent_thread *own = tk_recording() ? tk_calling_thread() : NULL;
 	if (!own)
 		return;
-	own->java_thread = native_thread_of(jni, thread);
+	*java_thread_of(own) = native_thread_of(jni, thread);
 	send_name(jvmti, jni, thread, (union known){.tid = own->tid}, false);
 }
 
@@ -73,7 +80,7 @@ static void on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	struct tk_agent_thread *own = tk_calling_thread();
 	if (!own)
 		return;
-	own->java_thread = 0;
+	*java_thread_of(own) = 0;
 	union known known = {0};
 	(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &known.pointer);
 	known.tid = own->tid;
@@ -104,7 +111,7 @@ static pid_t adopt(JNIEnv *jni, jthread thread)
 	for (uint32_t index = 0; index < tk_pool_size(); index++) {
 		struct tk_agent_thread *state = tk_pool_at(index);
 		if (state && state->tid == tid)
-			state->java_thread = native;
+			*java_thread_of(state) = native;
 	}
 	return tid;
 }

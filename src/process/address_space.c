@@ -1,11 +1,14 @@
 // A process's executable mappings, each tied to its binary when first needed.
 #include "process/address_space.h"
 
+#include <limits.h>
 #include <search.h>
 
 #include "base/prefix.h"
+#include "base/text.h"
 #include "process/clock.h"
 #include "process/memory.h"
+#include "runtimes/kinds.h"
 
 // Nothing tells when a library takes the place of generated code, so that is looked up again.
 #define GENERATED_CODE_LIFE_NS TK_SECOND
@@ -24,9 +27,12 @@ struct tk_address_space {
 	void *regions;                      // A tsearch() tree. They do not overlap.
 	size_t count;
 	struct region *last_found; // May be NULL.
-	uint64_t libjvm;           // An address in its code, or 0.
-	struct tk_remote_jvm *jvm;
-	uint64_t jvm_library; // The `libjvm` that it was made for.
+	// For each of tk_runtime_kinds, an address in a binary that may hold it, or 0.
+	uint64_t runtime_at[TK_MAX_RUNTIMES];
+	unsigned confirmed_runtimes; // A bit for each whose binary does hold it.
+	bool has_new_runtime;        // One of those addresses was set during this walk.
+	bool has_searched_program;
+	struct tk_remote_runtimes *runtimes; // NULL until one is opened.
 
 	pid_t task; // The thread being walked.
 	bool replays;
@@ -121,7 +127,7 @@ static void destroy_region(void *pointer)
 // Empties the address space, and returns the tree that it had.
 static void *take_regions(struct tk_address_space *space)
 {
-	space->count = space->libjvm = 0;
+	space->count = 0;
 	space->last_found = NULL;
 	return TK_TAKE(space->regions);
 }
@@ -129,7 +135,10 @@ static void *take_regions(struct tk_address_space *space)
 void tk_address_space_clear(struct tk_address_space *space)
 {
 	tdestroy(take_regions(space), destroy_region);
-	tk_remote_jvm_destroy(TK_TAKE(space->jvm));
+	tk_remote_runtimes_destroy(TK_TAKE(space->runtimes));
+	memset(space->runtime_at, 0, sizeof space->runtime_at);
+	space->confirmed_runtimes = 0;
+	space->has_searched_program = false;
 }
 
 void tk_address_space_destroy(struct tk_address_space *space)
@@ -156,6 +165,27 @@ static bool is_same_mapping(const struct tk_mapping *a, const struct tk_mapping 
 	       tk_mappings_share_file(a, b);
 }
 
+static unsigned runtimes_by_name(const char *path)
+{
+	unsigned found = 0;
+	for (unsigned i = 0; tk_runtime_kinds[i]; i++) {
+		const char *prefix = tk_runtime_kinds[i]->file_prefix;
+		if (prefix && tk_starts_with(tk_base_name(path), prefix))
+			found |= 1U << i;
+	}
+	return found;
+}
+
+// `kinds` has a bit for each runtime that the binary at `address` may hold.
+static void note_runtimes(struct tk_address_space *space, unsigned kinds, uint64_t address)
+{
+	kinds &= space->offline ? 0 : ~space->confirmed_runtimes;
+	for (unsigned i = 0; kinds >> i; i++)
+		if (kinds >> i & 1)
+			space->runtime_at[i] = address;
+	space->has_new_runtime |= kinds != 0;
+}
+
 static void replace(struct tk_address_space *space, const struct region *fresh)
 {
 	uint64_t start = fresh->mapping.start, end = fresh->mapping.end;
@@ -169,8 +199,8 @@ static void replace(struct tk_address_space *space, const struct region *fresh)
 		destroy_region(old);
 	}
 	insert_part(space, fresh, start, end);
-	if (!space->offline && tk_is_libjvm(fresh->mapping.path))
-		space->libjvm = start;
+	if (fresh->mapping.path && !fresh->tried)
+		note_runtimes(space, runtimes_by_name(fresh->mapping.path), start);
 }
 
 void tk_address_space_add(struct tk_address_space *space, const struct tk_mapping *mapping)
@@ -329,13 +359,45 @@ static struct tk_address_space *space_of(struct tk_unwind_target *target)
 
 static const struct tk_unwind_module *find_module(struct tk_unwind_target *target, uint64_t address)
 {
-	return tk_address_space_find(space_of(target), address);
+	struct tk_address_space *space = space_of(target);
+	struct region *region = find_binary(space, address);
+	if (region && !space->offline)
+		note_runtimes(space, tk_binaries_runtimes(&region->loaded, space->task), address);
+	return region ? &region->loaded.module : NULL;
+}
+
+// `found` has the path to look for, and gets the mapping's start.
+static void match_path(const void *node, VISIT visit, void *found)
+{
+	const struct tk_mapping *mapping = &(*(struct region *const *)node)->mapping;
+	if (mapping->path && !strcmp(mapping->path, ((struct tk_mapping *)found)->path))
+		((struct tk_mapping *)found)->start = mapping->start;
+}
+
+// A stack that begins in generated code may never lead to the executable that generated it.
+static void search_program(struct tk_address_space *space)
+{
+	space->has_searched_program = true;
+	char path[PATH_MAX] = "";
+	TK_AUTO(free) char *link = tk_format("/proc/%d/exe", space->task);
+	if (readlink(link, path, sizeof path - 1) <= 0)
+		return;
+	tk_trim_deleted(path);
+	struct tk_mapping program = {.path = path};
+	twalk_r(space->regions, match_path, &program);
+	for (unsigned i = 0; program.start && tk_runtime_kinds[i]; i++)
+		if (!space->runtime_at[i])
+			note_runtimes(space, 1U << i, program.start);
 }
 
 static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
 {
-	const struct region *region = find_region(space_of(target), address);
-	return region && !region->loaded.binary;
+	struct tk_address_space *space = space_of(target);
+	const struct region *region = find_region(space, address);
+	bool generated = region && !region->loaded.binary;
+	if (generated && !space->has_searched_program && !space->offline)
+		search_program(space);
+	return generated;
 }
 
 static enum tk_runtime_code runtime_code(struct tk_unwind_target *target, uint64_t address)
@@ -366,17 +428,43 @@ struct tk_space_target tk_address_space_target(struct tk_address_space *space,
 					space};
 }
 
-bool tk_address_space_begin_java(struct tk_address_space *space, const struct tk_regs *regs,
-				 struct tk_java_walk *java)
+struct tk_runtime *tk_address_space_runtime(struct tk_address_space *space,
+					    const struct tk_runtime_kind *kind)
 {
-	struct region *region = space->libjvm ? find_binary(space, space->libjvm) : NULL;
-	if (!region || !tk_is_libjvm(region->mapping.path))
-		return false;
-	if (!space->jvm || space->jvm_library != space->libjvm) {
-		tk_remote_jvm_destroy(space->jvm);
-		space->jvm = tk_remote_jvm_create(space->binaries);
-		space->jvm_library = space->libjvm;
+	unsigned index = tk_runtime_index(kind), bit = 1U << index;
+	if (!space->runtime_at[index])
+		return NULL;
+	struct region *region = find_binary(space, space->runtime_at[index]);
+	if (!region || !(tk_binaries_runtimes(&region->loaded, space->task) & bit)) {
+		space->runtime_at[index] = 0;
+		space->confirmed_runtimes &= ~bit;
+		return NULL;
 	}
-	return tk_remote_jvm_begin(space->jvm, &region->loaded, space->task, !space->replays, regs,
-				   java);
+	space->confirmed_runtimes |= bit;
+	if (!space->runtimes)
+		space->runtimes = tk_remote_runtimes_create(space->binaries);
+	return tk_remote_runtimes_open(space->runtimes, index, &region->loaded, space->task);
+}
+
+void tk_address_space_start_walk(struct tk_address_space *space, struct tk_mixed_walk *mixed,
+				 struct tk_walk *walk, struct tk_runtime_thread *thread)
+{
+	struct tk_runtime *ready[TK_MAX_RUNTIMES] = {0};
+	for (unsigned i = 0; tk_runtime_kinds[i]; i++)
+		ready[i] = tk_address_space_runtime(space, tk_runtime_kinds[i]);
+	space->has_new_runtime = false;
+	struct tk_kept_words *kept = NULL;
+	if (space->runtimes) {
+		thread->now_ns = (uint64_t)tk_read_clock_ns(CLOCK_MONOTONIC);
+		kept = tk_remote_runtimes_kept(space->runtimes, thread->tid);
+	}
+	tk_mixed_walk_start(mixed, walk, thread, ready, kept);
+}
+
+bool tk_address_space_end_walk(struct tk_address_space *space, const struct tk_mixed_walk *mixed,
+			       struct tk_runtime_findings *findings)
+{
+	if (space->runtimes)
+		tk_remote_runtimes_end_walk(space->runtimes, mixed, findings);
+	return !space->has_new_runtime;
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "perf/record.h"
-#include "process/jvm.h"
+#include "process/runtimes.h"
 
 // Answers in the place of a process that is known only from a file.
 struct tk_offline_process {
@@ -61,6 +61,14 @@ struct tk_space_target tk_address_space_target(struct tk_address_space *space,
 								  uint64_t address,
 								  struct tk_window *out));
 
-// Starts `java` for the thread to be walked, if the process has a JVM that is running.
-bool tk_address_space_begin_java(struct tk_address_space *space, const struct tk_regs *regs,
-				 struct tk_java_walk *java);
+// The process's runtime of that kind, if it is known to have one that is ready. Call it after
+// tk_address_space_begin().
+struct tk_runtime *tk_address_space_runtime(struct tk_address_space *space,
+					    const struct tk_runtime_kind *kind);
+
+// Starts `mixed` with all such runtimes. End it with the next function, which gives false if the
+// walk has come upon another runtime, and so should be made again.
+void tk_address_space_start_walk(struct tk_address_space *space, struct tk_mixed_walk *mixed,
+				 struct tk_walk *walk, struct tk_runtime_thread *thread);
+bool tk_address_space_end_walk(struct tk_address_space *space, const struct tk_mixed_walk *mixed,
+			       struct tk_runtime_findings *findings);

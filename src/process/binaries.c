@@ -5,11 +5,12 @@
 
 #include "base/hash.h"
 #include "base/prefix.h"
-#include "hotspot/vm.h"
+#include "base/text.h"
 #include "process/elf_image.h"
 #include "process/exports.h"
 #include "process/go_rows.h"
 #include "process/memory.h"
+#include "runtimes/kinds.h"
 #include "symbols/build_id.h"
 
 // A code is this flag, the binary's index, and the distance from the binary's first address.
@@ -32,15 +33,18 @@ struct binary {
 	bool has_tables;
 	struct tk_elf_tables tables;
 	struct tk_go_table *go; // May be NULL.
+	bool was_searched;      // For runtimes.
+	unsigned runtimes;
 };
 
 struct tk_binaries {
-	pthread_mutex_t lock; // For changes to `all`, `java_names` and each binary's `file`.
+	pthread_mutex_t lock; // For changes to `all`, `names` and each binary's `file`.
 	TK_ARRAY(struct binary *) all;
 	TK_ARRAY(struct binary *) unused; // Those with no user that are still loaded, oldest first.
 	struct tk_map by_identity;
 	struct tk_rule_cache rules;
-	struct tk_java_names *java_names; // NULL until a JVM is met.
+	struct tk_names *names; // NULL until a runtime is met.
+	bool skips_scripts;
 	// The code last read, at its ELF addresses.
 	const struct binary *text_binary;
 	uint64_t text_start;
@@ -83,9 +87,9 @@ void tk_binaries_destroy(struct tk_binaries *binaries)
 		free(binary->public.build_id);
 		free(binary);
 	}
-	if (binaries->java_names)
-		free(binaries->java_names->table);
-	free(binaries->java_names);
+	if (binaries->names)
+		free(binaries->names->table);
+	free(binaries->names);
 	free(binaries->all.items);
 	free(binaries->unused.items);
 	free(binaries->text.items);
@@ -94,15 +98,20 @@ void tk_binaries_destroy(struct tk_binaries *binaries)
 	free(binaries);
 }
 
-struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries)
+struct tk_names *tk_binaries_names(struct tk_binaries *binaries)
 {
 	pthread_mutex_lock(&binaries->lock);
-	if (!binaries->java_names) {
-		binaries->java_names = TK_NEW(struct tk_java_names, 1);
-		binaries->java_names->table = tk_alloc(TK_JAVA_NAMES_BYTES, 1);
+	if (!binaries->names) {
+		binaries->names = TK_NEW(struct tk_names, 1);
+		binaries->names->table = tk_alloc(TK_NAMES_BYTES, 1);
 	}
 	pthread_mutex_unlock(&binaries->lock);
-	return binaries->java_names;
+	return binaries->names;
+}
+
+void tk_binaries_skip_scripts(struct tk_binaries *binaries, bool skips)
+{
+	binaries->skips_scripts = skips;
 }
 
 struct tk_rule_cache *tk_binaries_rules(struct tk_binaries *binaries)
@@ -397,6 +406,49 @@ enum tk_presence tk_binaries_check(const struct tk_loaded_binary *loaded, pid_t 
 static struct tk_elf_source choose_source(const struct tk_loaded_binary *loaded, pid_t task)
 {
 	return (struct tk_elf_source){tk_binaries_descriptor(loaded), task, loaded->bias};
+}
+
+struct tk_runtime_binary tk_binaries_describe(const struct tk_loaded_binary *loaded)
+{
+	const struct binary *binary = (const struct binary *)loaded->binary;
+	struct tk_runtime_binary described;
+	tk_runtime_binary_describe(&described, binary->image.segments,
+				   binary->image.segments ? binary->image.header.e_phnum : 0,
+				   loaded->bias);
+	described.code_offset = loaded->module.code_offset;
+	tk_runtime_append(described.file_name, sizeof described.file_name,
+			  tk_base_name(binary->public.path));
+	return described;
+}
+
+// Reads a loaded binary from its file if that is intact, since the process may have gone.
+struct image_reader {
+	struct tk_process_memory memory;
+	const struct tk_elf_image *image;
+	struct tk_elf_source source;
+};
+
+static bool read_image(struct tk_process_memory *memory, uint64_t address, void *out, size_t size)
+{
+	struct image_reader *reader = (struct image_reader *)memory;
+	if (tk_elf_image_read(reader->image, &reader->source, address - reader->source.bias, out,
+			      size))
+		return true;
+	memset(out, 0, size);
+	return false;
+}
+
+unsigned tk_binaries_runtimes(const struct tk_loaded_binary *loaded, pid_t task)
+{
+	struct binary *binary = (struct binary *)loaded->binary;
+	if (binary->was_searched)
+		return binary->runtimes;
+	struct image_reader reader = {{read_image}, &binary->image, choose_source(loaded, task)};
+	struct tk_runtime_binary described = tk_binaries_describe(loaded);
+	binary->runtimes =
+		tk_runtimes_in_binary(&reader.memory, &described, binary->owner->skips_scripts);
+	binary->was_searched = true;
+	return binary->runtimes;
 }
 
 // Makes `binaries->text` hold the ELF addresses from `start` to `end`.

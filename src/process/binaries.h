@@ -9,7 +9,7 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "process/mappings.h"
-#include "unwind/walk.h"
+#include "runtimes/runtime.h"
 
 struct tk_binary_info {
 	uint32_t index; // 0, 1, 2... in the order first seen.
@@ -29,6 +29,9 @@ struct tk_binaries *tk_binaries_create(void);
 void tk_binaries_destroy(struct tk_binaries *binaries);
 TK_DEFINE_AUTO(binaries, struct tk_binaries)
 
+// Whether to ignore the runtimes of scripts, as --no-script-frames asks. Call it before any walk.
+void tk_binaries_skip_scripts(struct tk_binaries *binaries, bool skips);
+
 // Any thread may call the next three.
 
 // The binary that a walk's `code` lies in, and its ELF virtual address there. For code in no binary
@@ -40,8 +43,8 @@ const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, ui
 struct tk_binary_file *tk_binaries_file(struct tk_binaries *binaries,
 					const struct tk_binary_info *binary);
 
-// The table that the codes of Java frames point into, for all JVMs.
-struct tk_java_names *tk_binaries_java_names(struct tk_binaries *binaries);
+// The table that the codes of managed frames point into, for all processes.
+struct tk_names *tk_binaries_names(struct tk_binaries *binaries);
 
 // The rest is for address spaces. `task` is any live thread of the process.
 
@@ -61,6 +64,12 @@ void tk_binaries_release(struct tk_loaded_binary *loaded);
 
 // The descriptor of the binary's file, if that is as it was mapped; otherwise -1.
 int tk_binaries_descriptor(const struct tk_loaded_binary *loaded);
+
+// The binary as a runtime sees it.
+struct tk_runtime_binary tk_binaries_describe(const struct tk_loaded_binary *loaded);
+
+// The runtimes that it holds, as tk_runtimes_in_binary() gives them.
+unsigned tk_binaries_runtimes(const struct tk_loaded_binary *loaded, pid_t task);
 
 enum tk_presence {
 	TK_PRESENCE_UNKNOWN,

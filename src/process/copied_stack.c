@@ -88,6 +88,7 @@ void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_address
 {
 	out->frames.count = 0;
 	out->whole = out->guessed = false;
+	out->findings = (struct tk_runtime_findings){0};
 	struct copy_target copy = {tk_address_space_target(space, find_stack),
 				   .user_chain = sample->user_chain};
 	tk_regs_from_perf(sample->regs, sample->regs_mask, &copy.regs);
@@ -101,13 +102,9 @@ void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_address
 
 	tk_address_space_begin_replay(space, tid);
 	struct tk_walk walk;
-	tk_walk_start(&walk, &copy.code.target, &copy.regs);
-	struct tk_java_walk java;
-	bool has_java = tk_address_space_begin_java(space, &copy.regs, &java);
-	while (has_java ? tk_java_walk_next(&java, &walk) : tk_walk_next(&walk))
-		TK_PUSH(out->frames, {walk.code, walk.sp, walk.cfa});
-	out->whole = walk.end == TK_WALK_OUTERMOST;
-	out->guessed = walk.guessed;
+	tk_remote_stack_fill(out, &copy.code,
+			     (struct tk_runtime_thread){&copy.regs, tid, .has_moved_on = true},
+			     &walk);
 	if (walk.end == TK_WALK_BAD_MEMORY)
 		continue_in_go(&copy, &walk.here, out);
 }

@@ -48,39 +48,54 @@ static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct
 	return out->end > out->start;
 }
 
-static void keep_frames(struct tk_remote_stack *stack, struct tk_walk *walk,
-			struct tk_java_walk *java)
+static uint64_t recover_fp(struct tk_unwind_target *target, const struct tk_frame_regs *frame,
+			   uint64_t code)
 {
-	while (stack->frames.count < MAX_FRAMES &&
-	       (java ? tk_java_walk_next(java, walk) : tk_walk_next(walk)))
-		TK_PUSH(stack->frames, {walk->code, walk->sp, walk->cfa});
-	stack->whole = walk->end == TK_WALK_OUTERMOST;
-	stack->guessed |= walk->guessed;
+	struct remote_target *remote = (struct remote_target *)target;
+	// The search makes walks of its own, which must not start another.
+	target->recover_fp = NULL;
+	uint64_t fp = tk_recover_frame_pointer(target, remote->tid, frame, code,
+					       &remote->stack->frame_sizes);
+	target->recover_fp = recover_fp;
+	return fp;
 }
 
-static void walk_from(struct remote_target *remote, const struct tk_regs *regs,
-		      struct tk_java_walk *java)
+// See tk_mixed_walk_is_torn().
+static void drop_managed_frames(struct tk_remote_stack *stack)
 {
-	struct tk_remote_stack *stack = remote->stack;
-	stack->frames.count = 0;
-	stack->guessed = false;
-	struct tk_walk walk;
-	tk_walk_start(&walk, &remote->code.target, regs);
-	keep_frames(stack, &walk, java);
-
-	// A function that counts from the frame pointer has saved its caller's, so once is enough.
-	if (walk.end == TK_WALK_NO_REGISTER && !walk.here.fp && !walk.foreign) {
-		struct tk_frame_regs frame = walk.here;
-		frame.fp = tk_recover_frame_pointer(&remote->code.target, remote->tid, &frame,
-						    walk.code, &stack->frame_sizes);
-		if (frame.fp) {
-			stack->frames.count--;
-			tk_walk_start_at(&walk, &remote->code.target, &frame);
-			keep_frames(stack, &walk, java);
-		}
+	struct tk_remote_frame *frames = stack->frames.items;
+	size_t count = 0, outermost = 0;
+	for (size_t i = 0; i < stack->frames.count; i++)
+		outermost = tk_code_is_managed(frames[i].code) ? i : outermost;
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		if (i != outermost && tk_code_is_managed(frames[i].code))
+			continue;
+		frames[count] = frames[i];
+		frames[count++].code =
+			i == outermost ? tk_managed_code(TK_NAME_TORN, 0, 0) : frames[i].code;
 	}
-	while (java && stack->frames.count < MAX_FRAMES && tk_java_walk_rescue(java, &walk))
-		keep_frames(stack, &walk, java);
+	stack->frames.count = count;
+}
+
+bool tk_remote_stack_fill(struct tk_remote_stack *stack, struct tk_space_target *target,
+			  struct tk_runtime_thread thread, struct tk_walk *walk)
+{
+	struct tk_mixed_walk mixed;
+	stack->findings = (struct tk_runtime_findings){0};
+	for (int tries = 0; tries <= TK_MAX_RUNTIMES; tries++) {
+		stack->frames.count = 0;
+		tk_walk_start(walk, &target->target, thread.regs);
+		tk_address_space_start_walk(target->space, &mixed, walk, &thread);
+		while (stack->frames.count < MAX_FRAMES && tk_mixed_walk_next(&mixed))
+			TK_PUSH(stack->frames, {walk->code, walk->sp, walk->cfa});
+		if (tk_address_space_end_walk(target->space, &mixed, &stack->findings))
+			break;
+	}
+	stack->whole = walk->end == TK_WALK_OUTERMOST;
+	stack->guessed = walk->guessed;
+	if (tk_mixed_walk_is_torn(&mixed))
+		drop_managed_frames(stack);
+	return mixed.outermost;
 }
 
 static bool walk_stack(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
@@ -96,6 +111,7 @@ static bool walk_stack(struct tk_remote_stack *stack, struct tk_address_space *s
 	uint64_t turns = stack->schedstat.turns;
 	stack->frames.count = 0;
 	stack->whole = stack->guessed = false;
+	stack->findings = (struct tk_runtime_findings){0};
 	struct tk_window first;
 	if (!find_stack(&remote.code.target, regs->value[TK_REG_SP], &first) &&
 	    (errno == EPERM || errno == ESRCH))
@@ -104,15 +120,11 @@ static bool walk_stack(struct tk_remote_stack *stack, struct tk_address_space *s
 		return true;
 
 	tk_address_space_begin(space, tid);
-	struct tk_java_walk java;
-	bool has_java = tk_address_space_begin_java(space, regs, &java);
-	walk_from(&remote, regs, has_java ? &java : NULL);
-	// That may have been the first walk to read the maps since a JVM was loaded.
-	if (!has_java && (!stack->whole || stack->guessed) &&
-	    (has_java = tk_address_space_begin_java(space, regs, &java)))
-		walk_from(&remote, regs, &java);
-	// A walk through Java frames reads more than the stack.
-	if (thread && has_java)
+	remote.code.target.recover_fp = recover_fp;
+	struct tk_walk walk;
+	if (tk_remote_stack_fill(stack, &remote.code, (struct tk_runtime_thread){regs, tid},
+				 &walk) &&
+	    thread)
 		tk_remote_schedstat(thread, &stack->schedstat);
 	return true;
 }

@@ -41,6 +41,7 @@ struct tk_remote_stack {
 	TK_ARRAY(struct tk_remote_frame) frames; // Innermost first.
 	bool whole;                              // It reaches the outermost frame.
 	bool guessed; // As in struct tk_walk: it passes through code with only frame pointers.
+	struct tk_runtime_findings findings;
 	long syscall; // -1 if it waits outside any, as in a page fault or when stopped.
 	uint64_t arguments[6];
 	struct tk_schedstat schedstat; // As of the end of the read. Zero if the kernel keeps none.
@@ -64,5 +65,11 @@ enum tk_remote_state tk_remote_stack_read(struct tk_remote_stack *stack,
 // meanwhile. False, with errno, if its stack cannot be read at all.
 bool tk_remote_stack_walk(struct tk_remote_stack *stack, struct tk_address_space *space, pid_t tid,
 			  const struct tk_regs *regs);
+
+// Sets `frames`, `whole`, `guessed` and `findings` by a walk through `target`, after
+// tk_address_space_begin() or its like. `walk` is left as it ended. Returns whether a runtime took
+// part, and so read more than the stack.
+bool tk_remote_stack_fill(struct tk_remote_stack *stack, struct tk_space_target *target,
+			  struct tk_runtime_thread thread, struct tk_walk *walk);
 
 bool tk_remote_schedstat(const struct tk_remote_thread *thread, struct tk_schedstat *out);

@@ -8,9 +8,9 @@
 
 #include "record/model/samples.h"
 #include "record/names/generated.h"
+#include "record/names/runtimes.h"
 #include "record/samplers.h"
 #include "record/sources/agent/drain.h"
-#include "record/sources/agent/jvm.h"
 #include "record/sources/agent/messages.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/perf/sampler.h"
@@ -64,7 +64,7 @@ const struct tk_task_hooks tk_source_hooks = {
 	.process_ended = process_ended,
 	.thread_began = tk_offcpu_begin_thread,
 	.thread_ended = thread_ended,
-	.whole_name = tk_jvm_whole_name,
+	.whole_name = tk_runtime_whole_name,
 };
 
 // For a process that has no pidfd.

@@ -2,8 +2,7 @@
 #include "stacks/frame_converter.h"
 
 #include "base/text.h"
-#include "hotspot/vm.h"
-#include "stacks/java_frames.h"
+#include "stacks/managed_frames.h"
 
 #define AGENT_NAME "libtokay-agent.so"
 #define AGENT_LIBRARY (TK_NONE - 1)
@@ -33,9 +32,9 @@ static uint32_t library_of(struct tk_frame_converter *converter,
 
 static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t code)
 {
-	if (tk_code_is_java(code))
-		return tk_java_frame(converter->profile,
-				     tk_binaries_java_names(converter->binaries)->table, code);
+	if (tk_code_is_managed(code))
+		return tk_managed_frame(converter->profile,
+					tk_binaries_names(converter->binaries)->table, code);
 	uint64_t address;
 	const struct tk_binary_info *binary =
 		tk_binaries_locate(converter->binaries, code, &address);

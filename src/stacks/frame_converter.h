@@ -18,5 +18,5 @@ struct tk_frame_converter {
 // Forgets the rows that it knows. Call it at the end, and when the profile's tables start afresh.
 void tk_frame_converter_reset(struct tk_frame_converter *converter);
 
-// A Java frame has its name at once, and a native one once the symbolizer has it.
+// A managed frame has its name at once, and a native one once the symbolizer has it.
 tk_frame_id tk_convert_frame(struct tk_frame_converter *converter, uint64_t code);

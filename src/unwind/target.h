@@ -16,6 +16,7 @@ struct tk_window {
 	const uint8_t *bytes;
 };
 
+struct tk_frame_regs;
 struct tk_row;
 
 // A loaded binary.
@@ -62,6 +63,10 @@ struct tk_unwind_target {
 		     uint64_t start, uint64_t end);
 	// May be NULL.
 	enum tk_runtime_code (*runtime_code)(struct tk_unwind_target *target, uint64_t address);
+	// Unless NULL, it is asked for a frame pointer that a rule needs and the walk was not
+	// given. `code` is the frame's. It may give 0.
+	uint64_t (*recover_fp)(struct tk_unwind_target *target, const struct tk_frame_regs *frame,
+			       uint64_t code);
 };
 
 enum tk_walk_end {

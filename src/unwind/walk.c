@@ -356,6 +356,20 @@ TK_SIGSAFE static void advance(struct tk_walk *walk, const struct step *step)
 	}
 }
 
+TK_SIGSAFE static bool recover_fp(struct tk_walk *walk, uint64_t code)
+{
+	struct tk_unwind_target *target = walk->stack.target;
+	if (walk->next.fp || !target->recover_fp)
+		return false;
+	walk->next.fp = target->recover_fp(target, &walk->next, code);
+	// The target has answered other questions meanwhile.
+	walk->module = NULL;
+	walk->stack.window = (struct tk_window){0};
+	set_regs(&walk->anchor, &walk->next);
+	walk->steps_from_anchor = 0;
+	return walk->next.fp;
+}
+
 TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *walk)
 {
 	struct step step;
@@ -366,6 +380,8 @@ TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *wal
 		bool caught_up = catch_up(walk, &step);
 		walk->end = take_step(walk, &step, caught_up ? &walk->anchor : &few);
 	}
+	if (walk->end == TK_WALK_NO_REGISTER && !step.foreign && recover_fp(walk, step.code))
+		walk->end = take_step(walk, &step, &walk->anchor);
 	if (step.bogus)
 		return false;
 	if (step.rule) {

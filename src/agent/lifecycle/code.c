@@ -270,7 +270,7 @@ static bool is_known_compiler(const struct tk_module *module)
 static bool is_asked_by_known_compiler(const struct tk_syscall *call)
 {
 	struct tk_module *module = tk_module_find(call->pc);
-	const struct tk_agent_thread *thread = tk_thread_of_caller();
+	struct tk_agent_thread *thread = tk_thread_of_caller();
 	if (module && module == tk_module_find((uintptr_t)getauxval)) {
 		ucontext_t context;
 		uint64_t codes[2];

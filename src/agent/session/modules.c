@@ -11,6 +11,7 @@
 enum {
 	MODULES_IN_BLOCK = 128,
 	MAX_PATH_BYTES = 4096,
+	MAX_YIELDS = 100000,
 	PATH_BYTES = TK_PATH_POOL_BYTES / 2,
 };
 
@@ -196,9 +197,15 @@ struct tk_module *tk_modules_add(const struct tk_elf_view *view, uintptr_t bias,
 TK_INTERCEPT void tk_modules_remove(uintptr_t address)
 {
 	const struct index *index = current;
-	for (uint32_t i = 0; i < index->count; i++)
-		if (numbered(index->numbers[i])->first_page == address)
-			numbered(index->numbers[i])->is_loaded = false;
+	for (uint32_t i = 0; i < index->count; i++) {
+		struct tk_module *module = numbered(index->numbers[i]);
+		if (module->first_page != address)
+			continue;
+		module->is_loaded = false;
+		// A walk takes microseconds. The limit is for one that longjmp or fork cut short.
+		for (int tries = 0; module->readers && tries < MAX_YIELDS; tries++)
+			tk_syscall(SYS_sched_yield);
+	}
 }
 
 void tk_modules_note_fork(void)
@@ -249,6 +256,16 @@ TK_SIGSAFE uintptr_t tk_modules_original_pc(uintptr_t pc)
 				(const void *)(pc - offset % TK_TRAMPOLINE_BYTES), pc);
 	}
 	return pc;
+}
+
+void tk_module_file_name(const struct tk_module *module, char *out, size_t size)
+{
+	const char *end = paths + module->path_offset + module->path_size, *name = end;
+	while (name > paths + module->path_offset && name[-1] != '/')
+		name--;
+	size = TK_MIN(size - 1, (size_t)(end - name));
+	memcpy(out, name, size);
+	out[size] = 0;
 }
 
 struct tk_module *tk_module_of_code(uint64_t code)

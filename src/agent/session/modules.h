@@ -24,8 +24,10 @@ struct tk_module {
 		TK_COMPILER_UNCHECKED,
 		TK_COMPILER_KNOWN,
 		TK_COMPILER_UNKNOWN,
-	} compiler; // See syscalls/code.c.
-	bool is_go; // Its runtime asks the kernel itself for the signal stack.
+	} compiler;                // See syscalls/code.c.
+	_Atomic bool was_searched; // For runtimes: see stacks/runtimes.h.
+	_Atomic uint32_t readers;  // Walks that are reading a runtime in it.
+	bool is_go;                // Its runtime asks the kernel itself for the signal stack.
 	uint32_t build_id_size;
 	uint8_t build_id[TK_MAX_BUILD_ID_BYTES];
 	uint32_t path_offset;
@@ -57,6 +59,9 @@ const struct tk_unwind_module *tk_module_at(uintptr_t address);
 
 // `pc`, or if that is in a trampoline, the place in its binary that it stands for.
 uintptr_t tk_modules_original_pc(uintptr_t pc);
+
+// The name by which the loader knows it, without its folder, cut to fit.
+void tk_module_file_name(const struct tk_module *module, char *out, size_t size);
 
 // The module of a frame's code, or NULL.
 struct tk_module *tk_module_of_code(uint64_t code);

@@ -53,7 +53,10 @@ TK_INTERCEPT void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
 	thread->starting = false;
-	thread->java_thread = 0;
+	// Volatile, so that the compiler calls no memset.
+	volatile uint64_t *words = (volatile uint64_t *)&thread->runtimes;
+	for (size_t i = 0; i < sizeof thread->runtimes / sizeof *words; i++)
+		words[i] = 0;
 	thread->prepared = NULL;
 	thread->blocked = 0;
 	for (int owner = 0; owner < TK_LABEL_OWNERS; owner++)
@@ -97,14 +100,14 @@ static struct tk_agent_thread *make_thread(void)
 }
 
 // The nearer the page from which it is mapped, the less address space that takes.
-static struct tk_slot *map_slot(uint32_t index, struct tk_slot *place)
+void *tk_pool_map_slots(uint32_t index, size_t size, void *place)
 {
 	uint32_t from = index;
 	while (from && !(threads[from - 1] && threads[from - 1]->slot_session == tk_session.number))
 		from--;
 	return tk_memory_map_more(from ? threads[from - 1]->slot : tk_session.first_slot,
-				  (from ? index - from + 1 : index) * sizeof *place,
-				  SLOT_START_BYTES, place);
+				  (from ? index - from + 1 : index) * sizeof(struct tk_slot), size,
+				  place);
 }
 
 #define WRITER(slot, ring, data)                                                \
@@ -117,7 +120,9 @@ bool tk_pool_renew(struct tk_agent_thread *thread)
 	uint32_t index = thread->index;
 	if (thread->slot_session == tk_session.number)
 		return true;
-	struct tk_slot *slot = index < tk_session.slot_count ? map_slot(index, thread->slot) : NULL;
+	struct tk_slot *slot = index < tk_session.slot_count
+				       ? tk_pool_map_slots(index, SLOT_START_BYTES, thread->slot)
+				       : NULL;
 	if (!slot)
 		return false;
 	if (!thread->slot) {
@@ -133,6 +138,16 @@ bool tk_pool_renew(struct tk_agent_thread *thread)
 		return false;
 	thread->slot_session = tk_session.number;
 	atomic_fetch_or(&tk_session.shared->slots_used[index / 64], UINT64_C(1) << index % 64);
+	return true;
+}
+
+bool tk_pool_reserve_slots(uint32_t count, uint32_t *first)
+{
+	*first = thread_count;
+	do
+		if (*first + count >= TK_MIN(tk_session.slot_count, (uint32_t)TK_MAX_THREADS))
+			return false;
+	while (!atomic_compare_exchange_weak(&thread_count, first, *first + count));
 	return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "agent/session/session.h"
 #include "agent/session/thread_labels.h"
+#include "runtimes/mixed_walk.h"
 #include "unwind/rest.h"
 
 enum {
@@ -34,6 +35,13 @@ struct tk_thread_calls {
 	bool lost;
 	bool idle;
 	_Atomic bool writing;
+};
+
+// See stacks/runtimes.h. Zeroed for each new thread.
+struct tk_thread_runtimes {
+	struct tk_kept_words kept;
+	uint32_t name;      // The number of the name that a runtime has for the thread, or 0.
+	uint64_t name_sent; // The last such number that was sent, under the session's number.
 };
 
 // It lies just above the thread's signal stack, and is pooled together with that and its slot.
@@ -80,8 +88,8 @@ struct tk_agent_thread {
 	uintptr_t stack_low;      // A stack pointer from here up is on the thread's own stack.
 	uintptr_t stack_safe_low; // From here up it can be read, wherever the stack pointer is.
 	uintptr_t stack_high;
-	stack_t program_signal_stack;  // What the program believes sigaltstack to hold.
-	_Atomic uintptr_t java_thread; // HotSpot's JavaThread, or 0.
+	stack_t program_signal_stack; // What the program believes sigaltstack to hold.
+	struct tk_thread_runtimes runtimes;
 	uint32_t entry_depth;
 	uint64_t entry[TK_MAX_BASE_DEPTH]; // Innermost frame first.
 

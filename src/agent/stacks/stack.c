@@ -4,29 +4,41 @@
 #include "agent/runtimes/perf_map.h"
 #include "agent/session/modules.h"
 #include "agent/stacks/coroutines.h"
+#include "agent/stacks/runtimes.h"
 #include "agent/system/cpu.h"
-#include "hotspot/walk.h"
 #include "unwind/cpu.h"
 
 struct own_target {
 	struct tk_unwind_target target;
-	const struct tk_agent_thread *thread;
-	const struct tk_walk *walk;
+	struct tk_agent_thread *thread;
+	struct tk_walk *walk;
 	const struct tk_regs *interrupted;
+	bool has_new_runtime; // The walk has come upon one, and is to be made again.
+};
+
+// Where a walk puts its frames.
+struct frames {
+	uint64_t *codes;
+	uint64_t *sps; // May be NULL.
+	uint32_t capacity;
+	uint32_t depth;
+	bool overflowed;
 };
 
 static struct tk_rule_cache rule_cache;
-static struct tk_hotspot *_Atomic jvm;
-static _Atomic uint32_t jvm_session;
 
 TK_SIGSAFE static const struct tk_unwind_module *find_module(struct tk_unwind_target *target,
 							     uint64_t address)
 {
-	const struct tk_walk *walk = ((struct own_target *)target)->walk;
-	// A guessed address may lie in a library that is being unmapped right now.
-	if ((walk->guessed || walk->next_guessed) && tk_unloads_under_way)
+	struct own_target *own = (struct own_target *)target;
+	// A guessed address may lie in a library that is being mapped or unmapped right now.
+	bool guessed = own->walk->guessed || own->walk->next_guessed;
+	if (guessed && tk_unloads_under_way)
 		return NULL;
-	return tk_module_at(address);
+	struct tk_module *module = (struct tk_module *)tk_module_at(address);
+	if (module && TK_UNLIKELY(!module->was_searched) && !guessed)
+		own->has_new_runtime |= tk_runtimes_search(module);
+	return module ? &module->unwind : NULL;
 }
 
 TK_INLINE bool offer(uint64_t address, uintptr_t start, uintptr_t end, struct tk_window *out)
@@ -80,15 +92,67 @@ TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t addr
 	       offer_resumed_context(own->interrupted, address, out);
 }
 
-TK_INLINE bool next_frame(struct tk_java_walk *java, struct tk_walk *walk)
+// Keeps the walk's current frame, unless it is the agent's. False if there is no room for it.
+TK_INLINE bool keep(struct frames *frames, const struct tk_walk *walk, uint64_t agent_base)
 {
-	if (TK_LIKELY(!java))
-		return tk_walk_next(walk);
-	return tk_java_walk_next(java, walk) ||
-	       (tk_java_walk_rescue(java, walk) && tk_java_walk_next(java, walk));
+	if ((walk->code ^ agent_base) >> TK_CODE_ADDRESS_BITS == 0)
+		return true;
+	frames->overflowed = frames->depth == frames->capacity;
+	if (frames->overflowed)
+		return false;
+	if (frames->sps)
+		frames->sps[frames->depth] = walk->sp;
+	frames->codes[frames->depth++] =
+		walk->foreign ? walk->code & ~TK_CODE_IN_MODULE : walk->code;
+	return true;
 }
 
-TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
+TK_INLINE void walk_native(struct tk_walk *walk, struct frames *frames)
+{
+	uint64_t agent_base = tk_modules_own_base();
+	while (tk_walk_next(walk) && keep(frames, walk, agent_base))
+		if (!frames->sps && (walk->code ^ agent_base) >> TK_CODE_ADDRESS_BITS)
+			frames->depth += tk_walk_run(walk, frames->codes + frames->depth,
+						     frames->capacity - frames->depth);
+}
+
+// See tk_mixed_walk_is_torn().
+TK_SIGSAFE static void drop_managed_frames(struct frames *frames)
+{
+	uint32_t depth = 0, outermost = 0;
+	for (uint32_t i = 0; i < frames->depth; i++)
+		outermost = tk_code_is_managed(frames->codes[i]) ? i : outermost;
+	for (uint32_t i = 0; i < frames->depth; i++) {
+		if (i != outermost && tk_code_is_managed(frames->codes[i]))
+			continue;
+		if (frames->sps)
+			frames->sps[depth] = frames->sps[i];
+		frames->codes[depth++] =
+			i == outermost ? tk_managed_code(TK_NAME_TORN, 0, 0) : frames->codes[i];
+	}
+	frames->depth = depth;
+}
+
+// It is not inlined, so that a process with no runtime needs none of its 4 KB of stack.
+TK_SIGSAFE __attribute__((noinline)) static void walk_mixed(struct own_target *own,
+							    struct frames *frames)
+{
+	struct tk_held_runtimes held;
+	tk_runtimes_hold(&held);
+	struct tk_thread_runtimes *state = &own->thread->runtimes;
+	struct tk_runtime_thread thread = {own->interrupted, own->thread->tid};
+	struct tk_mixed_walk mixed;
+	tk_mixed_walk_start(&mixed, own->walk, &thread, held.each, &state->kept);
+	uint64_t agent_base = tk_modules_own_base();
+	while (tk_mixed_walk_next(&mixed) && keep(frames, own->walk, agent_base))
+		continue;
+	if (tk_mixed_walk_is_torn(&mixed))
+		drop_managed_frames(frames);
+	state->name = tk_mixed_walk_thread_name(&mixed) ?: state->name;
+	tk_runtimes_release(&held);
+}
+
+TK_SIGSAFE uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext_t *context,
 				  uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole)
 {
 	struct tk_regs regs;
@@ -104,36 +168,18 @@ TK_SIGSAFE uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const uc
 		.walk = &walk,
 		.interrupted = &regs,
 	};
-	tk_walk_start(&walk, &own.target, &regs);
-
-	struct tk_hotspot *vm = jvm_session == tk_session.number ? jvm : NULL;
-	struct tk_java_walk room, *java = vm && tk_vm_has_started(vm) ? &room : NULL;
-	if (java)
-		tk_java_walk_start(java, vm, thread->java_thread, &regs);
-
-	uint64_t agent = tk_modules_own_base() >> TK_CODE_ADDRESS_BITS;
-	uint32_t depth = 0;
-	while (next_frame(java, &walk)) {
-		if (walk.code >> TK_CODE_ADDRESS_BITS == agent)
-			continue;
-		if (depth == capacity) {
-			*whole = false;
-			return depth;
-		}
-		if (sps)
-			sps[depth] = walk.sp;
-		codes[depth++] = walk.foreign ? walk.code & ~TK_CODE_IN_MODULE : walk.code;
-		if (!java && !sps)
-			depth += tk_walk_run(&walk, codes + depth, capacity - depth);
-	}
-	*whole = walk.end == TK_WALK_OUTERMOST;
-	return depth;
-}
-
-void tk_stack_walk_java(struct tk_hotspot *vm)
-{
-	jvm = vm;
-	jvm_session = tk_session.number;
+	struct frames frames;
+	do {
+		frames = (struct frames){codes, sps, capacity};
+		own.has_new_runtime = false;
+		tk_walk_start(&walk, &own.target, &regs);
+		if (tk_has_runtimes)
+			walk_mixed(&own, &frames);
+		else
+			walk_native(&walk, &frames);
+	} while (TK_UNLIKELY(own.has_new_runtime));
+	*whole = walk.end == TK_WALK_OUTERMOST && !frames.overflowed;
+	return frames.depth;
 }
 
 uint64_t tk_stack_code_of(uintptr_t address)

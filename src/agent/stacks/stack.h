@@ -5,12 +5,7 @@
 
 // Fills `codes`, innermost frame first and without the agent's own, and returns their number.
 // `sps`, unless it is NULL, gets their stack pointers.
-uint32_t tk_stack_walk(const struct tk_agent_thread *thread, const ucontext_t *context,
-		       uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole);
-
-struct tk_hotspot;
-
-// From now until the session ends, walks go through this JVM's frames.
-void tk_stack_walk_java(struct tk_hotspot *vm);
+uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext_t *context, uint64_t *codes,
+		       uint64_t *sps, uint32_t capacity, bool *whole);
 
 uint64_t tk_stack_code_of(uintptr_t address);

@@ -1,10 +1,14 @@
 // Takes a sample, and writes it to the thread's ring as the frames that differ from the last.
 #include "agent/threads/sampler.h"
 
+#include <string.h>
+
 #include "agent/session/modules.h"
 #include "agent/session/thread.h"
 #include "agent/stacks/labels.h"
+#include "agent/stacks/runtimes.h"
 #include "agent/system/clock.h"
+#include "wire/annotations.h"
 
 TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint16_t flags,
 					   uint64_t now_ns, uint32_t count)
@@ -23,6 +27,27 @@ TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint1
 	return record;
 }
 
+// Sends the name that a runtime has for the thread, when that has changed.
+TK_SIGSAFE static void send_name(struct tk_agent_thread *thread)
+{
+	uint64_t latest = (uint64_t)tk_session.number << 32 | thread->runtimes.name;
+	if (latest == thread->runtimes.name_sent)
+		return;
+	struct tk_name name;
+	const char *text = tk_names_read(tk_runtimes_name_table(), thread->runtimes.name, &name);
+	struct tk_thread_name_record *record =
+		text ? tk_ring_write(&thread->samples, TK_RECORD_THREAD_NAME,
+				     (uint32_t)(sizeof *record + name.name_size + 8) & ~7U)
+		     : NULL;
+	if (!record)
+		return;
+	record->tid = thread->tid;
+	memcpy(record->name, text, name.name_size);
+	record->name[name.name_size] = 0;
+	tk_ring_publish(&thread->slot->samples, &record->record);
+	thread->runtimes.name_sent = latest;
+}
+
 TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontext_t *context,
 				   uint16_t flags, uint64_t now_ns, uint32_t periods)
 {
@@ -36,6 +61,9 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 	// A thread's first instructions are the agent's alone.
 	if (!stack || !depth)
 		return;
+
+	if (thread->runtimes.name)
+		send_name(thread);
 
 	struct tk_walk_room *room = thread->labels.for_samples;
 	const uint64_t *last = tk_room_stack(room, true);

@@ -100,9 +100,10 @@ struct tk_recorded_process {
 	tk_block_tables blocks;
 
 	// The rest belongs to the sources.
-	int pid_fd;       // -1 if it has none.
-	int64_t alive_ns; // When it was last seen alive.
-	int wait_status;  // -1 until it is known.
+	bool warned_of_runtime; // See record/names/runtimes.h.
+	int pid_fd;             // -1 if it has none.
+	int64_t alive_ns;       // When it was last seen alive.
+	int wait_status;        // -1 until it is known.
 	// The CPU time of the children that it had reaped when the recording of it began; -1 if
 	// that count may go on to include children that are not recorded.
 	int64_t children_origin_ns;

@@ -311,3 +311,11 @@ void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread 
 	}
 	row->named = !by_exec && (row->named || row->name.i != thread->first_name.i);
 }
+
+void tk_thread_give_name(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 const char *name)
+{
+	thread->has_given_name = false;
+	tk_thread_rename(recording, thread, name, false);
+	tk_thread_row(recording, thread)->named = thread->has_given_name = true;
+}

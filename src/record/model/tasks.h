@@ -81,6 +81,11 @@ struct tk_recorded_thread *tk_thread_find_own(const struct tk_recorded_process *
 void tk_thread_rename(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      const char *name, bool by_exec);
 
+// A name of any length from the program or its runtime. The kernel's short one no longer replaces
+// it.
+void tk_thread_give_name(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 const char *name);
+
 TK_INLINE const char *tk_thread_name(const struct tk_recording *recording,
 				     const struct tk_recorded_thread *thread)
 {

@@ -18,11 +18,14 @@ void tk_remote_stacks_release(struct tk_remote_stacks *stacks)
 	tk_binaries_destroy(TK_TAKE(stacks->converter.binaries));
 }
 
-struct tk_binaries *tk_remote_stacks_binaries(struct tk_remote_stacks *stacks)
+struct tk_binaries *tk_remote_stacks_binaries(struct tk_recording *recording)
 {
-	if (!stacks->converter.binaries)
-		stacks->converter.binaries = tk_binaries_create();
-	return stacks->converter.binaries;
+	struct tk_frame_converter *converter = &recording->remote_stacks->converter;
+	if (!converter->binaries) {
+		converter->binaries = tk_binaries_create();
+		tk_binaries_skip_scripts(converter->binaries, recording->settings.leaves_runtimes);
+	}
+	return converter->binaries;
 }
 
 static tk_frame_id label_frame(struct tk_remote_stacks *stacks, struct tk_recording *recording,

@@ -21,7 +21,7 @@ void tk_remote_stacks_release(struct tk_remote_stacks *stacks);
 // Forgets the rows that it knows, for a profile whose tables start afresh.
 void tk_remote_stacks_forget(struct tk_remote_stacks *stacks);
 
-struct tk_binaries *tk_remote_stacks_binaries(struct tk_remote_stacks *stacks);
+struct tk_binaries *tk_remote_stacks_binaries(struct tk_recording *recording);
 
 // The row for `stacks->last`, with its labels.
 tk_stack_id tk_remote_stacks_intern(struct tk_remote_stacks *stacks, struct tk_recording *recording,

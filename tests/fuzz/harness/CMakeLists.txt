@@ -10,7 +10,7 @@ add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 set(sanitizers address,undefined,float-cast-overflow)
 add_compile_options(-g1 -fsanitize=fuzzer-no-link,${sanitizers} -fno-sanitize-recover=all)
 add_link_options(-fsanitize=${sanitizers})
-foreach(module base profile store analysis report symbols wire unwind hotspot perf process stacks formats)
+foreach(module base profile store analysis report symbols wire unwind runtimes perf process stacks formats)
 	add_subdirectory(${root}/src/${module} ${module})
 endforeach()
 

@@ -183,14 +183,6 @@ static bool read_counter(struct tk_recording *recording, struct tk_image *image,
 	return true;
 }
 
-static void give_name(struct tk_recording *recording, struct tk_recorded_thread *thread,
-		      const char *name)
-{
-	thread->has_given_name = false;
-	tk_thread_rename(recording, thread, name, false);
-	tk_thread_row(recording, thread)->named = thread->has_given_name = true;
-}
-
 static bool read_name(struct tk_recording *recording, struct tk_image *image,
 		      struct tk_recorded_thread *writer, struct rest *rest)
 {
@@ -204,7 +196,7 @@ static bool read_name(struct tk_recording *recording, struct tk_image *image,
 			? writer
 			: tk_thread_find_own(image->process, record->tid);
 	if (thread)
-		give_name(recording, thread, name);
+		tk_thread_give_name(recording, thread, name);
 	else
 		TK_PUSH(image->annotations.early_names, {record->tid, tk_strdup(name)});
 	return true;
@@ -261,7 +253,7 @@ void tk_annotations_end_round(struct tk_recording *recording, struct tk_image *i
 		struct tk_given_name given = annotations->early_names.items[i];
 		struct tk_recorded_thread *thread = tk_thread_find_own(image->process, given.tid);
 		if (thread && !thread->has_given_name)
-			give_name(recording, thread, given.name);
+			tk_thread_give_name(recording, thread, given.name);
 		if (thread || i < annotations->older_names)
 			free(given.name);
 		else

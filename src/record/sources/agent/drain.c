@@ -8,8 +8,8 @@
 #include "record/names/generated.h"
 #include "record/sources/agent/annotations.h"
 #include "record/sources/agent/frames.h"
-#include "record/sources/agent/jvm.h"
 #include "record/sources/agent/poll_calls.h"
+#include "record/sources/agent/runtimes.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/system/recording_clock.h"
 
@@ -371,7 +371,7 @@ static void drain_slots(struct tk_recording *recording, struct tk_image *image, 
 	apply_renames(recording, image, older_renames);
 	tk_annotations_end_round(recording, image);
 	image->has_new_samples = recording->samples > older_samples;
-	tk_jvm_end_round(recording, image, recording->samples - older_samples);
+	tk_image_runtimes_end_round(recording, image, recording->samples - older_samples);
 }
 
 void tk_drain_image(struct tk_recording *recording, struct tk_image *image)
@@ -401,5 +401,5 @@ void tk_drain_image_finally(struct tk_recording *recording, struct tk_image *ima
 			recording, image->process,
 			"has threads that tokay's agent could not sample: it had no timer "
 			"or memory to spare for them");
-	tk_jvm_end(recording, image);
+	tk_image_runtimes_end(recording, image);
 }

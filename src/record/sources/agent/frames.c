@@ -1,8 +1,8 @@
-// Looks up native, Java and label frames by their codes.
+// Looks up native, managed and label frames by their codes.
 #include "record/sources/agent/frames.h"
 
-#include "record/sources/agent/jvm.h"
 #include "record/sources/agent/libraries.h"
+#include "record/sources/agent/runtimes.h"
 
 // Never NULL.
 static const struct tk_known_label *find_label(const struct tk_annotations *annotations,
@@ -20,8 +20,8 @@ static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *i
 	uint32_t *known = tk_map_slot(&image->frames, code);
 	if (*known != TK_NONE)
 		return (tk_frame_id){*known};
-	if (tk_code_is_java(code)) {
-		*known = tk_jvm_frame(recording, image, code).i;
+	if (tk_code_is_managed(code)) {
+		*known = tk_image_managed_frame(recording, image, code).i;
 		return (tk_frame_id){*known};
 	}
 

@@ -104,6 +104,8 @@ void tk_image_destroy(struct tk_image *image)
 	if (!image)
 		return;
 	munmap(image->shared, tk_shared_bytes(image->shared_fd < 0 ? image->slot_count : 0));
+	if (image->runtimes.names)
+		munmap(image->runtimes.names, TK_NAMES_BYTES);
 	tk_image_close_timers(image);
 	for (size_t i = 0; i < image->slots.count; i++)
 		release_slot(image, &image->slots.items[i]);

@@ -13,11 +13,13 @@
 #include <sys/un.h>
 
 #include "base/text.h"
-#include "process/jvm.h"
+#include "process/address_space.h"
 #include "process/mappings.h"
 #include "process/proc_files.h"
 #include "record/model/tasks.h"
 #include "record/sources/agent/agent_path.h"
+#include "runtimes/hotspot/attach.h"
+#include "runtimes/hotspot/vm.h"
 
 enum {
 	PATIENCE_S = 10,
@@ -49,6 +51,11 @@ static const struct tk_mapping *find_mapping(const tk_mapping_list *mappings,
 	return NULL;
 }
 
+static bool is_libjvm(const char *path)
+{
+	return path && !strcmp(tk_base_name(path), tk_runtime_hotspot.file_prefix);
+}
+
 static bool is_agent(const char *path)
 {
 	return path && strstr(tk_base_name(path), "libtokay-agent");
@@ -57,7 +64,7 @@ static bool is_agent(const char *path)
 bool tk_process_has_jvm(pid_t pid)
 {
 	TK_AUTO(mappings) tk_mapping_list mappings = tk_read_mappings(pid);
-	return find_mapping(&mappings, tk_is_libjvm);
+	return find_mapping(&mappings, is_libjvm);
 }
 
 static bool has_thread(pid_t pid, const char *name)
@@ -91,18 +98,17 @@ static bool mentions(pid_t pid, const char *file, const char *text)
 static struct tokay_error *check_jvm(pid_t pid, const struct tk_mapping *libjvm)
 {
 	TK_AUTO(binaries) struct tk_binaries *binaries = tk_binaries_create();
-	struct tk_loaded_binary library = {0};
-	struct tk_remote_jvm *jvm = tk_remote_jvm_create(binaries);
-	struct tk_hotspot *vm = tk_binaries_acquire(binaries, pid, libjvm, &library)
-					? tk_remote_jvm_open(jvm, &library, pid)
-					: NULL;
+	TK_AUTO(address_space)
+	struct tk_address_space *space = tk_address_space_create(binaries, pid);
+	tk_address_space_add(space, libjvm);
+	tk_address_space_begin_replay(space, pid);
+	struct tk_hotspot *vm =
+		(struct tk_hotspot *)tk_address_space_runtime(space, &tk_runtime_hotspot);
 	bool is_default;
 	uint64_t flag = vm ? tk_vm_flag(vm, "DisableAttachMechanism", &is_default) : 0;
 	bool disabled = flag ? tk_vm_byte(vm, flag)
 			     : mentions(pid, "cmdline", "+DisableAttachMechanism") ||
 					mentions(pid, "environ", "+DisableAttachMechanism");
-	tk_remote_jvm_destroy(jvm);
-	tk_binaries_release(&library);
 	return disabled ? tk_error("it was started with -XX:+DisableAttachMechanism") : NULL;
 }
 
@@ -242,7 +248,7 @@ static struct tokay_error *load_agent(const struct target *target, const struct 
 struct tokay_error *tk_jvm_attach(pid_t pid, const struct tk_settings *settings)
 {
 	TK_AUTO(mappings) tk_mapping_list mappings = tk_read_mappings(pid);
-	const struct tk_mapping *libjvm = find_mapping(&mappings, tk_is_libjvm);
+	const struct tk_mapping *libjvm = find_mapping(&mappings, is_libjvm);
 	if (!libjvm)
 		return tk_error("it has ended");
 	TK_TRY(check_jvm(pid, libjvm));

@@ -35,11 +35,12 @@ struct tk_annotations {
 	size_t older_names;
 };
 
-// Zeroed, it has not been heard of.
-struct tk_recorded_jvm {
-	bool announced;
+// See record/sources/agent/runtimes.h.
+struct tk_image_runtimes {
+	unsigned announced; // A bit for each that the agent has found.
 	bool has_main;
 	uint64_t samples;
+	void *names; // Mapped only if the image's slots are mapped one by one.
 };
 
 struct tk_slot_reader {
@@ -85,7 +86,7 @@ struct tk_image {
 	tk_record_copy sample_copy;
 	tk_record_copy event_copy;
 	struct tk_annotations annotations;
-	struct tk_recorded_jvm jvm;
+	struct tk_image_runtimes runtimes;
 
 	// By module number; NULL where none was sent.
 	TK_ARRAY(struct tk_binary_file *) module_files;

@@ -8,6 +8,7 @@
 #include "process/tasks.h"
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
+#include "record/names/runtimes.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 #include "wire/calls.h"
@@ -98,7 +99,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	struct tk_remote_stacks *stacks = recording->remote_stacks;
 	struct tk_polled_process *process = thread->process->polled;
 	if (!process->space)
-		process->space = tk_address_space_create(tk_remote_stacks_binaries(stacks),
+		process->space = tk_address_space_create(tk_remote_stacks_binaries(recording),
 							 thread->process->pid);
 	// If the thread turns out not to have run meanwhile, these go with its wait.
 	bool in_call = thread->slot && thread->slot->in_call;
@@ -125,6 +126,8 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	if (state == TK_REMOTE_WAITING) {
 		reading->wait = tk_remote_stacks_intern(stacks, recording, process->space,
 							thread->process, recording->now_ns);
+		tk_apply_runtime_findings(recording, thread, stacks->converter.binaries,
+					  &stacks->last.findings);
 		bool polls = tk_is_poll_call(stacks->last.syscall);
 		reading->polls = polls && in_call;
 		if (polls && !in_call)

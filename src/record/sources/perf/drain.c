@@ -5,6 +5,7 @@
 #include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/names/remote_stacks.h"
+#include "record/names/runtimes.h"
 #include "record/sources/offcpu/read_thread.h"
 #include "record/sources/perf/sampler.h"
 #include "record/sources/perf/state.h"
@@ -74,19 +75,6 @@ static tk_stack_id add_kernel_frames(struct tk_recording *recording, struct tk_c
 	return tk_stack_builder_top(builder);
 }
 
-static void warn_of_late_java_names(struct drain *drain, const struct tk_remote_stack *stack)
-{
-	if (drain->process->perf->told_of_java || !stack->frames.count ||
-	    !tk_code_is_java(stack->frames.items[0].code))
-		return;
-	drain->process->perf->told_of_java = true;
-	tk_profile_warn(
-		drain->recording->profile,
-		"%s's Java methods were named a moment after each sample, so one that the JVM "
-		"unloaded meanwhile may have another's name",
-		tk_process_name(drain->recording, drain->process));
-}
-
 static void read_sample(struct drain *drain)
 {
 	struct tk_recording *recording = drain->recording;
@@ -102,7 +90,8 @@ static void read_sample(struct drain *drain)
 	struct tk_remote_stacks *stacks = recording->remote_stacks;
 	tk_copied_stack_walk(&sample, drain->process->perf->space, drain->thread->tid,
 			     &stacks->last);
-	warn_of_late_java_names(drain, &stacks->last);
+	tk_apply_runtime_findings(recording, drain->thread, stacks->converter.binaries,
+				  &stacks->last.findings);
 	stacks->labels.count = 0;
 	tk_remote_stacks_intern(stacks, recording, NULL, drain->process, drain->time_ns);
 	event.sample.stack = add_kernel_frames(recording, sample.kernel_chain);

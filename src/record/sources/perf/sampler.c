@@ -61,10 +61,9 @@ struct tk_perf_process *tk_perf_process_of(struct tk_recording *recording,
 	if (process->perf)
 		return process->perf;
 	process->perf = TK_NEW(struct tk_perf_process, 1);
-	process->perf->space =
-		parent ? tk_address_space_fork(parent->space)
-		       : tk_address_space_create(
-				 tk_remote_stacks_binaries(recording->remote_stacks), process->pid);
+	process->perf->space = parent ? tk_address_space_fork(parent->space)
+				      : tk_address_space_create(
+						tk_remote_stacks_binaries(recording), process->pid);
 	return process->perf;
 }
 

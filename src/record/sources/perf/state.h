@@ -26,7 +26,6 @@ struct tk_perf_process {
 	struct tk_address_space *space;
 	TK_ARRAY(uint64_t) sources; // Those that were opened on its own threads.
 	struct tk_perf_coverage coverage;
-	bool told_of_java;
 };
 
 // Gives the process its `perf`, if it has none. Its mappings are a copy of `parent`'s, or with NULL

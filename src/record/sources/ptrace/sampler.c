@@ -5,6 +5,7 @@
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
 #include "record/names/remote_stacks.h"
+#include "record/names/runtimes.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/offcpu/read_thread.h"
 #include "record/sources/ptrace/tracer.h"
@@ -58,6 +59,7 @@ bool tk_ptrace_sampler_start(struct tk_recording *recording)
 	sampler->frames.profile = recording->profile;
 	sampler->frames.symbolizer = recording->symbolizer;
 	sampler->frames.binaries = tk_tracer_binaries(sampler->tracer);
+	tk_binaries_skip_scripts(sampler->frames.binaries, recording->settings.leaves_runtimes);
 	tk_profile_warn(recording->profile, "the ptrace sampler stops running threads, which can "
 					    "cut a large read or write short");
 	return true;
@@ -110,6 +112,8 @@ static void read_sample(struct tk_recording *recording, const struct tk_traces *
 		return;
 	if (!sample->native)
 		tk_warn_of_process(recording, process, TK_32_BIT_WARNING);
+	tk_apply_runtime_findings(recording, thread, recording->ptrace->frames.binaries,
+				  &sample->findings);
 	struct tk_event event = {TK_EVENT_SAMPLE, time_ns, .thread = thread};
 	event.sample.timer = TK_TIMER_PTRACE;
 	event.sample.stack = stack_of(recording, process, traces, sample);

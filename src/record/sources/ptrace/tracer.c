@@ -157,6 +157,7 @@ static bool inspect(struct tk_tracer *tracer, const struct tk_schedstat *before,
 	sample->cpu_ns = now.running_ns;
 	sample->native = stopped.native;
 	sample->whole = stopped.native && stack->whole;
+	sample->findings = stopped.native ? stack->findings : (struct tk_runtime_findings){0};
 	sample->frame_count = stack->frames.count;
 	return true;
 }

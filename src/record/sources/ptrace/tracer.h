@@ -19,6 +19,7 @@ struct tk_traced_sample {
 	int64_t since_ns; // The time since the tracer last tried it.
 	bool native;
 	bool whole;
+	struct tk_runtime_findings findings;
 	size_t first_frame;
 	size_t frame_count;
 };

@@ -1,8 +1,8 @@
 // Turns a place in the code into the methods and lines that it stands for.
-#include "hotspot/sites.h"
+#include "runtimes/hotspot/sites.h"
 
 #include "base/hash.h"
-#include "hotspot/names.h"
+#include "runtimes/hotspot/methods.h"
 
 // A compiled method's debug information.
 struct debug_info {
@@ -68,7 +68,7 @@ TK_SIGSAFE static uint64_t find_place(struct tk_hotspot *vm, const struct debug_
 TK_SIGSAFE static void read_scopes(struct tk_hotspot *vm, const struct debug_info *info,
 				   uint32_t scope, struct tk_site *out)
 {
-	while (scope && scope < info->scopes_size && out->count < TK_JAVA_MAX_INLINED) {
+	while (scope && scope < info->scopes_size && out->count < TK_MAX_INLINED) {
 		uint64_t at = info->scopes + scope;
 		scope = tk_vm_compressed(vm, &at);
 		uint64_t number = tk_vm_compressed(vm, &at);
@@ -172,10 +172,10 @@ TK_SIGSAFE __attribute__((noinline)) static bool describe(struct tk_hotspot *vm,
 		describe_compiled(vm, &blob, pc, out);
 	} else {
 		bool shared = blob.kind == TK_BLOB_ROUTINES || blob.kind == TK_BLOB_CONTINUATION;
-		uint32_t name = shared ? tk_stub_at(vm, pc) : TK_JAVA_NO_NAME;
+		uint32_t name = shared ? tk_stub_at(vm, pc) : 0;
 		out->kind = TK_SITE_STUB;
 		out->codes[out->count++] =
-			tk_java_code(name ? name : tk_stub_name(vm, blob.name), 0, 0);
+			tk_managed_code(name ? name : tk_stub_name(vm, blob.name), 0, 0);
 	}
 	remember(vm, pc, (struct identity){.owner = blob.address, .stamp = stamp}, out);
 	return true;
@@ -224,7 +224,7 @@ TK_SIGSAFE void tk_site_trail_restart(struct tk_hotspot *vm, struct tk_site_trai
 	trail->count = 0;
 	for (uint16_t i = 0; i < count; i++)
 		__builtin_prefetch(&vm->sites[trail->slots[i]]);
-	for (uint16_t i = 0; !vm->read && i < count; i++) {
+	for (uint16_t i = 0; vm->is_own && i < count; i++) {
 		const volatile struct tk_cached_site *entry = &vm->sites[trail->slots[i]];
 		if (entry->kind == TK_SITE_INTERPRETED)
 			continue;

@@ -1,7 +1,7 @@
 // The pieces of generated code in HotSpot's code cache.
 #pragma once
 
-#include "hotspot/vm.h"
+#include "runtimes/hotspot/vm.h"
 
 enum tk_blob_kind {
 	TK_BLOB_METHOD,

@@ -1,10 +1,9 @@
 // Reads the tables in which HotSpot describes its own structures.
-#include "hotspot/layout.h"
+#include "runtimes/hotspot/vm_structs.h"
 
 #include <string.h>
 
-#include "hotspot/cpu.h"
-#include "hotspot/vm.h"
+#include "runtimes/hotspot/cpu.h"
 
 enum {
 	MAX_ENTRIES = 8192,
@@ -132,14 +131,12 @@ struct table {
 
 struct exports {
 	struct tk_hotspot *vm;
-	tk_hotspot_lookup *lookup;
-	void *context;
 	bool missing;
 };
 
 static uint64_t exported(struct exports *exports, const char *symbol)
 {
-	uint64_t address = exports->lookup(exports->context, symbol);
+	uint64_t address = tk_runtime_symbol(&exports->vm->runtime, symbol);
 	exports->missing |= !address;
 	return address ? tk_vm_word(exports->vm, address) : 0;
 }
@@ -177,10 +174,15 @@ static bool is_complete(struct tk_hotspot *vm)
 	return true;
 }
 
-enum tk_jvm_support tk_hotspot_read_layout(struct tk_hotspot *vm, tk_hotspot_lookup *lookup,
-					   void *context)
+static enum tk_runtime_state refuse(struct tk_hotspot *vm, const char *problem)
 {
-	struct exports exports = {vm, lookup, context};
+	tk_runtime_append(vm->runtime.problem, sizeof vm->runtime.problem, problem);
+	return TK_RUNTIME_UNSUPPORTED;
+}
+
+enum tk_runtime_state tk_hotspot_read_layout(struct tk_hotspot *vm)
+{
+	struct exports exports = {vm};
 	struct table fields = {
 		.first = exported(&exports, "gHotSpotVMStructs"),
 		.stride = exported(&exports, "gHotSpotVMStructEntryArrayStride"),
@@ -201,7 +203,7 @@ enum tk_jvm_support tk_hotspot_read_layout(struct tk_hotspot *vm, tk_hotspot_loo
 	memset(layout, 0xff, sizeof *layout);
 	layout->version = 0;
 	if (exports.missing || !fields.first || !types.first)
-		return TK_JVM_NO_TABLES;
+		return vm->is_own ? refuse(vm, "it is not HotSpot") : TK_RUNTIME_LATER;
 
 	read_table(vm, &fields);
 	read_table(vm, &types);
@@ -210,7 +212,13 @@ enum tk_jvm_support tk_hotspot_read_layout(struct tk_hotspot *vm, tk_hotspot_loo
 	// Another version may keep a field's name and change its meaning, and a misread would crash
 	// it.
 	bool tested = layout->version == 17 || layout->version == 21 || layout->version == 25;
-	if (!tested || !is_complete(vm) || !layout->place_bytes)
-		return TK_JVM_UNKNOWN_TABLES;
-	return tk_java_cpu_is_known() ? TK_JVM_SUPPORTED : TK_JVM_UNKNOWN_CPU;
+	bool complete = is_complete(vm) && layout->place_bytes;
+	// The recorder may be looking before libjvm's constructors have filled in the tables.
+	if (!vm->is_own && (!layout->version || (tested && !complete)))
+		return TK_RUNTIME_LATER;
+	tk_runtime_append_number(vm->runtime.version, sizeof vm->runtime.version, layout->version);
+	if (!tested || !complete)
+		return refuse(vm, "its tables are not those of JDK 17, 21 or 25");
+	return tk_java_cpu_is_known() ? TK_RUNTIME_READY
+				      : refuse(vm, "tokay reads them only on x86-64");
 }

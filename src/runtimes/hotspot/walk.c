@@ -3,11 +3,11 @@
 // A frame that a Java method is to return to is complete, and is simply left. Any other may be half
 // built, so the CPU's file proposes callers, and one is believed only if it leads on. A method is
 // read only from a frame that is believed: any other may name a class that is no longer mapped.
-#include "hotspot/walk.h"
+#include "runtimes/hotspot/walk.h"
 
 #include "base/hash.h"
-#include "hotspot/cpu.h"
-#include "hotspot/names.h"
+#include "runtimes/hotspot/cpu.h"
+#include "runtimes/hotspot/methods.h"
 
 enum {
 	LOOKAHEAD_FRAMES = 3,
@@ -25,7 +25,7 @@ TK_INLINE uint64_t distance(uint64_t a, uint64_t b)
 TK_SIGSAFE static void show_one(struct tk_java_walk *java, enum tk_java_fixed_name name)
 {
 	java->site.count = 1;
-	java->site.codes[0] = tk_java_code(name, 0, 0);
+	java->site.codes[0] = tk_managed_code(tk_java_fixed_name(java->vm, name), 0, 0);
 }
 
 TK_SIGSAFE static bool find_site(struct tk_java_walk *java, const struct tk_frame_regs *frame,
@@ -258,15 +258,20 @@ TK_SIGSAFE static void visit(struct tk_java_walk *java)
 	java->cfa = java->failure ? java->sp + java->site.count : java->next.sp;
 }
 
-TK_SIGSAFE bool tk_java_walk_next_slowly(struct tk_java_walk *java, struct tk_walk *walk)
+TK_SIGSAFE bool tk_java_walk_next(struct tk_runtime_walk *part)
 {
-	java->stack = &walk->stack;
-	if (!java->in_java)
+	struct tk_java_walk *java = (struct tk_java_walk *)part;
+	struct tk_walk *walk = part->walk;
+	if (!java->in_java) {
+		if (walk->end || !tk_vm_is_code(java->vm, walk->next.pc))
+			return tk_walk_next(walk);
 		take_over(java, walk);
+	}
 	walk->foreign = false;
 	while (java->handed_out == java->site.count) {
 		if (java->failure) {
-			walk->code = tk_java_code(java->failure, 0, 0);
+			walk->code =
+				tk_managed_code(tk_java_fixed_name(java->vm, java->failure), 0, 0);
 			walk->sp = java->cfa;
 			walk->cfa = UINT64_MAX;
 			walk->end = TK_WALK_NO_RULE;
@@ -293,10 +298,10 @@ TK_SIGSAFE bool tk_java_walk_next_slowly(struct tk_java_walk *java, struct tk_wa
 	return true;
 }
 
-TK_SIGSAFE bool tk_java_walk_rescue(struct tk_java_walk *java, struct tk_walk *walk)
+TK_SIGSAFE bool tk_java_walk_rescue(struct tk_runtime_walk *part)
 {
-	java->stack = &walk->stack;
-	if (walk->end == TK_WALK_OUTERMOST || !take_anchor(java, java->regs->value[TK_REG_SP]))
+	struct tk_java_walk *java = (struct tk_java_walk *)part;
+	if (!take_anchor(java, java->regs->value[TK_REG_SP]))
 		return false;
 	enter(java);
 	show_one(java, TK_JAVA_NATIVE_GAP);
@@ -304,11 +309,11 @@ TK_SIGSAFE bool tk_java_walk_rescue(struct tk_java_walk *java, struct tk_walk *w
 	return true;
 }
 
-TK_SIGSAFE void tk_java_walk_start(struct tk_java_walk *java, struct tk_hotspot *vm,
-				   uint64_t thread, const struct tk_regs *regs)
+TK_SIGSAFE void tk_java_walk_start(struct tk_java_walk *java, uint64_t thread)
 {
-	java->vm = vm;
-	java->regs = regs;
+	struct tk_hotspot *vm = java->vm = (struct tk_hotspot *)java->part.runtime;
+	java->stack = &java->part.walk->stack;
+	java->regs = java->part.thread->regs;
 	java->trail = &vm->trails[thread ? 1 + tk_hash_u64(thread) % (TK_VM_TRAILS - 1) : 0];
 	tk_site_trail_restart(vm, java->trail);
 	java->site.slot = 0;

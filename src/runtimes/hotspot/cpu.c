@@ -1,5 +1,5 @@
 // HotSpot's frames on x86-64.
-#include "hotspot/cpu.h"
+#include "runtimes/hotspot/cpu.h"
 
 #if defined(__x86_64__)
 

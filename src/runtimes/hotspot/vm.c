@@ -1,14 +1,11 @@
 // Reads a JVM's memory, and its few global variables.
-#include "hotspot/vm.h"
+#include "runtimes/hotspot/vm.h"
 
 #include <string.h>
 
 TK_SIGSAFE void tk_vm_copy(struct tk_hotspot *vm, uint64_t address, void *out, size_t size)
 {
-	if (vm->read)
-		vm->read(vm, address, out, size);
-	else
-		memcpy(out, (const void *)address, size);
+	tk_runtime_load(&vm->runtime, address, out, size);
 }
 
 TK_SIGSAFE size_t tk_vm_text(struct tk_hotspot *vm, uint64_t address, char *out, size_t size)

@@ -1,7 +1,7 @@
 // How HotSpot's generated code lays out its frames on one CPU. All of it is in cpu.c.
 #pragma once
 
-#include "hotspot/blob.h"
+#include "runtimes/hotspot/blob.h"
 #include "unwind/walk.h"
 
 // Where it is false, nothing else here is called.

@@ -1,63 +1,16 @@
-// Reads a method's names and lines from its class's metadata, and keeps each name once.
-#include "hotspot/names.h"
+// Reads a method's names and lines from its class's metadata.
+#include "runtimes/hotspot/methods.h"
 
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/modified_utf8.h"
 
 enum {
 	HAS_LINE_TABLE = 1,
-	MAX_PROBES = 64,
-	NAME_BITS = 22, // A bucket holds a name's number, and above it some bits of its hash.
-	WORD = TK_JAVA_NAME_ALIGNMENT,
+	MAX_CLASS_BYTES = TK_NAME_PART_BYTES * 3 / 4, // The rest is for the method's name.
 };
 
-union draft {
-	struct tk_java_name name;
-	uint64_t words[(sizeof(struct tk_java_name) + 3 * TK_JAVA_PART_BYTES) / WORD + 1];
-};
-
-TK_INLINE bool is_same(const uint64_t *a, const uint64_t *b, uint32_t count)
-{
-	while (count && a[count - 1] == b[count - 1])
-		count--;
-	return !count;
-}
-
-// Two threads may add one name at once. It then has two numbers, which does no harm.
-TK_SIGSAFE static uint32_t intern(struct tk_hotspot *vm, union draft *draft)
-{
-	struct tk_java_name *name = &draft->name;
-	size_t size = (size_t)name->class_size + name->method_size + name->file_size;
-	memset(name->texts + size, 0, WORD);
-	uint32_t count = (uint32_t)(sizeof *name + size + WORD - 1) / WORD;
-	uint64_t hash = 0;
-	for (uint32_t i = 0; i < count; i++)
-		hash = tk_hash_add(hash, draft->words[i]);
-
-	const uint32_t capacity = TK_JAVA_NAMES_BYTES / WORD;
-	uint64_t *table = vm->names->table;
-	uint32_t tag = (uint32_t)(hash >> 32) >> NAME_BITS << NAME_BITS;
-	for (uint64_t probe = hash; probe - hash < MAX_PROBES; probe++) {
-		_Atomic uint32_t *bucket = &vm->names->buckets[probe % TK_VM_NAME_BUCKETS];
-		uint32_t entry = atomic_load_explicit(bucket, memory_order_acquire);
-		uint32_t number = entry ^ tag;
-		if (entry && number <= capacity - count &&
-		    is_same(table + number, draft->words, count))
-			return number;
-		if (entry)
-			continue;
-		if (vm->names->used >= capacity)
-			break;
-		number = TK_JAVA_FIXED_NAMES + atomic_fetch_add(&vm->names->used, count);
-		if (number > capacity - count)
-			break;
-		memcpy(table + number, draft->words, (size_t)count * WORD);
-		atomic_compare_exchange_strong(bucket, &entry, tag | number);
-		return number;
-	}
-	return TK_JAVA_NO_ROOM;
-}
+#define VM_LIBRARY "[jvm]" // Of the code that the JVM generates for itself.
 
 struct symbols {
 	uint64_t body;
@@ -100,14 +53,14 @@ TK_SIGSAFE uint64_t tk_method_stamp(struct tk_hotspot *vm, uint64_t method)
 	       (symbols.pool << 20);
 }
 
-TK_SIGSAFE static uint16_t copy_symbol(struct tk_hotspot *vm, uint64_t symbol, char *out)
+// Copies at most `room` bytes of a symbol's text, as UTF-8, and returns their number.
+TK_SIGSAFE static size_t copy_symbol(struct tk_hotspot *vm, uint64_t symbol, char *out, size_t room)
 {
 	if (!symbol)
 		return 0;
-	uint16_t size = TK_MIN(tk_vm_short(vm, symbol + vm->layout.symbol_length),
-			       (uint16_t)TK_JAVA_PART_BYTES);
+	size_t size = TK_MIN((size_t)tk_vm_short(vm, symbol + vm->layout.symbol_length), room);
 	tk_vm_copy(vm, symbol + vm->layout.symbol_text, out, size);
-	return size;
+	return tk_from_modified_utf8(out, size);
 }
 
 TK_INLINE bool has_prefix(const char *text, size_t size, const char *prefix)
@@ -119,9 +72,9 @@ TK_INLINE bool has_prefix(const char *text, size_t size, const char *prefix)
 }
 
 // A hidden class, such as a lambda's, ends in a number and an address that differ from run to run.
-TK_SIGSAFE static uint16_t lasting_size(const char *class_name, uint16_t size)
+TK_SIGSAFE static size_t lasting_size(const char *class_name, size_t size)
 {
-	for (uint16_t at = 1; at < size; at++) {
+	for (size_t at = 1; at < size; at++) {
 		if (has_prefix(class_name + at, size - at, "$$Lambda"))
 			return at + sizeof "$$Lambda" - 1;
 		if (has_prefix(class_name + at, size - at, "+0x"))
@@ -163,31 +116,74 @@ TK_SIGSAFE static uint16_t find_line(struct tk_hotspot *vm, uint64_t body, int64
 	return best_start < 0 ? *first_line : (uint16_t)best_line;
 }
 
+// A method is named "java.util.HashMap.get", and its file "java/util/HashMap.java", as that lies
+// under a root of sources.
+TK_SIGSAFE __attribute__((noinline)) static uint32_t
+name_method(struct tk_hotspot *vm, const struct symbols *symbols, uint16_t first_line)
+{
+	struct tk_name_draft draft;
+	tk_name_begin(&draft, TK_NAME_FUNCTION, first_line, 0);
+	char *text = (char *)draft.words + sizeof draft.name;
+	size_t size =
+		lasting_size(text, copy_symbol(vm, symbols->class_name, text, MAX_CLASS_BYTES));
+	size_t package_size = 0;
+	for (size_t i = 0; i < size; i++) {
+		if (text[i] == '/') {
+			text[i] = '.';
+			package_size = i + 1;
+		}
+	}
+	text[size++] = '.';
+	size_t method_size =
+		copy_symbol(vm, symbols->method_name, text + size, TK_NAME_PART_BYTES - size);
+	if (!method_size)
+		return TK_NAME_UNKNOWN;
+	draft.name.name_size = (uint16_t)(size + method_size);
+
+	char *file = text + draft.name.name_size;
+	for (size_t i = 0; i < package_size; i++)
+		file[i] = text[i] == '.' ? '/' : text[i];
+	uint64_t index = tk_vm_short(vm, symbols->pool + vm->layout.pool_source_file);
+	size = copy_symbol(vm, pool_symbol(vm, symbols->pool, index), file + package_size,
+			   TK_NAME_PART_BYTES - package_size);
+	draft.name.file_size = (uint16_t)(size ? package_size + size : 0);
+	return tk_names_add(vm->runtime.names, &draft);
+}
+
 TK_SIGSAFE uint64_t tk_method_code(struct tk_hotspot *vm, uint64_t method, int64_t index,
 				   unsigned inline_depth)
 {
 	struct symbols symbols = find_symbols(vm, method);
-	uint64_t file = pool_symbol(vm, symbols.pool,
-				    tk_vm_short(vm, symbols.pool + vm->layout.pool_source_file));
-	union draft draft;
-	struct tk_java_name *name = &draft.name;
-	name->class_size =
-		lasting_size(name->texts, copy_symbol(vm, symbols.class_name, name->texts));
-	name->method_size = copy_symbol(vm, symbols.method_name, name->texts + name->class_size);
-	name->file_size = copy_symbol(vm, file, name->texts + name->class_size + name->method_size);
-	uint16_t line = find_line(vm, symbols.body, index, &name->line);
-	return tk_java_code(intern(vm, &draft), line, inline_depth);
+	uint16_t first_line, line = find_line(vm, symbols.body, index, &first_line);
+	return tk_managed_code(name_method(vm, &symbols, first_line), line, inline_depth);
 }
 
-TK_SIGSAFE uint32_t tk_stub_name(struct tk_hotspot *vm, const char *text)
+TK_SIGSAFE uint32_t tk_java_fixed_name(struct tk_hotspot *vm, enum tk_java_fixed_name name)
 {
-	union draft draft;
-	draft.words[0] = 0;
-	struct tk_java_name *name = &draft.name;
-	while (name->method_size < TK_JAVA_PART_BYTES &&
-	       (name->texts[name->method_size] = text[name->method_size]))
-		name->method_size++;
-	return name->method_size ? intern(vm, &draft) : TK_JAVA_STUB;
+	static const char *const texts[TK_JAVA_FIXED_NAMES] = {
+		[TK_JAVA_INTERPRETER] = "Interpreter",
+		[TK_JAVA_CALL_STUB] = "call_stub",
+		[TK_JAVA_STUB] = "JVM stub",
+		[TK_JAVA_NATIVE_GAP] = "(unwalkable: native frames)",
+		[TK_JAVA_UNKNOWN_CODE] = "(unwalkable: unknown code)",
+		[TK_JAVA_BAD_INTERPRETED] = "(unwalkable: interpreted frame)",
+		[TK_JAVA_BAD_COMPILED] = "(unwalkable: compiled frame)",
+		[TK_JAVA_BAD_STUB] = "(unwalkable: stub)",
+		[TK_JAVA_DEOPTIMIZING] = "(unwalkable: deoptimising)",
+		[TK_JAVA_IN_HEAP] = "(unwalkable: virtual thread's frames in the heap)",
+	};
+	bool is_stub = name <= TK_JAVA_STUB;
+	if (!vm->fixed_names[name])
+		vm->fixed_names[name] = tk_names_add_plain(
+			vm->runtime.names, is_stub ? TK_NAME_STUB : TK_NAME_SYNTHETIC, texts[name],
+			is_stub ? VM_LIBRARY : "");
+	return vm->fixed_names[name];
+}
+
+TK_SIGSAFE uint32_t tk_stub_name(struct tk_hotspot *vm, const char *name)
+{
+	return *name ? tk_names_add_plain(vm->runtime.names, TK_NAME_STUB, name, VM_LIBRARY)
+		     : tk_java_fixed_name(vm, TK_JAVA_STUB);
 }
 
 void tk_stub_add(struct tk_hotspot *vm, const char *name, uint64_t start, uint32_t size)
@@ -205,5 +201,5 @@ TK_SIGSAFE uint32_t tk_stub_at(struct tk_hotspot *vm, uint64_t address)
 	for (const struct tk_named_stub *stub = vm->stubs; stub < end; stub++)
 		if (address - stub->start < stub->size && (!best || stub->size < best->size))
 			best = stub;
-	return best ? best->name : TK_JAVA_NO_NAME;
+	return best ? best->name : 0;
 }

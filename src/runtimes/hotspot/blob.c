@@ -1,5 +1,5 @@
 // Finds the blob that holds an address, reading only the committed part of the code cache.
-#include "hotspot/blob.h"
+#include "runtimes/hotspot/blob.h"
 
 enum {
 	FREE_SEGMENT = 0xff,
@@ -100,7 +100,7 @@ TK_SIGSAFE bool tk_blob_find(struct tk_hotspot *vm, uint64_t address, struct tk_
 		return is_alive(vm, blob);
 	}
 	uint64_t name = tk_vm_word(vm, blob + layout->blob_name);
-	if (name >= vm->library_start && name < vm->library_end)
+	if (name >= vm->runtime.binary.image_start && name < vm->runtime.binary.image_end)
 		tk_vm_text(vm, name, out->name, sizeof out->name);
 	out->kind = kind_of_stub(out->name);
 	return true;
@@ -109,7 +109,7 @@ TK_SIGSAFE bool tk_blob_find(struct tk_hotspot *vm, uint64_t address, struct tk_
 TK_SIGSAFE struct tk_window tk_blob_text(struct tk_hotspot *vm, const struct tk_blob *blob,
 					 uint64_t address, uint8_t room[TK_BLOB_TEXT_BYTES])
 {
-	if (!vm->read)
+	if (vm->is_own)
 		return (struct tk_window){blob->code, blob->end, (const uint8_t *)blob->code};
 	uint64_t start = address - TK_MIN(address - blob->code, (uint64_t)TK_BLOB_TEXT_BYTES / 4);
 	uint64_t end = TK_MIN(blob->end, start + TK_BLOB_TEXT_BYTES);

@@ -2,7 +2,7 @@
 // threads share.
 #pragma once
 
-#include "hotspot/blob.h"
+#include "runtimes/hotspot/blob.h"
 
 enum tk_site_kind {
 	TK_SITE_INTERPRETED,
@@ -19,7 +19,7 @@ struct tk_site {
 	uint16_t slot; // In the cache.
 	uint64_t frame_bytes;
 	uint32_t count;
-	uint64_t codes[TK_JAVA_MAX_INLINED]; // Innermost first.
+	uint64_t codes[TK_MAX_INLINED]; // Innermost first.
 };
 
 // `pc` may be any number at all. False if it is in no live blob.

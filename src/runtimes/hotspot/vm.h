@@ -6,14 +6,13 @@
 
 #include <stdatomic.h>
 
-#include "hotspot/layout.h"
-#include "unwind/target.h"
-#include "wire/java.h"
+#include "runtimes/hotspot/layout.h"
+#include "runtimes/runtime.h"
 
 enum {
 	TK_VM_MAX_HEAPS = 4,
 	TK_VM_MAX_STUBS = 8192,
-	TK_VM_NAME_BUCKETS = 1 << 18,
+	TK_VM_MAX_THREADS = 1 << 16,
 	TK_VM_CACHED_SITES = 1 << 14,
 	TK_VM_CACHED_CODES = 11,
 	TK_VM_TRAILS = 64,
@@ -40,11 +39,26 @@ struct tk_site_trail {
 	volatile uint16_t slots[TK_VM_TRAIL_SITES];
 };
 
-// Several JVMs may share one. Zero it, and set `table`.
-struct tk_java_names {
-	uint64_t *table; // TK_JAVA_NAMES_BYTES, to be filled as wire/java.h says.
-	_Atomic uint32_t used;
-	_Atomic uint32_t buckets[TK_VM_NAME_BUCKETS];
+// Frames that are no Java method. All but the first few say why a walk could go no further.
+enum tk_java_fixed_name {
+	TK_JAVA_NO_NAME,
+	TK_JAVA_INTERPRETER,
+	TK_JAVA_CALL_STUB,
+	TK_JAVA_STUB,
+	TK_JAVA_NATIVE_GAP,
+	TK_JAVA_UNKNOWN_CODE,
+	TK_JAVA_BAD_INTERPRETED,
+	TK_JAVA_BAD_COMPILED,
+	TK_JAVA_BAD_STUB,
+	TK_JAVA_DEOPTIMIZING,
+	TK_JAVA_IN_HEAP,
+	TK_JAVA_FIXED_NAMES,
+};
+
+struct tk_java_thread {
+	uint64_t address; // Of its JavaThread.
+	uint64_t stack_end;
+	uint64_t stack_size; // 0 until it has been read, and until the thread has started.
 };
 
 struct tk_named_stub {
@@ -53,17 +67,9 @@ struct tk_named_stub {
 	uint32_t name;
 };
 
-// It is large, but costs only the pages in use. Zero it, set the members from `read` to
-// `library_end`, and read the layout.
 struct tk_hotspot {
-	struct tk_cached_site sites[TK_VM_CACHED_SITES]; // First, so that each starts a cache line.
-	struct tk_site_trail trails[TK_VM_TRAILS];
-
-	// Copies from another process, and gives zeros for what is not mapped. NULL for this one.
-	void (*read)(struct tk_hotspot *vm, uint64_t address, void *out, size_t size);
-	struct tk_java_names *names;
-	uint64_t library_start; // Of libjvm.
-	uint64_t library_end;
+	struct tk_runtime runtime;
+	bool is_own; // The JVM is in this process.
 	// Unless it is 0, an interpreted method is checked only once while this stays the same.
 	_Atomic uint64_t epoch;
 	struct tk_hotspot_layout layout;
@@ -77,20 +83,31 @@ struct tk_hotspot {
 	uint64_t call_stub_return;
 	uint64_t heaps[TK_VM_MAX_HEAPS];
 
+	_Atomic uint32_t fixed_names[TK_JAVA_FIXED_NAMES]; // Their numbers, or 0 until first used.
 	_Atomic uint32_t stub_count;
 	struct tk_named_stub stubs[TK_VM_MAX_STUBS];
+
+	_Alignas(128) struct tk_cached_site sites[TK_VM_CACHED_SITES];
+	struct tk_site_trail trails[TK_VM_TRAILS];
+
+	// The JVM's threads as last listed. Only the recorder needs them.
+	uint64_t thread_list_stamp;
+	size_t thread_count;
+	struct tk_java_thread threads[TK_VM_MAX_THREADS];
 };
+
+extern const struct tk_runtime_kind tk_runtime_hotspot;
 
 // An unsigned number of up to 8 bytes.
 TK_INLINE uint64_t tk_vm_number(struct tk_hotspot *vm, uint64_t address, size_t size)
 {
 	uint64_t local = 0;
-	if (TK_LIKELY(!vm->read)) {
+	if (TK_LIKELY(vm->is_own)) {
 		__builtin_memcpy(&local, (const void *)address, size);
 		return local;
 	}
 	uint64_t remote = 0;
-	vm->read(vm, address, &remote, size);
+	tk_runtime_read(&vm->runtime, address, &remote, size);
 	return remote;
 }
 

@@ -1,7 +1,7 @@
-// Gives methods and stubs their numbers in the table of names. No lock is taken.
+// Gives methods and stubs their numbers in the table of names (see runtimes/names.h).
 #pragma once
 
-#include "hotspot/vm.h"
+#include "runtimes/hotspot/vm.h"
 
 // The code for a bytecode index in a method that is known to be loaded.
 uint64_t tk_method_code(struct tk_hotspot *vm, uint64_t method, int64_t index,
@@ -23,10 +23,12 @@ TK_INLINE struct tk_bytecodes tk_method_bytecodes(struct tk_hotspot *vm, uint64_
 // A number that tells a loaded method from one that had its address before.
 uint64_t tk_method_stamp(struct tk_hotspot *vm, uint64_t method);
 
+uint32_t tk_java_fixed_name(struct tk_hotspot *vm, enum tk_java_fixed_name name);
+
 uint32_t tk_stub_name(struct tk_hotspot *vm, const char *name);
 
 // Names one of the stubs that share a blob. One thread at a time may call it.
 void tk_stub_add(struct tk_hotspot *vm, const char *name, uint64_t start, uint32_t size);
 
-// The name of such a stub, or TK_JAVA_NO_NAME.
+// The name of such a stub, or 0.
 uint32_t tk_stub_at(struct tk_hotspot *vm, uint64_t address);

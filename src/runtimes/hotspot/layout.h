@@ -1,7 +1,7 @@
 // Where one build of HotSpot keeps what a walk reads, as its exported VMStructs tables tell.
 #pragma once
 
-#include "wire/java.h"
+#include <stdint.h>
 
 // In place of a member that this version does not have.
 #define TK_ABSENT UINT64_MAX
@@ -53,12 +53,3 @@ struct tk_hotspot_layout {
 	uint64_t list_length, list_threads;
 	uint64_t flag_bytes, flag_name, flag_value, flag_origin;
 };
-
-struct tk_hotspot;
-
-// The address of one of libjvm's exported symbols, or 0.
-typedef uint64_t tk_hotspot_lookup(void *context, const char *symbol);
-
-// Fills in `vm->layout`. It may be called as soon as libjvm is loaded.
-enum tk_jvm_support tk_hotspot_read_layout(struct tk_hotspot *vm, tk_hotspot_lookup *lookup,
-					   void *context);

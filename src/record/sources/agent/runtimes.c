@@ -1,0 +1,85 @@
+// Reads an image's table of names, logs each of its runtimes, and marks their main thread.
+#include "record/sources/agent/runtimes.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "base/buffer.h"
+#include "base/log.h"
+#include "record/model/tasks.h"
+#include "record/names/runtimes.h"
+#include "runtimes/kinds.h"
+#include "stacks/managed_frames.h"
+
+// NULL if there is none.
+static const uint64_t *names_of(struct tk_image *image)
+{
+	uint32_t first = image->shared->runtimes.names_slot - 1;
+	if (first >= image->slot_count ||
+	    (image->slot_count - first) * sizeof(struct tk_slot) < TK_NAMES_BYTES)
+		return NULL;
+	if (image->shared_fd < 0)
+		return (const uint64_t *)&image->shared->slots[first];
+	if (!image->runtimes.names) {
+		void *names = mmap(NULL, TK_NAMES_BYTES, PROT_READ, MAP_SHARED, image->shared_fd,
+				   (off_t)tk_shared_bytes(first));
+		image->runtimes.names = names == MAP_FAILED ? NULL : names;
+	}
+	return image->runtimes.names;
+}
+
+tk_frame_id tk_image_managed_frame(struct tk_recording *recording, struct tk_image *image,
+				   uint64_t code)
+{
+	return tk_managed_frame(recording->profile, names_of(image), code);
+}
+
+static void announce(struct tk_recording *recording, const struct tk_image *image, unsigned index)
+{
+	const struct tk_shared_runtime *shared = &image->shared->runtimes.each[index];
+	char version[sizeof shared->version + 1] = "", problem[sizeof shared->problem + 1] = "";
+	memcpy(version, shared->version, sizeof shared->version);
+	memcpy(problem, shared->problem, sizeof shared->problem);
+	tk_log(TK_LOG_VERBOSE, "%s in process %d, version %s: sampling started",
+	       tk_runtime_kinds[index]->name, image->process->pid, *version ? version : "unknown");
+	if (*problem)
+		tk_warn_of_runtime(recording, image->process, tk_runtime_kinds[index], problem);
+}
+
+void tk_image_runtimes_end_round(struct tk_recording *recording, struct tk_image *image,
+				 uint64_t samples)
+{
+	struct tk_image_runtimes *runtimes = &image->runtimes;
+	for (unsigned i = 0; tk_runtime_kinds[i]; i++) {
+		if (!(runtimes->announced >> i & 1) && image->shared->runtimes.each[i].is_set) {
+			runtimes->announced |= 1U << i;
+			announce(recording, image, i);
+		}
+	}
+	if (!runtimes->announced)
+		return;
+	runtimes->samples += samples;
+	pid_t tid = runtimes->has_main ? 0 : image->shared->runtimes.main_tid;
+	struct tk_recorded_thread *main = tid ? tk_thread_find_own(image->process, tid) : NULL;
+	if (main)
+		runtimes->has_main = tk_thread_row(recording, main)->main = true;
+}
+
+void tk_image_runtimes_end(struct tk_recording *recording, const struct tk_image *image)
+{
+	if (!image->runtimes.announced)
+		return;
+	const char *runtime = tk_runtime_kinds[__builtin_ctz(image->runtimes.announced)]->name;
+	const struct tk_profile *profile = recording->profile;
+	TK_AUTO(buffer) struct tk_buffer names = {0};
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		if (profile->threads.items[i].process != image->process->row)
+			continue;
+		tk_buffer_text(&names, names.size ? ", " : "");
+		tk_buffer_text(&names, tk_string(profile, profile->threads.items[i].name));
+	}
+	tk_log(TK_LOG_VERBOSE, "%s in process %d: sampled the threads %s", runtime,
+	       image->process->pid, tk_buffer_string(&names));
+	tk_log(TK_LOG_VERBOSE, "%s in process %d: sampling finished, %" PRIu64 " samples", runtime,
+	       image->process->pid, image->runtimes.samples);
+}

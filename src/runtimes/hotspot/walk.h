@@ -1,0 +1,37 @@
+// Walks a JVM thread's stack: native frames with the unwinder, and Java's and the VM's in between.
+// Everything here may run in a signal handler.
+//
+// A Java frame sets the same members of `walk` as a native one. Frames that are inlined get
+// stack addresses one byte apart, so that labels find their places among them. When a walk fails,
+// its last frame names the reason.
+#pragma once
+
+#include "runtimes/hotspot/sites.h"
+
+struct tk_java_walk {
+	struct tk_runtime_walk part;
+	struct tk_hotspot *vm;
+	struct tk_stack_reader *stack;
+	const struct tk_regs *regs;
+	struct tk_site_trail *trail;
+	bool in_java; // `next` is the next frame; otherwise the unwinder has it.
+	bool trusted; // A Java method is to return to `next`.
+	enum tk_java_fixed_name failure;
+	struct tk_frame_regs next;
+	// Where the thread last left Java, of the frames still to come. Its sp is 0 if that is
+	// unknown.
+	struct tk_frame_regs anchor;
+	// The frame that is being handed out, method by method.
+	uint64_t sp;
+	uint64_t cfa;
+	uint32_t handed_out;
+	struct tk_site site;
+};
+
+// `thread` is the address of the JavaThread, or 0. The JVM must have started.
+void tk_java_walk_start(struct tk_java_walk *java, uint64_t thread);
+
+// These are `next` and `rescue` of struct tk_runtime_kind. After native frames that led nowhere,
+// the second goes on from the Java frame that called them, if the JVM has noted it.
+bool tk_java_walk_next(struct tk_runtime_walk *part);
+bool tk_java_walk_rescue(struct tk_runtime_walk *part);

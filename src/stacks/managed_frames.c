@@ -1,0 +1,69 @@
+// Reads the table of names that a runtime's walker has filled.
+#include "stacks/managed_frames.h"
+
+#include "runtimes/names.h"
+
+static tk_func_id fixed_func(struct tk_profile *profile, uint64_t number)
+{
+	const char *name = number == TK_NAME_TORN      ? "(stack changed while it was read)"
+			   : number == TK_NAME_NO_ROOM ? "(function with no room for its name)"
+						       : "(unknown function)";
+	uint32_t flags = number == TK_NAME_TORN ? TK_FUNC_SYNTHETIC | TK_FUNC_BOTH
+						: TK_FUNC_MANAGED | TK_FUNC_UNNAMED;
+	return tk_funcs_intern(&profile->funcs, (struct tk_func){.name = tk_intern(profile, name),
+								 .library = TK_NO_LIBRARY,
+								 .flags = flags});
+}
+
+// The program could change the text while it is hashed, so it is copied first.
+static tk_string_id take_text(struct tk_profile *profile, const char **at, size_t size)
+{
+	char copy[TK_NAME_PART_BYTES];
+	size_t kept = TK_MIN(size, sizeof copy);
+	memcpy(copy, *at, kept);
+	*at += size;
+	return tk_strings_intern(&profile->strings, copy, kept);
+}
+
+static tk_func_id func_of(struct tk_profile *profile, const uint64_t *table, uint64_t number)
+{
+	struct tk_name name;
+	const char *texts = tk_names_read(table, number, &name);
+	if (!name.name_size)
+		return fixed_func(profile, number);
+	struct tk_func func = {
+		.library = TK_NO_LIBRARY,
+		.line = name.line,
+		.column = name.column,
+		.flags = name.kind == TK_NAME_FUNCTION    ? TK_FUNC_MANAGED
+			 : name.kind == TK_NAME_SYNTHETIC ? TK_FUNC_SYNTHETIC | TK_FUNC_BOTH
+							  : 0,
+	};
+	func.name = take_text(profile, &texts, name.name_size);
+	func.file = take_text(profile, &texts, name.file_size);
+	struct tk_library library = {.name = take_text(profile, &texts, name.library_size),
+				     .managed = name.kind == TK_NAME_FUNCTION};
+	if (library.name.i)
+		func.library = tk_libraries_intern(&profile->libraries, library);
+	return tk_funcs_intern(&profile->funcs, func);
+}
+
+tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table, uint64_t code)
+{
+	struct tk_name place;
+	tk_names_read(table, tk_managed_code_name(code), &place);
+	if (place.kind != TK_NAME_PLACE)
+		place = (struct tk_name){.line = tk_managed_code_line(code),
+					 .function = tk_managed_code_name(code)};
+	struct tk_frame frame = tk_frame_of(func_of(profile, table, place.function));
+	frame.line = place.line;
+	frame.inline_depth = tk_managed_code_inline_depth(code);
+	return tk_frames_intern(&profile->frames, frame);
+}
+
+tk_string_id tk_managed_name(struct tk_profile *profile, const uint64_t *table, uint32_t number)
+{
+	struct tk_name name;
+	const char *texts = tk_names_read(table, number, &name);
+	return texts ? take_text(profile, &texts, name.name_size) : (tk_string_id){0};
+}

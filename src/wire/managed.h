@@ -1,0 +1,88 @@
+// How the frames of a runtime (the JVM, Python, V8) travel: as codes in a module of their own,
+// which point into a table of names.
+//
+// A name is written once, before the first code that uses it, so a function keeps its name after
+// its runtime has freed it, and after the process has died.
+#pragma once
+
+#include "wire/records.h"
+
+enum {
+	TK_MANAGED_MODULE = 0x3ff00,
+	TK_NAMES_BYTES = 16 << 20,
+	TK_NAME_ALIGNMENT = 8,     // A name's number is its offset in the table, in these units.
+	TK_NAME_PART_BYTES = 1024, // A longer text is cut.
+	TK_MAX_INLINED = 64,
+	TK_MANAGED_LINE_BITS = 17,
+	TK_MAX_RUNTIMES = 4,
+	TK_RUNTIME_VERSION_BYTES = 16,
+	TK_RUNTIME_NOTICE_BYTES = 192,
+};
+
+// Names that are in no table.
+enum {
+	TK_NAME_UNKNOWN,
+	TK_NAME_NO_ROOM,
+	TK_NAME_TORN, // Stands for a whole stack that changed while it was read.
+	TK_FIXED_NAMES,
+};
+
+enum tk_name_kind {
+	TK_NAME_FUNCTION = 1, // Written in the runtime's language.
+	TK_NAME_STUB,         // Code that the runtime has for itself, such as its interpreter.
+	TK_NAME_SYNTHETIC,    // No code at all, such as "(unwalkable: stub)" or a task's name.
+	TK_NAME_PLACE,        // A line and column in `function` that do not fit in a code.
+};
+
+// An entry of the table. Its texts are UTF-8, and follow one another with no terminator.
+struct tk_name {
+	uint16_t kind;
+	uint16_t name_size;
+	uint16_t file_size;
+	uint16_t library_size;
+	uint32_t line; // Lines and columns count from 1; 0 is unknown.
+	uint32_t column;
+	uint64_t function;
+	char texts[];
+};
+
+// What the agent tells the recorder about one runtime in its process.
+struct tk_shared_runtime {
+	_Atomic uint32_t is_set; // Set after the next two.
+	char version[TK_RUNTIME_VERSION_BYTES];
+	char problem[TK_RUNTIME_NOTICE_BYTES]; // Why it has only native frames, or empty.
+};
+
+struct tk_shared_runtimes {
+	// The table of names takes the place of some threads' slots. This is the first, plus 1.
+	_Atomic uint32_t names_slot;
+	_Atomic int32_t main_tid; // The runtime's main thread, if it is not the process's.
+	struct tk_shared_runtime each[TK_MAX_RUNTIMES]; // In the order of tk_runtime_kinds.
+};
+
+// `line` must fit in TK_MANAGED_LINE_BITS. The depth of inlining may also be added afterwards.
+TK_INLINE uint64_t tk_managed_code(uint32_t name, uint32_t line, unsigned inline_depth)
+{
+	return tk_code_base(TK_MANAGED_MODULE) |
+	       ((uint64_t)name << TK_MANAGED_LINE_BITS | line) * TK_MAX_INLINED | inline_depth;
+}
+
+TK_INLINE bool tk_code_is_managed(uint64_t code)
+{
+	return code - tk_code_address(code) == tk_code_base(TK_MANAGED_MODULE);
+}
+
+TK_INLINE uint32_t tk_managed_code_name(uint64_t code)
+{
+	return (uint32_t)(tk_code_address(code) / TK_MAX_INLINED >> TK_MANAGED_LINE_BITS);
+}
+
+TK_INLINE uint32_t tk_managed_code_line(uint64_t code)
+{
+	return code / TK_MAX_INLINED % (1 << TK_MANAGED_LINE_BITS);
+}
+
+TK_INLINE uint16_t tk_managed_code_inline_depth(uint64_t code)
+{
+	return code % TK_MAX_INLINED;
+}
