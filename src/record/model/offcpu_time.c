@@ -398,7 +398,7 @@ void tk_offcpu_time_close(struct tk_offcpu_time *offcpu, int64_t end_ns, int64_t
 {
 	split_wait(offcpu, end_ns - TK_US);
 	// Time asleep never falls, so a reading after the end limits it.
-	int64_t most_asleep_ns = INT64_MAX;
+	int64_t most_asleep_ns = INT64_MAX / 2;
 	for (; offcpu->readings.count > 1 && tk_offcpu_time_last(offcpu)->time_ns >= end_ns;
 	     offcpu->readings.count--)
 		most_asleep_ns = TK_MIN(most_asleep_ns, tk_offcpu_time_last(offcpu)->asleep_ns);

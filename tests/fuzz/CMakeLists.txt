@@ -1,1 +1,0 @@
-tk_add_tests()
