@@ -7,6 +7,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_program(TOKAY_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_custom_target(unit_tests)
 
 # tk_add_tests([USES target...] [SOURCES file...])
 # Each test_*.c and test_*.py of the current folder becomes the test FOLDER.NAME. The C ones are
@@ -28,6 +29,7 @@ function(tk_add_tests)
 			add_executable(test_${area}_${name} ${file})
 			target_link_libraries(test_${area}_${name} ${arg_USES} PkgConfig::cmocka)
 			add_test(NAME ${area}.${name} COMMAND test_${area}_${name})
+			add_dependencies(unit_tests test_${area}_${name})
 			set(label unit)
 		else()
 			add_test(NAME ${area}.${name}

@@ -13,7 +13,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers)
-if(TOKAY_WERROR)
+# A sanitized build is optimised less, which gives false warnings.
+if(TOKAY_WERROR AND NOT TOKAY_SANITIZE)
 	add_compile_options(-Werror)
 endif()
 add_link_options(-Wl,--as-needed)
@@ -27,7 +28,7 @@ find_package(Threads REQUIRED)
 if(TOKAY_SANITIZE)
 	set(sanitized "$<NOT:$<BOOL:$<TARGET_PROPERTY:TK_UNSANITIZED>>>")
 	set(flags -fsanitize=${TOKAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
-		-O1 -UNDEBUG)
+		-Og -UNDEBUG)
 	add_compile_options("$<${sanitized}:${flags}>")
 	add_link_options("$<${sanitized}:-fsanitize=${TOKAY_SANITIZE}>")
 endif()

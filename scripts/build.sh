@@ -1,4 +1,4 @@
-# ./dev build, test, long, bench and package.
+# ./dev build, test, sanitize, long, bench and package.
 
 is_preset() {
 	[[ ${1:-} =~ ^(release|asan|tsan)$ ]]
@@ -42,20 +42,42 @@ print_skipped_cases() {
 		END { if (count) print "" }' "$1"
 }
 
+# run_tests PRESET [OPTION...]: the options go to ctest.
+run_tests() {
+	local preset=$1 status=0
+	local log=build/$preset/Testing/Temporary/LastTest.log summary=build/$preset/test-summary.txt
+	rm -f "$log"
+	# Many tests spend some of their time waiting.
+	ctest --preset "$preset" --parallel $(($(nproc) + 1)) "${@:2}" |
+		sed -un -e "/^[0-9]*% tests passed/,\$ { w $summary" -e 'd }' -e p || status=$?
+	[[ -f $log ]] && print_skipped_cases "$log"
+	cat "$summary"
+	return "$status"
+}
+
 dev_test() {
-	local preset=release status=0
+	local preset=release
 	is_preset "${1:-}" && preset=$1 && shift
 	need build test
 	configure "$preset" ON
 	compile "$preset"
+	run_tests "$preset" "$@"
+}
 
-	local log=build/$preset/Testing/Temporary/LastTest.log summary=build/$preset/test-summary.txt
-	rm -f "$log"
-	# Many tests spend some of their time waiting.
-	ctest --preset "$preset" --parallel $(($(nproc) + 1)) "$@" |
-		sed -un -e "/^[0-9]*% tests passed/,\$ { w $summary" -e 'd }' -e p || status=$?
-	[[ -f $log ]] && print_skipped_cases "$log"
-	cat "$summary"
+# The part of `./dev test asan` and `./dev test tsan` that fits in CI's time.
+dev_sanitize() {
+	[[ $* =~ ^(--build-only)?$ ]] || wrong_usage "the only option of sanitize is --build-only"
+	need build test
+	configure asan ON
+	compile asan tokay unit_tests tests/formats/all
+	configure tsan ON
+	compile tsan tokay without_perf tests/{record,stacks,flight}/all
+	(($# == 0)) || return 0
+
+	local status=0
+	run_tests asan -L 'unit|files' || status=1
+	run_tests tsan -R '^(record\.(command|model|output|rings)|stacks\.|flight\.segmented_file)' ||
+		status=1
 	return "$status"
 }
 

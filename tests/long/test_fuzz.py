@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-import fuzz
+from fuzz import fuzz
 
 
 @pytest.fixture(scope="module", autouse=True)
