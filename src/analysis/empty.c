@@ -20,7 +20,8 @@ static void tk_auto_prefix(struct prefix *prefix)
 static void take_option(void *context, const char *name, const char *value)
 {
 	struct prefix *prefix = context;
-	bool says_what = !strcmp(name, "state") || !strcmp(name, "value");
+	bool says_what = !strcmp(name, "state") || !strcmp(name, "value") ||
+			 !strcmp(name, "critical-path") || !strcmp(name, "by");
 	if (!says_what && prefix->filters_seen++ >= prefix->filters_wanted) {
 		if (!prefix->next.size)
 			tk_put_flag(&prefix->next, name, value);
@@ -61,6 +62,8 @@ static char *explain_without_filters(struct tk_analysis *analysis, const struct 
 		return tk_format("the profile has no samples with --value %s", bare->value);
 	if (!*hint)
 		return tk_strdup("the profile has no samples");
+	if (bare->by == TK_BY_WAIT && !bare->states)
+		return tk_format("no thread was blocked or idle%s", hint);
 	TK_AUTO(buffer) struct tk_buffer flag = {0};
 	tk_query_put_flags(&flag, &(struct tk_query){.states = bare->states ? bare->states
 									    : 1U << TK_RUNNING});

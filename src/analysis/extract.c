@@ -1,6 +1,7 @@
 // Copies what a query leaves of a profile into a new one.
 #include "analysis/extract.h"
 
+#include "analysis/waits/wait_pieces.h"
 #include "base/map.h"
 
 // Each map holds a new index plus one, or 0 for what is not copied yet.
@@ -157,20 +158,26 @@ static tk_stack_id copy_stack(struct extraction *x, uint32_t group, uint32_t row
 static void copy_samples(struct extraction *x, uint32_t thread, struct tk_samples *out)
 {
 	const struct tk_result *result = x->result;
-	struct tk_pieces pieces = tk_selection_pieces(result->selection, thread);
-	for (struct tk_piece piece; tk_pieces_next(&pieces, &piece);) {
+	struct tk_wait_pieces pieces = tk_wait_pieces(result->selection, thread);
+	const struct tk_wait *wait;
+	for (struct tk_piece piece; result->by == TK_BY_WAIT
+					    ? tk_wait_pieces_next(&pieces, &piece, &wait)
+					    : tk_pieces_next(&pieces.pieces, &piece);) {
 		uint32_t row = tk_result_row(result, piece.sample.stack);
 		// A sample that never had a stack still tells the time, unless stacks are filtered.
 		if (row == TK_NONE && result->row_of_stack)
 			continue;
 		if (row != TK_NONE)
-			piece.sample.stack = copy_stack(
-				x, tk_result_root(result, thread, piece.sample.state, row), row);
+			piece.sample.stack =
+				copy_stack(x,
+					   tk_result_root(result, thread, piece.sample.state, row,
+							  piece.sample.start_ns),
+					   row);
 		size_t added = tk_samples_add(out, piece.sample);
 		for (uint32_t value = 0; value < x->from->values.count; value++)
-			tk_samples_set_value(
-				out, added, value,
-				piece.share * tk_sample_value(pieces.samples, piece.row, value));
+			tk_samples_set_value(out, added, value,
+					     piece.share * tk_sample_value(pieces.pieces.samples,
+									   piece.row, value));
 	}
 }
 
@@ -232,6 +239,49 @@ static void copy_thread(struct extraction *x, uint32_t index)
 	TK_PUSH(x->to->threads, thread);
 }
 
+// A wait keeps its waker only if that thread is copied too. It keeps its object's name regardless.
+static uint32_t copy_wait_object(struct extraction *x, const uint32_t *threads, uint32_t index)
+{
+	struct tk_wait_object object = x->from->wait_objects.items[index];
+	bool loses_peer = object.peer != TK_NONE && threads[object.peer] == TK_NONE;
+	object.name = copy_string(x, loses_peer && object.label.i ? object.label : object.name);
+	object.label = copy_string(x, object.label);
+	if (object.peer != TK_NONE)
+		object.peer = threads[object.peer];
+	if (object.process != TK_NONE)
+		object.process = copy_process(x, object.process);
+	TK_PUSH(x->to->wait_objects, object);
+	return (uint32_t)x->to->wait_objects.count - 1;
+}
+
+// Those in the selected times. `threads` has each thread's new row, or TK_NONE.
+static void copy_waits(struct extraction *x, const uint32_t *threads)
+{
+	const struct tk_selection *selection = x->result->selection;
+	TK_AUTO(map) struct tk_map objects = {0};
+	for (uint32_t t = 0; t < x->from->threads.count; t++) {
+		const struct tk_thread *from = &x->from->threads.items[t];
+		const struct tk_span *span = selection->spans[t].items;
+		const struct tk_span *end = span + selection->spans[t].count;
+		for (size_t row = 0; threads[t] != TK_NONE && row < from->waits.count; row++) {
+			struct tk_wait wait = from->waits.items[row];
+			while (span < end && span->end_ns <= wait.samples_start_ns)
+				span++;
+			if (span == end || span->start_ns > wait.samples_end_ns)
+				continue;
+			uint32_t *object = tk_map_slot(&objects, wait.object);
+			if (*object == TK_NONE)
+				*object = copy_wait_object(x, threads, wait.object);
+			wait.object = *object;
+			wait.waker = wait.waker == TK_NONE ? TK_NONE : threads[wait.waker];
+			wait.waker_stack = wait.waker == TK_NONE
+						   ? TK_NO_STACK
+						   : copy_original_stack(x, wait.waker_stack);
+			TK_PUSH(x->to->threads.items[threads[t]].waits, wait);
+		}
+	}
+}
+
 static void copy_counter(struct extraction *x, const struct tk_counter *from)
 {
 	struct tk_span range = x->result->selection->range;
@@ -291,9 +341,15 @@ struct tk_profile *tk_result_extract(const struct tk_result *result)
 	struct extraction x = {result,    from, tk_profile_create(), libraries, functions,
 			       processes, rows, original_rows};
 	copy_description(&x);
-	for (uint32_t i = 0; i < from->threads.count; i++)
+	TK_AUTO(free) uint32_t *threads = TK_NEW(uint32_t, from->threads.count);
+	for (uint32_t i = 0; i < from->threads.count; i++) {
+		threads[i] =
+			result->selection->threads[i] ? (uint32_t)x.to->threads.count : TK_NONE;
 		if (result->selection->threads[i])
 			copy_thread(&x, i);
+	}
+	if (result->selection->states & TK_ASLEEP_STATES)
+		copy_waits(&x, threads);
 	for (size_t i = 0; i < from->counters.count; i++)
 		if (processes[from->counters.items[i].process])
 			copy_counter(&x, &from->counters.items[i]);
@@ -312,7 +368,7 @@ bool tk_result_is_whole(const struct tk_result *result)
 {
 	const struct tk_profile *profile = result->profile;
 	const struct tk_selection *selection = result->selection;
-	if (result->transformed || result->invert || result->by ||
+	if (result->transformed || result->invert || result->by || selection->factors ||
 	    selection->value != profile->default_value)
 		return false;
 	for (size_t i = 0; i < profile->threads.count; i++) {

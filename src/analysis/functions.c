@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "profile/process_labels.h"
+#include "profile/wait_labels.h"
 
 static uint32_t count_of(const struct tk_profile *profile, enum tk_function_kind kind)
 {
@@ -25,6 +26,10 @@ static uint32_t count_of(const struct tk_profile *profile, enum tk_function_kind
 		return TK_NO_LIBRARY_KINDS;
 	case TK_FUNCTION_PACKAGE:
 		return (uint32_t)profile->packages.count;
+	case TK_FUNCTION_NO_OBJECT:
+		return TK_NO_OBJECT_KINDS;
+	case TK_FUNCTION_WAIT_OBJECT:
+		return (uint32_t)profile->wait_objects.count;
 	default:
 		return TK_STATE_COUNT;
 	}
@@ -41,6 +46,13 @@ uint32_t tk_function_id(const struct tk_profile *profile, enum tk_function_kind 
 uint32_t tk_function_count(const struct tk_profile *profile)
 {
 	return tk_function_id(profile, TK_FUNCTION_KINDS, 0);
+}
+
+uint32_t tk_wait_function(const struct tk_profile *profile, uint32_t object)
+{
+	return object == TK_NONE
+		       ? tk_function_id(profile, TK_FUNCTION_NO_OBJECT, TK_NO_OBJECT_UNKNOWN)
+		       : tk_function_id(profile, TK_FUNCTION_WAIT_OBJECT, object);
 }
 
 static const char *name_or(const struct tk_profile *profile, tk_string_id name, const char *other)
@@ -70,6 +82,11 @@ static const char *group_name(const struct tk_profile *profile, enum tk_function
 		return (const char *[]){"(no library)", "(managed code)", "(no stack)"}[index];
 	case TK_FUNCTION_PACKAGE:
 		return tk_string(profile, profile->packages.items[index]);
+	case TK_FUNCTION_NO_OBJECT:
+		return (const char *[]){"(unknown object)", "(not waiting)"}[index];
+	case TK_FUNCTION_WAIT_OBJECT:
+		return *tk_wait_label(profile, index) ? tk_wait_label(profile, index)
+						      : "(unnamed object)";
 	default:
 		return tk_state_names[index];
 	}

@@ -21,6 +21,8 @@ enum tk_function_kind {
 	TK_FUNCTION_LIBRARY_GROUP, // The index is the first library with its base name.
 	TK_FUNCTION_NO_LIBRARY,    // The index is an enum tk_no_library.
 	TK_FUNCTION_PACKAGE,       // The index is its first tk_func_id.
+	TK_FUNCTION_NO_OBJECT,     // The index is an enum tk_no_object.
+	TK_FUNCTION_WAIT_OBJECT,
 	TK_FUNCTION_STATE,
 	TK_FUNCTION_KINDS,
 };
@@ -31,6 +33,13 @@ enum tk_no_library {
 	TK_NO_LIBRARY_MANAGED,
 	TK_NO_LIBRARY_UNSEEN, // "(unsampled)" and the like.
 	TK_NO_LIBRARY_KINDS,
+};
+
+// The groups of --by wait that are no object.
+enum tk_no_object {
+	TK_NO_OBJECT_UNKNOWN,
+	TK_NO_OBJECT_AWAKE, // Running or ready.
+	TK_NO_OBJECT_KINDS,
 };
 
 // The texts belong to the profile, and are empty where unknown.
@@ -50,3 +59,6 @@ uint32_t tk_function_count(const struct tk_profile *profile);
 uint32_t tk_function_id(const struct tk_profile *profile, enum tk_function_kind kind,
 			uint32_t index);
 struct tk_function tk_function(const struct tk_profile *profile, uint32_t function);
+
+// The group of the waits on an object, or of those whose object is not known, for TK_NONE.
+uint32_t tk_wait_function(const struct tk_profile *profile, uint32_t object);

@@ -3,6 +3,7 @@
 
 #include "analysis/code_groups.h"
 #include "analysis/transforms/stage.h"
+#include "analysis/waits/wait_pieces.h"
 #include "base/map.h"
 
 void tk_grouped_release(struct tk_grouped *grouped)
@@ -22,9 +23,21 @@ uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum t
 	return result->thread_group ? result->thread_group[thread] : TK_NONE;
 }
 
-uint32_t tk_result_root(const struct tk_result *result, uint32_t thread, enum tk_state state,
-			uint32_t row)
+static uint32_t wait_group(const struct tk_profile *profile, enum tk_state state,
+			   const struct tk_wait *wait)
 {
+	if (state < TK_BLOCKED)
+		return tk_function_id(profile, TK_FUNCTION_NO_OBJECT, TK_NO_OBJECT_AWAKE);
+	return tk_wait_function(profile, wait ? wait->object : TK_NONE);
+}
+
+uint32_t tk_result_root(const struct tk_result *result, uint32_t thread, enum tk_state state,
+			uint32_t row, int64_t time_ns)
+{
+	const struct tk_profile *profile = result->profile;
+	if (result->by == TK_BY_WAIT)
+		return wait_group(profile, state,
+				  tk_wait_at(&profile->threads.items[thread], state, time_ns));
 	return result->row_group ? tk_mapped(result->row_group, row)
 				 : tk_result_group(result, thread, state);
 }
@@ -235,6 +248,66 @@ static tk_leaves group_by_code(struct copier *copier, enum tk_measure measure)
 	return leaves;
 }
 
+static int compare_leaves(const void *a, const void *b)
+{
+	const struct tk_leaf *x = a, *y = b;
+	if (x->row != y->row)
+		return x->row < y->row ? -1 : 1;
+	return (x->stack.i > y->stack.i) - (x->stack.i < y->stack.i);
+}
+
+// The blocked and idle samples by object and stack, in that order. Each leaf's row is its object.
+static tk_leaves sum_waits(const struct tk_selection *selection, enum tk_measure measure)
+{
+	tk_leaves sums = {0};
+	TK_AUTO(map) struct tk_map known = {0};
+	for (uint32_t thread = 0; thread < selection->profile->threads.count; thread++) {
+		struct tk_wait_pieces pieces = tk_wait_pieces(selection, thread);
+		pieces.pieces.states &= TK_ASLEEP_STATES;
+		const struct tk_wait *wait;
+		for (struct tk_piece piece; tk_wait_pieces_next(&pieces, &piece, &wait);) {
+			if (piece.sample.stack.i == TK_NONE || !piece.weight)
+				continue;
+			uint32_t object = wait ? wait->object : TK_NONE;
+			uint32_t *row =
+				tk_map_slot(&known, (uint64_t)object << 32 | piece.sample.stack.i);
+			if (*row >= sums.count) {
+				*row = (uint32_t)sums.count;
+				TK_PUSH(sums, {object, piece.sample.stack});
+			}
+			sums.items[*row].weight +=
+				measure == TK_MEASURE_WEIGHT
+					? piece.weight
+					: tk_piece_variance(selection, &piece,
+							    pieces.pieces.samples);
+		}
+	}
+	if (sums.count)
+		qsort(sums.items, sums.count, sizeof *sums.items, compare_leaves);
+	return sums;
+}
+
+static tk_leaves group_by_wait(struct copier *copier, enum tk_measure measure)
+{
+	const struct tk_selection *selection = copier->result->selection;
+	const struct tk_profile *profile = selection->profile;
+	TK_AUTO(sums) struct tk_sums awake = {.selection = selection, .measure = measure};
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+		tk_sums_add(&awake, thread, ~TK_ASLEEP_STATES);
+	tk_leaves leaves = {0}, waits = sum_waits(selection, measure);
+	tk_sums_take(&awake, &leaves);
+	copy_group(copier, wait_group(profile, TK_RUNNING, NULL), &leaves, 0);
+	for (size_t i = 0; i < waits.count;) {
+		size_t first = leaves.count;
+		uint32_t object = waits.items[i].row;
+		for (; i < waits.count && waits.items[i].row == object; i++)
+			TK_PUSH(leaves, waits.items[i]);
+		copy_group(copier, tk_wait_function(profile, object), &leaves, first);
+	}
+	free(waits.items);
+	return leaves;
+}
+
 tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_grouped *grouped)
 {
 	struct tk_rows rows = result->rows;
@@ -246,14 +319,15 @@ tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_
 	if (result->by == TK_BY_LIBRARY || result->by == TK_BY_PACKAGE)
 		result->row_group = grouped->row_group =
 			tk_code_groups(result->profile, rows.parent, result->by);
-	else
+	else if (result->by != TK_BY_WAIT)
 		result->thread_group = grouped->thread_group =
 			group_threads(result->profile, result->by);
 
 	TK_AUTO(free) uint32_t *copy_of = TK_NEW(uint32_t, rows.count);
 	struct copier copier = {.result = result, .out = grouped, .copy_of = copy_of};
-	tk_leaves leaves = result->row_group ? group_by_code(&copier, measure)
-					     : group_by_thread(&copier, measure);
+	tk_leaves leaves = result->by == TK_BY_WAIT ? group_by_wait(&copier, measure)
+			   : result->row_group      ? group_by_code(&copier, measure)
+						    : group_by_thread(&copier, measure);
 	free(copier.pending.items);
 
 	result->rows = (struct tk_rows){grouped->parent.items, grouped->function.items,

@@ -1,4 +1,4 @@
-// --during and --outside: narrows each thread's times by its own markers.
+// --during and --outside: narrows each thread's times by its own markers, or by other threads'.
 #include "analysis/marker_spans.h"
 
 #include <ctype.h>
@@ -7,12 +7,19 @@
 #include "analysis/candidates.h"
 #include "base/trim.h"
 #include "base/units.h"
+#include "profile/thread_filter.h"
 
 struct marker_test {
 	tk_string_id name; // TK_NONE if no marker has it.
 	int64_t least_ns;
 	int64_t most_ns;
+	bool *threads; // Whose markers count for every thread; NULL if each has its own.
 };
+
+static void tk_auto_marker_test(struct marker_test *test)
+{
+	free(test->threads);
+}
 
 static bool find_name(const struct tk_profile *profile, const char *name, tk_string_id *out)
 {
@@ -82,16 +89,39 @@ struct tokay_error *tk_parse_marker_test(const char *text, char **name, int64_t 
 	return NULL;
 }
 
-// A name may itself end in something like a bound, so the longest that is a marker's name wins.
+// Reads the filter after `at`, and cuts it off the text.
+static struct tokay_error *take_filter(struct tk_selection *selection, char *at,
+				       struct marker_test *test)
+{
+	*at = '\0';
+	const char *text = tk_trim(at + 1);
+	TK_AUTO(thread_filter) struct tk_thread_filter *filter = NULL;
+	TK_TRY(tk_thread_filter_create(text, &filter));
+	size_t count = selection->profile->threads.count;
+	test->threads = TK_NEW(bool, count);
+	tk_thread_filter_select(filter, selection->profile, test->threads);
+	if (!memchr(test->threads, true, count))
+		TK_PUSH(selection->warnings, tk_format("no thread matches '%s'", text));
+	return NULL;
+}
+
+// A name may itself end in something like a bound or a filter, so the longest that is a marker's
+// name wins.
 static struct tokay_error *read_test(struct tk_selection *selection, const char *text,
 				     struct marker_test *out)
 {
 	*out = (struct marker_test){.least_ns = 1, .most_ns = INT64_MAX};
 	TK_AUTO(free) char *copy = tk_strdup(text);
-	for (int bounds = 0; !find_name(selection->profile, copy, &out->name); bounds++) {
+	for (int bounds = 0; !find_name(selection->profile, copy, &out->name);) {
 		char *bound = bounds < 2 ? last_bound(copy) : NULL;
+		char *at = out->threads ? NULL : strrchr(copy, '@');
+		if (at && (!bound || bound < at)) {
+			TK_TRY(take_filter(selection, at, out));
+			continue;
+		}
 		if (bound) {
 			TK_TRY(take_bound(bound, out));
+			bounds++;
 			continue;
 		}
 		const char *name = tk_trim(copy);
@@ -125,6 +155,16 @@ void tk_put_marker_test(struct tk_buffer *out, const char *name, int64_t above_n
 		put_bound(out, "<=", up_to_ns);
 }
 
+// The span starts no earlier than those in the list.
+static void add_span(tk_spans *spans, struct tk_span span)
+{
+	struct tk_span *last = spans->count ? &spans->items[spans->count - 1] : NULL;
+	if (last && span.start_ns <= last->end_ns)
+		last->end_ns = TK_MAX(last->end_ns, span.end_ns);
+	else
+		TK_PUSH(*spans, span);
+}
+
 static tk_spans spans_inside(const struct tk_thread *thread, struct marker_test test)
 {
 	tk_spans spans = {0};
@@ -134,13 +174,34 @@ static tk_spans spans_inside(const struct tk_thread *thread, struct marker_test 
 		    marker->end_ns - marker->start_ns < test.least_ns ||
 		    marker->end_ns - marker->start_ns > test.most_ns)
 			continue;
-		struct tk_span *last = spans.count ? &spans.items[spans.count - 1] : NULL;
-		if (last && marker->start_ns <= last->end_ns)
-			last->end_ns = TK_MAX(last->end_ns, marker->end_ns);
-		else
-			TK_PUSH(spans, {marker->start_ns, marker->end_ns});
+		add_span(&spans, (struct tk_span){marker->start_ns, marker->end_ns});
 	}
 	return spans;
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+	const struct tk_span *x = a, *y = b;
+	return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
+}
+
+// The times at which any of the test's threads is inside such a marker.
+static tk_spans spans_of_threads(const struct tk_profile *profile, struct marker_test test)
+{
+	tk_spans all = {0}, joined = {0};
+	for (size_t t = 0; t < profile->threads.count; t++) {
+		tk_spans own = test.threads[t] ? spans_inside(&profile->threads.items[t], test)
+					       : (tk_spans){0};
+		for (size_t i = 0; i < own.count; i++)
+			TK_PUSH(all, own.items[i]);
+		free(own.items);
+	}
+	if (all.count)
+		qsort(all.items, all.count, sizeof *all.items, compare_spans);
+	for (size_t i = 0; i < all.count; i++)
+		add_span(&joined, all.items[i]);
+	free(all.items);
+	return joined;
 }
 
 static void complement(tk_spans *spans)
@@ -174,19 +235,27 @@ static tk_spans intersect(const tk_spans *a, const tk_spans *b)
 struct tokay_error *tk_selection_narrow(struct tk_selection *selection,
 					const struct tk_transform *transform)
 {
-	struct marker_test test;
+	const struct tk_profile *profile = selection->profile;
+	TK_AUTO(marker_test) struct marker_test test = {0};
 	TK_TRY(tk_error_within(read_test(selection, transform->argument, &test), "--%s",
 			       tk_query_table[transform->kind].name));
-	for (size_t t = 0; t < selection->profile->threads.count; t++) {
+	tk_spans marked = {0};
+	bool shared = false; // They are the same for every thread, and have been found.
+	for (size_t t = 0; t < profile->threads.count; t++) {
 		tk_spans before = selection->spans[t];
 		if (!before.count)
 			continue;
-		tk_spans marked = spans_inside(&selection->profile->threads.items[t], test);
-		if (transform->kind == TK_OUTSIDE)
-			complement(&marked);
+		if (!shared) {
+			free(marked.items);
+			marked = test.threads ? spans_of_threads(profile, test)
+					      : spans_inside(&profile->threads.items[t], test);
+			if (transform->kind == TK_OUTSIDE)
+				complement(&marked);
+			shared = test.threads;
+		}
 		selection->spans[t] = intersect(&before, &marked);
 		free(before.items);
-		free(marked.items);
 	}
+	free(marked.items);
 	return NULL;
 }

@@ -1,7 +1,8 @@
-// --during and --outside: narrows each thread's times by its own markers.
+// --during and --outside: narrows each thread's times by its own markers, or by other threads'.
 //
 // Their argument is a marker's name, and then up to two bounds on its duration, each with one of
-// the signs <, <=, > and >=: "request", "request>16ms", "request>1ms<=4ms".
+// the signs <, <=, > and >=: "request", "request>16ms", "request>1ms<=4ms". With "@FILTER" after
+// that, the markers are those of the threads that the filter takes: "GC pause>5ms@*".
 #pragma once
 
 #include "analysis/selection.h"

@@ -36,3 +36,17 @@ uint32_t *tk_find_own_rows(const struct tk_profile *profile, const struct tk_row
 	}
 	return own;
 }
+
+uint32_t tk_own_function_of(const struct tk_profile *profile, tk_stack_id stack)
+{
+	for (; stack.i != TK_NONE; stack = profile->stacks.parent[stack.i]) {
+		tk_func_id func = tk_stack_frame(profile, stack)->func;
+		uint32_t flags = tk_func(profile, func)->flags;
+		if (flags & TK_FUNC_SYNTHETIC)
+			break;
+		if (!(flags & TK_FUNC_LABEL) &&
+		    !profile->categories.items[profile->stacks.category[stack.i]].platform)
+			return func.i;
+	}
+	return TK_NONE;
+}

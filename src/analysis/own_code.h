@@ -8,3 +8,6 @@
 // is none, or if the stack ends in "(unsampled)" or the like, and so is not known. Free it.
 uint32_t *tk_find_own_rows(const struct tk_profile *profile, const struct tk_rows *rows,
 			   const bool *hidden);
+
+// The same for one of the profile's stacks, as it was recorded: the function, or TK_NONE.
+uint32_t tk_own_function_of(const struct tk_profile *profile, tk_stack_id stack);

@@ -7,14 +7,10 @@ size_t tk_samples_first_from(const struct tk_samples *samples, int64_t time_ns)
 	return TK_LOWER_BOUND(row, samples->count, samples->start_ns[row] < time_ns);
 }
 
-struct tk_pieces tk_selection_pieces(const struct tk_selection *selection, uint32_t thread)
+struct tk_pieces tk_pieces_within(const struct tk_samples *samples, const tk_spans *spans,
+				  tk_state_factors *factors)
 {
-	const tk_spans *spans = &selection->spans[thread];
-	struct tk_pieces pieces = {
-		.states = selection->states,
-		.value = selection->value,
-		.samples = &selection->profile->threads.items[thread].samples,
-	};
+	struct tk_pieces pieces = {.samples = samples, .spans = spans->items, .factors = factors};
 	if (!spans->count)
 		return pieces;
 	pieces.first = pieces.next = spans->items;
@@ -26,7 +22,17 @@ struct tk_pieces tk_selection_pieces(const struct tk_selection *selection, uint3
 	return pieces;
 }
 
-bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out)
+struct tk_pieces tk_selection_pieces(const struct tk_selection *selection, uint32_t thread)
+{
+	struct tk_pieces pieces = tk_pieces_within(
+		&selection->profile->threads.items[thread].samples, &selection->spans[thread],
+		selection->factors ? selection->factors[thread] : NULL);
+	pieces.states = selection->states;
+	pieces.value = selection->value;
+	return pieces;
+}
+
+TK_INLINE bool next_piece(struct tk_pieces *pieces, struct tk_piece *out)
 {
 	for (; pieces->row < pieces->end_row; pieces->row++, pieces->next = pieces->first) {
 		struct tk_sample sample = tk_sample_at(pieces->samples, pieces->row);
@@ -47,6 +53,8 @@ bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out)
 				TK_MIN(end_ns, span->end_ns) - out->sample.start_ns;
 			out->share = (double)out->sample.duration_ns / (double)sample.duration_ns;
 		}
+		if (pieces->factors)
+			out->share *= pieces->factors[span - pieces->spans][sample.state];
 		out->weight =
 			out->share * tk_sample_value(pieces->samples, out->row, pieces->value);
 		if (end_ns > span->end_ns) {
@@ -57,6 +65,14 @@ bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out)
 		}
 		return true;
 	}
+	return false;
+}
+
+bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out)
+{
+	while (next_piece(pieces, out))
+		if (out->share)
+			return true;
 	return false;
 }
 

@@ -49,6 +49,13 @@ TK_INLINE void tk_pieces_visit_runs(struct tk_pieces pieces, tk_run_visitor *vis
 					   .values = {pieces.samples->values[pieces.value]}};
 	if (!samples.state && !(pieces.states >> TK_RUNNING & 1))
 		return;
+	if (TK_UNLIKELY(pieces.factors)) {
+		// A copy, so that the loops below can keep `pieces` in registers.
+		struct tk_pieces rest = pieces;
+		for (struct tk_piece piece; tk_pieces_next(&rest, &piece);)
+			visit(context, &piece);
+		return;
+	}
 	for (size_t row = pieces.row; row < pieces.end_row; pieces.first++) {
 		// The rows before `inside` start before the span, and those before `after` in it.
 		struct tk_span span = *pieces.first;

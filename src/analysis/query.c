@@ -13,6 +13,7 @@ enum {
 	THREADS = TK_TRANSFORM_KINDS,
 	STATE,
 	RANGE,
+	CRITICAL_PATH,
 	SEARCH,
 	IMPLEMENTATION,
 	INVERT,
@@ -43,18 +44,21 @@ const struct tk_query_option tk_query_table[] = {
 	[TK_HIDE_PLATFORM] = {"hide-platform", NULL,
 			      "Make each run of system or runtime frames one frame"},
 	[TK_NO_INLINE] = {"no-inline", NULL, "Fold inlined calls into their callers"},
-	[TK_DURING] = {"during", "M", "Keep the samples in markers named M, M>16ms or M<=16ms"},
+	[TK_DURING] = {"during", "M",
+		       "Keep the samples in markers M, M>16ms, or other threads' M@FILTER"},
 	[TK_OUTSIDE] = {"outside", "M", "Keep the samples outside such markers"},
 	[THREADS] = {"threads", "FILTER",
 		     "Names, globs, pid:N, tid:N, index:N or cmd:TEXT; ! excludes"},
 	[STATE] = {"state", "LIST", "Of running (default), ready, blocked, idle; or all"},
 	[RANGE] = {"range", "START:END", "Times from the profile's start, as in 1.5s:2s"},
+	[CRITICAL_PATH] = {"critical-path", NULL,
+			   "Replace each wait by what its waker did meanwhile"},
 	[SEARCH] = {"search", "TEXT", "Keep the samples that have each comma-separated part"},
 	[IMPLEMENTATION] = {"implementation", "KIND", "Keep all, native or managed frames"},
 	[INVERT] = {"invert", NULL, "Put self time at the roots"},
 	[VALUE] = {"value", "NAME", "Which value, where the file has several"},
 	[BY] = {"by", "WHAT",
-		"Group by thread, pool, process, executable, library, package or state"},
+		"Group by thread, pool, process, executable, library, package, state or wait"},
 	[NO_DEMANGLE] = {"no-demangle", NULL, "Show names exactly as the file has them"},
 	[SHORT_NAMES] = {"short-names", NULL, "Leave arguments and templates out of names"},
 };
@@ -62,7 +66,7 @@ const size_t tk_query_option_count = TK_COUNT(tk_query_table);
 
 static const char *const implementations[] = {"all", "native", "managed", NULL};
 static const char *const groupings[] = {"none",       "thread",  "pool",    "process", "state",
-					"executable", "library", "package", NULL};
+					"executable", "library", "package", "wait",    NULL};
 
 void tk_query_release(struct tk_query *query)
 {
@@ -157,6 +161,8 @@ static struct tokay_error *set_switch(struct tk_query *query, int option, const 
 		return tk_error_usage("takes no value, but was given '%s'", value);
 	if (option == INVERT)
 		query->invert = on;
+	else if (option == CRITICAL_PATH)
+		query->critical_path = on;
 	else if (option == NO_DEMANGLE)
 		query->no_demangle = on;
 	else if (option == SHORT_NAMES)
@@ -258,6 +264,8 @@ void tk_query_visit(const struct tk_query *query, tk_query_visitor *visit, void 
 		visit(context, options[STATE].name, spell_states(&states, query->states));
 	if (query->has_range)
 		visit(context, options[RANGE].name, spell_range(&range, query));
+	if (query->critical_path)
+		visit(context, options[CRITICAL_PATH].name, NULL);
 	if (query->value)
 		visit(context, options[VALUE].name, query->value);
 	for (size_t i = 0; i < query->transforms.count; i++)

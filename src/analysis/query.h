@@ -21,6 +21,7 @@ enum tk_grouping {
 	TK_BY_EXECUTABLE,
 	TK_BY_LIBRARY,
 	TK_BY_PACKAGE,
+	TK_BY_WAIT,
 };
 
 enum tk_transform_kind {
@@ -58,6 +59,7 @@ struct tk_query {
 	bool has_range;
 	int64_t start_ns; // An open side is -TK_MAX_TIME_NS or TK_MAX_TIME_NS.
 	int64_t end_ns;
+	bool critical_path;
 	TK_ARRAY(struct tk_transform) transforms;
 	enum tk_implementation implementation;
 	char *search;

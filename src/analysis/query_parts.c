@@ -22,7 +22,8 @@ struct tk_query tk_selecting_query(const struct tk_query *query)
 struct tk_query tk_whole_query(const struct tk_profile *profile, const struct tk_query *query,
 			       uint32_t function)
 {
-	struct tk_query whole = {.states = query->states,
+	struct tk_query whole = {.states = query->critical_path && !query->states ? TK_ALL_STATES
+										  : query->states,
 				 .value = query->value ? tk_strdup(query->value) : NULL};
 	struct tk_function described = tk_function(profile, function);
 	if (described.kind == TK_FUNCTION_CATEGORY)

@@ -74,10 +74,12 @@ TK_INLINE tk_stack_id tk_result_origin(const struct tk_result *result, uint32_t 
 	return (tk_stack_id){row < stacks ? row : result->origin[row - stacks]};
 }
 
-// The function that --by puts above a sample whose tk_result_row() is `row`; TK_NONE without --by.
+// The function that --by puts above a sample whose tk_result_row() is `row`, at some moment of it.
+// TK_NONE without --by.
 uint32_t tk_result_root(const struct tk_result *result, uint32_t thread, enum tk_state state,
-			uint32_t row);
-// The same where the row does not matter; TK_NONE also for --by library and --by package.
+			uint32_t row, int64_t time_ns);
+// The same where the row and the time do not matter; TK_NONE also for --by library, --by package
+// and --by wait.
 uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum tk_state state);
 
 // tk_selection_add_states(), for the samples whose stacks the result keeps.

@@ -92,6 +92,9 @@ static void put_key(struct tk_buffer *key, const struct tk_selection *selection,
 		const tk_spans *spans = &selection->spans[thread];
 		tk_buffer_uleb(key, spans->count);
 		tk_buffer_put(key, spans->items, spans->count * sizeof *spans->items);
+		if (selection->factors)
+			tk_buffer_put(key, selection->factors[thread],
+				      spans->count * sizeof(tk_state_factors));
 	}
 }
 

@@ -150,8 +150,8 @@ static uint64_t count_in_thread(const struct counter *counter, const struct tk_r
 static bool weights_are_counts(const struct counter *counter, const struct tk_selection *selection)
 {
 	const struct tk_profile *profile = selection->profile;
-	if (counter->unsampled || counter->is_recording || !counter->count_value_count ||
-	    counter->count_values[0] != selection->value)
+	if (counter->unsampled || counter->is_recording || selection->factors ||
+	    !counter->count_value_count || counter->count_values[0] != selection->value)
 		return false;
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_samples *samples = &profile->threads.items[i].samples;

@@ -1,4 +1,5 @@
-// Which samples a query takes: its threads, states, range, value, --during and --outside.
+// Which samples a query takes: its threads, states, range, value, --during, --outside and
+// --critical-path.
 #pragma once
 
 #include "analysis/query.h"
@@ -20,6 +21,9 @@ TK_INLINE bool tk_span_has_marker(struct tk_span span, const struct tk_marker *m
 // In order, and apart.
 typedef TK_ARRAY(struct tk_span) tk_spans;
 
+// How many times the samples in a span count, by their state.
+typedef double tk_state_factors[TK_STATE_COUNT];
+
 struct tk_selection {
 	const struct tk_profile *profile;
 	uint32_t states; // A bit for each tk_state.
@@ -27,6 +31,10 @@ struct tk_selection {
 	struct tk_span range;
 	bool *threads;   // For each thread, whether --threads takes it.
 	tk_spans *spans; // For each thread, the times taken; none if the thread is not.
+	// These two are NULL without --critical-path. With it, `threads` has all that are on the
+	// path.
+	tk_state_factors **factors; // For each thread, and each of its spans.
+	bool *path_starts;          // For each thread, whether it is one whose path this is.
 	// What matched nothing, such as a thread filter. Show these to the user.
 	TK_ARRAY(char *) warnings;
 };
@@ -41,7 +49,8 @@ TK_DEFINE_AUTO(selection, struct tk_selection)
 struct tk_piece {
 	size_t row; // In the thread's samples.
 	struct tk_sample sample;
-	double share;  // How much of the whole sample it is; 1 unless clipped.
+	double share; // How much of the whole sample it is; 1 unless clipped, or on a critical
+		      // path.
 	double weight; // That share of the selection's value.
 };
 
@@ -53,6 +62,8 @@ struct tk_pieces {
 	uint32_t states; // May be changed before the first step.
 	uint32_t value;
 	const struct tk_samples *samples;
+	const struct tk_span *spans;
+	tk_state_factors *factors;   // For each of those; may be NULL.
 	const struct tk_span *first; // The first span that the current row can touch.
 	const struct tk_span *next;
 	const struct tk_span *end;
@@ -61,7 +72,19 @@ struct tk_pieces {
 };
 
 struct tk_pieces tk_selection_pieces(const struct tk_selection *selection, uint32_t thread);
+// The same for any spans, whose `factors` may be NULL. Set the states and the value afterwards.
+struct tk_pieces tk_pieces_within(const struct tk_samples *samples, const tk_spans *spans,
+				  tk_state_factors *factors);
 bool tk_pieces_next(struct tk_pieces *pieces, struct tk_piece *out);
+
+// Whether the pieces are the rows from `row` to `end_row`, each running, whole and of weight 1.
+TK_INLINE bool tk_pieces_are_rows(const struct tk_pieces *pieces)
+{
+	const struct tk_samples *samples = pieces->samples;
+	return !samples->duration_ns && !samples->state && !samples->values[pieces->value] &&
+	       pieces->end - pieces->first == 1 && !pieces->factors &&
+	       pieces->states >> TK_RUNNING & 1;
+}
 
 // The first row that starts at `time_ns` or later.
 size_t tk_samples_first_from(const struct tk_samples *samples, int64_t time_ns);

@@ -3,6 +3,8 @@
 
 #include "analysis/candidates.h"
 #include "analysis/marker_spans.h"
+#include "analysis/waits/critical_path.h"
+#include "analysis/waits/wait_pieces.h"
 #include "profile/thread_filter.h"
 
 static struct tokay_error *choose_value(struct tk_selection *selection, const char *name)
@@ -46,14 +48,37 @@ static uint32_t default_states(const struct tk_profile *profile, uint32_t value)
 	return states ? states : 1U << TK_RUNNING;
 }
 
-static struct tokay_error *choose_threads(struct tk_selection *selection, const char *text)
+static uint32_t choose_states(const struct tk_selection *selection, const struct tk_query *query)
 {
+	if (query->states)
+		return query->states;
+	if (query->critical_path)
+		return TK_ALL_STATES;
+	return query->by == TK_BY_WAIT ? TK_ASLEEP_STATES
+				       : default_states(selection->profile, selection->value);
+}
+
+static bool has_during(const struct tk_query *query)
+{
+	for (size_t i = 0; i < query->transforms.count; i++)
+		if (query->transforms.items[i].kind == TK_DURING)
+			return true;
+	return false;
+}
+
+static struct tokay_error *choose_threads(struct tk_selection *selection,
+					  const struct tk_query *query)
+{
+	const char *text = query->threads;
 	const struct tk_profile *profile = selection->profile;
 	TK_AUTO(thread_filter) struct tk_thread_filter *filter = NULL;
 	if (text)
 		TK_TRY(tk_error_within(tk_thread_filter_create(text, &filter), "--threads"));
 
 	tk_thread_filter_select(filter, profile, selection->threads);
+	// Every thread is on its own critical path, so that of all threads would say nothing.
+	if (query->critical_path && !text && !has_during(query))
+		tk_choose_first_threads(profile, selection->threads);
 	TK_AUTO(candidates) struct tk_candidates known = {0};
 	bool any = false;
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
@@ -67,6 +92,21 @@ static struct tokay_error *choose_threads(struct tk_selection *selection, const 
 	if (text && !any)
 		TK_PUSH(selection->warnings, tk_format("no thread matches '%s'; the profile has %s",
 						       text, tk_candidates_list(&known)));
+	return NULL;
+}
+
+static struct tokay_error *follow_waits(struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
+	if (!tk_selection_ns_per_unit(selection))
+		return tk_error_usage(
+			"--critical-path needs a value that is a time, and '%s' is not",
+			tk_string(profile, profile->values.items[selection->value].name));
+	if (!profile->wait_objects.count)
+		TK_PUSH(selection->warnings,
+			tk_strdup("the profile does not say who ended any wait, so "
+				  "--critical-path replaces none"));
+	tk_selection_follow_waits(selection);
 	return NULL;
 }
 
@@ -90,14 +130,15 @@ struct tokay_error *tk_selection_create(const struct tk_profile *profile,
 			tk_format("the range starts after the profile's end, at %.0f ms",
 				  (double)profile->duration_ns / 1e6));
 	TK_TRY(choose_value(selection, query->value));
-	selection->states =
-		query->states ? query->states : default_states(profile, selection->value);
-	TK_TRY(choose_threads(selection, query->threads));
+	selection->states = choose_states(selection, query);
+	TK_TRY(choose_threads(selection, query));
 	for (size_t i = 0; i < query->transforms.count; i++) {
 		const struct tk_transform *transform = &query->transforms.items[i];
 		if (transform->kind == TK_DURING || transform->kind == TK_OUTSIDE)
 			TK_TRY(tk_selection_narrow(selection, transform));
 	}
+	if (query->critical_path)
+		TK_TRY(follow_waits(selection));
 	*out = TK_TAKE(selection);
 	return NULL;
 }
@@ -110,6 +151,10 @@ void tk_selection_destroy(struct tk_selection *selection)
 		free(selection->spans[i].items);
 	for (size_t i = 0; i < selection->warnings.count; i++)
 		free(selection->warnings.items[i]);
+	for (size_t i = 0; selection->factors && i < selection->profile->threads.count; i++)
+		free(selection->factors[i]);
+	free(selection->factors);
+	free(selection->path_starts);
 	free(selection->warnings.items);
 	free(selection->spans);
 	free(selection->threads);

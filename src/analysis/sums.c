@@ -45,6 +45,12 @@ static double variance_of(const struct tk_selection *selection, const struct tk_
 	return piece->weight * piece->weight / fmax(fabs(count), 1);
 }
 
+double tk_piece_variance(const struct tk_selection *selection, const struct tk_piece *piece,
+			 const struct tk_samples *samples)
+{
+	return variance_of(selection, piece, samples, counting_value(selection->profile));
+}
+
 // The sums are too many for the processor's cache, so that of a later sample is fetched early.
 TK_INLINE void fetch_ahead(const double *of_stack, const tk_stack_id *stacks, size_t row,
 			   size_t end)
@@ -185,9 +191,7 @@ static void add_weights(struct stack_sums sums, const struct tk_selection *selec
 	const tk_stack_id *stacks = samples->stack;
 	sums.samples = samples;
 	sums.values = samples->values[pieces.value];
-	bool counted = !samples->duration_ns && !samples->state && !samples->values[pieces.value] &&
-		       selection->spans[sums.thread].count == 1 && pieces.states >> TK_RUNNING & 1;
-	if (counted && !sums.running_of_stack) {
+	if (tk_pieces_are_rows(&pieces) && !sums.running_of_stack) {
 		for (size_t row = pieces.row; row < pieces.end_row; row++) {
 			fetch_ahead(sums.of_stack, stacks, row, pieces.end_row);
 			if (stacks[row].i != TK_NONE)

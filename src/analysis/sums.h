@@ -13,6 +13,10 @@ enum tk_measure {
 // In order of stack; each leaf's row is its stack.
 tk_leaves tk_sum_stacks(const struct tk_selection *selection, enum tk_measure measure);
 
+// What one piece, which has a stack, adds to TK_MEASURE_VARIANCE.
+double tk_piece_variance(const struct tk_selection *selection, const struct tk_piece *piece,
+			 const struct tk_samples *samples);
+
 // A piece in a state that the selection does not take.
 struct tk_left_out {
 	uint32_t thread;

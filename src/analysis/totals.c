@@ -32,12 +32,9 @@ static void add_states(const struct tk_selection *selection, const uint64_t *kep
 		       uint32_t thread, uint32_t states, double weights[TK_STATE_COUNT])
 {
 	struct tk_pieces pieces = tk_selection_pieces(selection, thread);
-	const struct tk_samples *samples = pieces.samples;
 	pieces.states = states;
-	bool counted = !samples->state && !samples->duration_ns && !samples->values[pieces.value];
-	if (counted && !kept_stacks && selection->spans[thread].count == 1) {
-		if (states >> TK_RUNNING & 1)
-			weights[TK_RUNNING] += (double)(pieces.end_row - pieces.row);
+	if (tk_pieces_are_rows(&pieces) && !kept_stacks) {
+		weights[TK_RUNNING] += (double)(pieces.end_row - pieces.row);
 		return;
 	}
 	struct state_sums sums = {kept_stacks, 0, weights};

@@ -9,7 +9,7 @@ static const struct {
 	const char *argument;
 	const char *values;
 } choices[] = {
-	{"by", "WHAT", "thread pool process executable library package state none"},
+	{"by", "WHAT", "thread pool process executable library package state wait none"},
 	{"implementation", "KIND", "all native managed"},
 	{"sampler", "NAME", "auto inside tick outside ptrace"},
 	{"sort", "COST", "self total"},

@@ -195,8 +195,30 @@ static void rename_funcs(struct tk_profile *profile, char *const *names)
 	free(old.rows.items);
 }
 
+// A lock inside a larger variable is named as in "_ZN2db5cacheE+0x28".
+static void demangle_wait_objects(struct tk_profile *profile)
+{
+	size_t count = profile->wait_objects.count;
+	TK_AUTO(free) char **names = TK_NEW(char *, count);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = tk_string(profile, profile->wait_objects.items[i].name);
+		names[i] = tk_strndup(name, is_mangled(name) ? strcspn(name, "+") : 0);
+	}
+	tk_demangle_names(names, count);
+	for (size_t i = 0; i < count; i++) {
+		tk_string_id *name = &profile->wait_objects.items[i].name;
+		TK_AUTO(free) char *plain = names[i];
+		if (!*plain)
+			continue;
+		const char *old = tk_string(profile, *name);
+		TK_AUTO(free) char *whole = tk_format("%s%s", plain, old + strcspn(old, "+"));
+		*name = tk_intern(profile, whole);
+	}
+}
+
 void tk_profile_demangle(struct tk_profile *profile)
 {
+	demangle_wait_objects(profile);
 	TK_ARRAY(char *) names = {0};
 	for (size_t row = 0; row < profile->funcs.rows.count; row++) {
 		const char *name = tk_string(profile, profile->funcs.rows.items[row].name);

@@ -47,9 +47,29 @@ static void describe_samples(struct tk_buffer *line, const struct tk_result *res
 				 has_waits ? ", and waits timed by the clock" : "");
 }
 
+// " on the critical path of main,"
+static void describe_path(struct tk_buffer *line, const struct tk_selection *selection)
+{
+	const struct tk_profile *profile = selection->profile;
+	size_t count = 0, last = 0;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		count += selection->path_starts[i];
+		last = selection->path_starts[i] ? i : last;
+	}
+	tk_buffer_text(line, " on the critical path of ");
+	if (count == 1)
+		tk_buffer_printf(line, "%s (tid %" PRId64 "),",
+				 tk_string(profile, profile->threads.items[last].name),
+				 profile->threads.items[last].tid);
+	else
+		tk_buffer_printf(line, "%zu threads,", count);
+}
+
 void tk_describe_threads(struct tk_buffer *line, const struct tk_selection *selection)
 {
 	const struct tk_profile *profile = selection->profile;
+	if (selection->path_starts)
+		describe_path(line, selection);
 	size_t threads = 0, all = 0;
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		bool is_real = !tk_is_placeholder_thread(profile, &profile->threads.items[i]);
@@ -102,6 +122,7 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 		tk_buffer_text(&list, "the file is incomplete");
 	list_loss(&list, profile->quality.lost, "sample", "lost");
 	list_loss(&list, profile->quality.lost_markers, "marker", "lost");
+	list_loss(&list, profile->quality.lost_waits, "record", "of waits or wake-ups lost");
 	list_loss(&list, profile->quality.truncated, "stack", "truncated");
 	if (profile->quality.missed_ns)
 		tk_buffer_printf(&list, "%s%s of CPU time could not be tied to a thread",
@@ -190,6 +211,7 @@ void tk_json_quality(struct tk_json *json, const struct tk_profile *profile)
 	tk_json_object(json, "quality");
 	tk_json_number(json, "lost", (double)profile->quality.lost);
 	tk_json_number(json, "lost_markers", (double)profile->quality.lost_markers);
+	tk_json_number(json, "lost_waits", (double)profile->quality.lost_waits);
 	tk_json_ms(json, "missed_ms", (double)profile->quality.missed_ns);
 	tk_json_number(json, "throttled", (double)profile->quality.throttled);
 	tk_json_number(json, "truncated", (double)profile->quality.truncated);
@@ -313,6 +335,9 @@ void tk_grid_place(struct tk_grid *grid, const struct tk_profile *profile,
 	else if (function.kind == TK_FUNCTION_PROCESS)
 		tk_grid_printf(grid, TK_FAINT, "pid %" PRId64,
 			       profile->processes.items[function.index].pid);
+	else if (function.kind == TK_FUNCTION_WAIT_OBJECT)
+		tk_grid_add(grid, TK_FAINT,
+			    tk_wait_kind_names[profile->wait_objects.items[function.index].kind]);
 	else if (by_file && function.line)
 		tk_grid_printf(grid, TK_FAINT, "%s:%u", file, function.line);
 	else

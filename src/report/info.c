@@ -7,6 +7,7 @@
 #include "analysis/unnamed.h"
 #include "base/map.h"
 #include "report/amount.h"
+#include "report/deadlocks.h"
 #include "report/figures.h"
 #include "report/heading.h"
 #include "report/process.h"
@@ -88,6 +89,7 @@ static void put_json(const struct tk_report *report, const struct tk_result *res
 	put_json_processes(&json, profile);
 	put_json_names(&json, profile);
 	put_json_unnamed(&json, profile);
+	tk_json_deadlocks(&json, profile);
 	tk_json_close_report(&json);
 }
 
@@ -223,6 +225,9 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 	if (quality.lost_markers)
 		tk_buffer_printf(next_item(sheet), "%s markers and counter points",
 				 tk_count_figure((double)quality.lost_markers).text);
+	if (quality.lost_waits)
+		tk_buffer_printf(next_item(sheet), "%s waits and wake-ups",
+				 tk_count_figure((double)quality.lost_waits).text);
 	if (quality.missed_ns)
 		tk_buffer_printf(next_item(sheet),
 				 "%s of CPU time that could not be tied to a thread",
@@ -360,6 +365,7 @@ void tk_report_info(const struct tk_report *report, const struct tk_result *resu
 	tk_grid_release(&sheet.grid);
 	tk_buffer_release(&sheet.text);
 
+	tk_put_deadlocks(report, profile);
 	TK_AUTO(free) char *low_rate = tk_explain_rate(profile, &sampling);
 	TK_AUTO(free) char *unnamed = tk_explain_unnamed(profile);
 	put_note(report, low_rate);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/sampling.h"
+#include "report/deadlocks.h"
 #include "report/figures.h"
 #include "report/heading.h"
 #include "report/quality.h"
@@ -58,4 +59,5 @@ void tk_report_summary(struct tk_buffer *out, const struct tk_profile *profile,
 	tk_put_costs(&report, result, &costs);
 	free(costs.items);
 	tk_put_unnamed_warning(&report, result);
+	tk_put_deadlocks(&report, profile);
 }

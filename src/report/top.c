@@ -54,7 +54,7 @@ static void put_groups(const struct tk_report *report, const struct tk_result *r
 		[TK_BY_THREAD] = "Thread",         [TK_BY_POOL] = "Pool or thread",
 		[TK_BY_PROCESS] = "Process",       [TK_BY_STATE] = "State",
 		[TK_BY_EXECUTABLE] = "Executable", [TK_BY_LIBRARY] = "Library",
-		[TK_BY_PACKAGE] = "Package",
+		[TK_BY_PACKAGE] = "Package",       [TK_BY_WAIT] = "Object",
 	};
 	uint32_t first_group = tk_function_id(result->profile, TK_FUNCTION_THREAD, 0);
 	tk_costs groups = {0};

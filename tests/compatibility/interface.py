@@ -18,6 +18,7 @@ REPORTS = [
     ["explain"],
     ["threads"],
     ["counters"],
+    ["waits"],
     ["tree"],
     ["top"],
     ["butterfly", "main"],

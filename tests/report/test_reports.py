@@ -199,6 +199,7 @@ QUERIES = {
     "--threads=Style": 2,
     "--state=blocked,idle": 0,
     "--range=1:3": 3,
+    "--critical-path": 4,
     "--search=lex,pars": 2,
     "--implementation=managed": 1,
     "--invert": 6,

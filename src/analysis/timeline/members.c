@@ -2,6 +2,7 @@
 #include "analysis/timeline/members.h"
 
 #include "analysis/pieces.h"
+#include "analysis/waits/wait_pieces.h"
 
 // Functions, outermost first.
 struct pattern {
@@ -118,6 +119,10 @@ void tk_members_release(struct tk_members *members)
 
 uint32_t tk_group_states(const struct tk_result *result, uint32_t group, uint32_t thread)
 {
+	if (result->by == TK_BY_WAIT && group != TK_NONE)
+		return group == tk_result_root(result, thread, TK_RUNNING, TK_NONE, 0)
+			       ? TK_ALL_STATES & ~TK_ASLEEP_STATES
+			       : TK_ASLEEP_STATES;
 	uint32_t states = 0;
 	for (enum tk_state state = TK_RUNNING; state <= TK_IDLE; state++)
 		if (group == TK_NONE || tk_result_group(result, thread, state) == group)
@@ -161,6 +166,18 @@ TK_INLINE void add_if_member(void *context, const struct tk_piece *piece)
 		sums->weights[piece->sample.state] += piece->weight;
 }
 
+// Under --by wait, a sample's group also depends on its time.
+static void add_waiting_members(struct member_sums *sums, uint32_t group, uint32_t thread,
+				uint32_t states)
+{
+	struct tk_wait_pieces pieces = tk_wait_pieces(sums->result->selection, thread);
+	pieces.pieces.states = states;
+	const struct tk_wait *wait;
+	for (struct tk_piece piece; tk_wait_pieces_next(&pieces, &piece, &wait);)
+		if (group == tk_wait_function(sums->result->profile, wait ? wait->object : TK_NONE))
+			add_if_member(sums, &piece);
+}
+
 void tk_members_times(const struct tk_result *result, struct tk_members members, double total,
 		      double ns[TK_STATE_COUNT])
 {
@@ -174,7 +191,11 @@ void tk_members_times(const struct tk_result *result, struct tk_members members,
 		struct tk_pieces pieces = tk_selection_pieces(result->selection, thread);
 		pieces.states = tk_group_states(result, members.group, thread) &
 				~((uint32_t)running_known << TK_RUNNING);
-		tk_pieces_visit(pieces, add_if_member, &sums);
+		if (result->by == TK_BY_WAIT && members.group != TK_NONE &&
+		    pieces.states == TK_ASLEEP_STATES)
+			add_waiting_members(&sums, members.group, thread, pieces.states);
+		else
+			tk_pieces_visit(pieces, add_if_member, &sums);
 	}
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		ns[state] *= tk_selection_ns_per_unit(result->selection);

@@ -17,9 +17,7 @@ static struct tk_stack_lane measure_lane(const struct tk_stack_chart *chart, uin
 	struct tk_pieces pieces = tk_selection_pieces(chart->result->selection, thread);
 	const struct tk_samples *samples = pieces.samples;
 	// Where every row is taken whole, its stack is all that matters.
-	if (!samples->duration_ns && !samples->state && !samples->values[pieces.value] &&
-	    pieces.states & 1U << TK_RUNNING &&
-	    chart->result->selection->spans[thread].count == 1) {
+	if (tk_pieces_are_rows(&pieces)) {
 		for (; pieces.row < pieces.end_row; pieces.row++) {
 			uint32_t row = tk_result_row(chart->result, samples->stack[pieces.row]);
 			depths = TK_MAX(depths, row == TK_NONE ? 0 : chart->depths[row] + 1);
@@ -177,7 +175,8 @@ bool tk_stack_chart_boxes(const struct tk_stack_chart *chart, struct tk_paths *p
 			row = rows->parent[row];
 		int64_t since_ns =
 			i && run.continues ? runs.all.items[i - 1].span.end_ns : run.span.start_ns;
-		uint32_t group = tk_result_root(chart->result, thread, run.state, run.row);
+		uint32_t group = tk_result_root(chart->result, thread, run.state, run.row,
+						(run.span.start_ns + run.span.end_ns) / 2);
 		uint32_t base =
 			group == TK_NONE ? TK_PATH_TOP : tk_paths_child(paths, TK_PATH_TOP, group);
 		uint32_t path = tk_paths_of_row(paths, &known, rows, base, row);

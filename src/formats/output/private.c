@@ -7,7 +7,9 @@
 #include <ctype.h>
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "profile/copy.h"
+#include "profile/wait_labels.h"
 
 // What ends a path or a URL that lies within a longer name.
 #define CLOSERS ")\"'>\n"
@@ -179,6 +181,36 @@ static void clear_marker_texts(struct tk_thread *thread)
 	thread->fields = kept;
 }
 
+static bool is_private(const struct tk_profile *profile, const struct tk_wait_object *object)
+{
+	return object->kind == TK_WAIT_FILE || object->kind == TK_WAIT_PIPE ||
+	       object->kind == TK_WAIT_SOCKET ||
+	       (object->kind == TK_WAIT_CHILD && object->address) ||
+	       (object->kind == TK_WAIT_OTHER && strpbrk(tk_string(profile, object->name), "/:"));
+}
+
+// The paths, addresses and arguments in the names of what threads waited on go, as a marker's do.
+// So do the roots that --by wait has made of them. The objects stay apart by number.
+static void number_wait_objects(struct tk_profile *profile)
+{
+	TK_AUTO(map) struct tk_map new_names = {0};
+	for (size_t i = 0; i < profile->wait_objects.count; i++) {
+		struct tk_wait_object *object = &profile->wait_objects.items[i];
+		if (!is_private(profile, object))
+			continue;
+		TK_AUTO(free)
+		char *name = tk_format("<%s %zu>", tk_wait_kind_names[object->kind], i + 1);
+		object->name = tk_intern(profile, name);
+		*tk_map_slot(&new_names, object->label.i) = object->name.i;
+	}
+	for (size_t i = 0; new_names.entries.count && i < profile->funcs.rows.count; i++) {
+		struct tk_func *func = &profile->funcs.rows.items[i];
+		if (func->flags & TK_FUNC_SYNTHETIC &&
+		    tk_map_get(&new_names, func->name.i) != TK_NONE)
+			func->name.i = tk_map_get(&new_names, func->name.i);
+	}
+}
+
 static void copy_description(const struct tk_profile *from, struct tk_profile *to)
 {
 	to->format = tk_intern(to, tk_string(from, from->format));
@@ -216,6 +248,7 @@ struct tokay_error *tk_strip_private(struct tk_profile *profile, const char *hom
 		profile->processes.items[i].command.i = profile->processes.items[i].title.i = 0;
 	for (size_t i = 0; i < profile->threads.count; i++)
 		clear_marker_texts(&profile->threads.items[i]);
+	number_wait_objects(profile);
 
 	TK_AUTO(profile) struct tk_profile *copy = tk_profile_create();
 	TK_AUTO(copier)
@@ -230,6 +263,7 @@ struct tokay_error *tk_strip_private(struct tk_profile *profile, const char *hom
 	copy_description(profile, copy);
 	tk_copy_threads(&copier, same_values);
 	TK_TRY(tk_profile_finish(copy));
+	tk_profile_label_waits(copy);
 	*out = TK_TAKE(copy);
 	return NULL;
 }

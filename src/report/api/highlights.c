@@ -1,8 +1,11 @@
 // Which samples the tracks highlight.
 #include "report/api/highlights.h"
 
+// A critical path crosses all tracks already, and depends on the threads and the range.
 static struct tk_query for_all_tracks(struct tk_query query)
 {
+	if (query.critical_path)
+		return query;
 	query.threads = NULL;
 	query.has_range = false;
 	return query;
@@ -13,15 +16,17 @@ struct tokay_error *tk_highlight_plan_make(struct tk_api *api, const struct tk_r
 {
 	const struct tk_query *query = &request->query;
 	out->request = request;
-	out->matches = (query->search && *query->search) || query->transforms.count;
+	out->matches = (query->search && *query->search) || query->transforms.count ||
+		       query->critical_path;
+	out->by_spans = query->critical_path;
 	out->selects = request->node != TK_NONE || request->func != TK_NONE;
 	if (!out->matches && !out->selects)
 		return NULL;
 	if (request->func != TK_NONE)
 		TK_TRY(tk_api_check_function(api, request));
 	for (size_t i = 0; i < query->transforms.count; i++)
-		out->by_markers |= query->transforms.items[i].kind == TK_DURING ||
-				   query->transforms.items[i].kind == TK_OUTSIDE;
+		out->by_spans |= query->transforms.items[i].kind == TK_DURING ||
+				 query->transforms.items[i].kind == TK_OUTSIDE;
 	TK_TRY(tk_view_open(api, request, &out->view));
 
 	struct tk_query highlighted = for_all_tracks(*query);

@@ -17,7 +17,7 @@ struct tk_highlight_plan {
 	struct tk_view *view; // NULL if nothing is highlighted.
 	bool matches;
 	bool selects;
-	bool by_markers; // The query has --during or --outside.
+	bool by_spans; // The query has --during, --outside or --critical-path.
 	struct tk_buffer key;
 };
 

@@ -19,6 +19,7 @@ enum {
 static void put_key(struct tk_buffer *key, const struct tk_request *request, uint32_t order)
 {
 	TK_AUTO(query) struct tk_query query = tk_selecting_query(&request->query);
+	query.critical_path = request->query.critical_path;
 	tk_query_put_url(key, &query);
 	tk_buffer_printf(key, " %u %u ", request->file, order);
 	if (request->name)
@@ -31,6 +32,7 @@ static struct tokay_error *select_markers(const struct tk_api_file *file,
 					  enum tk_marker_order order, tk_marker_list *out)
 {
 	TK_AUTO(query) struct tk_query query = tk_selecting_query(&request->query);
+	query.critical_path = request->query.critical_path;
 	TK_AUTO(selection) struct tk_selection *selection = NULL;
 	TK_TRY(tk_selection_create(file->profile, &query, &selection));
 	*out = tk_markers_select(file->markers, selection, request->search, order);

@@ -34,7 +34,9 @@ struct tokay_error *tk_api_moment(struct tk_api *api, const struct tk_request *r
 	struct tk_sample sample =
 		tk_sample_at(&file->profile->threads.items[moment.thread].samples, moment.row);
 	uint32_t row = tk_result_row(view->result, sample.stack);
-	uint32_t group = tk_result_root(view->result, moment.thread, sample.state, row);
+	uint32_t group = tk_result_root(
+		view->result, moment.thread, sample.state, row,
+		TK_MAX(moment.span.start_ns, TK_MIN(request->time_ns, moment.span.end_ns - 1)));
 	tk_json_object(json, NULL);
 	tk_api_put_lifetime(json, moment.span.start_ns, moment.span.end_ns);
 	tk_json_integer(json, "thread", moment.thread);

@@ -10,6 +10,7 @@ struct tokay_error *tk_api_track_totals(struct tk_api *api, const struct tk_requ
 	TK_TRY(tk_api_stack_filter(api, request, &result));
 	struct tk_query query = request->query;
 	query.threads = NULL;
+	query.critical_path = false;
 	TK_AUTO(selection) struct tk_selection *selection = NULL;
 	TK_TRY(tk_selection_create(profile, &query, &selection));
 

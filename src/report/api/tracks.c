@@ -184,7 +184,7 @@ static struct tk_activity *highlighted_activity(struct track track,
 			activity = tk_activity_create(track.axis, highlights->class_of_stack,
 						      TK_UNMATCHED,
 						      TK_HIGHLIGHT_KINDS * highlights->categories);
-		if (plan->by_markers)
+		if (plan->by_spans)
 			tk_activity_add_selected(activity, track.file->timeline,
 						 highlights->selection, thread);
 		else
