@@ -29,8 +29,9 @@
 	.section tk_intercept, "ax", @progbits
 
 // r11 holds the trampoline, and rcx the address after the program's own instruction. To an
-// unwinder, it is as if that instruction had called this function.
+// unwinder, it is as if a signal had come there: a return address would have to follow a call.
 function tk_syscall_entry
+	.cfi_signal_frame
 	.cfi_def_cfa %rsp, 0
 	.cfi_register %rip, %rcx
 	lea -RED_ZONE-8(%rsp), %rsp
