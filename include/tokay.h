@@ -127,6 +127,23 @@ struct tokay_counter {
 TOKAY_API void tokay_counter_set(struct tokay_counter *counter, double value);
 TOKAY_API void tokay_counter_add(struct tokay_counter *counter, double amount);
 
+// ---- Heaps: the blocks of a pool or allocator of the program's own, for `tokay record --memory`.
+// These calls allocate nothing and take no lock, so an allocator may make them.
+
+// The program keeps it, usually as a static variable, and threads may share it. Heaps with one name
+// are shown as one.
+struct tokay_heap {
+	const char *name;
+	uint64_t number; // The library's; 0 at first.
+};
+
+// Call it after a block has been allocated.
+TOKAY_API void tokay_heap_allocate(struct tokay_heap *heap, const void *block, size_t size);
+// Call it before the block can be given out again. A block that was not reported is ignored.
+TOKAY_API void tokay_heap_free(struct tokay_heap *heap, const void *block);
+// Frees every block that starts in these bytes, as resetting an arena does.
+TOKAY_API void tokay_heap_free_range(struct tokay_heap *heap, const void *start, size_t size);
+
 // ---- Threads. All are recorded; registering one names it.
 
 TOKAY_API void tokay_thread_register(const char *name);
@@ -285,6 +302,9 @@ TOKAY_INLINE_ const char *tokay_text_(const char *text)
 #define tokay_now_ns() tokay_zero_()
 #define tokay_counter_set(...) TOKAY_SKIP_(tokay_counter_set(__VA_ARGS__))
 #define tokay_counter_add(...) TOKAY_SKIP_(tokay_counter_add(__VA_ARGS__))
+#define tokay_heap_allocate(...) TOKAY_SKIP_(tokay_heap_allocate(__VA_ARGS__))
+#define tokay_heap_free(...) TOKAY_SKIP_(tokay_heap_free(__VA_ARGS__))
+#define tokay_heap_free_range(...) TOKAY_SKIP_(tokay_heap_free_range(__VA_ARGS__))
 #define tokay_thread_register(...) TOKAY_SKIP_(tokay_thread_register(__VA_ARGS__))
 #define tokay_thread_unregister() ((void)0)
 #define tokay_idle_begin() ((void)0)

@@ -183,6 +183,9 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 	TK_AUTO(flight_options) struct tk_flight_options flight = {0};
 	TK_TRY(tk_read_flight_options(call, &flight));
 	settings.record.flight = flight;
+	if (settings.served_pid && settings.record.records_memory)
+		return tk_error_usage("--memory: a program that is running already cannot be "
+				      "hooked safely; run it under `tokay record --memory`");
 	if (settings.served_pid)
 		return tk_serve(settings.record, (pid_t)settings.served_pid, settings.duration_ns);
 	TK_TRY(tk_check_record_settings(call, &settings));

@@ -8,6 +8,7 @@
 #include "cli/flight_options.h"
 #include "process/clock.h"
 #include "record/output/record_file.h"
+#include "wire/heap.h"
 #include "wire/request.h"
 
 enum {
@@ -16,6 +17,8 @@ enum {
 	OPTION_PID,
 	OPTION_THREADS,
 	OPTION_JANK,
+	OPTION_MEMORY,
+	OPTION_MEMORY_INTERVAL,
 	OPTION_SAMPLER,
 	OPTION_STACK_BYTES,
 	OPTION_WAIT_CHILDREN,
@@ -25,6 +28,7 @@ enum {
 	OPTION_SERVE,
 
 	MOST_RATE_HZ = 20000,
+	USUAL_MEMORY_INTERVAL = 128 << 10,
 	MOST_PID = 1 << 22,
 	LEAST_STACK_BYTES = 1024,
 	MOST_STACK_BYTES = 65528,
@@ -41,6 +45,10 @@ static const struct argp_option options[] = {
 	 "Record only these threads, and each process's main one"},
 	{"jank", OPTION_JANK, "T", 0,
 	 "Mark each turn of an event loop that takes T or more (50ms)"},
+	{"memory", OPTION_MEMORY, NULL, 0, "Also sample allocations, and follow each to its free"},
+	{"memory-interval", OPTION_MEMORY_INTERVAL, "SIZE", 0,
+	 "As --memory, with one sample for every SIZE allocated on average (128K); 0 takes every "
+	 "call"},
 	{"sampler", OPTION_SAMPLER, "NAME", 0,
 	 "auto, the best allowed for each process; inside (the agent, with perf events); tick (the "
 	 "agent, with the kernel's tick alone); outside (perf events, with no agent); or ptrace, "
@@ -105,6 +113,17 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		TK_TRY(tk_parse_time(value, &settings->record.jank_ns));
 		return settings->record.jank_ns >= TK_MS ? NULL
 							 : tk_error_usage("it must be 1ms or more");
+	case OPTION_MEMORY:
+		if (!settings->record.records_memory)
+			settings->record.memory_interval = USUAL_MEMORY_INTERVAL;
+		settings->record.records_memory = true;
+		return NULL;
+	case OPTION_MEMORY_INTERVAL:
+		settings->record.records_memory = true;
+		TK_TRY(tk_parse_size(value, &settings->record.memory_interval));
+		return settings->record.memory_interval <= TK_MOST_HEAP_INTERVAL
+			       ? NULL
+			       : tk_error_usage("it must be 1G or less");
 	case OPTION_SAMPLER:
 		return set_sampler(settings, value);
 	case OPTION_SERVE:
@@ -135,6 +154,13 @@ static struct tokay_error *check_target(const struct tk_invocation *call,
 						     : "give a CMD to run, or --pid to attach");
 	if (settings->pids && (sampler == TK_SAMPLER_INSIDE || sampler == TK_SAMPLER_TICK))
 		return tk_error_usage("--sampler: a running process takes outside or ptrace");
+	if (settings->record.records_memory && settings->pids)
+		return tk_error_usage("--memory: a running process's allocator cannot be hooked "
+				      "safely; start the program under `tokay record --memory`. "
+				      "Without it, --pid still records the resident size");
+	if (settings->record.records_memory && sampler == TK_SAMPLER_OUTSIDE)
+		return tk_error_usage("--memory needs tokay's agent, which --sampler outside "
+				      "leaves out");
 	return NULL;
 }
 

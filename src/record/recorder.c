@@ -162,6 +162,8 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 		TK_TRY(tk_samplers_check_perf(recording));
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.leaves_runtimes = options->leaves_runtimes;
+	recording->settings.records_memory = options->records_memory;
+	recording->settings.memory_interval = (uint64_t)options->memory_interval;
 	recording->settings.recorder_pid = (uint64_t)getpid();
 	struct stat pids;
 	recording->settings.pid_namespace = stat("/proc/self/ns/pid", &pids) ? 0 : pids.st_ino;
@@ -198,6 +200,7 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 		tk_remote_stacks_release(recorder->recording.remote_stacks);
 	free(recorder->recording.remote_stacks);
 	tk_map_release(&recorder->recording.warned);
+	tk_map_release(&recorder->recording.static_allocators);
 	tk_symbolizer_destroy(recorder->recording.symbolizer);
 	tk_profile_destroy(recorder->recording.profile);
 	free(recorder);

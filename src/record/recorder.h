@@ -27,6 +27,8 @@ struct tk_record_options {
 	bool attaches;        // No process will have an agent.
 	int64_t stack_bytes;  // What the outside sampler copies; 0 for the usual.
 	bool leaves_runtimes; // As in struct tk_settings.
+	bool records_memory;
+	int64_t memory_interval; // As in struct tk_settings.
 	struct tk_flight_options flight;
 	// See record/requests.h. With NULL, what a program asks through libtokay is refused.
 	tk_request_function *on_request;

@@ -13,7 +13,7 @@
 
 enum {
 	// Raise it with every change to this file, labels.h, message.h, request.h or settings.h.
-	TK_LINK_VERSION = 2,
+	TK_LINK_VERSION = 3,
 };
 
 // What libtokay keeps for a thread that has used it. These are reused, and never freed.
@@ -40,6 +40,10 @@ struct tk_agent_calls {
 	void (*close_span)(uint64_t span);
 	void (*count)(const char *name, const char *unit, bool cumulative, double value);
 	bool (*is_recording)(void);
+	void (*allocate)(struct tokay_heap *heap, const void *block, size_t size,
+			 uintptr_t caller_sp);
+	void (*free)(struct tokay_heap *heap, const void *block);
+	void (*free_range)(struct tokay_heap *heap, const void *start, size_t size);
 
 	// These are for the whole process, and for one thread at a time.
 	bool (*start)(const struct tk_settings *settings);

@@ -4,6 +4,7 @@
 // The program can scribble over all of it. The recorder trusts nothing here.
 #pragma once
 
+#include "wire/heap.h"
 #include "wire/labels.h"
 #include "wire/managed.h"
 #include "wire/obstacle.h"
@@ -79,6 +80,7 @@ struct tk_shared {
 	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.
 	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.
 	struct tk_shared_runtimes runtimes;
+	struct tk_shared_heap heap;
 
 	struct tk_ring code; // Of struct tk_code_record.
 

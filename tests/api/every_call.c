@@ -23,6 +23,10 @@ const char *every_call(const char *name, const struct tokay_marker *marker,
 	tokay_flow_end(flow, name);
 	tokay_counter_set(counter, (double)tokay_now_ns());
 	tokay_counter_add(counter, 1);
+	static struct tokay_heap heap = {"heap", 0};
+	tokay_heap_allocate(&heap, name, 1);
+	tokay_heap_free(&heap, name);
+	tokay_heap_free_range(&heap, name, 1);
 	tokay_thread_register(name);
 	tokay_thread_unregister();
 	tokay_idle_begin();

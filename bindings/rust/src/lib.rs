@@ -15,6 +15,7 @@
 #![warn(missing_docs)]
 
 mod counter;
+mod heap;
 #[allow(missing_docs)] // Its types are public only for the macro.
 mod label;
 mod library;
@@ -26,6 +27,7 @@ mod text;
 mod thread;
 
 pub use counter::Counter;
+pub use heap::{Heap, ProfiledAllocator};
 pub use marker::{mark, Flow, Marker, Span, Time, Value};
 #[cfg(feature = "rayon")]
 pub use pool::ProfiledPool;

@@ -46,6 +46,12 @@ pub struct Counter {
 }
 
 #[repr(C)]
+pub struct Heap {
+    pub name: AtomicPtr<u8>,
+    pub number: std::sync::atomic::AtomicU64,
+}
+
+#[repr(C)]
 pub struct Options {
     pub size: usize,
     pub output: Text,
@@ -77,14 +83,14 @@ const RTLD_NOLOAD: c_int = 4;
 const AT_SECURE: c_ulong = 23;
 
 macro_rules! functions {
-    ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
-        pub struct Library {
+    ($table:ident, $bind:ident: $($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        pub struct $table {
             $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
         }
 
         /// `handle` must be libtokay's.
-        unsafe fn bind(handle: *mut c_void) -> Option<Library> {
-            Some(Library {$($name: {
+        unsafe fn $bind(handle: *mut c_void) -> Option<$table> {
+            Some($table {$($name: {
                 let name = concat!("tokay_", stringify!($name), "\0");
                 std::mem::transmute::<
                     *mut c_void,
@@ -96,6 +102,7 @@ macro_rules! functions {
 }
 
 functions! {
+    Library, bind:
     scope_enter_site(*mut u8, *const Site);
     scope_enter(*mut u8, Text, Text, Text);
     scope_leave(*mut u8);
@@ -121,12 +128,26 @@ functions! {
     is_recording() -> c_int;
 }
 
+// An older libtokay lacks these, and still serves for the rest.
+functions! {
+    HeapCalls, bind_heap_calls:
+    heap_allocate(*const Heap, *const c_void, usize);
+    heap_free(*const Heap, *const c_void);
+    heap_free_range(*const Heap, *const c_void, usize);
+}
+
+static HEAP_CALLS: AtomicPtr<HeapCalls> = AtomicPtr::new(ptr::null_mut());
+
 fn open(path: &Path, flags: c_int) -> Option<Library> {
     let path = CString::new(path.as_os_str().as_bytes()).ok()?;
     // SAFETY: a library of this name is libtokay, whose ABI never changes under it.
     unsafe {
         let handle = dlopen(path.as_ptr(), RTLD_NOW | flags);
-        (!handle.is_null()).then(|| bind(handle))?
+        let library = (!handle.is_null()).then(|| bind(handle))??;
+        if let Some(calls) = bind_heap_calls(handle) {
+            HEAP_CALLS.store(Box::into_raw(Box::new(calls)), Ordering::Release);
+        }
+        Some(library)
     }
 }
 
@@ -178,13 +199,23 @@ pub fn library() -> Option<&'static Library> {
     unsafe { LOADED.load(Ordering::Acquire).as_ref() }
 }
 
-/// libtokay obeys `TOKAY_STARTUP` when it is loaded, which must then be before `main`.
+/// For allocators, in which the search could not run: it allocates.
+#[inline]
+pub fn heap_calls() -> Option<&'static HeapCalls> {
+    // SAFETY: it is null, or a box that is never freed.
+    unsafe { HEAP_CALLS.load(Ordering::Acquire).as_ref() }
+}
+
+/// libtokay obeys `TOKAY_STARTUP` when it is loaded, which must then be before `main`. Under
+/// `tokay record`, it is loaded then too, so that heaps are seen from their first block.
 #[used]
 #[link_section = ".init_array"]
 static LOAD_AT_STARTUP: extern "C" fn() = {
     extern "C" fn load() {
         if env::var_os("TOKAY_STARTUP").is_some() && library().is_none() {
             eprintln!("tokay: TOKAY_STARTUP: {}", crate::recording::NOT_INSTALLED);
+        } else if agent().is_some() {
+            library();
         }
     }
     load

@@ -1,6 +1,7 @@
 // The agent's side of the link with libtokay.
 #include "agent/api/link.h"
 
+#include "agent/heap/pools.h"
 #include "agent/lifecycle/late.h"
 #include "agent/lifecycle/start.h"
 #include "agent/stacks/labels.h"
@@ -47,6 +48,9 @@ static const struct tk_agent_calls calls = {
 	.close_span = tk_span_close,
 	.count = tk_counter_write,
 	.is_recording = is_recording,
+	.allocate = tk_heap_pool_allocate,
+	.free = tk_heap_pool_free,
+	.free_range = tk_heap_pool_free_range,
 	.start = start,
 	.stop = tk_agent_stop,
 	.recorder = recorder,

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "agent/heap/heap.h"
 #include "agent/lifecycle/code.h"
 #include "agent/lifecycle/withdrawal.h"
 #include "agent/signals/actions.h"
@@ -73,6 +74,7 @@ static void start(void *argument)
 			fds[TK_FD_PERF] = tk_perf_timer_open(tk_session.settings.perf_period_ns);
 		tk_session.shared->perf_off = fds[TK_FD_PERF] < 0;
 		tk_session.shared->withdrawn = obstacle;
+		tk_heap_begin(fds[TK_FD_SHARED]);
 	}
 	starting->started =
 		tk_session_announce(fds, obstacle ? obstacle : TK_OBSTACLE_NO_RESOURCES);

@@ -18,7 +18,8 @@
 	X(SYS_rt_sigaction) X(SYS_rt_sigprocmask) X(SYS_sigaltstack) \
 	X(SYS_clone) X(SYS_clone3) X(SYS_exit) X(SYS_execve) X(SYS_execveat) \
 	X(SYS_prctl) X(SYS_seccomp) X(SYS_ptrace) X(SYS_setns) \
-	X(SYS_mmap) X(SYS_mprotect) X(SYS_pkey_mprotect) X(SYS_munmap) X(SYS_mlockall) \
+	X(SYS_mmap) X(SYS_mprotect) X(SYS_pkey_mprotect) X(SYS_munmap) X(SYS_mremap) \
+	X(SYS_mlockall) \
 	TK_FOR_EACH_CPU_SYSCALL(X)
 // clang-format on
 

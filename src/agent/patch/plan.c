@@ -15,7 +15,7 @@
 
 enum {
 	// Raise it with every change to what tk_sites_find() finds, or to struct tk_syscall_site.
-	FORMAT_VERSION = 2,
+	FORMAT_VERSION = 4,
 	SMALL_TEXT_BYTES = 96 << 10,
 	FIRST_CAPACITY = 256,
 	MOST_SITES = 1 << 16,

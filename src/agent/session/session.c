@@ -28,19 +28,24 @@ static bool map_recording_flag(void)
 	return tk_session.recording != &never_recording;
 }
 
-// A file larger than RLIMIT_FSIZE would earn the program a SIGXFSZ.
-static uint32_t slots_allowed(void)
+// Sets the numbers of slots and of the heap's levels, and returns the file's size. A file larger
+// than RLIMIT_FSIZE would earn the program a SIGXFSZ.
+static size_t lay_out_file(void)
 {
 	struct rlimit limit = {0};
 	tk_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-	if (limit.rlim_cur < tk_shared_bytes(1))
-		return 0;
-	rlim_t slots = (limit.rlim_cur - tk_shared_bytes(0)) / sizeof(struct tk_slot);
-	return (uint32_t)TK_MIN(slots, (rlim_t)TK_MAX_SLOTS);
+	rlim_t room = limit.rlim_cur - TK_MIN(limit.rlim_cur, (rlim_t)tk_shared_bytes(0));
+	uint32_t levels = tk_session.settings.records_memory ? TK_HEAP_LEVELS : 0;
+	while (levels && tk_level_offset(levels) > room / 2)
+		levels--;
+	size_t heap_bytes = levels ? tk_level_offset(levels) : 0;
+	tk_session.heap_levels = levels;
+	tk_session.slot_count = (uint32_t)TK_MIN((room - heap_bytes) / sizeof(struct tk_slot),
+						 (rlim_t)TK_MAX_SLOTS);
+	return tk_shared_bytes(tk_session.slot_count) + heap_bytes;
 }
 
-// Unless `place` is NULL, the new mapping replaces the one there.
-static void *map_part(void *place, int fd, size_t offset, size_t size)
+void *tk_session_map(void *place, int fd, size_t offset, size_t size)
 {
 	bool locked = tk_memory_would_be_locked;
 	long part = tk_syscall(SYS_mmap, place, size, locked ? PROT_NONE : PROT_READ | PROT_WRITE,
@@ -59,7 +64,7 @@ static void *map_part(void *place, int fd, size_t offset, size_t size)
 static bool map_shared(int fd)
 {
 	const size_t code = offsetof(struct tk_shared, code_data);
-	struct tk_shared *shared = map_part(tk_session.shared, fd, 0, code);
+	struct tk_shared *shared = tk_session_map(tk_session.shared, fd, 0, code);
 	if (!shared)
 		return false;
 	if (!tk_session.shared)
@@ -70,21 +75,21 @@ static bool map_shared(int fd)
 	tk_session.shared = shared;
 	tk_session.number++;
 	struct tk_slot *slot =
-		map_part(tk_session.first_slot, fd, tk_shared_bytes(0), TK_PAGE_BYTES);
+		tk_session_map(tk_session.first_slot, fd, tk_shared_bytes(0), TK_PAGE_BYTES);
 	tk_session.first_slot = slot ? slot : tk_session.first_slot;
 	return slot && tk_ring_writer_follow(&tk_session.code);
 }
 
 int tk_session_open(void)
 {
-	tk_session.slot_count = slots_allowed();
+	size_t bytes = lay_out_file();
 	if (!tk_session.slot_count || getauxval(AT_PAGESZ) != TK_PAGE_BYTES ||
 	    !map_recording_flag())
 		return -1;
 	int fd = (int)tk_syscall(SYS_memfd_create, "tokay", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return -1;
-	if (!tk_syscall(SYS_ftruncate, fd, tk_shared_bytes(tk_session.slot_count)) &&
+	if (!tk_syscall(SYS_ftruncate, fd, bytes) &&
 	    !tk_syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) &&
 	    map_shared(fd))
 		return fd;

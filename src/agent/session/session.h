@@ -19,6 +19,7 @@ struct tk_session {
 	struct tk_ring_writer code;
 	uint32_t number; // Counts the sessions, from 1.
 	uint32_t slot_count;
+	uint32_t heap_levels; // See wire/heap.h.
 	pid_t pid;
 	uint64_t image;
 
@@ -57,6 +58,9 @@ TK_INLINE bool tk_session_owns_process(void)
 
 // Maps the memory of a new session, and returns its descriptor, or -1.
 int tk_session_open(void);
+
+// Maps a part of that file. Unless `place` is NULL, the new mapping replaces the one there.
+void *tk_session_map(void *place, int fd, size_t offset, size_t size);
 
 // Tells the recorder of the session, and returns whether it is recording. Without shared memory, it
 // can only say that the process goes without the agent, for that `obstacle`. It adds the program's

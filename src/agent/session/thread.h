@@ -44,6 +44,16 @@ struct tk_thread_runtimes {
 	uint64_t name_sent; // The last such number that was sent, under the session's number.
 };
 
+// Its sampled allocations: see heap/blocks.c.
+struct tk_thread_heap {
+	uint64_t paid_until_ns; // The time by which it will have earned its samples so far.
+	uint64_t stuck_tail;    // 1 more than the event ring's tail when it last gave up waiting.
+	// The outer frames of the last that was sent, outermost first, and in which session.
+	uint32_t session;
+	uint32_t depth;
+	uint64_t codes[TK_MOST_KEPT_FRAMES];
+};
+
 // It lies just above the thread's signal stack, and is pooled together with that and its slot.
 struct tk_agent_thread {
 	// These last as long as the process.
@@ -106,6 +116,7 @@ struct tk_agent_thread {
 	uint64_t spans; // How many have been opened, in all the threads that it has served.
 	struct tk_thread_labels labels;
 	struct tk_thread_calls calls;
+	struct tk_thread_heap heap;
 };
 
 // NULL in a thread that the agent does not know.

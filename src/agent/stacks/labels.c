@@ -182,8 +182,8 @@ void tk_labels_prepare_for_markers(struct tk_agent_thread *thread)
 		tk_room_grow(thread, &thread->labels.for_markers);
 }
 
-const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
-				    uint32_t *depth, bool *whole)
+const uint64_t *tk_labels_walk_from(struct tk_agent_thread *thread, const ucontext_t *context,
+				    uintptr_t caller_sp, uint32_t *depth, bool *whole)
 {
 	// One of the program's own signal handlers may have interrupted a walk.
 	if (atomic_exchange(&thread->labels.walking_here, true))
@@ -192,9 +192,7 @@ const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t ca
 		tk_labels_walk_done(thread);
 		return NULL;
 	}
-	ucontext_t context;
-	tk_context_here(&context);
-	uint32_t all = walk(thread, &thread->labels.for_markers, &context, true, whole);
+	uint32_t all = walk(thread, &thread->labels.for_markers, context, true, whole);
 	struct tk_walk_room *room = thread->labels.for_markers;
 	uint32_t own = 0;
 	while (own < all && room->words[own] < caller_sp)
@@ -207,6 +205,14 @@ const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t ca
 	}
 	*depth = merged;
 	return codes;
+}
+
+const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
+				    uint32_t *depth, bool *whole)
+{
+	ucontext_t context;
+	tk_context_here(&context);
+	return tk_labels_walk_from(thread, &context, caller_sp, depth, whole);
 }
 
 void tk_labels_walk_done(struct tk_agent_thread *thread)

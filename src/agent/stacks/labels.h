@@ -30,4 +30,7 @@ const uint64_t *tk_labels_walk_bare(struct tk_agent_thread *thread, const uconte
 // tk_labels_walk_done() when they have been copied.
 const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
 				    uint32_t *depth, bool *whole);
+// The same from a place in the calling thread that has not returned yet.
+const uint64_t *tk_labels_walk_from(struct tk_agent_thread *thread, const ucontext_t *context,
+				    uintptr_t caller_sp, uint32_t *depth, bool *whole);
 void tk_labels_walk_done(struct tk_agent_thread *thread);

@@ -79,7 +79,9 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 	case SYS_mmap:
 	case SYS_mprotect:
 	case SYS_pkey_mprotect:
-		return tk_intercept_mapping(call);
+	case SYS_munmap:
+	case SYS_mremap:
+		return tk_intercept_memory(call);
 	case SYS_mlockall:
 		return tk_intercept_mlockall(call);
 	case SYS_prctl:

@@ -15,5 +15,6 @@ bool tk_syscall_dispatch(struct tk_syscall *call);
 bool tk_intercept_clone(struct tk_syscall *call);
 bool tk_intercept_exit(struct tk_syscall *call);
 bool tk_intercept_exec(struct tk_syscall *call);
+bool tk_intercept_memory(struct tk_syscall *call); // mmap, mprotect, munmap and mremap.
 bool tk_intercept_mlockall(struct tk_syscall *call);
 bool tk_intercept_confinement(struct tk_syscall *call); // prctl, seccomp and ptrace.

@@ -7,6 +7,8 @@ enum {
 	TK_SA_RESTORER = 0x04000000,
 	TK_CLONE_CHILD_TID_ARGUMENT = 3,
 	TK_CLONE_TLS_ARGUMENT = 4,
+	TK_RELOCATION_CALL = R_X86_64_JUMP_SLOT,
+	TK_RELOCATION_COPY = R_X86_64_COPY,
 };
 
 // The registers at one of the program's system calls, as tk_syscall_entry pushes them.

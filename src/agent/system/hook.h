@@ -11,12 +11,15 @@
 // A hook keeps errno as the real function leaves it, and may be called in a child of vfork.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/macros.h"
 
 struct tk_hook {
 	const char *name;
 	void *replacement;
 	void *real;
+	bool skips_own_library; // See tk_redirect_everywhere().
 };
 
 extern struct tk_hook tk_first_hook[] __asm__("__start_tk_hooks")

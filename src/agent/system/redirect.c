@@ -78,31 +78,70 @@ static void redirect_symbol(const struct binary *binary, const struct tk_hook *h
 	}
 }
 
-static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *unused)
+struct table {
+	const struct tk_hook *first;
+	const struct tk_hook *end;
+	uintptr_t only_in; // With 0, all calls that are bound to the real functions.
+	// Also a binary's uses of its own functions, and copies of another's variables.
+	bool takes_all_uses;
+};
+
+static int redirect_symbols(struct dl_phdr_info *info, size_t size, void *argument)
 {
+	const struct table *hooks = argument;
 	struct binary binary;
 	if (!read_binary(info, &binary))
 		return 0;
-	for (const struct tk_hook *hook = tk_first_hook; hook < tk_end_hook; hook++)
+	for (const struct tk_hook *hook = hooks->first; hook < hooks->end; hook++)
 		if (hook->real && protection_of(info, (uintptr_t)hook->real))
 			redirect_symbol(&binary, hook);
 	return 0;
 }
 
-struct table {
-	const struct tk_hook *first;
-	const struct tk_hook *end;
-	uintptr_t only_in; // With 0, all calls that are bound to the real functions.
-};
+// The program has its own copy of a library's variable, which may point to a hooked function.
+static void redirect_copy(const struct binary *binary, void *const *words, size_t size,
+			  const struct table *hooks)
+{
+	for (size_t i = 0; i < size / sizeof *words; i++)
+		for (const struct tk_hook *hook = hooks->first; words[i] && hook < hooks->end;
+		     hook++)
+			if (words[i] == hook->real)
+				store(binary, &words[i], (uintptr_t)hook->replacement);
+}
+
+// A call that is not bound yet would find the hook in the symbol table, so it is bound here.
+static void redirect_own_use(const struct binary *binary, const ElfW(Sym) * symbol,
+			     void *const *slot, bool is_call, const struct table *hooks)
+{
+	uintptr_t target = binary->info->dlpi_addr + symbol->st_value;
+	for (const struct tk_hook *hook = hooks->first; hook < hooks->end; hook++) {
+		bool is_own = target == (uintptr_t)hook->replacement;
+		if (!hook->real || (!is_own && *slot != hook->real) ||
+		    strcmp(binary->names + symbol->st_name, hook->name) != 0)
+			continue;
+		void *wanted = is_own && hook->skips_own_library ? hook->real : hook->replacement;
+		if (*slot != wanted && (is_call || *slot == hook->real))
+			store(binary, slot, (uintptr_t)wanted);
+	}
+}
 
 static void redirect_call(const struct binary *binary, const ElfW(Rela) * relocation,
 			  const struct table *hooks)
 {
 	const ElfW(Sym) *symbol = &binary->symbols[ELF64_R_SYM(relocation->r_info)];
 	void *const *slot = (void *const *)(binary->info->dlpi_addr + relocation->r_offset);
-	if (symbol->st_shndx != SHN_UNDEF || (uintptr_t)slot % sizeof *slot ||
-	    !tk_relocation_gives_address(ELF64_R_TYPE(relocation->r_info)))
+	uint32_t type = ELF64_R_TYPE(relocation->r_info);
+	if ((uintptr_t)slot % sizeof *slot)
 		return;
+	if (hooks->takes_all_uses && type == TK_RELOCATION_COPY)
+		redirect_copy(binary, slot, symbol->st_size, hooks);
+	if (!tk_relocation_gives_address(type))
+		return;
+	if (symbol->st_shndx != SHN_UNDEF) {
+		if (hooks->takes_all_uses)
+			redirect_own_use(binary, symbol, slot, type == TK_RELOCATION_CALL, hooks);
+		return;
+	}
 	for (const struct tk_hook *hook = hooks->first; hook < hooks->end; hook++)
 		if (hook->real && (hooks->only_in || *slot == hook->real) &&
 		    !strcmp(binary->names + symbol->st_name, hook->name))
@@ -144,6 +183,14 @@ void tk_hooks_redirect(void)
 		return;
 	done = true;
 	find_object = tk_symbol_next("_dl_find_object");
-	dl_iterate_phdr(redirect_symbols, NULL);
-	dl_iterate_phdr(redirect_calls, &(struct table){tk_first_hook, tk_end_hook});
+	struct table table = {tk_first_hook, tk_end_hook};
+	dl_iterate_phdr(redirect_symbols, &table);
+	dl_iterate_phdr(redirect_calls, &table);
+}
+
+void tk_redirect_everywhere(const struct tk_hook *hooks, size_t count)
+{
+	struct table table = {hooks, hooks + count, .takes_all_uses = true};
+	dl_iterate_phdr(redirect_symbols, &table);
+	dl_iterate_phdr(redirect_calls, &table);
 }

@@ -11,6 +11,7 @@ struct search {
 	const char *name;
 	bool has_passed_agent;
 	void *found;
+	size_t size;
 };
 
 const void *tk_loaded_table(const struct tk_elf_view *view, int64_t tag)
@@ -65,8 +66,10 @@ static int search_binary(struct dl_phdr_info *info, size_t size, void *argument)
 	}
 	const ElfW(Sym) *symbol =
 		search->has_passed_agent ? find_definition(&view, search->name) : NULL;
-	if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+	if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC) {
 		search->found = (void *)(view.bias + symbol->st_value);
+		search->size = symbol->st_size;
+	}
 	return search->found != NULL;
 }
 
@@ -86,4 +89,12 @@ void *tk_symbol_next(const char *name)
 {
 	void *found = find(name, false);
 	return found ? found : find(name, true);
+}
+
+struct tk_symbol_range tk_symbol_first(const char *name)
+{
+	struct search search = {name, true};
+	dl_iterate_phdr(search_binary, &search);
+	return (struct tk_symbol_range){(uintptr_t)search.found,
+					(uintptr_t)search.found + search.size};
 }

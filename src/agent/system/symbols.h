@@ -26,6 +26,14 @@ void *tk_symbol_after_agent(const char *name);
 // That, or else the first in any other binary: what a call that the agent passes on should reach.
 void *tk_symbol_next(const char *name);
 
+struct tk_symbol_range {
+	uintptr_t start;
+	uintptr_t end;
+};
+
+// The code of the definition that the program's calls would reach without the agent. May be empty.
+struct tk_symbol_range tk_symbol_first(const char *name);
+
 // A function of libc's that is looked up on its first use. NULL if the program lacks its library.
 #define TK_LIBC(name)                                     \
 	({                                                \

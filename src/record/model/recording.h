@@ -66,6 +66,7 @@ struct tk_recording {
 	struct tk_ptrace_sampler *ptrace;     // NULL unless the user has asked for it.
 	struct tk_proc_scan *scan;
 	TK_ARRAY(struct tk_generated *) generated; // See record/names/generated.h.
+	struct tk_map static_allocators;           // See record/sources/agent/static_allocator.h.
 	uint64_t oom_kills; // Those that are accounted for. See record/sources/proc/exit_status.h.
 };
 

@@ -6,6 +6,7 @@
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
+#include "record/sources/agent/allocations.h"
 #include "record/sources/agent/annotations.h"
 #include "record/sources/agent/frames.h"
 #include "record/sources/agent/poll_calls.h"
@@ -58,6 +59,10 @@ static void read_events(struct drain *drain, uint64_t limit)
 		switch (record->kind) {
 		case TK_RECORD_ENTRY:
 			read_entry(drain, RECORD_AS(struct tk_entry_record, record, reader));
+			break;
+		case TK_RECORD_ALLOCATION:
+			reader->damaged |= !tk_allocations_read(drain->recording, drain->image,
+								drain->slot, record);
 			break;
 		case TK_RECORD_RENAME:
 			if (RECORD_AS(struct tk_rename_record, record, reader))
@@ -352,6 +357,7 @@ static void drain_slots(struct tk_recording *recording, struct tk_image *image, 
 	// What has come early is waiting for a record in some other slot.
 	all |= image->renames.count || image->annotations.early_ends.count ||
 	       image->annotations.early_names.count;
+	all |= tk_allocations_take_frees(image);
 	image->rounds++;
 	size_t older_renames = image->renames.count;
 	uint64_t older_samples = recording->samples;
@@ -368,6 +374,7 @@ static void drain_slots(struct tk_recording *recording, struct tk_image *image, 
 		note_use(recording, slot);
 	}
 	image->slots_read = image->slots.count;
+	tk_allocations_apply_frees(recording, image);
 	apply_renames(recording, image, older_renames);
 	tk_annotations_end_round(recording, image);
 	image->has_new_samples = recording->samples > older_samples;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "process/binary_file.h"
+#include "record/sources/agent/allocations.h"
 #include "record/sources/agent/annotations.h"
 #include "record/system/limits.h"
 
@@ -44,6 +45,7 @@ struct tk_image *tk_image_create(struct tk_recorded_process *process,
 	image->shared = shared;
 	image->slot_count = slots;
 	image->shared_fd = in_pieces ? take(&fds[TK_FD_SHARED]) : -1;
+	tk_allocations_begin(image, fds[TK_FD_SHARED], (size_t)status.st_size);
 	image->perf_fd = take(&fds[TK_FD_PERF]);
 	image->program_fd = take(&fds[TK_FD_PROGRAM]);
 	image->folder = tk_strdup(hello->path);
@@ -95,6 +97,8 @@ static void release_slot(const struct tk_image *image, struct tk_slot_reader *sl
 	tk_ring_unmap(&slot->samples);
 	tk_ring_unmap(&slot->events);
 	tk_ring_unmap(&slot->calls);
+	free(slot->allocations.codes.items);
+	tk_stack_builder_reset(&slot->allocations.builder);
 	free(slot->frames.items);
 	tk_stack_builder_reset(&slot->builder);
 }
@@ -120,6 +124,7 @@ void tk_image_destroy(struct tk_image *image)
 	free(image->sample_copy.items);
 	free(image->event_copy.items);
 	tk_annotations_release(&image->annotations);
+	tk_allocations_release(image);
 	tk_map_release(&image->libraries);
 	tk_map_release(&image->frames);
 	free(image);
@@ -182,6 +187,7 @@ void tk_image_remap(struct tk_image *image, struct tk_copier *copier)
 	for (size_t i = 0; i < image->slots.count; i++) {
 		struct tk_slot_reader *slot = &image->slots.items[i];
 		tk_stack_builder_reset(&slot->builder);
+		tk_stack_builder_reset(&slot->allocations.builder);
 		if (!slot->thread)
 			slot->frames.count = 0;
 		for (size_t k = 0; k < slot->frames.count; k++)

@@ -5,6 +5,7 @@
 #include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
+#include "record/sources/agent/allocations.h"
 #include "record/sources/agent/annotations.h"
 #include "record/sources/agent/drain.h"
 #include "record/sources/agent/poll_calls.h"
@@ -105,6 +106,7 @@ void tk_agent_end_image(struct tk_recording *recording, struct tk_recorded_proce
 		tk_drain_image_finally(recording, process->image);
 		tk_annotations_end_thread(recording, process->image, NULL, time_ns);
 	}
+	tk_allocations_warn(recording, process);
 	tk_generated_end(recording, process);
 	tk_image_destroy(TK_TAKE(process->image));
 	process->shared = NULL;

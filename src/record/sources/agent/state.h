@@ -43,6 +43,36 @@ struct tk_image_runtimes {
 	void *names; // Mapped only if the image's slots are mapped one by one.
 };
 
+struct tk_sampled_block {
+	uint64_t id; // As the model knows it; 0 if the cell has no block.
+	double weight;
+	uint32_t stream;
+	bool is_listed; // Only while the list of frees is being read.
+};
+
+// Zeroed, the image has none. See allocations.h.
+struct tk_image_heap {
+	uint32_t levels;
+	size_t file_offset;
+	struct tk_heap_cell *cells[TK_HEAP_LEVELS]; // NULL until they are mapped.
+	// Cells are used again, so these grow only with the most blocks that were live at once.
+	struct tk_map block_of_cell;
+	TK_ARRAY(struct tk_sampled_block) blocks;
+	TK_ARRAY(uint32_t) frees; // This round's cells, newest first.
+	uint64_t last_id;
+	uint32_t streams[TK_MAX_HEAPS]; // 0 until a heap is first heard of.
+	uint64_t lost_seen[TK_MAX_HEAPS];
+	bool was_thinned;
+	bool is_damaged;
+};
+
+// The stack of a slot's last allocation, outermost first, and the builder that interned it.
+struct tk_slot_allocations {
+	TK_ARRAY(uint64_t) codes;
+	struct tk_stack_builder builder;
+	bool truncated;
+};
+
 struct tk_slot_reader {
 	struct tk_slot *slot;
 	struct tk_ring_reader samples;
@@ -53,6 +83,7 @@ struct tk_slot_reader {
 	TK_ARRAY(tk_frame_id) frames;
 	struct tk_stack_builder builder;
 	bool truncated;
+	struct tk_slot_allocations allocations;
 	int64_t used_ns; // When a thread in it was last seen to run.
 	bool adopted;    // Its thread may end without a word.
 };
@@ -87,6 +118,7 @@ struct tk_image {
 	tk_record_copy event_copy;
 	struct tk_annotations annotations;
 	struct tk_image_runtimes runtimes;
+	struct tk_image_heap heap;
 
 	// By module number; NULL where none was sent.
 	TK_ARRAY(struct tk_binary_file *) module_files;
