@@ -63,6 +63,7 @@ static struct tokay_error *wait_for_stragglers(struct tk_recorder *recorder, str
 {
 	const struct tk_recording *recording = tk_recorder_recording(recorder);
 	int64_t until_ns = recording->now_ns + STRAGGLERS_NS;
+	tk_recorder_catch_up(recorder);
 	while (has_survivors(recording) && recording->now_ns < until_ns) {
 		tk_child_wait(child, tk_recorder_message_fd(recorder),
 			      tk_recorder_pause_ms(recorder));

@@ -228,7 +228,8 @@ int tk_recorder_reopen(const struct tk_recorder *recorder)
 	return tk_segmented_file_reopen(recorder->output);
 }
 
-// The order lets no source get ahead of another that knows more. See each one's header.
+// Sources that know more about a task are read first, so that the others find it known. Each one's
+// header has the details.
 static void read_sources(struct tk_recording *recording)
 {
 	bool scans = tk_proc_scan_list(recording);
@@ -254,7 +255,8 @@ static void reconcile_processes(struct tk_recording *recording)
 void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
 {
 	struct tk_recording *recording = &recorder->recording;
-	// All the CPU time so far must be known, or some would fall on the other side of the edge.
+	// All the CPU time so far must be read now, or some would be counted on the wrong side of
+	// the pause's start or end.
 	if (recorder->listener && paused != recording->paused) {
 		tk_offcpu_poll(recording, true);
 		tk_recording_read_clock(recording);
@@ -471,6 +473,12 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 	return error;
 }
 
+void tk_recorder_catch_up(struct tk_recorder *recorder)
+{
+	if (recorder->listener)
+		run_round(recorder, false, false);
+}
+
 static void name_survivors(struct tk_recording *recording)
 {
 	enum {
@@ -487,6 +495,7 @@ static void name_survivors(struct tk_recording *recording)
 				 tk_string(profile, tk_process_row(recording, process)->name),
 				 process->pid);
 	}
+	recording->has_survivors = count;
 	if (count > MOST_NAMED)
 		tk_buffer_printf(&names, " and %zu more", count - MOST_NAMED);
 	if (count)

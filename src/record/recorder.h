@@ -74,6 +74,8 @@ int tk_recorder_pause_ms(const struct tk_recorder *recorder);
 // Takes in what has happened since the last step. After an error, the recording has stopped, the
 // processes run on, and what was written opens.
 TK_MUST_USE struct tokay_error *tk_recorder_step(struct tk_recorder *recorder);
+// Reads the sources now, without waiting for the next step to be due.
+void tk_recorder_catch_up(struct tk_recorder *recorder);
 
 // These three may be called at any time, even from inside a step.
 void tk_recorder_pause(struct tk_recorder *recorder, bool paused);

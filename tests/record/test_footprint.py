@@ -35,6 +35,7 @@ def test_address_space_grows_with_the_threads(record, program):
 def test_a_thousand_threads_fit_where_they_fit_alone(record, program, limit):
     run = record(program("record/locked"), 1000, "never", **under(limit, 200 << 20))
     assert sum(bool(thread["tid"]) for thread in run.threads) == 1001
+    assert run.info["quality"]["lost_markers"] == 0
     assert run.sampled_ms("work") > 50
 
 

@@ -48,6 +48,14 @@ def test_processes_that_live_on_share_a_line(record_once):
     assert "and 3 more live on" in line
 
 
+def test_a_daemon_that_has_yet_to_work_is_given_as_the_cause_of_no_samples(record):
+    tokay = record.launch("sh", "-c", "exec 3<&0; (exec >&- 2>&-; read line <&3) &")
+    assert tokay.wait() == 0
+    stderr = record.finish(tokay).stderr
+    assert "lives on" in stderr
+    assert "too little CPU time" not in stderr
+
+
 def test_a_file_that_is_no_recording_is_never_replaced(record_once, folder):
     (folder / "script").write_text("echo ran\n")
     run = record_once("sh", "./script", options=["-o", "script"], status=2)

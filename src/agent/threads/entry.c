@@ -17,8 +17,12 @@ enum {
 void tk_thread_send_entry(struct tk_agent_thread *thread)
 {
 	size_t size = thread->entry_depth * sizeof *thread->entry;
+	// Where there is no memory for the ring, this must not be counted as a lost marker.
+	if (!size || !thread->armed || thread->writing_event ||
+	    !tk_ring_writer_grow(&thread->events, (uint32_t)size))
+		return;
 	struct tk_entry_record *record =
-		size ? tk_event_begin(thread, TK_RECORD_ENTRY, sizeof *record + size) : NULL;
+		tk_event_begin(thread, TK_RECORD_ENTRY, sizeof *record + size);
 	if (!record)
 		return;
 	record->count = thread->entry_depth;

@@ -14,7 +14,11 @@ char *tk_explain_no_samples(const struct tk_recording *recording)
 	if (!profile->processes.count)
 		return tk_strdup("no process was recorded");
 	int64_t cpu_ns = recording->family.recorded_ns + (int64_t)profile->quality.missed_ns;
-	if (cpu_ns < START_UP_NS + 2 * recording->tick_ns)
+	bool is_brief = cpu_ns < START_UP_NS + 2 * recording->tick_ns;
+	if (is_brief && recording->has_survivors)
+		return tk_strdup("the command ended before its children did any work; "
+				 "--wait-children stays for them");
+	if (is_brief)
 		return tk_strdup(
 			"the program used too little CPU time; give it more work, or raise "
 			"--rate");

@@ -48,6 +48,7 @@ struct tk_recording {
 	int64_t tick_ns;        // See struct tk_cpu_time.
 	bool paused;            // What happens meanwhile is dropped, so it need not be sampled.
 	bool was_paused;        // At some time.
+	bool has_survivors;     // Some processes outlived the command, and were let go.
 
 	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive, oldest first.
 	struct tk_map process_at; // From a pid to where it was last found in `processes`.
