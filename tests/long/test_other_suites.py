@@ -92,9 +92,9 @@ def test_stress_ng(record, stressor):
         1,
         "--verify",
     ]
-    if outcome(run_isolated(record, command, recorded=False)) != (0, []):
-        pytest.skip("it does not pass alone here")
     run = run_isolated(record, command, recorded=True)
+    if outcome(run) != (0, []) and outcome(run_isolated(record, command, False)) != (0, []):
+        pytest.skip("it does not pass alone here")
     assert outcome(run) == (0, [])
     assert run.info["complete"]
 

@@ -29,7 +29,9 @@ def test_a_program_of_the_rhel_family_gets_the_agent(
     flags += [f"-Wl,-z,now,--dynamic-linker={libraries}/ld-linux-x86-64.so.2,-rpath,{libraries}"]
     run = record.unharmed(build_program(source, *flags))
     assert "spawn: 8\n" in run.stdout
-    assert {process["sampler"] for process in run.info["processes"]} == {record.sampler}
+    # The child of the spawn that fails ends before it runs any program.
+    samplers = [row["sampler"] for row in run.info["processes"] if row["sampler"]]
+    assert samplers == [record.sampler] * 3
     assert run.sampled_ms("body_0", "--threads", f"pid:{run.threads[0]['pid']}") > 150
     assert run.sampled_ms("body_1") > 200
 
