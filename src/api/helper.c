@@ -1,7 +1,8 @@
 // Runs the recorder as a helper process.
 //
-// A go-between starts it. That one sends no SIGCHLD, and wait() does not count it. It exits at once
-// and leaves the helper an orphan, unless orphans come to this very process: then it stays.
+// An intermediate process starts it. That one is cloned with no exit signal, so it sends no SIGCHLD
+// and wait() does not see it. It exits at once and leaves the helper an orphan, unless the program
+// is a subreaper and would inherit the helper: then it stays.
 #include "api/helper.h"
 
 #include <errno.h>
@@ -62,7 +63,7 @@ static int become_helper(void *unused)
 
 static int go_between_main(void *unused)
 {
-	// Out of the terminal's reach, so that Ctrl-C leaves it to complete the file.
+	// A session of its own, so that Ctrl-C does not stop it from completing the file.
 	syscall(SYS_setsid);
 	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD, STDERR_FILENO + 1);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -56,7 +56,7 @@ static int replace(struct tk_saved saved, const char *path)
 	struct rlimit limit;
 	if (!getrlimit(RLIMIT_FSIZE, &limit) && saved.size > limit.rlim_cur)
 		return EFBIG;
-	// A link stays a link.
+	// If the path is a symbolic link, its target is replaced.
 	char resolved[PATH_MAX], temporary[PATH_MAX];
 	if (realpath(path, resolved))
 		path = resolved;

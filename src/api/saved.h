@@ -1,4 +1,4 @@
-// A complete recording that the recorder has handed over, and its way to a file.
+// A complete recording that the recorder has handed over, and the function that saves it.
 #pragma once
 
 #include <stddef.h>

@@ -129,7 +129,7 @@ TOKAY_API struct tk_link *tokay_private_link(void)
 	return &tk_link;
 }
 
-// A recording that starts may be reading the old name, so its room stays mapped.
+// A recording that starts may be reading the old name, so its memory stays mapped.
 static char *room_for_name(struct tk_program_thread *thread, size_t size)
 {
 	if (size <= sizeof thread->short_name)

@@ -1,4 +1,4 @@
-// What libtokay keeps for the calling thread, and its way to the agent.
+// What libtokay keeps for the calling thread, and its pointer to the agent's functions.
 #pragma once
 
 #include "wire/link.h"

@@ -1,6 +1,6 @@
-// The records in a thread's ring of calls: each time that it enters and leaves poll or its kin, and
-// each time that the program declares it idle. They have a ring to themselves, so that a flood of
-// markers cannot hide a loop's turns, nor a busy loop cost any markers.
+// The records in a thread's ring of calls: each time that it enters and leaves poll, select or
+// epoll_wait, and each time that the program declares it idle. They have a ring to themselves, so
+// that a flood of markers cannot hide a loop's turns, and a busy loop cannot crowd out markers.
 #pragma once
 
 #include <sys/syscall.h>
@@ -23,7 +23,7 @@ TK_INLINE bool tk_is_poll_call(long number)
 
 enum tk_call_kind {
 	TK_CALL_ENTER = TK_RECORD_PADDING + 1, // A tk_call_record with a stack.
-	TK_CALL_ENTER_AGAIN,                   // One without: it is as in the last.
+	TK_CALL_ENTER_AGAIN,                   // One with no stack, which is the same as the last.
 	TK_CALL_LEAVE,
 	TK_CALL_IDLE_BEGIN,
 	TK_CALL_IDLE_END,
@@ -46,6 +46,6 @@ struct tk_call_edge {
 struct tk_call_record {
 	struct tk_call_edge edge;
 	uint64_t sp;      // The caller's.
-	uint64_t object;  // Stands for what it waits on; 0 if that is nothing but time.
+	uint64_t object;  // Identifies the descriptors that it waits on; 0 if it only sleeps.
 	uint64_t codes[]; // The function called, then its callers and their labels.
 };

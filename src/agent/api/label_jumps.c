@@ -93,7 +93,7 @@ JUMP_HOOK(_longjmp)
 JUMP_HOOK(siglongjmp)
 JUMP_HOOK(__longjmp_chk)
 
-// The last call is a jump, so the saved context is the caller's own, and can be resumed twice.
+// This ends in a tail call, so the saved context is the caller's own, and can be resumed twice.
 TK_HOOK(int, swapcontext, (ucontext_t * saved, const ucontext_t *target))
 {
 	before_jump(target ? tk_context_sp(target) : tk_stack_pointer());

@@ -1,8 +1,9 @@
-// Tells walks that a library may be going, so that they follow no guessed address into it.
+// Counts the calls of dlclose under way, during which a stack walk must not read a library at an
+// address that it has only guessed.
 #include "agent/session/modules.h"
 #include "agent/system/hook.h"
 
-// Unlike dlopen, it does not care who calls it.
+// dlopen searches by its caller's address, and so cannot be wrapped. dlclose can.
 TK_HOOK(int, dlclose, (void *handle))
 {
 	if (!TK_REAL(dlclose))

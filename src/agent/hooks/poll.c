@@ -9,7 +9,8 @@
 #include "agent/threads/calls.h"
 #include "wire/calls.h"
 
-// Counts the epoll instances that have had each descriptor, or one that shares its place here.
+// How many epoll instances have been created under each descriptor number, so that a new one is not
+// taken for an earlier one. Large numbers share entries.
 static _Atomic uint16_t epoll_generations[256];
 
 static _Atomic uint16_t *generation_of(int fd)

@@ -6,7 +6,7 @@
 __attribute__((noinline)) static long time_poll(long number, long a, long b, long c, long d, long e,
 						long f);
 
-// The last call is a jump, as a call of clone needs.
+// This must end in a tail call: a child of clone has no frame of this function to return through.
 TK_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
 {
 	if (tk_is_poll_call(number))

@@ -12,7 +12,8 @@
 #include "agent/threads/entry.h"
 #include "agent/threads/join.h"
 
-// The last call is a jump, so the program's routine has the caller and the room that it expects.
+// This ends in a tail call, so the program's routine has the same caller and stack space as without
+// the agent.
 static void *enter_thread(void *state)
 {
 	struct tk_agent_thread *thread = state;
@@ -25,8 +26,8 @@ static void *enter_thread(void *state)
 	return routine(argument);
 }
 
-// Takes the state that syscalls/clone.c will give the thread, to note what only pthread_create
-// knows.
+// Reserves the state that syscalls/clone.c will give the new thread, and notes in it the start
+// routine and the stack size, which the clone system call does not show.
 __attribute__((noinline)) static struct tk_agent_thread *
 prepare_thread(const pthread_attr_t *attributes, void *routine, void *argument)
 {

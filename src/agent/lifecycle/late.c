@@ -171,7 +171,7 @@ static bool adopt(const struct task *task)
 	return is_new;
 }
 
-// The caller has begun already, but only now is its stack known.
+// The calling thread is being recorded already, but only now are the bounds of its stack known.
 static void complete_own(const struct task *task)
 {
 	struct tk_agent_thread *thread = task->thread;
@@ -211,7 +211,8 @@ static void adopt_all(void)
 	tk_threads_may_lack_own_tls |= missed > 0;
 }
 
-// Takes back what an earlier recording gave to threads that never ran, or ended unseen.
+// Returns to the pool the states that an earlier recording gave to threads that never ran, or that
+// ended unnoticed.
 static void reclaim_states(void)
 {
 	for (uint32_t index = 0; index < tk_pool_size(); index++) {
@@ -230,7 +231,7 @@ static void reclaim_states(void)
 
 bool tk_recorder_is_there(void)
 {
-	// An agent that has withdrawn may not ask.
+	// An agent that has withdrawn makes no system calls, so it cannot ask the recorder.
 	return tk_recording() && !tk_session.shared->stopped &&
 	       (!tk_confinement_allows_sessions() ||
 		tk_message_send(&tk_session.settings, &(struct tk_message){.kind = TK_MESSAGE_PING},
@@ -249,7 +250,7 @@ enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follo
 	tk_threads_forget_ended();
 	tk_session.is_late = tk_session.is_adopting = true;
 	bool started = tk_agent_start(settings, true);
-	// LD_PRELOAD has no way to quote.
+	// LD_PRELOAD cannot hold a path with a space or a colon.
 	tk_session.follows_exec = started && tk_intercepting && follows_children &&
 				  tk_session.agent_path && *tk_session.agent_path == '/' &&
 				  !strpbrk(tk_session.agent_path, " :$");

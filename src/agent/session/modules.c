@@ -74,7 +74,7 @@ static void read_build_id(struct tk_module *module, struct tk_window notes, size
 static void keep_path(struct tk_module *module, const char *path)
 {
 	size_t size = strnlen(path, MAX_PATH_BYTES);
-	// A library that is loaded again and again must not fill the pool.
+	// Paths are shared, so that loading one library again and again does not fill their pool.
 	const char *known = memmem(paths, paths_used, path, size);
 	if (!known && size > PATH_BYTES - paths_used)
 		return;

@@ -24,10 +24,10 @@ struct tk_module {
 		TK_COMPILER_UNCHECKED,
 		TK_COMPILER_KNOWN,
 		TK_COMPILER_UNKNOWN,
-	} compiler;                // See syscalls/code.c.
+	} compiler;                // See lifecycle/code.c.
 	_Atomic bool was_searched; // For runtimes: see stacks/runtimes.h.
 	_Atomic uint32_t readers;  // Walks that are reading a runtime in it.
-	bool is_go;                // Its runtime asks the kernel itself for the signal stack.
+	bool is_go; // Go's runtime calls sigaltstack where the agent cannot intercept it.
 	uint32_t build_id_size;
 	uint8_t build_id[TK_MAX_BUILD_ID_BYTES];
 	uint32_t path_offset;

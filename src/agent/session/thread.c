@@ -41,7 +41,8 @@ void tk_thread_set_stack(struct tk_agent_thread *thread, uintptr_t low, uintptr_
 	thread->stack_safe_low = high - (high - low) / 2;
 	if (low)
 		return;
-	// It may be only a part of its mapping, of which nothing is sure but what the thread uses.
+	// The stack may be a small part of a larger mapping, so only the part that the thread is
+	// using is known to be readable.
 	struct tk_own_mapping mapping = tk_maps_find(high - 1);
 	thread->stack_low = mapping.end ? mapping.start : high;
 	thread->stack_safe_low = thread->stack_high =

@@ -82,7 +82,7 @@ struct tk_agent_thread {
 	// with them. See signals/mask.h.
 	uint64_t blocked;
 	uint64_t blocked_with;
-	// About its child of vfork, which borrows this state.
+	// These two describe its child of vfork, which runs with this same state.
 	pid_t child_with_real_mask;
 	int confined_child; // The kernel clears it when that child has gone.
 
@@ -108,7 +108,8 @@ struct tk_agent_thread {
 	uint32_t depth; // Of the last stack sent.
 	uint32_t skipped;
 	uint64_t cpu_ns;
-	// Apart, or at a high rate the rests between traps would swallow most ticks.
+	// One for each timer. With one between them, the perf event's samples would suppress most
+	// ticks at a high rate.
 	struct tk_rest trap_rest;
 	struct tk_rest tick_rest;
 

@@ -7,7 +7,8 @@ enum {
 	TK_FIRST_ROOM_FRAMES = 1024,
 };
 
-// What one walk with labels needs. A larger one takes its place when a stack does not fit.
+// The buffers for one walk of a stack with its labels. They are replaced by larger ones when a
+// stack does not fit.
 struct tk_walk_room {
 	uint32_t capacity; // In frames and labels.
 	uint32_t epoch;

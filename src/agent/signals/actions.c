@@ -48,7 +48,8 @@ static void send_again(int number, const siginfo_t *info)
 		tk_syscall(SYS_rt_tgsigqueueinfo, tk_syscall(SYS_getpid), tid, number, info);
 }
 
-// It must now really wait, and samples would wait with it.
+// The program has blocked the signal, so it is blocked for real and made pending again. Samples by
+// that signal must end, or they would stay pending too.
 static void defer(int number, const siginfo_t *info, ucontext_t *context)
 {
 	if (number == SIGTRAP) {

@@ -1,7 +1,8 @@
 // Keeps the table of coroutines' stacks, without a lock.
 //
-// A stack is filed under its top, divided by the power of two below its size. No two live stacks
-// have the same key, and an address needs three looks for each size in use.
+// The table's key is a stack's top address divided by the largest power of two that is below its
+// size. No two live stacks have the same key. Finding an address takes three lookups for each such
+// power that is in use.
 #include "agent/stacks/coroutines.h"
 
 #include <sys/mman.h>
@@ -94,7 +95,7 @@ __attribute__((noinline)) static void note_stack(const ucontext_t *context)
 		add((uintptr_t)context->uc_stack.ss_sp, context->uc_stack.ss_size);
 }
 
-// The last call is a jump, which leaves further arguments where they are on the stack.
+// This ends in a tail call, which leaves further arguments where they are on the stack.
 TK_HOOK(void, makecontext,
 	(ucontext_t * context, void (*function)(void), int count, long a, long b, long c))
 {

@@ -119,8 +119,8 @@ TK_SIGSAFE static uint32_t merge(struct tk_agent_thread *thread, struct tk_walk_
 	return depth + count;
 }
 
-// Replaces a room, which may be NULL, with a larger one. This happens at most three times in the
-// life of a state, and makes system calls.
+// Replaces a thread's buffers, which may be NULL, with larger ones. This makes system calls, and
+// happens at most three times for each thread state.
 __attribute__((noinline)) static bool tk_room_grow(struct tk_agent_thread *thread,
 						   struct tk_walk_room **room)
 {
@@ -132,7 +132,7 @@ __attribute__((noinline)) static bool tk_room_grow(struct tk_agent_thread *threa
 	if (!larger)
 		return false;
 	bool for_samples = room == &thread->labels.for_samples;
-	// The first room for samples is a part of the state.
+	// The first buffers for samples are part of the thread's state, and are not unmapped.
 	if (before > (for_samples ? TK_FIRST_ROOM_FRAMES : 0))
 		tk_memory_unmap(*room, TK_WALK_ROOM_BYTES(before));
 	larger->capacity = capacity;

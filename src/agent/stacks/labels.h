@@ -10,9 +10,9 @@
 
 // `labels` may be NULL.
 void tk_labels_bind(struct tk_agent_thread *thread, int owner, struct tk_labels *labels);
-// The thread is about to be sampled, by a recorder that knows nothing of it.
+// A new recording of the thread begins, so every label's text must be sent again.
 void tk_labels_begin(struct tk_agent_thread *thread);
-// Maps the room for markers' stacks now, if the calling thread has none.
+// Maps the buffers for markers' stacks now, if the calling thread has none.
 void tk_labels_prepare_for_markers(struct tk_agent_thread *thread);
 
 // These walk as tk_stack_walk() does, and give codes that last until the next such walk.

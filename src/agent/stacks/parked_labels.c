@@ -7,7 +7,8 @@ enum {
 	NODES_IN_BLOCK = 62,
 };
 
-// Any thread adds to this list. One that needs a node takes them all, which no race can confuse.
+// Any thread may push on this list. A thread that needs a node takes the whole list at once, which
+// avoids the ABA problem of popping one.
 static struct tk_parked_label *_Atomic freed;
 
 void tk_parked_labels_free(struct tk_parked_label *list)

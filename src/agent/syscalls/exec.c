@@ -95,7 +95,8 @@ static void report(void *argument)
 	errno = saved_errno;
 }
 
-// A child of vfork leaves its memory to its parent, so each thread keeps one room for them all.
+// Memory that a child of vfork maps would stay in its parent after the exec. So each thread keeps
+// one buffer for all its children.
 static char **find_room(struct tk_agent_thread *thread, size_t size)
 {
 	if (!thread)

@@ -1,4 +1,5 @@
-// Stands in for the calls in which a tracer waits for its tracees.
+// Hooks the wait calls of a program that traces other recorded processes, to hide their stops for
+// samples from it.
 #include "agent/syscalls/tracer.h"
 
 #include <sys/ptrace.h>
@@ -21,7 +22,7 @@ TK_INTERCEPT void tk_tracer_note_request(long request, pid_t tid)
 		resumed_by[(unsigned)tid % TK_COUNT(resumed_by)] = attaches ? 0 : (uint8_t)request;
 }
 
-// If the tracee has stopped for a sample, lets it go on without.
+// If the tracee has stopped for a sample's signal, resumes it without that signal.
 static bool skip_sample(pid_t tid, int stop_signal)
 {
 	siginfo_t info = {0};

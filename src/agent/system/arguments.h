@@ -3,7 +3,8 @@
 
 #include "agent/system/cpu.h"
 
-// Given no valid `how`, rt_sigprocmask reads eight bytes and changes nothing.
+// With an invalid `how`, rt_sigprocmask changes nothing, but still fails with EFAULT if it cannot
+// read its eight bytes.
 TK_INLINE bool tk_word_is_readable(uintptr_t address)
 {
 	return address &&

@@ -9,7 +9,7 @@
 extern int (*tk_read_clock)(clockid_t clock, struct timespec *out);
 
 void tk_clock_init(void);
-// The program is about to make the processor's own clock fault.
+// The program is about to disable the rdtsc instruction, which the vDSO uses.
 void tk_clock_avoid_vdso(void);
 
 // 0 if the clock cannot be read.

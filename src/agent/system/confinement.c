@@ -12,8 +12,8 @@ void tk_confinement_forbid(const uint64_t *calls)
 		tk_forbidden_calls[i] |= calls[i];
 }
 
-// A program that this one starts inherits its filters unknowingly, so this is every call that the
-// agent makes unasked.
+// A program that this one starts inherits its filters, and that program's agent cannot read them.
+// So this lists every call that an agent makes on its own.
 bool tk_confinement_allows_sessions_with(const uint64_t *calls)
 {
 	static const short needed[] = {

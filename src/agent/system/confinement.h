@@ -1,5 +1,6 @@
-// Keeps the agent from making a system call that a seccomp filter of the program's would punish.
-// A filter that was there before the recording began, as a container's is, has let it start.
+// Keeps the agent from making a system call that a seccomp filter of the program's would punish. A
+// filter that was set before the recording began, such as a container's, is not checked: the agent
+// has started under it.
 #pragma once
 
 #include <stdbool.h>

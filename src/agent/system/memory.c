@@ -37,8 +37,8 @@ void *tk_memory_map_at(uintptr_t wanted, size_t size)
 {
 	if (!take(size))
 		return NULL;
-	// Locked memory is filled at once unless it is inaccessible. MAP_STACK keeps huge pages
-	// away.
+	// After mlockall(MCL_FUTURE), a new mapping is made resident at once unless it is
+	// PROT_NONE. MAP_STACK turns transparent huge pages off.
 	bool locked = tk_memory_would_be_locked;
 	long memory =
 		tk_syscall(SYS_mmap, wanted, size, locked ? PROT_NONE : PROT_READ | PROT_WRITE,

@@ -20,14 +20,15 @@ void tk_thread_detach(struct tk_agent_thread *thread);
 bool tk_thread_has_just_ended(pid_t tid);
 void tk_threads_forget_ended(void);
 
-// Maps what the calling thread is likely to need, while the agent still may. It may be NULL.
+// Maps the rings and buffers that the calling thread is likely to need, before the agent loses the
+// use of mmap. `thread` may be NULL.
 void tk_thread_prepare_to_stop_growing(struct tk_agent_thread *thread);
 
 // Saves every thread's CPU clock, before an exit, exec or stop takes the chance away.
 void tk_threads_note_end(void);
 void tk_threads_stop_timers(void);
 
-// The same, and they write no more records.
+// Stops every thread's timer, and its writing of records too.
 void tk_threads_disarm(void);
 
 // In a child of fork. `own` is the caller's state, or NULL.

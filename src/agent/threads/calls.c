@@ -11,7 +11,7 @@
 #include "wire/calls.h"
 
 enum {
-	// What a walk takes, with room to spare.
+	// The stack space that a walk needs, with a margin.
 	STACK_NEEDED_BYTES = 12 * 1024,
 	// A loop that spins without waiting is logged no more often than this.
 	SPIN_NS = 200 * 1000,
@@ -115,7 +115,7 @@ static bool write_call(struct tk_agent_thread *thread, const struct tk_poll_call
 struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call)
 {
 	struct tk_agent_thread *thread = tk_calling_thread();
-	// Nothing tells how much room is left on any other stack.
+	// On any other stack, the space that is left is not known.
 	if (!thread || call->sp < thread->stack_low + STACK_NEEDED_BYTES ||
 	    call->sp >= thread->stack_high || !begin_writing(thread))
 		return NULL;

@@ -1,4 +1,5 @@
-// Logs a thread's calls of poll and its kin. Which of them is its event loop is decided later.
+// Logs a thread's calls of poll, select and epoll_wait. Which of them is its event loop is decided
+// when the file is opened.
 #pragma once
 
 #include "agent/session/thread.h"
@@ -18,7 +19,7 @@ void tk_calls_leave(struct tk_agent_thread *thread);
 // The program says that, from now on, the calling thread's waits are for work, or no longer.
 void tk_calls_set_idle(struct tk_agent_thread *thread, bool idle);
 
-// The thread is about to be sampled, by a recorder that knows nothing of it.
+// A new recording of the thread begins, so its next call must be sent with its stack.
 void tk_calls_begin(struct tk_agent_thread *thread);
 
 // Times a call of syscall(), which is `real`, for which tk_is_poll_call() holds.

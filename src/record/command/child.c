@@ -111,7 +111,7 @@ static int spawn(struct tk_child *child, const char *path, enum tk_obstacle obst
 			continue;
 		sigaction(SIGCHLD, &child->original_child_action, NULL);
 		sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
-		// This form hands a script without a first line to the shell.
+		// execvpe runs a script that has no #! line with the shell.
 		execvpe(path, child->argv, envp);
 		_exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
 	}
@@ -211,7 +211,7 @@ static void pass_on(struct tk_child *child, const struct signalfd_siginfo *info)
 				      number == SIGQUIT;
 		return;
 	}
-	// A program that signals its parent does not mean itself.
+	// A signal that the program sends to its parent is not passed back to it.
 	bool has_it = reached_group && (getpgid(child->pid) == getpgrp() || info->ssi_code > 0);
 	if (child->pid > 0 && !has_it && info->ssi_pid != (uint32_t)child->pid)
 		kill(child->pid, number);
@@ -250,7 +250,8 @@ static bool reap_orphans(struct tk_child *child)
 	for (int64_t cpu_ns; peek(P_ALL, 0, &info, &cpu_ns);) {
 		if (!info.si_pid)
 			return true;
-		// Others may be hidden behind it.
+		// waitid keeps returning this child until it is reaped, which would hide the
+		// others.
 		if (info.si_code == CLD_TRAPPED || info.si_pid == child->pid) {
 			child->has_news = true;
 			return true;

@@ -39,7 +39,7 @@ int64_t tk_cpu_time_perf_sample(struct tk_cpu_time *cpu, uint32_t periods)
 	int64_t last_owed_ns = cpu->owed_before[(cpu->ticks + TK_CPU_TIME_RECENT_TICKS - 1) %
 						TK_CPU_TIME_RECENT_TICKS];
 	bool ahead = last_owed_ns < -2 * cpu->period_ns;
-	// Little is known of what a thread did early in a long rest.
+	// After a long back-off, this stack says little about the time at its start.
 	int64_t most_ns = TK_MAX(cpu->period_ns, SLACK_TICKS * cpu->tick_ns);
 	return charge(cpu, TK_MIN(cpu->period_ns * periods, most_ns) * (ahead ? 3 : 4) / 4);
 }

@@ -26,7 +26,8 @@ struct tk_generated {
 	struct tk_perf_map_file file;
 	int64_t searched_ns;
 	int64_t aged_ns;
-	// From addresses that a line may yet name to their frames, which are this image's alone.
+	// The frames of addresses that a later line of the perf map may name. No other process
+	// shares them.
 	struct tk_map unnamed;
 };
 
@@ -128,7 +129,7 @@ static void name_the_unnamed(struct tk_recording *recording, struct tk_generated
 	code->unnamed = (struct tk_map){0};
 	for (size_t i = 0; i < asked.entries.count; i++) {
 		struct tk_map_entry entry = asked.entries.items[i];
-		// What was first there.
+		// The first code that was at this address.
 		tk_frame_id named =
 			tk_jit_map_frame(code->map, recording->profile, entry.key, INT64_MIN);
 		if (named.i == TK_NONE)

@@ -21,8 +21,9 @@ TK_INLINE bool tk_is_paused(const tk_pauses *pauses)
 
 void tk_pauses_set(tk_pauses *pauses, bool paused, int64_t now_ns);
 
-// Call it after each drain. It stops and starts the perf timers, and keeps CPU time that no sample
-// has claimed on its own side of a pause's edge. With `again`, it sees to new processes too.
+// Call it after each round. It stops and starts the perf timers, and charges unsampled CPU time
+// before a pause begins or ends. With `again`, it also stops the timers of processes that began
+// during the pause.
 void tk_pauses_follow(tk_pauses *pauses, struct tk_recording *recording, bool again);
 
 // Takes out of the profile what happened in a pause, and adds a marker for each pause that is over

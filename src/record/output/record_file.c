@@ -40,7 +40,7 @@ struct tokay_error *tk_record_file_open(const char *path, struct tk_record_file 
 		out->path = tk_strdup(path);
 		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	} else {
-		// A link stays a link.
+		// If the path is a symbolic link, its target is replaced.
 		if (!(out->path = realpath(path, NULL)))
 			out->path = make_absolute(path);
 		out->is_named_file = true;
@@ -65,7 +65,8 @@ bool tk_is_other_than_recording(const char *path)
 	       memcmp(start, TK_STORE_MAGIC, sizeof start) != 0;
 }
 
-// An older recording makes way, but no other file does.
+// FILE.old is overwritten if it is a recording. Any other file is kept, and a numbered name is
+// used.
 static char *name_for_old(const char *path)
 {
 	char *old = tk_format("%s.old", path);

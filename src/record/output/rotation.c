@@ -1,4 +1,4 @@
-// Gives a recording fresh tables. This is the list of all that holds ids of them.
+// Gives a recording fresh tables, and calls every part of the recorder that holds row ids.
 #include "record/output/rotation.h"
 
 #include "process/clock.h"
@@ -19,7 +19,8 @@
 
 void tk_recording_flush(struct tk_recording *recording)
 {
-	// No sample will claim what a sleeping thread is still owed, and it belongs on this side.
+	// A sleeping thread's CPU time that no sample has been charged with belongs in the segment
+	// that is ending.
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		const struct tk_recorded_process *process = recording->processes.items[i];
 		for (size_t k = 0; k < process->threads.count; k++) {

@@ -20,7 +20,7 @@ struct tk_snapshots *tk_snapshots_create(const struct tk_snapshot_options *optio
 					 int64_t spacing_ns);
 void tk_snapshots_destroy(struct tk_snapshots *snapshots);
 
-// One that is on its way. Pass it, as the context, to tk_snapshot_saved().
+// A snapshot that is being saved. Pass it, as the context, to tk_snapshot_saved().
 struct tk_snapshot {
 	struct tk_snapshots *owner;
 	char *path;

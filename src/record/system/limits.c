@@ -36,7 +36,8 @@ static void set_thread_stack_size(void)
 	pthread_attr_destroy(&attributes);
 }
 
-// A thread would not do: children, signals and perf events belong to the one that asks for them.
+// This switches stacks and starts no thread, because children, signals and perf events belong to
+// the thread that asks for them.
 static void run_on_new_stack(void (*work)(void *), void *argument)
 {
 	char *stack = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,

@@ -85,7 +85,7 @@ struct tk_slot_reader {
 	bool truncated;
 	struct tk_slot_allocations allocations;
 	int64_t used_ns; // When a thread in it was last seen to run.
-	bool adopted;    // Its thread may end without a word.
+	bool adopted;    // Its thread is older than the agent, and may end without a record.
 };
 
 struct tk_image {
