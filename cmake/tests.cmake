@@ -33,7 +33,8 @@ function(tk_add_tests)
 			set(label unit)
 		else()
 			add_test(NAME ${area}.${name}
-				COMMAND ${TOKAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
+				COMMAND ${TOKAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+					-m "not long" ${file})
 			set(label end-to-end)
 		endif()
 		set_tests_properties(${area}.${name} PROPERTIES

@@ -25,6 +25,10 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path += [str(ROOT / "bench" / name) for name in ("", "analysis", "fleet")]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: a slow variant, left to `./dev long variants`")
+
+
 class Tokay:
     def __init__(self, path):
         self.path = path

@@ -26,6 +26,11 @@ ORDINARY_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteui
 PATIENCE_S = 240
 
 
+def long(*values):
+    """A case of a parametrized test that CI leaves to `./dev long variants`."""
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
 def wait_until(condition, what):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + PATIENCE_S

@@ -98,6 +98,7 @@ def test_rayon_workers_are_one_labelled_pool_and_idle_between_traversals(record,
     assert sum(handed_over.values()) == pytest.approx(restyling_ms, rel=0.25, abs=40)
 
 
+@pytest.mark.long
 def test_it_serves_as_a_git_dependency(record_once, folder, tmp_path):
     repository, app = tmp_path / "tokay", tmp_path / "app"
     ignored = shutil.ignore_patterns("target", "Cargo.lock")

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from recording import long
 from samplers import needs_root, samplers_of
 
 RELAY = "outside/programs/relay.c"
@@ -52,7 +53,7 @@ def test_h15_a_script_of_odd_programs(auto, program, build_program):
         assert run.total_ms("(truncated)", *of_process(run, "old")) > 20
 
 
-@pytest.mark.parametrize("kind", ["static", "musl"])
+@pytest.mark.parametrize("kind", ["static", long("musl")])
 def test_h15_with_perf_events_denied(denied, build_program, kind):
     denied.before_command = []
     run = denied("sh", "-c", f"{build_kind(build_program, kind)} odd; true")
@@ -90,7 +91,7 @@ def test_children_of_ordinary_programs_and_theirs_in_turn(auto, program, build_p
         assert_relay_sampled(run, word)
 
 
-@pytest.mark.parametrize("way", ["exec", "thread-exec"])
+@pytest.mark.parametrize("way", [long("exec"), "thread-exec"])
 def test_one_process_that_changes_programs(auto, build_program, way):
     # Long beside the moments that it takes the recorder to follow.
     usual = build_program(RELAY, "-DWORK_MS=250")
@@ -111,7 +112,9 @@ def test_h4_after_a_failed_exec_the_agent_goes_on_alone(auto, program, build_pro
     assert run.sampled_ms("relay_work") == pytest.approx(run.said["after_failure"], rel=0.1)
 
 
-@pytest.mark.parametrize("shell", [[], ["sh", "-c", '"$@"; true', "sh"]], ids=["direct", "shell"])
+@pytest.mark.parametrize(
+    "shell", [[], long(["sh", "-c", '"$@"; true', "sh"])], ids=["direct", "shell"]
+)
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 def test_h11_sanitizers(record, build_program, sanitizer, shell):
     built = build_program(RELAY, f"-fsanitize={sanitizer}")

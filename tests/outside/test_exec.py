@@ -2,10 +2,10 @@
 
 import pytest
 
-from recording import held_up, wait_until
+from recording import held_up, long, wait_until
 
 PARTS = ("first", "second", "third")
-either_is_ahead = pytest.mark.parametrize("works_ms", [(200, 600), (800, 200)], ids=str)
+either_is_ahead = pytest.mark.parametrize("works_ms", [(200, 600), long((800, 200))], ids=str)
 
 
 def read_up_to(recorder, text):

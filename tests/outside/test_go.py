@@ -65,6 +65,7 @@ def test_h12_with_cgo_and_frame_pointers_in_c(auto, build_go):
         assert "runtime.asmcgocall" in stack
 
 
+@pytest.mark.long
 def test_h12_with_cgo_stripped_and_position_independent(auto, build_go):
     run = auto(build_go("cgo", STRIP, "-buildmode=pie"))
     assert run.sampled_ms("runtime.asmcgocall") > 0.85 * run.said["c_work"]
@@ -72,6 +73,7 @@ def test_h12_with_cgo_stripped_and_position_independent(auto, build_go):
     cut_stacks_of_go_work(run)
 
 
+@pytest.mark.long
 def test_a_signal_in_a_function_with_no_frame_skips_no_caller(auto, build_go):
     built = build_go("cgo", STRIP, "-buildmode=pie")
     wait_until(
@@ -80,6 +82,7 @@ def test_a_signal_in_a_function_with_no_frame_skips_no_caller(auto, build_go):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("sampler", ["inside", "tick", "outside"])
 def test_h12_a_go_library_loaded_late_by_c(auto, program, build_go, sampler):
     library = build_go("library", "-buildmode=c-shared")

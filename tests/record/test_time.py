@@ -2,10 +2,12 @@
 
 import pytest
 
+from recording import long
+
 TOLERANCE = {"inside": 0.05, "tick": 0.10}
 
 
-@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("threads", [long(1), 3])
 def test_t3_a_known_split_with_kernel_time(record, program, threads):
     run = record(program("record/split"), threads)
     assert run.info["sampler"] == record.sampler
@@ -53,7 +55,7 @@ def test_exec_from_another_thread_keeps_the_books(record, build_program):
     assert sum(row["running_ms"] for row in run.threads) == pytest.approx(true_ms, rel=0.06)
 
 
-@pytest.mark.parametrize("period_ms", [1, 4, 10])
+@pytest.mark.parametrize("period_ms", [long(1), 4, long(10)])
 def test_t1_a_loop_locked_to_the_clock(record, program, period_ms):
     work_ms = 200 if record.sampler == "tick" else 2000 if period_ms == 1 else 700
     run = record(program("record/clock_locked"), "split", period_ms, work_ms)

@@ -6,9 +6,12 @@ import os
 import pytest
 
 from built import LINKINGS, function_names, output, program
+from recording import long
+
+USUAL = ["bfd_pie", "lld_no-pie", "mold_pie"]
 
 
-@pytest.mark.parametrize("linking", LINKINGS)
+@pytest.mark.parametrize("linking", [name if name in USUAL else long(name) for name in LINKINGS])
 @pytest.mark.parametrize("how", ["timer", "step"])
 def test_S2_N3_agrees_with_libunwind(how, linking):
     done = output(program(f"interrupted_{linking}"), how)
@@ -18,7 +21,7 @@ def test_S2_N3_agrees_with_libunwind(how, linking):
     assert counts["compared"] > counts["samples"] / 2 > 700
 
 
-@pytest.mark.parametrize("linking", ["bfd_pie", "lld_no-pie", "mold_pie"])
+@pytest.mark.parametrize("linking", ["bfd_pie", long("lld_no-pie"), long("mold_pie")])
 def test_S2_S3_agrees_with_the_calls_made_from_start_to_exit(linking):
     # The loader's work grows with the environment. One CPU makes stepping several times quicker.
     lines = output(
