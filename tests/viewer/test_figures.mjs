@@ -7,7 +7,7 @@ import { eventually, recordGallery, report, saved, shownTime, viewerTest } from 
 const gallery = recordGallery("gallery.tokay", "30");
 const words = () => [gallery];
 
-viewerTest("what is left out follows the query", { words }, async (viewer) => {
+viewerTest("what is left out follows the query", { words, view: "" }, async (viewer) => {
   for (const [option, value] of [
     ["focus", "read_from_disk"],
     ["search", "photo_loader"],
@@ -22,51 +22,71 @@ viewerTest("what is left out follows the query", { words }, async (viewer) => {
   }
 });
 
-viewerTest("a function has one category, in the list and the tree", { words }, async (viewer) => {
-  const category = (grid) => viewer.row("box_blur", grid).locator(".swatch").getAttribute("title");
-  await viewer.show("search=draw_shadow,box_blur");
-  await viewer.press("h");
-  const inTree = await category("Call tree");
-  await viewer.show("tab=functions");
-  assert.equal(await category("Functions"), inTree);
-  await viewer.row("box_blur", "Functions").click();
-  await viewer.reads(viewer.page.locator(".sidebar .frame-title > span"), new RegExp(`^${inTree}`));
-  await viewer.press("g");
-  await viewer.has("focus-category", inTree);
-});
+viewerTest(
+  "a function has one category, in the list and the tree",
+  { words, view: "" },
+  async (viewer) => {
+    const category = (grid) =>
+      viewer.row("box_blur", grid).locator(".swatch").getAttribute("title");
+    await viewer.show("search=draw_shadow,box_blur");
+    await viewer.press("h");
+    const inTree = await category("Call tree");
+    await viewer.show("tab=functions");
+    assert.equal(await category("Functions"), inTree);
+    await viewer.row("box_blur", "Functions").click();
+    await viewer.reads(
+      viewer.page.locator(".sidebar .frame-title > span"),
+      new RegExp(`^${inTree}`),
+    );
+    await viewer.press("g");
+    await viewer.has("focus-category", inTree);
+  },
+);
 
-viewerTest("About and the heading have the count that info prints", { words }, async (viewer) => {
-  const { page } = viewer;
-  const count = report("tree", gallery).samples.toLocaleString("en-US");
-  assert.match(tokay("info", gallery), new RegExp(`Samples.*\\b${count}\\b`, "i"));
-  await viewer.reads(page.locator(".totals"), new RegExp(`^[\\d.]+ m?s \\(${count} samples\\)`));
-  await viewer.button("About this profile").click();
-  await viewer.reads(page.locator("dt:text-is('Samples') + dd"), new RegExp(`^${count}\\b`));
-});
+viewerTest(
+  "About and the heading have the count that info prints",
+  { words, view: "" },
+  async (viewer) => {
+    const { page } = viewer;
+    const count = report("tree", gallery).samples.toLocaleString("en-US");
+    assert.match(tokay("info", gallery), new RegExp(`Samples.*\\b${count}\\b`, "i"));
+    await viewer.reads(page.locator(".totals"), new RegExp(`^[\\d.]+ m?s \\(${count} samples\\)`));
+    await viewer.button("About this profile").click();
+    await viewer.reads(page.locator("dt:text-is('Samples') + dd"), new RegExp(`^${count}\\b`));
+    await viewer.press("Escape");
+  },
+);
 
 const script = saved("script.tokay", "");
 const SPIN = "i=0; while [ $i -lt 150000 ]; do i=$((i+1)); done";
 tokay("record", "-q", "-o", script, "--", "sh", "-c", `sleep 1.2 & ${SPIN}; wait; : lighthouse`);
 const tall = { words: () => [script], viewport: { width: 1280, height: 1200 } };
 
-viewerTest("a wait's tooltip has the whole wait, at any zoom", tall, async (viewer) => {
-  for (const zoom of ["", "&zoom=500:700"]) {
-    await viewer.show(`quiet=1${zoom}`);
-    await viewer.page.mouse.move(0, 0);
-    await viewer.page.mouse.move(...(await viewer.pointIn("sleep", 0.4)));
-    await viewer.reads(viewer.page.getByRole("tooltip"), /^(Blocked|Idle) for 1\.[1-3]\d? s/);
-  }
-});
+viewerTest(
+  "a wait's tooltip has the whole wait, at any zoom",
+  { ...tall, view: "" },
+  async (viewer) => {
+    for (const zoom of ["", "&zoom=500:700"]) {
+      await viewer.show(`quiet=1${zoom}`);
+      await viewer.page.mouse.move(0, 0);
+      await viewer.page.mouse.move(...(await viewer.pointIn("sleep", 0.4)));
+      await viewer.reads(viewer.page.getByRole("tooltip"), /^(Blocked|Idle) for 1\.[1-3]\d? s/);
+    }
+  },
+);
 
-viewerTest("a single thread uses at most one CPU", tall, async (viewer) => {
-  await viewer.show("zoom=0:200");
-  await eventually(async () => {
-    const peak = await viewer.track("CPU time").locator(".track-figure").textContent();
-    assert.ok(parseFloat(peak) > 0 && parseFloat(peak) <= 100, peak);
-  });
-});
+viewerTest(
+  "a single thread uses at most one CPU",
+  { ...tall, view: "zoom=0:200" },
+  async (viewer) => {
+    await eventually(async () => {
+      const peak = await viewer.track("CPU time").locator(".track-figure").textContent();
+      assert.ok(parseFloat(peak) > 0 && parseFloat(peak) <= 100, peak);
+    });
+  },
+);
 
-viewerTest("the filter of tracks finds a command", tall, async (viewer) => {
+viewerTest("the filter of tracks finds a command", { ...tall, view: "" }, async (viewer) => {
   await viewer.search("Filter tracks", "sleep 1.2");
   await viewer.track("sleep").waitFor();
   await viewer.search("Filter tracks", "lighthouse");
@@ -74,11 +94,11 @@ viewerTest("the filter of tracks finds a command", tall, async (viewer) => {
   await viewer.track("sh").waitFor();
 });
 
-viewerTest("inlined frames are marked, and can be hidden", { words }, async (viewer) => {
-  const { name } = report("tree", gallery, "--focus=raster_worker").nodes.find((n) => n.inlined);
-  await viewer.show(`focus=raster_worker&search=${name}`);
+viewerTest("inlined frames are marked, and can be hidden", { words, view: "" }, async (viewer) => {
+  const { name } = report("tree", gallery).nodes.find((n) => n.inlined);
+  await viewer.show(`focus-callers=${name}&invert=1`);
   await viewer.row(name).getByText("inlined").waitFor();
-  await viewer.search("Search stacks", "");
+  await viewer.show("focus=raster_worker");
   await viewer.page.getByRole("checkbox", { name: "Hide inlined" }).check();
   await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline");
   assert.equal(await viewer.page.locator(".grid-row .badge").count(), 0);
@@ -105,7 +125,7 @@ viewerTest(
   },
 );
 
-viewerTest("each finding of explain is a link to its view", { words }, async (viewer) => {
+viewerTest("each finding of explain is a link to its view", { words, view: "" }, async (viewer) => {
   const { page } = viewer;
   const { findings } = report("explain", gallery);
   assert.ok(findings.some(({ kind }) => kind === "hot_code"));

@@ -8,49 +8,58 @@ const file = saved("shop.json", shopProfile({ jobs: 60 }));
 const words = () => [file];
 const counts = (viewer, text) => viewer.reads(viewer.page.locator(".totals strong"), text);
 
-viewerTest("a marker's row names its thread and process", { words }, async (viewer) => {
+viewerTest("a marker's row names its thread and process", { words, view: "" }, async (viewer) => {
   await viewer.show(`tab=table&marker-search=${jobName(7)}`);
   const [{ Thread, Process }] = await viewer.rows("Markers");
   assert.deepEqual([Thread, Process], [`${jobName(7)}tid 207`, "jobspid 200"]);
 });
 
-viewerTest("only markers of this name leaves out longer names", { words }, async (viewer) => {
-  await viewer.show("tab=table&marker-search=Request");
-  await counts(viewer, "200 markers");
-  await viewer.row("Request", "Markers").click({ button: "right" });
-  await viewer.choose("Show only markers of this name");
-  await counts(viewer, "100 markers");
-  await viewer.button("Show markers of every name").click();
-  await counts(viewer, "260 markers");
-});
+viewerTest(
+  "only markers of this name leaves out longer names",
+  { words, view: "tab=table&marker-search=Request" },
+  async (viewer) => {
+    await counts(viewer, "200 markers");
+    await viewer.row("Request", "Markers").click({ button: "right" });
+    await viewer.choose("Show only markers of this name");
+    await counts(viewer, "100 markers");
+    await viewer.button("Show markers of every name").click();
+    await counts(viewer, "260 markers");
+  },
+);
 
-viewerTest("the count of markers follows the range and During", { words }, async (viewer) => {
-  for (const tab of ["table", "markers", "durations"]) {
-    await viewer.show(`tab=${tab}&range=0:295`);
-    await counts(viewer, "20 markers");
-    await viewer.show(`tab=${tab}&during=Request>10ms&marker-name=Request body`);
-    await counts(viewer, "10 markers");
-  }
-});
+viewerTest(
+  "the count of markers follows the range and During",
+  { words, view: "" },
+  async (viewer) => {
+    for (const tab of ["table", "markers", "durations"]) {
+      await viewer.show(`tab=${tab}&range=0:295`);
+      await counts(viewer, "20 markers");
+      await viewer.show(`tab=${tab}&during=Request>10ms&marker-name=Request body`);
+      await counts(viewer, "10 markers");
+    }
+  },
+);
 
-viewerTest("the chart opens on the marker that was selected", { words }, async (viewer) => {
-  await viewer.show("tab=table&marker-sort=name");
-  await viewer.search("Search markers", jobName(55));
-  await viewer.row(jobName(55), "Markers").click();
-  await viewer.search("Search markers", "");
-  await viewer.tab("Marker chart").click();
-  await viewer.paints(viewer.page.locator(".chart"), "selection");
-});
+viewerTest(
+  "the chart opens on the marker that was selected",
+  { words, view: "tab=table&marker-sort=name" },
+  async (viewer) => {
+    await viewer.search("Search markers", jobName(55));
+    await viewer.row(jobName(55), "Markers").click();
+    await viewer.search("Search markers", "");
+    await viewer.tab("Marker chart").click();
+    await viewer.paints(viewer.page.locator(".chart"), "selection");
+  },
+);
 
 for (const offline of [false, true]) {
   const where = offline ? ", exported" : "";
 
   viewerTest(
     `a histogram's slow tail filters the tree${where}`,
-    { words, offline },
+    { words, offline, view: "tab=durations&threads=0" },
     async (viewer) => {
       const { page } = viewer;
-      await viewer.show("tab=durations&threads=0");
       const [{ Count, Total, Median, p99 }] = await viewer.rows("Marker names");
       assert.deepEqual([Count, Total, Median, p99], ["100", "380 ms", "2.00 ms", "20.0 ms"]);
 
@@ -68,10 +77,9 @@ for (const offline of [false, true]) {
 
   viewerTest(
     `a drag in the heat map selects a range${where}`,
-    { words, offline },
+    { words, offline, view: "tab=heat&threads=0&heat-column=1000" },
     async (viewer) => {
       const { page } = viewer;
-      await viewer.show("tab=heat&threads=0&heat-column=1000");
       const map = page.getByRole("application");
       const box = await map.boundingBox();
       const plot = { x: box.x + 64, y: box.y + 22, width: box.width - 78, height: box.height - 30 };
@@ -94,16 +102,19 @@ for (const offline of [false, true]) {
   );
 }
 
-viewerTest("one click compares slow markers with fast", { words }, async (viewer) => {
-  await viewer.show("tab=durations");
-  await viewer.row("Request", "Marker names").click();
-  await viewer.reads(viewer.page.locator(".histogram header strong"), "Request");
-  await viewer.button("Compare slow with fast").click();
-  await counts(viewer, "180 ms → 200 ms");
-  await eventually(async () => {
-    const rows = (await viewer.rows()).map(({ name, Fast, Slow }) => `${name} ${Fast} ${Slow}`);
-    assert.deepEqual(rows.slice(2).sort(), ["compact – 100%", "parse 100% –"]);
-  });
-  const diff = await viewer.copiedReport(file);
-  assert.deepEqual([diff.before.total, diff.after.total], [180, 200]);
-});
+viewerTest(
+  "one click compares slow markers with fast",
+  { words, view: "tab=durations" },
+  async (viewer) => {
+    await viewer.row("Request", "Marker names").click();
+    await viewer.reads(viewer.page.locator(".histogram header strong"), "Request");
+    await viewer.button("Compare slow with fast").click();
+    await counts(viewer, "180 ms → 200 ms");
+    await eventually(async () => {
+      const rows = (await viewer.rows()).map(({ name, Fast, Slow }) => `${name} ${Fast} ${Slow}`);
+      assert.deepEqual(rows.slice(2).sort(), ["compact – 100%", "parse 100% –"]);
+    });
+    const diff = await viewer.copiedReport(file);
+    assert.deepEqual([diff.before.total, diff.after.total], [180, 200]);
+  },
+);

@@ -143,10 +143,9 @@ viewerTest("markers: the table, the chart and flows", { words }, async (viewer) 
 
 viewerTest(
   "the stack chart lies under the tracks, and zooms with the wheel",
-  { words },
+  { words, view: "tab=stacks&threads=0&state=blocked" },
   async (viewer) => {
     const { page } = viewer;
-    await viewer.show("tab=stacks&threads=0&state=blocked");
     const wait = raw.threads[0].samples.find(
       (s) => s.state === "blocked" && s.duration > 25 && s.inside_out.length,
     );
@@ -160,6 +159,7 @@ viewerTest(
 
     await page.keyboard.down("Control");
     await page.mouse.wheel(0, -400);
+    await page.keyboard.up("Control");
     await eventually(() => {
       const [from, to] = viewer.state.get("range").split(":").map(Number);
       assert.ok(from < wait.start && wait.start < to && to - from < duration_ms / 3);
@@ -192,28 +192,36 @@ viewerTest(
   },
 );
 
-viewerTest("a selected node does not hide the search on the tracks", { words }, async (viewer) => {
-  await viewer.row("main").click();
-  await viewer.paints(viewer.track("main"), "lit-selected");
-  await viewer.search("Search stacks", "lex");
-  await viewer.paints(viewer.track("main"), "lit-match");
-  await viewer.paints(viewer.track("main"), "selection");
-  await viewer.paints(viewer.track("main"), "lit-selected", false);
-});
+viewerTest(
+  "a selected node does not hide the search on the tracks",
+  { words, view: "" },
+  async (viewer) => {
+    await viewer.row("main").click();
+    await viewer.paints(viewer.track("main"), "lit-selected");
+    await viewer.search("Search stacks", "lex");
+    await viewer.paints(viewer.track("main"), "lit-match");
+    await viewer.paints(viewer.track("main"), "selection");
+    await viewer.paints(viewer.track("main"), "lit-selected", false);
+  },
+);
 
-viewerTest("a click where a thread is idle selects only the thread", { words }, async (viewer) => {
-  const { page } = viewer;
-  const idle = raw.threads[0].samples.find((s) => s.state === "idle" && s.duration > 25);
-  const point = await viewer.pointIn("main", (idle.start + idle.duration / 2) / duration_ms);
-  await page.mouse.move(...point);
-  await viewer.reads(page.getByRole("tooltip"), /^Idle for/);
-  await page.mouse.click(...point);
-  await viewer.has("threads", "0");
-  await viewer.agreesWith(file, "--threads=index:0");
-  assert.equal(viewer.state.get("state"), null);
-});
+viewerTest(
+  "a click where a thread is idle selects only the thread",
+  { words, view: "" },
+  async (viewer) => {
+    const { page } = viewer;
+    const idle = raw.threads[0].samples.find((s) => s.state === "idle" && s.duration > 25);
+    const point = await viewer.pointIn("main", (idle.start + idle.duration / 2) / duration_ms);
+    await page.mouse.move(...point);
+    await viewer.reads(page.getByRole("tooltip"), /^Idle for/);
+    await page.mouse.click(...point);
+    await viewer.has("threads", "0");
+    await viewer.agreesWith(file, "--threads=index:0");
+    assert.equal(viewer.state.get("state"), null);
+  },
+);
 
-viewerTest("a click that slips is still a click", { words }, async (viewer) => {
+viewerTest("a click that slips is still a click", { words, view: "" }, async (viewer) => {
   const { mouse } = viewer.page;
   const slip = async ([x, y], right, down) => {
     await mouse.move(x, y);
@@ -237,30 +245,34 @@ viewerTest("a click that slips is still a click", { words }, async (viewer) => {
   await viewer.paints(viewer.page.locator(".chart"), "selection");
 });
 
-viewerTest("following a flow widens the search and moves the range", { words }, async (viewer) => {
-  const { page } = viewer;
-  const requests = report("markers", file).markers.filter(({ name }) => name === "request");
-  await viewer.show("tab=table&threads=0&marker-search=name:request");
-  await viewer.row("request", "Markers").click();
-  const steps = page.locator(".flow li");
-  await steps.nth(2).waitFor();
-  const [{ Start }] = await viewer.rows("Markers");
-  const start = parseFloat(Start);
-  assert.ok(requests.some(({ start_ms }) => Math.abs(start_ms - start) < 0.1));
-  const marker = await eventually(() => viewer.state.get("marker").trim());
+viewerTest(
+  "following a flow widens the search and moves the range",
+  { words, view: "" },
+  async (viewer) => {
+    const { page } = viewer;
+    const requests = report("markers", file).markers.filter(({ name }) => name === "request");
+    await viewer.show("tab=table&threads=0&marker-search=name:request");
+    await viewer.row("request", "Markers").click();
+    const steps = page.locator(".flow li");
+    await steps.nth(2).waitFor();
+    const [{ Start }] = await viewer.rows("Markers");
+    const start = parseFloat(Start);
+    assert.ok(requests.some(({ start_ms }) => Math.abs(start_ms - start) < 0.1));
+    const marker = await eventually(() => viewer.state.get("marker").trim());
 
-  await viewer.show(`tab=table&threads=0&marker=${marker}&marker-search=Paint&range=0:0.5`);
-  const target = steps.last().getByRole("button");
-  const [time] = (await target.locator(".faint").textContent()).split(" ·");
-  await target.click();
-  await viewer.has("marker-search", null);
-  await eventually(async () =>
-    assert.equal((await viewer.rows("Markers")).find((row) => row.selected)?.Start, time),
-  );
-  await viewer.sees(page.locator('.grid-row[aria-selected="true"] .name'));
-});
+    await viewer.show(`tab=table&threads=0&marker=${marker}&marker-search=Paint&range=0:0.5`);
+    const target = steps.last().getByRole("button");
+    const [time] = (await target.locator(".faint").textContent()).split(" ·");
+    await target.click();
+    await viewer.has("marker-search", null);
+    await eventually(async () =>
+      assert.equal((await viewer.rows("Markers")).find((row) => row.selected)?.Start, time),
+    );
+    await viewer.sees(page.locator('.grid-row[aria-selected="true"] .name'));
+  },
+);
 
-viewerTest("a group's row selects threads or states", { words }, async (viewer) => {
+viewerTest("a group's row selects threads or states", { words, view: "" }, async (viewer) => {
   const { page } = viewer;
   const group = (name) => page.locator('.grid-row[aria-level="1"]', { hasText: name });
   await viewer.show("by=thread&collapse=main");
@@ -279,9 +291,13 @@ viewerTest("a group's row selects threads or states", { words }, async (viewer) 
   await viewer.agreesWith(file, "--by=state", "--collapse=main");
 });
 
-viewerTest("a warning that starts with a path leaves it as it is", { words }, async (viewer) => {
-  await viewer.row("main").dblclick();
-  const warning = viewer.page.locator(".listing .warning");
-  await viewer.reads(warning, /app\.c/);
-  assert.doesNotMatch(await warning.textContent(), /App\.c/);
-});
+viewerTest(
+  "a warning that starts with a path leaves it as it is",
+  { words, view: "" },
+  async (viewer) => {
+    await viewer.row("main").dblclick();
+    const warning = viewer.page.locator(".listing .warning");
+    await viewer.reads(warning, /app\.c/);
+    assert.doesNotMatch(await warning.textContent(), /App\.c/);
+  },
+);

@@ -85,16 +85,19 @@ viewerTest("inverting changes the meaning of neither focus", { words }, async (v
   }
 });
 
-viewerTest("a breadcrumb goes alone, or takes the view back to it", { words }, async (viewer) => {
-  await viewer.show("merge=term&focus=expr&collapse=memcpy");
-  await viewer.agreesWith(file, "--merge=term", "--focus=expr", "--collapse=memcpy");
-  await viewer.button("Remove: Focus expr").click();
-  await viewer.agreesWith(file, "--merge=term", "--collapse=memcpy");
-  await viewer.button("Merge term").click();
-  await viewer.agreesWith(file, "--merge=term");
-  await viewer.button("All threads").click();
-  await viewer.agreesWith(file);
-});
+viewerTest(
+  "a breadcrumb goes alone, or takes the view back to it",
+  { words, view: "merge=term&focus=expr&collapse=memcpy" },
+  async (viewer) => {
+    await viewer.agreesWith(file, "--merge=term", "--focus=expr", "--collapse=memcpy");
+    await viewer.button("Remove: Focus expr").click();
+    await viewer.agreesWith(file, "--merge=term", "--collapse=memcpy");
+    await viewer.button("Merge term").click();
+    await viewer.agreesWith(file, "--merge=term");
+    await viewer.button("All threads").click();
+    await viewer.agreesWith(file);
+  },
+);
 
 viewerTest(
   "a pasted link restores the selection, and * opens all below it",
@@ -157,41 +160,49 @@ viewerTest("the flame graph, either way up, and the butterfly", { words }, async
   });
 });
 
-viewerTest("a transform's key acts on the row of Callers or Callees", { words }, async (viewer) => {
-  for (const [wing, name] of [
-    ["Callers", "draw"],
-    ["Callees", "copy"],
-  ]) {
-    await viewer.show("tab=functions");
-    await viewer.row("memcpy", "Functions").click();
-    await viewer.row(name, wing).click();
-    await viewer.press("m");
-    await viewer.has("merge", name);
-  }
-});
+viewerTest(
+  "a transform's key acts on the row of Callers or Callees",
+  { words, view: "" },
+  async (viewer) => {
+    for (const [wing, name] of [
+      ["Callers", "draw"],
+      ["Callees", "copy"],
+    ]) {
+      await viewer.show("tab=functions");
+      await viewer.row("memcpy", "Functions").click();
+      await viewer.row(name, wing).click();
+      await viewer.press("m");
+      await viewer.has("merge", name);
+    }
+  },
+);
 
-viewerTest("the selection outlives a search, inverting and tabs", { words }, async (viewer) => {
-  await viewer.search("Search stacks", "draw");
-  await viewer.row("term").click();
-  await viewer.search("Search stacks", "");
-  await viewer.selects("main;draw;expr;term");
+viewerTest(
+  "the selection outlives a search, inverting and tabs",
+  { words, view: "" },
+  async (viewer) => {
+    await viewer.search("Search stacks", "draw");
+    await viewer.row("term").click();
+    await viewer.search("Search stacks", "");
+    await viewer.selects("main;draw;expr;term");
 
-  await viewer.page.getByLabel("Invert").check();
-  await viewer.selects("term");
-  await viewer.page.getByLabel("Invert").uncheck();
-  await viewer.selects("main;draw;expr;term");
+    await viewer.page.getByLabel("Invert").check();
+    await viewer.selects("term");
+    await viewer.page.getByLabel("Invert").uncheck();
+    await viewer.selects("main;draw;expr;term");
 
-  await viewer.tab("Functions").click();
-  await viewer.selects("term", "Functions");
-  await viewer.tab("Marker table").click();
-  await viewer.tab("Call tree").click();
-  await viewer.selects("main;draw;expr;term");
+    await viewer.tab("Functions").click();
+    await viewer.selects("term", "Functions");
+    await viewer.tab("Marker table").click();
+    await viewer.tab("Call tree").click();
+    await viewer.selects("main;draw;expr;term");
 
-  await viewer.tab("Functions").click();
-  await viewer.row("draw", "Functions").click();
-  await viewer.tab("Call tree").click();
-  await viewer.selects("main;draw");
-});
+    await viewer.tab("Functions").click();
+    await viewer.row("draw", "Functions").click();
+    await viewer.tab("Call tree").click();
+    await viewer.selects("main;draw");
+  },
+);
 
 viewerTest("Back undoes one search at a time", { words }, async (viewer) => {
   const { page } = viewer;
@@ -210,33 +221,38 @@ viewerTest("Back undoes one search at a time", { words }, async (viewer) => {
   }
 });
 
-viewerTest("Functions has each function's time", { words }, async (viewer) => {
-  await viewer.show("tab=functions");
-  const { Self, Total } = (await viewer.rows("Functions")).find(({ name }) => name === "expr");
-  assert.deepEqual([Self, Total], ["32.0 ms", "81.0 ms"]);
-});
+viewerTest(
+  "Functions has each function's time",
+  { words, view: "tab=functions" },
+  async (viewer) => {
+    const { Self, Total } = (await viewer.rows("Functions")).find(({ name }) => name === "expr");
+    assert.deepEqual([Self, Total], ["32.0 ms", "81.0 ms"]);
+  },
+);
 
-viewerTest("a flame graph's tooltip has its function's whole total", { words }, async (viewer) => {
-  const { page } = viewer;
-  await viewer.show("tab=flame&icicle=1&search=draw");
-  const box = await page.getByRole("application").boundingBox();
-  await page.mouse.move(box.x + 30, box.y + 47);
-  const totals = page.getByRole("tooltip").getByRole("row", { name: /^Total/ });
-  // The node, the function under the search, and the function in the whole profile.
-  await eventually(async () =>
-    assert.deepEqual(await totals.allTextContents(), [
-      "Total9.00 ms64.3%",
-      "Total9.00 ms64.3%",
-      "Total81.0 ms94.2%",
-    ]),
-  );
-});
+viewerTest(
+  "a flame graph's tooltip has its function's whole total",
+  { words, view: "tab=flame&icicle=1&search=draw" },
+  async (viewer) => {
+    const { page } = viewer;
+    const box = await page.getByRole("application").boundingBox();
+    await page.mouse.move(box.x + 30, box.y + 47);
+    const totals = page.getByRole("tooltip").getByRole("row", { name: /^Total/ });
+    // The node, the function under the search, and the function in the whole profile.
+    await eventually(async () =>
+      assert.deepEqual(await totals.allTextContents(), [
+        "Total9.00 ms64.3%",
+        "Total9.00 ms64.3%",
+        "Total81.0 ms94.2%",
+      ]),
+    );
+  },
+);
 
 viewerTest(
   "hidden platform frames keep their time in the whole profile",
-  { words },
+  { words, view: "hide-platform=&search=draw" },
   async (viewer) => {
-    await viewer.show("hide-platform=&search=draw");
     await viewer.row("draw").click();
     await viewer.press("*");
     await viewer.row("libc").click();

@@ -22,7 +22,10 @@ export const NO_WASM =
   !existsSync(join(BUILD, "viewer", "assets", "engine.wasm")) && "built without WebAssembly";
 
 let browser;
+/** The pages that tests have left for others to take over. */
+const spare = new Map();
 after(async () => {
+  for (const { close } of spare.values()) await close();
   await browser?.close();
   rmSync(folder, { recursive: true });
 });
@@ -234,7 +237,8 @@ class Viewer {
   /** Runs what "Copy as command" gives, in the folder of `file`, and gives its JSON. */
   async copiedReport(file) {
     await this.button("Copy as command").click();
-    const toast = await this.page.locator(".toast").textContent();
+    await this.settled();
+    const toast = await this.page.locator(".toast", { hasText: "tokay " }).textContent();
     const line = `${toast.replace(/^(Copied )?tokay/, '"$0"')} --depth=${DEPTH} --json`;
     const options = { cwd: dirname(file), encoding: "utf8", maxBuffer: Infinity };
     return JSON.parse(execFileSync("sh", ["-c", line, TOKAY], options));
@@ -281,48 +285,72 @@ async function exported(words) {
   return { url: pathToFileURL(path).href, stop() {} };
 }
 
+/** Collects a page's errors, and its requests for anything but `addresses`. */
+function watch(page, addresses, complaints) {
+  const faults = [];
+  const listeners = {
+    pageerror: (error) => faults.push(error.stack),
+    console(message) {
+      if (["error", "warning"].includes(message.type()) && !complaints?.test(message.text()))
+        faults.push(message.text());
+    },
+    request(request) {
+      if (![...addresses, "data:", "blob:", "about:"].some((own) => request.url().startsWith(own)))
+        faults.push(`a request for ${request.url()}`);
+    },
+  };
+  for (const [event, listener] of Object.entries(listeners)) page.on(event, listener);
+  return function stop() {
+    for (const [event, listener] of Object.entries(listeners)) page.off(event, listener);
+    return faults;
+  };
+}
+
+async function openPage(words, { offline, ...display }) {
+  browser ??= await launch();
+  const server = await (offline ? exported(words) : serve(...words));
+  const page = await browser.newPage({ reducedMotion: "reduce", offline, ...display });
+  page.setDefaultTimeout(PATIENCE_MS);
+  return { page, server, close: () => page.close().then(server.stop) };
+}
+
 /**
  * A test of the page for `words()`, served, or with `offline` exported. It fails on any console
  * error that `complaints` does not match, and on any request that leaves the page's own address;
  * with `opensFiles`, it may also open the test's own files.
+ *
+ * Loading the page takes more CPU time than most tests do. So a test that gives the `view` to start
+ * from, as a URL's fragment, takes over the page of the last such test if its options are the same.
  */
 export function viewerTest(name, options, body) {
-  const { words, offline, opensFiles, complaints, skip: unfit, ...display } = options;
-  const skip = unfit || (!BROWSER && "there is no browser") || (offline && NO_WASM);
+  const { words, view, opensFiles, complaints, skip: unfit, ...rest } = options;
+  const display = { viewport: { width: 1280, height: 720 }, ...rest };
+  const skip = unfit || (!BROWSER && "there is no browser") || (display.offline && NO_WASM);
   if (skip) console.log(`SKIPPED ${name}: ${skip}`);
-  test(name, { skip }, async (t) => {
-    browser ??= await launch();
-    const server = await (offline ? exported(words()) : serve(...(await words())));
-    t.after(server.stop);
-    const viewport = { width: 1280, height: 720 };
-    const context = await browser.newContext({
-      viewport,
-      offline,
-      reducedMotion: "reduce",
-      ...display,
-    });
-    t.after(() => context.close());
-    context.setDefaultTimeout(PATIENCE_MS);
-    const addresses = [
-      server.url,
-      "data:",
-      "blob:",
-      ...(opensFiles ? [pathToFileURL(folder).href] : []),
-    ];
-    const faults = [];
-    context.on("weberror", (error) => faults.push(error.error().stack));
-    context.on("console", (message) => {
-      if (["error", "warning"].includes(message.type()) && !complaints?.test(message.text()))
-        faults.push(message.text());
-    });
-    context.on("request", (request) => {
-      if (!addresses.some((own) => request.url().startsWith(own)))
-        faults.push(`a request for ${request.url()}`);
-    });
-    const viewer = new Viewer(await context.newPage(), server.url);
-    await viewer.page.goto(server.url);
-    await viewer.settled();
-    await body(viewer, server);
-    assert.deepEqual(faults, []);
+  test(name, { skip }, async () => {
+    const given = await words();
+    const key = view === undefined || opensFiles ? null : JSON.stringify([given, display]);
+    const opened = spare.get(key) ?? (await openPage(given, display));
+    const { page, server } = opened;
+    const viewer = new Viewer(page, server.url);
+    const addresses = opensFiles ? [server.url, pathToFileURL(folder).href] : [server.url];
+    const stopWatching = watch(page, addresses, complaints);
+    try {
+      if (spare.delete(key)) await viewer.show(view);
+      else await page.goto(view ? `${server.url}#v=1&${view}` : server.url);
+      await viewer.settled();
+      await body(viewer, server);
+      assert.deepEqual(stopWatching(), []);
+      if (key) {
+        await page.mouse.move(0, 0);
+        await page.evaluate(() => {
+          document.activeElement.blur();
+          for (const list of document.querySelectorAll(".track-list, .grid")) list.scrollTop = 0;
+        });
+        spare.set(key, opened);
+      }
+    } finally {
+      if (!spare.has(key)) await opened.close();
+    }
   });
 }

@@ -72,6 +72,7 @@ export function Workspace({ opened, dark, onToggleTheme }: Props) {
     say,
     attempt: (work) => void work.catch((error: unknown) => say(messageOf(error))),
   };
+  useListener("popstate", () => setDialog(null));
   useListener("keydown", (event) => onShortcut(session, event));
   useEffect(() => {
     document.title = `${description.profiles.map((profile) => profile.file).join(" → ")} – tokay`;
