@@ -1,4 +1,4 @@
-"""The viewer's browser tests in Firefox, and those that are too slow for CI in Chromium too."""
+"""All the viewer's browser tests, with those that CI leaves out, in Firefox and in Chromium."""
 
 import os
 import subprocess
@@ -7,24 +7,15 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[1] / "viewer"
-SLOW = sorted(FOLDER.glob("long_*.mjs"))
-QUICK = [path for path in sorted(FOLDER.glob("test_*.mjs")) if "viewerTest(" in path.read_text()]
+FILES = [path for path in sorted(FOLDER.glob("test_*.mjs")) if "viewerTest(" in path.read_text()]
 
 
-def run_in(browser, path):
-    environment = {**os.environ, "TOKAY_BROWSER": browser, "DEBUGINFOD_URLS": ""}
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("browser", ["firefox", "chromium"])
+def test_the_page(browser, path):
+    environment = {**os.environ, "TOKAY_BROWSER": browser, "TOKAY_LONG": "1", "DEBUGINFOD_URLS": ""}
     done = subprocess.run(
         ["node", path], env=environment, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "there is no browser" not in done.stdout
-
-
-@pytest.mark.parametrize("path", QUICK + SLOW, ids=lambda path: path.stem)
-def test_in_firefox(path):
-    run_in("firefox", path)
-
-
-@pytest.mark.parametrize("path", SLOW, ids=lambda path: path.stem)
-def test_in_chromium(path):
-    run_in("chromium", path)

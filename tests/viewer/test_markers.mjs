@@ -57,7 +57,7 @@ for (const offline of [false, true]) {
 
   viewerTest(
     `a histogram's slow tail filters the tree${where}`,
-    { words, offline, view: "tab=durations&threads=0" },
+    { words, offline, long: offline, view: "tab=durations&threads=0" },
     async (viewer) => {
       const { page } = viewer;
       const [{ Count, Total, Median, p99 }] = await viewer.rows("Marker names");
@@ -77,7 +77,7 @@ for (const offline of [false, true]) {
 
   viewerTest(
     `a drag in the heat map selects a range${where}`,
-    { words, offline, view: "tab=heat&threads=0&heat-column=1000" },
+    { words, offline, long: offline, view: "tab=heat&threads=0&heat-column=1000" },
     async (viewer) => {
       const { page } = viewer;
       const map = page.getByRole("application");

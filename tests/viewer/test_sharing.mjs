@@ -5,7 +5,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { TOKAY } from "./browser.mjs";
+import { constants, gzipSync } from "node:zlib";
+import { TOKAY, tokay } from "./browser.mjs";
 import { shopProfile } from "./shop.mjs";
 import { eventually, NO_WASM, report, saved, shownTime, viewerTest } from "./viewer.mjs";
 
@@ -39,6 +40,20 @@ viewerTest(
     await viewer.button("Later").waitFor();
     await viewer.button("Start-up").click();
     await viewer.agreesWith(file, "--threads=index:0", "--range=0:300");
+  },
+);
+
+viewerTest(
+  "a page that unpacks to too much is refused",
+  { words: () => [file], long: true, offline: true, opensFiles: true },
+  async (viewer) => {
+    const zeros = gzipSync(Buffer.alloc(300 << 20), { strategy: constants.Z_RLE }).toString(
+      "base64",
+    );
+    const html = tokay("export", file, "--to=html", "-o", "-");
+    const path = saved("bomb.html", html.replace(/(id="tokay-recording">)[^<]*/, `$1${zeros}`));
+    await viewer.page.goto(pathToFileURL(path).href);
+    await viewer.reads(viewer.page.getByRole("alert"), /unpacks to more than the limit/);
   },
 );
 

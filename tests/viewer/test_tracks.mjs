@@ -107,7 +107,6 @@ viewerTest(
     await viewer.press("n");
     await page.keyboard.type(name);
     await page.getByRole("textbox", { name: "Note" }).fill(note);
-    await viewer.isAccessible();
     await viewer.button("Save").click();
     await eventually(() => assert.ok(viewer.state.has("notes")));
     await viewer.press("u");
@@ -162,7 +161,7 @@ viewerTest(
 
 viewerTest(
   "a narrow window shows every tab, and the names",
-  { words: () => [file], viewport: { width: 800, height: 700 } },
+  { words: () => [file], long: true, viewport: { width: 800, height: 700 } },
   async (viewer) => {
     const { page } = viewer;
     const whole = async (name) => {

@@ -317,13 +317,15 @@ async function openPage(words, { offline, ...display }) {
 /**
  * A test of the page for `words()`, served, or with `offline` exported. It fails on any console
  * error that `complaints` does not match, and on any request that leaves the page's own address;
- * with `opensFiles`, it may also open the test's own files.
+ * with `opensFiles`, it may also open the test's own files. A `long` one is left out of CI, and runs
+ * in `./dev long viewer`.
  *
  * Loading the page takes more CPU time than most tests do. So a test that gives the `view` to start
  * from, as a URL's fragment, takes over the page of the last such test if its options are the same.
  */
 export function viewerTest(name, options, body) {
-  const { words, view, opensFiles, complaints, skip: unfit, ...rest } = options;
+  const { words, view, long, opensFiles, complaints, skip: unfit, ...rest } = options;
+  if (long && !process.env.TOKAY_LONG) return;
   const display = { viewport: { width: 1280, height: 720 }, ...rest };
   const skip = unfit || (!BROWSER && "there is no browser") || (display.offline && NO_WASM);
   if (skip) console.log(`SKIPPED ${name}: ${skip}`);

@@ -12,6 +12,11 @@ interface Props {
   onFollow?: () => void;
 }
 
+/** So that no line ends between a number and its unit. */
+function unitsKept(text: string): string {
+  return text.replace(/(\d) (?=([mun]?s|[KMG]iB)\b)/g, "$1\u00a0");
+}
+
 export function Findings({ findings, commands, onFollow }: Props) {
   const session = useSession();
   return (
@@ -26,7 +31,7 @@ export function Findings({ findings, commands, onFollow }: Props) {
             }}
           >
             <span>
-              <strong>{printable(finding.title)}.</strong> {printable(finding.text)}
+              <strong>{printable(finding.title)}.</strong> {unitsKept(printable(finding.text))}
             </span>
           </button>
           {commands && <code>{printable(finding.command)}</code>}
