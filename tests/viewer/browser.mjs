@@ -4,6 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -28,13 +29,15 @@ export const BROWSER = IN_FIREFOX
   : (process.env.CHROMIUM ?? findProgram("chromium-headless-shell", "chromium", "google-chrome"));
 
 /** The "moz-firefox" channel drives an ordinary Firefox, through WebDriver BiDi. */
-function launchFirefox() {
+function launchFirefox(downloads) {
   return require("playwright-core").firefox.launch({
     channel: "moz-firefox",
     executablePath: BROWSER,
     // Without this, Firefox ignores the setting for its settings server.
     env: { ...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" },
     firefoxUserPrefs: {
+      "browser.download.folderList": 2,
+      "browser.download.dir": downloads,
       "network.dns.disabled": true,
       "network.captive-portal-service.enabled": false,
       "services.settings.server": "data:,#remote-settings-dummy/v1",
@@ -42,9 +45,10 @@ function launchFirefox() {
   });
 }
 
-export function launch() {
+/** Firefox saves its downloads in the folder `downloads`. */
+export function launch(downloads = tmpdir()) {
   if (!BROWSER) throw new Error("there is no browser on PATH; set CHROMIUM or FIREFOX to one");
-  if (IN_FIREFOX) return launchFirefox();
+  if (IN_FIREFOX) return launchFirefox(downloads);
   return require("playwright-core").chromium.launch({
     executablePath: BROWSER,
     args: [

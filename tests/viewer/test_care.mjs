@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { IN_FIREFOX } from "./browser.mjs";
 import { eventually, recordGallery, saved, viewerTest } from "./viewer.mjs";
 
 const recording = recordGallery("gallery.tokay", "30");
@@ -13,6 +14,8 @@ for (const colorScheme of ["light", "dark"]) {
     { words, colorScheme },
     async (viewer) => {
       const { page } = viewer;
+      // Playwright cannot set Firefox's colour scheme.
+      if (IN_FIREFOX && colorScheme === "dark") await viewer.button("Dark theme").click();
       assert.equal(await page.locator("html").getAttribute("data-theme"), colorScheme);
       await viewer.show("focus=rasterize_tile&range=100:900&search=blur");
       await viewer.press("h", "Enter", ".");
@@ -63,7 +66,7 @@ viewerTest(
 
 viewerTest("source and assembly have the cost of each line", { words }, async (viewer) => {
   await viewer.show("focus=box_blur");
-  await viewer.row("box_blur").dblclick();
+  await viewer.doubleClick(viewer.row("box_blur"));
   const hottest = async (kind) =>
     (await viewer.rows(`Cost by line of ${kind}`)).find((row) => row.selected);
   await eventually(async () => assert.match((await hottest("source")).Code, /radius|sum/));

@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { constants, gzipSync } from "node:zlib";
 import { TOKAY, tokay } from "./browser.mjs";
@@ -18,9 +17,8 @@ viewerTest(
   async (viewer) => {
     const { page } = viewer;
     const saveAndOpen = async (name) => {
-      const download = page.waitForEvent("download");
-      await page.getByRole("button", { name: /^Save as a page/ }).click();
-      const path = saved(name, readFileSync(await (await download).path()));
+      const button = page.getByRole("button", { name: /^Save as a page/ });
+      const path = saved(name, await viewer.download(button, "shop.json.html"));
       await page.goto(pathToFileURL(path).href);
       await viewer.settled();
     };

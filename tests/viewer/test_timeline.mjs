@@ -179,7 +179,7 @@ viewerTest(
     await viewer.track("Photo cache").waitFor({ state: "attached" });
 
     await viewer.show("tab=table&marker-search=Load photo");
-    await viewer.row("Load photo", "Markers").dblclick();
+    await viewer.doubleClick(viewer.row("Load photo", "Markers"));
     await eventually(() => assert.ok(viewer.state.has("range")));
     await page.getByRole("tab", { name: "Call tree" }).click();
     await viewer.button("Blocked").click({ modifiers: ["Shift"] });
@@ -295,7 +295,7 @@ viewerTest(
   "a warning that starts with a path leaves it as it is",
   { words, view: "" },
   async (viewer) => {
-    await viewer.row("main").dblclick();
+    await viewer.doubleClick(viewer.row("main"));
     const warning = viewer.page.locator(".listing .warning");
     await viewer.reads(warning, /app\.c/);
     assert.doesNotMatch(await warning.textContent(), /App\.c/);

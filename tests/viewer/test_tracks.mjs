@@ -116,7 +116,7 @@ viewerTest(
     await page.getByRole("complementary").getByText(note).waitFor();
     await viewer.button(name).click();
     await viewer.agreesWith(file, "--range=0:300");
-    await viewer.button(name).dblclick();
+    await viewer.doubleClick(viewer.button(name));
     await viewer.button("Delete").click();
     await viewer.has("notes", null);
   },

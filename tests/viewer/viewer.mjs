@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { BROWSER, BUILD, GALLERY, launch, require, ROOT, serve, tokay, TOKAY } from "./browser.mjs";
+import { BROWSER, BUILD, GALLERY, IN_FIREFOX, launch, require, ROOT, serve, tokay, TOKAY } from "./browser.mjs";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 
@@ -114,6 +114,23 @@ class Viewer {
   async search(label, text) {
     await this.page.getByRole("searchbox", { name: label }).fill(text);
     await this.settled();
+  }
+
+  /** Playwright's two clicks do not make Firefox send a double click. */
+  async doubleClick(locator) {
+    await locator.dblclick();
+    if (IN_FIREFOX) await locator.dispatchEvent("dblclick");
+  }
+
+  /** Clicks a button that saves a file, and gives its bytes. Playwright sees none of Firefox's. */
+  async download(button, name) {
+    const event = IN_FIREFOX ? null : this.page.waitForEvent("download");
+    await button.click();
+    const path = event ? await (await event).path() : join(folder, name);
+    await eventually(() => assert.ok(statSync(path).size > 0));
+    const bytes = readFileSync(path);
+    rmSync(path);
+    return bytes;
   }
 
   async choose(item) {
@@ -307,7 +324,7 @@ function watch(page, addresses, complaints) {
 }
 
 async function openPage(words, { offline, ...display }) {
-  browser ??= await launch();
+  browser ??= await launch(folder);
   const server = await (offline ? exported(words) : serve(...words));
   const page = await browser.newPage({ reducedMotion: "reduce", offline, ...display });
   page.setDefaultTimeout(PATIENCE_MS);
