@@ -1,4 +1,4 @@
-# Each test_NAME.mjs becomes the test viewer.NAME. The target viewer_tools builds what they, the
+# The test viewer.all runs every test_NAME.mjs. The target viewer_tools builds what they, the
 # benchmark and scripts/screenshot need.
 
 if(NOT TARGET tk_page_packages)
@@ -13,13 +13,10 @@ set_target_properties(viewer_gallery PROPERTIES OUTPUT_NAME gallery)
 tk_no_sanitize(viewer_gallery)
 add_custom_target(viewer_tools ALL DEPENDS viewer_test_packages viewer_gallery)
 
-file(GLOB files CONFIGURE_DEPENDS test_*.mjs)
-foreach(file IN LISTS files)
-	get_filename_component(name ${file} NAME_WE)
-	string(REGEX REPLACE "^test_" "viewer." name ${name})
-	add_test(NAME ${name} COMMAND ${TOKAY_NODE} ${file})
-	set_tests_properties(${name} PROPERTIES
-		ENVIRONMENT "TOKAY_BUILD=${PROJECT_BINARY_DIR};DEBUGINFOD_URLS="
-		LABELS end-to-end
-		TIMEOUT 600)
-endforeach()
+add_test(NAME viewer.all COMMAND ${TOKAY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/all.mjs)
+# It is the longest test, so its cost makes ctest start it first.
+set_tests_properties(viewer.all PROPERTIES
+	ENVIRONMENT "TOKAY_BUILD=${PROJECT_BINARY_DIR};DEBUGINFOD_URLS="
+	LABELS end-to-end
+	COST 1000
+	TIMEOUT 600)

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { IN_FIREFOX } from "./browser.mjs";
 import { eventually, recordGallery, saved, viewerTest } from "./viewer.mjs";
 
-const recording = recordGallery("gallery.tokay", "30");
+const recording = recordGallery("30");
 const words = () => [recording];
 
 for (const colorScheme of ["light", "dark"]) {

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { tokay } from "./browser.mjs";
 import { eventually, recordGallery, report, saved, shownTime, viewerTest } from "./viewer.mjs";
 
-const gallery = recordGallery("gallery.tokay", "30");
+const gallery = recordGallery("30");
 const words = () => [gallery];
 
 viewerTest("what is left out follows the query", { words, view: "" }, async (viewer) => {

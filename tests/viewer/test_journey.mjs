@@ -11,7 +11,7 @@ import {
   viewerTest,
 } from "./viewer.mjs";
 
-const recording = recordGallery("before.tokay", "30");
+const recording = recordGallery("30");
 
 /** The names of a profile's first pool, and of a function that it spends time in. */
 const SUBJECTS = [
@@ -80,7 +80,9 @@ async function journey(viewer, { file, pool, func }) {
 
 for (const subject of SUBJECTS) {
   for (const offline of [false, true]) {
-    const options = { words: () => [subject.file], offline, skip: subject.skip };
+    // CI takes each profile once, and each way of opening it once.
+    const long = offline === (subject.file === DASHBOARD);
+    const options = { words: () => [subject.file], offline, long, skip: subject.skip };
     viewerTest(`${subject.title}, ${offline ? "exported" : "served"}`, options, (viewer) =>
       journey(viewer, subject),
     );
@@ -88,7 +90,7 @@ for (const subject of SUBJECTS) {
 }
 
 // A wider blur costs several times as much.
-const slower = recordGallery("after.tokay", "30", "4");
+const slower = recordGallery("30", "4");
 
 viewerTest("a comparison", { words: () => [recording, slower] }, async (viewer) => {
   const { page } = viewer;

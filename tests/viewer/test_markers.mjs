@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { jobName, shopProfile } from "./shop.mjs";
 import { eventually, saved, viewerTest } from "./viewer.mjs";
 
-const file = saved("shop.json", shopProfile({ jobs: 60 }));
+const file = saved("crowd.json", shopProfile({ jobs: 60 }));
 const words = () => [file];
 const counts = (viewer, text) => viewer.reads(viewer.page.locator(".totals strong"), text);
 

@@ -167,7 +167,7 @@ viewerTest(
   },
 );
 
-const recording = () => [recordGallery("gallery.tokay", "30")];
+const recording = () => [recordGallery("30")];
 viewerTest(
   "a real recording has waits, jank, markers and counters",
   { words: recording },

@@ -22,24 +22,27 @@ export const NO_WASM =
   !existsSync(join(BUILD, "viewer", "assets", "engine.wasm")) && "built without WebAssembly";
 
 let browser;
-/** The pages that tests have left for others to take over. */
-const spare = new Map();
+/** One browser tab for each set of display options, with the server that it shows. */
+const tabs = new Map();
 after(async () => {
-  for (const { close } of spare.values()) await close();
+  for (const { server } of tabs.values()) await server?.stop();
   await browser?.close();
   rmSync(folder, { recursive: true });
 });
 
-export function recordGallery(name, ...words) {
-  const path = join(folder, name);
-  tokay("record", "-q", "-o", path, "--", GALLERY, ...words);
+/** A recording of examples/gallery with these arguments, which is made once. */
+export function recordGallery(...words) {
+  const path = join(folder, `gallery-${words.join("-")}.tokay`);
+  if (!existsSync(path)) tokay("record", "-q", "-o", path, "--", GALLERY, ...words);
   return path;
 }
 
-/** Writes a file of the test's own, and gives its path. */
+/** Writes a file of the test's own, and gives its path. All test files share one folder. */
 export function saved(name, text) {
-  writeFileSync(join(folder, name), text);
-  return join(folder, name);
+  const path = join(folder, name);
+  if (existsSync(path)) assert.ok(readFileSync(path).equals(Buffer.from(text)), `${name} is taken`);
+  else writeFileSync(path, text);
+  return path;
 }
 
 export const report = (...words) => JSON.parse(tokay(...words, "--json"));
@@ -203,7 +206,8 @@ class Viewer {
 
   /** The rows that have elements, each as its cells' texts by column, and its path in a tree. */
   rows(grid = "Call tree") {
-    return this.page.locator(`.grid[aria-label="${grid}"]`).evaluate((element) => {
+    const read = (label) => {
+      const element = document.querySelector(`.grid[aria-label="${label}"]`);
       const titles = [...element.querySelectorAll("[role=columnheader]")].map((e) => e.textContent);
       const path = [];
       return [...element.querySelectorAll(".grid-row")].map((row) => {
@@ -217,7 +221,8 @@ class Viewer {
           selected: row.ariaSelected === "true",
         };
       });
-    });
+    };
+    return eventually(() => this.page.evaluate(read, grid));
   }
 
   /** Checks that the tree is what `tokay tree` prints for these words, and gives that. */
@@ -232,22 +237,28 @@ class Viewer {
       }),
     );
     const roots = tree.nodes.filter(({ depth }) => depth === 0).length;
-    const grid = this.page.locator("[role=treegrid]");
+    const scrollTo = (top) =>
+      this.page.evaluate((top) => {
+        const grid = document.querySelector("[role=treegrid]");
+        const scrolled = grid.scrollTop;
+        grid.scrollTop = top;
+        const total = document.querySelector(".totals strong").textContent;
+        return { scrolled, total, roots: grid.querySelector(".grid-row").ariaSetSize };
+      }, top);
     await this.settled();
-    const scrolled = await grid.evaluate((element) => element.scrollTop);
+    let scrolled = 0;
     await eventually(async () => {
-      await grid.evaluate((element) => (element.scrollTop = 0));
-      const total = await this.page.locator(".totals strong").textContent();
-      assert.equal(total.replace(/ samples?$/, ""), shown(tree.total, tree));
-      const first = this.page.locator(".grid-row").first();
-      assert.equal(await first.getAttribute("aria-setsize"), String(roots));
+      const seen = await scrollTo(0);
+      scrolled ||= seen.scrolled;
+      assert.equal(seen.total.replace(/ samples?$/, ""), shown(tree.total, tree));
+      assert.equal(seen.roots, String(roots));
       const rows = (await this.rows()).map((row) => `${row.path} ${row.Total} ${row.Self}`);
       assert.deepEqual(
         rows.filter((row) => !expected.has(row)),
         [],
       );
     });
-    await grid.evaluate((element, top) => (element.scrollTop = top), scrolled);
+    if (scrolled) await scrollTo(scrolled);
     return tree;
   }
 
@@ -323,12 +334,31 @@ function watch(page, addresses, complaints) {
   };
 }
 
-async function openPage(words, { offline, ...display }) {
+/** A new tab costs a renderer process, and Playwright's scripts have to be compiled again in it. */
+async function tabFor(display) {
   browser ??= await launch(folder);
-  const server = await (offline ? exported(words) : serve(...words));
-  const page = await browser.newPage({ reducedMotion: "reduce", offline, ...display });
-  page.setDefaultTimeout(PATIENCE_MS);
-  return { page, server, close: () => page.close().then(server.stop) };
+  const key = JSON.stringify(display);
+  if (!tabs.has(key)) {
+    const page = await browser.newPage({ reducedMotion: "reduce", ...display });
+    page.setDefaultTimeout(PATIENCE_MS);
+    tabs.set(key, { page });
+  }
+  return tabs.get(key);
+}
+
+async function replaceServer(tab, words, offline) {
+  await tab.page.goto("about:blank");
+  await tab.server?.stop();
+  tab.server = await (offline ? exported(words) : serve(...words));
+}
+
+/** Undoes what a test can leave in a page, outside its URL. */
+async function tidy(page) {
+  await page.mouse.move(0, 0);
+  await page.evaluate(() => {
+    document.activeElement.blur();
+    for (const list of document.querySelectorAll(".track-list, .grid")) list.scrollTop = 0;
+  });
 }
 
 /**
@@ -338,38 +368,40 @@ async function openPage(words, { offline, ...display }) {
  * in `./dev long viewer`.
  *
  * Loading the page takes more CPU time than most tests do. So a test that gives the `view` to start
- * from, as a URL's fragment, takes over the page of the last such test if its options are the same.
+ * from, as a URL's fragment, takes over the page of the test before it, if that one did so too and
+ * has the same options.
  */
 export function viewerTest(name, options, body) {
   const { words, view, long, opensFiles, complaints, skip: unfit, ...rest } = options;
+  const { viewport = { width: 1280, height: 720 }, offline = false, ...display } = rest;
   if (long && !process.env.TOKAY_LONG) return;
-  const display = { viewport: { width: 1280, height: 720 }, ...rest };
-  const skip = unfit || (!BROWSER && "there is no browser") || (display.offline && NO_WASM);
+  const skip = unfit || (!BROWSER && "there is no browser") || (offline && NO_WASM);
   if (skip) console.log(`SKIPPED ${name}: ${skip}`);
   test(name, { skip }, async () => {
     const given = await words();
-    const key = view === undefined || opensFiles ? null : JSON.stringify([given, display]);
-    const opened = spare.get(key) ?? (await openPage(given, display));
-    const { page, server } = opened;
-    const viewer = new Viewer(page, server.url);
-    const addresses = opensFiles ? [server.url, pathToFileURL(folder).href] : [server.url];
-    const stopWatching = watch(page, addresses, complaints);
-    try {
-      if (spare.delete(key)) await viewer.show(view);
-      else await page.goto(view ? `${server.url}#v=1&${view}` : server.url);
-      await viewer.settled();
-      await body(viewer, server);
-      assert.deepEqual(stopWatching(), []);
-      if (key) {
-        await page.mouse.move(0, 0);
-        await page.evaluate(() => {
-          document.activeElement.blur();
-          for (const list of document.querySelectorAll(".track-list, .grid")) list.scrollTop = 0;
-        });
-        spare.set(key, opened);
-      }
-    } finally {
-      if (!spare.has(key)) await opened.close();
+    const key = view === undefined || opensFiles ? null : JSON.stringify([given, viewport]);
+    const tab = await tabFor({ offline, ...display });
+    const { page } = tab;
+    const takesOver = key !== null && key === tab.left;
+    tab.left = null;
+    if (!takesOver) {
+      await replaceServer(tab, given, offline);
+      await page.setViewportSize(viewport);
     }
+    const { url } = tab.server;
+    const viewer = new Viewer(page, url);
+    const addresses = opensFiles ? [url, pathToFileURL(folder).href] : [url];
+    const stopWatching = watch(page, addresses, complaints);
+    let faults;
+    try {
+      if (takesOver) await viewer.show(view);
+      else await page.goto(view ? `${url}#v=1&${view}` : url).then(() => viewer.settled());
+      await body(viewer, tab.server);
+      await tidy(page);
+    } finally {
+      faults = stopWatching();
+    }
+    assert.deepEqual(faults, []);
+    tab.left = key;
   });
 }
