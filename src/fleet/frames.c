@@ -6,7 +6,15 @@ enum {
 	KIND_NONE,
 	KIND_PLAIN,
 	KIND_FLAGGED, // A managed library, or a platform category.
+	KIND_FILE_OFFSETS, // A library whose frames hold offsets in its file, and not addresses.
 };
+
+static uint8_t library_kind(const struct tk_library *library)
+{
+	if (library->managed)
+		return KIND_FLAGGED;
+	return library->file_offsets ? KIND_FILE_OFFSETS : KIND_PLAIN;
+}
 
 static void put_library(struct tk_buffer *out, const struct tk_profile *profile, tk_library_id id)
 {
@@ -15,7 +23,7 @@ static void put_library(struct tk_buffer *out, const struct tk_profile *profile,
 	tk_row_text(out, tk_string(profile, library.name));
 	tk_row_text(out, tk_string(profile, library.path));
 	tk_row_text(out, tk_string(profile, library.build_id));
-	tk_buffer_byte(out, id.i == TK_NONE ? KIND_NONE : KIND_PLAIN + library.managed);
+	tk_buffer_byte(out, id.i == TK_NONE ? KIND_NONE : library_kind(&library));
 }
 
 static tk_library_id take_library(struct tk_cursor *in, struct tk_profile *profile)
@@ -25,6 +33,7 @@ static tk_library_id take_library(struct tk_cursor *in, struct tk_profile *profi
 	library.build_id = tk_row_take_text(in, profile);
 	uint8_t kind = tk_cursor_u8(in);
 	library.managed = kind == KIND_FLAGGED;
+	library.file_offsets = kind == KIND_FILE_OFFSETS;
 	return kind == KIND_NONE ? TK_NO_LIBRARY
 				 : tk_libraries_intern(&profile->libraries, library);
 }

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ import time
 import pytest
 
 import examples
+import examples_perf_data as perf_data
 import gecko
 
 DAY = 86400
@@ -65,6 +67,21 @@ def test_recordings_keep_their_lines_build_id_and_command(single):
     assert [f"Build ID: {row['build_id']}\n" in notes for row in listed] == [True, True]
     assert len(single.list("--build-id", listed[0]["build_id"][:8].upper())) == 2
     assert single.list("--build-id=x") == single.list("--command=absent") == []
+
+
+def test_a_binary_that_was_missing_can_be_named_after_a_pull(single):
+    program = single.folder / "app"
+    source = "int main(void) { return 0; }"
+    link = ["-no-pie", f"-Wl,--build-id=0x{'ab' * 20}", "-o", program]
+    subprocess.run(["cc", "-xc", "-", *link], input=source, text=True, check=True)
+    symbols = subprocess.check_output(["nm", program], text=True)
+    address = int(re.search(r"(\w+) T main", symbols)[1], 16)
+    event = perf_data.Event()
+    records = [event.mmap("/nowhere/app", 0x400000, 0x10000), event.sample(1, address)]
+    single.push(perf_data.file([event], records, perf_data.build_ids({"/nowhere/app": b"\xab" * 20})))
+    pulled = single.pull()
+    single.tokay.run("symbolicate", pulled, "--symbols", single.folder)
+    assert [row["name"] for row in single.tokay.json("top", pulled)["functions"]] == ["main"]
 
 
 def test_threads_pools_states_and_time_survive(fleet):
