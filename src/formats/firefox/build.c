@@ -237,8 +237,8 @@ static void build_counter(struct builder *builder, const struct tk_fx_counter *f
 	struct tk_counter counter = {.process = process};
 	double scale = describe_counter(builder, from->about, &counter), time_ms = 0, value = 0;
 	for (size_t row = 0; row < table->rows; row++) {
-		time_ms = table->columns[TK_FX_COUNTER_TIME]
-				  ? table->columns[TK_FX_COUNTER_TIME][row]
+		time_ms = tk_table_column(table, TK_FX_COUNTER_TIME)
+				  ? tk_table_column(table, TK_FX_COUNTER_TIME)[row]
 				  : time_ms + tk_table_cell(table, TK_FX_COUNTER_TIME_DELTA, row);
 		double change = tk_table_cell(table, TK_FX_COUNTER_CHANGE, row);
 		value += isnan(change) ? 0 : change * scale;

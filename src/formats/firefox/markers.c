@@ -100,7 +100,7 @@ static struct tokay_error *add_marker(struct tk_fx_file *file, struct tk_fx_sche
 	struct times times = {tk_table_cell(table, TK_FX_MARKER_PHASE, row),
 			      tk_table_cell(table, TK_FX_MARKER_START, row),
 			      tk_table_cell(table, TK_FX_MARKER_END, row)};
-	if (table->columns[TK_FX_MARKER_TIME])
+	if (tk_table_column(table, TK_FX_MARKER_TIME))
 		times = times_from_payload(file, &logged.marker,
 					   tk_table_cell(table, TK_FX_MARKER_TIME, row));
 	if (!set_times(&logged, times, place.shift_ns)) {

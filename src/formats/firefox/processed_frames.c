@@ -38,7 +38,7 @@ struct row {
 
 static struct row row_of(const struct tk_table *table, int flag_column, size_t row)
 {
-	return (struct row){table, row, table->columns[flag_column],
+	return (struct row){table, row, tk_table_column(table, flag_column),
 			    tk_fx_position(tk_table_cell(table, flag_column, row))};
 }
 
@@ -135,7 +135,7 @@ static struct tk_frame build_frame(const struct builder *builder, struct row row
 {
 	struct tk_frame frame = tk_frame_of(func);
 	double address = cell(row, TK_FX_FRAME_ADDRESS, FRAME_ADDRESS);
-	tk_library_id library = row.table->columns[TK_FX_FRAME_LIB]
+	tk_library_id library = tk_table_column(row.table, TK_FX_FRAME_LIB)
 					? lib_at(builder, cell(row, TK_FX_FRAME_LIB, FRAME_ADDRESS))
 					: tk_func(builder->file->profile, func)->library;
 	if (address >= 0 && address < 0x1p63 && library.i != TK_NONE) {

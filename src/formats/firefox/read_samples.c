@@ -85,20 +85,21 @@ void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
 	free(TK_TAKE(thread->cpu_deltas));
 	if (json->error || !table->rows)
 		return;
-	double *times_ms = table->columns[table->columns[TIME] ? TIME : TIME_DELTA];
+	bool has_times = tk_table_column(table, TIME);
+	double *times_ms = tk_table_column(table, has_times ? TIME : TIME_DELTA);
 	if (!times_ms) {
 		tk_json_fail(json, "a thread's samples have no times");
 		return;
 	}
-	for (size_t row = 1; !table->columns[TIME] && row < table->rows; row++)
+	for (size_t row = 1; !has_times && row < table->rows; row++)
 		times_ms[row] += times_ms[row - 1];
 
 	copy_samples(&thread->samples, table, times_ms, json);
-	copy_weights(&thread->samples, table->columns[WEIGHT]);
-	if (table->columns[CPU])
+	copy_weights(&thread->samples, tk_table_column(table, WEIGHT));
+	if (tk_table_column(table, CPU))
 		thread->cpu_deltas = memcpy(tk_realloc(NULL, table->rows, sizeof(double)),
-					    table->columns[CPU], table->rows * sizeof(double));
-	find_janks(thread, times_ms, table->columns[table->columns[DELAY] ? DELAY : OLD_DELAY],
+					    tk_table_column(table, CPU), table->rows * sizeof(double));
+	find_janks(thread, times_ms, tk_table_column(table, DELAY) ?: tk_table_column(table, OLD_DELAY),
 		   table->rows);
 }
 
@@ -116,8 +117,8 @@ void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct 
 	code->first_stack = stacks->count;
 	for (size_t row = 0; row < table->rows; row++) {
 		double prefix = tk_table_cell(table, PREFIX, row);
-		if (table->columns[PREFIX_OFFSET] && table->columns[PREFIX_OFFSET][row])
-			prefix = (double)row - table->columns[PREFIX_OFFSET][row];
+		if (tk_table_column(table, PREFIX_OFFSET) && tk_table_column(table, PREFIX_OFFSET)[row])
+			prefix = (double)row - tk_table_column(table, PREFIX_OFFSET)[row];
 		uint32_t parent = tk_import_index(prefix, row);
 		if (parent == TK_NONE && !isnan(prefix)) {
 			tk_json_fail(json, "stack %zu has the parent %g, which does not precede it",

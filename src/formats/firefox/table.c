@@ -14,8 +14,9 @@ struct reading {
 
 void tk_table_release(struct tk_table *table)
 {
-	for (size_t i = 0; i < TK_TABLE_MAX_COLUMNS; i++)
-		free(table->cells[i].items);
+	for (size_t i = 0; table->storage && i < TK_TABLE_MAX_COLUMNS; i++)
+		free(table->storage->cells[i].items);
+	free(table->storage);
 	*table = (struct tk_table){0};
 }
 
@@ -29,8 +30,8 @@ static int find_name(const struct reading *reading)
 
 static void pad(struct tk_table *table, size_t position)
 {
-	while (table->cells[position].count < table->rows)
-		TK_PUSH(table->cells[position], NAN);
+	while (table->storage->cells[position].count < table->rows)
+		TK_PUSH(table->storage->cells[position], NAN);
 }
 
 static double read_cell(struct reading *reading)
@@ -73,7 +74,7 @@ static void read_rows(struct reading *reading)
 		while (TK_UNLIKELY(reading->width < length))
 			pad(table, reading->width++);
 		for (size_t i = 0; i < reading->width; i++)
-			TK_PUSH(table->cells[i], i < length ? row[i] : NAN);
+			TK_PUSH(table->storage->cells[i], i < length ? row[i] : NAN);
 		table->rows++;
 	} while (tk_json_item(reading->json));
 }
@@ -83,19 +84,19 @@ static void read_column(struct reading *reading, int name)
 {
 	struct tk_table *table = reading->table;
 	reading->position[name] = (uint32_t)name;
-	table->cells[name].count = 0;
+	table->storage->cells[name].count = 0;
 	struct tk_jslb_slab slab;
 	if (tk_jslb_read_reference(reading->json, &slab)) {
 		size_t count = tk_cursor_left(&slab.bytes) / slab.item_bytes;
-		TK_RESERVE(table->cells[name], count);
-		tk_jslb_get_numbers(slab, table->cells[name].items);
-		table->cells[name].count = count;
+		TK_RESERVE(table->storage->cells[name], count);
+		tk_jslb_get_numbers(slab, table->storage->cells[name].items);
+		table->storage->cells[name].count = count;
 	} else {
 		do
-			TK_PUSH(table->cells[name], read_cell(reading));
+			TK_PUSH(table->storage->cells[name], read_cell(reading));
 		while (tk_json_item(reading->json));
 	}
-	table->rows = TK_MAX(table->rows, table->cells[name].count);
+	table->rows = TK_MAX(table->rows, table->storage->cells[name].count);
 }
 
 // "data" is Gecko's rows, and also a column of the processed marker table.
@@ -105,6 +106,8 @@ static void read_array(struct reading *reading, int name, bool is_data)
 	tk_json_read_array(json);
 	if (!tk_json_item(json))
 		return;
+	if (!reading->table->storage)
+		reading->table->storage = TK_NEW(struct tk_table_storage, 1);
 	bool in_rows = is_data && (name < 0 || tk_json_peek(json) == TK_JSON_ARRAY);
 	if (reading->table->in_rows || (in_rows && reading->table->rows))
 		tk_json_fail(json, "a table has both rows and columns");
@@ -121,7 +124,8 @@ void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 	table->rows = 0;
 	table->in_rows = false;
 	for (size_t i = 0; i < TK_TABLE_MAX_COLUMNS; i++) {
-		table->cells[i].count = 0;
+		if (table->storage)
+			table->storage->cells[i].count = 0;
 		reading.position[i] = TK_NONE;
 	}
 	for (tk_json_read_object(json); tk_json_key(json);) {
@@ -134,11 +138,11 @@ void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 		else if (!layout->read_other || !layout->read_other(context, json))
 			tk_json_skip(json);
 	}
-	for (size_t name = 0; name < TK_TABLE_MAX_COLUMNS; name++) {
+	for (size_t name = 0; table->storage && name < TK_TABLE_MAX_COLUMNS; name++) {
 		uint32_t position = reading.position[name];
-		bool present = position != TK_NONE && table->cells[position].count;
+		bool present = position != TK_NONE && table->storage->cells[position].count;
 		if (present)
 			pad(table, position);
-		table->columns[name] = present ? table->cells[position].items : NULL;
+		table->storage->columns[name] = present ? table->storage->cells[position].items : NULL;
 	}
 }

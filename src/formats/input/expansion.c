@@ -14,8 +14,14 @@ enum {
 // Every reader has tables of its own, so only malloc knows the sum.
 static uint64_t heap_bytes(void)
 {
+#if __GLIBC_PREREQ(2, 33)
 	struct mallinfo2 heap = mallinfo2();
 	return heap.uordblks + heap.hblkhd;
+#else
+	// These wrap at 4 GiB, past which the other limits still hold.
+	struct mallinfo heap = mallinfo();
+	return (uint64_t)(unsigned)heap.uordblks + (unsigned)heap.hblkhd;
+#endif
 }
 
 void tk_expansion_start(struct tk_expansion *used)
