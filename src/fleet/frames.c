@@ -5,7 +5,7 @@
 enum {
 	KIND_NONE,
 	KIND_PLAIN,
-	KIND_FLAGGED, // A managed library, or a platform category.
+	KIND_FLAGGED,      // A managed library, or a platform category.
 	KIND_FILE_OFFSETS, // A library whose frames hold offsets in its file, and not addresses.
 };
 

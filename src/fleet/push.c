@@ -2,6 +2,7 @@
 #include "fleet/push.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -36,6 +37,10 @@ struct entry {
 	struct tk_sum *sums;
 	size_t sum_count;
 	struct tk_buffer row; // Of `recordings`, from `id` on.
+
+	// Set for a file that `fleet pull` wrote, unless the user gave another host or start.
+	char *pulled_name;
+	char *pulled_filter; // SQL that finds the recordings that it may be the sum of.
 };
 
 struct tk_batch {
@@ -58,6 +63,8 @@ static void clear(struct tk_batch *batch)
 {
 	for (size_t i = 0; i < batch->entries.count; i++) {
 		free(batch->entries.items[i].sums);
+		free(batch->entries.items[i].pulled_name);
+		free(batch->entries.items[i].pulled_filter);
 		tk_buffer_release(&batch->entries.items[i].row);
 	}
 	TK_CLEAR(batch->entries);
@@ -211,6 +218,27 @@ static int64_t find_start_s(const struct tk_profile *profile, const char *path)
 		      0);
 }
 
+static bool was_pulled(const struct tk_profile *profile)
+{
+	for (size_t i = 0; i < profile->processes.count; i++)
+		if (profile->processes.items[i].summed)
+			return true;
+	return false;
+}
+
+// A pulled file has a host only if all its recordings had that one.
+static char *filter_for_sources(const struct tk_profile *profile, int64_t start_s)
+{
+	TK_AUTO(buffer) struct tk_buffer sql = {0};
+	tk_buffer_printf(&sql, "start BETWEEN %" PRId64 " AND %" PRId64, start_s,
+			 start_s + TK_MAX(profile->duration_ns - 1, 0) / TK_NS_PER_S);
+	if (profile->host.i) {
+		tk_buffer_text(&sql, " AND host = ");
+		tk_put_sql_text(&sql, tk_string(profile, profile->host));
+	}
+	return tk_strdup(tk_buffer_string(&sql));
+}
+
 struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 				 const struct tk_push_options *options)
 {
@@ -239,6 +267,10 @@ struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 	entry.content_id = content_id_of(profile, summer.digest);
 	entry.id = id_of(profile, entry.content_id, options);
 	entry.has_own_start = options->start_s || profile->start_unix_ns >= TK_NS_PER_S;
+	if (was_pulled(profile) && entry.id == entry.content_id) {
+		entry.pulled_name = tk_strdup(name);
+		entry.pulled_filter = filter_for_sources(profile, start_s);
+	}
 	entry.sum_count = summer.sums.count;
 	entry.sums = TK_TAKE(summer.sums.items);
 	describe(&entry, &summer, options);
@@ -309,6 +341,25 @@ static bool is_stored(const struct tk_map *stored, const struct entry *entry)
 	       tk_map_get(stored, origin) != UINT32_MAX;
 }
 
+// A pulled file is a sum of recordings. Stored beside them, it would count each of them twice.
+static struct tokay_error *has_sources(struct tk_fleet *fleet, const struct entry *entry, bool *out)
+{
+	uint64_t count = 0;
+	if (entry->pulled_filter)
+		TK_TRY(tk_fleet_number(fleet, &count, "count()",
+				       "FROM `%s`.recordings WHERE %s AND "
+				       "toUInt32(pushed) >= %u",
+				       fleet->database, entry->pulled_filter, fleet->oldest_s));
+	if (count)
+		tk_log(TK_LOG_WARNING,
+		       "%s: not stored: it was pulled from a fleet, and this one has recordings of "
+		       "the same time, which would count twice; if they are others, push it with a "
+		       "--host of its own",
+		       entry->pulled_name);
+	*out = count > 0;
+	return NULL;
+}
+
 static struct tokay_error *push(struct tk_batch *batch, struct tk_fleet *fleet,
 				struct tk_push_counts *counts)
 {
@@ -320,7 +371,10 @@ static struct tokay_error *push(struct tk_batch *batch, struct tk_fleet *fleet,
 	size_t fresh = 0;
 	for (size_t i = 0; i < batch->entries.count; i++) {
 		const struct entry *entry = &batch->entries.items[i];
-		if (is_stored(&stored, entry))
+		bool known = is_stored(&stored, entry);
+		if (!known)
+			TK_TRY(has_sources(fleet, entry, &known));
+		if (known)
 			continue;
 		*tk_map_slot(&stored, entry->id) = 0;
 		fresh++;

@@ -78,7 +78,7 @@ def test_a_binary_that_was_missing_can_be_named_after_a_pull(single):
     address = int(re.search(r"(\w+) T main", symbols)[1], 16)
     event = perf_data.Event()
     records = [event.mmap("/nowhere/app", 0x400000, 0x10000), event.sample(1, address)]
-    single.push(perf_data.file([event], records, perf_data.build_ids({"/nowhere/app": b"\xab" * 20})))
+    single.push(perf_data.file([event], records, perf_data.build_ids({"/nowhere/app": "ab" * 20})))
     pulled = single.pull()
     single.tokay.run("symbolicate", pulled, "--symbols", single.folder)
     assert [row["name"] for row in single.tokay.json("top", pulled)["functions"]] == ["main"]
@@ -206,6 +206,18 @@ def test_equal_content_from_another_host_or_time_is_another_recording(fleet):
         fleet.push("main 1\n", *flags)
     assert (len(fleet.list()), fleet.total()) == (5, 5)
     assert fleet.total("--host=a") == 2
+
+
+def test_a_pulled_file_is_not_added_to_its_own_recordings(single):
+    single.push("main 1\n")
+    single.push("main 2\n")
+    pulled = single.pull()
+    assert "would count twice" in single.run("push", pulled).stderr
+    assert single.total() == 3
+    single.sql("TRUNCATE TABLE DB.recordings")
+    for _ in range(2):
+        assert "twice" not in single.run("push", pulled).stderr
+    assert single.total() == 3
 
 
 def test_a_row_that_is_known_by_its_content_alone_still_counts_once(single):
