@@ -3,6 +3,7 @@
 import zlib
 
 from protobuf import Fixed64, encode
+from protocol_buffers import varint
 
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 CLEARED, NEEDS_STATE = 1, 2
@@ -78,6 +79,46 @@ FTRACE = [
     {1: {1: 0, 2: [atrace(3, 20, "C|20|queued|5"), atrace(5, 20, "S|20|launch|1")]}},
     {8: START + 3 * MS, 9: {1: {1: 20, 3: 2048}}},
 ]
+
+
+def switch(time_ms, previous, state, following):
+    fields = {1: f"t{previous}", 2: previous, 4: state, 5: f"t{following}", 6: following}
+    return {1: START + time_ms * MS, 2: previous, 4: fields}
+
+
+def waking(time_ms, tid):
+    return {1: START + time_ms * MS, 2: 20, 20: {1: f"t{tid}", 2: tid}}
+
+
+def packed(*numbers):
+    return b"".join(map(varint, numbers))
+
+
+# On CPU 0, 20 sleeps, 21 is preempted by it, and both end up blocked. On CPU 1, in the compact
+# form, 22 waits for the disk, is woken, and exits.
+SCHEDULER = [
+    {2: {1: {1: 20, 3: "com.example"}, 2: [{1: 21, 3: 20}, {1: 22, 3: 20}]}},
+    {1: {1: 0, 2: [switch(0, 0, 0, 20), switch(3, 20, 1, 21), waking(7, 20), waking(8, 21)]}},
+    {1: {1: 0, 2: [switch(9, 21, 0, 20), switch(14, 20, 1, 21), switch(20, 21, 1, 0)]}},
+    {
+        1: {
+            1: 1,
+            4: {
+                5: ["t22", "swapper/1"],
+                1: packed(START, MS, MS, 10 * MS, 4 * MS),
+                2: packed(1, 0, 2, 0, 16),
+                3: packed(0, 22, 0, 22, 0),
+                4: packed(120, 120, 120, 120, 120),
+                6: packed(1, 0, 1, 0, 1),
+                7: packed(START + 11 * MS),
+                8: packed(22),
+                9: packed(1),
+                10: packed(120),
+                11: packed(0),
+            },
+        }
+    },
+]
 STACKS = {
     16: texts(b"\xab\xcd"),
     17: texts("system", "libc.so", "base.apk"),
@@ -119,4 +160,8 @@ LEGACY = [
 
 def seeds():
     parts = [TRACK_EVENTS + INCREMENTAL_CLOCK, FTRACE, [*PERF_SAMPLES, SYMBOLS, STACK_SAMPLE]]
-    return [*map(trace, [*parts, STREAMING_PROFILE, HEAP_PROFILE, LEGACY]), compressed(FTRACE)]
+    return [
+        *map(trace, [*parts, STREAMING_PROFILE, HEAP_PROFILE, LEGACY]),
+        compressed(FTRACE),
+        trace(SCHEDULER),
+    ]

@@ -77,6 +77,38 @@ def test_atrace_finds_its_thread_in_the_process_tree(opened):
     assert len(spans(opened, trace(pf.FTRACE), "--threads=pid:20")) == 2
 
 
+def test_thread_states_are_those_that_perfetto_finds(opened):
+    content = trace(pf.SCHEDULER)
+    # The engine gives a state that has not ended the duration -1.
+    states = """select thread.name, state, sum(iif(dur < 0, trace_end() - ts, dur)) / 1e6 as ms
+        from thread_state join thread using (utid) where tid > 0 and state != 'X'
+        group by 1, 2 having ms > 0"""
+    theirs = query(opened.write(content), states=states)["states"]
+    assert len(theirs) == 8
+    letters = {"(running)": "Running", "(sleeping)": "S", "(uninterruptible sleep)": "D"}
+    ours = Counter()
+    for path, ns in opened.stacks(content, "--state=all", "--by=thread").items():
+        thread, activity = path.split(";")
+        ours[thread, letters.get(activity, "R")] += ns / MS
+    assert ours == {(thread, state): ms for thread, state, ms in theirs}
+    assert opened.stacks(content, "--state=ready") == {"(preempted)": 5 * MS, "(woken)": 3 * MS}
+
+
+def test_thread_states_stay_apart_from_sampled_stacks(opened):
+    content = trace(pf.SCHEDULER + pf.PERF_SAMPLES)
+    assert opened.stacks(content, "--state=all") == opened.stacks(trace(pf.PERF_SAMPLES))
+    assert opened.stacks(content, "--value=sched") == {"(running)": 25 * MS}
+
+
+def test_a_gap_in_the_switches_is_not_taken_for_running(opened):
+    before = {1: {1: 0, 2: [pf.switch(0, 0, 0, 20), pf.switch(1, 20, 1, 21)]}}
+    after = {1: {1: 0, 3: 1, 2: [pf.switch(50, 20, 1, 22), pf.switch(52, 22, 1, 0)]}}
+    assert opened.stacks(trace([before, after]), "--state=all") == {
+        "(running)": 3 * MS,
+        "(sleeping)": 2 * MS,
+    }
+
+
 def test_events_of_old_chromes(opened):
     assert spans(opened, trace(pf.LEGACY), "--threads=old") == [("async", 1, 5), ("whole", 0, 3)]
 

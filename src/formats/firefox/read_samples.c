@@ -97,10 +97,11 @@ void tk_fx_read_samples(struct tk_fx_file *file, struct tk_fx_thread *thread,
 	copy_samples(&thread->samples, table, times_ms, json);
 	copy_weights(&thread->samples, tk_table_column(table, WEIGHT));
 	if (tk_table_column(table, CPU))
-		thread->cpu_deltas = memcpy(tk_realloc(NULL, table->rows, sizeof(double)),
-					    tk_table_column(table, CPU), table->rows * sizeof(double));
-	find_janks(thread, times_ms, tk_table_column(table, DELAY) ?: tk_table_column(table, OLD_DELAY),
-		   table->rows);
+		thread->cpu_deltas =
+			memcpy(tk_realloc(NULL, table->rows, sizeof(double)),
+			       tk_table_column(table, CPU), table->rows * sizeof(double));
+	find_janks(thread, times_ms,
+		   tk_table_column(table, DELAY) ?: tk_table_column(table, OLD_DELAY), table->rows);
 }
 
 void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct tk_table *table,
@@ -117,7 +118,8 @@ void tk_fx_read_stacks(struct tk_fx_file *file, struct tk_fx_code *code, struct 
 	code->first_stack = stacks->count;
 	for (size_t row = 0; row < table->rows; row++) {
 		double prefix = tk_table_cell(table, PREFIX, row);
-		if (tk_table_column(table, PREFIX_OFFSET) && tk_table_column(table, PREFIX_OFFSET)[row])
+		if (tk_table_column(table, PREFIX_OFFSET) &&
+		    tk_table_column(table, PREFIX_OFFSET)[row])
 			prefix = (double)row - tk_table_column(table, PREFIX_OFFSET)[row];
 		uint32_t parent = tk_import_index(prefix, row);
 		if (parent == TK_NONE && !isnan(prefix)) {

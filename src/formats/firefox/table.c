@@ -143,6 +143,7 @@ void tk_table_read(struct tk_table *table, struct tk_json_reader *json,
 		bool present = position != TK_NONE && table->storage->cells[position].count;
 		if (present)
 			pad(table, position);
-		table->storage->columns[name] = present ? table->storage->cells[position].items : NULL;
+		table->storage->columns[name] =
+			present ? table->storage->cells[position].items : NULL;
 	}
 }

@@ -49,11 +49,11 @@ static void tk_auto_reader(struct reader *reader)
 	for (size_t i = 0; i < trace->sequences.count; i++)
 		tk_pf_clear_interned(&trace->sequences.items[i]);
 	struct tk_map *maps[] = {
-		&trace->sequence_by_id,     &trace->category_by_name, &trace->track_by_uuid,
-		&trace->process_by_pid,     &trace->thread_by_key,    &trace->counter_by_key,
-		&trace->pid_by_tid,         &trace->name_by_pid,      &trace->command_by_pid,
-		&trace->name_by_tid,        &trace->symbols_by_key,   &trace->truncated_by_stack,
-		&trace->heap_sample_by_key,
+		&trace->sequence_by_id,     &trace->category_by_name,   &trace->track_by_uuid,
+		&trace->process_by_pid,     &trace->thread_by_key,      &trace->counter_by_key,
+		&trace->pid_by_tid,         &trace->name_by_pid,        &trace->command_by_pid,
+		&trace->name_by_tid,        &trace->symbols_by_key,     &trace->truncated_by_stack,
+		&trace->heap_sample_by_key, &trace->last_switch_by_cpu,
 	};
 	for (size_t i = 0; i < TK_COUNT(maps); i++)
 		tk_map_release(maps[i]);
@@ -64,6 +64,7 @@ static void tk_auto_reader(struct reader *reader)
 	free(trace->events.samples.items);
 	free(trace->heap_samples.items);
 	free(trace->async_markers.items);
+	free(trace->sched_events.items);
 	tk_marker_log_release(&trace->log);
 	tk_pf_clocks_release(&trace->clocks);
 	tk_pf_packets_release(&reader->packets);
@@ -255,7 +256,7 @@ static void warn_of_what_is_left_out(const struct reader *reader)
 	struct tk_profile *profile = reader->trace.profile;
 	TK_AUTO(buffer) struct tk_buffer list = {0};
 	if (reader->trace.has_other_ftrace_events)
-		tk_buffer_text(&list, "the scheduler's and other kernel events");
+		tk_buffer_text(&list, "kernel events other than context switches and wake-ups");
 	for (size_t i = 0; i < TK_COUNT(unread_packets); i++)
 		if (reader->has_unread[i])
 			tk_buffer_printf(&list, "%s%s", list.size ? "; " : "", unread_packets[i]);
@@ -282,7 +283,8 @@ static struct tokay_error *read_perfetto(struct tk_input *in, struct tk_profile 
 	TK_TRY(tk_pf_packets_visit(packets, read_events, &reader));
 
 	if (packets->whole_bytes < tk_cursor_left(&packets->file)) {
-		if (!profile->threads.count && !profile->counters.count)
+		if (!profile->threads.count && !profile->counters.count &&
+		    !trace->sched_events.count)
 			return tk_error("byte %zu: the trace is cut short before its first event",
 					packets->whole_bytes);
 		profile->incomplete = true;
@@ -292,11 +294,14 @@ static struct tokay_error *read_perfetto(struct tk_input *in, struct tk_profile 
 	}
 	warn_of_what_is_left_out(&reader);
 	add_markers(trace);
-	tk_pf_name_threads(trace);
 	profile->start_unix_ns = tk_pf_clocks_unix_ns(&trace->clocks);
-	TK_TRY(tk_move_to_origin(profile));
+	int64_t origin_ns = 0;
+	TK_TRY(tk_find_origin_from(profile, tk_pf_sort_sched_events(trace), &origin_ns));
+	tk_move_times(profile, origin_ns);
 	tk_perf_events_finish(&trace->events, profile);
 	tk_pf_add_heap_samples(trace);
+	tk_pf_add_thread_states(trace, origin_ns);
+	tk_pf_name_threads(trace);
 	return tk_proto_error(&trace->fault);
 }
 

@@ -5,6 +5,7 @@
 #include "formats/perfetto/trace.h"
 
 enum {
+	BUNDLE_CPU = 1,
 	BUNDLE_EVENT = 2,
 	BUNDLE_LOST = 3,
 	BUNDLE_COMPACT_SCHED = 4,
@@ -16,16 +17,13 @@ enum {
 	EVENT_PRINT = 3,
 	EVENT_SWITCH = 4,
 	EVENT_FREQUENCY = 11,
+	EVENT_WAKEUP = 17,
+	EVENT_WAKING = 20,
+	EVENT_WAKEUP_NEW = 114,
 
 	PRINT_TEXT = 2,
-	SWITCH_NEXT_NAME = 5,
-	SWITCH_NEXT_TID = 6,
 	FREQUENCY_KHZ = 1,
 	FREQUENCY_CPU = 2,
-
-	COMPACT_NEXT_TID = 3,
-	COMPACT_NAME = 5,
-	COMPACT_NEXT_NAME = 6,
 
 	STATS_PROCESS = 1,
 	STATS_PID = 1,
@@ -152,13 +150,8 @@ void tk_pf_drop_repeated_starts(struct tk_pf_trace *trace)
 	trace->log.markers.count = kept;
 }
 
-static void name_thread(struct tk_pf_trace *trace, uint64_t tid, tk_string_id name)
-{
-	if (tid && name.i)
-		*tk_map_slot(&trace->name_by_tid, (uint32_t)tid) = name.i;
-}
-
-static void read_event(struct tk_pf_trace *trace, struct tk_cursor message, uint64_t clock)
+static void read_event(struct tk_pf_trace *trace, uint32_t cpu, uint64_t clock,
+		       struct tk_cursor message)
 {
 	struct tk_proto_numbers numbers = tk_proto_numbers_in(message, &trace->fault);
 	int64_t time_ns = tk_pf_clocks_convert(&trace->clocks, 0, clock, numbers.of[EVENT_TIME]);
@@ -178,43 +171,30 @@ static void read_event(struct tk_pf_trace *trace, struct tk_cursor message, uint
 			continue;
 		}
 		if (field.number == EVENT_SWITCH)
-			name_thread(
-				trace, tk_pf_get(trace, field.bytes, SWITCH_NEXT_TID).value,
-				tk_pf_text(trace,
-					   tk_pf_get(trace, field.bytes, SWITCH_NEXT_NAME).bytes));
-		trace->has_other_ftrace_events |= field.delimited;
+			tk_pf_read_switch(trace, cpu, time_ns, field.bytes);
+		else if (field.number == EVENT_WAKING || field.number == EVENT_WAKEUP ||
+			 field.number == EVENT_WAKEUP_NEW)
+			tk_pf_read_wake_up(trace, time_ns, field.bytes);
+		else
+			trace->has_other_ftrace_events |= field.delimited;
 	}
-}
-
-// The switches come as columns, of which one holds rows of a table of names.
-static void read_compact_names(struct tk_pf_trace *trace, struct tk_cursor message)
-{
-	TK_ARRAY(tk_string_id) names = {0};
-	TK_PROTO_EACH(field, message, &trace->fault)
-		if (field.number == COMPACT_NAME)
-			TK_PUSH(names, tk_pf_text(trace, field.bytes));
-	struct tk_cursor tids = tk_pf_get(trace, message, COMPACT_NEXT_TID).bytes;
-	struct tk_cursor rows = tk_pf_get(trace, message, COMPACT_NEXT_NAME).bytes;
-	for (uint64_t tid, row; tk_proto_next_varint(&tids, &trace->fault, &tid) &&
-				tk_proto_next_varint(&rows, &trace->fault, &row);)
-		if (row < names.count)
-			name_thread(trace, tid, names.items[row]);
-	trace->has_other_ftrace_events |= names.count > 0;
-	free(names.items);
 }
 
 void tk_pf_read_ftrace(struct tk_pf_trace *trace, const struct tk_pf_packet *packet)
 {
 	struct tk_proto_numbers bundle = tk_proto_numbers_in(packet->data, &trace->fault);
-	if (bundle.of[BUNDLE_LOST])
+	uint32_t cpu = (uint32_t)bundle.of[BUNDLE_CPU];
+	if (bundle.of[BUNDLE_LOST]) {
 		tk_profile_warn(trace->profile, "the kernel lost some of ftrace's events");
+		tk_pf_note_lost_events(trace, cpu);
+	}
 	uint64_t clock = bundle.of[BUNDLE_CLOCK] == FTRACE_CLOCK_MONO_RAW ? TK_PF_MONOTONIC_RAW
 									  : TK_PF_BOOTTIME;
 	TK_PROTO_EACH(field, packet->data, &trace->fault) {
 		if (field.number == BUNDLE_EVENT)
-			read_event(trace, field.bytes, clock);
+			read_event(trace, cpu, clock, field.bytes);
 		else if (field.number == BUNDLE_COMPACT_SCHED)
-			read_compact_names(trace, field.bytes);
+			tk_pf_read_compact_sched(trace, cpu, clock, field.bytes);
 	}
 }
 

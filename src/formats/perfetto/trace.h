@@ -76,6 +76,10 @@ struct tk_pf_trace {
 	bool has_other_ftrace_events;
 	TK_ARRAY(uint32_t) async_markers; // The rows of `log` that have atrace's S and F events.
 
+	// For scheduler.c.
+	TK_ARRAY(struct tk_pf_sched_event) sched_events;
+	struct tk_map last_switch_by_cpu; // Rows of those, until they are sorted.
+
 	// For tracks.c. The names are ids of strings.
 	struct tk_map track_by_uuid;
 	TK_ARRAY(struct tk_pf_track) tracks;
@@ -160,6 +164,20 @@ bool tk_pf_count_on_track(struct tk_pf_trace *trace, const struct tk_pf_sequence
 // Gives processes and threads the last names that the trace had for them.
 void tk_pf_name_threads(struct tk_pf_trace *trace);
 
+// scheduler.c
+
+void tk_pf_read_switch(struct tk_pf_trace *trace, uint32_t cpu, int64_t time_ns,
+		       struct tk_cursor message);
+void tk_pf_read_wake_up(struct tk_pf_trace *trace, int64_t time_ns, struct tk_cursor message);
+void tk_pf_read_compact_sched(struct tk_pf_trace *trace, uint32_t cpu, uint64_t clock,
+			      struct tk_cursor message);
+// Call it before reading the events that follow the gap.
+void tk_pf_note_lost_events(struct tk_pf_trace *trace, uint32_t cpu);
+// Call it when all packets are read. Returns the first event's time, or TK_NO_TIME.
+int64_t tk_pf_sort_sched_events(struct tk_pf_trace *trace);
+// Adds the value "sched" and its samples. Call it after all other samples have their values.
+void tk_pf_add_thread_states(struct tk_pf_trace *trace, int64_t origin_ns);
+
 // track_event.c, system.c, samples.c and heapprofd.c: each takes one kind of packet.
 
 void tk_pf_read_track_event(struct tk_pf_trace *trace, const struct tk_pf_packet *packet);
@@ -173,7 +191,7 @@ void tk_pf_read_sample_defaults(struct tk_pf_trace *trace, struct tk_pf_sequence
 				struct tk_cursor defaults);
 // Call it when all packets are read, before the log is settled.
 void tk_pf_drop_repeated_starts(struct tk_pf_trace *trace);
-// Call it last: a heap's samples are at time 0, once the times have been moved there.
+// A heap's samples are at time 0, so call it once the times have been moved there.
 void tk_pf_add_heap_samples(struct tk_pf_trace *trace);
 
 // Logs a marker whose time is its `start_ns`, whatever its phase, and whose fields are the log's

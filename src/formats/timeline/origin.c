@@ -76,7 +76,15 @@ static void move_thread(struct tk_thread *thread, int64_t origin_ns)
 
 struct tokay_error *tk_find_origin(const struct tk_profile *profile, int64_t *origin_ns)
 {
+	return tk_find_origin_from(profile, TK_NO_TIME, origin_ns);
+}
+
+struct tokay_error *tk_find_origin_from(const struct tk_profile *profile, int64_t other_ns,
+					int64_t *origin_ns)
+{
 	struct span span = span_of_samples(profile);
+	if (other_ns != TK_NO_TIME)
+		include(&span, other_ns);
 	if (!in_range(span))
 		return tk_error("a sample's time is missing or out of range");
 	int64_t from_ns = INT64_MIN;

@@ -11,6 +11,9 @@ TK_MUST_USE struct tokay_error *tk_move_to_origin(struct tk_profile *profile);
 // Its two steps, for a reader that has other times to move.
 TK_MUST_USE struct tokay_error *tk_find_origin(const struct tk_profile *profile,
 					       int64_t *origin_ns);
+// As if there were a sample at `other_ns` too, unless that is TK_NO_TIME.
+TK_MUST_USE struct tokay_error *tk_find_origin_from(const struct tk_profile *profile,
+						    int64_t other_ns, int64_t *origin_ns);
 void tk_move_times(struct tk_profile *profile, int64_t origin_ns);
 
 // Adds to the times of a thread's samples.
