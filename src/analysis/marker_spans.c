@@ -11,6 +11,7 @@
 
 struct marker_test {
 	tk_string_id name; // TK_NONE if no marker has it.
+	bool janks;        // It takes only janks, or else only other markers.
 	int64_t least_ns;
 	int64_t most_ns;
 	bool *threads; // Whose markers count for every thread; NULL if each has its own.
@@ -21,17 +22,41 @@ static void tk_auto_marker_test(struct marker_test *test)
 	free(test->threads);
 }
 
-static bool find_name(const struct tk_profile *profile, const char *name, tk_string_id *out)
+#define OWN_JANK_NAME "name:" TK_JANK_NAME
+
+static bool is_named(const struct tk_marker *marker, const struct marker_test *test)
 {
-	bool is_string = tk_strings_find(&profile->strings, name, out);
+	return marker->name.i == test->name.i && (marker->kind == TK_MARKER_JANK) == test->janks;
+}
+
+static bool has_marker(const struct tk_profile *profile, const char *name, bool janks,
+		       struct marker_test *out)
+{
+	bool is_string = tk_strings_find(&profile->strings, name, &out->name);
+	out->janks = janks;
 	for (size_t t = 0; is_string && t < profile->threads.count; t++) {
 		const struct tk_thread *thread = &profile->threads.items[t];
 		for (size_t i = 0; i < thread->markers.count; i++)
-			if (thread->markers.items[i].name.i == out->i)
+			if (is_named(&thread->markers.items[i], out))
 				return true;
 	}
-	out->i = TK_NONE;
+	out->name.i = TK_NONE;
 	return false;
+}
+
+// "Jank" means the janks. A program's own markers of that name are found by "name:Jank", and by
+// "Jank" only where there is no jank, as in a file that has been through another format.
+static bool find_name(const struct tk_profile *profile, const char *name, struct marker_test *out)
+{
+	if (!strcmp(name, TK_JANK_NAME) && has_marker(profile, name, true, out))
+		return true;
+	return has_marker(profile, name, false, out) ||
+	       (!strcmp(name, OWN_JANK_NAME) && has_marker(profile, TK_JANK_NAME, false, out));
+}
+
+const char *tk_marker_test_name(const char *name, enum tk_marker_kind kind)
+{
+	return kind != TK_MARKER_JANK && !strcmp(name, TK_JANK_NAME) ? OWN_JANK_NAME : name;
 }
 
 // Not an error: a run without jank is a fair answer to --during Jank.
@@ -112,7 +137,7 @@ static struct tokay_error *read_test(struct tk_selection *selection, const char 
 {
 	*out = (struct marker_test){.least_ns = 1, .most_ns = INT64_MAX};
 	TK_AUTO(free) char *copy = tk_strdup(text);
-	for (int bounds = 0; !find_name(selection->profile, copy, &out->name);) {
+	for (int bounds = 0; !find_name(selection->profile, copy, out);) {
 		char *bound = bounds < 2 ? last_bound(copy) : NULL;
 		char *at = out->threads ? NULL : strrchr(copy, '@');
 		if (at && (!bound || bound < at)) {
@@ -125,7 +150,7 @@ static struct tokay_error *read_test(struct tk_selection *selection, const char 
 			continue;
 		}
 		const char *name = tk_trim(copy);
-		if (!find_name(selection->profile, name, &out->name))
+		if (!find_name(selection->profile, name, out))
 			warn_of_unknown(selection, name);
 		break;
 	}
@@ -170,7 +195,7 @@ static tk_spans spans_inside(const struct tk_thread *thread, struct marker_test 
 	tk_spans spans = {0};
 	for (size_t i = 0; i < thread->markers.count; i++) {
 		const struct tk_marker *marker = &thread->markers.items[i];
-		if (marker->name.i != test.name.i || marker->end_ns == TK_NO_TIME ||
+		if (!is_named(marker, &test) || marker->end_ns == TK_NO_TIME ||
 		    marker->end_ns - marker->start_ns < test.least_ns ||
 		    marker->end_ns - marker->start_ns > test.most_ns)
 			continue;

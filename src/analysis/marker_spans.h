@@ -10,6 +10,10 @@
 TK_MUST_USE struct tokay_error *tk_selection_narrow(struct tk_selection *selection,
 						    const struct tk_transform *transform);
 
+// What the argument calls the markers of a name and kind. It is their name, unless a program has
+// given its own markers that of the janks.
+const char *tk_marker_test_name(const char *name, enum tk_marker_kind kind);
+
 // Writes the argument that takes the markers of a name that last longer than `above_ns`, and no
 // longer than `up_to_ns`. Either may be TK_NO_TIME, for no bound.
 void tk_put_marker_test(struct tk_buffer *out, const char *name, int64_t above_ns,

@@ -131,7 +131,9 @@ static int compare_stats(const void *a, const void *b)
 		return x->total_ns > y->total_ns ? -1 : 1;
 	if (x->count != y->count)
 		return x->count > y->count ? -1 : 1;
-	return x->name.i < y->name.i ? -1 : 1;
+	if (x->name.i != y->name.i)
+		return x->name.i < y->name.i ? -1 : 1;
+	return y->kind - x->kind;
 }
 
 struct durations {
@@ -144,17 +146,19 @@ tk_marker_stats_list tk_marker_stats(const struct tk_profile *profile,
 {
 	tk_marker_stats_list list = {0};
 	TK_ARRAY(struct durations) durations = {0};
-	// For each string, one more than its place in the list.
-	TK_AUTO(free) uint32_t *places = TK_NEW(uint32_t, profile->strings.texts.count);
+	// For each string, and then for the janks, one more than its place in the list.
+	size_t janks = profile->strings.texts.count;
+	TK_AUTO(free) uint32_t *places = TK_NEW(uint32_t, janks + 1);
 	for (size_t i = 0; i < markers->count; i++) {
 		const struct tk_marker *marker = tk_marker_at(profile, markers->items[i]);
-		if (!places[marker->name.i]) {
+		uint32_t *place = &places[marker->kind == TK_MARKER_JANK ? janks : marker->name.i];
+		if (!*place) {
 			TK_PUSH(list, {marker->name, marker->category, marker->kind});
 			TK_PUSH(durations, {.longest_ns = -1});
-			places[marker->name.i] = (uint32_t)list.count;
+			*place = (uint32_t)list.count;
 		}
-		struct tk_marker_stats *stats = &list.items[places[marker->name.i] - 1];
-		struct durations *own = &durations.items[places[marker->name.i] - 1];
+		struct tk_marker_stats *stats = &list.items[*place - 1];
+		struct durations *own = &durations.items[*place - 1];
 		int64_t ns = marker->end_ns == TK_NO_TIME ? -1 : marker->end_ns - marker->start_ns;
 		stats->count++;
 		if (ns >= 0)

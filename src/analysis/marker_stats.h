@@ -39,6 +39,7 @@ struct tk_marker_stats {
 // Release it with free(list.items).
 typedef TK_ARRAY(struct tk_marker_stats) tk_marker_stats_list;
 
-// The largest total first, then the largest count.
+// The largest total first, then the largest count. Janks are apart from other markers of their
+// name.
 tk_marker_stats_list tk_marker_stats(const struct tk_profile *profile,
 				     const tk_marker_list *markers);

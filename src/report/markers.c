@@ -103,7 +103,9 @@ void tk_json_marker_stats(struct tk_json *json, const struct tk_profile *profile
 		else
 			tk_json_text(json, keys[i], NULL);
 	if (with_buckets)
-		put_json_buckets(json, tk_string(profile, stats->name), stats);
+		put_json_buckets(json,
+				 tk_marker_test_name(tk_string(profile, stats->name), stats->kind),
+				 stats);
 }
 
 static void put_json_stats(struct tk_json *json, const struct tk_marker_view *view,

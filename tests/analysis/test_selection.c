@@ -67,6 +67,23 @@ static void during_uses_each_threads_own_markers(void **state)
 		       "c     1 1\n");
 }
 
+static void during_tells_janks_from_markers_of_that_name(void **state)
+{
+	TK_AUTO(profile) struct tk_profile *profile = empty_profile();
+	add_thread(profile, "main", "a  b  c\n");
+	add_marker(profile, 0, TK_JANK_NAME, 0, 1);
+	finish(profile, NULL);
+	assert_tree_of(profile, "--during Jank", "a  1 1\n");
+
+	add_marker(profile, 0, TK_JANK_NAME, 1, 1);
+	profile->threads.items[0].markers.items[1].kind = TK_MARKER_JANK;
+	assert_tree_of(profile, "--during Jank", "b  1 1\n");
+	assert_tree_of(profile, "--during name:Jank<=1ms", "a  1 1\n");
+	assert_tree_of(profile, "--outside Jank",
+		       "a  1 1\n"
+		       "c  1 1\n");
+}
+
 static void v3_transforms_hold_for_threads_merged_or_single(void **state)
 {
 	TK_AUTO(profile) struct tk_profile *profile = empty_profile();
@@ -231,6 +248,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_range_clips_a_wait_and_takes_a_point_whole),
 		cmocka_unit_test(during_uses_each_threads_own_markers),
+		cmocka_unit_test(during_tells_janks_from_markers_of_that_name),
 		cmocka_unit_test(v3_transforms_hold_for_threads_merged_or_single),
 		cmocka_unit_test(threads_pool_by_name),
 		cmocka_unit_test(unnamed_threads_pool_by_entry_function),

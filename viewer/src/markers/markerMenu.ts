@@ -18,6 +18,8 @@ export async function openMarkerMenu(session: Session, id: MarkerId, at: Point):
   const { engine, file, view, go, openMenu, attempt } = session;
   const marker = await engine.ask("marker", { file, marker: id });
   const { name, text } = marker;
+  // To "during", "Jank" means the janks, and not a program's own markers of that name.
+  const test = name === "Jank" && !marker.jank ? "name:Jank" : name;
   const length = (marker.end_ms ?? marker.start_ms) - marker.start_ms;
   const keep = (label: string, added: Transform): MenuItem => ({
     label,
@@ -28,12 +30,12 @@ export async function openMarkerMenu(session: Session, id: MarkerId, at: Point):
   const lasting: MenuItem[][] = [
     [{ label: "Select its time", key: "↵", run: () => attempt(goToMarker(session, file, marker)) }],
     [
-      keep("Keep samples during markers of this name", ["during", name]),
+      keep("Keep samples during markers of this name", ["during", test]),
       keep(`Keep samples during those over ${formatDuration(slow)}`, [
         "during",
-        `${name}>${slow}ms`,
+        `${test}>${slow}ms`,
       ]),
-      keep("Keep samples outside markers of this name", ["outside", name]),
+      keep("Keep samples outside markers of this name", ["outside", test]),
       { label: "Show their durations", run: () => go({ tab: "durations", histogram: name }) },
     ],
   ];
