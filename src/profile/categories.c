@@ -42,14 +42,19 @@ static bool is_in_package(const char *package, const char *name)
 	return !*package && (*name == '.' || *name == '/');
 }
 
+// Each function is tried against hundreds of globs, and the first character rules out most of them.
+TK_INLINE bool fits_name(const char *glob, const char *name)
+{
+	return (*glob == *name || *glob == '*' || *glob == '?') && tk_glob_matches(glob, name);
+}
+
 static size_t match_func(const struct tk_profile *profile, const struct tk_category_rule *rules,
 			 size_t count, const struct tk_func *func)
 {
 	const char *name = tk_string(profile, func->name), *file = tk_string(profile, func->file);
 	for (size_t i = 0; i < count; i++)
 		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with no rules, count is 0.
-		if ((rules[i].key == TK_RULE_KEY_FUNCTION &&
-		     tk_glob_matches(rules[i].glob, name)) ||
+		if ((rules[i].key == TK_RULE_KEY_FUNCTION && fits_name(rules[i].glob, name)) ||
 		    (rules[i].key == TK_RULE_KEY_PACKAGE && is_in_package(rules[i].glob, name)) ||
 		    (rules[i].key == TK_RULE_KEY_FILE && fits_path(rules[i].glob, file)))
 			return i;
