@@ -74,6 +74,8 @@ class Session:
             "PROFILER_CLI_NO_SYMBOLICATE": "1",
             "PROFILER_CLI_SESSION_DIR": str(folder),
             "PROFILER_CLI_LOAD_TIMEOUT_MS": str(LOAD_SECONDS * 1000),
+            # Each command is a new Node process, which would compile the whole client again.
+            "NODE_COMPILE_CACHE": str(HOME / "compile-cache"),
             "NODE_OPTIONS": "--max-old-space-size=8192",
         }
 

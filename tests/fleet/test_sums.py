@@ -12,8 +12,13 @@ import pytest
 import examples
 import examples_perf_data as perf_data
 import gecko
+from recording import long
 
 DAY = 86400
+# For a test whose statements the others already send to the current engine.
+one_engine_in_ci = pytest.mark.parametrize(
+    "fleet", ["two shards", long("current engine")], indirect=True
+)
 
 
 def assert_same_as_merge(fleet, files, *queries):
@@ -84,6 +89,7 @@ def test_a_binary_that_was_missing_can_be_named_after_a_pull(single):
     assert [row["name"] for row in single.tokay.json("top", pulled)["functions"]] == ["main"]
 
 
+@one_engine_in_ci
 def test_threads_pools_states_and_time_survive(fleet):
     def profile(work, start_s):
         main = gecko.thread(
@@ -188,6 +194,7 @@ def test_v1_a_stack_100000_deep_is_stored_in_few_rows(cluster):
     assert int(cluster.sql("SELECT sum(length(frames)) FROM DB.stacks")) < 120_000
 
 
+@one_engine_in_ci
 def test_stacks_and_recordings_are_stored_once(fleet):
     text = json.dumps(gecko.of_stacks(["a", "b"], ["a", "c"]))
     fleet.run("push", fleet.write(text), fleet.write(text))
@@ -199,6 +206,7 @@ def test_stacks_and_recordings_are_stored_once(fleet):
     assert fleet.total() == 5
 
 
+@one_engine_in_ci
 def test_equal_content_from_another_host_or_time_is_another_recording(fleet):
     then = f"--time=@{int(time.time()) - DAY}"
     pushes = [[], ["--host=a"], ["--host=b"], ["--host=a", then], [then]]

@@ -5,9 +5,21 @@ import sys
 
 TOO_OLD = {"fxp-gecko-1.json": "version 3", "fxp-processed-3.json": "version 24"}
 
+# The check asks for a file's `threads` and `info` again for each case. This answers from a cache.
+CACHING_TOKAY = """#!/bin/sh
+case $1 in threads | info) ;; *) exec "$TOKAY" "$@" ;; esac
+answer="$0.$1.${2##*/}"
+[ -e "$answer" ] || { "$TOKAY" "$@" >"$answer.$$" && mv "$answer.$$" "$answer"; } || exit
+exec cat "$answer"
+"""
 
-def test_every_case_of_the_corpus(tokay, shared):
-    command = [sys.executable, shared / "tools" / "check-corpus", tokay.path]
+
+def test_every_case_of_the_corpus(tokay, shared, tmp_path, monkeypatch):
+    program = tmp_path / "tokay"
+    program.write_text(CACHING_TOKAY)
+    program.chmod(0o755)
+    monkeypatch.setenv("TOKAY", str(tokay.path))
+    command = [sys.executable, shared / "tools" / "check-corpus", program]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -6,6 +6,7 @@ import profiler_cli
 import pytest
 
 import examples
+from recording import long
 
 ALL_STATES = {"main;work": 200, "main;lock": 200, "main;poll": 600}
 MARKERS = [
@@ -90,7 +91,9 @@ def test_the_profiler_sees_waits_jank_and_markers(profiler, recording):
         assert their_stacks(session, "--include-idle") == wanted
 
 
-@pytest.mark.parametrize("example", [examples.gecko(), examples.FOLDED], ids=["gecko", "folded"])
+@pytest.mark.parametrize(
+    "example", [examples.gecko(), long(examples.FOLDED)], ids=["gecko", "folded"]
+)
 def test_the_profiler_sees_the_tree_of_an_import(opened, profiler, example):
     with profiler(example) as session:
         theirs = their_stacks(session, "--thread=t-0", "--include-idle")

@@ -6,6 +6,8 @@ from textwrap import dedent
 
 import pytest
 
+from recording import long
+
 STACKS = "main;parse;lex 600\nmain;parse 200\nmain;draw;lex 195\nmain;log 5\n"
 BEFORE = "main;parse 4000\nmain;draw 5000\nmain;log 1000\n"
 AFTER = "main;parse 4700\nmain;draw 5000\nmain;log 1010\n"
@@ -258,7 +260,14 @@ def test_those_are_all_the_options_of_the_query(tokay):
     assert offered == {option.partition("=")[0] for option in QUERIES}
 
 
-@pytest.mark.parametrize("names", [100_000, 3], ids="{} names".format)
+def test_v1_a_stack_of_100000_functions(tokay, folded):
+    stack = [f"f{i}" for i in range(100_000)]
+    path = folded(";".join(stack) + " 2\n")
+    nodes = tokay.json("tree", path, "--collapse-cycles", "--hide-platform", "--invert")["nodes"]
+    assert [(node["name"], node["total"]) for node in nodes] == [(name, 2) for name in stack[::-1]]
+
+
+@pytest.mark.parametrize("names", [long(100_000), 3], ids="{} names".format)
 def test_v1_a_stack_100000_deep(tokay, folded, names):
     stack = [f"f{i % names}" for i in range(100_000)]
     path = folded(";".join(stack) + " 2\n")

@@ -57,6 +57,9 @@ export function launch(downloads = tmpdir()) {
       "--disable-sync",
       "--disable-quic",
       "--disable-gpu",
+      // Each new page would otherwise start a process.
+      "--disable-site-isolation-trials",
+      "--process-per-site",
     ],
   });
 }

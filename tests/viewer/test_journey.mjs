@@ -81,7 +81,7 @@ async function journey(viewer, { file, pool, func }) {
 for (const subject of SUBJECTS) {
   for (const offline of [false, true]) {
     // CI takes each profile once, and each way of opening it once.
-    const long = offline === (subject.file === DASHBOARD);
+    const long = offline !== (subject.file === DASHBOARD);
     const options = { words: () => [subject.file], offline, long, skip: subject.skip };
     viewerTest(`${subject.title}, ${offline ? "exported" : "served"}`, options, (viewer) =>
       journey(viewer, subject),

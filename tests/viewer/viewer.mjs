@@ -8,7 +8,18 @@ import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { BROWSER, BUILD, GALLERY, IN_FIREFOX, launch, require, ROOT, serve, tokay, TOKAY } from "./browser.mjs";
+import {
+  BROWSER,
+  BUILD,
+  GALLERY,
+  IN_FIREFOX,
+  launch,
+  require,
+  ROOT,
+  serve,
+  tokay,
+  TOKAY,
+} from "./browser.mjs";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 
@@ -25,8 +36,8 @@ let browser;
 /** One browser tab for each set of display options, with the server that it shows. */
 const tabs = new Map();
 after(async () => {
-  for (const { server } of tabs.values()) await server?.stop();
   await browser?.close();
+  for (const { server } of tabs.values()) await server?.stop();
   rmSync(folder, { recursive: true });
 });
 
@@ -308,15 +319,23 @@ class Viewer {
 }
 
 async function exported(words) {
-  const path = join(folder, "page.html");
+  const path = join(mkdtempSync(join(folder, "export-")), "page.html");
   tokay("export", ...words, "--to=html", "-o", path);
   return { url: pathToFileURL(path).href, stop() {} };
 }
 
-/** Collects a page's errors, and its requests for anything but `addresses`. */
+/**
+ * Collects a page's errors, and its requests for anything but `addresses`. What the page before it
+ * does until the tab has gone to the first of those is left out.
+ */
 function watch(page, addresses, complaints) {
   const faults = [];
+  let arrived = page.url().startsWith(addresses[0]);
   const listeners = {
+    framenavigated(frame) {
+      if (!arrived) faults.length = 0;
+      arrived ||= frame.url().startsWith(addresses[0]);
+    },
     pageerror: (error) => faults.push(error.stack),
     console(message) {
       if (["error", "warning"].includes(message.type()) && !complaints?.test(message.text()))
@@ -347,7 +366,6 @@ async function tabFor(display) {
 }
 
 async function replaceServer(tab, words, offline) {
-  await tab.page.goto("about:blank");
   await tab.server?.stop();
   tab.server = await (offline ? exported(words) : serve(...words));
 }
