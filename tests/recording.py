@@ -114,7 +114,8 @@ class Run:
     def assert_cpu_time(self, shown_ms, true_ms, under, over=None):
         """From outside, stolen time can pass for running time: see docs/limits.md."""
         outside = any(row["sampler"] == "outside" for row in self.info["processes"])
-        most_ms = true_ms * (1 + (over or under)) + outside * self.stolen_ms
+        # The machine's count includes what was stolen from other programs, so it has a cap.
+        most_ms = true_ms * (1 + (over or under)) + outside * min(self.stolen_ms, true_ms / 4)
         assert true_ms * (1 - under) <= shown_ms <= most_ms
 
     def total_ms(self, name, *query):

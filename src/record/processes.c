@@ -120,7 +120,7 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 	int64_t time_ns = end_time_ns(recording, process);
 	if (process->gone) {
 		tk_process_read_remains(recording, process);
-		tk_record_exit_status(recording, process, time_ns);
+		tk_report_wait_status(recording, process, time_ns);
 	}
 	tk_process_counters_end(recording, process, time_ns);
 	tk_samplers_warn(recording, process);

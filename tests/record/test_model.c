@@ -259,6 +259,33 @@ static void a_warning_names_three_programs(void **state)
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void a_polled_counter_has_a_point_on_each_side_of_a_change(void **state)
+{
+#define POLL(ms, now, earlier)          \
+	EVENT(TK_EVENT_COUNTER, ms, 10, \
+	      .counter = {1, "bytes read", "bytes", true, now, true, earlier, ((ms)-50) * TK_MS})
+	struct tk_recording *recording = *state;
+	APPLY(recording, POLL(50, 0, 0), POLL(100, 7, 0), POLL(150, 9, 7), POLL(200, 9, 9),
+	      POLL(250, 12, 9));
+	static const int expected[][2] = {{50, 0}, {100, 7}, {150, 9}, {200, 9}, {250, 12}};
+	assert_int_equal(recording->profile->counters.count, 1);
+	const struct tk_counter *counter = &recording->profile->counters.items[0];
+	assert_int_equal(counter->points.count, TK_COUNT(expected));
+	for (size_t i = 0; i < TK_COUNT(expected); i++) {
+		assert_int_equal(counter->points.items[i].time_ns, expected[i][0] * TK_MS);
+		assert_int_equal(counter->points.items[i].value, expected[i][1]);
+	}
+}
+
+static void a_title_keeps_the_words_that_stay(void **state)
+{
+	struct tk_recording *recording = *state;
+	APPLY(recording, EVENT(TK_EVENT_TITLE, 1, 10, .title = {"db: ann shop idle"}),
+	      EVENT(TK_EVENT_TITLE, 2, 10, .title = {"db: ann shop UPDATE"}));
+	const struct tk_profile *profile = recording->profile;
+	assert_string_equal(tk_string(profile, profile->processes.items[0].title), "db: ann shop");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -275,6 +302,8 @@ int main(void)
 		CASE(a_processs_clock_shows_the_threads_that_were_missed),
 		CASE(the_reaped_total_shows_the_processes_that_were_missed),
 		CASE(time_on_a_cpu_counts_only_for_processes_that_were_not_sampled),
+		CASE(a_polled_counter_has_a_point_on_each_side_of_a_change),
+		CASE(a_title_keeps_the_words_that_stay),
 		CASE(a_warning_names_three_programs),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

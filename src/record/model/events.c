@@ -191,6 +191,57 @@ static void apply_gap(struct tk_recording *recording)
 	}
 }
 
+static void add_marker(struct tk_thread *row, struct tk_marker marker,
+		       const struct tk_field *fields)
+{
+	marker.first_field = (uint32_t)row->fields.count;
+	for (size_t i = 0; i < marker.field_count; i++)
+		TK_PUSH(row->fields, fields[i]);
+	TK_PUSH(row->markers, marker);
+}
+
+// A death by a signal is marked on the main thread, or else on the last that is left.
+static void apply_wait_status(struct tk_recording *recording, struct tk_recorded_process *process,
+			      const struct tk_event *event)
+{
+	tk_process_row(recording, process)->has_wait_status = true;
+	tk_process_row(recording, process)->wait_status = (uint32_t)event->wait_status.status;
+	struct tk_thread *thread = NULL;
+	for (size_t i = 0; i < process->threads.count && !(thread && thread->main); i++)
+		thread = tk_thread_row(recording, process->threads.items[i]);
+	if (thread && event->wait_status.signal)
+		TK_PUSH(thread->markers,
+			{.start_ns = event->time_ns,
+			 .end_ns = TK_NO_TIME,
+			 .name = tk_intern(recording->profile, "Fatal signal"),
+			 .text = tk_intern(recording->profile, event->wait_status.signal),
+			 .stack = TK_NO_STACK,
+			 .category = TK_NO_CATEGORY});
+}
+
+// Returns whether the event is of a kind that needs no thread.
+static bool apply_to_process(struct tk_recording *recording, struct tk_recorded_process *process,
+			     const struct tk_event *event)
+{
+	switch (event->kind) {
+	case TK_EVENT_FREE:
+		tk_process_free_block(recording, process, event->free.stream, event->free.block,
+				      event->time_ns);
+		return true;
+	case TK_EVENT_COUNTER:
+		tk_counters_add(recording, process, &event->counter, event->time_ns);
+		return true;
+	case TK_EVENT_TITLE:
+		tk_process_set_title(recording, process, event->title.text);
+		return true;
+	case TK_EVENT_WAIT_STATUS:
+		apply_wait_status(recording, process, event);
+		return true;
+	default:
+		return false;
+	}
+}
+
 struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 					  const struct tk_event *event)
 {
@@ -200,18 +251,20 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 		apply_gap(recording);
 		return NULL;
 	}
+	if (event->kind == TK_EVENT_LOSS) {
+		recording->profile->quality.lost += event->loss.samples;
+		recording->profile->quality.lost_markers += event->loss.markers;
+		recording->profile->quality.throttled += event->loss.throttles;
+		return NULL;
+	}
 	struct tk_recorded_thread *thread = event->thread;
-	struct tk_recorded_process *process =
-		thread ? thread->process : tk_process_find(recording, event->pid);
-	if (!process)
+	struct tk_recorded_process *process = thread ? thread->process : event->process;
+	if (!process && !(process = tk_process_find(recording, event->pid)))
 		return NULL;
 	if (event->kind == TK_EVENT_EXEC)
 		return apply_exec(recording, process, event);
-	if (event->kind == TK_EVENT_FREE) {
-		tk_process_free_block(recording, process, event->free.stream, event->free.block,
-				      event->time_ns);
+	if (apply_to_process(recording, process, event))
 		return thread;
-	}
 	if (!thread && !(thread = tk_thread_find(process, event->tid))) {
 		if (event->kind == TK_EVENT_SAMPLE)
 			tk_recording_stream_lost(recording, event->sample.stream, 1);
@@ -225,6 +278,10 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 	case TK_EVENT_RENAME:
 		tk_thread_rename(recording, thread, event->rename.name, false);
 		tk_thread_row(recording, thread)->named = true;
+		break;
+	case TK_EVENT_MARKER:
+		add_marker(tk_thread_row(recording, thread), event->marker.marker,
+			   event->marker.fields);
 		break;
 	case TK_EVENT_SWITCH_IN:
 		// If it seems to be running already, the record of its leaving was lost.

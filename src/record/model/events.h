@@ -2,6 +2,7 @@
 // same profile, and it does not care which source an event came from.
 #pragma once
 
+#include "record/model/counters.h"
 #include "record/model/recording.h"
 
 enum tk_event_kind {
@@ -18,6 +19,13 @@ enum tk_event_kind {
 	TK_EVENT_FREE,
 	// Perf records were dropped. It concerns every thread.
 	TK_EVENT_GAP,
+	TK_EVENT_MARKER,
+	// These three concern a process, and need no thread.
+	TK_EVENT_COUNTER,
+	TK_EVENT_TITLE,
+	TK_EVENT_WAIT_STATUS, // It must come before the process is ended.
+	// Something could not be recorded. It needs no process.
+	TK_EVENT_LOSS,
 };
 
 // What took a sample, which decides how it is weighed. See record/model/cpu_time.h.
@@ -37,6 +45,7 @@ struct tk_event {
 	pid_t tid;
 	// In place of those two, if the source has looked it up already. Not for TK_EVENT_FORK.
 	struct tk_recorded_thread *thread;
+	struct tk_recorded_process *process; // The same, for an event that needs no thread.
 	union {
 		struct {
 			pid_t parent_pid;
@@ -86,6 +95,23 @@ struct tk_event {
 			uint32_t stream;
 			uint64_t block;
 		} free;
+		struct {
+			struct tk_marker marker;       // With its own times.
+			const struct tk_field *fields; // As many as it has.
+		} marker;
+		struct tk_counter_reading counter;
+		struct {
+			const char *text;
+		} title;
+		struct {
+			int status;         // As wait(2) gives it.
+			const char *signal; // Describes the signal that killed it, or is NULL.
+		} wait_status;
+		struct {
+			uint64_t samples;
+			uint64_t markers;   // And counter points.
+			uint64_t throttles; // Times that the kernel held samples back.
+		} loss;
 	};
 };
 
@@ -99,3 +125,6 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 struct tk_recorded_thread *tk_model_pass_main_id(struct tk_recording *recording,
 						 struct tk_recorded_thread *caller,
 						 int64_t time_ns);
+
+#define TK_REPORT_LOSS(recording, ...) \
+	tk_model_apply(recording, &(struct tk_event){TK_EVENT_LOSS, .loss = {__VA_ARGS__}})

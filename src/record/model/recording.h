@@ -71,6 +71,13 @@ struct tk_recording {
 	uint64_t oom_kills; // Those that are accounted for. See record/sources/proc/exit_status.h.
 };
 
+// See record/model/counters.h.
+struct tk_recorded_counter {
+	uint32_t row;
+	bool is_polled;
+	struct tk_counter_point last;
+};
+
 struct tk_recorded_process {
 	uint32_t row;    // In the profile.
 	pid_t pid;       // As the recorder numbers it.
@@ -99,6 +106,8 @@ struct tk_recorded_process {
 		int64_t ended_ns;
 		struct tk_missed_time missed;
 	} cpu;
+	TK_ARRAY(struct tk_recorded_counter) counters;
+	struct tk_map counter_at; // From a counter's id to its place in `counters`.
 	tk_block_tables blocks;
 
 	// The rest belongs to the sources.
@@ -119,7 +128,7 @@ struct tk_recorded_process {
 	struct tk_pending_exec *pending_exec; // See record/samplers.c.
 	bool told_of_method;
 	struct tk_generated *generated;
-	struct tk_process_counters *counters;
+	struct tk_polled_counters *polled_counters;
 	struct tk_polled_process *polled;
 	struct tk_perf_process *perf; // NULL unless some of its threads have perf events.
 	struct {

@@ -105,6 +105,8 @@ void tk_process_end(struct tk_recording *recording, struct tk_recorded_process *
 		(recording->processes.count - at) * sizeof *processes);
 	tk_blocks_release(&process->blocks);
 	tk_map_release(&process->thread_at);
+	tk_map_release(&process->counter_at);
+	free(process->counters.items);
 	free(process->threads.items);
 	free(process);
 }
@@ -144,6 +146,27 @@ void tk_process_set_command(struct tk_recording *recording, struct tk_recorded_p
 			   : tk_intern(profile, tk_base_name(program));
 	row->command = tk_intern(profile, command);
 	process->stale_command = false;
+}
+
+// The length of the whole words that both texts start with.
+static size_t shared_words(const char *a, const char *b)
+{
+	size_t length = 0;
+	for (size_t at = 0;; at++) {
+		if ((!a[at] || a[at] == ' ') && (!b[at] || b[at] == ' '))
+			length = at;
+		if (!a[at] || a[at] != b[at])
+			return length;
+	}
+}
+
+void tk_process_set_title(struct tk_recording *recording, struct tk_recorded_process *process,
+			  const char *title)
+{
+	struct tk_process *row = tk_process_row(recording, process);
+	size_t kept = shared_words(title, tk_string(recording->profile, row->title));
+	TK_AUTO(free) char *stable = tk_format("%.*s", (int)kept, title);
+	row->title = tk_intern(recording->profile, strchr(stable, ' ') ? stable : title);
 }
 
 void tk_process_set_method(struct tk_recording *recording, struct tk_recorded_process *process,

@@ -38,6 +38,11 @@ void tk_process_end(struct tk_recording *recording, struct tk_recorded_process *
 void tk_process_set_command(struct tk_recording *recording, struct tk_recorded_process *process,
 			    const char *command);
 
+// A title often ends in the current activity: "postgres: ann shop [local] UPDATE". The words that
+// it shares with the last title are kept, if they are more than the program's name.
+void tk_process_set_title(struct tk_recording *recording, struct tk_recorded_process *process,
+			  const char *title);
+
 // `reason` must last. See struct tk_recorded_process.
 void tk_process_set_method(struct tk_recording *recording, struct tk_recorded_process *process,
 			   enum tk_method method, const char *reason);

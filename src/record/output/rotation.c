@@ -3,6 +3,7 @@
 
 #include "process/clock.h"
 #include "profile/parts.h"
+#include "record/model/counters.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
 #include "record/model/streams.h"
@@ -11,7 +12,6 @@
 #include "record/sources/agent/image.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/perf/sampler.h"
-#include "record/sources/proc/counters.h"
 #include "record/sources/ptrace/sampler.h"
 #include "stacks/symbolizer.h"
 
@@ -44,7 +44,7 @@ static void remap_thread(struct tk_recorded_thread *thread, struct tk_copier *co
 static void remap_process(struct tk_recorded_process *process, struct tk_copier *copier)
 {
 	process->row = copier->process_rows.items[process->row];
-	tk_process_counters_remap(process, copier);
+	tk_counters_remap(process, copier);
 	tk_process_carry_blocks(process, copier);
 	if (process->image)
 		tk_image_remap(process->image, copier);

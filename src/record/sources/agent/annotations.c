@@ -5,7 +5,8 @@
 #include <tokay.h>
 
 #include "base/hash.h"
-#include "profile/parts.h"
+#include "profile/copy.h"
+#include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
 #include "record/names/remote_stacks.h"
@@ -22,7 +23,6 @@ void tk_annotations_release(struct tk_annotations *annotations)
 {
 	tk_known_labels_release(&annotations->labels);
 	tk_known_labels_release(&annotations->older_labels);
-	tk_map_release(&annotations->counters);
 	for (size_t i = 0; i < annotations->spans.count; i++)
 		free(annotations->spans.items[i].fields);
 	for (size_t i = 0; i < annotations->early_names.count; i++)
@@ -51,13 +51,11 @@ static const char *take_text(struct rest *rest)
 	return text ? text : "";
 }
 
-static void add_marker(struct tk_thread *row, struct tk_marker marker,
-		       const struct tk_field *fields)
+static void add_marker(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		       struct tk_marker marker, const struct tk_field *fields)
 {
-	marker.first_field = (uint32_t)row->fields.count;
-	for (size_t i = 0; i < marker.field_count; i++)
-		TK_PUSH(row->fields, fields[i]);
-	TK_PUSH(row->markers, marker);
+	tk_model_apply(recording, &(struct tk_event){TK_EVENT_MARKER, .thread = thread,
+						     .marker = {marker, fields}});
 }
 
 static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
@@ -122,9 +120,9 @@ static bool read_marker(struct tk_recording *recording, struct tk_image *image,
 			TK_MAX(tk_recording_time(recording, record->end_ns), marker.start_ns);
 
 	if (!(record->record.flags & TK_MARKER_OPEN)) {
-		add_marker(tk_thread_row(recording, thread), marker, fields);
+		add_marker(recording, thread, marker, fields);
 	} else if (image->annotations.spans.count == MOST_OPEN_SPANS) {
-		profile->quality.lost_markers++;
+		TK_REPORT_LOSS(recording, .markers = 1);
 	} else {
 		struct tk_field *kept =
 			marker.field_count ? memcpy(TK_NEW(struct tk_field, marker.field_count),
@@ -138,7 +136,7 @@ static bool read_marker(struct tk_recording *recording, struct tk_image *image,
 static void close_span(struct tk_recording *recording, struct tk_open_span *span, int64_t end_ns)
 {
 	span->marker.end_ns = TK_MAX(end_ns, span->marker.start_ns);
-	add_marker(tk_thread_row(recording, span->thread), span->marker, span->fields);
+	add_marker(recording, span->thread, span->marker, span->fields);
 	free(span->fields);
 }
 
@@ -159,27 +157,26 @@ static bool end_span(struct tk_recording *recording, struct tk_annotations *anno
 
 static bool read_counter(struct tk_recording *recording, struct tk_image *image, struct rest *rest)
 {
-	struct tk_profile *profile = recording->profile;
 	const struct tk_counter_record *record = take(rest, sizeof *record);
 	const char *name = take_text(rest), *unit = take_text(rest);
 	if (rest->failed)
 		return false;
 	if (!isfinite(record->value)) {
-		profile->quality.lost_markers++;
+		TK_REPORT_LOSS(recording, .markers = 1);
 		return true;
 	}
-	uint32_t *row =
-		tk_map_slot(&image->annotations.counters, tk_hash_bytes(name, strlen(name)));
-	if (*row == TK_NONE) {
-		*row = (uint32_t)profile->counters.count;
-		TK_PUSH(profile->counters,
-			{.process = image->process->row,
-			 .name = tk_intern(profile, *name ? name : "(no name)"),
-			 .unit = tk_intern(profile, *unit ? unit : "count"),
-			 .cumulative = record->record.flags & TK_COUNTER_CUMULATIVE});
-	}
-	TK_PUSH(profile->counters.items[*row].points,
-		{tk_recording_time(recording, record->time_ns), record->value});
+	struct tk_counter_reading reading = {
+		// A program that follows by exec has counters of its own.
+		.id = tk_hash_bytes(name, strlen(name)) ^ image->process->image_id,
+		.name = *name ? name : "(no name)",
+		.unit = *unit ? unit : "count",
+		.cumulative = record->record.flags & TK_COUNTER_CUMULATIVE,
+		.value = record->value,
+	};
+	int64_t time_ns = tk_recording_time(recording, record->time_ns);
+	tk_model_apply(recording,
+		       &(struct tk_event){TK_EVENT_COUNTER, time_ns, .process = image->process,
+					  .counter = reading});
 	return true;
 }
 
@@ -281,7 +278,7 @@ void tk_annotations_end_thread(struct tk_recording *recording, struct tk_image *
 		if (thread && span->thread != thread) {
 			annotations->spans.items[kept++] = *span;
 		} else if (span->doubtful) {
-			recording->profile->quality.lost_markers++;
+			TK_REPORT_LOSS(recording, .markers = 1);
 			free(span->fields);
 		} else {
 			TK_RESIZE(span->fields, span->marker.field_count + 1U);
@@ -301,10 +298,6 @@ void tk_annotations_remap(struct tk_annotations *annotations, struct tk_copier *
 	annotations->older_labels = annotations->labels;
 	annotations->labels = (struct tk_known_labels){0};
 	annotations->label_epoch++;
-	for (size_t i = 0; i < annotations->counters.entries.count; i++) {
-		uint32_t *row = &annotations->counters.entries.items[i].value;
-		*row = tk_carry_counter(copier, *row);
-	}
 	for (size_t i = 0; i < annotations->spans.count; i++) {
 		struct tk_open_span *span = &annotations->spans.items[i];
 		span->marker = tk_copy_marker(copier, span->marker);

@@ -259,7 +259,7 @@ static void read_sample(struct drain *drain, const struct tk_sample_record *samp
 	if (event.sample.timer != TK_TIMER_USER_TICK &&
 	    (sample->periods > UINT16_MAX || !read_stack(drain, sample, &event.sample.stack))) {
 		drain->slot->samples.damaged = true;
-		recording->profile->quality.lost++;
+		TK_REPORT_LOSS(recording, .samples = 1);
 		return;
 	}
 	if (event.sample.timer == TK_TIMER_LONE_TICK) {
@@ -300,9 +300,10 @@ static void drain_slot(struct drain *drain)
 	    tk_offcpu_has_gone(slot->thread, &last_seen_ns))
 		end_thread(drain, last_seen_ns);
 
-	profile->quality.lost += tk_ring_release(&slot->samples);
+	uint64_t lost_samples = tk_ring_release(&slot->samples);
 	uint64_t lost_events = tk_ring_release(&slot->events);
-	profile->quality.lost_markers += lost_events;
+	if (lost_samples || lost_events)
+		TK_REPORT_LOSS(drain->recording, .samples = lost_samples, .markers = lost_events);
 	if (lost_events)
 		tk_annotations_note_loss(drain->image);
 	if (slot->samples.damaged || slot->events.damaged)

@@ -26,7 +26,6 @@ struct tk_annotations {
 	struct tk_known_labels labels;
 	struct tk_known_labels older_labels;
 	uint32_t label_epoch;
-	struct tk_map counters; // From a name's hash to a row.
 	TK_ARRAY(struct tk_open_span) spans;
 	// One slot is read after another, so these may come a round before what they refer to.
 	TK_ARRAY(struct tk_span_end_record) early_ends;

@@ -157,7 +157,7 @@ static void read_fork(struct drain *drain)
 // Any kind of record may have been among them.
 static void read_loss(struct tk_recording *recording, const struct tk_perf_record *record)
 {
-	recording->profile->quality.lost += tk_perf_lost_count(record);
+	TK_REPORT_LOSS(recording, .samples = tk_perf_lost_count(record));
 	tk_profile_warn(recording->profile,
 			"the count of lost samples includes context switches and other records, "
 			"which the kernel does not count apart");
@@ -167,7 +167,7 @@ static void read_loss(struct tk_recording *recording, const struct tk_perf_recor
 
 static void read_throttle(struct tk_recording *recording)
 {
-	recording->profile->quality.throttled++;
+	TK_REPORT_LOSS(recording, .throttles = 1);
 	tk_profile_warn(recording->profile,
 			"the kernel throttled sampling, and the time that it skipped is "
 			"under " TK_UNSAMPLED_NAME

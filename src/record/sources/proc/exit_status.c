@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "process/tasks.h"
+#include "record/model/events.h"
 
 // struct pidfd_info, as of Linux 6.15.
 struct pid_info {
@@ -63,25 +64,15 @@ static char *describe(struct tk_recording *recording, int number)
 		    : tk_format("Signal %d", number);
 }
 
-void tk_record_exit_status(struct tk_recording *recording,
-			   const struct tk_recorded_process *process, int64_t time_ns)
+void tk_report_wait_status(struct tk_recording *recording, struct tk_recorded_process *process,
+			   int64_t time_ns)
 {
 	int status = process->wait_status;
 	if (status < 0)
 		return;
-	tk_process_row(recording, process)->has_wait_status = true;
-	tk_process_row(recording, process)->wait_status = (uint32_t)status;
-	if (!WIFSIGNALED(status) || !process->threads.count)
-		return;
-	struct tk_thread *thread = NULL;
-	for (size_t i = 0; i < process->threads.count && !(thread && thread->main); i++)
-		thread = tk_thread_row(recording, process->threads.items[i]);
-
-	TK_AUTO(free) char *text = describe(recording, WTERMSIG(status));
-	TK_PUSH(thread->markers, {.start_ns = time_ns,
-				  .end_ns = TK_NO_TIME,
-				  .name = tk_intern(recording->profile, "Fatal signal"),
-				  .text = tk_intern(recording->profile, text),
-				  .stack = TK_NO_STACK,
-				  .category = TK_NO_CATEGORY});
+	TK_AUTO(free)
+	char *text = WIFSIGNALED(status) ? describe(recording, WTERMSIG(status)) : NULL;
+	tk_model_apply(recording,
+		       &(struct tk_event){TK_EVENT_WAIT_STATUS, time_ns, .process = process,
+					  .wait_status = {status, text}});
 }

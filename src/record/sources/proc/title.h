@@ -4,5 +4,5 @@
 
 #include "record/model/recording.h"
 
-// Reads /proc/PID/cmdline, and updates the process's title in the profile.
+// Reads /proc/PID/cmdline, and reports the title if it has one.
 void tk_process_poll_title(struct tk_recording *recording, struct tk_recorded_process *process);
