@@ -29,11 +29,12 @@ ISOLATED = [
     "--mount-proc",
 ]
 ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]
-# Without these, they go on until the machine has no more memory or processes.
+# Without these, they go on until the machine has no more memory, disk or processes.
 BOUNDS = {
     "clone": ["--clone-max", 32],
     "zombie": ["--zombie-max", 32],
     "exec": ["--exec-max", 8],
+    "forkheavy": ["--forkheavy-procs", 4, "--forkheavy-allocs", 16, "--forkheavy-ops", 20],
     "pthread": ["--pthread-max", 64],
     "stack": ["--stack-ops", 2000],
     "vforkmany": ["--vforkmany-ops", 100],
