@@ -1,8 +1,10 @@
 // Copies what a query leaves of a profile into a new one.
 #include "analysis/extract.h"
 
+#include "analysis/memory/history.h"
 #include "analysis/waits/wait_pieces.h"
 #include "base/map.h"
+#include "base/search.h"
 
 // Each map holds a new index plus one, or 0 for what is not copied yet.
 struct extraction {
@@ -181,6 +183,39 @@ static void copy_samples(struct extraction *x, uint32_t thread, struct tk_sample
 	}
 }
 
+static bool is_in_spans(const tk_spans *spans, int64_t time_ns)
+{
+	size_t at = TK_LOWER_BOUND(i, spans->count, spans->items[i].end_ns <= time_ns);
+	return at < spans->count && spans->items[at].start_ns <= time_ns;
+}
+
+// A block from before the range that is still live in it stays, since it is part of the peak.
+static void copy_stream_samples(struct extraction *x, uint32_t thread, tk_stream_samples *out)
+{
+	const struct tk_result *result = x->result;
+	const struct tk_thread *from = &x->from->threads.items[thread];
+	struct tk_span range = result->selection->range;
+	if (!(result->selection->states >> TK_RUNNING & 1))
+		return;
+	for (size_t i = 0; i < from->stream_samples.count; i++) {
+		struct tk_stream_sample sample = from->stream_samples.items[i];
+		bool is_older = sample.time_ns < range.start_ns &&
+				tk_stream_is_memory(&x->from->streams.items[sample.stream]) &&
+				tk_block_end_ns(&sample, &x->from->processes.items[from->process]) >
+					range.start_ns;
+		uint32_t row = tk_result_row(result, sample.stack);
+		if (row == TK_NONE ||
+		    !(is_older || is_in_spans(&result->selection->spans[thread], sample.time_ns)))
+			continue;
+		sample.stack = copy_stack(
+			x, tk_result_root(result, thread, TK_RUNNING, row, sample.time_ns), row);
+		sample.inherited |= is_older;
+		if (sample.free_ns >= range.end_ns)
+			sample.free_ns = TK_NO_TIME;
+		TK_PUSH(*out, sample);
+	}
+}
+
 static void copy_markers(struct extraction *x, const struct tk_thread *from, struct tk_thread *to)
 {
 	for (size_t i = 0; i < from->markers.count; i++) {
@@ -235,6 +270,7 @@ static void copy_thread(struct extraction *x, uint32_t index)
 		thread.entry =
 			copy_frame(x, from->entry, tk_frame(x->from, from->entry)->category, 0);
 	copy_samples(x, index, &thread.samples);
+	copy_stream_samples(x, index, &thread.stream_samples);
 	copy_markers(x, from, &thread);
 	TK_PUSH(x->to->threads, thread);
 }
@@ -328,6 +364,15 @@ static void copy_description(struct extraction *x)
 		value.unit = copy_string(x, value.unit);
 		TK_PUSH(to->values, value);
 	}
+	for (size_t i = 0; i < from->streams.count; i++) {
+		struct tk_stream stream = from->streams.items[i];
+		stream.name = copy_string(x, stream.name);
+		// A view's value has become an ordinary one.
+		if (from->source)
+			to->quality.lost += stream.lost;
+		else
+			TK_PUSH(to->streams, stream);
+	}
 }
 
 struct tk_profile *tk_result_extract(const struct tk_result *result)
@@ -369,7 +414,7 @@ bool tk_result_is_whole(const struct tk_result *result)
 	const struct tk_profile *profile = result->profile;
 	const struct tk_selection *selection = result->selection;
 	if (result->transformed || result->invert || result->by || selection->factors ||
-	    selection->value != profile->default_value)
+	    profile->source || selection->value != profile->default_value)
 		return false;
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const tk_spans *spans = &selection->spans[i];

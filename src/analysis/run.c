@@ -1,6 +1,7 @@
 // Applies a query: selects and sums the samples, then transforms the stacks.
 #include "analysis/run.h"
 #include "analysis/groups.h"
+#include "analysis/memory/view.h"
 #include "analysis/percent_base.h"
 #include "analysis/selector.h"
 #include "analysis/transforms/transforms.h"
@@ -88,6 +89,12 @@ static void put_key(struct tk_buffer *key, const struct tk_selection *selection,
 {
 	tk_buffer_put(key, (uint32_t[]){selection->states, selection->value, measure},
 		      3 * sizeof(uint32_t));
+	const struct tk_stream_view *view = tk_stream_view_of(selection->profile);
+	if (view) {
+		tk_buffer_put(key, &view->meter.value, sizeof view->meter.value);
+		tk_buffer_put(key, &selection->range, sizeof selection->range);
+		tk_buffer_put(key, selection->threads, selection->profile->threads.count);
+	}
 	for (size_t thread = 0; thread < selection->profile->threads.count; thread++) {
 		const tk_spans *spans = &selection->spans[thread];
 		tk_buffer_uleb(key, spans->count);
@@ -205,6 +212,7 @@ struct tokay_error *tk_analysis_run_with(struct tk_analysis *analysis, const str
 		.storage = TK_NEW(struct tk_result_storage, 1),
 	};
 	TK_TRY(tk_selection_create(profile, query, &result->selection));
+	result->profile = result->selection->profile;
 
 	struct tk_rows stacks = {(const uint32_t *)profile->stacks.parent,
 				 analysis->function_of_stack, profile->stacks.category,

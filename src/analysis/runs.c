@@ -44,8 +44,10 @@ static struct tk_profile view_of(const struct tk_profile *profile, size_t first,
 	view.threads.items = TK_NEW(struct tk_thread, profile->threads.count);
 	for (size_t thread = 0; thread < profile->threads.count; thread++) {
 		view.threads.items[thread] = profile->threads.items[thread];
-		if (thread < first || thread >= end)
-			view.threads.items[thread].samples = (struct tk_samples){0};
+		if (thread >= first && thread < end)
+			continue;
+		view.threads.items[thread].samples = (struct tk_samples){0};
+		view.threads.items[thread].stream_samples = (tk_stream_samples){0};
 	}
 	return view;
 }

@@ -3,26 +3,46 @@
 
 #include "analysis/candidates.h"
 #include "analysis/marker_spans.h"
+#include "analysis/memory/view.h"
+#include "analysis/recording.h"
 #include "analysis/waits/critical_path.h"
 #include "analysis/waits/wait_pieces.h"
 #include "profile/thread_filter.h"
 
+static struct tokay_error *refuse_value(const struct tk_profile *profile, const char *name)
+{
+	TK_AUTO(candidates) struct tk_candidates known = {0};
+	for (size_t i = 0; i < profile->values.count; i++)
+		tk_candidates_add(&known, tk_string(profile, profile->values.items[i].name));
+	tk_stream_values values = tk_list_stream_values(profile, strchr(name, ':'));
+	TK_AUTO(free) char **names = TK_NEW(char *, values.count);
+	for (size_t i = 0; i < values.count; i++)
+		tk_candidates_add(&known,
+				  names[i] = tk_stream_value_name(profile, values.items[i]));
+	bool needs_memory = tk_is_recording(profile) && !tk_profile_has_allocations(profile) &&
+			    tk_is_memory_value_name(name);
+	struct tokay_error *error = tk_error_usage(
+		"--value: the profile has no value '%s'; it has %s%s", name,
+		tk_candidates_list(&known), needs_memory ? "; record with --memory to get it" : "");
+	for (size_t i = 0; i < values.count; i++)
+		free(names[i]);
+	free(values.items);
+	return error;
+}
+
+// A value of a stream replaces the selection's profile with a view. The threads come first.
 static struct tokay_error *choose_value(struct tk_selection *selection, const char *name)
 {
 	const struct tk_profile *profile = selection->profile;
-	selection->value = profile->default_value;
-	if (!name)
+	struct tk_stream_value value;
+	if (tk_find_stream_value(profile, name, &value)) {
+		selection->profile =
+			tk_stream_view_create(profile, value, selection->range.start_ns,
+					      selection->range.end_ns, selection->threads);
 		return NULL;
-	TK_AUTO(candidates) struct tk_candidates known = {0};
-	for (selection->value = 0; selection->value < profile->values.count; selection->value++) {
-		const char *value =
-			tk_string(profile, profile->values.items[selection->value].name);
-		if (!strcmp(value, name))
-			return NULL;
-		tk_candidates_add(&known, value);
 	}
-	return tk_error_usage("--value: the profile has no value '%s'; it has %s", name,
-			      tk_candidates_list(&known));
+	selection->value = name ? tk_find_column(profile, name) : profile->default_value;
+	return name && selection->value == TK_NONE ? refuse_value(profile, name) : NULL;
 }
 
 // Running, with two exceptions that take every state in which the value has any weight: a value
@@ -113,6 +133,7 @@ static struct tokay_error *follow_waits(struct tk_selection *selection)
 struct tokay_error *tk_selection_create(const struct tk_profile *profile,
 					const struct tk_query *query, struct tk_selection **out)
 {
+	profile = tk_source_profile(profile);
 	TK_AUTO(selection) struct tk_selection *selection = TK_NEW(struct tk_selection, 1);
 	*selection = (struct tk_selection){
 		.profile = profile,
@@ -129,9 +150,9 @@ struct tokay_error *tk_selection_create(const struct tk_profile *profile,
 		TK_PUSH(selection->warnings,
 			tk_format("the range starts after the profile's end, at %.0f ms",
 				  (double)profile->duration_ns / 1e6));
+	TK_TRY(choose_threads(selection, query));
 	TK_TRY(choose_value(selection, query->value));
 	selection->states = choose_states(selection, query);
-	TK_TRY(choose_threads(selection, query));
 	for (size_t i = 0; i < query->transforms.count; i++) {
 		const struct tk_transform *transform = &query->transforms.items[i];
 		if (transform->kind == TK_DURING || transform->kind == TK_OUTSIDE)
@@ -158,5 +179,6 @@ void tk_selection_destroy(struct tk_selection *selection)
 	free(selection->warnings.items);
 	free(selection->spans);
 	free(selection->threads);
+	tk_stream_view_destroy(selection->profile);
 	free(selection);
 }

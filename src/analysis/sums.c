@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/memory/view.h"
 #include "analysis/pieces.h"
 #include "analysis/recording.h"
 
@@ -36,6 +37,8 @@ static double variance_of(const struct tk_selection *selection, const struct tk_
 			  const struct tk_samples *samples, uint32_t counter)
 {
 	const struct tk_profile *profile = selection->profile;
+	if (tk_stream_view_of(profile))
+		return tk_sample_value(samples, piece->row, TK_VIEW_VARIANCE);
 	double count = 1;
 	if (counter != TK_NONE)
 		count = tk_sample_value(samples, piece->row, counter);

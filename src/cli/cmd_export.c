@@ -1,5 +1,6 @@
 // tokay export: writes what a query leaves of a profile, in another format.
 #include "analysis/extract.h"
+#include "analysis/memory/export.h"
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/load.h"
@@ -57,6 +58,8 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	TK_TRY(tk_cli_load(path, &query, &profile));
 	tk_progress_step(TK_STEP_ANALYSE, NULL);
+	if (destination.format->has_heap_values)
+		TK_TRY(tk_flatten_for_query(profile, &query));
 	TK_TRY(apply_query(&query, &profile));
 	return tk_destination_write(&destination, profile,
 				    strcmp(path, "-") ? tk_base_name(path) : "Profile",

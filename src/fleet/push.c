@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "analysis/memory/flatten.h"
 #include "base/log.h"
 #include "fleet/rows.h"
 #include "fleet/schema.h"
@@ -239,12 +240,30 @@ static char *filter_for_sources(const struct tk_profile *profile, int64_t start_
 	return tk_strdup(tk_buffer_string(&sql));
 }
 
+// The fleet keeps sums, and the peaks of one recording's parts do not add up to anything.
+static struct tokay_error *flatten_streams(struct tk_profile *profile, bool is_part)
+{
+	if (!profile->streams.count)
+		return NULL;
+	struct tk_flattening how = {tk_list_stream_values(profile, false), -TK_MAX_TIME_NS,
+				    TK_MAX_TIME_NS + 1, .is_summed_with_earlier_parts = is_part};
+	size_t kept = 0;
+	for (size_t i = 0; i < how.values.count; i++)
+		if (!is_part || how.values.items[i].measure != TK_PEAK)
+			how.values.items[kept++] = how.values.items[i];
+	how.values.count = kept;
+	struct tokay_error *error = tk_flatten_streams(profile, &how);
+	free(how.values.items);
+	return error;
+}
+
 struct tokay_error *tk_batch_add(struct tk_batch *batch, const char *path,
 				 const struct tk_push_options *options)
 {
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	TK_AUTO(profile) struct tk_profile *profile = NULL;
 	TK_TRY(tk_open(path, &(struct tk_open_options){.as_stored = true}, &profile));
+	TK_TRY(tk_error_in_file(flatten_streams(profile, options->is_part), name));
 
 	int64_t start_s = options->start_s ? options->start_s : find_start_s(profile, path);
 	int64_t duration_s = profile->duration_ns / TK_NS_PER_S + 1;

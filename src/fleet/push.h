@@ -16,6 +16,7 @@ struct tk_push_options {
 	uint32_t start_s;            // 0 for the profile's own, or else the file's time.
 	uint32_t step_s;             // The length of a slice; 0 for the default.
 	bool tells_warnings;         // Each file's are logged, as well as stored.
+	bool is_part;                // Of a recording that is pushed as it goes.
 };
 
 struct tk_push_counts {

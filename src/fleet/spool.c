@@ -197,7 +197,7 @@ static struct tokay_error *add_to_batch(struct tk_batch *batch, const char *name
 	TK_TRY(tk_error_in_file(tk_input_open(options_path, &in), options_path));
 	TK_TRY(tk_error_in_file(tk_input_whole(in, &text), options_path));
 
-	struct tk_push_options options = {0};
+	struct tk_push_options options = {.is_part = true};
 	size_t field = 0;
 	for (const char *at = in->at; at < in->end; at += strlen(at) + 1, field++) {
 		if (field == 0)

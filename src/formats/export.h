@@ -19,6 +19,8 @@ struct tk_exporter {
 	const char *suffix;  // An output whose name ends so needs no --to. May be NULL.
 	// The format tells states apart, so it gets all of them unless the query names some.
 	bool keeps_states;
+	// The format has several values, so it gets the streams as Go's four heap values.
+	bool has_heap_values;
 	bool binary;  // It is not written to a terminal.
 	bool gzipped; // Whatever the output is called.
 

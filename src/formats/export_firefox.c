@@ -2,6 +2,7 @@
 // older ones, and refuses newer.
 #include <inttypes.h>
 
+#include "analysis/memory/values.h"
 #include "formats/export.h"
 #include "formats/firefox/export/writer.h"
 #include "formats/timeline/states.h"
@@ -18,6 +19,7 @@ static void tk_auto_fx_writer(struct tk_fx_writer *writer)
 {
 	tk_strings_release(&writer->strings);
 	free(writer->frames.items);
+	free(writer->heaps);
 	free(writer->wait_stacks.items);
 	free(writer->schemas.items);
 	tk_map_release(&writer->frame_rows);
@@ -154,6 +156,7 @@ static void put_thread(struct tk_fx_writer *writer, size_t index,
 	put_end(writer, "unregisterTime", thread->end_ns);
 	tk_fx_put_samples(writer, thread, step_ns);
 	tk_fx_put_markers(writer, thread);
+	tk_fx_put_allocations(writer, thread, writer->heaps[thread->process]);
 	tk_json_bool(json, "isMainThread", processes[thread->process].thread == index);
 	tk_json_text(json, "processType", "default");
 	tk_fx_put_empty_array(json, "pausedRanges");
@@ -227,6 +230,7 @@ static struct tokay_error *write_firefox(const struct tk_export *job, struct tk_
 	TK_AUTO(map) struct tk_map tids = {0};
 	int64_t step_ns = tk_fx_wait_step_ns(profile);
 	choose_state_categories(&writer);
+	writer.heaps = tk_counted_heaps(profile, TK_NONE);
 
 	tk_json_object(json, NULL);
 	TK_FX_COLUMN(json, "threads", i, profile->threads.count,

@@ -16,6 +16,10 @@ static const struct {
 	{"space", "in use"},
 	{"live", "in use"},
 	{"peak", "in use at the peak"},
+	{"live-blocks", "blocks in use"},
+	{"churn", "in short-lived blocks"},
+	{"allocated", "allocated"},
+	{"allocations", "allocations"},
 	{"goroutine", "goroutines"},
 	{"threadcreate", "threads created"},
 	{"wall", "of wall-clock time"},
@@ -65,9 +69,17 @@ char *tk_describe_amount(const struct tk_profile *profile, uint32_t value, doubl
 		return figure_has_unit ? tk_strdup(figure.text)
 				       : tk_format("%s sample%s", figure.text, tk_plural(amount));
 	bool counts_samples = !figure_has_unit && !strcmp(unit, "samples");
-	for (size_t i = 0; i < TK_COUNT(phrases) && !counts_samples; i++)
-		if (!strcmp(name, phrases[i].name))
+	for (size_t i = 0; i < TK_COUNT(phrases) && !counts_samples; i++) {
+		// A heap's name may follow, as in "live:Java".
+		size_t length = strlen(phrases[i].name);
+		if (strncmp(name, phrases[i].name, length) != 0)
+			continue;
+		if (!name[length])
 			return tk_format("%s %s", figure.text, phrases[i].words);
+		if (name[length] == ':')
+			return tk_format("%s %s (%s)", figure.text, phrases[i].words,
+					 name + length + 1);
+	}
 	if (!figure_has_unit)
 		return describe_count(figure.text, amount, name, unit);
 	return tk_format(ends_with(name, "ed") ? "%s %s" : "%s of %s", figure.text, name);

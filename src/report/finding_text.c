@@ -65,14 +65,14 @@ static void put_subject(struct writer *writer, const struct tk_finding *finding)
 {
 	put_function(writer, finding->function);
 	TK_AUTO(buffer) struct tk_buffer scratch = {0};
-	for (uint32_t i = finding->caller_count; i--;) {
+	for (uint32_t i = finding->callers.count; i--;) {
 		tk_buffer_text(&writer->text,
-			       i + 1 == finding->caller_count ? " (mostly under " : " > ");
-		const char *name = tk_function(writer->profile, finding->callers[i]).name;
+			       i + 1 == finding->callers.count ? " (mostly under " : " > ");
+		const char *name = tk_function(writer->profile, finding->callers.functions[i]).name;
 		tk_buffer_text(&writer->text, without_package(tk_short_name(&scratch, name,
 									    TK_WITHOUT_TEMPLATES)));
 	}
-	if (finding->caller_count)
+	if (finding->callers.count)
 		tk_buffer_byte(&writer->text, ')');
 }
 
@@ -180,11 +180,24 @@ static void put_memory(struct writer *writer, const struct tk_finding *finding)
 	tk_buffer_text(&writer->text, "The resident memory of ");
 	put_process(writer, finding->process);
 	tk_buffer_printf(
-		&writer->text,
-		" grows steadily by %s in %s, to %s. The profile does not show what allocated it.",
+		&writer->text, " grows steadily by %s in %s, to %s.",
 		tk_bytes_figure(finding->amount).text,
 		tk_time_figure((double)(finding->span.end_ns - finding->span.start_ns)).text,
 		tk_bytes_figure(finding->whole).text);
+	if (finding->function != TK_NONE) {
+		tk_buffer_printf(
+			&writer->text,
+			" Of the %s allocated in that time and not freed, %s is from ",
+			tk_bytes_figure(finding->memory.live).text,
+			tk_percent_figure(finding->memory.held, finding->memory.live).text);
+		put_subject(writer, finding);
+		tk_buffer_byte(&writer->text, '.');
+	} else if (tk_profile_has_allocations(writer->profile)) {
+		tk_buffer_text(&writer->text, " The recorded allocations explain little of that.");
+	} else {
+		tk_buffer_text(&writer->text, " The profile does not show what allocated it. "
+					      "'tokay record --memory' does.");
+	}
 }
 
 static void put_pool(struct writer *writer, const struct tk_finding *finding)
@@ -301,10 +314,11 @@ static void put_json_subjects(struct tk_json *json, const struct tk_profile *pro
 {
 	if (finding->function != TK_NONE)
 		tk_json_text(json, "function", tk_function(profile, finding->function).name);
-	if (finding->caller_count) {
+	if (finding->callers.count) {
 		tk_json_array(json, "callers");
-		for (uint32_t i = 0; i < finding->caller_count; i++)
-			tk_json_text(json, NULL, tk_function(profile, finding->callers[i]).name);
+		for (uint32_t i = 0; i < finding->callers.count; i++)
+			tk_json_text(json, NULL,
+				     tk_function(profile, finding->callers.functions[i]).name);
 		tk_json_end_array(json);
 	}
 	if (finding->kind == TK_FINDING_WAIT && finding->wait.call != TK_NONE)

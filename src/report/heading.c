@@ -8,6 +8,7 @@
 #include "analysis/sampling.h"
 #include "base/text.h"
 #include "report/amount.h"
+#include "report/estimate.h"
 #include "report/figures.h"
 #include "report/quality.h"
 
@@ -123,6 +124,11 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 	list_loss(&list, profile->quality.lost, "sample", "lost");
 	list_loss(&list, profile->quality.lost_markers, "marker", "lost");
 	list_loss(&list, profile->quality.lost_waits, "record", "of waits or wake-ups lost");
+	for (size_t i = 0; i < profile->streams.count; i++) {
+		const struct tk_stream *stream = &profile->streams.items[i];
+		TK_AUTO(free) char *what = tk_format("%s record", tk_string(profile, stream->name));
+		list_loss(&list, stream->lost, what, "lost");
+	}
 	list_loss(&list, profile->quality.truncated, "stack", "truncated");
 	if (profile->quality.missed_ns)
 		tk_buffer_printf(&list, "%s%s of CPU time could not be tied to a thread",
@@ -144,6 +150,9 @@ void tk_put_scope(const struct tk_report *report, const struct tk_result *result
 
 	TK_AUTO(free) char *amount = tk_describe_amount(result->profile, selection->value, total);
 	TK_AUTO(buffer) struct tk_buffer line = {0};
+	struct tk_figure error = tk_error_figure(tk_result_estimate(result));
+	if (*error.text && total == result->total)
+		tk_buffer_printf(&line, " (%s)", error.text);
 	describe_states(&line, selection, weights);
 	tk_describe_threads(&line, selection);
 	describe_samples(&line, result);
@@ -159,6 +168,7 @@ void tk_put_scope(const struct tk_report *report, const struct tk_result *result
 			tk_amount_figure(result->profile, selection->value, result->percent_base)
 				.text);
 	put_left_out(report, selection, weights);
+	tk_put_stream_notes(report, result);
 	tk_put_losses(report, result->profile, "In the whole profile");
 }
 
@@ -212,6 +222,11 @@ void tk_json_quality(struct tk_json *json, const struct tk_profile *profile)
 	tk_json_number(json, "lost", (double)profile->quality.lost);
 	tk_json_number(json, "lost_markers", (double)profile->quality.lost_markers);
 	tk_json_number(json, "lost_waits", (double)profile->quality.lost_waits);
+	double lost_in_streams = 0;
+	for (size_t i = 0; i < profile->streams.count; i++)
+		lost_in_streams += (double)profile->streams.items[i].lost;
+	if (profile->streams.count)
+		tk_json_number(json, "lost_allocations_and_events", lost_in_streams);
 	tk_json_ms(json, "missed_ms", (double)profile->quality.missed_ns);
 	tk_json_number(json, "throttled", (double)profile->quality.throttled);
 	tk_json_number(json, "truncated", (double)profile->quality.truncated);
@@ -232,6 +247,8 @@ void tk_json_heading(struct tk_json *json, const struct tk_result *result, doubl
 	const struct tk_profile *profile = result->profile;
 	const struct tk_value *value = &profile->values.items[result->selection->value];
 	tk_json_number(json, "total", total);
+	if (profile->source)
+		tk_json_number(json, "error", tk_estimate_error(tk_result_estimate(result)));
 	tk_json_number(json, "percent_base", result->percent_base);
 	tk_json_text(json, "unit", tk_string(profile, value->unit));
 	tk_json_text(json, "value", tk_string(profile, value->name));

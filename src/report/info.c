@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "analysis/memory/view.h"
 #include "analysis/sampling.h"
 #include "analysis/unnamed.h"
 #include "base/map.h"
@@ -31,8 +32,15 @@ static void put_json_processes(struct tk_json *json, const struct tk_profile *pr
 static void put_json_names(struct tk_json *json, const struct tk_profile *profile)
 {
 	tk_json_array(json, "values");
-	for (size_t i = 0; i < profile->values.count; i++)
-		tk_json_text(json, NULL, tk_string(profile, profile->values.items[i].name));
+	const struct tk_profile *source = tk_source_profile(profile);
+	for (size_t i = 0; i < source->values.count; i++)
+		tk_json_text(json, NULL, tk_string(source, source->values.items[i].name));
+	tk_stream_values values = tk_list_stream_values(source, false);
+	for (size_t i = 0; i < values.count; i++) {
+		TK_AUTO(free) char *name = tk_stream_value_name(source, values.items[i]);
+		tk_json_text(json, NULL, name);
+	}
+	free(values.items);
 	tk_json_end_array(json);
 	tk_json_array(json, "categories");
 	for (size_t i = 0; i < profile->categories.count; i++)
@@ -144,7 +152,7 @@ static void add_samples(struct sheet *sheet, const struct tk_result *result,
 	uint64_t samples = tk_count_samples(result);
 	if (samples || sampling->samples)
 		tk_buffer_text(&sheet->text, tk_count_figure((double)samples).text);
-	if (samples < sampling->samples)
+	if (samples < sampling->samples && !profile->source)
 		tk_buffer_printf(&sheet->text, " of the profile's %s",
 				 tk_count_figure((double)sampling->samples).text);
 	add_fact(sheet, "Samples", NULL);
@@ -158,6 +166,35 @@ static void add_samples(struct sheet *sheet, const struct tk_result *result,
 		tk_buffer_printf(&sheet->text, "set to one sample every %s",
 				 tk_time_figure((double)profile->interval_ns).text);
 	add_fact(sheet, "Rate", NULL);
+}
+
+static void add_values(struct sheet *sheet, const struct tk_profile *profile)
+{
+	tk_stream_values values = tk_list_stream_values(profile, false);
+	for (size_t i = 0; profile->values.count + values.count > 1 && i < profile->values.count;
+	     i++)
+		tk_buffer_printf(next_item(sheet), "%s%s",
+				 tk_string(profile, profile->values.items[i].name),
+				 i == profile->default_value ? " (default)" : "");
+	for (size_t i = 0; i < values.count; i++) {
+		TK_AUTO(free) char *name = tk_stream_value_name(profile, values.items[i]);
+		tk_buffer_text(next_item(sheet), name);
+	}
+	free(values.items);
+	add_fact(sheet, "Values", NULL);
+	for (size_t i = 0; i < profile->streams.count; i++) {
+		const struct tk_stream *stream = &profile->streams.items[i];
+		if (!tk_stream_is_memory(stream))
+			continue;
+		tk_buffer_text(next_item(sheet), tk_string(profile, stream->name));
+		if (stream->interval)
+			tk_buffer_printf(&sheet->text, " (sampled every %s)",
+					 tk_bytes_figure((double)stream->interval).text);
+		if (stream->lost)
+			tk_buffer_printf(&sheet->text, " (%s lost)",
+					 tk_count_figure((double)stream->lost).text);
+	}
+	add_fact(sheet, "Heaps", NULL);
 }
 
 static void add_contents(struct sheet *sheet, const struct tk_result *result,
@@ -190,11 +227,7 @@ static void add_contents(struct sheet *sheet, const struct tk_result *result,
 	add_fact(sheet, "Time", NULL);
 	add_samples(sheet, result, sampling);
 
-	for (size_t i = 0; profile->values.count > 1 && i < profile->values.count; i++)
-		tk_buffer_printf(next_item(sheet), "%s%s",
-				 tk_string(profile, profile->values.items[i].name),
-				 i == profile->default_value ? " (default)" : "");
-	add_fact(sheet, "Values", NULL);
+	add_values(sheet, tk_source_profile(profile));
 	if (sampling->markers)
 		tk_buffer_text(&sheet->text, tk_count_figure((double)sampling->markers).text);
 	add_fact(sheet, "Markers", NULL);
@@ -350,7 +383,7 @@ static void put_note(const struct tk_report *report, const char *text)
 void tk_report_info(const struct tk_report *report, const struct tk_result *result)
 {
 	const struct tk_profile *profile = result->profile;
-	struct tk_sampling sampling = tk_profile_sampling(profile);
+	struct tk_sampling sampling = tk_profile_sampling(tk_source_profile(profile));
 	if (report->json) {
 		put_json(report, result, &sampling);
 		return;

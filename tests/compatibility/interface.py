@@ -19,6 +19,7 @@ REPORTS = [
     ["threads"],
     ["counters"],
     ["waits"],
+    ["memory"],
     ["tree"],
     ["top"],
     ["butterfly", "main"],

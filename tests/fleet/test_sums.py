@@ -43,6 +43,13 @@ def test_every_format_and_rate_sums_as_merge_does(fleet, build):
     assert_same_as_merge(fleet, [fleet.write(content) for content in contents], *queries)
 
 
+def test_memory_sums_as_merge_does(single, build):
+    example = build / "tests/bin/memory_example"
+    files = [single.write(subprocess.check_output([example, mib])) for mib in "12"]
+    values = ["samples", "allocated", "allocations", "live", "peak", "page-faults"]
+    assert_same_as_merge(single, files, *([f"--value={value}"] for value in values))
+
+
 def test_the_categories_of_a_format_that_has_its_own_stay(single):
     files = [single.write(examples.gecko()), single.write(examples.cpuprofile())]
     assert_same_as_merge(single, files, ["--state=all"], ["--hide-platform"])

@@ -65,7 +65,8 @@ static void assert_cpu(int threads, const double readings_ms[5], const double pe
 	add_sample(profile, 0, 200, 0, TK_RUNNING, 200);
 	assert_succeeds(tk_profile_finish(profile));
 	TK_AUTO(free)
-	double *rates = tk_counter_columns(profile, 0, (struct tk_axis){0, 200 * MS, 4});
+	double *rates = tk_counter_columns(profile, profile->counters.items,
+					   (struct tk_axis){0, 200 * MS, 4});
 	for (int i = 0; i < 4; i++)
 		assert_float_equal(rates[i] / 1e7, percents[i], 1e-3);
 }

@@ -153,6 +153,8 @@ export interface Counter {
   process: number;
   /** A running total: its track shows the change per second. */
   cumulative: boolean;
+  /** It is the sum of the process's live allocations. */
+  heap?: boolean;
 }
 
 /** A thread's index is N in the "threads" term `index:N`. */
@@ -184,7 +186,7 @@ export interface Profile {
   quality: { lost: number; lost_markers: number; truncated: number; unnamed: number };
   warnings: string[];
   /** `states` are those that a query with no "state" takes: running, unless it has only waits. */
-  values: { name: string; unit: string; states: State[] }[];
+  values: { name: string; unit: string; states: State[]; heap?: boolean }[];
   default_value: number;
   /** What every `category` indexes. In a difference, that is file 1's. */
   categories: Category[];
@@ -360,6 +362,8 @@ export interface Totals {
   percent_base: number;
   /** The whole count of samples behind `total`; 0 if the file does not say. */
   samples: number;
+  /** Of a total from sampled allocations: half the width of its 95% confidence interval. */
+  error_margin?: number;
   unit: string;
   /** The time that 1 of `unit` stands for; 0 if it is not a time. */
   ms_per_unit: number;

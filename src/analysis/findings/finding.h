@@ -1,7 +1,7 @@
 // What a finding of `tokay explain` holds.
 #pragma once
 
-#include "analysis/result.h"
+#include "analysis/callers.h"
 
 // Anything shorter is too little to report.
 #define TK_NOTICEABLE_NS 50e6
@@ -27,10 +27,6 @@ enum tk_blocking_kind {
 	TK_BLOCKED_ON_EXIT,   // For a thread or child to end, or for a signal.
 };
 
-enum {
-	TK_MOST_CALLERS = 3,
-};
-
 struct tk_finding {
 	enum tk_finding_kind kind;
 	double score; // For ranking: roughly the part of the elapsed time that is at stake.
@@ -44,10 +40,8 @@ struct tk_finding {
 
 	// What it is about; TK_NONE for what does not apply.
 	uint32_t function;
-	uint32_t callers[TK_MOST_CALLERS]; // Of the program's own, for most of it; the nearest
-					   // first.
-	uint32_t caller_count;
-	uint32_t thread; // Of several, the one with the largest part.
+	struct tk_callers callers; // For most of it.
+	uint32_t thread;           // Of several, the one with the largest part.
 	uint32_t process;
 	uint32_t count;      // Of threads; for a jank, of janks.
 	struct tk_span span; // Of a jank, or of the growth.
@@ -65,6 +59,10 @@ struct tk_finding {
 			double culprit;      // The part of it that `function` takes.
 			enum tk_state state; // What most of that part was spent in.
 		} jank;
+		struct {
+			double live; // Allocated in the span, and not freed in it.
+			double held; // The part of that from `function`.
+		} memory;
 		struct {
 			double waiting;        // For work.
 			double busiest_worker; // Its running time.

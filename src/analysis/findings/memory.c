@@ -1,8 +1,8 @@
-// Finds the process whose resident memory keeps growing.
+// Finds the process whose resident memory keeps growing, and who holds that memory.
 #include <inttypes.h>
 
-#include "analysis/counter_stats.h"
 #include "analysis/findings/survey.h"
+#include "analysis/memory/summary.h"
 
 enum {
 	// The first of these parts of a process's time is left out as its start-up. Memory must
@@ -16,6 +16,8 @@ static const double LEAST_PER_PART = 0.1; // Of the whole growth.
 static const double LEAST_NS = 400e6;     // Eight readings.
 // Short-lived processes, such as a build's compilers, grow until they end.
 static const double LEAST_SHARE_OF_ELAPSED = 0.5;
+// Allocations are named as the cause if they come to this much of the growth.
+static const double LEAST_EXPLAINED = 0.25;
 
 // The part of `span` in which the counter grows steadily; empty if it does not.
 static struct tk_span steady_growth(const struct tk_counter *counter, struct tk_span span)
@@ -34,6 +36,23 @@ static struct tk_span steady_growth(const struct tk_counter *counter, struct tk_
 	return steady ? (struct tk_span){start_ns, end_ns} : (struct tk_span){0};
 }
 
+static void find_holder(const struct tk_profile *profile, struct tk_finding *finding)
+{
+	TK_AUTO(query) struct tk_query query = tk_query_copy(&finding->query);
+	query.value = tk_strdup("live");
+	TK_AUTO(result) struct tk_result *live = NULL;
+	TK_AUTO(error) struct tokay_error *error = tk_result_create(profile, &query, &live);
+	if (error || live->total < LEAST_EXPLAINED * finding->amount)
+		return;
+	TK_AUTO(free) struct tk_site *largest = tk_find_sites(live, 1).largest.items;
+	finding->function = largest->function;
+	finding->callers = largest->callers;
+	finding->memory.live = live->total;
+	finding->memory.held = largest->estimate.amount;
+	finding->report = "tree";
+	finding->query.value = TK_TAKE(query.value);
+}
+
 static void report(struct tk_survey *survey, const struct tk_counter *counter, struct tk_span span)
 {
 	double first = tk_counter_at(counter, span.start_ns),
@@ -49,6 +68,8 @@ static void report(struct tk_survey *survey, const struct tk_counter *counter, s
 	finding->query.has_range = true;
 	finding->query.start_ns = span.start_ns;
 	finding->query.end_ns = span.end_ns;
+	if (tk_profile_has_allocations(survey->profile))
+		find_holder(survey->profile, finding);
 }
 
 void tk_check_memory(struct tk_survey *survey)
@@ -61,7 +82,7 @@ void tk_check_memory(struct tk_survey *survey)
 	for (size_t i = 0; i < profile->counters.count; i++) {
 		const struct tk_counter *counter = &profile->counters.items[i];
 		struct tk_counter_stats stats;
-		if (strcmp(tk_string(profile, counter->name), "Resident memory") != 0 ||
+		if (!tk_is_resident_counter(profile, counter) ||
 		    !tk_counter_stats(survey->selection, processes, counter, &stats))
 			continue;
 		survey->findings->has_memory = true;

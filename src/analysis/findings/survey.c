@@ -34,3 +34,9 @@ void tk_set_threads(struct tk_finding *finding, char *filter)
 	free(finding->query.threads);
 	finding->query.threads = filter;
 }
+
+void tk_add_callers(const struct tk_survey *survey, struct tk_finding *finding, tk_leaves leaves)
+{
+	finding->callers = tk_find_callers(survey->profile, survey->rows, survey->own_rows,
+					   finding->function, leaves);
+}

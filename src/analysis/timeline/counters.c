@@ -104,9 +104,10 @@ static bool is_cpu_clock(const struct tk_profile *profile, const struct tk_count
 	       !strcmp(tk_string(profile, counter->name), "CPU time");
 }
 
-double *tk_counter_columns(const struct tk_profile *profile, uint32_t counter, struct tk_axis axis)
+double *tk_counter_columns(const struct tk_profile *profile, const struct tk_counter *counter,
+			   struct tk_axis axis)
 {
-	struct tk_counter copy = profile->counters.items[counter];
+	struct tk_counter copy = *counter;
 	TK_AUTO(free)
 	struct tk_counter_point *corrected =
 		is_cpu_clock(profile, &copy) ? without_lag(profile, &copy) : NULL;

@@ -6,4 +6,5 @@
 
 // For each column: the highest level, which holds until the next reading or the process's end; or,
 // for a running total, the mean change per second. NAN where there is no reading. Free it.
-double *tk_counter_columns(const struct tk_profile *profile, uint32_t counter, struct tk_axis axis);
+double *tk_counter_columns(const struct tk_profile *profile, const struct tk_counter *counter,
+			   struct tk_axis axis);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/memory/values.h"
 #include "base/log.h"
 #include "formats/time_units.h"
 
@@ -39,16 +40,30 @@ static bool has_waits(const struct tk_profile *profile)
 	return false;
 }
 
+// Go's name for a heap value such as "live" or "live:Java", or NULL.
+static const char *go_name_of(const char *name)
+{
+	for (int measure = 0; tk_measure_go_name(measure); measure++)
+		if (strcspn(name, ":") == strlen(tk_measure_name(measure)) &&
+		    !strncmp(name, tk_measure_name(measure), strcspn(name, ":")))
+			return tk_measure_go_name(measure);
+	return NULL;
+}
+
 static struct tk_pprof_column column_for(const struct tk_profile *profile, uint32_t index,
 					 bool fractional, struct tk_arena *texts)
 {
 	const struct tk_value *value = &profile->values.items[index];
 	struct tk_pprof_column column = {tk_string(profile, value->name),
 					 tk_string(profile, value->unit), index, 1};
+	// Estimates of bytes and blocks are rounded.
+	bool is_rounded = !strcmp(column.unit, "bytes") || go_name_of(column.name);
+	if (go_name_of(column.name))
+		column.name = go_name_of(column.name);
 	if (tk_ns_per_time_unit(column.unit)) {
 		column.scale = tk_ns_per_time_unit(column.unit);
 		column.unit = "nanoseconds";
-	} else if (fractional && !value->ns_per_unit) {
+	} else if (fractional && !value->ns_per_unit && !is_rounded) {
 		tk_log(TK_LOG_WARNING, "pprof has no fractions, so %s are written in millionths",
 		       column.name);
 		TK_AUTO(free) char *unit = tk_format("micro%s", column.unit);

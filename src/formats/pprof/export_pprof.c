@@ -266,6 +266,7 @@ const struct tk_exporter tk_export_pprof = {
 	.name = "pprof",
 	.summary = "For go tool pprof",
 	.suffix = ".pb",
+	.has_heap_values = true,
 	.binary = true,
 	.gzipped = true,
 	.write = write_pprof,

@@ -48,12 +48,14 @@ static struct tk_api_file open_file(const char *name, const struct tk_profile *p
 		.markers = tk_marker_index_create(profile),
 		.provider = provider,
 		.inlining = tk_find_inlining(profile),
+		.heaps = tk_find_heap_tracks(profile),
 	};
 }
 
 static void close_file(struct tk_api_file *file)
 {
 	free(file->inlining);
+	tk_heap_tracks_release(&file->heaps);
 	tk_marker_index_destroy(file->markers);
 	tk_timeline_destroy(file->timeline);
 	tk_analysis_destroy(file->analysis);

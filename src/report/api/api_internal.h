@@ -6,6 +6,7 @@
 #include "analysis/timeline/timeline.h"
 #include "report/api/api.h"
 #include "report/api/cache.h"
+#include "report/api/heaps.h"
 #include "report/api/request.h"
 #include "report/json.h"
 
@@ -17,6 +18,7 @@ struct tk_api_file {
 	struct tk_marker_index *markers;
 	struct tk_source_provider *provider;
 	uint8_t *inlining; // From tk_find_inlining().
+	tk_heap_tracks heaps;
 };
 
 // The caches serve both files, so each key includes the file's index.

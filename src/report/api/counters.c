@@ -25,14 +25,17 @@ static void put_counter(struct tk_json *json, const double *values, uint32_t wid
 struct tokay_error *tk_api_counters(struct tk_api *api, const struct tk_request *request,
 				    struct tk_json *json)
 {
-	const struct tk_profile *profile = api->files[request->file].profile;
-	TK_TRY(tk_request_check_indexes(&request->counters, profile->counters.count, "counter"));
+	const struct tk_api_file *file = &api->files[request->file];
+	const struct tk_profile *profile = file->profile;
+	size_t own = profile->counters.count;
+	TK_TRY(tk_request_check_indexes(&request->counters, own + file->heaps.count, "counter"));
 	tk_json_object(json, NULL);
 	tk_json_array(json, "counters");
 	for (size_t i = 0; i < request->counters.count; i++) {
-		TK_AUTO(free)
-		double *values =
-			tk_counter_columns(profile, request->counters.items[i], request->axis);
+		uint32_t index = request->counters.items[i];
+		const struct tk_counter *counter = index < own ? &profile->counters.items[index]
+							       : &file->heaps.items[index - own];
+		TK_AUTO(free) double *values = tk_counter_columns(profile, counter, request->axis);
 		put_counter(json, values, request->axis.width);
 	}
 	tk_json_end_array(json);

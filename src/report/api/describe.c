@@ -1,4 +1,5 @@
 // All that the page needs to know about the profiles before it asks for any samples.
+#include "analysis/memory/values.h"
 #include "analysis/process_tree.h"
 #include "analysis/sampling.h"
 #include "analysis/timeline/quiet_threads.h"
@@ -65,6 +66,26 @@ static struct tokay_error *put_default_states(struct tk_json *json,
 	return NULL;
 }
 
+static void put_stream_values(struct tk_json *json, const struct tk_profile *profile)
+{
+	size_t heaps = 0;
+	for (size_t i = 0; i < profile->streams.count; i++)
+		heaps += tk_stream_is_memory(&profile->streams.items[i]);
+	tk_stream_values values = tk_list_stream_values(profile, heaps > 1);
+	for (size_t i = 0; i < values.count; i++) {
+		TK_AUTO(free) char *name = tk_stream_value_name(profile, values.items[i]);
+		tk_json_object(json, NULL);
+		tk_json_text(json, "name", name);
+		tk_json_text(json, "unit", tk_stream_value_unit(values.items[i]));
+		tk_json_array(json, "states");
+		tk_json_text(json, NULL, tk_state_names[TK_RUNNING]);
+		tk_json_end_array(json);
+		tk_json_bool(json, "heap", values.items[i].measure != TK_EVENTS);
+		tk_json_end_object(json);
+	}
+	free(values.items);
+}
+
 static struct tokay_error *put_values_and_categories(struct tk_json *json,
 						     const struct tk_profile *profile)
 {
@@ -76,6 +97,7 @@ static struct tokay_error *put_values_and_categories(struct tk_json *json,
 		TK_TRY(put_default_states(json, profile, &profile->values.items[i]));
 		tk_json_end_object(json);
 	}
+	put_stream_values(json, profile);
 	tk_json_end_array(json);
 	tk_json_integer(json, "default_value", profile->default_value);
 
@@ -90,8 +112,9 @@ static struct tokay_error *put_values_and_categories(struct tk_json *json,
 	return NULL;
 }
 
-static void put_processes_and_counters(struct tk_json *json, const struct tk_profile *profile)
+static void put_processes_and_counters(struct tk_json *json, const struct tk_api_file *file)
 {
+	const struct tk_profile *profile = file->profile;
 	TK_AUTO(free) uint32_t *parents = tk_find_parent_processes(profile);
 	tk_json_array(json, "processes");
 	for (uint32_t i = 0; i < profile->processes.count; i++) {
@@ -116,6 +139,15 @@ static void put_processes_and_counters(struct tk_json *json, const struct tk_pro
 		put_string(json, "unit", profile, counter->unit);
 		tk_json_integer(json, "process", counter->process);
 		tk_json_bool(json, "cumulative", counter->cumulative);
+		tk_json_end_object(json);
+	}
+	for (size_t i = 0; i < file->heaps.count; i++) {
+		tk_json_object(json, NULL);
+		tk_json_text(json, "name", "Heap");
+		tk_json_text(json, "unit", "bytes");
+		tk_json_integer(json, "process", file->heaps.items[i].process);
+		tk_json_bool(json, "cumulative", false);
+		tk_json_bool(json, "heap", true);
 		tk_json_end_object(json);
 	}
 	tk_json_end_array(json);
@@ -231,7 +263,7 @@ struct tokay_error *tk_api_describe(struct tk_api *api, const struct tk_request 
 		tk_json_text(json, "file", file->name);
 		put_facts(json, file->profile);
 		TK_TRY(put_values_and_categories(json, file->profile));
-		put_processes_and_counters(json, file->profile);
+		put_processes_and_counters(json, file);
 		TK_TRY(put_threads(json, file));
 		tk_json_end_object(json);
 	}

@@ -1,6 +1,8 @@
 // Which samples the tracks highlight.
 #include "report/api/highlights.h"
 
+#include "analysis/memory/values.h"
+
 // A critical path crosses all tracks already, and depends on the threads and the range.
 static struct tk_query for_all_tracks(struct tk_query query)
 {
@@ -95,6 +97,7 @@ struct tokay_error *tk_highlights_find(struct tk_highlight_plan *plan,
 	if (plan->request->wing)
 		TK_TRY(tk_view_open_plain(api, plan->request, &whole));
 	struct tk_query query = for_all_tracks(plan->request->query);
+	query.value = tk_unless_stream_value(whole->file->profile, query.value);
 	TK_AUTO(free) struct tk_highlights *highlights = TK_NEW(struct tk_highlights, 1);
 	TK_TRY(tk_selection_create(whole->file->profile, &query, &highlights->selection));
 

@@ -2,6 +2,7 @@
 #include "report/api/shapes.h"
 
 #include "analysis/empty.h"
+#include "analysis/memory/sites.h"
 #include "analysis/sampling.h"
 #include "base/text.h"
 
@@ -130,6 +131,7 @@ void tk_api_put_unit(struct tk_json *json, const struct tk_selection *selection)
 struct side_totals {
 	double left_out_ns[TK_STATE_COUNT];
 	uint64_t samples;
+	double error;
 	char *why_empty;
 };
 
@@ -152,6 +154,7 @@ static const struct side_totals *totals_of(struct tk_view *view, enum tk_side si
 	if (!view->diff)
 		totals->why_empty = tk_explain_empty(view->query, result);
 	totals->samples = tk_count_samples(result);
+	totals->error = tk_estimate_error(tk_result_estimate(result));
 	tk_result_left_out(result, totals->left_out_ns);
 	for (int state = 0; state < TK_STATE_COUNT; state++)
 		totals->left_out_ns[state] *= tk_selection_ns_per_unit(result->selection);
@@ -165,6 +168,8 @@ void tk_api_put_totals(struct tk_json *json, struct tk_view *view)
 	tk_json_number(json, "total", result->total);
 	tk_json_number(json, "percent_base", result->percent_base);
 	tk_json_number(json, "samples", (double)totals->samples);
+	if (totals->error)
+		tk_json_number(json, "error_margin", totals->error);
 	tk_api_put_unit(json, result->selection);
 	tk_api_put_state_times(json, "left_out_ms", totals->left_out_ns);
 	tk_json_text(json, "why_empty", totals->why_empty);

@@ -1,6 +1,7 @@
 // The rows of the stack chart that are on the screen.
 #include "analysis/timeline/stack_chart.h"
 
+#include "analysis/memory/values.h"
 #include "report/api/shapes.h"
 
 static void destroy_chart(void *chart)
@@ -56,8 +57,11 @@ static bool put_boxes(struct page *page, const struct tk_stack_chart *chart,
 struct tokay_error *tk_api_stack_chart(struct tk_api *api, const struct tk_request *request,
 				       struct tk_json *json)
 {
+	struct tk_request of_time = *request;
+	of_time.query.value =
+		tk_unless_stream_value(api->files[request->file].profile, request->query.value);
 	struct tk_view *view;
-	TK_TRY(tk_view_open_plain(api, request, &view));
+	TK_TRY(tk_view_open_plain(api, &of_time, &view));
 	const struct tk_stack_chart *chart = chart_of(view);
 	TK_AUTO(buffer) struct tk_buffer boxes = {0};
 	TK_AUTO(map) struct tk_map frames = {0};

@@ -1,4 +1,5 @@
 // The time of each track's threads, and the threads that a filter takes.
+#include "analysis/memory/values.h"
 #include "analysis/totals.h"
 #include "report/api/shapes.h"
 
@@ -11,6 +12,7 @@ struct tokay_error *tk_api_track_totals(struct tk_api *api, const struct tk_requ
 	struct tk_query query = request->query;
 	query.threads = NULL;
 	query.critical_path = false;
+	query.value = tk_unless_stream_value(profile, query.value);
 	TK_AUTO(selection) struct tk_selection *selection = NULL;
 	TK_TRY(tk_selection_create(profile, &query, &selection));
 

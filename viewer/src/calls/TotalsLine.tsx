@@ -14,6 +14,9 @@ import {
 const SAMPLE_MEANING =
   "A sample is one captured stack. A recording times its waits by the clock, and does not count them as samples.";
 
+const ERROR_MEANING =
+  "An estimate from samples. 95 times in 100, the true total lies within this much of it.";
+
 function leftOutText(after: ByState<number>, before?: ByState<number>): string {
   const sides = before ? [before, after] : [after];
   return STATES.filter((state) => sides.some((side) => side[state] > 0))
@@ -37,6 +40,11 @@ export function TotalsLine({ totals }: { totals: Totals }) {
         {before_total !== undefined && `${formatCost(before_total, unitBefore(totals))} → `}
         {formatCostWithUnit(total, totals)}
       </strong>
+      {totals.error_margin !== undefined && total > 0 && (
+        <span class="faint" title={ERROR_MEANING}>
+          {` ±${Math.ceil((100 * totals.error_margin) / total)}%`}
+        </span>
+      )}
       {counted && (
         <span class="faint" title={SAMPLE_MEANING}>
           {" ("}

@@ -35,6 +35,9 @@ export function ProbeCard({ file, probe, at }: { file: FileIndex; probe: Probe; 
           <span class="clip">{printable(counter.name)}</span>
           {time}
         </div>
+        {counter.heap && (
+          <div class="faint">Drag to see what grew. Click to see who held the peak.</div>
+        )}
       </Tooltip>
     );
   }

@@ -2,6 +2,7 @@
 
 import { useId, useMemo, useRef, useState } from "preact/hooks";
 import type { FileIndex } from "../protocol";
+import { showingHeap } from "../state/memory";
 import { profileOf } from "../state/query";
 import { between, clamp, fractionOf, timeAt, zoomedRange } from "../state/range";
 import { useSession } from "../state/session";
@@ -32,7 +33,7 @@ const FILTER_HINT =
 
 export function Timeline({ file }: { file: FileIndex }) {
   const session = useSession();
-  const { description, view, goSide, openMenu, attempt } = session;
+  const { description, view, go, goSide, openMenu, attempt } = session;
   const profile = profileOf(description, file);
   const side = view.sides[file];
   const { threads, trackFilter, preview } = side;
@@ -67,16 +68,21 @@ export function Timeline({ file }: { file: FileIndex }) {
     const xInside = (event: MouseEvent) => clamp(xOf(event), 0, width);
     const timeOf = (event: MouseEvent) => timeAt(range, xInside(event) / width);
     const probe = probeOf(press);
+    const heapOf = probe?.row.heapOf;
     const onRuler = !list.current?.contains(press.target as Node);
     followDrag(press, {
       horizontal: true,
       move(event) {
         // A drag that comes back to where it began selects nothing.
         const long = Math.abs(xInside(event) - xInside(press)) > CLICK_SLOP / 2;
-        goSide(file, { preview: long ? between(timeOf(press), timeOf(event)) : null }, press);
+        const dragged = long ? between(timeOf(press), timeOf(event)) : null;
+        if (heapOf === undefined || !dragged) goSide(file, { preview: dragged }, press);
+        else go(showingHeap(view, profile, file, heapOf, dragged), press);
       },
       click() {
-        if (!probe || !hasActivity(probe.row)) {
+        if (heapOf !== undefined) {
+          go(showingHeap(view, profile, file, heapOf, null));
+        } else if (!probe || !hasActivity(probe.row)) {
           if (probe || onRuler) goSide(file, { preview: null });
         } else if (addsToSelection(press) || press.shiftKey) {
           choice.choose(probe.row, press);

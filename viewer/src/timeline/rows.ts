@@ -24,6 +24,8 @@ export interface Row {
   open: boolean | null;
   /** Of a process that has counters. `key` goes in `toggled`. */
   counters?: { key: string; count: number; open: boolean };
+  /** Of a counter that is a heap: its process. */
+  heapOf?: number;
   pinned: boolean;
   top: number;
   height: number;
@@ -49,6 +51,7 @@ export interface TrackFilter {
 
 const HEIGHTS = { process: 22, pool: 42, thread: 42, counter: 24 };
 const MEMBER_HEIGHT = 34;
+const HEAP_HEIGHT = 42;
 /** From here on, as in a build, a process of one thread is one row. */
 const MANY_PROCESSES = 4;
 /** With so few tracks there is room for taller graphs. */
@@ -114,7 +117,8 @@ class Builder {
     const showCounters = this.isToggled(`k${index}`) !== busiest;
     const tracks = threads.flatMap((thread) => this.threadOrPool(thread));
     const allCounters = whole && showCounters && (tracks.length > 0 || this.hasPinned(threads));
-    for (const counter of counters) {
+    const isHeap = (counter: number) => Number(this.profile.counters[counter]?.heap ?? false);
+    for (const counter of [...counters].sort((a, b) => isHeap(b) - isHeap(a))) {
       const named = matchesAny(this.terms, this.profile.counters[counter]?.name ?? "");
       if ((allCounters || named) && !this.isLeftOut(`c${counter}`))
         tracks.push(...this.counterRow(counter));
@@ -197,9 +201,12 @@ class Builder {
   }
 
   private counterRow(index: number): Unplaced[] {
-    const name = this.profile.counters[index]?.name ?? "";
+    const { name = "", heap, process } = this.profile.counters[index] ?? {};
     const key = `c${index}`;
-    return [{ key, kind: "counter", index, name, detail: "", threads: [], level: 2, open: null }];
+    const heapOf = heap ? process : undefined;
+    return [
+      { key, kind: "counter", index, name, detail: "", threads: [], level: 2, open: null, heapOf },
+    ];
   }
 
   /** A quiet thread that is selected alone stays in sight. */
@@ -254,8 +261,14 @@ export function layOut(profile: Profile, choices: Choices, filter: TrackFilter |
   const unplaced = [...pinned, ...others];
   const isTrack = (row: Unplaced) => row.level < 3 && hasActivity(row);
   const roomy = !profile.timeless && unplaced.filter(isTrack).length <= FEW_TRACKS.count;
-  const heightOf = (row: Unplaced) =>
-    row.level === 3 ? MEMBER_HEIGHT : roomy && isTrack(row) ? FEW_TRACKS.height : HEIGHTS[row.kind];
+  const heightOf = (row: Unplaced) => {
+    if (row.heapOf !== undefined) return HEAP_HEIGHT;
+    return row.level === 3
+      ? MEMBER_HEIGHT
+      : roomy && isTrack(row)
+        ? FEW_TRACKS.height
+        : HEIGHTS[row.kind];
+  };
   let height = 0;
   const rows = unplaced.map((row, index) => {
     const top = height;

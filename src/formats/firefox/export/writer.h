@@ -28,6 +28,7 @@ struct tk_fx_writer {
 	struct tk_json *json;
 	struct tk_string_table strings; // Only those that are used.
 	uint32_t state_categories[TK_STATE_COUNT];
+	uint64_t *heaps; // From tk_counted_heaps().
 
 	// A frame of the file has a category, which in the profile belongs to the stack.
 	TK_ARRAY(struct tk_fx_out_frame) frames;
@@ -69,6 +70,10 @@ int64_t tk_fx_interval_ns(const struct tk_profile *profile);
 // Writes a thread's member "samples".
 void tk_fx_put_samples(struct tk_fx_writer *writer, const struct tk_thread *thread,
 		       int64_t step_ns);
+
+// Writes a thread's member "nativeAllocations", if it has samples of the streams in `heaps`.
+void tk_fx_put_allocations(struct tk_fx_writer *writer, const struct tk_thread *thread,
+			   uint64_t heaps);
 
 // Whether the Firefox Profiler will make this marker itself, from the samples' event delays.
 bool tk_fx_is_derived_jank(const struct tk_marker *marker);
