@@ -94,6 +94,22 @@ def test_cpuprofile(opened):
     }
 
 
+def test_position_ticks_give_costs_by_line(opened):
+    call = {"functionName": "f", "url": "a.js", "lineNumber": 0, "columnNumber": 0}
+    ticks = [{"line": 2, "ticks": 7}, {"line": 5, "ticks": 3}, {"line": 6, "ticks": -1}]
+    nodes = [{"id": 1, "callFrame": call, "hitCount": 12, "positionTicks": ticks}]
+
+    def by_line(content, *flags):
+        (found,) = opened.report("annotate", content, "f", "--value=samples", *flags)["functions"]
+        return {row["line"]: row["self"] for row in found["lines"] if row["self"] and row["line"]}
+
+    timed = {"nodes": nodes, "samples": [1] * 10, "timeDeltas": [1000] * 10}
+    assert by_line(timed) == {2: 7, 5: 3}
+    assert counts(opened, timed) == {"f": 10}
+    assert by_line({"nodes": nodes}) == {2: 7, 5: 3}
+    assert counts(opened, {"nodes": nodes}) == {"f": 12}
+
+
 def test_older_cpuprofiles(opened):
     assert counts(opened, nested_cpuprofile()) == {"(root);f": 2}
     assert counts(opened, {"nodes": cpuprofile()["nodes"]}) == counts(opened, cpuprofile())

@@ -12,6 +12,14 @@ struct tk_v8_node {
 	uint32_t id;
 	tk_frame_id frame;
 	double hits;
+	uint32_t first_line; // Its part of `lines`.
+	uint32_t line_count;
+};
+
+// From a node's "positionTicks": how many of its own samples were on one line.
+struct tk_v8_line {
+	uint32_t line;
+	uint64_t ticks_so_far; // On this line, and the node's lines before it.
 };
 
 struct tk_v8_edge {
@@ -23,6 +31,7 @@ struct tk_v8_edge {
 struct tk_v8_data {
 	TK_ARRAY(struct tk_v8_node) nodes;
 	TK_ARRAY(struct tk_v8_edge) edges;
+	TK_ARRAY(struct tk_v8_line) lines;
 	TK_ARRAY(uint32_t) samples;
 	TK_ARRAY(double) deltas_us;
 	double start_us; // The last that was read; the caller clears it.

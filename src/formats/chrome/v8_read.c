@@ -30,6 +30,7 @@ void tk_v8_data_release(struct tk_v8_data *data)
 {
 	free(data->nodes.items);
 	free(data->edges.items);
+	free(data->lines.items);
 	free(data->samples.items);
 	free(data->deltas_us.items);
 }
@@ -87,6 +88,16 @@ static uint32_t id_of(const struct tk_json_value *node)
 	return tk_import_index(tk_json_as_number(whole ? tk_json_get(node, "id") : node), TK_NONE);
 }
 
+static void add_lines(struct tk_v8_data *data, const struct tk_json_value *node)
+{
+	uint64_t sum = 0;
+	TK_JSON_EACH(entry, tk_json_get(node, "positionTicks")) {
+		uint32_t ticks = tk_import_index(tk_json_get_number(entry, "ticks"), TK_NONE);
+		if (ticks && ticks != TK_NONE)
+			TK_PUSH(data->lines, {position(entry, "line", 1), sum += ticks});
+	}
+}
+
 static void add_node(struct tk_v8_data *data, struct tk_json_reader *json,
 		     struct tk_profile *profile, const struct tk_json_value *node)
 {
@@ -99,8 +110,11 @@ static void add_node(struct tk_v8_data *data, struct tk_json_reader *json,
 			     "its \"callFrame\"");
 	if (json->error)
 		return;
+	size_t first_line = data->lines.count;
+	add_lines(data, node);
 	TK_PUSH(data->nodes, {id, tk_v8_frame(profile, call ? call : node, !call),
-			      tk_json_get_number(node, "hitCount")});
+			      tk_json_get_number(node, "hitCount"), (uint32_t)first_line,
+			      (uint32_t)(data->lines.count - first_line)});
 	if (parent != TK_NONE)
 		TK_PUSH(data->edges, {parent, id});
 	TK_JSON_EACH(child, tk_json_get(node, "children"))
