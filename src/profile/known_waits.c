@@ -27,6 +27,9 @@ static const struct known_loop loops[] = {
 // Build tools poll for their commands to end. They are blocked there, and have no turns.
 static const char *const build_tools[] = {"make", "gmake", "ninja"};
 
+// These run a loop of their own until one command has ended, while the program's loop stands still.
+static const char *const synchronous_calls[] = {"_ZN4node17SyncProcessRunner*", "spawnSync"};
+
 // A wait anywhere below one of these is a scheduler's, between two turns. The globs for Rust fit
 // both of its manglings.
 static const char *const scheduler_waits[] = {
@@ -250,7 +253,10 @@ enum tk_loop_relation tk_known_loop(const struct tk_profile *profile, tk_stack_i
 				continue;
 			if (one_library && calls <= loop->within &&
 			    tk_glob_matches(loop->wait, called))
-				return TK_LOOP_OWN_WAIT;
+				return is_near_any(profile, wait, synchronous_calls,
+						   TK_COUNT(synchronous_calls))
+					       ? TK_LOOP_NEVER
+					       : TK_LOOP_OWN_WAIT;
 			relation = TK_LOOP_HANDLER;
 		}
 		if (relation)
