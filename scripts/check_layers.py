@@ -41,7 +41,13 @@ MAY_USE = {
     " process code server fleet",
 }
 # Code inside the profiled process gets these from base, and no more: they allocate nothing.
-ALLOCATES_NOTHING = {"base/cursor.h", "base/hash.h", "base/macros.h", "base/modified_utf8.h"}
+ALLOCATES_NOTHING = {
+    "base/base64_digit.h",
+    "base/cursor.h",
+    "base/hash.h",
+    "base/macros.h",
+    "base/modified_utf8.h",
+}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 

@@ -18,6 +18,7 @@
 #include "agent/threads/attach.h"
 #include "agent/threads/entry.h"
 #include "agent/threads/join.h"
+#include "agent/v8/v8.h"
 
 typedef int main_function(int argc, char **argv, char **envp);
 
@@ -76,7 +77,8 @@ static int enter_main(int argc, char **argv, char **envp)
 	if (tk_recording() && tk_confinement_allows_sessions() &&
 	    !tk_session.settings.leaves_runtimes) {
 		int saved_errno = errno;
-		tk_node_prepare(argv);
+		tk_v8_follow_heap();
+		tk_v8_mark_collections();
 		tk_python_prepare(argv);
 		errno = saved_errno;
 	}

@@ -32,6 +32,13 @@ enum tk_name_kind {
 	TK_NAME_STUB,         // Code that the runtime has for itself, such as its interpreter.
 	TK_NAME_SYNTHETIC,    // No code at all, such as "(unwalkable: stub)" or a task's name.
 	TK_NAME_PLACE,        // A line and column in `function` that do not fit in a code.
+	TK_NAME_SOURCE_MAP,   // A script's. Its `line` is an enum tk_source_map_form.
+};
+
+enum tk_source_map_form {
+	TK_SOURCE_MAP_URL,  // The text is its URL, or empty if the script names none.
+	TK_SOURCE_MAP_JSON, // The text is the end of the map, and `link` has what comes before.
+	TK_SOURCE_MAP_IN_SCRIPT, // It is inline, but was too large to copy.
 };
 
 // An entry of the table. Its texts are UTF-8, and follow one another with no terminator.
@@ -42,7 +49,10 @@ struct tk_name {
 	uint16_t library_size;
 	uint32_t line; // Lines and columns count from 1; 0 is unknown.
 	uint32_t column;
-	uint64_t function;
+	union {
+		uint64_t function;
+		uint64_t link; // In a function: its script's source map, or 0.
+	};
 	char texts[];
 };
 

@@ -1,4 +1,4 @@
-"""Node, Python and perf maps. TOKAY_TEST_NODE and TOKAY_TEST_PYTHON choose other versions."""
+"""Python and perf maps. TOKAY_TEST_PYTHON chooses another version."""
 
 import os
 import shutil
@@ -29,13 +29,6 @@ def python():
     if not path.exists():
         pytest.skip("there is no Python 3.12; `./dev deps test` fetches one")
     return runnable(path.resolve())
-
-
-@pytest.fixture(scope="module")
-def node():
-    if not (path := os.environ.get("TOKAY_TEST_NODE") or shutil.which("node")):
-        pytest.skip("there is no node")
-    return runnable(path)
 
 
 def script(record, name):
@@ -78,19 +71,6 @@ def test_python_frames_lie_between_the_native_ones(record, python):
     assert stack[0] == "_start"
     assert "_PyEval_EvalFrameDefault" in stack[stack.index("key") : stack.index("light")]
     assert run.total_ms("light", "--focus=light@work.py") > 0
-
-
-def test_node_frames_lie_between_the_native_ones(record, node):
-    run = record(node[0], script(record, "work.js"), **node[1])
-    assert_whole_and_tidy(run, record, "work.js")
-    assert_time(run, ("main", "heavy"), "heavy")
-    assert time_under(run, ("heavy", "heavy")) == 0
-    assert_time(run, ("main", "light"), "light")
-    assert time_under(run, ("main", "nap"), "--state=blocked") > 200
-    assert any(
-        "JsonStringif" in "".join(s[s.index("light") :]) for s in run.stacks() if "light" in s
-    )
-    assert sum(ms for stack, ms in run.stacks().items() if stack[-1].startswith("0x")) < 10
 
 
 LOOKS_AROUND = """
@@ -158,29 +138,6 @@ def test_a_python_map_that_was_asked_for_is_written(record_once, python, flags, 
     path = map_of(record_once(python[0], *flags, "-c", code, **python[1]).said["pid"])
     assert "py::mine:" in path.read_text()
     path.unlink()
-
-
-def test_node_programs_run_as_without_tokay(record_once, node):
-    code = """
-    console.log(Object.keys(process.env), process.execArgv.length, fs.readdirSync('/proc/self/fd'));
-    new worker_threads.Worker('console.log(6 * 7)', {eval: true})
-      .on('exit', () => console.log(eval('(() => 1)()')));
-    """
-    run = record_once.unharmed(node[0], "-e", code, **node[1])
-    assert not map_of(run.threads[0]["pid"]).exists()
-    record_once.unharmed(node[0], "--jitless", "-p", "1", **node[1])
-    assert sorted(os.listdir(record_once.folder)) == ["profile.tokay", "profile.tokay.old"]
-
-
-def test_node_files_that_were_asked_for_are_written(record_once, node):
-    run = record_once(node[0], "--perf-basic-prof", "-p", "'pid ' + process.pid", **node[1])
-    assert "Builtin:" in map_of(run.said["pid"]).read_text()
-    map_of(run.said["pid"]).unlink()
-    for log in record_once.folder.glob("*.log"):
-        log.unlink()
-    record_once(node[0], "--prof", "-e", "", **node[1])
-    (log,) = record_once.folder.glob("isolate-*-v8.log")
-    assert "code-creation" in log.read_text()
 
 
 def test_script_frames_can_be_left_out(record_once, python):

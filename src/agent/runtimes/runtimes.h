@@ -2,7 +2,6 @@
 #pragma once
 
 // Each does nothing in any other program. Call them just before main.
-void tk_node_prepare(char *const *argv);
 void tk_python_prepare(char *const *argv);
 
 // Call it in a child of fork.
