@@ -159,11 +159,6 @@ static void add_object(struct tk_grid *grid, struct printer printer,
 				   no_wakers[outcome]);
 }
 
-static bool is_mostly_idle(const struct tk_object_waits *waits)
-{
-	return waits->idle_ns > waits->ns / 2;
-}
-
 // Returns how many objects it showed, and notes whether any count is a lower bound.
 static size_t put_table(struct printer printer, const tk_wait_stats *stats, bool idle, size_t limit,
 			bool *polled)
@@ -178,7 +173,7 @@ static size_t put_table(struct printer printer, const tk_wait_stats *stats, bool
 	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
 	size_t shown = 0;
 	for (size_t i = 0; i < stats->count && shown < limit; i++) {
-		if (is_mostly_idle(&stats->items[i]) != idle)
+		if (tk_is_mostly_idle(&stats->items[i]) != idle)
 			continue;
 		add_object(&grid, printer, &stats->items[i]);
 		*polled |= stats->items[i].polled;
@@ -197,7 +192,6 @@ static void put_note(const struct tk_report *report, const char *text)
 	tk_put_line(report->out, report->style, TK_FAINT, "%s", text);
 }
 
-// Idle threads wait far longer than blocked ones and matter far less, so they are listed apart.
 static void put_text(struct printer printer, const struct tk_result *result,
 		     const tk_wait_stats *stats)
 {

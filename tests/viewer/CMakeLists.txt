@@ -11,7 +11,7 @@ target_compile_options(viewer_gallery PRIVATE -O2 -g)
 target_link_libraries(viewer_gallery libtokay Threads::Threads m)
 set_target_properties(viewer_gallery PROPERTIES OUTPUT_NAME gallery)
 tk_no_sanitize(viewer_gallery)
-add_custom_target(viewer_tools ALL DEPENDS viewer_test_packages viewer_gallery)
+add_custom_target(viewer_tools ALL DEPENDS viewer_test_packages viewer_gallery write_waits)
 
 add_test(NAME viewer.all COMMAND ${TOKAY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/all.mjs)
 # It is the longest test, so its cost makes ctest start it first.

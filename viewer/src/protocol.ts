@@ -33,6 +33,7 @@ export type QueryOption =
   | "threads"
   | "state"
   | "range"
+  | "critical-path"
   | "search"
   | "implementation"
   | "invert"
@@ -172,6 +173,9 @@ export interface Profile {
   timeless: boolean;
   complete: boolean;
   has_managed: boolean;
+  /** It says what its threads waited on. */
+  has_waits: boolean;
+  deadlocks: Deadlock[];
   /** The count that `tokay record` and `tokay info` print. */
   samples: number;
   /** Samples of every value and state, and waits: what `quality` counts are shares of. */
@@ -183,7 +187,13 @@ export interface Profile {
   /** The sentences of `tokay info` on a low rate, and on frames without names. */
   rate_note: string | null;
   unnamed_note: string | null;
-  quality: { lost: number; lost_markers: number; truncated: number; unnamed: number };
+  quality: {
+    lost: number;
+    lost_markers: number;
+    lost_waits: number;
+    truncated: number;
+    unnamed: number;
+  };
   warnings: string[];
   /** `states` are those that a query with no "state" takes: running, unless it has only waits. */
   values: { name: string; unit: string; states: State[]; heap?: boolean }[];
@@ -350,6 +360,8 @@ export interface Moment extends Lifetime {
   state: State;
   /** After the transforms; as recorded if they drop the sample. */
   stack: Stack;
+  /** What it waited on, if that is known. */
+  wait: Wait | null;
   /** Its path in the query's tree, once its thread and state are selected; null if dropped. */
   node: NodeId | null;
 }
@@ -681,6 +693,96 @@ export interface MarkerStatsList {
   rows: MarkerStats[];
 }
 
+// ---- waits, wait, critical_path
+
+/** Names a wait, by a moment in it. */
+export interface WaitPlace {
+  thread: number;
+  time_ms: number;
+}
+
+export type WaitOutcome = "ended" | "timed_out" | "unfinished";
+
+export interface Wait extends Lifetime {
+  place: WaitPlace;
+  /** Above 1 for a series of short waits; 0 if it was seen only by polling. */
+  count: number;
+  kind: string;
+  object: string;
+  outcome: WaitOutcome;
+  /** Who ended it or, if it is unfinished, who it waits for. Null if that is not known. */
+  waker: {
+    thread: number;
+    function: string | null;
+    stack: Stack;
+    /** The waker's own longest wait meanwhile, unless that is a small part of the time. */
+    wait: WaitPlace | null;
+  } | null;
+}
+
+/** The threads of one name, in one function. `thread` has the most time among them. */
+export interface WaitParty {
+  thread: number;
+  thread_count: number;
+  /** The innermost that is not platform code. */
+  function: string | null;
+  total_ms: number;
+  /** The heaviest; empty but in `Waits.detail`. */
+  stack: Stack;
+}
+
+/** A row of `tokay waits`. */
+export interface WaitObject {
+  /** Its root under "by" "wait". */
+  func: FuncId;
+  kind: string;
+  name: string;
+  /** Most of its time is idle, and not blocked. */
+  idle: boolean;
+  total_ms: number;
+  count: number;
+  /** There may have been more waits than `count`. */
+  polled: boolean;
+  median_ms: number;
+  p99_ms: number;
+  /** The first of `waiter_count` and `waker_count`; in `Waits.detail`, the first eight. */
+  waiters: WaitParty[];
+  wakers: WaitParty[];
+  waiter_count: number;
+  waker_count: number;
+  without_waker_ms: Record<WaitOutcome, number>;
+  longest: WaitPlace | null;
+}
+
+/** The most time first, but those that are mostly idle last. */
+export interface Waits extends Totals {
+  row_count: number;
+  rows: WaitObject[];
+  /** The row of the request's `find`, or else the first. Null if there is none. */
+  found: number | null;
+  detail: WaitObject | null;
+}
+
+/** Each thread of the cycle waits for the next. */
+export interface Deadlock {
+  start_ms: number;
+  cycle: { thread: string; tid: number; function: string | null; kind: string; object: string }[];
+}
+
+/** In columns. */
+export interface PathRun {
+  thread: number;
+  start: number;
+  end: number;
+}
+
+export interface CriticalPath {
+  /** Wherever a thread is on the path, in any state. */
+  runs: PathRun[];
+  /** The thread with most of each column, in order of time. */
+  leaders: PathRun[];
+}
+
 // ---- explain
 
 /** One of the findings of `tokay explain`, which come most important first. */
@@ -768,12 +870,16 @@ export interface Endpoints {
   /** Given a function: its heaviest node or, in an inverted tree, its root if it has one. */
   locate: [View & ({ key: string } | { func: FuncId } | { name: string }), { node: NodeId | null }];
   function: [View & { func: FuncId }, FunctionDetail];
-  command: [View, { command: string }];
+  /** With `view`, the command is `tokay waits`. */
+  command: [View & { view?: "waits" }, { command: string }];
   stack_chart: [StackChartRequest, StackChart];
   marker_chart: [MarkerChartRequest, MarkerChart];
   marker_table: [MarkerTableRequest, MarkerTable];
   marker: [{ file?: FileIndex; marker: MarkerId }, MarkerDetail];
   marker_stats: [MarkerScope & Page, MarkerStatsList];
+  waits: [Scope & Page & { find?: FuncId }, Waits];
+  wait: [{ file?: FileIndex; threads: readonly number[]; time_ms: number }, Wait | null];
+  critical_path: [Scope & Span, CriticalPath];
   explain: [Scope, Explanation];
   source: [ListingRequest, Listing<SourceRow>];
   assembly: [ListingRequest, Listing<AssemblyRow>];

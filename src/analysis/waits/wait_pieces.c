@@ -18,6 +18,25 @@ const struct tk_wait *tk_wait_at(const struct tk_thread *thread, enum tk_state s
 		       : NULL;
 }
 
+const struct tk_wait *tk_wakers_own_wait(const struct tk_profile *profile,
+					 const struct tk_wait *wait)
+{
+	const struct tk_thread *waker = &profile->threads.items[wait->waker];
+	const struct tk_wait *longest = NULL;
+	int64_t most_ns = (wait->end_ns - wait->start_ns) / 10;
+	for (size_t row = tk_first_wait_after(waker, wait->start_ns);
+	     row < waker->waits.count && waker->waits.items[row].start_ns < wait->end_ns; row++) {
+		const struct tk_wait *own = &waker->waits.items[row];
+		int64_t ns =
+			TK_MIN(own->end_ns, wait->end_ns) - TK_MAX(own->start_ns, wait->start_ns);
+		if (ns >= most_ns && own != wait) {
+			most_ns = ns;
+			longest = own;
+		}
+	}
+	return longest;
+}
+
 struct tk_wait_pieces tk_wait_pieces(const struct tk_selection *selection, uint32_t thread)
 {
 	return (struct tk_wait_pieces){tk_selection_pieces(selection, thread),

@@ -12,6 +12,11 @@ size_t tk_first_wait_after(const struct tk_thread *thread, int64_t time_ns);
 const struct tk_wait *tk_wait_at(const struct tk_thread *thread, enum tk_state state,
 				 int64_t time_ns);
 
+// The wait of this one's waker that has most of the same time, if that is a tenth or more.
+// Otherwise NULL.
+const struct tk_wait *tk_wakers_own_wait(const struct tk_profile *profile,
+					 const struct tk_wait *wait);
+
 // As struct tk_pieces, but a blocked or idle piece is also cut where its wait changes.
 struct tk_wait_pieces {
 	struct tk_pieces pieces; // Its states may be changed before the first step.

@@ -37,6 +37,12 @@ struct tk_object_waits {
 // The largest first.
 typedef TK_ARRAY(struct tk_object_waits) tk_wait_stats;
 
+// Reports list these after the others: idle threads wait far longer, and it matters far less.
+TK_INLINE bool tk_is_mostly_idle(const struct tk_object_waits *waits)
+{
+	return waits->idle_ns > waits->ns / 2;
+}
+
 // Makes the query take blocked and idle time, or those of the two that it names. Fails if it names
 // neither.
 TK_MUST_USE struct tokay_error *tk_query_take_waits(struct tk_query *query);

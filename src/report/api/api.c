@@ -13,6 +13,7 @@ static const struct endpoint endpoints[] = {
 	{"assembly", tk_api_assembly, "func first count"},
 	{"command", tk_api_command, "", true},
 	{"counters", tk_api_counters, "counters start_ms end_ms width"},
+	{"critical_path", tk_api_critical_path, "start_ms end_ms width"},
 	{"describe", tk_api_describe, ""},
 	{"explain", tk_api_explain, ""},
 	{"flame", tk_api_flame, "width first count", true},
@@ -35,6 +36,8 @@ static const struct endpoint endpoints[] = {
 	{"track_totals", tk_api_track_totals, "tracks"},
 	{"tracks", tk_api_tracks, "tracks start_ms end_ms width"},
 	{"tree", tk_api_tree, "first count", true},
+	{"wait", tk_api_wait, "threads time_ms"},
+	{"waits", tk_api_waits, "first count"},
 };
 
 static struct tk_api_file open_file(const char *name, const struct tk_profile *profile,

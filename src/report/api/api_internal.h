@@ -70,5 +70,8 @@ tk_endpoint tk_api_marker_chart;
 tk_endpoint tk_api_marker_table;
 tk_endpoint tk_api_marker_stats;
 tk_endpoint tk_api_marker;
+tk_endpoint tk_api_waits;
+tk_endpoint tk_api_wait;
+tk_endpoint tk_api_critical_path;
 tk_endpoint tk_api_source;
 tk_endpoint tk_api_assembly;

@@ -107,7 +107,10 @@ static struct tokay_error *put_command(struct tk_buffer *line, const struct tk_a
 		before.invert = query.invert;
 		return put_sides(line, &before, &query);
 	}
-	tk_buffer_text(line, request->wing ? "tokay butterfly" : "tokay tree");
+	bool of_waits = request->view && !strcmp(request->view, "waits");
+	tk_buffer_text(line, of_waits        ? "tokay waits"
+			     : request->wing ? "tokay butterfly"
+					     : "tokay tree");
 	put_word(line, file->name);
 	if (request->wing) {
 		TK_TRY(tk_api_check_function(api, request));

@@ -5,6 +5,7 @@
 #include "analysis/timeline/quiet_threads.h"
 #include "profile/process_labels.h"
 #include "report/api/shapes.h"
+#include "report/deadlocks.h"
 #include "report/heading.h"
 #include "report/process.h"
 #include "report/quality.h"
@@ -34,6 +35,8 @@ static void put_facts(struct tk_json *json, const struct tk_profile *profile)
 	tk_api_put_time(json, "interval_ms", profile->interval_ns);
 	tk_json_bool(json, "timeless", profile->timeless);
 	tk_json_bool(json, "has_managed", has_managed_code(profile));
+	tk_json_bool(json, "has_waits", profile->wait_objects.count);
+	tk_json_deadlocks(json, profile);
 	tk_json_quality(json, profile);
 
 	struct tk_sampling sampling = tk_profile_sampling(profile);

@@ -1,5 +1,7 @@
 // The stack that some threads were on at one time, and its node.
+#include "analysis/waits/wait_pieces.h"
 #include "report/api/shapes.h"
+#include "report/api/waits.h"
 
 // The path that a sample has in the view's tree, even if the query's threads, states or range leave
 // the sample out.
@@ -34,9 +36,9 @@ struct tokay_error *tk_api_moment(struct tk_api *api, const struct tk_request *r
 	struct tk_sample sample =
 		tk_sample_at(&file->profile->threads.items[moment.thread].samples, moment.row);
 	uint32_t row = tk_result_row(view->result, sample.stack);
-	uint32_t group = tk_result_root(
-		view->result, moment.thread, sample.state, row,
-		TK_MAX(moment.span.start_ns, TK_MIN(request->time_ns, moment.span.end_ns - 1)));
+	int64_t time_ns =
+		TK_MAX(moment.span.start_ns, TK_MIN(request->time_ns, moment.span.end_ns - 1));
+	uint32_t group = tk_result_root(view->result, moment.thread, sample.state, row, time_ns);
 	tk_json_object(json, NULL);
 	tk_api_put_lifetime(json, moment.span.start_ns, moment.span.end_ns);
 	tk_json_integer(json, "thread", moment.thread);
@@ -45,6 +47,9 @@ struct tokay_error *tk_api_moment(struct tk_api *api, const struct tk_request *r
 		tk_api_put_recorded_stack(json, file->profile, sample.stack);
 	else
 		tk_api_put_result_stack(json, view->result, row);
+	tk_api_put_wait(
+		json, "wait", file->profile, moment.thread,
+		tk_wait_at(&file->profile->threads.items[moment.thread], sample.state, time_ns));
 	tk_api_put_index(json, "node", row == TK_NONE ? TK_NONE : path_of_sample(view, row, group));
 	tk_json_end_object(json);
 	return NULL;

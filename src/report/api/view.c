@@ -31,6 +31,7 @@ static void destroy_view(struct tk_view *view, bool owns_tree)
 	tk_cache_release(&view->stack_chart);
 	tk_cache_release(&view->listings);
 	tk_cache_release(&view->costs);
+	tk_cache_release(&view->waits);
 	tk_map_release(&view->node_of_path);
 	tk_map_release(&view->path_of_node);
 	free(view->depths);

@@ -49,6 +49,7 @@ struct tk_view {
 	struct tk_cache stack_chart;
 	struct tk_cache listings;
 	struct tk_cache costs;
+	struct tk_cache waits;
 };
 
 // The view lasts until another is opened.

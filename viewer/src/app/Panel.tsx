@@ -17,6 +17,7 @@ import { treeKind } from "../state/query";
 import { useSession } from "../state/session";
 import { hasSidebar, isMarkerTab } from "../state/view";
 import { Splitter } from "../ui/Splitter";
+import { WaitsTab } from "../waits/WaitsTab";
 import { TabBar } from "./TabBar";
 import { Toolbar } from "./Toolbar";
 
@@ -48,6 +49,7 @@ export function Panel() {
           {tab === "table" && <MarkerTable />}
           {tab === "durations" && <MarkerDurations />}
           {tab === "heat" && <HeatMap />}
+          {tab === "waits" && <WaitsTab />}
           {listed !== null && !isMarkerTab(tab) && (
             <>
               <Splitter

@@ -17,6 +17,7 @@ const TITLES: Record<Tab, string> = {
   table: "Marker table",
   durations: "Marker durations",
   heat: "Heat map",
+  waits: "Waits",
 };
 
 export function TabBar() {

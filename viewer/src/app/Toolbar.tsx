@@ -1,6 +1,6 @@
 // The settings of the open tab.
 
-import { comparesFiles, hasTail, withValue } from "../state/query";
+import { comparesFiles, hasTail, withUsualStates, withValue } from "../state/query";
 import { useSession } from "../state/session";
 import { crumbOf, TRANSFORM_KINDS, withTransform } from "../state/transforms";
 import {
@@ -33,7 +33,24 @@ export function Toolbar() {
       onChange={(choice) => go(showing(view, choice))}
     />
   );
+  const criticalPath = (profile.has_waits || view.criticalPath) && (
+    <Checkbox
+      label="Critical path"
+      hint="Replace each wait of the selected threads by what its waker did meanwhile"
+      checked={view.criticalPath}
+      onChange={(on) => go(withUsualStates(view, profile, { criticalPath: on }))}
+    />
+  );
   if (isMarkerTab(tab)) return shown && <div class="toolbar">{shown}</div>;
+  if (tab === "waits") {
+    return (
+      <div class="toolbar">
+        {shown}
+        {criticalPath}
+        <TabSearch />
+      </div>
+    );
+  }
   return (
     <div class="toolbar">
       {shown}
@@ -55,6 +72,7 @@ export function Toolbar() {
         />
       )}
       <StateChoice />
+      {criticalPath}
       {(profile.has_managed || view.implementation !== "all") && (
         <Segmented
           label="Frames"
@@ -95,9 +113,9 @@ export function Toolbar() {
       {tab !== "heat" && (
         <Select
           label="Group by"
-          choices={GROUPINGS}
+          choices={GROUPINGS.filter((by) => by !== "wait" || profile.has_waits || view.by === by)}
           value={view.by}
-          onChange={(by) => go({ by })}
+          onChange={(by) => go(withUsualStates(view, profile, { by }))}
         />
       )}
       {values.length > 1 && (

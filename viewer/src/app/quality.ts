@@ -12,7 +12,7 @@ export interface Flaw {
 
 export function flawsOf(profile: Profile, live: boolean): Flaw[] {
   const { complete, quality, stacks, unnamed_note, warnings } = profile;
-  const { lost, lost_markers, truncated, unnamed } = quality;
+  const { lost, lost_markers, lost_waits, truncated, unnamed } = quality;
   const flaw = (present: boolean, brief: string, explanation: string, serious = true) =>
     present ? [{ brief, explanation, serious }] : [];
   return [
@@ -30,6 +30,11 @@ export function flawsOf(profile: Profile, live: boolean): Flaw[] {
       lost_markers > 0,
       `${plural(lost_markers, "marker")} lost`,
       `${plural(lost_markers, "marker")} or counter readings came too fast to be kept.`,
+    ),
+    ...flaw(
+      lost_waits > 0,
+      `${plural(lost_waits, "wait")} lost`,
+      `${plural(lost_waits, "wait")} or wake-ups came too fast to be kept. Their time is counted, but may lack its object or waker.`,
     ),
     ...flaw(
       truncated > 0,

@@ -41,6 +41,8 @@ function dismiss(session: Session): void {
     go({ listed: null });
     focusPrimary();
   } else if (view.tab === "flame" && flameRoot.id !== null) flameRoot.set(null);
+  else if (files.some((file) => view.sides[file].wait))
+    changeSides(session, files, () => ({ wait: null }));
   else if (files.some((file) => view.sides[file].preview))
     changeSides(session, files, () => ({ preview: null }));
   else if (isMarkerTab(view.tab)) amend({ marker: null });
@@ -126,7 +128,7 @@ export function onShortcut(session: Session, event: KeyboardEvent): void {
   if (shortcut) {
     shortcut.run(session, key);
     event.preventDefault();
-  } else if (!isMarkerTab(session.view.tab)) {
+  } else if (!isMarkerTab(session.view.tab) && session.view.tab !== "waits") {
     onTransformKey(session, event, selectedTarget(session));
   }
 }

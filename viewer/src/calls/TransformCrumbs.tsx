@@ -18,6 +18,11 @@ const FOCUSES = ["focus-callers", "focus"] as const;
 function subjectOf({ view, description, calls, file }: Session): string {
   const threadsOf = (side: FileIndex) =>
     threadsLabel(profileOf(description, side), view.sides[side].threads);
+  if (view.criticalPath && !comparesFiles(calls)) {
+    if (view.sides[file].threads.length > 0) return `Critical path of ${threadsOf(file)}`;
+    const marked = view.transforms.some(([option]) => option === "during");
+    return marked ? "Critical path" : "Critical path of the main thread";
+  }
   if (!comparesFiles(calls)) return threadsOf(file);
   const [before, after] = ([0, 1] as const).map((side) => {
     const { preview, zooms } = view.sides[side];

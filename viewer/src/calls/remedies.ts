@@ -1,7 +1,7 @@
 // Ways out of a view that shows nothing.
 
 import type { Totals } from "../protocol";
-import { withValue } from "../state/query";
+import { withUsualStates, withValue } from "../state/query";
 import { changeSides, filesShown } from "../state/rangeActions";
 import type { Session } from "../state/session";
 import { DEFAULT_VIEW, STATES, withSide } from "../state/view";
@@ -42,7 +42,10 @@ export function callsRemedies(session: Session, totals: Totals | undefined): Rem
     ...offer(view.value !== value, "Show the usual value", () =>
       go(withValue(view, session.profile, value)),
     ),
-    ...offer(leftOut, "Include every state", () => go({ states: STATES })),
+    ...offer(view.criticalPath, "Leave the critical path", () =>
+      go(withUsualStates(view, session.profile, { criticalPath: false })),
+    ),
+    ...offer(leftOut && view.tab !== "waits", "Include every state", () => go({ states: STATES })),
     ...scopeRemedies(session),
   ];
 }

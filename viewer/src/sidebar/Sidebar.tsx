@@ -12,7 +12,7 @@ import { Overview } from "./Overview";
 const FIRST_WIDTH = 272;
 
 function contentOf({ view, selected }: Session) {
-  if (view.tab === "durations" || view.tab === "heat") return <Overview />;
+  if (view.tab === "durations" || view.tab === "heat" || view.tab === "waits") return <Overview />;
   if (isMarkerTab(view.tab)) {
     if (view.marker !== null) return <MarkerDetails marker={view.marker} />;
     return <p class="hint">Select a marker to see its fields, its stack and its flows.</p>;

@@ -2,7 +2,7 @@
 
 import { ROOT, type FuncId, type NodeId, type View } from "../protocol";
 import { groupActions } from "./groups";
-import { callsOf, comparesFiles, isInverted } from "./query";
+import { callsOf, comparesFiles, isInverted, waitsScope } from "./query";
 import type { Session } from "./session";
 import { transformOf, TRANSFORM_KINDS, withTransform, type Subject } from "./transforms";
 import { isMarkerTab, type Transform } from "./view";
@@ -104,7 +104,9 @@ export async function copy({ say }: Session, text: string, what = text): Promise
 }
 
 export async function copyCommand(session: Session): Promise<void> {
-  const { command } = await session.engine.ask("command", session.calls);
+  const { engine, view, description, calls } = session;
+  const shown = view.tab === "waits" ? { ...waitsScope(view, description), view: view.tab } : calls;
+  const { command } = await engine.ask("command", shown);
   // Where the clipboard is refused, the command can still be copied from the screen.
   await copy(session, command).catch(() => session.say(command));
 }

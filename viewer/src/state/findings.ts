@@ -11,7 +11,7 @@ export function showFinding(session: Session, finding: Finding): void {
   const { description, view, file, profile, go, selected, flameRoot } = session;
   const { query, threads, report, func, process } = finding;
   const asked = firstView({ ...description, query, threads: [threads, threads] });
-  const { states, transforms, implementation, search, invert, value, by } = asked;
+  const { states, transforms, implementation, search, invert, value, by, criticalPath } = asked;
   const side: Side = {
     ...view.sides[file],
     threads: asked.sides[file].threads,
@@ -23,7 +23,7 @@ export function showFinding(session: Session, finding: Finding): void {
     side.toggled = showingCounters(profile, side.toggled, process);
   go({
     ...withSide(view, file, side),
-    ...{ states, transforms, implementation, search, invert, value, func },
+    ...{ states, transforms, implementation, search, invert, value, func, criticalPath },
     // A report of threads becomes a tree with a root for each.
     by: report === "threads" ? "thread" : by,
     tab: view.tab === "flame" ? "flame" : "tree",

@@ -43,8 +43,13 @@ function carriedSide(side: Side, from: Profile, to: Profile): Side {
   const dropped = (to.start_unix_ms ?? 0) - (from.start_unix_ms ?? to.start_unix_ms ?? 0);
   const shifted = ([start, end]: Range): Range[] =>
     end > dropped ? [[Math.max(start - dropped, 0), end - dropped]] : [];
+  const [waiter] = side.wait ? [renumbered("t", side.wait.thread)].flat() : [];
   return {
     ...side,
+    wait:
+      side.wait && waiter !== undefined
+        ? { thread: waiter, time_ms: side.wait.time_ms - dropped }
+        : null,
     threads: sortedThreads(side.threads.flatMap((thread) => renumbered("t", thread))),
     toggled: keys(side.toggled),
     hidden: keys(side.hidden),

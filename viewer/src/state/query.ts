@@ -20,6 +20,7 @@ import {
   DEFAULT_VIEW,
   GROUPINGS,
   IMPLEMENTATIONS,
+  impliedStates,
   STATES,
   type Side,
   type Transform,
@@ -39,22 +40,33 @@ export function isInverted(view: ViewState): boolean {
   return view.invert && canInvert(view.tab);
 }
 
-/** The states that a query takes if it names none: running, unless the value has only waits. */
-function usualStates({ values, default_value }: Profile, value: string): readonly State[] {
-  const chosen = values.find(({ name }) => name === value) ?? values[default_value];
-  return chosen?.states ?? DEFAULT_VIEW.states;
+/** The settings on which a query's states depend, if it names none. */
+type Counting = Pick<ViewState, "value" | "criticalPath" | "by">;
+
+/** The states that such a query takes: running, unless these settings are about waits. */
+function usualStates({ values, default_value }: Profile, view: Counting): readonly State[] {
+  const chosen = values.find(({ name }) => name === view.value) ?? values[default_value];
+  return impliedStates(view) ?? chosen?.states ?? DEFAULT_VIEW.states;
 }
 
-/** Another value brings its own states, unless the user has chosen some. */
+/** A change of those settings brings its own states, unless the user has chosen some. */
+export function withUsualStates(
+  view: ViewState,
+  profile: Profile,
+  change: Partial<Counting>,
+): Partial<ViewState> {
+  const untouched = view.states.join() === usualStates(profile, view).join();
+  return untouched ? { ...change, states: usualStates(profile, { ...view, ...change }) } : change;
+}
+
 export function withValue(view: ViewState, profile: Profile, value: string): Partial<ViewState> {
-  const untouched = view.states.join() === usualStates(profile, view.value).join();
-  return untouched ? { value, states: usualStates(profile, value) } : { value };
+  return withUsualStates(view, profile, { value });
 }
 
 export function queryOf(view: ViewState, description: Description, file: FileIndex): Query {
   const { threads, zooms, preview } = view.sides[file];
   const range = preview ?? zooms.at(-1);
-  const usual = view.states.join() === usualStates(profileOf(description, file), view.value).join();
+  const usual = view.states.join() === usualStates(profileOf(description, file), view).join();
   const states = view.states.length === STATES.length ? "all" : view.states.join(",");
   const given = (...options: Query): Query => options.filter(([, value]) => value !== "");
   return [
@@ -65,6 +77,7 @@ export function queryOf(view: ViewState, description: Description, file: FileInd
       ["value", view.value],
       ["by", view.by],
     ),
+    ...(view.criticalPath ? ([["critical-path", ""]] as const) : []),
     ...view.transforms,
     ...given(
       ["implementation", view.implementation === "all" ? "" : view.implementation],
@@ -77,6 +90,12 @@ export function queryOf(view: ViewState, description: Description, file: FileInd
 export function scopeOf(view: ViewState, description: Description): Scope {
   const file = shownFile(view, description);
   return { file, query: queryOf(view, description, file) };
+}
+
+/** The Waits tab counts blocked and idle time, whichever states the other tabs show. */
+export function waitsScope(view: ViewState, description: Description): Scope {
+  const { file, query } = scopeOf(view, description);
+  return { file, query: without(query, "state", "by", "value") };
 }
 
 /** Whether the samples are limited to the slow markers that were selected in a histogram. */
@@ -140,8 +159,12 @@ export function without(query: Query, ...options: Query[number][0][]): Query {
 export function firstView(description: Description): ViewState {
   const { query } = description;
   const options = new Map(query);
-  const value = options.get("value") ?? "";
-  const states = options.get("state")?.split(",") ?? usualStates(description.profiles[0], value);
+  const counting = {
+    value: options.get("value") ?? "",
+    criticalPath: options.has("critical-path"),
+    by: GROUPINGS.find((name) => name === options.get("by")) ?? "",
+  };
+  const states = options.get("state")?.split(",") ?? usualStates(description.profiles[0], counting);
   const side = (file: FileIndex): Side => {
     const profile = description.profiles[file];
     const range = options.get("range");
@@ -156,13 +179,13 @@ export function firstView(description: Description): ViewState {
     implementation: IMPLEMENTATIONS.find((name) => name === options.get("implementation")) ?? "all",
     search: options.get("search") ?? "",
     invert: options.has("invert"),
-    value,
-    by: GROUPINGS.find((name) => name === options.get("by")) ?? "",
+    ...counting,
   };
 }
 
 /** A profile without times has no charts over time, and no markers. */
 export function hasTab(profile: Profile, tab: ViewState["tab"]): boolean {
+  if (tab === "waits") return profile.has_waits;
   return !profile.timeless || canCompare(tab);
 }
 
@@ -171,7 +194,12 @@ export function fitted(view: ViewState, description: Description): ViewState {
   const side = (file: FileIndex): Side => {
     const { threads, timeless } = profileOf(description, file);
     const asked = view.sides[file];
-    const fit = { ...asked, threads: asked.threads.filter((thread) => thread < threads.length) };
+    const wait = asked.wait && asked.wait.thread < threads.length ? asked.wait : null;
+    const fit = {
+      ...asked,
+      wait,
+      threads: asked.threads.filter((thread) => thread < threads.length),
+    };
     return timeless ? { ...fit, zooms: [], preview: null } : fit;
   };
   const profile = profileOf(description, shownFile(view, description));

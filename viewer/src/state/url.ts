@@ -1,6 +1,7 @@
 // The view as the URL's fragment, and back. Links last for ever: a change of meaning needs a new
 // VERSION, and code here that still reads the old ones.
 
+import type { WaitPlace } from "../protocol";
 import { parseRange, rangeText, type Range } from "./range";
 import { isTransform } from "./transforms";
 import {
@@ -9,6 +10,7 @@ import {
   FUNCTION_SORTS,
   GROUPINGS,
   IMPLEMENTATIONS,
+  impliedStates,
   LISTINGS,
   MARKER_SORTS,
   SHOWN,
@@ -97,6 +99,15 @@ const note: Codec<Note> = {
   },
 };
 
+/** "THREAD:TIME" */
+const waitPlace: Codec<WaitPlace | null> = {
+  write: (place) => (place ? `${place.thread}:${place.time_ms}` : ""),
+  read(value) {
+    const [, thread, time] = /^(\d{1,9}):(-?\d{1,12}(?:\.\d+)?)$/.exec(value) ?? [];
+    return time === undefined ? undefined : { thread: Number(thread), time_ms: Number(time) };
+  },
+};
+
 const SIDE_FIELDS: Fields<Side> = {
   threads: ["threads", indexes],
   zooms: ["zoom", listOf(range)],
@@ -107,12 +118,14 @@ const SIDE_FIELDS: Fields<Side> = {
   hidden: ["hidden", listOf(text)],
   pinned: ["pinned", listOf(text)],
   notes: ["notes", listOf(note)],
+  wait: ["wait", waitPlace],
 };
 
 type Shared = Omit<ViewState, "sides" | "transforms">;
 const VIEW_FIELDS: Fields<Shared> = {
   tab: ["tab", oneOf(TABS)],
   states: ["state", listOf(oneOf(STATES))],
+  criticalPath: ["critical-path", flag],
   implementation: ["implementation", oneOf(IMPLEMENTATIONS)],
   search: ["search", text],
   invert: ["invert", flag],
@@ -134,6 +147,7 @@ const VIEW_FIELDS: Fields<Shared> = {
   fast: ["fast", text],
   againstFast: ["against-fast", flag],
   heatColumnMs: ["heat-column", id],
+  object: ["object", id],
   listed: ["code", id],
   listing: ["code-as", oneOf(LISTINGS)],
   sidebar: ["sidebar", optionalFlag],
@@ -161,13 +175,18 @@ function readFields<T>(fields: Fields<T>, form: URLSearchParams, usual: T, suffi
   return value;
 }
 
+/** What the fields are when the fragment leaves them out. */
+function usualFor(view: Shared): Shared {
+  return { ...DEFAULT_VIEW, states: impliedStates(view) ?? DEFAULT_VIEW.states };
+}
+
 export function toFragment(view: ViewState): string {
   const form = new URLSearchParams([
     ["v", String(VERSION)],
     ...writeFields(SIDE_FIELDS, view.sides[0], DEFAULT_SIDE),
     ...writeFields(SIDE_FIELDS, view.sides[1], DEFAULT_SIDE, SECOND),
     ...view.transforms.map((transform) => [...transform]),
-    ...writeFields<Shared>(VIEW_FIELDS, view, DEFAULT_VIEW),
+    ...writeFields<Shared>(VIEW_FIELDS, view, usualFor(view)),
   ]);
   return `#${form.toString().replace(/%2C|%3A/g, decodeURIComponent)}`;
 }
@@ -177,7 +196,7 @@ export function fromFragment(fragment: string): { view: ViewState; newer: boolea
   const form = new URLSearchParams(fragment.replace(/^#/, ""));
   if (!form.has("v")) return null;
   const view: ViewState = {
-    ...readFields<Shared>(VIEW_FIELDS, form, DEFAULT_VIEW),
+    ...readFields(VIEW_FIELDS, form, usualFor(readFields<Shared>(VIEW_FIELDS, form, DEFAULT_VIEW))),
     sides: [
       readFields(SIDE_FIELDS, form, DEFAULT_SIDE),
       readFields(SIDE_FIELDS, form, DEFAULT_SIDE, SECOND),

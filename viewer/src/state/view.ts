@@ -1,6 +1,6 @@
 // Everything that decides what the page shows. It lives in the URL; see url.ts.
 
-import type { FileIndex, FuncId, MarkerId, State, TransformOption } from "../protocol";
+import type { FileIndex, FuncId, MarkerId, State, TransformOption, WaitPlace } from "../protocol";
 import type { Range } from "./range";
 
 export const TABS = [
@@ -12,6 +12,7 @@ export const TABS = [
   "table",
   "durations",
   "heat",
+  "waits",
 ] as const;
 export const STATES = ["running", "ready", "blocked", "idle"] as const satisfies State[];
 export const IMPLEMENTATIONS = ["all", "native", "managed"] as const;
@@ -24,6 +25,7 @@ export const GROUPINGS = [
   "library",
   "package",
   "state",
+  "wait",
 ] as const;
 export const SHOWN = ["before", "difference", "after"] as const;
 export const FUNCTION_SORTS = ["self", "total", "name"] as const;
@@ -56,12 +58,15 @@ export interface Side {
   /** Keys of the tracks that stay at the top, in the order in which they were pinned. */
   pinned: readonly string[];
   notes: readonly Note[];
+  /** The wait whose arrow is drawn. */
+  wait: WaitPlace | null;
 }
 
 export interface ViewState {
   tab: Tab;
   sides: readonly [Side, Side];
   states: readonly State[];
+  criticalPath: boolean;
   transforms: readonly Transform[];
   implementation: (typeof IMPLEMENTATIONS)[number];
   search: string;
@@ -92,12 +97,15 @@ export interface ViewState {
   againstFast: boolean;
   /** The time that a column of the heat map spans; null leaves it to the engine. */
   heatColumnMs: number | null;
+  /** The selected row of the Waits tab; null for the first. */
+  object: FuncId | null;
   /** The function whose code is open. */
   listed: FuncId | null;
   listing: (typeof LISTINGS)[number];
   /** Null leaves it to the width of the window. */
   sidebar: boolean | null;
-  /** The charts over time have their own setting, since without a sidebar they line up with the tracks. */
+  /** The charts over time have their own setting, since without a sidebar they line up with the tracks.
+   * The Waits tab shares it, as it has details of its own. */
   chartSidebar: boolean;
 }
 
@@ -111,12 +119,14 @@ export const DEFAULT_SIDE: Side = {
   hidden: [],
   pinned: [],
   notes: [],
+  wait: null,
 };
 
 export const DEFAULT_VIEW: ViewState = {
   tab: "tree",
   sides: [DEFAULT_SIDE, DEFAULT_SIDE],
   states: ["running"],
+  criticalPath: false,
   transforms: [],
   implementation: "all",
   search: "",
@@ -139,11 +149,20 @@ export const DEFAULT_VIEW: ViewState = {
   fast: "",
   againstFast: false,
   heatColumnMs: null,
+  object: null,
   listed: null,
   listing: "source",
   sidebar: null,
   chartSidebar: false,
 };
+
+/** The states that the critical path and the grouping by wait bring with them, if either is on. */
+export function impliedStates(
+  view: Pick<ViewState, "criticalPath" | "by">,
+): readonly State[] | undefined {
+  if (view.criticalPath) return STATES;
+  return view.by === "wait" ? ["blocked", "idle"] : undefined;
+}
 
 export function withSide(view: ViewState, file: FileIndex, change: Partial<Side>): ViewState {
   const [first, second] = view.sides;
@@ -162,7 +181,7 @@ export function isMarkerTab(tab: Tab): boolean {
 }
 
 function sidebarField(tab: Tab): "sidebar" | "chartSidebar" {
-  return tab === "stacks" || tab === "markers" ? "chartSidebar" : "sidebar";
+  return tab === "stacks" || tab === "markers" || tab === "waits" ? "chartSidebar" : "sidebar";
 }
 
 /** In a narrow window the tables need the room for names, so the sidebar waits to be needed. */

@@ -12,6 +12,7 @@ import type { Point } from "../ui/placement";
 import { StackList } from "../ui/StackList";
 import { Swatch } from "../ui/Swatch";
 import { Tooltip } from "../ui/Tooltip";
+import { WaitFacts } from "../waits/WaitFacts";
 import { formatReading } from "./counter";
 import { momentRequest, type Probe } from "./probe";
 import { hasActivity } from "./rows";
@@ -54,6 +55,7 @@ export function ProbeCard({ file, probe, at }: { file: FileIndex; probe: Probe; 
         <span class="clip">{printable(withId(threadName(profile, moment.thread)))}</span>
         {time}
       </div>
+      {moment.wait && <WaitFacts wait={moment.wait} profile={profile} />}
       <StackList stack={moment.stack} categories={profile.categories} most={14} />
     </Tooltip>
   );

@@ -10,6 +10,7 @@ import { toggled } from "../state/view";
 import { CLICK_SLOP, followDrag } from "../ui/drag";
 import { isMenuKey, pointOf, pointUnder, type Point } from "../ui/placement";
 import { SearchBox } from "../ui/SearchBox";
+import { WaitsOverlay } from "../waits/WaitsOverlay";
 import { NoteStrip } from "./NoteStrip";
 import { probeAt, selectProbed, type Probe } from "./probe";
 import { ProbeCard } from "./ProbeCard";
@@ -192,6 +193,7 @@ export function Timeline({ file }: { file: FileIndex }) {
             {near.filter((row) => !row.pinned).map(track)}
           </div>
         </div>
+        {width > 0 && <WaitsOverlay {...{ file, rows, range, width, list, stuck, show }} />}
         {hover && (
           <div
             class="time-cursor"

@@ -70,7 +70,9 @@ export async function selectProbed(session: Session, file: FileIndex, probe: Pro
   go((now) => {
     const { preview } = now.sides[file];
     const inside = preview && preview[0] <= probe.time && probe.time < preview[1];
-    const side = { threads: probe.row.threads, preview: inside ? preview : null };
+    // A critical path crosses the tracks, so a click on one of them does not choose another path.
+    const threads = now.criticalPath ? now.sides[file].threads : probe.row.threads;
+    const side = { threads, preview: inside ? preview : null, wait: found?.wait?.place ?? null };
     const states = STATES.filter((state) => now.states.includes(state) || state === moment?.state);
     return { ...withSide(now, file, side), ...(moment && { ...showing(now, shown), states, tab }) };
   });

@@ -298,7 +298,7 @@ export function hasActivity(row: Pick<Row, "kind">): boolean {
 }
 
 /** Whether the row stands for threads that have no rows of their own under it. */
-function isLeaf(row: Row): boolean {
+export function isLeaf(row: Row): boolean {
   return row.kind === "process" ? row.open === false : row.open !== true;
 }
 
