@@ -222,7 +222,7 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 		TK_TRY(summarise(call, path, tk_recorder_shown_path(recorder)));
 	else
 		tk_cli_tell_warnings(recording->profile, tk_recorder_shown_path(recorder));
-	if (!recording->samples) {
+	if (!recording->samples && !settings.record.records_memory) {
 		TK_AUTO(free) char *cause = tk_explain_no_samples(recording);
 		tk_log(TK_LOG_WARNING, "no samples: %s", cause);
 	}

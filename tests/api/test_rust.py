@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from described import counter_values, markers, paths_to
+from heap.allocations import EVERY_CALL, bytes_by_function
 from recording import BUILD, TESTS
 
 CRATE = TESTS.parent / "bindings" / "rust"
@@ -65,6 +66,14 @@ def test_labels_markers_and_counters(record, rust_program):
     assert (found["query"]["category"], found["query"]["text"]) == ("Storage", "x" * 1000)
     assert [field["value"] for field in found["query"]["fields"]] == [-3, "/a.db", 4096, 2, 0.25]
     assert counter_values(run, "sent") == [10, 15]
+
+
+def test_heaps_and_the_global_allocator(record_once, rust_program):
+    run = record_once(rust_program("describe"), "heaps", options=EVERY_CALL)
+    for heap in "Rust", "malloc":
+        assert bytes_by_function(run, f"live:{heap}")["describe::leak"] == 3000
+        assert bytes_by_function(run, f"allocated:{heap}")["describe::leak"] == 3510
+    assert bytes_by_function(run, "live:nodes")["describe::heaps"] == 70
 
 
 def test_the_crate_finds_tokay_on_the_path_and_does_without_it(record_once, rust_program, prefix):

@@ -134,11 +134,11 @@ def compare(record, program, build_program, folder):
     (folder / "no-first-line").write_text("exit 3\n")
     (folder / "no-first-line").chmod(0o755)
 
-    def run_both(bodies, flags=(), rate=10000):
+    def run_both(bodies, flags=(), rate=10000, options=()):
         source = folder / "generated.c"
         source.write_text(source_of(bodies))
         built = build_program(source, "-w", "-Wl,-z,now", *flags)
-        run = record.unharmed(built, options=["--rate", rate])
+        run = record.unharmed(built, options=["--rate", rate, *options])
         shown_ms = sum(thread["running_ms"] for thread in run.threads)
         run.assert_cpu_time(shown_ms, float((folder / "cpu_ms").read_text()), under=0.05)
         return run

@@ -1,5 +1,6 @@
 //! Uses the whole crate. The project's tests run this under tokay too, and read what it recorded.
 
+use std::alloc::System;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, panic, thread};
@@ -92,4 +93,26 @@ fn recording() {
             println!("saved");
         }
     }
+}
+
+#[global_allocator]
+static ALLOCATOR: tokay::ProfiledAllocator<System> = tokay::ProfiledAllocator::new(System);
+
+#[inline(never)]
+fn leak() {
+    let mut grown = Vec::<u8>::with_capacity(10);
+    grown.reserve_exact(3000);
+    drop(vec![0u8; 500]);
+    std::mem::forget(grown);
+}
+
+#[test]
+fn heaps() {
+    leak();
+    let (nodes, arena) = (tokay::Heap::new("nodes"), [0u8; 300]);
+    for offset in [0, 100, 200] {
+        nodes.allocate(&arena[offset], 70);
+    }
+    nodes.free(&arena[0]);
+    nodes.free_range(&arena[150], 150);
 }
