@@ -16,7 +16,7 @@ DEMO = TESTS.parent / "examples" / "demo" / "work.sql"
 
 
 def test_known_bytes_at_the_usual_interval(record_once, program):
-    run = record_once(program("heap/known"), 300_000_000, options=["--memory"])
+    run = record_once(program("heap/known"), 200_000_000, options=["--memory"])
     assert_known_bytes(run, within=0.1)
 
 

@@ -12,12 +12,11 @@
 
 // With an interval of 0, a thread waits this long for a recorder that reads nothing.
 #define PATIENCE_NS UINT64_C(3000000000)
-#define MOST_SAVED_NS UINT64_C(1000000000)
+#define MOST_SAVED_NS UINT64_C(2000000000)
 
 enum {
-	// At the usual interval, a thread's budget is 20,000 samples a second.
-	BUDGET_BYTES_PER_NS = 2,
-	MOST_SAMPLE_PRICE_NS = 50 * 1000,
+	// At the usual interval, a thread's budget is 10,000 samples a second: 2% of its time.
+	MOST_SAMPLE_PRICE_NS = 100 * 1000,
 	OVERDRAFT_STEP_NS = 2 * 1000 * 1000,
 	NAP_NS = 200 * 1000,
 	// Thinning doubles at most so many times.
@@ -118,9 +117,9 @@ static uint32_t admit(struct tk_agent_thread *thread, const struct tk_allocation
 	uint32_t thinning = thinning_for(thread, allocation);
 	if (thinning > 1 && tk_next_random(seeded_state()) % thinning)
 		return 0;
-	// Whoever asks for a short interval gets a larger budget.
+	// A nanosecond for each byte, so that a short interval gets a larger budget.
 	thread->heap.paid_until_ns +=
-		TK_MIN(allocation->interval / BUDGET_BYTES_PER_NS, (uint64_t)MOST_SAMPLE_PRICE_NS);
+		TK_MIN(allocation->interval, (uint64_t)MOST_SAMPLE_PRICE_NS);
 	return thinning;
 }
 
