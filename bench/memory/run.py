@@ -36,7 +36,9 @@ def recorder(folder: Path, *options: str) -> Command:
 
 
 def pair_seconds(wrapper: Command, count: int) -> float:
-    return float(re.findall(r"^pair (\S+)", run([*wrapper, PROGRAM, "pairs", count]).stdout, re.M)[0])
+    return float(
+        re.findall(r"^pair (\S+)", run([*wrapper, PROGRAM, "pairs", count]).stdout, re.M)[0]
+    )
 
 
 def added(with_tool: list[float], without: list[float]) -> list[float]:
@@ -56,7 +58,9 @@ def pairs(folder: Path, rounds: int) -> Report:
         "jemalloc's profiler": ([*JEMALLOC, "MALLOC_CONF=prof:true,lg_prof_sample:17"], 3_000_000),
         "--memory on jemalloc": ([*memory, *JEMALLOC], 3_000_000),
     }
-    times = interleave({name: partial(pair_seconds, *how) for name, how in wrappers.items()}, rounds)
+    times = interleave(
+        {name: partial(pair_seconds, *how) for name, how in wrappers.items()}, rounds
+    )
     report = Report("One malloc and free")
     for name in "glibc", "jemalloc":
         report.figure(f"{name} alone", median(times[name]), seconds)

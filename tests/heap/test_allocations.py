@@ -109,7 +109,7 @@ def test_pythons_small_objects_count_once(record_once):
 def test_it_says_when_it_cannot_see_an_allocator(record_once, program):
     run = record_once(program("heap/own_malloc"), options=EVERY_CALL)
     assert "own_malloc has a malloc of its own linked in statically" in run.stderr
-    assert bytes_by_function(run, "live")["malloc"] == 1 << 20
+    assert bytes_by_function(run, "live:mmap")["main"] == 1 << 20
 
 
 def test_it_recognises_a_hidden_allocator_in_a_stripped_program(record_once, build_program, folder):

@@ -84,9 +84,11 @@ def forbid(verdict, *calls):
 def source_of(bodies):
     """`bodies` are lists of statements with their routes filled in. The first is main's."""
     text = " ".join(statement for body in bodies for statement in body)
+    # These three are common.h's.
+    text = re.sub(r"\b(handle|reset|block)_by_libc", "", text)
     lines = ['#include "record/actions/common.h"']
     for route in SEEN_ROUTES + UNSEEN_ROUTES:
-        if re.search(rf"_by_{route}\(", text.replace("_by_libc()", "")):
+        if f"_by_{route}(" in text:
             lines += [ROUTE_CODE.get(route, ""), "#undef ROUTE", "#undef ACTION"]
             lines += [f"#define ROUTE by_{route}", f"#define ACTION(name) name##_by_{route}"]
             lines += ['#include "record/actions/by_route.h"']

@@ -118,8 +118,7 @@ static uint32_t admit(struct tk_agent_thread *thread, const struct tk_allocation
 	if (thinning > 1 && tk_next_random(seeded_state()) % thinning)
 		return 0;
 	// A nanosecond for each byte, so that a short interval gets a larger budget.
-	thread->heap.paid_until_ns +=
-		TK_MIN(allocation->interval, (uint64_t)MOST_SAMPLE_PRICE_NS);
+	thread->heap.paid_until_ns += TK_MIN(allocation->interval, (uint64_t)MOST_SAMPLE_PRICE_NS);
 	return thinning;
 }
 

@@ -1,6 +1,7 @@
 // Turns allocation records and the list of frees into events.
 #include "record/sources/agent/allocations.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 
 #include "record/model/events.h"
@@ -321,6 +322,14 @@ static void warn_of_image(struct tk_recording *recording, const struct tk_image 
 		tk_warn_of_process(recording, process,
 				   "made calls of mmap or munmap that tokay could not follow, so "
 				   "its live allocations by mmap may be wrong");
+	uint64_t lost = 0;
+	for (uint32_t number = 0; number < TK_MAX_HEAPS; number++)
+		lost += image->heap.lost_seen[number];
+	if (lost && !image->heap.is_damaged)
+		tk_warn_of_process(recording, process,
+				   "lost %" PRIu64 " samples of its allocations, together with "
+				   "their frees, so its figures for memory are too low",
+				   lost);
 	if (image->heap.is_damaged)
 		tk_warn_of_process(recording, process,
 				   "wrote over tokay's list of frees, so some allocations that it "

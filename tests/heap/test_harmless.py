@@ -1,4 +1,4 @@
-"""With --memory, programs still run as they do alone. tests/long/test_allocations.py has more."""
+"""With --memory, programs still run as they do alone. tests/long/test_heap.py has more."""
 
 import platform
 
