@@ -29,12 +29,11 @@ ISOLATED = [
     "--mount-proc",
 ]
 ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]
-# Without these, they go on until the machine has no more memory, disk or processes.
+# Without these, they go on until the machine has no more memory or processes.
 BOUNDS = {
     "clone": ["--clone-max", 32],
     "zombie": ["--zombie-max", 32],
     "exec": ["--exec-max", 8],
-    "forkheavy": ["--forkheavy-procs", 4, "--forkheavy-allocs", 16, "--forkheavy-ops", 20],
     "pthread": ["--pthread-max", 64],
     "stack": ["--stack-ops", 2000],
     "vforkmany": ["--vforkmany-ops", 100],
@@ -79,6 +78,9 @@ def test_cpython(record, name):
 
 @pytest.mark.parametrize("stressor", words_of("stress-ng", "--stressors"))
 def test_stress_ng(record, stressor):
+    if stressor == "forkheavy":
+        pytest.skip("whatever its options, it fills the disk that holds /tmp")
+
     def outcome(run):
         return run.status, re.findall(
             r"fail:.*|error:.*|terminated on signal.*", run.stdout + run.stderr
