@@ -8,6 +8,7 @@
 #include "cli/progress.h"
 #include "formats/input/slice.h"
 #include "formats/output/private.h"
+#include "formats/output/wait_markers.h"
 
 #define ROW(name) extern const struct tk_exporter tk_export_##name;
 #include "export_table.inc"
@@ -142,6 +143,8 @@ struct tokay_error *tk_destination_write(struct tk_destination *destination,
 		TK_TRY(tk_strip_private(profile, getenv("HOME"), &stripped));
 		job = (struct tk_export){.profile = stripped, .title = "Profile", .query = ""};
 	}
+	if (destination->format->marks_waits)
+		TK_TRY(tk_add_wait_markers(stripped ? stripped : profile));
 	job.view = destination->view;
 	TK_TRY(destination->format->write(&job, &destination->output->buffer));
 	TK_TRY(tk_output_commit(destination->output));

@@ -21,8 +21,9 @@ struct tk_exporter {
 	bool keeps_states;
 	// The format has several values, so it gets the streams as Go's four heap values.
 	bool has_heap_values;
-	bool binary;  // It is not written to a terminal.
-	bool gzipped; // Whatever the output is called.
+	bool marks_waits; // It gets each wait as markers; see formats/output/wait_markers.h.
+	bool binary;      // It is not written to a terminal.
+	bool gzipped;     // Whatever the output is called.
 
 	// The caller flushes `out`, and gzips it for a name that ends in ".gz". Tables may have
 	// rows that no sample uses.

@@ -248,5 +248,6 @@ const struct tk_exporter tk_export_firefox = {
 	.name = "firefox",
 	.summary = "A processed profile, for the Firefox Profiler",
 	.keeps_states = true,
+	.marks_waits = true,
 	.write = write_firefox,
 };

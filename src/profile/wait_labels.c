@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/buffer.h"
 #include "base/glob.h"
 #include "profile/process_labels.h"
 
@@ -164,4 +163,16 @@ void tk_profile_label_waits(struct tk_profile *profile)
 		}
 		object->label = tk_intern(profile, tk_buffer_string(&label));
 	}
+}
+
+void tk_put_wait_object(struct tk_buffer *out, const struct tk_profile *profile, uint32_t object)
+{
+	const struct tk_wait_object *row = &profile->wait_objects.items[object];
+	bool says_kind =
+		row->kind == TK_WAIT_OTHER || row->kind == TK_WAIT_POLL ||
+		row->kind == TK_WAIT_TIMER || (row->kind == TK_WAIT_CHILD && !row->address) ||
+		(!row->name.i && (row->kind == TK_WAIT_PIPE || row->kind == TK_WAIT_SOCKET));
+	if (!says_kind)
+		tk_buffer_printf(out, "%s ", tk_wait_kind_names[row->kind]);
+	tk_buffer_text(out, tk_wait_label(profile, object));
 }

@@ -1,6 +1,7 @@
 // Gives each object that threads waited on the name that reports use.
 #pragma once
 
+#include "base/buffer.h"
 #include "profile/profile.h"
 
 // Sets each object's `label`: its symbol, path, addresses or class, or else what is known of it, as
@@ -14,3 +15,6 @@ TK_INLINE const char *tk_wait_label(const struct tk_profile *profile, uint32_t o
 	const struct tk_wait_object *row = &profile->wait_objects.items[object];
 	return tk_string(profile, row->label.i ? row->label : row->name);
 }
+
+// The label after the kind, as in "mutex cache_lock", unless the label says the kind already.
+void tk_put_wait_object(struct tk_buffer *out, const struct tk_profile *profile, uint32_t object);

@@ -292,6 +292,7 @@ const struct tk_exporter tk_export_perfetto = {
 	.summary = "A trace, for ui.perfetto.dev and its SQL",
 	.suffix = ".pftrace",
 	.keeps_states = true,
+	.marks_waits = true,
 	.binary = true,
 	.write = write_perfetto,
 };
