@@ -29,10 +29,10 @@ static struct tokay_error *run(struct tk_invocation *call)
 const struct tk_command tk_cmd_explain = {
 	.name = "explain",
 	.summary = "Say what stands out in a profile, and where to look next",
-	.description =
-		"It looks for hot code of the program's own, costly waits, jank, memory that "
-		"grows, a pool that is starved or idle, and time spent waiting for a CPU. "
-		"Each finding comes with the command that shows it.",
+	.description = "It looks for hot code of the program's own, costly waits and their "
+		       "holders, a deadlock, jank, memory that "
+		       "grows, a pool that is starved or idle, and time spent waiting for a CPU. "
+		       "Each finding comes with the command that shows it.",
 	.operands = "FILE",
 	.groups = {&tk_json_option, &query_options},
 	.examples = {{"tokay explain profile.tokay", "Where to start"},

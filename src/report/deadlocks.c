@@ -11,6 +11,7 @@
 enum {
 	MOST_SHOWN = 5,
 	MOST_STEPS_SHOWN = 20,
+	MOST_STEPS_IN_SENTENCE = 4,
 };
 
 static void put_thread(struct tk_buffer *out, const struct tk_profile *profile, uint32_t index)
@@ -20,30 +21,39 @@ static void put_thread(struct tk_buffer *out, const struct tk_profile *profile, 
 			 thread->tid);
 }
 
-static void put_step(const struct tk_report *report, const struct tk_profile *profile,
-		     struct tk_deadlock_step step, uint32_t next)
+static void put_step(struct tk_buffer *out, const struct tk_profile *profile,
+		     const struct tk_deadlock *deadlock, size_t index)
 {
-	TK_AUTO(buffer) struct tk_buffer line = {0};
-	put_thread(&line, profile, step.thread);
-	tk_buffer_text(&line, " waits");
+	struct tk_deadlock_step step = deadlock->steps.items[index];
+	uint32_t next = deadlock->steps.items[(index + 1) % deadlock->steps.count].thread;
+	put_thread(out, profile, step.thread);
+	tk_buffer_text(out, " waits");
 	if (step.function != TK_NONE)
-		tk_buffer_printf(&line, " in %s", tk_function(profile, step.function).name);
+		tk_buffer_printf(out, " in %s", tk_function(profile, step.function).name);
 	enum tk_wait_kind kind = profile->wait_objects.items[step.object].kind;
 	if (kind == TK_WAIT_THREAD || kind == TK_WAIT_CHILD)
-		tk_buffer_text(&line, " for the end of ");
+		tk_buffer_text(out, " for the end of ");
 	else
-		tk_buffer_printf(&line, " for %s %s, held by ", tk_wait_kind_names[kind],
+		tk_buffer_printf(out, " for %s %s, held by ", tk_wait_kind_names[kind],
 				 tk_wait_label(profile, step.object));
 	if (next == step.thread)
-		tk_buffer_text(&line, "itself");
+		tk_buffer_text(out, "itself");
 	else
-		put_thread(&line, profile, next);
-	tk_put_line(report->out, report->style, NULL, "  %s", tk_buffer_string(&line));
+		put_thread(out, profile, next);
 }
 
-static uint32_t next_thread(const struct tk_deadlock *deadlock, size_t step)
+void tk_describe_deadlock(struct tk_buffer *out, const struct tk_profile *profile, size_t index)
 {
-	return deadlock->steps.items[(step + 1) % deadlock->steps.count].thread;
+	TK_AUTO(deadlocks) tk_deadlocks deadlocks = tk_find_deadlocks(profile);
+	const struct tk_deadlock *deadlock = &deadlocks.items[index];
+	size_t count = deadlock->steps.count;
+	for (size_t k = 0; k < count && k < MOST_STEPS_IN_SENTENCE; k++) {
+		tk_buffer_text(out, k ? "; " : "");
+		put_step(out, profile, deadlock, k);
+	}
+	if (count > MOST_STEPS_IN_SENTENCE)
+		tk_buffer_printf(out, "; and so on, around %zu threads", count);
+	tk_buffer_byte(out, '.');
 }
 
 void tk_put_deadlocks(const struct tk_report *report, const struct tk_profile *profile)
@@ -57,9 +67,12 @@ void tk_put_deadlocks(const struct tk_report *report, const struct tk_profile *p
 			    "Deadlock of %zu thread%s, from %s to the end:", count,
 			    tk_plural((double)count),
 			    tk_time_figure((double)deadlock->start_ns).text);
-		for (size_t k = 0; k < count && k < MOST_STEPS_SHOWN; k++)
-			put_step(report, profile, deadlock->steps.items[k],
-				 next_thread(deadlock, k));
+		for (size_t k = 0; k < count && k < MOST_STEPS_SHOWN; k++) {
+			TK_AUTO(buffer) struct tk_buffer line = {0};
+			put_step(&line, profile, deadlock, k);
+			tk_put_line(report->out, report->style, NULL, "  %s",
+				    tk_buffer_string(&line));
+		}
 		if (count > MOST_STEPS_SHOWN)
 			tk_put_line(report->out, report->style, TK_FAINT,
 				    "  and %zu more; 'tokay info --json' lists them",

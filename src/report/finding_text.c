@@ -8,13 +8,16 @@
 #include "base/prefix.h"
 #include "base/text.h"
 #include "profile/process_labels.h"
+#include "profile/wait_labels.h"
 #include "report/amount.h"
+#include "report/deadlocks.h"
 #include "report/figures.h"
 
 const char *tk_finding_title(const struct tk_finding *finding)
 {
 	static const char *const titles[TK_FINDING_KINDS] = {
-		"Hot code", "Wait", "Jank", "Memory", "Starved pool", "Idle pool", "Short of CPU",
+		"Hot code",     "Wait",      "Jank",         "Memory",
+		"Starved pool", "Idle pool", "Short of CPU", "Deadlock",
 	};
 	return titles[finding->kind];
 }
@@ -124,6 +127,52 @@ static void put_hot_code(struct writer *writer, const struct tk_finding *finding
 				 tk_percent_figure(platform, finding->amount).text);
 }
 
+// What it waits on, and who ends the waits.
+static void put_object(struct writer *writer, const struct tk_finding *finding)
+{
+	const struct tk_profile *profile = writer->profile;
+	uint32_t object = finding->wait.object, waker = finding->wait.waker;
+	bool is_lock = finding->wait.kind == TK_BLOCKED_ON_LOCK;
+	if (object != TK_NONE && profile->wait_objects.items[object].kind != TK_WAIT_TIMER) {
+		if (finding->wait.on_object < 0.9 * finding->amount)
+			tk_buffer_printf(
+				&writer->text, " For %s of that, it",
+				tk_percent_figure(finding->wait.on_object, finding->amount).text);
+		else
+			tk_buffer_text(&writer->text, " It");
+		tk_buffer_text(&writer->text, " waits on ");
+		tk_put_wait_object(&writer->text, profile, object);
+		tk_buffer_byte(&writer->text, '.');
+	}
+	if (waker == TK_NONE) {
+		if (is_lock)
+			tk_buffer_text(&writer->text,
+				       " The profile does not show who held the lock.");
+		return;
+	}
+	tk_buffer_printf(&writer->text, " For %s of the time, %s ",
+			 tk_percent_figure(finding->wait.by_waker, finding->wait.on_object).text,
+			 is_lock ? "the holder is" : "the wait is ended by");
+	if (finding->wait.waker_function != TK_NONE) {
+		put_function(writer, finding->wait.waker_function);
+		tk_buffer_text(&writer->text, " in ");
+	}
+	if (finding->wait.waker_count > 1)
+		tk_buffer_printf(&writer->text, "one of %u threads named %s",
+				 finding->wait.waker_count,
+				 tk_string(profile, profile->threads.items[waker].name));
+	else
+		put_thread(writer, waker);
+	tk_buffer_byte(&writer->text, '.');
+}
+
+static void put_deadlock(struct writer *writer, const struct tk_finding *finding)
+{
+	tk_buffer_printf(&writer->text, "From %s to the end, ",
+			 tk_time_figure((double)finding->span.start_ns).text);
+	tk_describe_deadlock(&writer->text, writer->profile, finding->deadlock.index);
+}
+
 static void put_wait(struct writer *writer, const struct tk_finding *finding)
 {
 	static const char *const verbs[] = {
@@ -150,8 +199,7 @@ static void put_wait(struct writer *writer, const struct tk_finding *finding)
 	else
 		put_thread(writer, finding->thread);
 	tk_buffer_byte(&writer->text, '.');
-	if (finding->wait.kind == TK_BLOCKED_ON_LOCK)
-		tk_buffer_text(&writer->text, " The profile does not show who held the lock.");
+	put_object(writer, finding);
 }
 
 static void put_jank(struct writer *writer, const struct tk_finding *finding)
@@ -242,7 +290,8 @@ char *tk_describe_finding(const struct tk_findings *findings, const struct tk_fi
 {
 	static void (*const writers[TK_FINDING_KINDS])(struct writer *,
 						       const struct tk_finding *) = {
-		put_hot_code, put_wait, put_jank, put_memory, put_pool, put_pool, put_ready,
+		put_hot_code, put_wait, put_jank,  put_memory,
+		put_pool,     put_pool, put_ready, put_deadlock,
 	};
 	struct writer writer = {findings, findings->profile};
 	writers[finding->kind](&writer, finding);
@@ -323,6 +372,13 @@ static void put_json_subjects(struct tk_json *json, const struct tk_profile *pro
 	}
 	if (finding->kind == TK_FINDING_WAIT && finding->wait.call != TK_NONE)
 		tk_json_text(json, "call", tk_function(profile, finding->wait.call).name);
+	if (finding->kind == TK_FINDING_WAIT && finding->wait.object != TK_NONE)
+		tk_json_text(json, "object", tk_wait_label(profile, finding->wait.object));
+	if (finding->kind == TK_FINDING_WAIT && finding->wait.waker != TK_NONE)
+		tk_json_integer(json, "waker_thread", finding->wait.waker);
+	if (finding->kind == TK_FINDING_WAIT && finding->wait.waker_function != TK_NONE)
+		tk_json_text(json, "waker_function",
+			     tk_function(profile, finding->wait.waker_function).name);
 	if (finding->thread != TK_NONE)
 		tk_json_integer(json, "thread", finding->thread);
 	if (finding->kind == TK_FINDING_STARVED_POOL || finding->kind == TK_FINDING_IDLE_POOL)

@@ -108,3 +108,22 @@ def test_a_version_1_file_has_its_time_under_no_object():
     assert old.stacks("--critical-path", "--threads", "*") == pytest.approx(
         old.stacks("--state", "all")
     )
+
+
+@pytest.mark.parametrize("form", ["firefox", "perfetto"])
+def test_other_formats_get_a_flow_from_each_wait_to_its_waker(made, form):
+    markers = exported(made, form, "--to", form).json("markers", "--stacks")["markers"]
+    wait, wake = (marker for marker in markers if marker["text"] == "mutex db::cache+0x28")
+    assert (wait["name"], wait["thread"], wait["start_ms"], wait["end_ms"]) == ("Wait", 0, 100, 800)
+    assert (wake["name"], wake["thread"], wake["start_ms"]) == ("Wake", 1, 800)
+    flows = [[f["value"] for f in m["fields"] if f["type"] == "flow"] for m in (wait, wake)]
+    assert flows[0] == flows[1] != []
+
+
+def test_explain_names_the_deadlock_and_the_costliest_waits_holder(made):
+    deadlock, *others = made.json("explain")["findings"]
+    assert (deadlock["kind"], deadlock["amount"], deadlock["count"]) == ("deadlock", 200, 2)
+    assert "left (tid 104) waits in debit for mutex savings, held by right" in deadlock["text"]
+    wait = next(finding for finding in others if finding["kind"] == "wait")
+    assert (wait["object"], wait["waker_function"]) == ("db::cache+0x28", "refresh")
+    assert wait["text"].endswith("the holder is refresh in thread holder (tid 101).")

@@ -787,7 +787,8 @@ export interface CriticalPath {
 
 /** One of the findings of `tokay explain`, which come most important first. */
 export interface Finding {
-  kind: "hot_code" | "wait" | "jank" | "memory" | "starved_pool" | "idle_pool" | "ready";
+  kind:
+    "hot_code" | "wait" | "jank" | "memory" | "starved_pool" | "idle_pool" | "ready" | "deadlock";
   /** "Hot code", "Wait" and so on. */
   title: string;
   /** One or two sentences, which hold the figure. */

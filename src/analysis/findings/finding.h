@@ -16,6 +16,7 @@ enum tk_finding_kind {
 				 // time.
 	TK_FINDING_IDLE_POOL,    // The same, where no thread is busy.
 	TK_FINDING_READY,        // Time ready to run; time ready or running.
+	TK_FINDING_DEADLOCK,     // Its threads' blocked time since it began; the same.
 	TK_FINDING_KINDS,
 };
 
@@ -54,7 +55,18 @@ struct tk_finding {
 			enum tk_blocking_kind kind;
 			uint32_t call; // The function that it waits in; TK_NONE if there is no one
 				       // such.
+			// What most of the time was spent waiting on, and who ended most of that.
+			// Each is TK_NONE if it is not known.
+			uint32_t object;
+			uint32_t waker;
+			uint32_t waker_function;
+			uint32_t waker_count; // Of threads with that one's name.
+			double on_object;     // The part of `amount` that each accounts for.
+			double by_waker;
 		} wait;
+		struct {
+			uint32_t index; // Among tk_find_deadlocks().
+		} deadlock;
 		struct {
 			double culprit;      // The part of it that `function` takes.
 			enum tk_state state; // What most of that part was spent in.

@@ -6,7 +6,7 @@
 #include "analysis/query_parts.h"
 
 const char *const tk_finding_names[TK_FINDING_KINDS] = {
-	"hot_code", "wait", "jank", "memory", "starved_pool", "idle_pool", "ready",
+	"hot_code", "wait", "jank", "memory", "starved_pool", "idle_pool", "ready", "deadlock",
 };
 
 // Under --during, the longest time that is selected of any one thread.
@@ -61,7 +61,8 @@ struct tokay_error *tk_findings_create(struct tk_analysis *analysis, const struc
 				       struct tk_findings **out)
 {
 	TK_AUTO(findings) struct tk_findings *findings = TK_NEW(struct tk_findings, 1);
-	TK_AUTO(survey) struct tk_survey survey = {findings, .query = tk_selecting_query(query)};
+	TK_AUTO(survey)
+	struct tk_survey survey = {findings, analysis, .query = tk_selecting_query(query)};
 	TK_TRY(tk_analysis_run(analysis, &survey.query, &findings->running));
 	survey.profile = findings->profile = findings->running->profile;
 	survey.selection = findings->running->selection;
@@ -77,6 +78,7 @@ struct tokay_error *tk_findings_create(struct tk_analysis *analysis, const struc
 	tk_check_memory(&survey);
 	if (survey.ns_per_unit && survey.elapsed_ns) {
 		tk_list_waits(&survey);
+		tk_check_deadlocks(&survey);
 		tk_check_waits(&survey);
 		tk_check_jank(&survey);
 		tk_check_pools(&survey);

@@ -17,6 +17,7 @@ struct tk_blocked_stack {
 
 struct tk_survey {
 	struct tk_findings *findings;
+	struct tk_analysis *analysis;
 	const struct tk_profile *profile;
 	const struct tk_selection *selection;
 	const struct tk_rows *rows; // The profile's stacks, untransformed.
@@ -60,6 +61,7 @@ void tk_add_callers(const struct tk_survey *survey, struct tk_finding *finding, 
 void tk_list_waits(struct tk_survey *survey);
 
 void tk_check_hot_code(struct tk_survey *survey);
+void tk_check_deadlocks(struct tk_survey *survey);
 void tk_check_waits(struct tk_survey *survey);
 void tk_check_jank(struct tk_survey *survey);
 void tk_check_memory(struct tk_survey *survey);

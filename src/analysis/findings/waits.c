@@ -3,6 +3,7 @@
 // Most blocked time is harmless: a parent waits for its child, and a helper thread for a job. So a
 // wait counts only if it is for a lock, or holds up a thread that has work to do.
 #include "analysis/findings/survey.h"
+#include "analysis/waits/wait_stats.h"
 #include "base/map.h"
 
 enum {
@@ -160,6 +161,33 @@ static void add_figures(const struct tk_survey *survey, const struct tk_blocked_
 	tk_add_callers(survey, finding, leaves);
 }
 
+// The first rows that `tokay waits` gives for the finding's query.
+static void add_object(const struct tk_survey *survey, struct tk_finding *finding)
+{
+	finding->wait.object = finding->wait.waker = finding->wait.waker_function = TK_NONE;
+	if (!survey->profile->wait_objects.count)
+		return;
+	TK_AUTO(result) struct tk_result *result = NULL;
+	TK_AUTO(error)
+	struct tokay_error *error = tk_analysis_run(survey->analysis, &finding->query, &result);
+	if (error)
+		return;
+	TK_AUTO(wait_stats) tk_wait_stats stats = tk_wait_stats_of(result);
+	const struct tk_object_waits *waits = stats.items, *end = waits + stats.count;
+	waits += waits < end && waits->object == TK_NONE;
+	if (waits == end)
+		return;
+	finding->wait.object = waits->object;
+	finding->wait.on_object = waits->ns / survey->ns_per_unit;
+	if (!waits->wakers.count)
+		return;
+	struct tk_wait_party waker = waits->wakers.items[0];
+	finding->wait.waker = waker.thread;
+	finding->wait.waker_function = waker.function;
+	finding->wait.waker_count = waker.thread_count;
+	finding->wait.by_waker = waker.ns / survey->ns_per_unit;
+}
+
 static void report(struct tk_survey *survey, const struct tk_blocked_stack *site, double score)
 {
 	struct tk_finding *finding = tk_add_finding(survey, TK_FINDING_WAIT, "tree", score);
@@ -178,6 +206,7 @@ static void report(struct tk_survey *survey, const struct tk_blocked_stack *site
 		has_call = tk_rows_containing(survey->rows, is_call);
 	}
 	add_figures(survey, site, has_call, finding);
+	add_object(survey, finding);
 }
 
 void tk_check_waits(struct tk_survey *survey)
