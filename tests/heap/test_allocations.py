@@ -1,5 +1,6 @@
 """What `record --memory` sees, against what programs know that they allocated."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -40,6 +41,33 @@ def test_every_route_counts_once_and_is_freed(record_once, program, allocator):
     assert {name: live[name] for name in kept} == kept
     assert {name: allocated[name] / 2 for name in kept} == kept
     assert bytes_by_function(run, "allocated:mmap")["_start"] == 2 * kept["by_mmap"]
+
+
+COPIER = """extern void (*hooks_free)(void *);
+void *hooks_allocate(unsigned long), *dlopen(const char *, int), *dlsym(void *, const char *);
+int main() {
+    hooks_free(hooks_allocate(100));
+    ((void *(*)(unsigned long))dlsym(dlopen("./later.so", 1), "hooks_allocate"))(2000);
+}"""
+
+
+def test_copied_pointers_and_later_libraries(record_once, program, build_program, folder):
+    library = program("heap/libhooks.so")
+    shutil.copy(library, folder / "later.so")
+    (folder / "copier.c").write_text(COPIER)
+    built = build_program(folder / "copier.c", "-fno-pie", "-no-pie", library, "-ldl")
+    run = record_once(built, options=EVERY_CALL, env={"LD_LIBRARY_PATH": str(folder)})
+    assert bytes_by_function(run, "allocated")["hooks_allocate"] == 2100
+    assert bytes_by_function(run, "live")["hooks_allocate"] == 2000
+
+
+def test_malloc_is_still_followed_after_the_agent_withdraws(record_once, program):
+    run = record_once(program("heap/lives"), "withdraw", options=EVERY_CALL)
+    live = bytes_by_function(run, "live")
+    assert (live["kept"], live["freed"], live["flood"]) == (5000, 0, 0)
+    assert bytes_by_function(run, "allocations")["flood"] == 20_000
+    assert "made tokay's agent withdraw" in run.warnings
+    assert "lost 1 sample" in run.warnings
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -104,6 +132,13 @@ def test_pythons_small_objects_count_once(record_once):
     objects = run.json("top", "--value", "live:Python")["total"]
     assert run.said["kept"] * 0.9 < objects < run.said["kept"] * 1.1 + 2_000_000
     assert run.json("top", "--value", "live")["total"] < objects + 2_500_000
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is absent")
+def test_stacks_have_managed_frames(record_once):
+    script = "function makeBuffer() { return Buffer.alloc(5e7) } global.kept = makeBuffer()"
+    run = record_once("node", "-e", script, options=["--memory"])
+    assert bytes_by_function(run, "allocated")["makeBuffer"] == pytest.approx(5e7, rel=0.05)
 
 
 def test_it_says_when_it_cannot_see_an_allocator(record_once, program):

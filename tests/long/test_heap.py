@@ -42,6 +42,19 @@ def test_a_generated_program(compare, seed):
     compare(*generate(seed), options=EVERY_CALL if seed % 2 else ["--memory-interval", 256])
 
 
+@pytest.mark.parametrize("version", ["2.28", "2.34"])
+def test_on_the_rhel_familys_glibc(record_once, conda_forge, build_program, folder, version):
+    place = conda_forge(f"sysroot-{version}", f"sysroot_linux-64={version}")
+    sysroot = place / "x86_64-conda-linux-gnu" / "sysroot"
+    libraries = shutil.copytree(sysroot / "lib64", folder / "lib64", symlinks=True)
+    flags = [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", "-lm"]
+    flags += [f"-Wl,--dynamic-linker={libraries}/ld-linux-x86-64.so.2,-rpath,{libraries}"]
+    known, awkward = (build_program(f"heap/programs/{n}.c", *flags) for n in ("known", "awkward"))
+    assert_known_bytes(record_once(known, 400_000, options=EVERY_CALL), within=0)
+    run = record_once.unharmed(awkward, options=EVERY_CALL)
+    assert bytes_by_function(run, "allocations")["on_small_stack"] == 9 * 101
+
+
 def exported_functions(file):
     """Those that could name a site, as sorted (start, size, name). malloc's wrappers cannot."""
     listed = subprocess.check_output(["nm", "-DCSn", "--defined-only", file], text=True)

@@ -15,6 +15,7 @@
 #include "wire/shared.h"
 
 enum {
+	CELLS = 32,
 	SLOTS = 2,
 };
 
@@ -67,8 +68,42 @@ static void scribble(struct tk_cursor *in, void *start, size_t size)
 	memcpy((char *)start + at, &word, sizeof word);
 }
 
+// Random words would almost never make a valid allocation.
+static void write_allocation(struct tk_cursor *in, struct tk_slot *slot)
+{
+	uint16_t count = tk_cursor_u8(in) % 8;
+	struct tk_allocation_record *record =
+		tk_ring_reserve(&slot->events, slot->event_data, TK_EVENT_RING_BYTES,
+				TK_RECORD_ALLOCATION, (uint32_t)sizeof *record + 8U * count);
+	if (!record)
+		return;
+	record->record.flags = tk_cursor_u16(in) & 0x2703;
+	record->time_ns = take_word(in);
+	record->size = take_word(in);
+	record->cell = tk_cursor_u8(in) % CELLS;
+	record->interval = (uint32_t)take_word(in);
+	record->thinning = (uint32_t)take_word(in);
+	record->kept = tk_cursor_u8(in) % 3;
+	record->count = count - (count && record->record.flags & TK_ALLOCATION_HAS_TYPE);
+	for (uint32_t i = 0; i < count; i++)
+		record->codes[i] = take_word(in);
+	tk_ring_publish(&slot->events, &record->record);
+}
+
+static void write_free(struct tk_cursor *in, struct tk_shared *shared)
+{
+	struct tk_heap_cell *cells =
+		(void *)((char *)shared + tk_shared_bytes(SLOTS) + tk_level_offset(0));
+	uint32_t number = tk_cursor_u8(in) % CELLS;
+	cells[number].time_ns = take_word(in);
+	cells[number].bytes_left = take_word(in);
+	cells[number].shrinks = tk_cursor_u8(in) % 2 ? (uint32_t)take_word(in) : 0;
+	cells[number].next = atomic_exchange(&shared->heap.freed, number);
+}
+
 static void fill(struct tk_shared *shared, struct tk_cursor *in)
 {
+	shared->heap.levels = 1;
 	shared->slots_used[0] = (1 << SLOTS) - 1;
 	for (int i = 0; i < SLOTS; i++) {
 		struct tk_slot *slot = &shared->slots[i];
@@ -84,6 +119,10 @@ static void fill(struct tk_shared *shared, struct tk_cursor *in)
 		struct tk_slot *slot = &shared->slots[step % SLOTS];
 		if (step < 96)
 			write_record(in, &slot->samples, slot->sample_data, TK_SAMPLE_RING_BYTES);
+		else if (step < 112)
+			write_allocation(in, slot);
+		else if (step < 120)
+			write_free(in, shared);
 		else if (step < 224)
 			write_record(in, &slot->events, slot->event_data, TK_EVENT_RING_BYTES);
 		else if (step < 232)
@@ -99,7 +138,7 @@ static void fill(struct tk_shared *shared, struct tk_cursor *in)
 
 static void announce(const struct tk_settings *settings, struct tk_cursor *in)
 {
-	size_t size = tk_shared_bytes(SLOTS);
+	size_t size = tk_shared_bytes(SLOTS) + tk_level_offset(1);
 	TK_AUTO(close) int fd = memfd_create("rings", MFD_ALLOW_SEALING);
 	if (ftruncate(fd, (off_t)size) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
 		abort();
@@ -126,8 +165,10 @@ static void check_recording(int fd)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct tk_record_options options = {
-		.command = "fuzz", .rate_hz = 1000, .sampler = TK_SAMPLER_TICK};
+	struct tk_record_options options = {.command = "fuzz",
+					    .rate_hz = 1000,
+					    .sampler = TK_SAMPLER_TICK,
+					    .records_memory = true};
 	TK_AUTO(recorder) struct tk_recorder *recorder = NULL;
 	require(tk_recorder_create(&options, &recorder));
 	struct tk_cursor in = tk_cursor_over(data, size);

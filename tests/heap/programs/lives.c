@@ -1,7 +1,9 @@
-// lives CASE: blocks that outlive a fork, an exec, a full ring or a segment of the recording.
+// lives CASE: blocks that outlive a fork, an exec, a full ring, the agent or a segment.
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <tokay.h>
 #include <unistd.h>
@@ -74,6 +76,26 @@ static void outlive_segments(void)
 	free(block);
 }
 
+static void *free_and_allocate(void *block)
+{
+	free(block);
+	return freed(10);
+}
+
+// Memory that is writable and executable makes the agent withdraw.
+static void outlive_agent(void)
+{
+	void *block = freed(7000);
+	KEEP(mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		  0));
+	kept(5000);
+	for (int i = 0; i < 20000; i++)
+		free(flood(100));
+	pthread_t thread;
+	pthread_create(&thread, NULL, free_and_allocate, block);
+	pthread_join(thread, NULL);
+}
+
 static struct tokay_heap nodes = {"nodes"};
 static char *arena;
 
@@ -103,6 +125,8 @@ int main(int argc, char **argv)
 		fork_and_exec(argv[0]);
 	else if (!strcmp(argv[1], "after-exec"))
 		after_exec(4000);
+	else if (!strcmp(argv[1], "withdraw"))
+		outlive_agent();
 	else if (!strcmp(argv[1], "ring"))
 		fill_ring();
 	else if (!strcmp(argv[1], "segments"))

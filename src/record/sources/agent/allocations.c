@@ -326,10 +326,11 @@ static void warn_of_image(struct tk_recording *recording, const struct tk_image 
 	for (uint32_t number = 0; number < TK_MAX_HEAPS; number++)
 		lost += image->heap.lost_seen[number];
 	if (lost && !image->heap.is_damaged)
-		tk_warn_of_process(recording, process,
-				   "lost %" PRIu64 " samples of its allocations, together with "
-				   "their frees, so its figures for memory are too low",
-				   lost);
+		tk_warn_of_process(
+			recording, process,
+			"lost %" PRIu64
+			" sample%s of its allocations, so its figures for memory are too low",
+			lost, lost == 1 ? "" : "s");
 	if (image->heap.is_damaged)
 		tk_warn_of_process(recording, process,
 				   "wrote over tokay's list of frees, so some allocations that it "
