@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,7 @@ BUILD = Path(os.environ.get("TOKAY_BUILD", TESTS.parent / "build" / "release"))
 # Options for subprocess.
 ORDINARY_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 PATIENCE_S = 240
+KERNEL_ENTRIES = ("(page fault)", "(system call)")
 
 
 def long(*values):
@@ -97,13 +99,17 @@ class Run:
         (found,) = (thread for thread in self.threads if thread["name"] == name)
         return found
 
-    def stacks(self, *query):
-        """Milliseconds for each stack, which is a tuple of names from the root."""
+    def stacks(self, *query, kernel=False):
+        """Milliseconds for each stack, which is a tuple of names from the root.
+
+        Any code may take a page fault, so without `kernel` a stack ends where it entered the kernel.
+        """
         tree, path, stacks = self.json("tree", *query), [], Counter()
         for node in tree["nodes"]:
             path[node["depth"] :] = [node["name"]]
             if node["self"]:
-                stacks[tuple(path)] += node["self"] * tree["interval_ms"]
+                stack = takewhile(lambda name: kernel or name not in KERNEL_ENTRIES, path)
+                stacks[tuple(stack)] += node["self"] * tree["interval_ms"]
         return stacks
 
     def sampled_ms(self, name, *query):

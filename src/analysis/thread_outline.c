@@ -15,8 +15,11 @@ static uint32_t add_row(tk_outline *outline, struct tk_outline_row row)
 }
 
 static void count_thread(struct tk_outline_row *row, uint32_t thread,
-			 const struct tk_thread_totals *times)
+			 const struct tk_thread_totals *times, const struct tk_mode_times *modes)
 {
+	row->has_modes = modes;
+	row->modes.user_ns += modes ? modes[thread].user_ns : 0;
+	row->modes.kernel_ns += modes ? modes[thread].kernel_ns : 0;
 	row->thread = TK_MIN(row->thread, thread);
 	row->threads++;
 	row->times.total += times->total;
@@ -47,13 +50,14 @@ static void add_threads(tk_outline *outline, const struct tk_result *result,
 {
 	const struct tk_profile *profile = result->profile;
 	TK_AUTO(map) struct tk_map pool_rows = {0};
+	TK_AUTO(free) struct tk_mode_times *modes = tk_find_mode_times(result);
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_thread *thread = &profile->threads.items[i];
 		if (!result->selection->threads[i])
 			continue;
 		struct tk_thread_totals times = tk_thread_totals(result->selection, result, i);
 		uint32_t row = process_rows[thread->process];
-		count_thread(&outline->items[row], i, &times);
+		count_thread(&outline->items[row], i, &times, modes);
 		if (thread->pool.i) {
 			uint32_t *pool =
 				tk_map_slot(&pool_rows, (uint64_t)row << 32 | thread->pool.i);
@@ -63,12 +67,12 @@ static void add_threads(tk_outline *outline, const struct tk_result *result,
 								 tk_string(profile, thread->pool),
 								 thread->process, .parent = row});
 			row = *pool;
-			count_thread(&outline->items[row], i, &times);
+			count_thread(&outline->items[row], i, &times, modes);
 		}
 		row = add_row(outline, (struct tk_outline_row){TK_OUTLINE_THREAD,
 							       tk_string(profile, thread->name),
 							       thread->process, .parent = row});
-		count_thread(&outline->items[row], i, &times);
+		count_thread(&outline->items[row], i, &times, modes);
 	}
 }
 

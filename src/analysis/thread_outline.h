@@ -1,6 +1,7 @@
 // A result's processes, pools and threads as a tree, with the time of each.
 #pragma once
 
+#include "analysis/cpu_modes.h"
 #include "analysis/totals.h"
 
 // The first four are the states, as enum tk_state numbers them.
@@ -25,6 +26,8 @@ struct tk_outline_row {
 	uint32_t thread;  // The first that it holds; TK_NONE if it holds none.
 	uint32_t threads; // How many. A process's times and threads leave out its children's.
 	struct tk_thread_totals times;
+	bool has_modes; // The profile tells user time from kernel time.
+	struct tk_mode_times modes;
 	uint32_t parent;
 	uint32_t first_child;
 	uint32_t next;

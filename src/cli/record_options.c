@@ -19,6 +19,8 @@ enum {
 	OPTION_JANK,
 	OPTION_MEMORY,
 	OPTION_MEMORY_INTERVAL,
+	OPTION_EVENT,
+	OPTION_NO_KERNEL_STACKS,
 	OPTION_SAMPLER,
 	OPTION_STACK_BYTES,
 	OPTION_WAIT_CHILDREN,
@@ -49,6 +51,11 @@ static const struct argp_option options[] = {
 	{"memory-interval", OPTION_MEMORY_INTERVAL, "SIZE", 0,
 	 "As --memory, with one sample for every SIZE allocated on average (128K); 0 takes every "
 	 "call"},
+	{"event", OPTION_EVENT, "NAME[/N]", 0,
+	 "Also sample a perf event, once in N, for --value: page-faults, or with a PMU cycles, "
+	 "instructions, cache-misses or branch-misses"},
+	{"no-kernel-stacks", OPTION_NO_KERNEL_STACKS, NULL, 0,
+	 "Do not add the kernel's frames to the agent's samples, even with the privilege for it"},
 	{"sampler", OPTION_SAMPLER, "NAME", 0,
 	 "auto, the best allowed for each process; inside (the agent, with perf events); tick (the "
 	 "agent, with the kernel's tick alone); outside (perf events, with no agent); or ptrace, "
@@ -124,6 +131,11 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return settings->record.memory_interval <= TK_MOST_HEAP_INTERVAL
 			       ? NULL
 			       : tk_error_usage("it must be 1G or less");
+	case OPTION_EVENT:
+		return tk_choose_events(value, &settings->record.events);
+	case OPTION_NO_KERNEL_STACKS:
+		settings->record.no_kernel_stacks = true;
+		return NULL;
 	case OPTION_SAMPLER:
 		return set_sampler(settings, value);
 	case OPTION_SERVE:

@@ -12,6 +12,7 @@
 #include "process/clock.h"
 #include "process/cpu.h"
 #include "process/tasks.h"
+#include "profile/kernel_time.h"
 #include "record/model/reconcile.h"
 #include "record/names/remote_stacks.h"
 #include "record/output/thread_choice.h"
@@ -20,6 +21,8 @@
 #include "record/sources/agent/jvm_attach.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/perf/drain.h"
+#include "record/sources/perf/event_sampler.h"
+#include "record/sources/perf/kernel_sampler.h"
 #include "record/sources/perf/sampler.h"
 #include "record/sources/perf/task_records.h"
 #include "record/sources/proc/children_time.h"
@@ -75,6 +78,9 @@ struct tk_recorder {
 		bool cover_pause; // Part of the time since they were last applied was paused.
 	} totals;
 	bool gives_jvms_the_agent; // Those that it attaches to.
+	bool wants_kernel_stacks;
+	struct tk_kernel_sampler *kernel_sampler; // These two may be NULL.
+	struct tk_event_sampler *event_sampler;
 };
 
 static void warn_of_tick(struct tk_profile *profile, enum tk_perf_access access)
@@ -160,6 +166,9 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	TK_TRY(choose_timers(options, recording));
 	if (options->sampler == TK_SAMPLER_OUTSIDE)
 		TK_TRY(tk_samplers_check_perf(recording));
+	TK_TRY(tk_event_sampler_create(recording, &options->events, &recorder->event_sampler));
+	recorder->wants_kernel_stacks =
+		!options->no_kernel_stacks && options->sampler != TK_SAMPLER_TICK;
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.leaves_runtimes = options->leaves_runtimes;
 	recording->settings.records_memory = options->records_memory;
@@ -180,6 +189,8 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 static void stop(struct tk_recorder *recorder)
 {
 	tk_listener_destroy(TK_TAKE(recorder->listener));
+	tk_kernel_sampler_destroy(TK_TAKE(recorder->kernel_sampler));
+	tk_event_sampler_destroy(TK_TAKE(recorder->event_sampler));
 	tk_processes_release(&recorder->recording);
 	tk_task_records_close(&recorder->recording);
 	tk_perf_sampler_destroy(&recorder->recording);
@@ -230,17 +241,21 @@ int tk_recorder_reopen(const struct tk_recorder *recorder)
 
 // Sources that know more about a task are read first, so that the others find it known. Each one's
 // header has the details.
-static void read_sources(struct tk_recording *recording)
+static void read_sources(struct tk_recorder *recorder)
 {
+	struct tk_recording *recording = &recorder->recording;
+	tk_event_sampler_gather(recorder->event_sampler);
 	bool scans = tk_proc_scan_list(recording);
 	tk_task_records_gather(recording);
 	tk_perf_gather(recording);
+	tk_kernel_sampler_drain(recorder->kernel_sampler, recording);
 	tk_processes_read_rings(recording);
 	tk_perf_drain(recording, tk_samplers_note_exec);
 	tk_task_records_apply(recording);
 	if (scans)
 		tk_proc_scan_apply(recording);
 	tk_ptrace_drain(recording);
+	tk_event_sampler_drain(recorder->event_sampler);
 }
 
 // Every thread must just have been polled, and the sources read.
@@ -260,10 +275,11 @@ void tk_recorder_pause(struct tk_recorder *recorder, bool paused)
 	if (recorder->listener && paused != recording->paused) {
 		tk_offcpu_poll(recording, true);
 		tk_recording_read_clock(recording);
-		read_sources(recording);
+		read_sources(recorder);
 		reconcile_processes(recording);
 		recorder->totals.wanted = true;
 		tk_perf_sampler_pause(recording, paused);
+		tk_event_sampler_enable(recorder->event_sampler);
 	}
 	tk_flight_pause(recorder->flight, paused);
 }
@@ -294,6 +310,15 @@ void tk_recorder_follow(struct tk_recorder *recorder, const struct tk_message *p
 	recorder->recording.runs_command = true;
 	tk_recording_read_clock(&recorder->recording);
 	tk_samplers_follow_command(&recorder->recording, program, expects_agent);
+	tk_event_sampler_follow(recorder->event_sampler, program->pid);
+	if (!expects_agent)
+		return;
+	// These tell reports that kernel time was told apart, even if there turns out to be none.
+	tk_kernel_frame_named(recorder->recording.profile, TK_SYSCALL_NAME);
+	tk_kernel_frame_named(recorder->recording.profile, TK_FAULT_NAME);
+	if (recorder->wants_kernel_stacks)
+		recorder->kernel_sampler =
+			tk_kernel_sampler_create(&recorder->recording, program->pid);
 }
 
 void tk_recorder_note_exit(struct tk_recorder *recorder, pid_t pid, int64_t cpu_ns)
@@ -333,10 +358,10 @@ static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
 struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid)
 {
 	tk_raise_descriptor_limit();
-	if (recorder->gives_jvms_the_agent && tk_process_has_jvm(pid) &&
-	    attach_to_jvm(recorder, tk_process_of(pid)))
-		return NULL;
-	return tk_samplers_attach(&recorder->recording, pid);
+	if (!recorder->gives_jvms_the_agent || !tk_process_has_jvm(pid) ||
+	    !attach_to_jvm(recorder, tk_process_of(pid)))
+		TK_TRY(tk_samplers_attach(&recorder->recording, pid));
+	return tk_event_sampler_attach(recorder->event_sampler, tk_process_of(pid));
 }
 
 int tk_recorder_message_fd(const struct tk_recorder *recorder)
@@ -414,7 +439,7 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 	// A library's file is sent before any sample in it is taken.
 	if (tk_listener_has_news(recorder->listener))
 		tk_recorder_receive(recorder);
-	read_sources(recording);
+	read_sources(recorder);
 	tk_samplers_review(recording);
 	if (reconciles)
 		reconcile_processes(recording);
@@ -519,6 +544,7 @@ struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_
 	tk_processes_find_exits(recording);
 	if (names_survivors)
 		name_survivors(recording);
+	tk_event_sampler_finish(recorder->event_sampler);
 	stop(recorder);
 	tk_tell_unmatched_filter(recording);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/output/flight.h"
+#include "record/sources/perf/event_names.h"
 #include "wire/message.h"
 
 enum tk_sampler {
@@ -29,6 +30,8 @@ struct tk_record_options {
 	bool leaves_runtimes; // As in struct tk_settings.
 	bool records_memory;
 	int64_t memory_interval; // As in struct tk_settings.
+	struct tk_chosen_events events;
+	bool no_kernel_stacks;
 	struct tk_flight_options flight;
 	// See record/requests.h. With NULL, what a program asks through libtokay is refused.
 	tk_request_function *on_request;

@@ -221,7 +221,7 @@ static void put_section(const struct tk_report *report, const struct tk_memory_s
 		{"Mostly called from", TK_COLUMN_TEXT, .optional = true},
 		{0},
 	};
-	if (!section->result)
+	if (!section->result || (kind == TK_SECTION_FAULTS && !section->sites.count))
 		return;
 	put_title(report, section, kind);
 	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};

@@ -52,6 +52,10 @@ static void put_json_rows(struct tk_json *json, const struct tk_profile *profile
 		else
 			tk_json_process(json, profile, row->process);
 		tk_json_times(json, TK_ALL_STATES, row->times.ns);
+		if (row->has_modes) {
+			tk_json_ms(json, "user_ms", row->modes.user_ns);
+			tk_json_ms(json, "kernel_ms", row->modes.kernel_ns);
+		}
 		tk_json_number(json, "total", row->times.total);
 		tk_json_end_object(json);
 	}
@@ -145,6 +149,11 @@ static void add_identity(struct table *table, const struct tk_outline_row *row)
 										       : "");
 }
 
+static void add_time(struct tk_grid *grid, const char *ink, double ns)
+{
+	tk_grid_add(grid, ink, ns ? tk_time_figure(ns).text : "");
+}
+
 static void add_row(struct table *table, const struct tk_outline_row *row, const char *lead)
 {
 	const struct tk_selection *selection = table->result->selection;
@@ -152,9 +161,11 @@ static void add_row(struct table *table, const struct tk_outline_row *row, const
 	const char *ink = row->kind == TK_OUTLINE_PROCESS ? TK_BOLD
 			  : row->kind == TK_OUTLINE_POOL  ? TK_CYAN
 							  : NULL;
-	for (int state = 0; state < TK_STATE_COUNT; state++)
-		tk_grid_add(grid, ink,
-			    row->times.ns[state] ? tk_time_figure(row->times.ns[state]).text : "");
+	add_time(grid, ink, row->times.ns[TK_RUNNING]);
+	add_time(grid, TK_FAINT, row->modes.user_ns);
+	add_time(grid, TK_FAINT, row->modes.kernel_ns);
+	for (int state = TK_READY; state < TK_STATE_COUNT; state++)
+		add_time(grid, ink, row->times.ns[state]);
 	struct tk_figure total =
 		tk_amount_figure(selection->profile, selection->value, row->times.total);
 	tk_grid_add(grid, ink, tk_selection_ns_per_unit(selection) ? "" : total.text);
@@ -189,6 +200,8 @@ static void put_text(const struct tk_report *report, const struct tk_result *res
 {
 	static const struct tk_column columns[] = {
 		{"Running"},
+		{"User", .optional = true},
+		{"Kernel", .optional = true},
 		{"Ready"},
 		{"Blocked"},
 		{"Idle"},

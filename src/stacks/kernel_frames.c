@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 
-#define KERNEL_NAME "[kernel]"
-
 enum {
 	// The list gives no sizes. Code that lies further on was loaded since it was read.
 	LONGEST_FUNCTION_BYTES = 256 << 10,
@@ -110,19 +108,6 @@ void tk_kernel_frames_relocate(struct tk_kernel_frames *kernel, uint64_t distanc
 			kernel->symbols.items[kept++] = symbol;
 	}
 	kernel->symbols.count = kept;
-}
-
-tk_frame_id tk_kernel_frame_named(struct tk_profile *profile, const char *name)
-{
-	tk_string_id path = tk_intern(profile, KERNEL_NAME);
-	tk_library_id library = tk_libraries_intern(
-		&profile->libraries, (struct tk_library){.name = path, .path = path});
-	struct tk_func func = {.name = tk_intern(profile, name ? name : KERNEL_NAME),
-			       .library = library,
-			       .flags = name ? 0 : TK_FUNC_UNNAMED};
-	struct tk_frame frame = tk_frame_of(tk_funcs_intern(&profile->funcs, func));
-	frame.library = library;
-	return tk_frames_intern(&profile->frames, frame);
 }
 
 tk_frame_id tk_kernel_frame(struct tk_kernel_frames *kernel, uint64_t address)

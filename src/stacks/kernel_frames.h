@@ -1,7 +1,7 @@
 // Turns addresses in the kernel into named frames.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/kernel_time.h"
 
 // Reads the kernel's symbols, which takes about a tenth of a second.
 struct tk_kernel_frames *tk_kernel_frames_create(struct tk_profile *profile);
@@ -15,9 +15,6 @@ uint64_t tk_kernel_symbol_address(const struct tk_kernel_frames *kernel, const c
 // For symbols that are from another boot: moves the kernel's own by `distance`, and drops those of
 // modules, which are loaded anywhere.
 void tk_kernel_frames_relocate(struct tk_kernel_frames *kernel, uint64_t distance);
-
-// The frame of a kernel function of that name. With NULL, that of code which has no name.
-tk_frame_id tk_kernel_frame_named(struct tk_profile *profile, const char *name);
 
 // Call it when the profile's tables have been emptied.
 void tk_kernel_frames_forget(struct tk_kernel_frames *kernel);

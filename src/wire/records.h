@@ -61,17 +61,31 @@ enum tk_thread_flag {
 
 enum tk_sample_flag {
 	TK_SAMPLE_TICK = 1 << 0,      // From the POSIX timer; otherwise from the perf event.
-	TK_SAMPLE_KERNEL = 1 << 1,    // The thread has just left the kernel.
+	TK_SAMPLE_KERNEL = 1 << 1,    // A tick in the kernel, where the perf event does not sample.
 	TK_SAMPLE_NO_STACK = 1 << 2,  // A tick that only tells the time: perf covers user code.
 	TK_SAMPLE_TRUNCATED = 1 << 3, // The walk did not reach the outermost frame.
+	// The tick came in a system call, or in a page fault.
+	TK_SAMPLE_SYSCALL = 1 << 4,
+	TK_SAMPLE_FAULT = 1 << 5,
 };
+
+// A hash of the user registers with which a thread entered the kernel.
+TK_INLINE uint32_t tk_kernel_site(uint64_t pc, uint64_t sp)
+{
+	return (uint32_t)((pc * 0x9e3779b97f4a7c15 + sp) * 0x9e3779b97f4a7c15 >> 32);
+}
 
 struct tk_sample_record {
 	struct tk_record record;
 	uint64_t time_ns;
-	uint64_t cpu_ns;  // For a tick, the thread's CPU clock, to the timer's precision.
-	uint32_t periods; // 1, plus the samples skipped because walks were taking too long.
-	uint16_t kept;    // How many outer frames the thread's last stack and this one share.
+	uint64_t cpu_ns; // For a tick, the thread's CPU clock, to the timer's precision.
+	union {
+		// For the perf event: 1, plus the samples skipped because walks were taking too
+		// long.
+		uint32_t periods;
+		uint32_t site; // For a tick: tk_kernel_site().
+	};
+	uint16_t kept; // How many outer frames the thread's last stack and this one share.
 	uint16_t count;
 	uint64_t codes[]; // The others, outermost first.
 };

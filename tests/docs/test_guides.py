@@ -28,6 +28,7 @@ SHOWN = {
     "A slow program": ["sqlite3_step", "mov ", "http://127.0.0.1:", "running"],
     "A stalled event loop": ["Jank", "debugCommand", "nanosleep"],
     "A thread pool": ["liblzma", "pthread_cond"],
+    "Find a leak": ["Never freed", "remember  leak.c:4", "in use at the peak"],
     "A JVM": ["com.sun.tools.javac.Main.main", "CompilerThread"],
     "A regression gate in CI": ["Before:", "After:"],
     "A container": ["tick", "index:0"],

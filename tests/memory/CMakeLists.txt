@@ -1,3 +1,4 @@
+tk_add_programs()
 tk_add_tests(USES tk_record tk_analysis)
 target_sources(test_memory_values PRIVATE ../analysis/pictures.c)
 

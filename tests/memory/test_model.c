@@ -1,9 +1,11 @@
-// Gives the recorder's model lists of allocations and frees, and checks what the file then holds.
+// Gives the recorder's model lists of allocations, frees and samples in the kernel, and checks what
+// the file then holds.
 #include <inttypes.h>
 #include <math.h>
 
 #include "../check.h"
 #include "process/clock.h"
+#include "profile/kernel_time.h"
 #include "profile/parts.h"
 #include "record/model/events.h"
 #include "record/model/streams.h"
@@ -82,6 +84,7 @@ static int set_up(void **state)
 	profile->start_unix_ns = 1;
 	test->recording.hooks = &hooks;
 	test->writer = tk_store_writer_create(to_file, &test->file);
+	test->recording.tick_ns = 4 * TK_MS;
 	tk_recording_stream(&test->recording, "malloc", TK_STREAM_HEAP, 0);
 	tk_recording_stream(&test->recording, "mmap", TK_STREAM_MAPPINGS, 0);
 	tk_stacks_intern(&profile->stacks, TK_NO_STACK, tk_profile_synthetic_frame(profile, "f"));
@@ -95,6 +98,7 @@ static int tear_down(void **state)
 	struct tk_recording *recording = &test->recording;
 	while (recording->processes.count)
 		tk_process_end(recording, recording->processes.items[0], recording->now_ns);
+	tk_kernel_stacks_forget(recording);
 	tk_profile_destroy(recording->profile);
 	tk_map_release(&recording->process_at);
 	free(recording->processes.items);
@@ -259,6 +263,50 @@ static void what_cannot_be_kept_is_counted(void **state)
 	assert_blocks_from(test, 0, "10\n");
 }
 
+static void an_event_of_a_thread_that_has_just_ended_stays_its_own(void **state)
+{
+	struct test *test = *state;
+	uint32_t faults = tk_recording_stream(&test->recording, "page-faults", TK_STREAM_EVENT, 7);
+	APPLY(test, FORK(1, 11, 10), EXIT(3, 11), SAMPLE(2, 11, .stream = faults, .size = 7));
+	tk_recording_add_unsampled_events(&test->recording, faults, 5);
+	assert_blocks_from(test, 0, "10 (unsampled):5@2-\n11 f:7@2-\n");
+}
+
+#define TICK(ms, id, how, where)                                                              \
+	SAMPLE(ms, id, .timer = TK_TIMER_KERNEL_TICK, .clock_ns = (ms)*TK_MS, .entry = (how), \
+	       .site = (where))
+#define IN_KERNEL(id, where, frame) \
+	EVENT(TK_EVENT_KERNEL_STACK, 0, id, .kernel_stack = {where, &(frame), 1})
+
+static void the_kernels_stacks_share_the_time_of_the_tick_with_their_site(void **state)
+{
+	struct test *test = *state;
+	struct tk_profile *profile = test->recording.profile;
+	tk_frame_id copy = tk_kernel_frame_named(profile, "copy");
+	tk_frame_id lock = tk_kernel_frame_named(profile, "lock");
+	APPLY(test, IN_KERNEL(10, 1, copy), IN_KERNEL(10, 1, lock), IN_KERNEL(11, 2, lock),
+	      TICK(4, 10, TK_IN_SYSTEM_CALL, 1), TICK(8, 10, TK_IN_PAGE_FAULT, 2),
+	      TICK(12, 10, TK_IN_SYSTEM_CALL, 1), IN_KERNEL(10, 1, copy),
+	      TICK(16, 10, TK_IN_SYSTEM_CALL, 1));
+	TK_AUTO(buffer) struct tk_buffer text = {0};
+	const struct tk_samples *samples = &profile->threads.items->samples;
+	for (size_t row = 0; row < samples->count; row++) {
+		for (tk_stack_id at = samples->stack[row]; at.i != TK_NONE;
+		     at = profile->stacks.parent[at.i])
+			tk_buffer_printf(
+				&text, "%s ",
+				tk_string(
+					profile,
+					tk_func(profile, tk_stack_frame(profile, at)->func)->name));
+		tk_buffer_printf(&text, "%g\n", tk_sample_value(samples, row, 0));
+	}
+	assert_string_equal(tk_buffer_string(&text), "copy (system call) f 2\n"
+						     "lock (system call) f 2\n"
+						     "(page fault) f 4\n"
+						     "lock (system call) f 4\n"
+						     "copy (system call) f 4\n");
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -272,6 +320,8 @@ int main(void)
 		TEST(a_pause_keeps_only_the_blocks_that_outlive_it),
 		TEST(memory_follows_the_live_blocks_and_not_the_time),
 		TEST(what_cannot_be_kept_is_counted),
+		TEST(an_event_of_a_thread_that_has_just_ended_stays_its_own),
+		TEST(the_kernels_stacks_share_the_time_of_the_tick_with_their_site),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,6 +67,11 @@ TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
 	return context->uc_mcontext.sp;
 }
 
+TK_INLINE uintptr_t tk_context_pc(const ucontext_t *context)
+{
+	return context->uc_mcontext.pc;
+}
+
 uintptr_t tk_jump_buffer_sp(const struct __jmp_buf_tag *buffer);
 
 TK_INLINE void tk_context_here(ucontext_t *context)
@@ -80,10 +85,17 @@ TK_INLINE void tk_context_here(ucontext_t *context)
 		: "x16");
 }
 
-// Only a system call leaves a trace here; a page fault leaves none. A call that is to be made again
-// is the next instruction. `module_at` finds the binary whose code may be read.
-TK_INLINE bool tk_context_left_kernel(const ucontext_t *context,
-				      const struct tk_unwind_module *(*module_at)(uint64_t))
+// A page fault leaves no trace here.
+TK_INLINE bool tk_context_left_fault(const ucontext_t *context,
+				     const struct tk_unwind_module *(*module_at)(uint64_t))
+{
+	return false;
+}
+
+// A call that is to be made again is the next instruction. `module_at` finds the binary whose code
+// may be read.
+TK_INLINE bool tk_context_left_syscall(const ucontext_t *context,
+				       const struct tk_unwind_module *(*module_at)(uint64_t))
 {
 	const uint32_t svc = 0xd4000001;
 	uint64_t pc = context->uc_mcontext.pc, words;

@@ -53,6 +53,11 @@ TK_INLINE uintptr_t tk_context_sp(const ucontext_t *context)
 	return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
 }
 
+TK_INLINE uintptr_t tk_context_pc(const ucontext_t *context)
+{
+	return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
 // The kernel leaves the interrupted code's alignment check on in a handler, where any unaligned
 // access would then kill the process. HotSpot turns it on for a moment as it starts.
 TK_INLINE void tk_check_alignment(const ucontext_t *context, bool as_interrupted)
@@ -95,13 +100,33 @@ TK_INLINE void tk_context_here(ucontext_t *context)
 			 : "rax");
 }
 
-// Whether the interrupted thread was on its way out of a system call or a page fault. `syscall`
-// leaves its return address in rcx, and a fault sets the resume flag.
-TK_INLINE bool tk_context_left_kernel(const ucontext_t *context,
-				      const struct tk_unwind_module *(*module_at)(uint64_t))
+// Whether the interrupted thread was on its way out of a system call. `syscall` leaves its return
+// address in rcx. A call that is to be made again is the next instruction.
+TK_INLINE bool tk_context_left_syscall(const ucontext_t *context,
+				       const struct tk_unwind_module *(*module_at)(uint64_t))
 {
 	const greg_t *regs = context->uc_mcontext.gregs;
-	const greg_t resume_flag = 1 << 16, syscall_bytes = 2;
-	return regs[REG_RCX] == regs[REG_RIP] || regs[REG_RCX] == regs[REG_RIP] + syscall_bytes ||
-	       (regs[REG_EFL] & resume_flag);
+	const greg_t syscall_bytes = 2;
+	return regs[REG_RCX] == regs[REG_RIP] || regs[REG_RCX] == regs[REG_RIP] + syscall_bytes;
+}
+
+// The same for a page fault, which sets the resume flag. So does an interrupt in the middle of
+// `rep movs` or `rep stos`, so those count only at the edge of a page. `module_at` finds the binary
+// whose code may be read.
+TK_INLINE bool tk_context_left_fault(const ucontext_t *context,
+				     const struct tk_unwind_module *(*module_at)(uint64_t))
+{
+	const greg_t *regs = context->uc_mcontext.gregs;
+	const greg_t resume_flag = 1 << 16, page_bytes = 4096, line_bytes = 64;
+	if (!(regs[REG_EFL] & resume_flag))
+		return false;
+	const struct tk_unwind_module *module = module_at((uint64_t)regs[REG_RIP]);
+	uint64_t code;
+	if (!module || !tk_window_read(&module->text, (uint64_t)regs[REG_RIP], &code) ||
+	    (code & 0xff) != 0xf3)
+		return true;
+	uint8_t opcode = (code >> 8 & 0xf0) == 0x40 ? code >> 16 & 0xfe : code >> 8 & 0xfe;
+	bool moves = opcode == 0xa4, stores = opcode == 0xaa;
+	return (!moves && !stores) || (regs[REG_RDI] + line_bytes) % page_bytes <= line_bytes ||
+	       (moves && (regs[REG_RSI] + line_bytes) % page_bytes <= line_bytes);
 }

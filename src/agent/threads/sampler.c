@@ -49,7 +49,7 @@ TK_SIGSAFE static void send_name(struct tk_agent_thread *thread)
 }
 
 TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontext_t *context,
-				   uint16_t flags, uint64_t now_ns, uint32_t periods)
+				   uint16_t flags, uint64_t now_ns, uint32_t periods_or_site)
 {
 	// The thread that starts a late recording has yet to learn where its own stack is.
 	if (TK_UNLIKELY(tk_session.is_adopting) && thread->stack_low >= thread->stack_high)
@@ -80,7 +80,7 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 		record->kept = (uint16_t)kept;
 		for (uint32_t i = 0; i < count; i++)
 			record->codes[i] = stack[count - 1 - i];
-		record->periods = periods;
+		record->periods = periods_or_site;
 		tk_ring_publish(&thread->slot->samples, &record->record);
 		room->last_is_second = !room->last_is_second;
 		thread->depth = depth;
@@ -116,6 +116,14 @@ TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
 	begin_rest(&thread->trap_rest, now_ns);
 }
 
+// The flag for what the interrupted thread was in the kernel for, or 0.
+TK_INLINE uint16_t kernel_entry(const ucontext_t *context)
+{
+	if (tk_context_left_syscall(context, tk_module_at))
+		return TK_SAMPLE_SYSCALL;
+	return tk_context_left_fault(context, tk_module_at) ? TK_SAMPLE_FAULT : 0;
+}
+
 TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
 {
 	struct tk_agent_thread *thread = armed_thread(context);
@@ -124,10 +132,11 @@ TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
 	thread->cpu_ns += expiries * tk_session.settings.tick_period_ns;
 	uint64_t now_ns = tk_now_ns();
 	bool alone = tk_session.shared->perf_off || thread->lacks_perf;
-	if ((alone || tk_context_left_kernel(context, tk_module_at)) &&
-	    now_ns >= thread->tick_rest.until_ns) {
-		take_sample(thread, context, TK_SAMPLE_TICK | (alone ? 0 : TK_SAMPLE_KERNEL),
-			    now_ns, 1);
+	uint16_t entry = kernel_entry(context);
+	if ((alone || entry) && now_ns >= thread->tick_rest.until_ns) {
+		take_sample(thread, context,
+			    TK_SAMPLE_TICK | entry | (alone ? 0 : TK_SAMPLE_KERNEL), now_ns,
+			    tk_kernel_site(tk_context_pc(context), tk_context_sp(context)));
 		begin_rest(&thread->tick_rest, now_ns);
 	} else if (!alone) {
 		struct tk_sample_record *record =

@@ -83,6 +83,6 @@ bool tk_meter_counts(const struct tk_meter *meter, uint32_t process,
 double tk_meter_variance(const struct tk_meter *meter, const struct tk_stream_sample *sample)
 {
 	double amount = tk_meter_amount(meter, sample);
-	double one_in = meter->value.measure == TK_EVENTS ? amount : sample->weight;
+	double one_in = meter->value.measure == TK_EVENTS ? (double)sample->size : sample->weight;
 	return one_in > 1 ? amount * amount * (1 - 1 / one_in) : 0;
 }

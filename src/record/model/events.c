@@ -161,16 +161,21 @@ static int64_t weigh(struct tk_recording *recording, struct tk_recorded_thread *
 	}
 }
 
+static struct tk_stream_sample stream_sample_of(const struct tk_event *event)
+{
+	return (struct tk_stream_sample){.time_ns = event->time_ns,
+					 .size = event->sample.size,
+					 .weight = event->sample.weight,
+					 .stack = event->sample.stack};
+}
+
 static void apply_sample(struct tk_recording *recording, struct tk_recorded_thread *thread,
 			 const struct tk_event *event)
 {
 	if (event->sample.stream) {
-		struct tk_stream_sample sample = {.time_ns = event->time_ns,
-						  .size = event->sample.size,
-						  .weight = event->sample.weight,
-						  .stack = event->sample.stack};
-		tk_thread_add_stream_sample(recording, thread, event->sample.stream, sample,
-					    event->sample.block, event->sample.rest_of);
+		tk_thread_add_stream_sample(recording, thread, event->sample.stream,
+					    stream_sample_of(event), event->sample.block,
+					    event->sample.rest_of);
 		return;
 	}
 	int64_t weight_ns = weigh(recording, thread, event);
@@ -178,7 +183,11 @@ static void apply_sample(struct tk_recording *recording, struct tk_recorded_thre
 	if (event->sample.timer >= TK_TIMER_PERF)
 		tk_thread_find_entry(recording, thread, event->sample.stack);
 	struct tk_sample sample = {.start_ns = event->time_ns, .stack = event->sample.stack};
-	tk_recording_add_sample(recording, thread->row, sample, weight_ns);
+	if (event->sample.entry)
+		tk_thread_add_kernel_sample(recording, thread, sample, weight_ns,
+					    event->sample.entry, event->sample.site);
+	else
+		tk_recording_add_sample(recording, thread->row, sample, weight_ns);
 	recording->samples += weight_ns > 0;
 }
 
@@ -251,6 +260,11 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 		apply_gap(recording);
 		return NULL;
 	}
+	if (event->kind == TK_EVENT_KERNEL_STACK) {
+		tk_kernel_stacks_add(recording, event->tid, event->kernel_stack.site,
+				     event->kernel_stack.frames, event->kernel_stack.count);
+		return NULL;
+	}
 	if (event->kind == TK_EVENT_LOSS) {
 		recording->profile->quality.lost += event->loss.samples;
 		recording->profile->quality.lost_markers += event->loss.markers;
@@ -267,7 +281,8 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 		return thread;
 	if (!thread && !(thread = tk_thread_find(process, event->tid))) {
 		if (event->kind == TK_EVENT_SAMPLE)
-			tk_recording_stream_lost(recording, event->sample.stream, 1);
+			tk_process_add_late_sample(recording, process, event->tid,
+						   event->sample.stream, stream_sample_of(event));
 		return NULL;
 	}
 

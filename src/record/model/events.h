@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/model/counters.h"
-#include "record/model/recording.h"
+#include "record/model/kernel_stacks.h"
 
 enum tk_event_kind {
 	// A process or thread has begun. It is harmless to report one that is known already.
@@ -17,6 +17,8 @@ enum tk_event_kind {
 	TK_EVENT_SAMPLE,
 	// A sampled block has been freed. It needs no thread, and may arrive before the sample.
 	TK_EVENT_FREE,
+	// A stack of the kernel's, for a sample that is still to come. It needs only `tid`.
+	TK_EVENT_KERNEL_STACK,
 	// Perf records were dropped. It concerns every thread.
 	TK_EVENT_GAP,
 	TK_EVENT_MARKER,
@@ -79,6 +81,9 @@ struct tk_event {
 			int64_t most_ns; // The most that the sample can stand for.
 			uint32_t periods;
 			bool stayed_awake;
+			// Of a tick. See record/model/kernel_stacks.h.
+			enum tk_kernel_entry entry;
+			uint32_t site;
 
 			// 0 for CPU time, which `timer` weighs. Any other is from
 			// tk_recording_stream(), and uses only `stack` and what follows.
@@ -95,6 +100,11 @@ struct tk_event {
 			uint32_t stream;
 			uint64_t block;
 		} free;
+		struct {
+			uint32_t site;
+			const tk_frame_id *frames; // The outermost first.
+			size_t count;
+		} kernel_stack;
 		struct {
 			struct tk_marker marker;       // With its own times.
 			const struct tk_field *fields; // As many as it has.

@@ -54,9 +54,10 @@ struct tk_recording {
 	struct tk_map process_at; // From a pid to where it was last found in `processes`.
 	struct tk_family_time family;
 	uint64_t samples;
-	uint64_t last_block_id; // See struct tk_stream_sample.
-	uint64_t event_bytes;   // Of the markers and other records read from agents' event rings.
-	struct tk_map warned;   // See tk_warn_of_process().
+	uint64_t last_block_id;                 // See struct tk_stream_sample.
+	struct tk_kernel_stacks *kernel_stacks; // NULL until there is one.
+	uint64_t event_bytes; // Of the markers and other records read from agents' event rings.
+	struct tk_map warned; // See tk_warn_of_process().
 
 	// The rest belongs to the sources, and the model does not read it.
 	struct tk_symbolizer *symbolizer;

@@ -1,7 +1,13 @@
 // Adds samples of streams to the profile, and pairs blocks with their frees.
 #include "record/model/streams.h"
 
+#include "record/model/samples.h"
+
 #define MOST_WEIGHT 1e18
+
+enum {
+	MOST_ROWS_SEARCHED = 4096,
+};
 
 uint32_t tk_recording_stream(struct tk_recording *recording, const char *name,
 			     enum tk_stream_kind kind, uint64_t interval)
@@ -75,6 +81,47 @@ void tk_thread_add_stream_sample(struct tk_recording *recording, struct tk_recor
 	if (block)
 		follow(recording, thread, &sample, block);
 	TK_PUSH(tk_thread_row(recording, thread)->stream_samples, sample);
+}
+
+static void add_event_sample(struct tk_thread *thread, uint32_t stream,
+			     struct tk_stream_sample sample)
+{
+	sample.stream = (uint8_t)(stream - 1);
+	sample.free_ns = TK_NO_TIME;
+	TK_PUSH(thread->stream_samples, sample);
+}
+
+void tk_process_add_late_sample(struct tk_recording *recording, struct tk_recorded_process *process,
+				pid_t tid, uint32_t stream, struct tk_stream_sample sample)
+{
+	struct tk_profile *profile = recording->profile;
+	if (!is_stream(recording, stream))
+		return;
+	size_t count = tk_stream_is_memory(&profile->streams.items[stream - 1])
+			       ? 0
+			       : profile->threads.count;
+	for (size_t row = count; row-- && count - row <= MOST_ROWS_SEARCHED;) {
+		struct tk_thread *thread = &profile->threads.items[row];
+		if (thread->process == process->row && thread->tid == tid) {
+			add_event_sample(thread, stream, sample);
+			return;
+		}
+	}
+	tk_recording_stream_lost(recording, stream, 1);
+}
+
+void tk_recording_add_unsampled_events(struct tk_recording *recording, uint32_t stream,
+				       uint64_t count)
+{
+	struct tk_profile *profile = recording->profile;
+	if (!is_stream(recording, stream) || !profile->threads.count)
+		return;
+	// The count is exact, so it is one event that stands for many, and has no sampling error.
+	struct tk_stream_sample sample = {.time_ns = recording->now_ns,
+					  .size = 1,
+					  .weight = (double)count,
+					  .stack = tk_unsampled_stack(profile, TK_NO_STACK)};
+	add_event_sample(profile->threads.items, stream, sample);
 }
 
 void tk_process_free_block(struct tk_recording *recording, struct tk_recorded_process *process,

@@ -19,6 +19,15 @@ void tk_thread_add_stream_sample(struct tk_recording *recording, struct tk_recor
 				 uint32_t stream, struct tk_stream_sample sample, uint64_t block,
 				 uint64_t rest_of);
 
+// The same for a thread that has just ended. A block, or a sample of a thread that was never known,
+// is counted as lost.
+void tk_process_add_late_sample(struct tk_recording *recording, struct tk_recorded_process *process,
+				pid_t tid, uint32_t stream, struct tk_stream_sample sample);
+
+// Adds perf events that were counted but not sampled, as "(unsampled)" in the first thread.
+void tk_recording_add_unsampled_events(struct tk_recording *recording, uint32_t stream,
+				       uint64_t count);
+
 void tk_process_free_block(struct tk_recording *recording, struct tk_recorded_process *process,
 			   uint32_t stream, uint64_t block, int64_t time_ns);
 

@@ -255,9 +255,14 @@ static void read_sample(struct drain *drain, const struct tk_sample_record *samp
 			     : flags & TK_SAMPLE_TICK   ? TK_TIMER_LONE_TICK
 							: TK_TIMER_AGENT_PERF;
 	event.sample.clock_ns = sample->cpu_ns;
-	event.sample.periods = sample->periods;
+	event.sample.periods = flags & TK_SAMPLE_TICK ? 1 : sample->periods;
+	if (flags & (TK_SAMPLE_SYSCALL | TK_SAMPLE_FAULT)) {
+		event.sample.entry = flags & TK_SAMPLE_FAULT ? TK_IN_PAGE_FAULT : TK_IN_SYSTEM_CALL;
+		event.sample.site = sample->site;
+	}
 	if (event.sample.timer != TK_TIMER_USER_TICK &&
-	    (sample->periods > UINT16_MAX || !read_stack(drain, sample, &event.sample.stack))) {
+	    (event.sample.periods > UINT16_MAX ||
+	     !read_stack(drain, sample, &event.sample.stack))) {
 		drain->slot->samples.damaged = true;
 		TK_REPORT_LOSS(recording, .samples = 1);
 		return;

@@ -63,15 +63,9 @@ static void add_clock_reading(struct drain *drain, struct tk_event *event)
 
 static tk_stack_id add_kernel_frames(struct tk_recording *recording, struct tk_cursor chain)
 {
-	struct tk_perf_sampler *perf = recording->perf;
 	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
-	for (size_t at = tk_cursor_left(&chain) / 8; at--;) {
-		if (!perf->kernel)
-			perf->kernel = tk_kernel_frames_create(recording->profile);
-		uint64_t address;
-		memcpy(&address, chain.at + 8 * at, sizeof address);
-		tk_stack_builder_push(builder, tk_kernel_frame(perf->kernel, address - (at > 0)));
-	}
+	for (size_t at = tk_cursor_left(&chain) / 8; at--;)
+		tk_stack_builder_push(builder, tk_perf_kernel_frame(recording, chain, at));
 	return tk_stack_builder_top(builder);
 }
 

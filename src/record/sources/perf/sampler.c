@@ -33,13 +33,25 @@ void tk_perf_sampler_destroy(struct tk_recording *recording)
 				", as do very short threads; for the kernel's stacks, record as "
 				"root or set kernel.perf_event_paranoid=1");
 	tk_perf_events_destroy(perf->events);
+	tk_kernel_stacks_forget(recording);
 	tk_kernel_frames_destroy(perf->kernel);
 	free(perf);
+}
+
+tk_frame_id tk_perf_kernel_frame(struct tk_recording *recording, struct tk_cursor chain, size_t at)
+{
+	struct tk_perf_sampler *perf = recording->perf;
+	if (!perf->kernel)
+		perf->kernel = tk_kernel_frames_create(recording->profile);
+	uint64_t address;
+	memcpy(&address, chain.at + 8 * at, sizeof address);
+	return tk_kernel_frame(perf->kernel, address - (at > 0));
 }
 
 void tk_perf_sampler_forget_rows(struct tk_recording *recording)
 {
 	tk_kernel_frames_forget(recording->perf->kernel);
+	tk_kernel_stacks_forget(recording);
 }
 
 enum tk_perf_access tk_perf_sampler_access(struct tk_recording *recording)

@@ -36,3 +36,6 @@ struct tk_perf_process *tk_perf_process_of(struct tk_recording *recording,
 
 // After records were missed, brings the mappings up to date and has /proc scanned for tasks.
 void tk_perf_recover(struct tk_recording *recording);
+
+// The frame of the address at index `at` in a sample's kernel chain.
+tk_frame_id tk_perf_kernel_frame(struct tk_recording *recording, struct tk_cursor chain, size_t at);

@@ -1,0 +1,111 @@
+// Samples the kernel's stacks alone, with no copy of the user's.
+#include "record/sources/perf/kernel_sampler.h"
+
+#include <sys/syscall.h>
+
+#include "process/cpu.h"
+#include "record/model/events.h"
+#include "record/model/tasks.h"
+#include "record/sources/perf/state.h"
+#include "record/system/limits.h"
+#include "wire/records.h"
+
+enum {
+	RING_BYTES = 128 << 10,
+	LEAST_RING_BYTES = 32 << 10,
+	// Reading the kernel's symbols takes a tenth of a second. That is not done for a program
+	// that has spent only a few ticks in the kernel.
+	FEWEST_SAMPLES = 8,
+};
+
+struct tk_kernel_sampler {
+	struct tk_perf_rings *rings;
+	TK_ARRAY(int) fds;
+	TK_ARRAY(tk_frame_id) frames;
+	uint64_t samples;
+};
+
+void tk_kernel_sampler_destroy(struct tk_kernel_sampler *sampler)
+{
+	if (!sampler)
+		return;
+	for (size_t i = 0; i < sampler->fds.count; i++)
+		close(sampler->fds.items[i]);
+	tk_perf_rings_destroy(sampler->rings);
+	free(sampler->fds.items);
+	free(sampler->frames.items);
+	free(sampler);
+}
+
+static bool may_sample_kernel(void)
+{
+	struct perf_event_attr attr = {.size = PERF_ATTR_SIZE_VER5,
+				       .type = PERF_TYPE_SOFTWARE,
+				       .config = PERF_COUNT_SW_DUMMY,
+				       .disabled = 1};
+	TK_AUTO(close)
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd >= 0;
+}
+
+struct tk_kernel_sampler *tk_kernel_sampler_create(const struct tk_recording *recording, pid_t pid)
+{
+	// Each CPU takes two descriptors.
+	if (8 * (size_t)sysconf(_SC_NPROCESSORS_CONF) > tk_spare_descriptors() ||
+	    !may_sample_kernel())
+		return NULL;
+	struct tk_perf_rings *rings = tk_perf_rings_create(RING_BYTES, LEAST_RING_BYTES);
+	if (!rings)
+		return NULL;
+	struct tk_kernel_sampler *sampler = TK_NEW(struct tk_kernel_sampler, 1);
+	sampler->rings = rings;
+	struct perf_event_attr attr = tk_perf_inherited_attr(PERF_COUNT_SW_TASK_CLOCK);
+	// The agent samples the kernel once in a tick. This runs a little faster, and out of step.
+	attr.sample_period = (uint64_t)(recording->tick_ns * 9 / 10);
+	attr.sample_type = TK_PERF_SAMPLE_TYPE;
+	attr.sample_regs_user = tk_perf_regs_mask();
+	attr.exclude_user = attr.exclude_callchain_user = true;
+	attr.task = attr.comm = attr.comm_exec = false;
+	size_t count;
+	const struct tk_perf_ring *list = tk_perf_rings_list(rings, &count);
+	for (size_t i = 0; i < count; i++) {
+		int fd = tk_perf_open_on_ring(&attr, pid, &list[i], &(uint64_t){0});
+		if (fd < 0) {
+			tk_kernel_sampler_destroy(sampler);
+			return NULL;
+		}
+		TK_PUSH(sampler->fds, fd);
+	}
+	return sampler;
+}
+
+static void read_sample(struct tk_kernel_sampler *sampler, struct tk_recording *recording,
+			const struct tk_perf_record *record)
+{
+	struct tk_recorded_process *process = tk_process_find(recording, record->pid);
+	struct tk_perf_sample sample;
+	if (!process || process->method != TK_METHOD_AGENT || ++sampler->samples < FEWEST_SAMPLES ||
+	    !tk_perf_sample_parse(record, &sample) || sample.abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	struct tk_regs regs;
+	tk_regs_from_perf(sample.regs, sample.regs_mask, &regs);
+	sampler->frames.count = 0;
+	for (size_t at = tk_cursor_left(&sample.kernel_chain) / 8; at--;)
+		TK_PUSH(sampler->frames, tk_perf_kernel_frame(recording, sample.kernel_chain, at));
+	tk_model_apply(
+		recording,
+		&(struct tk_event){TK_EVENT_KERNEL_STACK, .tid = record->tid,
+				   .kernel_stack = {tk_kernel_site(regs.pc, regs.value[TK_REG_SP]),
+						    sampler->frames.items, sampler->frames.count}});
+}
+
+// A record that is lost costs no time: the agent's sample just has no frames of the kernel's.
+void tk_kernel_sampler_drain(struct tk_kernel_sampler *sampler, struct tk_recording *recording)
+{
+	if (!sampler)
+		return;
+	tk_perf_rings_gather(sampler->rings);
+	for (struct tk_perf_record record; tk_perf_rings_next(sampler->rings, &record);)
+		if (record.type == PERF_RECORD_SAMPLE)
+			read_sample(sampler, recording, &record);
+}
