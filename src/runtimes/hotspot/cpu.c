@@ -31,6 +31,7 @@ enum {
 
 enum {
 	CALL_WRAPPER = -6, // In the call stub's frame.
+	CONTINUATION = -6, // In the frame of Continuation.enterSpecial.
 	LARGEST_FRAME_BYTES = 1 << 20,
 	LARGEST_STUB_FRAME_BYTES = 4096,
 	EPILOGUE_STEPS = 4,
@@ -117,6 +118,42 @@ TK_SIGSAFE uint64_t tk_java_cpu_return_address(struct tk_stack_reader *stack, ui
 {
 	uint64_t pc;
 	return read_word(stack, sp - 8, &pc) ? pc : 0;
+}
+
+TK_SIGSAFE uint64_t tk_java_cpu_continuation(struct tk_stack_reader *stack, uint64_t entry_fp)
+{
+	uint64_t address;
+	return read_word(stack, entry_fp + 8 * CONTINUATION, &address) ? address : 0;
+}
+
+// In a chunk, each address within the stack is stored as a count of words, so that it can be moved.
+TK_SIGSAFE bool tk_java_cpu_frozen_interpreted(struct tk_stack_reader *chunk, uint64_t sp,
+					       uint64_t bottom, struct tk_interpreted_frame *out,
+					       struct tk_frozen_caller *caller)
+{
+	uint64_t link, words[CALLER_FP - MONITORS];
+	if (!read_word(chunk, sp - 16, &link) || link >= LARGEST_FRAME_BYTES)
+		return false;
+	uint64_t fp = sp - 16 + 8 * link;
+	for (unsigned i = 0; i < TK_COUNT(words); i++)
+		if (!read_word(chunk, fp + 8 * MONITORS + 8 * (uint64_t)i, &words[i]))
+			return false;
+	const uint64_t *slot = words - MONITORS;
+	out->method = slot[METHOD];
+	out->mirror = slot[MIRROR];
+	out->bytecode = slot[BYTECODE];
+	bool is_last = fp + 8 * slot[LOCALS] + 8 >= bottom;
+	*caller =
+		(struct tk_frozen_caller){is_last ? UINT64_MAX : fp + 16, fp + 8 * slot[CALLER_SP]};
+	return fp + 8 * MONITORS >= sp && slot[LOCALS] - 1 < LARGEST_FRAME_BYTES &&
+	       MONITORS - slot[MONITORS] < LARGEST_FRAME_BYTES && may_be_metadata(out->method);
+}
+
+TK_SIGSAFE struct tk_frozen_caller
+tk_java_cpu_frozen_compiled(uint64_t own_sp, uint64_t frame_bytes, uint64_t bottom)
+{
+	uint64_t sp = own_sp + frame_bytes;
+	return (struct tk_frozen_caller){sp + 16 >= bottom ? UINT64_MAX : sp, sp};
 }
 
 // Finding the caller of a frame that is not known to be complete.
@@ -341,6 +378,24 @@ TK_SIGSAFE bool tk_java_cpu_leave_call_stub(struct tk_stack_reader *stack,
 TK_SIGSAFE uint64_t tk_java_cpu_return_address(struct tk_stack_reader *stack, uint64_t sp)
 {
 	return 0;
+}
+
+TK_SIGSAFE uint64_t tk_java_cpu_continuation(struct tk_stack_reader *stack, uint64_t entry_fp)
+{
+	return 0;
+}
+
+TK_SIGSAFE bool tk_java_cpu_frozen_interpreted(struct tk_stack_reader *chunk, uint64_t sp,
+					       uint64_t bottom, struct tk_interpreted_frame *out,
+					       struct tk_frozen_caller *caller)
+{
+	return false;
+}
+
+TK_SIGSAFE struct tk_frozen_caller
+tk_java_cpu_frozen_compiled(uint64_t own_sp, uint64_t frame_bytes, uint64_t bottom)
+{
+	return (struct tk_frozen_caller){0};
 }
 
 TK_SIGSAFE bool tk_java_cpu_find_caller(const struct tk_unsure_frame *frame,

@@ -35,6 +35,24 @@ bool tk_java_cpu_leave_call_stub(struct tk_stack_reader *stack, const struct tk_
 // The return address of the call that was made with this stack pointer, or 0.
 uint64_t tk_java_cpu_return_address(struct tk_stack_reader *stack, uint64_t sp);
 
+// The Continuation object, given the frame pointer with which a frame returns to the return
+// barrier. That is the one of the frame that entered the continuation. 0 if it cannot be read.
+uint64_t tk_java_cpu_continuation(struct tk_stack_reader *stack, uint64_t entry_fp);
+
+// The caller of a frame that is in a StackChunk. If there is none before `bottom`, where the
+// chunk's frames end, `sp` is UINT64_MAX.
+struct tk_frozen_caller {
+	uint64_t sp;
+	uint64_t own_sp; // Before an interpreted callee made room for its local variables.
+};
+
+// It leaves `call_sp` and `caller` of `out` unset.
+bool tk_java_cpu_frozen_interpreted(struct tk_stack_reader *chunk, uint64_t sp, uint64_t bottom,
+				    struct tk_interpreted_frame *out,
+				    struct tk_frozen_caller *caller);
+struct tk_frozen_caller tk_java_cpu_frozen_compiled(uint64_t own_sp, uint64_t frame_bytes,
+						    uint64_t bottom);
+
 // A frame that may be half built or half gone, or have more than its usual size.
 struct tk_unsure_frame {
 	struct tk_stack_reader *stack;

@@ -52,4 +52,10 @@ struct tk_hotspot_layout {
 	uint64_t anchor_sp, anchor_pc, anchor_fp, wrapper_anchor;
 	uint64_t list_length, list_threads;
 	uint64_t flag_bytes, flag_name, flag_value, flag_origin;
+
+	// Only virtual threads need the rest.
+	uint64_t object_class_at, heap_at, oop_base_at, oop_shift_at, class_base_at, class_shift_at;
+	uint64_t class_size, class_loader, class_next, class_pool, class_methods, class_fields;
+	uint64_t loader_classes;
+	uint64_t heap_is_collecting, heap_collections;
 };

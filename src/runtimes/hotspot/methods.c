@@ -19,13 +19,6 @@ struct symbols {
 	uint64_t method_name;
 };
 
-// A method that the VM makes up has a tiny pool, with the index of another pool's source file.
-TK_INLINE uint64_t pool_symbol(struct tk_hotspot *vm, uint64_t pool, uint64_t index)
-{
-	bool exists = index && index < (uint32_t)tk_vm_int(vm, pool + vm->layout.pool_length);
-	return exists ? tk_vm_word(vm, pool + vm->layout.pool_bytes + 8 * index) : 0;
-}
-
 TK_INLINE struct symbols find_symbols(struct tk_hotspot *vm, uint64_t method)
 {
 	const struct tk_hotspot_layout *layout = &vm->layout;
@@ -36,7 +29,8 @@ TK_INLINE struct symbols find_symbols(struct tk_hotspot *vm, uint64_t method)
 		.body = body,
 		.pool = pool,
 		.class_name = class ? tk_vm_word(vm, class + layout->class_name) : 0,
-		.method_name = pool_symbol(vm, pool, tk_vm_short(vm, body + layout->body_name)),
+		.method_name =
+			tk_vm_pool_symbol(vm, pool, tk_vm_short(vm, body + layout->body_name)),
 	};
 }
 
@@ -144,7 +138,7 @@ name_method(struct tk_hotspot *vm, const struct symbols *symbols, uint16_t first
 	for (size_t i = 0; i < package_size; i++)
 		file[i] = text[i] == '.' ? '/' : text[i];
 	uint64_t index = tk_vm_short(vm, symbols->pool + vm->layout.pool_source_file);
-	size = copy_symbol(vm, pool_symbol(vm, symbols->pool, index), file + package_size,
+	size = copy_symbol(vm, tk_vm_pool_symbol(vm, symbols->pool, index), file + package_size,
 			   TK_NAME_PART_BYTES - package_size);
 	draft.name.file_size = (uint16_t)(size ? package_size + size : 0);
 	return tk_names_add(vm->runtime.names, &draft);

@@ -190,6 +190,17 @@ TK_SIGSAFE bool tk_site_in_code(struct tk_hotspot *vm, uint64_t pc, struct tk_si
 		describe(vm, pc, out));
 }
 
+TK_SIGSAFE bool tk_site_of_frame(struct tk_hotspot *vm, struct tk_stack_reader *stack,
+				 const struct tk_frame_regs *frame, struct tk_site *out)
+{
+	uint64_t original;
+	if (!tk_site_in_code(vm, frame->pc, out))
+		return false;
+	return out->kind != TK_SITE_DEOPTIMIZED ||
+	       (tk_stack_read(stack, frame->sp + out->frame_bytes, &original) &&
+		tk_site_in_code(vm, original, out) && out->kind == TK_SITE_CALL);
+}
+
 TK_SIGSAFE void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t mirror,
 				  uint64_t bytecode, struct tk_site *out)
 {

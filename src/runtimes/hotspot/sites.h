@@ -25,6 +25,10 @@ struct tk_site {
 // `pc` may be any number at all. False if it is in no live blob.
 bool tk_site_in_code(struct tk_hotspot *vm, uint64_t pc, struct tk_site *out);
 
+// The same for a frame. If that is to be deoptimised, it gives the site of its true return address.
+bool tk_site_of_frame(struct tk_hotspot *vm, struct tk_stack_reader *stack,
+		      const struct tk_frame_regs *frame, struct tk_site *out);
+
 // `method` must be loaded, and `mirror` is its class's object. `bytecode` may be any number.
 void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t mirror, uint64_t bytecode,
 		       struct tk_site *out);

@@ -60,7 +60,7 @@ TK_SIGSAFE bool tk_vm_has_started(struct tk_hotspot *vm)
 	return true;
 }
 
-uint64_t tk_vm_flag(struct tk_hotspot *vm, const char *name, bool *is_default)
+TK_SIGSAFE uint64_t tk_vm_flag(struct tk_hotspot *vm, const char *name, bool *is_default)
 {
 	enum {
 		ORIGIN_MASK = 15
@@ -70,10 +70,18 @@ uint64_t tk_vm_flag(struct tk_hotspot *vm, const char *name, bool *is_default)
 	for (unsigned left = tk_vm_short(vm, layout->flag_count_at); left--;
 	     flag += layout->flag_bytes) {
 		char found[64];
-		tk_vm_text(vm, tk_vm_word(vm, flag + layout->flag_name), found, sizeof found);
+		size_t size = tk_vm_text(vm, tk_vm_word(vm, flag + layout->flag_name), found,
+					 sizeof found);
 		*is_default = !(tk_vm_int(vm, flag + layout->flag_origin) & ORIGIN_MASK);
-		if (!strcmp(found, name))
+		if (size == strlen(name) && !memcmp(found, name, size))
 			return tk_vm_word(vm, flag + layout->flag_value);
 	}
 	return 0;
+}
+
+TK_SIGSAFE bool tk_vm_flag_is_on(struct tk_hotspot *vm, const char *name)
+{
+	bool is_default;
+	uint64_t flag = tk_vm_flag(vm, name, &is_default);
+	return flag && tk_vm_byte(vm, flag);
 }

@@ -67,12 +67,33 @@ struct tk_named_stub {
 	uint32_t name;
 };
 
+// How objects refer to each other and to their classes. See objects.h.
+struct tk_object_layout {
+	uint64_t heap; // The CollectedHeap.
+	uint64_t oop_base, oop_shift, class_base, class_shift;
+	bool has_narrow_oops, has_narrow_classes, has_compact_headers;
+	bool is_zgc, is_generational_zgc, is_shenandoah;
+};
+
+// What continuations.c needs of the classes Continuation and StackChunk.
+struct tk_continuation_layout {
+	_Atomic enum tk_runtime_state state;
+	uint64_t chunk_class;
+	// Offsets. Of `bottom` and `arguments`, a JDK has one; the other is 0.
+	uint32_t tail, parent, size, sp, bottom, arguments, frames;
+	uint64_t entry_code; // Of Continuation.enterSpecial.
+	uint32_t yield_name; // Of Continuation.yield0.
+};
+
 struct tk_hotspot {
 	struct tk_runtime runtime;
 	bool is_own; // The JVM is in this process.
 	// Unless it is 0, an interpreted method is checked only once while this stays the same.
 	_Atomic uint64_t epoch;
 	struct tk_hotspot_layout layout;
+	bool describes_heap; // The layout has all that virtual threads need.
+	struct tk_object_layout objects;
+	struct tk_continuation_layout continuations;
 
 	// These are set once the JVM has made its interpreter.
 	_Atomic bool started;
@@ -141,6 +162,14 @@ TK_INLINE bool tk_vm_is_interpreter(const struct tk_hotspot *vm, uint64_t addres
 	return address - vm->interpreter_start < vm->interpreter_size;
 }
 
+// The symbol at an index of a constant pool, or 0. A method that the VM makes up has a tiny pool,
+// with the index of another pool's source file.
+TK_INLINE uint64_t tk_vm_pool_symbol(struct tk_hotspot *vm, uint64_t pool, uint64_t index)
+{
+	bool exists = index && index < (uint32_t)tk_vm_int(vm, pool + vm->layout.pool_length);
+	return exists ? tk_vm_word(vm, pool + vm->layout.pool_bytes + 8 * index) : 0;
+}
+
 void tk_vm_copy(struct tk_hotspot *vm, uint64_t address, void *out, size_t size);
 
 // Copies a C string, cut to fit, and returns its length. `address` may be 0.
@@ -154,3 +183,6 @@ bool tk_vm_has_started(struct tk_hotspot *vm);
 
 // The address of the value of a -XX flag, or 0.
 uint64_t tk_vm_flag(struct tk_hotspot *vm, const char *name, bool *is_default);
+
+// False also if the JVM has no such flag.
+bool tk_vm_flag_is_on(struct tk_hotspot *vm, const char *name);

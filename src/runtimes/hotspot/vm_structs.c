@@ -7,7 +7,7 @@
 
 enum {
 	MAX_ENTRIES = 8192,
-	NAME_BYTES = 48,
+	NAME_BYTES = 80,
 };
 
 // Which of the two generations of compiled code needs a member.
@@ -15,6 +15,7 @@ enum need {
 	OLD = 1,
 	NEW = 2,
 	ALL = OLD | NEW,
+	LOOM = 4, // Neither does, but virtual threads do.
 };
 
 // With no field, it is the type's size. A member that has moved has a row for each place.
@@ -116,6 +117,28 @@ static const struct row rows[] = {
 	ROW(JVMFlag, _name, flag_name, ALL),
 	ROW(JVMFlag, _addr, flag_value, ALL),
 	ROW(JVMFlag, _flags, flag_origin, ALL),
+
+	{"vmClasses", "_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
+	 offsetof(struct tk_hotspot_layout, object_class_at), LOOM},
+	ROW(Universe, _collectedHeap, heap_at, LOOM),
+	ROW(CollectedHeap, _is_gc_active, heap_is_collecting, LOOM),
+	ROW(CollectedHeap, _is_stw_gc_active, heap_is_collecting, LOOM),
+	ROW(CollectedHeap, _total_collections, heap_collections, LOOM),
+	ROW(CompressedOops, _narrow_oop._base, oop_base_at, LOOM),
+	ROW(CompressedOops, _base, oop_base_at, LOOM),
+	ROW(CompressedOops, _narrow_oop._shift, oop_shift_at, LOOM),
+	ROW(CompressedOops, _shift, oop_shift_at, LOOM),
+	ROW(CompressedKlassPointers, _narrow_klass._base, class_base_at, LOOM),
+	ROW(CompressedKlassPointers, _base, class_base_at, LOOM),
+	ROW(CompressedKlassPointers, _narrow_klass._shift, class_shift_at, LOOM),
+	ROW(CompressedKlassPointers, _shift, class_shift_at, LOOM),
+	ROW(Klass, _layout_helper, class_size, LOOM),
+	ROW(Klass, _class_loader_data, class_loader, LOOM),
+	ROW(Klass, _next_link, class_next, LOOM),
+	ROW(InstanceKlass, _constants, class_pool, LOOM),
+	ROW(InstanceKlass, _methods, class_methods, LOOM),
+	ROW(InstanceKlass, _fieldinfo_stream, class_fields, LOOM),
+	ROW(ClassLoaderData, _klasses, loader_classes, LOOM),
 };
 
 // One of the exported arrays: where it is, and where an entry has each of its parts.
@@ -165,11 +188,10 @@ static void read_table(struct tk_hotspot *vm, const struct table *table)
 	}
 }
 
-static bool is_complete(struct tk_hotspot *vm)
+static bool has_all(struct tk_hotspot *vm, enum need need)
 {
-	enum need generation = vm->layout.blob_code == TK_ABSENT ? NEW : OLD;
 	for (const struct row *row = rows; row < rows + TK_COUNT(rows); row++)
-		if ((row->need & generation) && *member_of(vm, row) == TK_ABSENT)
+		if ((row->need & need) && *member_of(vm, row) == TK_ABSENT)
 			return false;
 	return true;
 }
@@ -212,7 +234,9 @@ enum tk_runtime_state tk_hotspot_read_layout(struct tk_hotspot *vm)
 	// Another version may keep a field's name and change its meaning, and a misread would crash
 	// it.
 	bool tested = layout->version == 17 || layout->version == 21 || layout->version == 25;
-	bool complete = is_complete(vm) && layout->place_bytes;
+	bool complete =
+		has_all(vm, layout->blob_code == TK_ABSENT ? NEW : OLD) && layout->place_bytes;
+	vm->describes_heap = has_all(vm, LOOM);
 	// The recorder may be looking before libjvm's constructors have filled in the tables.
 	if (!vm->is_own && (!layout->version || (tested && !complete)))
 		return TK_RUNTIME_LATER;

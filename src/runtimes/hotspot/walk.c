@@ -28,17 +28,6 @@ TK_SIGSAFE static void show_one(struct tk_java_walk *java, enum tk_java_fixed_na
 	java->site.codes[0] = tk_managed_code(tk_java_fixed_name(java->vm, name), 0, 0);
 }
 
-TK_SIGSAFE static bool find_site(struct tk_java_walk *java, const struct tk_frame_regs *frame,
-				 struct tk_site *out)
-{
-	uint64_t original;
-	if (!tk_site_in_code(java->vm, frame->pc, out))
-		return false;
-	return out->kind != TK_SITE_DEOPTIMIZED ||
-	       (tk_stack_read(java->stack, frame->sp + out->frame_bytes, &original) &&
-		tk_site_in_code(java->vm, original, out) && out->kind == TK_SITE_CALL);
-}
-
 TK_SIGSAFE static bool follows_call(struct tk_hotspot *vm, const struct tk_blob *blob, uint64_t pc)
 {
 	uint8_t bytes[16];
@@ -66,7 +55,7 @@ TK_SIGSAFE static bool leads_on(struct tk_java_walk *java, struct tk_frame_regs 
 
 		struct tk_site site;
 		struct tk_blob blob;
-		if (!find_site(java, &frame, &site))
+		if (!tk_site_of_frame(java->vm, java->stack, &frame, &site))
 			return false;
 		if (site.kind != TK_SITE_CALL)
 			return tk_blob_find(vm, frame.pc, &blob) &&
@@ -181,7 +170,7 @@ TK_SIGSAFE static enum tk_java_fixed_name visit_generated(struct tk_java_walk *j
 {
 	struct tk_site *site = &java->site;
 	struct tk_frame_regs *frame = &java->next;
-	if (!find_site(java, frame, site)) {
+	if (!tk_site_of_frame(java->vm, java->stack, frame, site)) {
 		site->count = 0;
 		return TK_JAVA_UNKNOWN_CODE;
 	}
@@ -198,8 +187,16 @@ TK_SIGSAFE static enum tk_java_fixed_name visit_generated(struct tk_java_walk *j
 	if (!tk_blob_find(java->vm, frame->pc, &blob))
 		return TK_JAVA_UNKNOWN_CODE;
 	if (blob.kind == TK_BLOB_CONTINUATION) {
-		site->count = java->trusted ? 0 : site->count;
-		return TK_JAVA_IN_HEAP;
+		// Unless a Java method is to return here, the thread is in the stub, moving frames.
+		if (!java->trusted)
+			return TK_JAVA_IN_HEAP;
+		site->count = 0;
+		// If the thread has run on, the heap holds the frames of another moment.
+		java->in_heap = !java->part.thread->has_moved_on &&
+				tk_frozen_frames_start(
+					java->vm, tk_java_cpu_continuation(java->stack, frame->fp),
+					&java->frozen);
+		return java->in_heap ? TK_JAVA_NO_NAME : TK_JAVA_IN_HEAP;
 	}
 	if (blob.kind == TK_BLOB_DEOPTIMIZER && !frame->after_call)
 		return TK_JAVA_DEOPTIMIZING;
@@ -229,7 +226,7 @@ TK_SIGSAFE static bool take_anchor(struct tk_java_walk *java, uint64_t least_sp)
 TK_SIGSAFE static void enter(struct tk_java_walk *java)
 {
 	java->in_java = true;
-	java->trusted = false;
+	java->trusted = java->in_heap = false;
 	java->failure = TK_JAVA_NO_NAME;
 	java->site.count = java->handed_out = 0;
 }
@@ -247,14 +244,30 @@ TK_SIGSAFE static void take_over(struct tk_java_walk *java, const struct tk_walk
 		java->next.fp = walk->next.fp;
 }
 
+// After the frames in the heap comes the one that entered the continuation, which is on the stack.
+TK_SIGSAFE static enum tk_java_fixed_name visit_frozen(struct tk_java_walk *java)
+{
+	enum tk_frozen_result result = tk_frozen_frames_next(java->vm, &java->frozen, &java->site);
+	if (result != TK_FROZEN_END)
+		return result == TK_FROZEN_MORE ? TK_JAVA_NO_NAME : TK_JAVA_IN_HEAP;
+	java->in_heap = false;
+	return tk_java_cpu_leave(java->stack, java->next.fp, 16, &java->next) ? TK_JAVA_NO_NAME
+									      : TK_JAVA_IN_HEAP;
+}
+
 // Finds the next frame's methods, and its caller.
 TK_SIGSAFE static void visit(struct tk_java_walk *java)
 {
 	java->sp = java->next.sp;
 	java->site.count = java->handed_out = 0;
-	java->failure = tk_vm_is_interpreter(java->vm, java->next.pc) ? visit_interpreted(java)
-								      : visit_generated(java);
-	tk_site_trail_add(java->trail, &java->site);
+	if (java->in_heap) {
+		java->failure = visit_frozen(java);
+	} else {
+		java->failure = tk_vm_is_interpreter(java->vm, java->next.pc)
+					? visit_interpreted(java)
+					: visit_generated(java);
+		tk_site_trail_add(java->trail, &java->site);
+	}
 	java->cfa = java->failure ? java->sp + java->site.count : java->next.sp;
 }
 
@@ -294,6 +307,9 @@ TK_SIGSAFE bool tk_java_walk_next(struct tk_runtime_walk *part)
 	uint64_t depth = java->site.count - 1 - java->handed_out;
 	walk->cfa = java->cfa - depth;
 	walk->sp = java->handed_out ? walk->cfa - 1 : java->sp;
+	// Frames in the heap take no room on the stack.
+	if (java->in_heap)
+		walk->sp = walk->cfa = java->sp;
 	walk->code = java->site.codes[java->handed_out++];
 	return true;
 }

@@ -6,7 +6,7 @@
 // its last frame names the reason.
 #pragma once
 
-#include "runtimes/hotspot/sites.h"
+#include "runtimes/hotspot/continuations.h"
 
 struct tk_java_walk {
 	struct tk_runtime_walk part;
@@ -21,6 +21,8 @@ struct tk_java_walk {
 	// Where the thread last left Java, of the frames still to come. Its sp is 0 if that is
 	// unknown.
 	struct tk_frame_regs anchor;
+	bool in_heap; // The next frames are a virtual thread's, in `frozen`.
+	struct tk_frozen_frames frozen;
 	// The frame that is being handed out, method by method.
 	uint64_t sp;
 	uint64_t cfa;

@@ -1,0 +1,33 @@
+// Reads the frames that a virtual thread has in the heap.
+//
+// When a virtual thread parks, HotSpot copies its frames to StackChunk objects. When it runs again,
+// only the innermost few come back to the stack. The outermost of those returns to a stub, the
+// return barrier, which fetches more. A walk that comes to the barrier goes on here.
+#pragma once
+
+#include "runtimes/hotspot/sites.h"
+
+struct tk_frozen_frames {
+	uint64_t continuation;
+	uint64_t epoch; // See tk_objects_epoch().
+	uint64_t chunk; // 0 after the last.
+	// Of the next frame in that chunk, as offsets in it; 0 until it is entered. The two differ
+	// if the frame has called an interpreted method.
+	uint64_t sp;
+	uint64_t own_sp;
+	bool is_first;
+};
+
+enum tk_frozen_result {
+	TK_FROZEN_MORE,
+	TK_FROZEN_END, // The last code is that of the frame that entered the continuation.
+	TK_FROZEN_FAILED,
+};
+
+// `continuation` is the address of the Continuation object.
+bool tk_frozen_frames_start(struct tk_hotspot *vm, uint64_t continuation,
+			    struct tk_frozen_frames *frames);
+
+// Fills `out->codes` with the next frames, innermost first. It may give some even if it fails.
+enum tk_frozen_result tk_frozen_frames_next(struct tk_hotspot *vm, struct tk_frozen_frames *frames,
+					    struct tk_site *out);
