@@ -5,7 +5,7 @@
 
 #include "code/addresses.h"
 #include "code/disassembly.h"
-#include "code/source.h"
+#include "code/packaged_source.h"
 
 struct library {
 	bool tried;
@@ -22,6 +22,7 @@ struct provider {
 	struct library *libraries;
 	TK_ARRAY(struct tk_source_file) sources;
 	TK_ARRAY(const char *) source_names; // For each source, its path in the profile.
+	struct tk_source_tree tree;
 	struct tk_arena arena;
 };
 
@@ -71,7 +72,11 @@ static const struct tk_source_file *find_source(struct provider *provider, const
 		if (!strcmp(provider->source_names.items[i], path))
 			return &provider->sources.items[i];
 	struct tk_source_file file;
-	if (!tk_source_file_read(path, &provider->options, &file))
+	bool found =
+		tk_is_packaged_source(path)
+			? tk_packaged_source_read(&provider->tree, path, &provider->options, &file)
+			: tk_source_file_read(path, &provider->options, &file);
+	if (!found)
 		return NULL;
 	TK_PUSH(provider->source_names, say(provider, "%s", path));
 	TK_PUSH(provider->sources, file);
@@ -172,6 +177,7 @@ void tk_source_provider_destroy(struct tk_source_provider *interface)
 	}
 	for (size_t i = 0; i < provider->sources.count; i++)
 		tk_source_file_release(&provider->sources.items[i]);
+	tk_source_tree_release(&provider->tree);
 	free(provider->libraries);
 	free(provider->sources.items);
 	free(provider->source_names.items);

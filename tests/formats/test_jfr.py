@@ -102,8 +102,27 @@ def test_lock_waits_are_blocked_time(opened):
     events = [("jdk.JavaMonitorEnter", 100, 1, 1, 30), JDK_EVENTS[4]]
     flags = "--value=lock", "--state=blocked"
     assert opened.stacks(async_profiler("", *events), *flags) == {WORK: 35e6}
-    assert opened.stacks(jfr(events=events), *flags) == {WORK: 30e6}
+    assert opened.stacks(jfr(events=events), *flags) == {WORK: 35e6}
     assert len(opened.markers(jfr(events=events))) == 2
+
+
+def test_lock_waits_count_beside_execution_samples(opened):
+    content = jfr(events=[("jdk.JavaMonitorEnter", 130, 1, 1, 30), *JDK_EVENTS])
+    assert opened.stacks(content) == {WORK: 2}
+    assert times_of(opened, content) == (20, 35)
+    waits = {wait["object"]: wait["total_ms"] for wait in opened.report("waits", content)["waits"]}
+    assert waits["app.Main"] == 5
+
+
+def test_source_is_found_by_its_package(opened, tmp_path):
+    for folder, package in [("", "other"), ("a", ""), ("shop/src/main/java/app", "app")]:
+        declaration = f"package {package};" if package else ""
+        lines = ["/* package app; */ // package app;", declaration, *[f"in {package}"] * 20]
+        (tmp_path / "src" / folder).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "src" / folder / "Main.java").write_text("\n".join(lines))
+    flags = "app.Main.work", "--source-dir", tmp_path / "src"
+    (listing,) = opened.report("annotate", jfr(), *flags)["functions"]
+    assert [line["text"] for line in listing["lines"] if line["total"]] == ["in app"]
 
 
 def test_cpu_time_samples_weigh_their_period(opened):

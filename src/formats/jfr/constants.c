@@ -2,6 +2,7 @@
 #include "formats/jfr/constants.h"
 
 #include "base/hash.h"
+#include "base/prefix.h"
 
 void tk_jfr_constants_end_chunk(struct tk_jfr_constants *constants)
 {
@@ -77,12 +78,29 @@ uint32_t tk_jfr_thread(struct tk_jfr_constants *constants, struct tk_jfr_value t
 	return *known;
 }
 
+// JFR does not record a class's source file. In Java it is named after the outermost class, so the
+// file is assumed unless the class is plainly another language's.
+static tk_string_id assumed_file(struct tk_profile *profile, const char *class)
+{
+	TK_AUTO(free) char *path = tk_format("%.*s", (int)strcspn(class, "$"), class);
+	size_t size = strlen(path);
+	if (!size || (size > 2 && !strcmp(path + size - 2, "Kt")) ||
+	    tk_starts_with(path, "kotlin") || tk_starts_with(path, "scala.") ||
+	    tk_starts_with(path, "clojure.") || strstr(class, "$$"))
+		return (tk_string_id){0};
+	for (char *at = path; (at = strchr(at, '.'));)
+		*at = '/';
+	TK_AUTO(free) char *file = tk_format("%s.java", path);
+	return tk_intern(profile, file);
+}
+
 static struct tk_func java_func(struct tk_profile *profile, tk_string_id class, const char *method)
 {
 	TK_AUTO(free)
 	char *name = tk_format("%s%s%s", tk_string(profile, class), class.i ? "." : "", method);
 	return (struct tk_func){.name = tk_intern(profile, name),
 				.library = TK_NO_LIBRARY,
+				.file = assumed_file(profile, tk_string(profile, class)),
 				.flags = TK_FUNC_MANAGED};
 }
 

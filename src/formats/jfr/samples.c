@@ -214,6 +214,42 @@ static void read_nothing(struct tk_jfr_samples *reader, struct tk_jfr_value even
 {
 }
 
+// The object is told apart by its class alone, since its address changes when it is moved.
+static void add_wait(struct tk_jfr_samples *reader, struct tk_jfr_value event,
+		     struct tk_sample sample)
+{
+	struct tk_jfr_constants *constants = reader->constants;
+	struct tk_profile *profile = constants->profile;
+	tk_string_id monitor = tk_jfr_text(constants, tk_jfr_get(event, "monitorClass"));
+	tk_string_id class =
+		monitor.i ? monitor : tk_jfr_text(constants, tk_jfr_get(event, "parkedClass"));
+	if (!class.i)
+		return;
+	uint32_t *object = tk_map_slot(&reader->wait_objects, (uint64_t) class.i << 1 | !monitor.i);
+	if (*object == TK_NONE) {
+		*object = (uint32_t)profile->wait_objects.count;
+		TK_PUSH(profile->wait_objects,
+			{.kind = monitor.i ? TK_WAIT_MONITOR : TK_WAIT_JAVA_LOCK,
+			 .name = class,
+			 .peer = TK_NONE});
+	}
+	struct tk_jfr_value waker = tk_jfr_get(event, "previousOwner");
+	waker = waker.type ? waker : tk_jfr_get(event, "notifier");
+	struct tk_wait wait = {
+		.start_ns = sample.start_ns,
+		.end_ns = sample.start_ns + sample.duration_ns,
+		.count = 1,
+		.object = *object,
+		.waker = waker.type ? tk_jfr_thread(constants, waker) : TK_NONE,
+		.waker_stack = TK_NO_STACK,
+		.outcome = tk_jfr_integer(tk_jfr_get(event, "timedOut")) ? TK_WAIT_TIMED_OUT
+									 : TK_WAIT_ENDED,
+	};
+	uint32_t thread = tk_jfr_thread(constants, tk_jfr_get(event, "eventThread"));
+	TK_PUSH(profile->threads.items[thread].waits, wait);
+}
+
+// Finishing the profile makes idle the ones that are a pool's wait for work.
 static void read_lock(struct tk_jfr_samples *reader, struct tk_jfr_value event, int64_t time_ns)
 {
 	struct tk_sample sample = {.start_ns = time_ns,
@@ -221,13 +257,7 @@ static void read_lock(struct tk_jfr_samples *reader, struct tk_jfr_value event, 
 				   .state = TK_BLOCKED};
 	weigh(reader, add_sample(reader, event, sample), TK_JFR_LOCK_TIME,
 	      (double)sample.duration_ns);
-}
-
-// async-profiler records only the parks that wait for a lock. Most of the JDK's wait for work.
-static void read_park(struct tk_jfr_samples *reader, struct tk_jfr_value event, int64_t time_ns)
-{
-	if (reader->settings.async_profiler)
-		read_lock(reader, event, time_ns);
+	add_wait(reader, event, sample);
 }
 
 tk_jfr_sample_reader *tk_jfr_sample_reader_of(const char *event_name)
@@ -244,7 +274,8 @@ tk_jfr_sample_reader *tk_jfr_sample_reader_of(const char *event_name)
 		{"jdk.ObjectAllocationInNewTLAB", read_tlab},
 		{"jdk.ObjectAllocationOutsideTLAB", read_tlab},
 		{"jdk.JavaMonitorEnter", read_lock},
-		{"jdk.ThreadPark", read_park},
+		{"jdk.JavaMonitorWait", read_lock},
+		{"jdk.ThreadPark", read_lock},
 		{"profiler.WallClockSample", read_wall},
 		{"profiler.LiveObject", read_live},
 		{"profiler.Malloc", read_malloc},
@@ -255,6 +286,24 @@ tk_jfr_sample_reader *tk_jfr_sample_reader_of(const char *event_name)
 		if (!strcmp(event_name, readers[i].name))
 			return readers[i].read;
 	return NULL;
+}
+
+// Gives the waits a weight in a value that measures time on a CPU, as tokay's own recordings do.
+static void count_waits_in(struct tk_jfr_samples *reader, enum tk_jfr_measure measure)
+{
+	struct tk_profile *profile = reader->constants->profile;
+	const struct tk_jfr_tally *tally = &reader->tallies[measure];
+	const struct tk_jfr_tally *locks = &reader->tallies[TK_JFR_LOCK_TIME];
+	double ns_per_unit = tally->present ? profile->values.items[tally->value].ns_per_unit : 0;
+	for (size_t i = 0; locks->present && ns_per_unit && i < profile->threads.count; i++) {
+		struct tk_samples *samples = &profile->threads.items[i].samples;
+		for (size_t row = 0; row < samples->count; row++) {
+			double waited_ns = tk_sample_value(samples, row, locks->value);
+			if (waited_ns > 0)
+				tk_samples_set_value(samples, row, tally->value,
+						     waited_ns / ns_per_unit);
+		}
+	}
 }
 
 void tk_jfr_samples_finish(struct tk_jfr_samples *reader)
@@ -280,4 +329,7 @@ void tk_jfr_samples_finish(struct tk_jfr_samples *reader)
 			profile->values.items[tallies[measure].value].ns_per_unit =
 				(double)tallies[measure].period_ns;
 	}
+	count_waits_in(reader, TK_JFR_CPU_TIME);
+	count_waits_in(reader, TK_JFR_EXECUTION_SAMPLES);
+	tk_map_release(&reader->wait_objects);
 }

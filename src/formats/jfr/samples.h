@@ -23,6 +23,7 @@ enum tk_jfr_measure {
 struct tk_jfr_samples {
 	struct tk_jfr_constants *constants;
 	struct tk_jfr_settings settings; // Of the current chunk.
+	struct tk_map wait_objects;      // By class.
 	struct tk_jfr_tally {
 		bool present;
 		uint32_t value; // In the profile.

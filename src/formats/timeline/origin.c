@@ -72,6 +72,12 @@ static void move_thread(struct tk_thread *thread, int64_t origin_ns)
 		if (marker->end_ns != TK_NO_TIME)
 			marker->end_ns -= origin_ns;
 	}
+	for (size_t row = 0; row < thread->waits.count; row++) {
+		struct tk_wait *wait = &thread->waits.items[row];
+		wait->start_ns -= origin_ns;
+		if (wait->end_ns != TK_NO_TIME)
+			wait->end_ns -= origin_ns;
+	}
 }
 
 struct tokay_error *tk_find_origin(const struct tk_profile *profile, int64_t *origin_ns)
