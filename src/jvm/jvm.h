@@ -20,6 +20,14 @@ extern struct tk_jvm tk_jvm;
 // has those callbacks' events enabled. NULL if the JVM refuses.
 jvmtiEnv *tk_jvm_listen(const jvmtiCapabilities *capabilities,
 			const jvmtiEventCallbacks *callbacks);
+// Gives an environment other callbacks, and enables their events.
+bool tk_jvm_enable(jvmtiEnv *jvmti, const jvmtiEventCallbacks *callbacks);
+
+// Like tk_jvm_listen, for the events of a virtual thread that comes onto a carrier, leaves it, and
+// ends. They come on that carrier, and are enabled by the next function. `on_end` may be NULL.
+jvmtiEnv *tk_jvm_listen_to_switches(jvmtiExtensionEvent on_mount, jvmtiExtensionEvent on_unmount,
+				    jvmtiEventThreadEnd on_end);
+void tk_jvm_enable_switches(jvmtiEnv *jvmti, bool enabled);
 
 TK_INLINE bool tk_jvm_is_recorded(void)
 {
@@ -31,3 +39,10 @@ bool tk_jvm_failed(JNIEnv *jni);
 
 // Makes a text of the JVM's UTF-8, in place, and returns it.
 char *tk_jvm_text(char *text);
+
+enum {
+	TK_CLASS_NAME_BYTES = 256,
+};
+
+// The name as source code spells it, such as "java.lang.String[]", cut to fit. False on failure.
+bool tk_jvm_class_name(jvmtiEnv *jvmti, jclass class, char out[TK_CLASS_NAME_BYTES]);

@@ -1,8 +1,6 @@
 // Turns contended monitors into markers.
 #include "jvm/monitors.h"
 
-#include <string.h>
-
 #include "agent/system/clock.h"
 #include "agent/threads/markers.h"
 #include "jvm/jvm.h"
@@ -15,17 +13,6 @@ static void on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monito
 {
 	if (tk_jvm_is_recorded())
 		(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_clock_ns(CLOCK_MONOTONIC));
-}
-
-// "Ljava/lang/Object;" is java.lang.Object. An array keeps the JVM's spelling.
-static const char *class_name(char *signature)
-{
-	for (char *at = signature; *at; at++)
-		*at = *at == '/' ? '.' : *at;
-	if (*signature != 'L')
-		return tk_jvm_text(signature);
-	signature[strlen(signature) - 1] = 0;
-	return tk_jvm_text(signature + 1);
 }
 
 static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
@@ -42,14 +29,11 @@ static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monit
 	if (!stored)
 		return;
 	(*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
-	char *signature;
-	if (marker.end_ns - marker.start_ns < SHORTEST_WAIT_NS ||
-	    (*jvmti)->GetClassSignature(jvmti, (*jni)->GetObjectClass(jni, monitor), &signature,
-					NULL))
-		return;
-	marker.text = class_name(signature);
-	tk_marker_write(&marker, 0);
-	(*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+	char name[TK_CLASS_NAME_BYTES];
+	marker.text = name;
+	if (marker.end_ns - marker.start_ns >= SHORTEST_WAIT_NS &&
+	    tk_jvm_class_name(jvmti, (*jni)->GetObjectClass(jni, monitor), name))
+		tk_marker_write(&marker, 0);
 }
 
 void tk_jvm_monitors_start(void)

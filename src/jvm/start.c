@@ -7,8 +7,11 @@
 
 #include "agent/stacks/runtimes.h"
 #include "agent/system/symbols.h"
+#include "jvm/allocations.h"
 #include "jvm/bindings.h"
+#include "jvm/gc_pauses.h"
 #include "jvm/monitors.h"
+#include "jvm/parked.h"
 #include "jvm/threads.h"
 #include "jvm/watcher.h"
 #include "runtimes/hotspot/methods.h"
@@ -81,8 +84,11 @@ void tk_jvm_follow(JavaVM *java, JNIEnv *jni)
 		name_stubs();
 		tk_jvm_threads_start(jni);
 		tk_jvm_monitors_start();
+		tk_jvm_gc_pauses_start();
+		tk_jvm_allocations_start();
 		tk_jvm_bindings_start(jni);
 	}
+	tk_jvm_parked_start();
 	tk_jvm_watcher_start(jni);
 	(*jni)->PopLocalFrame(jni, NULL);
 }

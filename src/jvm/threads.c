@@ -9,6 +9,7 @@
 #include "agent/threads/join.h"
 #include "agent/threads/markers.h"
 #include "base/hash.h"
+#include "runtimes/hotspot/blob.h"
 #include "runtimes/kinds.h"
 
 static jvmtiEnv *threads_jvmti;
@@ -57,6 +58,27 @@ static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known 
 static volatile uint64_t *java_thread_of(struct tk_agent_thread *thread)
 {
 	return thread->runtimes.kept.of[tk_runtime_index(&tk_runtime_hotspot)];
+}
+
+uint64_t tk_jvm_own_thread(void)
+{
+	return tk_this_thread && tk_jvm.hotspot ? *java_thread_of(tk_this_thread) : 0;
+}
+
+uintptr_t tk_jvm_java_caller_sp(void)
+{
+	struct tk_hotspot *vm = tk_jvm.hotspot;
+	uint64_t thread = tk_jvm_own_thread();
+	if (!thread)
+		return 0;
+	uint64_t anchor = thread + vm->layout.thread_anchor;
+	uint64_t sp = tk_vm_word(vm, anchor + vm->layout.anchor_sp);
+	uint64_t pc = tk_vm_word(vm, anchor + vm->layout.anchor_pc);
+	// Compiled code calls the JVM through a stub, which has a frame of its own.
+	struct tk_blob blob;
+	bool in_stub = sp && !tk_vm_is_interpreter(vm, pc) && tk_blob_find(vm, pc, &blob) &&
+		       blob.kind != TK_BLOB_METHOD;
+	return sp + in_stub;
 }
 
 static uint64_t native_thread_of(JNIEnv *jni, jthread thread)

@@ -1,5 +1,5 @@
-// Takes a virtual thread's labels off its carrier when it unmounts, and puts them on the next. The
-// events cost something at every switch, so they are enabled by the first such label.
+// Takes a virtual thread's labels off its carrier when it unmounts, and puts them on the next.
+// These callbacks cost something at every switch, so they are enabled by the first such label.
 #include "jvm/virtual_labels.h"
 
 #include <pthread.h>
@@ -50,34 +50,11 @@ static void on_mount(jvmtiEnv *jvmti, ...)
 	}
 }
 
-static bool enable(jvmtiEnv *jvmti, const jvmtiExtensionEventInfo *event)
-{
-	jvmtiExtensionEvent callback =
-		!strcmp(event->id, "com.sun.hotspot.events.VirtualThreadMount")     ? on_mount
-		: !strcmp(event->id, "com.sun.hotspot.events.VirtualThreadUnmount") ? on_unmount
-										    : NULL;
-	jint index = event->extension_event_index;
-	return callback && !(*jvmti)->SetExtensionEventCallback(jvmti, index, callback) &&
-	       !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, index, NULL);
-}
-
-// The few descriptions of events are not worth freeing.
 static void listen_to_switches(void)
 {
-	// can_support_virtual_threads, which the headers of JDK 17 do not name.
-	enum {
-		VIRTUAL_THREADS_BIT = 44
-	};
-	jvmtiCapabilities capabilities = {0};
-	((uint8_t *)&capabilities)[VIRTUAL_THREADS_BIT / 8] = 1 << VIRTUAL_THREADS_BIT % 8;
-	jvmtiEnv *jvmti = tk_jvm_listen(&capabilities, &(jvmtiEventCallbacks){0});
-	jint count, enabled = 0;
-	jvmtiExtensionEventInfo *events;
-	if (!jvmti || (*jvmti)->GetExtensionEvents(jvmti, &count, &events))
-		return;
-	for (jint i = 0; i < count; i++)
-		enabled += enable(jvmti, &events[i]);
-	labels_jvmti = enabled == 2 ? jvmti : NULL;
+	labels_jvmti = tk_jvm_listen_to_switches(on_mount, on_unmount, NULL);
+	if (labels_jvmti)
+		tk_jvm_enable_switches(labels_jvmti, true);
 }
 
 bool tk_virtual_labels_push(const char *name, const char *category)

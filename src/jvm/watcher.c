@@ -1,5 +1,4 @@
-// Marks the collector's pauses, and keeps a thread that reads what no event tells: how full the
-// heap is, and the threads' new names. As an agent's thread, it is hidden from the program.
+// The loop of the thread named "tokay".
 #include "jvm/watcher.h"
 
 #include <dlfcn.h>
@@ -11,55 +10,27 @@
 #include "agent/threads/calls.h"
 #include "agent/threads/join.h"
 #include "agent/threads/markers.h"
+#include "jvm/parked.h"
 #include "jvm/threads.h"
 
 #define SECOND_NS UINT64_C(1000000000)
 #define HEAP_PERIOD_NS (SECOND_NS / 20)
-#define NAMES_PERIOD_NS (SECOND_NS / 4)
+#define THREADS_PERIOD_NS (SECOND_NS / 4)
 
-// With thousands of threads, reading their names still takes no more than this part of the time.
+// With thousands of threads, visiting them still takes no more than this part of the time.
 enum {
-	NAMES_REST_FACTOR = 200
+	THREADS_REST_FACTOR = 200
 };
 
 static jlong (*total_memory)(void);
 static jlong (*free_memory)(void);
-static _Atomic uint32_t pauses_ended; // A futex.
-static uint64_t pause_start_ns;
+static _Atomic uint32_t wakes; // A futex.
 static _Atomic bool dying;
 
-// A method that is running now can be unloaded only by a collection that has yet to begin, and
-// every collection begins with a pause.
-static void begin_epoch(void)
+void tk_jvm_watcher_wake(void)
 {
-	if (tk_jvm.hotspot)
-		tk_jvm.hotspot->epoch++;
-}
-
-static void wake_watcher(void)
-{
-	pauses_ended++;
-	syscall(SYS_futex, &pauses_ended, FUTEX_WAKE_PRIVATE, 1);
-}
-
-// These two run with the world stopped, on the VM's own thread, and may not call the JVM.
-static void on_pause(jvmtiEnv *jvmti)
-{
-	pause_start_ns = tk_clock_ns(CLOCK_MONOTONIC);
-	begin_epoch();
-}
-
-static void on_pause_end(jvmtiEnv *jvmti)
-{
-	begin_epoch();
-	if (pause_start_ns)
-		tk_marker_write(&(struct tokay_marker){.name = "GC pause",
-						       .category = "GC",
-						       .start_ns = pause_start_ns},
-				0);
-	pause_start_ns = 0;
-	if (tk_jvm_is_recorded())
-		wake_watcher();
+	wakes++;
+	syscall(SYS_futex, &wakes, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static void count_heap(void)
@@ -75,11 +46,12 @@ static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	// The JVM waits for this thread to leave native code before it exits.
 	dying = true;
-	wake_watcher();
+	tk_jvm_watcher_wake();
 	if (!tk_jvm_is_recorded())
 		return;
 	count_heap();
 	tk_jvm_threads_refresh(jni, true);
+	tk_jvm_parked_collect(jni, true);
 }
 
 // It ends with its session, whose number is the argument.
@@ -87,22 +59,25 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 {
 	if (tk_calling_thread())
 		tk_calls_set_idle(tk_this_thread, true);
-	uint64_t names_due_ns = 0;
+	uint64_t threads_due_ns = 0;
 	while (!dying && tk_jvm_is_recorded() && tk_session.number == (uintptr_t)session) {
-		uint32_t seen = pauses_ended;
+		uint32_t seen = wakes;
 		count_heap();
 		uint64_t now_ns = tk_now_ns();
-		if (now_ns >= names_due_ns) {
+		if (now_ns >= threads_due_ns) {
 			uint64_t before_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 			tk_jvm_threads_refresh(jni, false);
+			tk_jvm_parked_collect(jni, false);
 			uint64_t cost_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-			names_due_ns =
-				now_ns + TK_MAX(NAMES_PERIOD_NS, NAMES_REST_FACTOR * cost_ns);
+			threads_due_ns =
+				now_ns + TK_MAX(THREADS_PERIOD_NS, THREADS_REST_FACTOR * cost_ns);
 		}
 		if (!dying)
-			syscall(SYS_futex, &pauses_ended, FUTEX_WAIT_PRIVATE, seen,
+			syscall(SYS_futex, &wakes, FUTEX_WAIT_PRIVATE, seen,
 				&(struct timespec){.tv_nsec = HEAP_PERIOD_NS});
 	}
+	if (!dying)
+		tk_jvm_parked_stop();
 }
 
 // In the system's group, where no program counts it.
@@ -129,11 +104,7 @@ void tk_jvm_watcher_start(JNIEnv *jni)
 	if (!jvmti) {
 		total_memory = TK_LIBC(dlsym)(tk_jvm.library, "JVM_TotalMemory");
 		free_memory = TK_LIBC(dlsym)(tk_jvm.library, "JVM_FreeMemory");
-		jvmti = tk_jvm_listen(
-			&(jvmtiCapabilities){.can_generate_garbage_collection_events = 1},
-			&(jvmtiEventCallbacks){.GarbageCollectionStart = on_pause,
-					       .GarbageCollectionFinish = on_pause_end,
-					       .VMDeath = on_death});
+		jvmti = tk_jvm_listen(NULL, &(jvmtiEventCallbacks){.VMDeath = on_death});
 	}
 	jthread thread = jvmti ? make_thread(jvmti, jni) : NULL;
 	if (thread)

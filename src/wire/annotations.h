@@ -12,6 +12,7 @@ enum {
 	TK_RECORD_SPAN_END,
 	TK_RECORD_COUNTER,
 	TK_RECORD_THREAD_NAME,
+	TK_RECORD_SUSPENSION,
 };
 
 // A label's code is a hash of its text and site, under a module number that no module has.
@@ -74,4 +75,15 @@ struct tk_thread_name_record {
 	struct tk_record record;
 	int32_t tid; // Any thread of the process.
 	char name[];
+};
+
+// A runtime's own task was on no thread for a while: see record/model/suspended.h. Its flags may
+// have TK_MARKER_TRUNCATED.
+struct tk_suspension_record {
+	struct tk_record record;
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t weight_ns;
+	uint64_t depth;
+	uint64_t codes[]; // Innermost first. The name of the made-up thread follows them.
 };

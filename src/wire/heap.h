@@ -34,9 +34,10 @@ enum {
 
 // What the agent could not follow.
 enum tk_heap_gap {
-	TK_GAP_OWN_MALLOC = 1 << 0, // The program's file defines malloc.
-	TK_GAP_NO_MEMORY = 1 << 1,  // Its tables could not be mapped, so nothing is sampled.
-	TK_GAP_MAPPINGS = 1 << 2,   // It missed a call that maps or unmaps memory.
+	TK_GAP_OWN_MALLOC = 1 << 0,      // The program's file defines malloc.
+	TK_GAP_NO_MEMORY = 1 << 1,       // Its tables could not be mapped, so nothing is sampled.
+	TK_GAP_MAPPINGS = 1 << 2,        // It missed a call that maps or unmaps memory.
+	TK_GAP_RUNTIME_REFUSED = 1 << 3, // A runtime would not report its objects.
 };
 
 struct tk_shared_heap {

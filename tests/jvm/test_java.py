@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from api.described import counter_values
 from jvm.java import Programs, check_stress, system_jdk, time_in, whole_share
 from jvm.sources import write_sources
-from recording import TESTS
+from recording import TESTS, long
 
 MANAGED = ("--implementation", "managed")
 
@@ -27,10 +28,8 @@ def java(jdk, folder):
     return Programs(jdk, folder)
 
 
-@pytest.fixture
-def record_sparingly(record_once):
-    """On one sampler here, and on both in tests/long."""
-    return record_once
+# Runs a case on the tick sampler only in `./dev long`.
+tick_later = pytest.mark.parametrize("record", ["inside", long("tick")], indirect=True)
 
 
 def check_split(run, record):
@@ -53,8 +52,9 @@ def line_of(source, text):
     return number
 
 
+@tick_later
 def test_a_known_split_of_time_in_two_pools(record, java):
-    run = record(*java("Split"), options=["--rate", 2000])
+    run = record(*java("Split", 200), options=["--rate", 2000])
     check_split(run, record)
     assert whole_share(run) >= 0.98
 
@@ -93,11 +93,12 @@ def test_a_known_split_of_time_in_two_pools(record, java):
     assert (stub["library"], stub["category"]) == ("[jvm]", "Runtime")
 
 
-def test_the_filter_governs_java_threads_and_their_markers(record_once, java):
-    process = record_once.start(
-        record_once.tokay, "record", "-v", "--threads", "ForkJoinPool-1-worker", *java("Split")
-    )
-    run = record_once.finish(process)
+def test_the_filter_governs_java_threads_and_the_jar_passes_jni_checks(record_once, java):
+    options = ["-v", "--threads", "ForkJoinPool-1-worker"]
+    command = java("-Xcheck:jni", "Split", 100)
+    run = record_once.finish(record_once.start(record_once.tokay, "record", *options, *command))
+    assert set(run.said) == {"Split.parse", "Split.render", "Split.compute"}
+    assert "WARNING" not in run.stderr
     names = sorted(thread["name"] for thread in run.threads)
     assert names == ["ForkJoinPool-1-worker-1", "ForkJoinPool-1-worker-2", "java", "main"]
     assert len(markers_named(run, "frame")) == 2
@@ -110,11 +111,12 @@ def test_the_filter_governs_java_threads_and_their_markers(record_once, java):
     assert re.search(r"started\n.*threads.* main.*worker-2.*\n.*finished, \d+ samples", log), log
 
 
-def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
+@tick_later
+def test_s7_stubs_and_jni_both_ways(record, java, jdk, build_program):
     library = build_program("jvm/programs/libplaces.c", "-shared", "-fPIC", *jdk.include)
-    run = record_sparingly(*java("Places", library), options=["--rate", 2000])
+    run = record(*java("Places", library), options=["--rate", 2000])
     stacks = run.stacks("--threads", "main")
-    check_split(run, record_sparingly)
+    check_split(run, record)
     assert time_in(stacks, "Places.copy", ".*arraycopy.*") > 0.7 * run.said["Places.copy"]
     assert time_in(stacks, "Places.dispatch", "itable stub") > 0
     assert time_in(stacks, "Places.dispatch", r"Places\$\$Lambda\.applyAsLong") > 0
@@ -129,8 +131,9 @@ def test_s7_stubs_and_jni_both_ways(record_sparingly, java, jdk, build_program):
     assert time_in(stacks, "Places.main", *gap) > 0.85 * run.said["Places.withoutTables"]
 
 
-def test_s7_waits_have_java_stacks_and_the_right_state(record_sparingly, java):
-    run = record_sparingly(*java("-Xmx200m", "-XX:+UseG1GC", "Waits"))
+@tick_later
+def test_s7_waits_have_java_stacks_and_the_right_state(record, java):
+    run = record(*java("-Xmx200m", "-XX:+UseG1GC", "Waits"))
     for thread, state, frames in [
         ("parker", "blocked", ["Waits.parks", "waiting for mail", r".*LockSupport\.park"]),
         ("waiter", "blocked", ["Waits.waits", "java.lang.Object.wait"]),
@@ -156,6 +159,7 @@ def test_s7_waits_have_java_stacks_and_the_right_state(record_sparingly, java):
     pauses = markers_named(run, "GC pause")
     assert pauses
     assert all(name == "VM Thread" and gc["end_ms"] > gc["start_ms"] for name, gc in pauses)
+    assert "System.gc()" in {gc["text"] for _, gc in pauses}
 
 
 def test_s1_deep_recursion_is_whole_or_marked(record_once, java):
@@ -212,11 +216,10 @@ def test_h21_from_a_script_beside_other_tools(record_once, java, jdk, build_prog
     assert run.total_ms("Work.spin") > 0
 
 
-def test_the_jar_does_nothing_unrecorded_and_passes_jni_checks(record_once, java):
-    command = java("-Xcheck:jni", "Split")
-    for run in (record_once.bare(*command), record_once(*command)):
-        assert set(run.said) == {"Split.parse", "Split.render", "Split.compute"}
-        assert not [line for line in run.stderr.splitlines() if not line.startswith("tokay: ")]
+def test_the_jar_does_nothing_unrecorded(record_once, java):
+    run = record_once.bare(*java("-Xcheck:jni", "Split", 1))
+    assert set(run.said) == {"Split.parse", "Split.render", "Split.compute"}
+    assert not run.stderr
 
 
 def test_a_program_that_is_linked_with_libjvm(record_once, java, jdk, build_program):
@@ -245,15 +248,48 @@ def test_s8_labels_follow_virtual_threads(record_once, java, jdk):
     labelled = time_in(stacks, "Virtual.labelledWork")
     assert time_in(stacks, "mine", "Virtual.labelledWork") == labelled > 0
     assert time_in(run.stacks("--state", "all"), "mine", r".*ForkJoinPool\.awaitWork") == 0
-    for stack in stacks:
-        if "Virtual.nap" in stack and "jdk.internal.vm.Continuation.enter" not in stack:
-            assert stack[0] == "(truncated)"
-    assert time_in(stacks, r"\(truncated\)", ".*frames in the heap.*", "Virtual.plainWork") > 0
+    for work, entry in [("plainWork", "plain"), ("labelledWork", "labelled")]:
+        walked = [stack for stack in stacks if f"Virtual.{work}" in stack and stack[0] == "clone3"]
+        assert {(stack.count("Virtual.nap"), f"Virtual.{entry}" in stack) for stack in walked} == {
+            (201, True)
+        }
+    assert whole_share(run) >= 0.95
 
 
-def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(record_sparingly, java):
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-XX:+UseG1GC",
+        "-XX:+UseSerialGC -XX:-UseCompressedOops",
+        "-XX:+UseParallelGC -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Parked::*",
+        "-XX:+UseShenandoahGC -XX:+UseCompactObjectHeaders",
+        "-XX:+UseZGC -XX:-TieredCompilation",
+        "-XX:+UseZGC -XX:+ZGenerational",
+    ],
+)
+def test_virtual_threads_have_whole_stacks_and_parked_time(record_once, java, jdk, options):
+    if jdk.version < 21:
+        pytest.skip("virtual threads came with JDK 21; ./dev long jvm checks them")
+    lenient = ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:-PrintWarnings", "-Xmx32m"]
+    run = record_once(*java(*lenient, *options.split(), "Parked"), options=["--rate", 2000])
+    assert markers_named(run, "GC pause")
+    stacks = {stack: ms for stack, ms in run.stacks().items() if "Work.spin" in stack}
+    whole = {stack: ms for stack, ms in stacks.items() if stack[0] == "clone3"}
+    # A concurrent collector can move a chunk while its thread runs.
+    least = 0.93 if re.search("ZGC|Shenandoah", options) else 0.99
+    assert sum(whole.values()) >= least * sum(stacks.values())
+    shapes = {(stack.count("Parked.briefly"), "Parked.orders" in stack) for stack in whole}
+    assert shapes == {(31, True), (0, False)}
+
+    parked = ("--threads", "(virtual threads)", "--state", "blocked")
+    for method, ms in run.said.items():
+        assert run.total_ms(method, *parked) == pytest.approx(ms, rel=0.2), method
+
+
+@tick_later
+def test_h20_unloading_deoptimising_overflowing_and_exiting_under_load(record, java):
     tiny = ["-XX:ReservedCodeCacheSize=4m", "-Xlog:disable", "-XX:-PrintWarnings", "-Xmx100m"]
-    run = record_sparingly(*java(*tiny, "Stress", 1), options=["--rate", 10000])
+    run = record(*java(*tiny, "Stress", 1), options=["--rate", 10000])
     check_stress(run)
 
 
@@ -279,6 +315,7 @@ class Server:
         assert (run.stdout, run.stderr) == ("", "")
 
 
+@tick_later
 def test_attaching_twice_gives_java_frames_names_and_labels(record, java):
     server = Server(record, java)
     for request in ("first", "second"):
@@ -321,13 +358,15 @@ def check_build(run, method):
     assert run.total_ms(method) > 0.2 * run.thread("main")["running_ms"]
 
 
-def test_javac_has_whole_stacks(record_once, jdk, folder):
-    sources = write_sources(folder, 100)
+@pytest.mark.parametrize("classes", [20, long(100)])
+def test_javac_has_whole_stacks(record_once, jdk, folder, classes):
+    sources = write_sources(folder, classes)
     subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
     run = record_once(jdk.javac, "-d", "classes", *sources)
     check_build(run, "com.sun.tools.javac.main.JavaCompiler.compile")
 
 
+@pytest.mark.long
 def test_maven_has_whole_stacks(record_once, jdk, folder):
     plugin = Path("/usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin")
     if not plugin.exists() or not shutil.which("mvn"):
@@ -347,3 +386,42 @@ def test_maven_has_whole_stacks(record_once, jdk, folder):
     )
     assert (folder / "target" / "classes" / "shop" / "part1" / "Item1.class").exists()
     check_build(run, "org.apache.maven.DefaultMaven.execute")
+
+
+def bytes_by_method(run, value, *query):
+    rows = run.json("top", "--value", value, *query)["functions"]
+    return Counter({row["name"]: row["total"] for row in rows})
+
+
+def test_allocations_by_stack_and_class_and_those_still_live(record_once, java):
+    command = java("-Xmx1g", "-Xmn600m", "Allocations")
+    run = record_once(*command, options=["--memory", "--memory-interval", "32k"])
+    allocated, live = bytes_by_method(run, "allocated:Java"), bytes_by_method(run, "live:Java")
+    for method, made in [
+        ("Allocations.leak", "Allocations$Order"),
+        ("Allocations.churn", "byte[]"),
+        ("Allocations.litter", "java.lang.String[]"),
+    ]:
+        assert allocated[method] == pytest.approx(run.said[method], rel=0.1)
+        nodes = run.json("tree", "--value", "allocated:Java", "--invert", "--search", method)[
+            "nodes"
+        ]
+        assert [node["name"] for node in nodes[:2]] == [made, method]
+    assert live["Allocations.leak"] == pytest.approx(run.said["Allocations.leak"], rel=0.1)
+    assert live["Allocations.churn"] == live["Allocations.litter"] == 0
+
+
+@pytest.mark.long
+def test_allocations_agree_with_jfr(record_once, java, folder):
+    events = (f"+jdk.ObjectAllocation{kind}TLAB#enabled=true" for kind in ("InNew", "Outside"))
+    traces = (f"+jdk.ObjectAllocation{kind}TLAB#stackTrace=true" for kind in ("InNew", "Outside"))
+    jfr = ",".join(["-XX:StartFlightRecording=filename=own.jfr,settings=none", *events, *traces])
+    small = ["-XX:TLABSize=64k", "-XX:-ResizeTLAB", "-Xlog:jfr+startup=off"]
+    options = ["--memory", "--memory-interval", "32k"]
+    run = record_once(*java(jfr, *small, "Allocations"), options=options)
+    ours = bytes_by_method(run, "allocated:Java")
+    run.path = folder / "own.jfr"
+    theirs = bytes_by_method(run, "allocated")
+    for method in run.said:
+        print(method, ours[method], theirs[method], run.said[method])
+        assert ours[method] == pytest.approx(theirs[method], rel=0.1)

@@ -16,11 +16,6 @@ def jdk(request, jdk_of):
     return jdk_of(request.param)
 
 
-@pytest.fixture
-def record_sparingly(record):
-    return record
-
-
 def test_javac_on_the_sources_of_java_xml(record_once, jdk, folder):
     with zipfile.ZipFile(jdk.home / "lib" / "src.zip") as sources:
         names = [name for name in sources.namelist() if name.startswith("java.xml/")]

@@ -240,6 +240,9 @@ static bool apply_to_process(struct tk_recording *recording, struct tk_recorded_
 	case TK_EVENT_COUNTER:
 		tk_counters_add(recording, process, &event->counter, event->time_ns);
 		return true;
+	case TK_EVENT_SUSPENSION:
+		tk_process_add_suspension(recording, process, event->suspension);
+		return true;
 	case TK_EVENT_TITLE:
 		tk_process_set_title(recording, process, event->title.text);
 		return true;

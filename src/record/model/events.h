@@ -4,6 +4,7 @@
 
 #include "record/model/counters.h"
 #include "record/model/kernel_stacks.h"
+#include "record/model/suspended.h"
 
 enum tk_event_kind {
 	// A process or thread has begun. It is harmless to report one that is known already.
@@ -22,8 +23,9 @@ enum tk_event_kind {
 	// Perf records were dropped. It concerns every thread.
 	TK_EVENT_GAP,
 	TK_EVENT_MARKER,
-	// These three concern a process, and need no thread.
+	// These concern a process, and need no thread.
 	TK_EVENT_COUNTER,
+	TK_EVENT_SUSPENSION,
 	TK_EVENT_TITLE,
 	TK_EVENT_WAIT_STATUS, // It must come before the process is ended.
 	// Something could not be recorded. It needs no process.
@@ -110,6 +112,7 @@ struct tk_event {
 			const struct tk_field *fields; // As many as it has.
 		} marker;
 		struct tk_counter_reading counter;
+		struct tk_suspension suspension; // With its own times.
 		struct {
 			const char *text;
 		} title;

@@ -110,6 +110,7 @@ struct tk_recorded_process {
 	TK_ARRAY(struct tk_recorded_counter) counters;
 	struct tk_map counter_at; // From a counter's id to its place in `counters`.
 	tk_block_tables blocks;
+	uint32_t suspended_row; // A hint: see record/model/suspended.c.
 
 	// The rest belongs to the sources.
 	bool warned_of_runtime; // See record/names/runtimes.h.

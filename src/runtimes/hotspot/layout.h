@@ -53,7 +53,9 @@ struct tk_hotspot_layout {
 	uint64_t list_length, list_threads;
 	uint64_t flag_bytes, flag_name, flag_value, flag_origin;
 
-	// Only virtual threads need the rest.
+	// The rest may be absent.
+	uint64_t counters_at, counters_first, counters_count;
+	uint64_t counter_bytes, counter_name, counter_value;
 	uint64_t object_class_at, heap_at, oop_base_at, oop_shift_at, class_base_at, class_shift_at;
 	uint64_t class_size, class_loader, class_next, class_pool, class_methods, class_fields;
 	uint64_t loader_classes;

@@ -71,7 +71,9 @@ TK_SIGSAFE static size_t lasting_size(const char *class_name, size_t size)
 	for (size_t at = 1; at < size; at++) {
 		if (has_prefix(class_name + at, size - at, "$$Lambda"))
 			return at + sizeof "$$Lambda" - 1;
-		if (has_prefix(class_name + at, size - at, "+0x"))
+		// JVMTI writes a dot for the plus sign.
+		if (has_prefix(class_name + at, size - at, "+0x") ||
+		    has_prefix(class_name + at, size - at, ".0x"))
 			return at;
 	}
 	return size;
@@ -196,4 +198,31 @@ TK_SIGSAFE uint32_t tk_stub_at(struct tk_hotspot *vm, uint64_t address)
 		if (address - stub->start < stub->size && (!best || stub->size < best->size))
 			best = stub;
 	return best ? best->name : 0;
+}
+
+void tk_java_type_name(const char *type, size_t size, char *out, size_t room)
+{
+	static const char letters[] = "BCDFIJSZ";
+	static const char *const primitives[] = {"byte", "char", "double", "float",
+						 "int",  "long", "short",  "boolean"};
+	size_t dimensions = 0;
+	while (dimensions < size && type[dimensions] == '[')
+		dimensions++;
+	type += dimensions;
+	size -= dimensions;
+	const char *letter =
+		dimensions && size == 1 ? memchr(letters, *type, sizeof letters - 1) : NULL;
+	if (letter) {
+		type = primitives[letter - letters];
+		size = strlen(type);
+	} else if (size >= 2 && type[size - 1] == ';') {
+		type++;
+		size -= 2;
+	}
+	size = TK_MIN(lasting_size(type, size), room - 1);
+	for (size_t i = 0; i < size; i++)
+		out[i] = type[i] == '/' ? '.' : type[i];
+	out[tk_from_modified_utf8(out, size)] = 0;
+	while (dimensions--)
+		tk_runtime_append(out, room, "[]");
 }

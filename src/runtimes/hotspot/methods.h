@@ -32,3 +32,7 @@ void tk_stub_add(struct tk_hotspot *vm, const char *name, uint64_t start, uint32
 
 // The name of such a stub, or 0.
 uint32_t tk_stub_at(struct tk_hotspot *vm, uint64_t address);
+
+// Spells a type as source code does: "[Ljava/lang/String;" gives "java.lang.String[]". It also
+// takes a class's bare name, such as "java/lang/String". The result is cut to fit.
+void tk_java_type_name(const char *type, size_t size, char *out, size_t room);

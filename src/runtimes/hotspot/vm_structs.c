@@ -15,7 +15,8 @@ enum need {
 	OLD = 1,
 	NEW = 2,
 	ALL = OLD | NEW,
-	LOOM = 4, // Neither does, but virtual threads do.
+	LOOM = 4,   // Neither does, but virtual threads do.
+	CAUSES = 8, // Only the causes of collections do.
 };
 
 // With no field, it is the type's size. A member that has moved has a row for each place.
@@ -118,12 +119,19 @@ static const struct row rows[] = {
 	ROW(JVMFlag, _addr, flag_value, ALL),
 	ROW(JVMFlag, _flags, flag_origin, ALL),
 
+	ROW(PerfMemory, _prologue, counters_at, CAUSES),
+	ROW(PerfDataPrologue, entry_offset, counters_first, CAUSES),
+	ROW(PerfDataPrologue, num_entries, counters_count, CAUSES),
+	ROW(PerfDataEntry, entry_length, counter_bytes, CAUSES),
+	ROW(PerfDataEntry, name_offset, counter_name, CAUSES),
+	ROW(PerfDataEntry, data_offset, counter_value, CAUSES),
+
 	{"vmClasses", "_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
 	 offsetof(struct tk_hotspot_layout, object_class_at), LOOM},
-	ROW(Universe, _collectedHeap, heap_at, LOOM),
+	ROW(Universe, _collectedHeap, heap_at, LOOM | CAUSES),
 	ROW(CollectedHeap, _is_gc_active, heap_is_collecting, LOOM),
 	ROW(CollectedHeap, _is_stw_gc_active, heap_is_collecting, LOOM),
-	ROW(CollectedHeap, _total_collections, heap_collections, LOOM),
+	ROW(CollectedHeap, _total_collections, heap_collections, LOOM | CAUSES),
 	ROW(CompressedOops, _narrow_oop._base, oop_base_at, LOOM),
 	ROW(CompressedOops, _base, oop_base_at, LOOM),
 	ROW(CompressedOops, _narrow_oop._shift, oop_shift_at, LOOM),
@@ -237,6 +245,7 @@ enum tk_runtime_state tk_hotspot_read_layout(struct tk_hotspot *vm)
 	bool complete =
 		has_all(vm, layout->blob_code == TK_ABSENT ? NEW : OLD) && layout->place_bytes;
 	vm->describes_heap = has_all(vm, LOOM);
+	vm->describes_counters = has_all(vm, CAUSES);
 	// The recorder may be looking before libjvm's constructors have filled in the tables.
 	if (!vm->is_own && (!layout->version || (tested && !complete)))
 		return TK_RUNTIME_LATER;

@@ -11,18 +11,21 @@ import tokay.Tokay;
 
 /**
  * Two pools and the main thread, with a known split of time. On a crowded CPU, ticks can miss a
- * thread for some tens of milliseconds, so each task is many times as long as that.
+ * thread for some tens of milliseconds, so each task is many times as long as that. The argument is
+ * a unit of time in milliseconds.
  */
 public final class Split {
+	static long unitMs;
+
 	static void parse() {
 		try (Span span = Tokay.span("request", "Web", Thread.currentThread().getName())) {
-			Work.repeat("Split.parse", 800, Work::spin);
+			Work.repeat("Split.parse", 4 * unitMs, Work::spin);
 		}
 	}
 
 	static void render() {
 		Tokay.mark("frame", null, Thread.currentThread().getName());
-		Work.repeat("Split.render", 600, Work::spin);
+		Work.repeat("Split.render", 3 * unitMs, Work::spin);
 	}
 
 	static long hot(long x) {
@@ -41,7 +44,7 @@ public final class Split {
 
 	static void compute() {
 		try (Label label = Tokay.label("computing")) {
-			Work.repeat("Split.compute", 1200, Split::loop);
+			Work.repeat("Split.compute", 6 * unitMs, Split::loop);
 		}
 	}
 
@@ -61,6 +64,7 @@ public final class Split {
 	}
 
 	public static void main(String[] args) throws Exception {
+		unitMs = Long.parseLong(args[0]);
 		Tokay.counter("queue", 7);
 		Work.cpuNs();
 		List<Future<?>> tasks = twice(Executors.newFixedThreadPool(2), Split::parse);

@@ -331,6 +331,11 @@ static void warn_of_image(struct tk_recording *recording, const struct tk_image 
 			"lost %" PRIu64
 			" sample%s of its allocations, so its figures for memory are too low",
 			lost, lost == 1 ? "" : "s");
+	if (gaps & TK_GAP_RUNTIME_REFUSED)
+		tk_warn_of_process(
+			recording, process,
+			"has no record of its runtime's objects: another profiler samples "
+			"them, or a limit on memory leaves no room to follow them");
 	if (image->heap.is_damaged)
 		tk_warn_of_process(recording, process,
 				   "wrote over tokay's list of frees, so some allocations that it "

@@ -59,17 +59,16 @@ static void add_marker(struct tk_recording *recording, struct tk_recorded_thread
 }
 
 static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
-			      const struct tk_marker_record *record, const uint64_t *codes)
+			      const struct tk_record *record, int64_t time_ns,
+			      const uint64_t *codes, uint32_t depth)
 {
 	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
-	tk_stack_builder_begin(builder, recording->profile,
-			       record->record.flags & TK_MARKER_TRUNCATED);
-	for (uint32_t i = record->depth; i--;)
-		tk_stack_builder_push(
-			builder,
-			tk_generated_frame(recording, image->process,
-					   tk_image_frame(recording, image, codes[i]),
-					   tk_recording_time(recording, record->start_ns)));
+	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_MARKER_TRUNCATED);
+	for (uint32_t i = depth; i--;)
+		tk_stack_builder_push(builder,
+				      tk_generated_frame(recording, image->process,
+							 tk_image_frame(recording, image, codes[i]),
+							 time_ns));
 	return tk_stack_builder_top(builder);
 }
 
@@ -110,7 +109,9 @@ static bool read_marker(struct tk_recording *recording, struct tk_image *image,
 		.end_ns = TK_NO_TIME,
 		.name = tk_intern(profile, *name ? name : "(no name)"),
 		.text = *text ? tk_intern(profile, text) : (tk_string_id){0},
-		.stack = read_stack(recording, image, record, codes),
+		.stack = read_stack(recording, image, &record->record,
+				    tk_recording_time(recording, record->start_ns), codes,
+				    record->depth),
 		.category = tk_program_category(profile, category),
 	};
 	struct tk_field fields[UINT8_MAX];
@@ -199,6 +200,29 @@ static bool read_name(struct tk_recording *recording, struct tk_image *image,
 	return true;
 }
 
+static bool read_suspension(struct tk_recording *recording, struct tk_image *image,
+			    struct rest *rest)
+{
+	const struct tk_suspension_record *record = take(rest, sizeof *record);
+	if (!record || record->depth > TK_MAX_DEPTH || record->weight_ns > TK_MAX_TIME_NS)
+		return false;
+	const uint64_t *codes = take(rest, record->depth * sizeof *codes);
+	struct tk_suspension suspension = {
+		.thread_name = take_text(rest),
+		.start_ns = tk_recording_time(recording, record->start_ns),
+		.end_ns = tk_recording_time(recording, record->end_ns),
+		.weight_ns = (int64_t)record->weight_ns,
+	};
+	if (rest->failed)
+		return false;
+	suspension.stack = read_stack(recording, image, &record->record, suspension.end_ns, codes,
+				      (uint32_t)record->depth);
+	tk_model_apply(recording,
+		       &(struct tk_event){TK_EVENT_SUSPENSION, suspension.end_ns,
+					  .process = image->process, .suspension = suspension});
+	return true;
+}
+
 bool tk_annotations_read(struct tk_recording *recording, struct tk_image *image,
 			 struct tk_recorded_thread *thread, const struct tk_record *record)
 {
@@ -221,6 +245,8 @@ bool tk_annotations_read(struct tk_recording *recording, struct tk_image *image,
 		return read_marker(recording, image, thread, &rest);
 	case TK_RECORD_COUNTER:
 		return read_counter(recording, image, &rest);
+	case TK_RECORD_SUSPENSION:
+		return read_suspension(recording, image, &rest);
 	case TK_RECORD_THREAD_NAME:
 		return read_name(recording, image, thread, &rest);
 	default:
