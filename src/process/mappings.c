@@ -1,4 +1,4 @@
-// Reads the executable lines of /proc/PID/maps, and finds the files behind them.
+// Reads /proc/PID/maps, and finds the files behind its lines.
 #include "process/mappings.h"
 
 #include <dirent.h>
@@ -15,14 +15,15 @@ enum {
 };
 
 // "7f00-7f20 r-xp 00026000 fe:00 1234   /lib/libc.so.6". The path stays in `line`.
-static bool parse_line(char *line, struct tk_mapping *out, bool *executable)
+static bool parse_line(char *line, struct tk_mapping *out, bool of_data, bool *wanted)
 {
 	char *at = line;
 	out->start = strtoull(at, &at, 16);
 	out->end = *at == '-' ? strtoull(at + 1, &at, 16) : 0;
 	if (strnlen(at, 6) < 6)
 		return false;
-	*executable = at[3] == 'x';
+	*wanted = of_data ? at[2] == 'w' : at[3] == 'x';
+	out->is_shared = at[4] == 's';
 	out->offset = strtoull(at + 5, &at, 16);
 	out->device = strtoull(at, &at, 16) << 32;
 	out->device |= *at == ':' ? strtoull(at + 1, &at, 16) : 0;
@@ -39,15 +40,29 @@ bool tk_mappings_share_file(const struct tk_mapping *a, const struct tk_mapping 
 	return a->device == b->device && a->inode == b->inode;
 }
 
-static tk_mapping_list read_lines(FILE *maps)
+// Variables that start as zero follow the binary's file, in a mapping of their own.
+static void add_data(tk_mapping_list *list, struct tk_mapping mapping)
+{
+	if (!mapping.inode && !*mapping.path && list->count &&
+	    list->items[list->count - 1].header &&
+	    list->items[list->count - 1].end == mapping.start) {
+		list->items[list->count - 1].end = mapping.end;
+		return;
+	}
+	mapping.header = mapping.inode && !mapping.is_shared ? mapping.header : 0;
+	mapping.path = mapping.header ? tk_strdup(mapping.path) : NULL;
+	TK_PUSH(*list, mapping);
+}
+
+static tk_mapping_list read_lines(FILE *maps, bool of_data)
 {
 	tk_mapping_list list = {0};
 	struct tk_mapping first_part = {0};
 	TK_AUTO(free) char *line = NULL;
 	for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
 		struct tk_mapping mapping = {0};
-		bool executable;
-		if (!parse_line(line, &mapping, &executable))
+		bool wanted;
+		if (!parse_line(line, &mapping, of_data, &wanted))
 			continue;
 		bool has_binary = mapping.inode || !strcmp(mapping.path, TK_VDSO_NAME);
 		if (has_binary && !mapping.offset &&
@@ -55,26 +70,40 @@ static tk_mapping_list read_lines(FILE *maps)
 		      mapping.start == first_part.end))
 			first_part = mapping; // lld maps a small file's first page more than once.
 		// The file is no snapshot: lines may overlap if the process maps while it is read.
-		if (!executable || (list.count && mapping.start < list.items[list.count - 1].end))
+		if (!wanted || (list.count && mapping.start < list.items[list.count - 1].end))
 			continue;
 		mapping.header =
 			tk_mappings_share_file(&mapping, &first_part) ? first_part.start : 0;
+		if (of_data) {
+			add_data(&list, mapping);
+			continue;
+		}
 		mapping.path = has_binary ? tk_strdup(mapping.path) : NULL;
 		TK_PUSH(list, mapping);
 	}
 	return list;
 }
 
-tk_mapping_list tk_read_mappings(pid_t task)
+static tk_mapping_list read_maps(pid_t task, bool of_data)
 {
 	char path[32];
 	snprintf(path, sizeof path, "/proc/%d/maps", task);
 	FILE *maps = fopen(path, "re");
 	if (!maps)
 		return (tk_mapping_list){0};
-	tk_mapping_list list = read_lines(maps);
+	tk_mapping_list list = read_lines(maps, of_data);
 	fclose(maps);
 	return list;
+}
+
+tk_mapping_list tk_read_mappings(pid_t task)
+{
+	return read_maps(task, false);
+}
+
+tk_mapping_list tk_read_data_mappings(pid_t task)
+{
+	return read_maps(task, true);
 }
 
 bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out)

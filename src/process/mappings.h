@@ -18,7 +18,8 @@ struct tk_mapping {
 	uint64_t header;  // Where the start of the same file is mapped, or 0.
 	uint64_t time_ns; // When it was mapped, on CLOCK_MONOTONIC; 0 if it was seen in /proc.
 	uint32_t tag;     // For the caller of tk_address_space_add().
-	char *path;       // NULL for code that the process generated.
+	bool is_shared;
+	char *path; // NULL for code that the process generated.
 };
 
 typedef TK_ARRAY(struct tk_mapping) tk_mapping_list;
@@ -26,7 +27,11 @@ typedef TK_ARRAY(struct tk_mapping) tk_mapping_list;
 // By address; empty if the thread is gone or hidden. Free each path, and the list.
 tk_mapping_list tk_read_mappings(pid_t task);
 
-// The first of them that ends after `address`, if there is one. Free its path.
+// The same for the memory that can be written. A binary's variables have its `header` and `path`,
+// even those that are not in its file. Other mappings have neither.
+tk_mapping_list tk_read_data_mappings(pid_t task);
+
+// The first mapping of code that ends after `address`, if there is one. Free its path.
 bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out);
 
 bool tk_mappings_share_file(const struct tk_mapping *a, const struct tk_mapping *b);

@@ -18,6 +18,8 @@
 #include "record/sources/proc/discovery.h"
 #include "record/sources/proc/exit_status.h"
 #include "record/sources/proc/title.h"
+#include "record/sources/waits/futexes.h"
+#include "record/sources/waits/targets.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 
@@ -36,6 +38,7 @@ static void program_ended(struct tk_recording *recording, struct tk_recorded_pro
 {
 	tk_agent_end_image(recording, process, time_ns);
 	tk_perf_forget_mappings(process);
+	tk_futexes_forget(process);
 }
 
 static void process_ended(struct tk_recording *recording, struct tk_recorded_process *process)
@@ -44,6 +47,8 @@ static void process_ended(struct tk_recording *recording, struct tk_recorded_pro
 		recording->family.reaped_ns += process->children_ns;
 	tk_perf_end_process(recording, process);
 	tk_offcpu_end_process(process);
+	tk_wait_sources_end_process(recording, process);
+	tk_futexes_forget(process);
 	tk_auto_close(&process->pid_fd);
 	tk_map_release(&process->ended_tids);
 	free(process->pending_exec);
@@ -56,6 +61,7 @@ static void thread_ended(struct tk_recording *recording, struct tk_recorded_thre
 		tk_drain_release_thread(recording, thread,
 					tk_thread_row(recording, thread)->end_ns);
 	tk_offcpu_end_thread(recording, thread);
+	tk_wait_sources_end_thread(recording, thread);
 }
 
 const struct tk_task_hooks tk_source_hooks = {
@@ -196,6 +202,7 @@ void tk_processes_release(struct tk_recording *recording)
 		end_process(recording, process);
 	}
 	TK_CLEAR(recording->processes);
+	tk_offcpu_flush(recording, 0);
 	tk_map_release(&recording->process_at);
 	tk_generated_release(recording);
 }

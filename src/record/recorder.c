@@ -29,6 +29,7 @@
 #include "record/sources/proc/exit_status.h"
 #include "record/sources/proc/scan.h"
 #include "record/sources/ptrace/sampler.h"
+#include "record/sources/waits/targets.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 #include "stacks/symbolizer.h"
@@ -148,6 +149,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recording->profile = tk_profile_create();
 	recording->symbolizer = tk_symbolizer_create(NULL);
 	tk_offcpu_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
+	tk_wait_sources_create(recording);
 	if (options->threads)
 		TK_TRY(tk_thread_filter_create(options->threads, &recording->thread_filter));
 	if (options->sampler == TK_SAMPLER_PTRACE && !tk_cpu_can_undo_stops())
@@ -207,6 +209,7 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 	tk_segmented_file_destroy(recorder->output);
 	tk_thread_filter_destroy(recorder->recording.thread_filter);
 	tk_offcpu_destroy(&recorder->recording);
+	tk_wait_sources_destroy(&recorder->recording);
 	if (recorder->recording.remote_stacks)
 		tk_remote_stacks_release(recorder->recording.remote_stacks);
 	free(recorder->recording.remote_stacks);

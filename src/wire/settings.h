@@ -25,6 +25,7 @@ struct tk_settings {
 	uint64_t leaves_runtimes; // Node and Python are not asked for their perf maps.
 	uint64_t records_memory;
 	uint64_t memory_interval; // The mean bytes between two sampled allocations; 0 takes all.
+	uint64_t leaves_waits;    // Waits are not timed, and wakes are not logged.
 	char socket_path[TK_SOCKET_PATH_BYTES]; // Also the name of an abstract socket.
 };
 

@@ -10,6 +10,7 @@
 #include "wire/obstacle.h"
 #include "wire/perf_map.h"
 #include "wire/records.h"
+#include "wire/waits.h"
 
 enum {
 	TK_PAGE_BYTES = 4096,
@@ -19,7 +20,7 @@ enum {
 	TK_PATH_POOL_BYTES = 512 * 1024,
 	TK_SAMPLE_RING_BYTES = 256 * 1024,
 	TK_EVENT_RING_BYTES = 4 * 1024 * 1024,
-	TK_CALL_RING_BYTES = 256 * 1024,
+	TK_CALL_RING_BYTES = 1024 * 1024,
 };
 
 enum tk_module_kind {
@@ -56,6 +57,7 @@ struct tk_slot {
 	uint64_t labels[TK_LABEL_OWNERS];
 	uint64_t stack_low;
 	uint64_t stack_high;
+	struct tk_current_wait wait;
 
 	_Alignas(TK_PAGE_BYTES) uint8_t sample_data[TK_SAMPLE_RING_BYTES];
 	uint8_t call_data[TK_CALL_RING_BYTES];

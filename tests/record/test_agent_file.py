@@ -67,7 +67,7 @@ def test_signal_handlers_call_only_each_other_and_make_no_system_call():
 def test_interceptors_call_only_each_other_and_keep_the_vector_registers():
     code, inside, outside = read_section("tk_intercept")
     assert {"tk_syscall_entry", "tk_syscall_dispatch", "tk_intercept_clone"} <= inside
-    assert not outside
+    assert outside <= {"tk_read_clock"}
     assert not re.search(r"%[xyz]?mm\d", code)
 
 

@@ -23,10 +23,19 @@
 	TK_FOR_EACH_CPU_SYSCALL(X)
 // clang-format on
 
+// These wake other threads, or wait for them. The agent sees them only in order to record that, so
+// it leaves alone an instruction that is hard to redirect.
+#define TK_FOR_EACH_OBSERVED(X) X(SYS_futex) X(SYS_write) X(SYS_kill) X(SYS_tgkill)
+
 TK_INLINE bool tk_syscall_is_intercepted(int64_t number)
 {
 #define TK_IS_NUMBER(intercepted) number == (intercepted) ||
 	return TK_FOR_EACH_INTERCEPTED(TK_IS_NUMBER) false;
+}
+
+TK_INLINE bool tk_syscall_is_observed(int64_t number)
+{
+	return TK_FOR_EACH_OBSERVED(TK_IS_NUMBER) false;
 }
 
 // Indexed by a number's low byte, for trampolines: 0 if no intercepted call has that byte.

@@ -70,8 +70,11 @@ static bool write_trampolines(struct tk_syscall_site *sites, uint32_t count,
 		uint8_t jump[TK_SITE_BYTES];
 		if (memcmp(code_of(&sites[i], code), sites[i].bytes, sites[i].size) != 0 ||
 		    !tk_trampoline_write(trampoline_at(all, i), &sites[i],
-					 (uintptr_t)code_of(&sites[i], code), jump))
-			return false;
+					 (uintptr_t)code_of(&sites[i], code), jump)) {
+			if (!sites[i].optional)
+				return false;
+			sites[i].overwritten = 0;
+		}
 		memcpy(sites[i].bytes, jump, sites[i].overwritten);
 	}
 	__builtin___clear_cache((char *)all->start, (char *)all->start + all->size);
@@ -87,6 +90,8 @@ static bool write_jumps(const struct tk_syscall_site *sites, uint32_t count,
 		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		uint8_t *site = code_of(&sites[i], code);
+		if (!sites[i].overwritten)
+			continue;
 		tk_site_redirect(site, sites[i].bytes, sites[i].overwritten, code->may_be_running);
 		__builtin___clear_cache((char *)site, (char *)site + sites[i].overwritten);
 	}
@@ -109,9 +114,12 @@ enum tk_obstacle tk_patch(struct tk_patch_plan *plan, const struct tk_code_range
 		return TK_OBSTACLE_NONE;
 
 	struct tk_syscall_site *sites = plan->sites + first;
+	bool is_needed = false;
+	for (uint32_t i = 0; i < count; i++)
+		is_needed |= !sites[i].optional;
 	out->size = page_start((size_t)count * TK_TRAMPOLINE_BYTES + TK_PAGE_BYTES - 1);
 	if (!(out->start = map_near(code, out->size)))
-		return TK_OBSTACLE_NO_RESOURCES;
+		return is_needed ? TK_OBSTACLE_NO_RESOURCES : TK_OBSTACLE_NONE;
 	enum tk_obstacle obstacle = TK_OBSTACLE_NONE;
 	if (!(code->protection & PROT_READ) || !write_trampolines(sites, count, code, out))
 		obstacle = TK_OBSTACLE_OWN_SYSTEM_CALLS;
@@ -120,5 +128,5 @@ enum tk_obstacle tk_patch(struct tk_patch_plan *plan, const struct tk_code_range
 		obstacle = TK_OBSTACLE_READ_ONLY_CODE;
 	if (obstacle)
 		tk_trampolines_release(out);
-	return obstacle;
+	return is_needed ? obstacle : TK_OBSTACLE_NONE;
 }

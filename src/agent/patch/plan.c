@@ -15,7 +15,7 @@
 
 enum {
 	// Raise it with every change to what tk_sites_find() finds, or to struct tk_syscall_site.
-	FORMAT_VERSION = 4,
+	FORMAT_VERSION = 7,
 	SMALL_TEXT_BYTES = 96 << 10,
 	FIRST_CAPACITY = 256,
 	MOST_SITES = 1 << 16,
@@ -57,12 +57,18 @@ static void add_site(void *context, const struct tk_syscall_site *site)
 	struct tk_patch_plan *plan = context;
 	const struct tk_syscall_site *last =
 		plan->sites && plan->count ? &plan->sites[plan->count - 1] : NULL;
-	if (last && site->address >= last->address && site->address < last->address + last->size)
+	bool overlaps = last && site->address + site->size > last->address &&
+			site->address < last->address + last->size;
+	if (overlaps && last->optional && !site->optional) {
+		plan->count--;
+		add_site(context, site);
+	} else if (overlaps) {
 		plan->incomplete |= !site->optional;
-	else if (reserve(plan, plan->count + 1))
+	} else if (reserve(plan, plan->count + 1)) {
 		plan->sites[plan->count++] = *site;
-	else
+	} else {
 		plan->failed = true;
+	}
 }
 
 static bool is_code(const Elf64_Phdr *segment)

@@ -21,7 +21,7 @@ struct tk_syscall_site {
 	uint8_t overwritten;  // The bytes of the instructions that the jump replaces.
 	bool checks_pointers; // It is glibc's, which reads a call's arguments before it makes it.
 	bool is_foreign;      // It enters another ABI: the agent withdraws when it is reached.
-	bool optional;        // It only ends a thread, so nothing is harmed if it goes unseen.
+	bool optional;        // It ends a thread or is only observed, so it may go unseen.
 	uint8_t bytes[TK_SITE_BYTES];
 };
 

@@ -90,6 +90,30 @@ static bool may_matter(int64_t number)
 	return number < 0 || tk_syscall_is_intercepted(number);
 }
 
+// Whether the function can get from `at` to its return without calling another.
+static bool can_return_directly(const struct tk_window *text, const struct tk_fde *function,
+				uint64_t at)
+{
+	uint64_t starts[64] = {at};
+	for (size_t done = 0, count = 1; done < count; done++) {
+		for (at = starts[done]; at >= function->start && at < function->end; at += WORD) {
+			uint32_t word = word_at(text, at);
+			if ((word & 0xfffffc1f) == 0xd65f0000) // ret
+				return true;
+			uint64_t target = at + (uint64_t)jump_distance(word);
+			bool is_new = target != at && count < TK_COUNT(starts);
+			for (size_t i = 0; is_new && i < count; i++)
+				is_new = starts[i] != target;
+			if (is_new)
+				starts[count++] = target;
+			// b and bl, or a branch through a register
+			if ((word & 0x7c000000) == 0x14000000 || (word & 0xfe000000) == 0xd6000000)
+				break;
+		}
+	}
+	return false;
+}
+
 static bool examine(const struct tk_site_search *search, uint64_t call)
 {
 	const struct tk_window *text = &search->module->text;
@@ -102,9 +126,12 @@ static bool examine(const struct tk_site_search *search, uint64_t call)
 	}
 	uint64_t block = find_block_start(text, function.start, function.end, call);
 	int64_t number = find_number(text, function.start, call, &set_at);
-	// See plan_site() in site_x86_64.c on glibc.
-	if (search->is_glibc ? number == UNKNOWN || !may_matter(number)
-			     : !may_matter(number) && set_at >= block)
+	// See plan_site() and plan_observed_site() in site_x86_64.c on glibc.
+	bool is_observed = tk_syscall_is_observed(number) &&
+			   (search->is_glibc ? can_return_directly(text, &function, call + WORD)
+					     : set_at >= block);
+	if (!is_observed && (search->is_glibc ? number == UNKNOWN || !may_matter(number)
+					      : !may_matter(number) && set_at >= block))
 		return true;
 
 	// The program's own `svc` stays if it can, so that a thread that waits in it has an
@@ -116,7 +143,7 @@ static bool examine(const struct tk_site_search *search, uint64_t call)
 		.call_offset = before,
 		.overwritten = WORD,
 		.checks_pointers = search->is_glibc && number >= 0,
-		.optional = number == SYS_exit,
+		.optional = number == SYS_exit || is_observed,
 	};
 	memcpy(site.bytes, text->bytes + (site.address - text->start), site.size);
 	search->found(search->context, &site);

@@ -316,7 +316,7 @@ static bool may_matter(int64_t number)
 }
 
 static void add_site(const struct tk_site_search *search, const struct surroundings *around,
-		     unsigned first, unsigned kept)
+		     unsigned first, unsigned kept, bool optional)
 {
 	const struct tk_window *text = &search->module->text;
 	struct tk_syscall_site site = {
@@ -326,7 +326,7 @@ static void add_site(const struct tk_site_search *search, const struct surroundi
 		.overwritten = (uint8_t)(kept - first),
 		.checks_pointers = search->is_glibc && around->number >= 0,
 		.is_foreign = pair_at(text, around->call) == INT_0X80,
-		.optional = around->number == SYS_exit,
+		.optional = optional,
 	};
 	memcpy(site.bytes, bytes_at(text, site.address), site.size);
 	search->found(search->context, &site);
@@ -352,8 +352,48 @@ static bool plan_site(const struct tk_site_search *search, const struct surround
 				     choose_around(around, &first, &kept))))
 		return optional;
 
-	add_site(search, around, first, kept);
+	add_site(search, around, first, kept, optional);
 	return true;
+}
+
+// Whether the function can get from `at` to its return without calling another.
+static bool can_return_directly(const struct tk_window *text, const struct tk_fde *function,
+				uint64_t at)
+{
+	uint64_t starts[64] = {at};
+	for (size_t done = 0, count = 1; done < count; done++) {
+		for (at = starts[done]; at >= function->start && at < function->end;) {
+			struct tk_x86_instruction instruction = decode(text, at).instruction;
+			if (instruction.effect == TK_X86_RETURN)
+				return true;
+			at += instruction.length;
+			bool is_new = jumps_directly(instruction) && count < TK_COUNT(starts);
+			for (size_t i = 0; is_new && i < count; i++)
+				is_new = starts[i] != at + (uint64_t)instruction.amount;
+			if (is_new)
+				starts[count++] = at + (uint64_t)instruction.amount;
+			if (instruction.effect >= TK_X86_CALL &&
+			    instruction.effect != TK_X86_BRANCH)
+				break;
+		}
+	}
+	return false;
+}
+
+// At a cancellation point, glibc may unwind the stack from any instruction, which it could not do
+// from a trampoline. It always calls a function to end that state before it returns.
+static void plan_observed_site(const struct tk_site_search *search,
+			       const struct surroundings *around, const struct tk_fde *function)
+{
+	if (search->is_glibc &&
+	    !can_return_directly(&search->module->text, function, around->call + CALL_BYTES))
+		return;
+	bool several = !search->may_be_running && !around->has_indirect_jump;
+	unsigned first, kept;
+	if (choose_before(around, false, false, &first, &kept) ||
+	    (several && (choose_before(around, true, false, &first, &kept) ||
+			 choose_around(around, &first, &kept))))
+		add_site(search, around, first, kept, true);
 }
 
 static bool plan_foreign_site(const struct tk_site_search *search,
@@ -364,7 +404,7 @@ static bool plan_foreign_site(const struct tk_site_search *search,
 	if (!choose_before(around, false, false, &first, &kept) &&
 	    !(several && choose_before(around, true, false, &first, &kept)))
 		return false;
-	add_site(search, around, first, kept);
+	add_site(search, around, first, kept, false);
 	return true;
 }
 
@@ -421,7 +461,10 @@ static bool examine(const struct tk_site_search *search, uint64_t call)
 	if (pair_at(&module->text, call) == INT_0X80)
 		return plan_foreign_site(search, &around);
 	find_number(&module->text, function.start, &around);
-	return plan_site(search, &around);
+	if (!tk_syscall_is_observed(around.number) || !(search->is_glibc || around.number_is_sure))
+		return plan_site(search, &around);
+	plan_observed_site(search, &around, &function);
+	return true;
 }
 
 // Most of glibc's calls are `mov $NUMBER, %eax; syscall`, and need no closer look.
@@ -431,7 +474,7 @@ static bool is_plainly_harmless(const struct tk_window *text, uint64_t call)
 	if (call - text->start < JUMP_BYTES || *bytes_at(text, call - JUMP_BYTES) != 0xb8)
 		return false;
 	memcpy(&number, bytes_at(text, call - sizeof number), sizeof number);
-	return !may_matter(number);
+	return !may_matter(number) && !tk_syscall_is_observed(number);
 }
 
 bool tk_sites_find(const struct tk_site_search *search)

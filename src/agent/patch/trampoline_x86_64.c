@@ -138,6 +138,7 @@ bool tk_trampoline_write(struct tk_trampoline *trampoline, const struct tk_sysca
 _Static_assert(offsetof(struct tk_trampoline, make_call) == 8 &&
 		       offsetof(struct tk_trampoline, after_call) == 16 &&
 		       offsetof(struct tk_syscall, number) == 48 &&
+		       offsetof(struct tk_syscall, rbp) == 64 &&
 		       offsetof(struct tk_syscall, trampoline) == 112 &&
 		       offsetof(struct tk_syscall, sp) == 128,
 	       "syscalls/entry_x86_64.S has these offsets");

@@ -5,6 +5,7 @@
 
 #include "agent/session/session.h"
 #include "agent/session/thread_labels.h"
+#include "agent/session/thread_waits.h"
 #include "runtimes/mixed_walk.h"
 #include "unwind/rest.h"
 
@@ -118,6 +119,8 @@ struct tk_agent_thread {
 	struct tk_thread_labels labels;
 	struct tk_thread_calls calls;
 	struct tk_thread_heap heap;
+	struct tk_thread_waits waits;
+	struct tk_descriptor_cache descriptors; // Last, since most of its pages stay untouched.
 };
 
 // NULL in a thread that the agent does not know.

@@ -18,7 +18,8 @@
 #define SET_FS_BASE 0x1002 // ARCH_SET_FS
 
 #define TK_MARK(number) [(number)&0xff] = 1,
-const uint8_t tk_syscall_may_be_intercepted[256] = {TK_FOR_EACH_INTERCEPTED(TK_MARK)};
+const uint8_t tk_syscall_may_be_intercepted[256] = {TK_FOR_EACH_INTERCEPTED(TK_MARK)
+							    TK_FOR_EACH_OBSERVED(TK_MARK)};
 
 static void read_time_namespace(void *unused)
 {
@@ -90,6 +91,13 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 		return tk_intercept_confinement(call);
 	case SYS_setns:
 		return change_namespace(call);
+	case SYS_futex:
+		return tk_observe_futex(call);
+	case SYS_write:
+		return tk_observe_write(call);
+	case SYS_kill:
+	case SYS_tgkill:
+		return tk_observe_kill(call);
 	default:
 		return false;
 	}

@@ -4,6 +4,7 @@
 #define RED_ZONE 128
 // Offsets in struct tk_syscall and struct tk_trampoline.
 #define CALL_NUMBER 48
+#define CALL_RBP 64
 #define CALL_TRAMPOLINE 112
 #define CALL_SP 128
 #define MAKE_CALL 8
@@ -46,6 +47,8 @@ function tk_syscall_entry
 	.irp register, %r15, %r14, %r13, %r12, %rbp, %rbx, %rax, %r9, %r8, %r10, %rdx, %rsi, %rdi
 	save \register
 	.endr
+	// A walk from outside the process has no other way to learn it.
+	.cfi_rel_offset %rbp, CALL_RBP
 	testl $AWKWARD_FLAGS, CALL_TRAMPOLINE-8(%rsp)
 	jz 1f
 	save $2
@@ -59,6 +62,7 @@ function tk_syscall_entry
 	mov MAKE_CALL(%r11), %rcx
 	cmovnz AFTER_CALL(%r11), %rcx
 	mov %rcx, %r11
+	.cfi_restore %rbp
 	.irp register, %rdi, %rsi, %rdx, %r10, %r8, %r9, %rax, %rbx, %rbp, %r12, %r13, %r14, %r15
 	restore \register
 	.endr

@@ -18,3 +18,8 @@ bool tk_intercept_exec(struct tk_syscall *call);
 bool tk_intercept_memory(struct tk_syscall *call); // mmap, mprotect, munmap and mremap.
 bool tk_intercept_mlockall(struct tk_syscall *call);
 bool tk_intercept_confinement(struct tk_syscall *call); // prctl, seccomp and ptrace.
+
+// These only record. See TK_FOR_EACH_OBSERVED.
+bool tk_observe_futex(struct tk_syscall *call);
+bool tk_observe_write(struct tk_syscall *call);
+bool tk_observe_kill(struct tk_syscall *call); // And tgkill.

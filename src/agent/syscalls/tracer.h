@@ -4,7 +4,11 @@
 // samples until the recorder sees its tracer. The tracer's waits pass over those stops.
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 // The program is making this ptrace request.
 void tk_tracer_note_request(long request, pid_t tid);
+
+// If the program's tracee has stopped for a sample's signal, resumes it without that signal.
+bool tk_tracer_skip_sample(pid_t tid, int stop_signal);

@@ -22,6 +22,7 @@ struct tk_syscall {
 	uintptr_t sp;
 };
 
+#define TK_FIRST_GLIBC "GLIBC_2.17"
 #define TK_AUDIT_ARCH AUDIT_ARCH_AARCH64
 
 TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, long f)
@@ -83,6 +84,32 @@ TK_INLINE void tk_context_here(ucontext_t *context)
 		: "=m"(saved->pc), "=m"(saved->sp), "=m"(saved->regs[29]), "=m"(saved->regs[30])
 		:
 		: "x16");
+}
+
+// Enough to walk a stack from a frame that is still live.
+struct tk_frame_registers {
+	uintptr_t pc, sp, fp, lr;
+};
+
+TK_INLINE struct tk_frame_registers tk_frame_registers_here(void)
+{
+	struct tk_frame_registers here;
+	__asm__ volatile(
+		"adr x16, .; str x16, %0; mov x16, sp; str x16, %1; str x29, %2; str x30, %3"
+		: "=m"(here.pc), "=m"(here.sp), "=m"(here.fp), "=m"(here.lr)
+		:
+		: "x16");
+	return here;
+}
+
+TK_INLINE void tk_context_of_frame(const struct tk_frame_registers *frame, ucontext_t *context)
+{
+	mcontext_t *saved = &context->uc_mcontext;
+	__builtin_memset(saved->regs, 0, sizeof saved->regs);
+	saved->pc = frame->pc;
+	saved->sp = frame->sp;
+	saved->regs[29] = frame->fp;
+	saved->regs[30] = frame->lr;
 }
 
 // A page fault leaves no trace here.

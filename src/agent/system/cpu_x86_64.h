@@ -22,6 +22,7 @@ struct tk_syscall {
 	uintptr_t sp;
 };
 
+#define TK_FIRST_GLIBC "GLIBC_2.2.5"
 #define TK_AUDIT_ARCH AUDIT_ARCH_X86_64
 
 TK_INLINE long tk_syscall6(long number, long a, long b, long c, long d, long e, long f)
@@ -98,6 +99,28 @@ TK_INLINE void tk_context_here(ucontext_t *context)
 			 : "=m"(regs[REG_RIP]), "=m"(regs[REG_RSP]), "=m"(regs[REG_RBP])
 			 :
 			 : "rax");
+}
+
+// Enough to walk a stack from a frame that is still live.
+struct tk_frame_registers {
+	uintptr_t pc, sp, fp;
+};
+
+TK_INLINE struct tk_frame_registers tk_frame_registers_here(void)
+{
+	struct tk_frame_registers here;
+	__asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
+			 : "=a"(here.pc), "=d"(here.sp), "=c"(here.fp));
+	return here;
+}
+
+TK_INLINE void tk_context_of_frame(const struct tk_frame_registers *frame, ucontext_t *context)
+{
+	greg_t *regs = context->uc_mcontext.gregs;
+	__builtin_memset(regs, 0, sizeof context->uc_mcontext.gregs);
+	regs[REG_RIP] = (greg_t)frame->pc;
+	regs[REG_RSP] = (greg_t)frame->sp;
+	regs[REG_RBP] = (greg_t)frame->fp;
 }
 
 // Whether the interrupted thread was on its way out of a system call. `syscall` leaves its return

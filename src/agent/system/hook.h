@@ -35,6 +35,19 @@ extern struct tk_hook tk_end_hook[] __asm__("__stop_tk_hooks")
 		__attribute__((alias("hook_" #name), visibility("default")));                  \
 	static type hook_##name parameters
 
+// The same for a function that is to be hooked only for callers that ask for one of two versions of
+// it, which agent.map lists. Neither dlsym nor a caller that asks for no version finds this hook.
+#define TK_HOOK_VERSIONS(type, name, version, other_version, parameters)                       \
+	static type hook_##name parameters;                                                    \
+	static struct tk_hook row_##name                                                       \
+		__attribute__((used, section("tk_hooks"), aligned(8))) = {#name, hook_##name}; \
+	__attribute__((alias("hook_" #name), visibility("default")))                           \
+	type tk_first_##name parameters,                                                       \
+		tk_other_##name parameters;                                                    \
+	__asm__(".symver tk_first_" #name ", " #name "@" version "\n"                          \
+		".symver tk_other_" #name ", " #name "@" other_version);                       \
+	static type hook_##name parameters
+
 // The function that the hook stands in for. For use after the hook, in its file.
 #define TK_REAL(name) ((__typeof__(&hook_##name))tk_hook_real(&row_##name))
 

@@ -22,25 +22,11 @@ enum {
 void tk_calls_begin(struct tk_agent_thread *thread)
 {
 	thread->calls = (struct tk_thread_calls){.idle = thread->calls.idle};
+	thread->waits = (struct tk_thread_waits){.last_end_ns = tk_now_ns()};
+	thread->descriptors.epoch++;
+	thread->slot->wait.start_ns = 0;
 	thread->slot->in_call = false;
 	thread->slot->idle = thread->calls.idle;
-}
-
-// One of the program's own signal handlers may have interrupted a write.
-TK_INLINE bool begin_writing(struct tk_agent_thread *thread)
-{
-	if (!thread || !atomic_load_explicit(&thread->armed, memory_order_relaxed) ||
-	    !tk_recording() || atomic_load_explicit(&thread->calls.writing, memory_order_relaxed))
-		return false;
-	atomic_store_explicit(&thread->calls.writing, true, memory_order_relaxed);
-	atomic_signal_fence(memory_order_seq_cst);
-	return true;
-}
-
-TK_INLINE void end_writing(struct tk_agent_thread *thread)
-{
-	atomic_signal_fence(memory_order_seq_cst);
-	atomic_store_explicit(&thread->calls.writing, false, memory_order_relaxed);
 }
 
 static void *reserve(struct tk_agent_thread *thread, uint16_t kind, size_t size)
@@ -117,21 +103,21 @@ struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call)
 	struct tk_agent_thread *thread = tk_calling_thread();
 	// On any other stack, the space that is left is not known.
 	if (!thread || call->sp < thread->stack_low + STACK_NEEDED_BYTES ||
-	    call->sp >= thread->stack_high || !begin_writing(thread))
+	    call->sp >= thread->stack_high || !tk_calls_begin_writing(thread))
 		return NULL;
 	bool written = write_call(thread, call);
 	atomic_store_explicit(&thread->slot->in_call, written, memory_order_relaxed);
-	end_writing(thread);
+	tk_calls_end_writing(thread);
 	return written ? thread : NULL;
 }
 
 void tk_calls_leave(struct tk_agent_thread *thread)
 {
-	if (!begin_writing(thread))
+	if (!tk_calls_begin_writing(thread))
 		return;
 	write_edge(thread, TK_CALL_LEAVE);
 	atomic_store_explicit(&thread->slot->in_call, false, memory_order_relaxed);
-	end_writing(thread);
+	tk_calls_end_writing(thread);
 }
 
 void tk_calls_set_idle(struct tk_agent_thread *thread, bool idle)
@@ -139,9 +125,9 @@ void tk_calls_set_idle(struct tk_agent_thread *thread, bool idle)
 	if (!thread || thread->calls.idle == idle)
 		return;
 	thread->calls.idle = idle;
-	if (!begin_writing(thread))
+	if (!tk_calls_begin_writing(thread))
 		return;
 	write_edge(thread, idle ? TK_CALL_IDLE_BEGIN : TK_CALL_IDLE_END);
 	atomic_store_explicit(&thread->slot->idle, idle, memory_order_relaxed);
-	end_writing(thread);
+	tk_calls_end_writing(thread);
 }

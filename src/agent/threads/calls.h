@@ -12,6 +12,24 @@ struct tk_poll_call {
 	bool instant;     // It will not wait.
 };
 
+// Says whether the ring may be written to. One of the program's own signal handlers may have
+// interrupted a write.
+TK_INLINE bool tk_calls_begin_writing(struct tk_agent_thread *thread)
+{
+	if (!thread || !atomic_load_explicit(&thread->armed, memory_order_relaxed) ||
+	    !tk_recording() || atomic_load_explicit(&thread->calls.writing, memory_order_relaxed))
+		return false;
+	atomic_store_explicit(&thread->calls.writing, true, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+	return true;
+}
+
+TK_INLINE void tk_calls_end_writing(struct tk_agent_thread *thread)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	atomic_store_explicit(&thread->calls.writing, false, memory_order_relaxed);
+}
+
 // Returns what to pass to tk_calls_leave(). Neither changes errno.
 struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call);
 void tk_calls_leave(struct tk_agent_thread *thread);

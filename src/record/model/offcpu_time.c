@@ -51,6 +51,7 @@ void tk_offcpu_time_release(struct tk_offcpu_time *offcpu)
 	TK_CLEAR(offcpu->readings);
 	TK_CLEAR(offcpu->calls);
 	TK_CLEAR(offcpu->samples);
+	TK_CLEAR(offcpu->spans);
 }
 
 void tk_offcpu_time_add(struct tk_offcpu_time *offcpu, struct tk_reading reading)
@@ -66,6 +67,19 @@ void tk_offcpu_time_add(struct tk_offcpu_time *offcpu, struct tk_reading reading
 		*last = reading;
 	else
 		TK_PUSH(offcpu->readings, reading);
+}
+
+void tk_offcpu_time_add_calls(struct tk_offcpu_time *offcpu, struct tk_timed_calls calls)
+{
+	size_t count = offcpu->calls.count, at = count;
+	while (at && offcpu->calls.items[at - 1].start_ns >= calls.end_ns)
+		at--;
+	if (at && offcpu->calls.items[at - 1].end_ns > calls.start_ns)
+		return;
+	TK_PUSH(offcpu->calls, calls);
+	struct tk_timed_calls *place = &offcpu->calls.items[at];
+	memmove(place + 1, place, (count - at) * sizeof *place);
+	*place = calls;
 }
 
 static bool joins(const struct tk_weighed_sample *earlier, const struct tk_weighed_sample *later)
@@ -230,12 +244,36 @@ static void charge_calls(struct window *window, bool waits_elsewhere)
 	}
 }
 
+// Notes that the time of a sample went to the wait that `reading` saw. It keeps clear of the timed
+// calls, which have objects of their own.
+static void add_span(struct window *window, const struct tk_reading *reading,
+		     struct tk_sample sample)
+{
+	int64_t start_ns = sample.start_ns, end_ns = start_ns + sample.duration_ns;
+	FOR_EACH_CALL(window, calls)
+	{
+		if (reading == window->to)
+			start_ns = TK_MAX(start_ns, TK_MIN(calls->end_ns, end_ns));
+		else
+			end_ns = TK_MIN(end_ns, TK_MAX(calls->start_ns, start_ns));
+	}
+	const struct tk_reading *from = window->from, *to = window->to;
+	bool is_scattered =
+		to->timeslices - from->timeslices > 1 || (reading != from && reading != to);
+	if (reading->seen.target.rule != TK_NO_TARGET)
+		TK_PUSH(window->offcpu->spans, {reading->seen, reading->timeslices, start_ns,
+						end_ns, from->time_ns, to->time_ns, is_scattered});
+}
+
 // The waits at the window's two ends get the time next to them.
 static void charge_seen_waits(struct window *window, bool first, bool second)
 {
 	const struct tk_reading *from = window->from, *to = window->to;
 	int64_t length_ns = to->time_ns - from->time_ns;
 	int64_t amount_ns = TK_MIN(uncharged_ns(window), length_ns);
+	// The wake that ended the first wait lies in this window, even if none of its time does.
+	if (amount_ns <= 0 && first)
+		add_span(window, from, (struct tk_sample){from->time_ns});
 	if (amount_ns <= 0 || (!first && !second))
 		return;
 	int64_t first_ns = !second ? amount_ns : !first ? 0 : share(amount_ns, 1, 2);
@@ -244,14 +282,16 @@ static void charge_seen_waits(struct window *window, bool first, bool second)
 	// If it woke more than once, it is not known where in the window the time lies.
 	bool scattered = to->timeslices - from->timeslices > 1 && !from->idle && !to->idle;
 	int64_t middle_ns = from->time_ns + share(length_ns, first_ns, amount_ns);
-	charge_sleep(window,
-		     wait_sample(from->wait, from->idle, from->time_ns,
-				 scattered ? middle_ns : from->time_ns + first_ns),
-		     first_ns);
-	charge_sleep(window,
-		     wait_sample(to->wait, to->idle,
-				 scattered ? middle_ns : to->time_ns - second_ns, to->time_ns),
-		     second_ns);
+	struct tk_sample before = wait_sample(from->wait, from->idle, from->time_ns,
+					      scattered ? middle_ns : from->time_ns + first_ns);
+	struct tk_sample after = wait_sample(
+		to->wait, to->idle, scattered ? middle_ns : to->time_ns - second_ns, to->time_ns);
+	charge_sleep(window, before, first_ns);
+	charge_sleep(window, after, second_ns);
+	if (first)
+		add_span(window, from, before);
+	if (second)
+		add_span(window, to, after);
 }
 
 static tk_stack_id running_stack(const struct window *window)
@@ -271,6 +311,8 @@ static void charge_rest(struct window *window, const struct tk_reading *brief, i
 
 	if (brief && may_have_slept && to->timeslices != window->from->timeslices) {
 		sample.stack = brief->wait;
+		if (amount_ns > 0 && !brief->seen.timed_since_ns)
+			add_span(window, brief, sample);
 	} else if (amount_ns <= slack_ns) {
 		if (amount_ns <= WAITING_SLACK_NS)
 			offcpu->balanced_ns = to->time_ns;
@@ -410,6 +452,7 @@ void tk_offcpu_time_close(struct tk_offcpu_time *offcpu, int64_t end_ns, int64_t
 	end.asleep_ns = off_cpu_ns - end.ready_ns;
 	end.timeslices += 1 + (end.after_stall && offcpu->sleeps > offcpu->sleeps_explained);
 	end.wait = TK_NO_STACK;
+	end.seen = (struct tk_seen_wait){0};
 	TK_PUSH(offcpu->readings, end);
 	settle(offcpu, end.time_ns, true);
 }

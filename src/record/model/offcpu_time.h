@@ -7,6 +7,13 @@
 #pragma once
 
 #include "profile/samples.h"
+#include "record/model/wait_target.h"
+
+// What a reading shows of a wait, beside its stack.
+struct tk_seen_wait {
+	struct tk_wait_target target;
+	int64_t timed_since_ns; // Its start, if the agent is timing it; otherwise 0.
+};
 
 // Times are whole microseconds, and amounts count from the thread's start.
 struct tk_reading {
@@ -21,9 +28,10 @@ struct tk_reading {
 	bool idle;            // The program has said that this wait is for work.
 	bool after_stall;     // The recorder was held up since the last reading.
 	bool polls;           // The wait is in a call that the agent times.
+	struct tk_seen_wait seen;
 };
 
-// One or more calls of poll, select or epoll_wait, with one stack, that the agent has timed.
+// One or more calls that may wait, with one stack, that the agent has timed.
 struct tk_timed_calls {
 	int64_t start_ns;
 	int64_t end_ns;    // TK_STILL_IN_CALL until it returns.
@@ -53,6 +61,17 @@ struct tk_weighed_sample {
 	int64_t weight_ns;
 };
 
+// Time between two readings that was given to the wait that one of them saw.
+struct tk_seen_span {
+	struct tk_seen_wait wait;
+	uint64_t timeslices; // The reading's.
+	int64_t start_ns;
+	int64_t end_ns;
+	int64_t since_ns; // The two readings' times.
+	int64_t until_ns;
+	bool is_scattered; // The thread waited more than once in it.
+};
+
 struct tk_offcpu_time {
 	// The caller appends these in order of time, the readings through tk_offcpu_time_add().
 	TK_ARRAY(struct tk_reading) readings; // The first is settled.
@@ -64,6 +83,7 @@ struct tk_offcpu_time {
 				// it ends.
 	// The caller takes these after it settles.
 	TK_ARRAY(struct tk_weighed_sample) samples;
+	TK_ARRAY(struct tk_seen_span) spans;
 	int64_t blind_ns; // Time asleep that is unsampled because the recorder was held up.
 
 	int64_t asleep_charged_ns;
@@ -83,6 +103,9 @@ TK_INLINE struct tk_reading *tk_offcpu_time_last(const struct tk_offcpu_time *of
 {
 	return &offcpu->readings.items[offcpu->readings.count - 1];
 }
+
+// Adds calls that are over, unless they overlap those that it has.
+void tk_offcpu_time_add_calls(struct tk_offcpu_time *offcpu, struct tk_timed_calls calls);
 
 // Makes samples of the time up to the last reading that is no later than `until_ns`.
 void tk_offcpu_time_settle(struct tk_offcpu_time *offcpu, int64_t until_ns);

@@ -63,6 +63,7 @@ struct tk_recording {
 	struct tk_symbolizer *symbolizer;
 	struct tk_remote_stacks *remote_stacks;
 	struct tk_offcpu *offcpu;
+	struct tk_wait_sources *waits;
 	struct tk_perf_sampler *perf;
 	struct tk_task_records *task_records; // NULL unless they are being read.
 	struct tk_ptrace_sampler *ptrace;     // NULL unless the user has asked for it.
@@ -132,6 +133,14 @@ struct tk_recorded_process {
 	struct tk_generated *generated;
 	struct tk_polled_counters *polled_counters;
 	struct tk_polled_process *polled;
+	struct tk_futex_memory *futexes;
+	int64_t sockets_due_ns; // See tk_sockets_prepare().
+	// Of the threads that have ended, the one that will stand for its exit.
+	struct tk_last_thread {
+		bool is_known;
+		uint32_t row;
+		tk_stack_id entry;
+	} last_thread;
 	struct tk_perf_process *perf; // NULL unless some of its threads have perf events.
 	struct {
 		bool saw_fork;

@@ -126,6 +126,17 @@ static void cut_stream_samples(const tk_pauses *pauses, tk_stream_samples *sampl
 	samples->count = kept;
 }
 
+static void cut_waits(const tk_pauses *pauses, struct tk_thread *thread)
+{
+	size_t kept = 0;
+	for (size_t row = 0; row < thread->waits.count; row++) {
+		struct tk_wait wait = thread->waits.items[row];
+		if (wait.end_ns == TK_NO_TIME || !is_inside(pauses, wait.start_ns, wait.end_ns))
+			thread->waits.items[kept++] = wait;
+	}
+	thread->waits.count = kept;
+}
+
 // The last of a run stays, so that the counter has its true value when the recording resumes.
 static void cut_points(const tk_pauses *pauses, struct tk_counter *counter)
 {
@@ -166,6 +177,7 @@ void tk_pauses_apply(tk_pauses *pauses, struct tk_recording *recording, bool mar
 			thread->samples.count ? cut_samples(pauses, &thread->samples) : 0;
 		recording->samples -= TK_MIN(dropped, recording->samples);
 		cut_markers(pauses, thread);
+		cut_waits(pauses, thread);
 		cut_stream_samples(pauses, &thread->stream_samples);
 	}
 	for (size_t i = 0; i < profile->counters.count; i++)

@@ -13,6 +13,7 @@
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/perf/sampler.h"
 #include "record/sources/ptrace/sampler.h"
+#include "record/sources/waits/targets.h"
 #include "stacks/symbolizer.h"
 
 #define ASLEEP_NS (100 * TK_MS)
@@ -33,15 +34,17 @@ void tk_recording_flush(struct tk_recording *recording)
 	tk_offcpu_flush(recording, 0);
 }
 
-static void remap_thread(struct tk_recorded_thread *thread, struct tk_copier *copier)
+static void remap_thread(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 struct tk_copier *copier)
 {
 	thread->row = copier->thread_rows.items[thread->row];
 	thread->first_name = tk_copy_string(copier, thread->first_name);
 	thread->entry = tk_copy_stack(copier, thread->entry);
-	tk_offcpu_remap_thread(thread, copier);
+	tk_offcpu_remap_thread(recording, thread, copier);
 }
 
-static void remap_process(struct tk_recorded_process *process, struct tk_copier *copier)
+static void remap_process(struct tk_recording *recording, struct tk_recorded_process *process,
+			  struct tk_copier *copier)
 {
 	process->row = copier->process_rows.items[process->row];
 	tk_counters_remap(process, copier);
@@ -49,7 +52,7 @@ static void remap_process(struct tk_recorded_process *process, struct tk_copier 
 	if (process->image)
 		tk_image_remap(process->image, copier);
 	for (size_t i = 0; i < process->threads.count; i++)
-		remap_thread(process->threads.items[i], copier);
+		remap_thread(recording, process->threads.items[i], copier);
 }
 
 void tk_recording_rotate(struct tk_recording *recording)
@@ -67,8 +70,9 @@ void tk_recording_rotate(struct tk_recording *recording)
 	tk_perf_sampler_forget_rows(recording);
 	tk_ptrace_sampler_forget_rows(recording);
 	tk_reconcile_forget_rows(recording);
+	tk_wait_sources_remap(recording, &copier);
 	for (size_t i = 0; i < recording->processes.count; i++)
-		remap_process(recording->processes.items[i], &copier);
+		remap_process(recording, recording->processes.items[i], &copier);
 
 	// These keep the rows that the others have copied, so they come last.
 	tk_label_sites_remap(old, &copier);

@@ -25,7 +25,7 @@ void tk_choose_threads(struct tk_recording *recording)
 	struct tk_profile *profile = recording->profile;
 	for (uint32_t row = 0; recording->thread_filter && row < profile->threads.count; row++) {
 		struct tk_thread *thread = &profile->threads.items[row];
-		if (!thread->samples.count && !thread->markers.count &&
+		if (!thread->samples.count && !thread->markers.count && !thread->waits.count &&
 		    !thread->stream_samples.count)
 			continue;
 		bool matched = matches(recording, row);

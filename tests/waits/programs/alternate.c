@@ -2,12 +2,16 @@
 // With a fourth argument it first says "begun" and turns itself non-dumpable if that is "hide".
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "timed.h"
 
+// The agent times usleep, but not this, which only polling can see.
+#define SLEEP(us) REQUIRE(!syscall(SYS_nanosleep, &(struct timespec){0, (us)*1000L}, NULL))
+
 FRAME static void first_inner(unsigned us)
 {
-	REQUIRE(!usleep(us));
+	SLEEP(us);
 }
 
 FRAME static void first_outer(unsigned us)
@@ -18,7 +22,7 @@ FRAME static void first_outer(unsigned us)
 
 FRAME static void second_inner(unsigned us)
 {
-	REQUIRE(!usleep(us));
+	SLEEP(us);
 }
 
 FRAME static void second_outer(unsigned us)

@@ -4,6 +4,7 @@
 #include "process/clock.h"
 #include "record/names/remote_stacks.h"
 #include "record/sources/agent/frames.h"
+#include "record/sources/agent/timed_waits.h"
 #include "record/sources/offcpu/polled.h"
 #include "record/system/recording_clock.h"
 #include "wire/calls.h"
@@ -117,6 +118,16 @@ static bool read_record(struct tk_recording *recording, struct tk_image *image,
 	}
 }
 
+static bool read_any_record(struct tk_recording *recording, struct tk_image *image,
+			    struct tk_recorded_thread *thread, const struct tk_record *record)
+{
+	if (record->kind != TK_CALL_WAIT && record->kind != TK_CALL_WAKE)
+		return read_record(recording, image, thread->polled, record);
+	if (record->kind == TK_CALL_WAIT && call_under_way(&thread->polled->offcpu))
+		abandon_call(thread->polled, thread->polled->last_call_ns);
+	return tk_timed_waits_read(recording, image, thread, record);
+}
+
 void tk_calls_read(struct tk_recording *recording, struct tk_image *image,
 		   struct tk_slot_reader *slot, uint64_t limit)
 {
@@ -125,8 +136,9 @@ void tk_calls_read(struct tk_recording *recording, struct tk_image *image,
 		return;
 	for (const struct tk_record *record;
 	     (record = tk_ring_next(reader, limit, &image->event_copy));)
-		if (slot->thread && !read_record(recording, image, slot->thread->polled, record))
+		if (slot->thread && !read_any_record(recording, image, slot->thread, record))
 			reader->damaged = true;
+	tk_timed_waits_count_lost(recording, slot);
 	if (!tk_ring_release(reader) && !reader->damaged)
 		return;
 	if (reader->damaged && slot->thread)

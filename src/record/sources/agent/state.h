@@ -84,8 +84,9 @@ struct tk_slot_reader {
 	struct tk_stack_builder builder;
 	bool truncated;
 	struct tk_slot_allocations allocations;
-	int64_t used_ns; // When a thread in it was last seen to run.
-	bool adopted;    // Its thread is older than the agent, and may end without a record.
+	uint64_t lost_waits; // The slot's count, as last seen.
+	int64_t used_ns;     // When a thread in it was last seen to run.
+	bool adopted;        // Its thread is older than the agent, and may end without a record.
 };
 
 struct tk_image {

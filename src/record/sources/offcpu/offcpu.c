@@ -6,6 +6,9 @@
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
 #include "record/sources/offcpu/read_thread.h"
+#include "record/sources/waits/futexes.h"
+#include "record/sources/waits/state.h"
+#include "record/system/recording_clock.h"
 
 // A running sample further off says nothing of where the thread was kept from the CPU.
 #define NEIGHBOURING_NS (100 * TK_MS)
@@ -41,6 +44,8 @@ void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_t
 		.remote = {thread->tid, -1, -1},
 		.sites = {.jank_ns = recording->offcpu->jank_ns, .sure_since_ns = start_ns},
 		.last_call = {.stack = TK_NO_STACK},
+		.waits = {.thread = thread->row},
+		.last_wait_stack = TK_NO_STACK,
 		.ready_origin_ns = -1,
 		.read_ns = -1,
 		.changed_ns = start_ns,
@@ -85,6 +90,7 @@ static void find_running_samples(const struct tk_samples *samples, struct tk_off
 static void prepare(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_offcpu_time *offcpu = &thread->polled->offcpu;
+	thread->polled->waits.has_agent |= thread->slot != NULL;
 	tk_polled_extend_wait(thread);
 	find_running_samples(&tk_thread_row(recording, thread)->samples, offcpu);
 	offcpu->unsampled = tk_unsampled_stack(recording->profile, thread->entry);
@@ -108,6 +114,31 @@ static void write_samples(struct tk_recording *recording, struct tk_recorded_thr
 	offcpu->blind_ns = 0;
 }
 
+// A thread with an agent would have logged the end of a timed wait, and its own exit.
+static enum tk_last_wait judge_last_wait(const struct tk_recorded_thread *thread)
+{
+	const struct tk_polled_thread *polled = thread->polled;
+	if (polled->knows_sleeps)
+		return TK_NOT_LAST;
+	bool is_cut_off = polled->waits.has_agent && thread->tid != thread->process->pid &&
+			  thread->process->gone;
+	return is_cut_off ? TK_LAST_UNFINISHED : TK_LAST_UNSURE;
+}
+
+// A mutex can change hands while a waiter sleeps.
+static void flush_waits(struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	struct tk_wait_target *target = &tk_offcpu_time_last(&polled->offcpu)->seen.target;
+	uint32_t holder = target->rule == TK_BY_FUTEX && target->awaited != TK_NONE && polled->mutex
+				  ? tk_futex_holder(thread, polled->mutex)
+				  : TK_NONE;
+	if (holder != TK_NONE)
+		target->awaited = holder;
+	tk_polled_waits_flush(&polled->waits, &polled->offcpu, &recording->waits->pairs,
+			      recording->profile);
+}
+
 void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_polled_thread *polled = thread->polled;
@@ -121,6 +152,8 @@ void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thr
 			     row->end_ns - row->start_ns - thread->cpu.charged_ns,
 			     recording->offcpu->stall);
 	write_samples(recording, thread, row->end_ns);
+	tk_polled_waits_close(&polled->waits, &polled->offcpu, &recording->waits->pairs,
+			      judge_last_wait(thread));
 
 	tk_call_sites_release(&polled->sites);
 	tk_polled_close_files(recording->offcpu, polled);
@@ -162,8 +195,12 @@ void tk_offcpu_flush(struct tk_recording *recording, int64_t held_ns)
 			prepare(recording, thread);
 			tk_offcpu_time_settle(&polled->offcpu, recording->now_ns - held_ns);
 			write_samples(recording, thread, recording->now_ns - held_ns);
+			flush_waits(recording, thread);
 		}
 	}
+	tk_wait_pairs_flush(&recording->waits->pairs, recording->profile,
+			    held_ns ? recording->now_ns - held_ns
+				    : tk_recording_elapsed_ns(recording));
 }
 
 bool tk_offcpu_has_run(const struct tk_recorded_thread *thread)
@@ -216,14 +253,22 @@ static void remap_stack(tk_stack_id *stack, struct tk_copier *copier)
 	*stack = tk_copy_stack(copier, *stack);
 }
 
-void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *copier)
+void tk_offcpu_remap_thread(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			    struct tk_copier *copier)
 {
 	struct tk_polled_thread *polled = thread->polled;
 	struct tk_offcpu_time *offcpu = &polled->offcpu;
+	struct tk_wait_pairs *pairs = &recording->waits->pairs;
 	for (size_t i = 0; i < offcpu->readings.count; i++) {
 		remap_stack(&offcpu->readings.items[i].wait, copier);
 		remap_stack(&offcpu->readings.items[i].ran, copier);
+		tk_wait_pairs_remap_target(pairs, &offcpu->readings.items[i].seen.target, copier);
 	}
+	tk_wait_pairs_remap_target(pairs, &offcpu->brief.seen.target, copier);
+	tk_wait_pairs_remap_target(pairs, &polled->waits.open.wait.target, copier);
+	polled->waits.thread = thread->row;
+	polled->waits.is_in_segment = false;
+	remap_stack(&polled->last_wait_stack, copier);
 	for (size_t i = 0; i < offcpu->calls.count; i++)
 		remap_stack(&offcpu->calls.items[i].stack, copier);
 	for (size_t i = 0; i < polled->sites.all.count; i++)

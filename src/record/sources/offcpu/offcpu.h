@@ -45,7 +45,8 @@ bool tk_offcpu_stayed_awake(const struct tk_recording *recording,
 bool tk_offcpu_has_run(const struct tk_recorded_thread *thread);
 
 // See record/output/rotation.h.
-void tk_offcpu_remap_thread(struct tk_recorded_thread *thread, struct tk_copier *copier);
+void tk_offcpu_remap_thread(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			    struct tk_copier *copier);
 
 // A thread that has not been seen to run for this long is left alone until it is.
 #define TK_LIVELY_NS INT64_C(200000000)

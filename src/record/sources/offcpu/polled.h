@@ -3,6 +3,7 @@
 
 #include "record/model/call_sites.h"
 #include "record/model/offcpu_time.h"
+#include "record/model/polled_waits.h"
 #include "record/names/remote_stacks.h"
 
 // CPU time that the recorder may spend on readings.
@@ -48,6 +49,10 @@ struct tk_polled_thread {
 	struct tk_remote_thread remote;
 	const struct tk_slot *slot; // The thread's, as of the last reading.
 	struct tk_offcpu_time offcpu;
+	struct tk_polled_waits waits;
+	uint64_t timed_start; // From tk_timed_wait_start(), at the last reading.
+	uint64_t mutex;       // The futex of the last reading's wait, if that may be a mutex; or 0.
+	tk_stack_id last_wait_stack; // Of the last timed wait that came with one.
 	struct tk_call_sites sites;
 	struct tk_loop_calls last_call; // What the agent last sent with a stack.
 	int64_t last_call_ns;

@@ -9,6 +9,7 @@
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
 #include "record/names/runtimes.h"
+#include "record/sources/waits/blocked_call.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 #include "wire/calls.h"
@@ -104,6 +105,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	// If the thread turns out not to have run meanwhile, these go with its wait.
 	bool in_call = thread->slot && thread->slot->in_call;
 	reading->idle = thread->slot && thread->slot->idle;
+	uint64_t timed_start = thread->polled->timed_start = tk_timed_wait_start(thread);
 	thread->polled->in_seen_call = false;
 	enum tk_remote_state state = tk_remote_stack_read(&stacks->last, process->space,
 							  &thread->polled->remote, counts);
@@ -121,7 +123,8 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	// A thread that was running can begin its wait, in the same timeslice, after those flags
 	// were read.
 	if (state == TK_REMOTE_WAITING && thread->slot &&
-	    (in_call != (bool)thread->slot->in_call || reading->idle != (bool)thread->slot->idle))
+	    (timed_start != tk_timed_wait_start(thread) || in_call != (bool)thread->slot->in_call ||
+	     reading->idle != (bool)thread->slot->idle))
 		state = TK_REMOTE_WOKE;
 	if (state == TK_REMOTE_WAITING) {
 		reading->wait = tk_remote_stacks_intern(stacks, recording, process->space,
@@ -137,6 +140,17 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 		reading->polls = in_call;
 	}
 	return state;
+}
+
+// This can take a while, so it comes after the reading has been given its time.
+static void find_object(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			bool has_stack, struct tk_reading *reading)
+{
+	struct tk_polled_thread *polled = thread->polled;
+	reading->seen = tk_describe_blocked_call(recording, thread,
+						 has_stack ? &recording->remote_stacks->last : NULL,
+						 polled->timed_start, &polled->mutex);
+	reading->polls |= reading->seen.timed_since_ns != 0;
 }
 
 static void set_amounts(struct tk_recording *recording, struct tk_recorded_thread *thread,
@@ -252,6 +266,8 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 	// The counts of a thread that has exited can be read until it is reaped.
 	if (lost_id || (polled->gone && !counts.turns))
 		return 0;
+	if (reading.wait.i != TK_NONE)
+		find_object(recording, thread, state == TK_REMOTE_WAITING, &reading);
 	if (state == TK_REMOTE_WOKE || (reading.wait.i != TK_NONE && !reading.polls))
 		polled->untimed_wait_ns = reading.time_ns;
 	// Going to sleep would have brought its CPU time up to date.

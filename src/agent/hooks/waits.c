@@ -1,0 +1,119 @@
+// Times waits for condition variables, semaphores, threads and time.
+//
+// These calls are cancellation points, where glibc must find its own instructions as it left them.
+// So they are hooked by name, and not where they enter the kernel.
+#include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "agent/system/hook.h"
+#include "agent/system/symbols.h"
+#include "agent/waits/waits.h"
+
+// What is left of pthread_cond_wait after it has waited for its mutex is shorter than this.
+#define SHORTEST_HAND_OVER_NS UINT64_C(2000)
+
+TK_INLINE void begin_outer(struct tk_timed_wait *wait, const void *function,
+			   enum tk_waited_type type, const void *object)
+{
+	tk_wait_begin(wait, tk_waits_thread(), function,
+		      (struct tk_waited){type, .id = (uintptr_t)object});
+	if (wait->thread)
+		wait->thread->waits.outer = *wait;
+}
+
+TK_INLINE void end_outer(struct tk_timed_wait *wait, int error)
+{
+	if (!wait->thread)
+		return;
+	// Otherwise syscalls/wakes.c has ended it.
+	bool is_open = wait->thread->waits.outer.thread;
+	wait->thread->waits.outer.thread = NULL;
+	tk_wait_note_error(wait, error);
+	tk_wait_end(wait, !is_open ? TK_DID_NOT_SLEEP
+			  : error  ? TK_SHORTEST_SLEEP_NS
+				   : SHORTEST_HAND_OVER_NS);
+}
+
+// The condition variables of before glibc 2.3.2 are another type under the same names.
+#define CONDVAR_HOOK(name, version, other_version, parameters, arguments)        \
+	TK_HOOK_VERSIONS(int, name, version, other_version, parameters)          \
+	{                                                                        \
+		struct tk_timed_wait wait;                                       \
+		begin_outer(&wait, TK_REAL(name), TK_WAITED_CONDVAR, condition); \
+		int error = TK_REAL(name) arguments;                             \
+		end_outer(&wait, error);                                         \
+		return error;                                                    \
+	}
+
+CONDVAR_HOOK(pthread_cond_wait, "GLIBC_2.3.2", "GLIBC_2.17",
+	     (pthread_cond_t * condition, pthread_mutex_t *mutex), (condition, mutex))
+CONDVAR_HOOK(pthread_cond_timedwait, "GLIBC_2.3.2", "GLIBC_2.17",
+	     (pthread_cond_t * condition, pthread_mutex_t *mutex, const struct timespec *deadline),
+	     (condition, mutex, deadline))
+CONDVAR_HOOK(pthread_cond_clockwait, "GLIBC_2.30", "GLIBC_2.34",
+	     (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
+	      const struct timespec *deadline),
+	     (condition, mutex, clock, deadline))
+
+// A semaphore starts with its value. While that is above 0, the call is passed on by a jump.
+#define SEMAPHORE_HOOK(name, version, parameters, arguments)                        \
+	TK_HOOK_VERSIONS(int, name, version, "GLIBC_2.34", parameters)              \
+	{                                                                           \
+		if (TK_LIKELY(__atomic_load_n((int *)semaphore, __ATOMIC_RELAXED))) \
+			return TK_REAL(name) arguments;                             \
+		struct tk_timed_wait wait;                                          \
+		begin_outer(&wait, TK_REAL(name), TK_WAITED_SEMAPHORE, semaphore);  \
+		int result = TK_REAL(name) arguments;                               \
+		end_outer(&wait, result ? errno : 0);                               \
+		return result;                                                      \
+	}
+
+SEMAPHORE_HOOK(sem_wait, TK_FIRST_GLIBC, (sem_t * semaphore), (semaphore))
+SEMAPHORE_HOOK(sem_timedwait, TK_FIRST_GLIBC, (sem_t * semaphore, const struct timespec *deadline),
+	       (semaphore, deadline))
+SEMAPHORE_HOOK(sem_clockwait, "GLIBC_2.30",
+	       (sem_t * semaphore, clockid_t clock, const struct timespec *deadline),
+	       (semaphore, clock, deadline))
+
+static int (*_Atomic get_cpu_clock)(pthread_t, clockid_t *);
+
+// Looking it up takes the loader's lock, which a thread that is being joined may hold.
+__attribute__((constructor)) static void find_get_cpu_clock(void)
+{
+	get_cpu_clock = tk_symbol_next("pthread_getcpuclockid");
+}
+
+TK_HOOK_VERSIONS(int, pthread_join, TK_FIRST_GLIBC, "GLIBC_2.34", (pthread_t joined, void **result))
+{
+	struct tk_agent_thread *thread = tk_waits_thread();
+	clockid_t clock = 0;
+	bool lives = thread && get_cpu_clock && !get_cpu_clock(joined, &clock);
+	struct tk_timed_wait wait;
+	tk_wait_begin(
+		&wait, lives ? thread : NULL, TK_REAL(pthread_join),
+		(struct tk_waited){TK_WAITED_THREAD, .id = (uint64_t)tk_tid_of_cpu_clock(clock)});
+	int error = TK_REAL(pthread_join)(joined, result);
+	tk_wait_end(&wait, error ? TK_DID_NOT_SLEEP : TK_SHORTEST_SLEEP_NS);
+	return error;
+}
+
+// Each of these gives 0 unless it was interrupted or refused.
+#define SLEEP_HOOK(type, name, parameters, arguments)                  \
+	TK_HOOK(type, name, parameters)                                \
+	{                                                              \
+		struct tk_timed_wait wait;                             \
+		tk_wait_begin(&wait, tk_waits_thread(), TK_REAL(name), \
+			      (struct tk_waited){TK_WAITED_TIMER});    \
+		type result = TK_REAL(name) arguments;                 \
+		tk_wait_note_error(&wait, result ? EINTR : ETIMEDOUT); \
+		tk_wait_end(&wait, TK_SHORTEST_SLEEP_NS);              \
+		return result;                                         \
+	}
+
+SLEEP_HOOK(int, nanosleep, (const struct timespec *length, struct timespec *left), (length, left))
+SLEEP_HOOK(int, clock_nanosleep,
+	   (clockid_t clock, int flags, const struct timespec *time, struct timespec *left),
+	   (clock, flags, time, left))
+SLEEP_HOOK(int, usleep, (useconds_t length_us), (length_us))
+SLEEP_HOOK(unsigned, sleep, (unsigned length_s), (length_s))
