@@ -7,7 +7,7 @@
 #endif
 
 enum {
-	SLOTS = 8,
+	SLOTS = 16,
 	// Less than this is read sooner than a thread is started.
 	LEAST_THREADED_BYTES = 1 << 20,
 };
@@ -15,6 +15,7 @@ enum {
 struct slot {
 	struct tk_unpacked_chunk unpacked;
 	struct tk_decompressor decompressor;
+	bool ready;
 };
 
 struct tk_chunk_stream {
@@ -25,24 +26,30 @@ struct tk_chunk_stream {
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	size_t filled; // Chunks so far. Chunk N is in slot N % SLOTS.
+	size_t found;  // Chunks so far. Chunk N is in slot N % SLOTS.
 	size_t taken;  // The reader still uses the last of these.
-	bool closing;
+	bool ended;    // No further chunk is to be found.
 #endif
 };
 
 // False if no chunk of this part follows.
-static bool fill(struct slot *slot, struct tk_cursor *file)
+static bool find_chunk(struct slot *slot, struct tk_cursor *file)
 {
 	struct tk_unpacked_chunk *out = &slot->unpacked;
+	tk_error_destroy(out->error);
 	*out = (struct tk_unpacked_chunk){.offset = tk_cursor_offset(file)};
 	out->fault = tk_cursor_left(file)
 			     ? tk_chunk_next(file, &out->chunk)
 			     : "the file has no end, so it was cut or is still being written";
+	return !out->fault && out->chunk.kind != TK_CHUNK_END;
+}
+
+static void unpack_chunk(struct slot *slot)
+{
+	struct tk_unpacked_chunk *out = &slot->unpacked;
 	if (!out->fault &&
 	    (out->chunk.kind == TK_CHUNK_TABLES || out->chunk.kind == TK_CHUNK_EVENTS))
 		out->error = tk_chunk_unpack(&out->chunk, &slot->decompressor, &out->blocks);
-	return !out->fault && !out->error && out->chunk.kind != TK_CHUNK_END;
 }
 
 #ifdef __wasm__
@@ -63,19 +70,36 @@ static struct slot *take_slot(struct tk_chunk_stream *stream)
 
 #else
 
+static bool has_work(const struct tk_chunk_stream *stream)
+{
+	return !stream->ended && stream->found - stream->taken < SLOTS - 1;
+}
+
+// Called with the lock held, which it gives up while it unpacks.
+static void fill_next_slot(struct tk_chunk_stream *stream)
+{
+	struct slot *slot = &stream->slots[stream->found++ % SLOTS];
+	slot->ready = false;
+	stream->ended = !find_chunk(slot, stream->file);
+	pthread_mutex_unlock(&stream->lock);
+	unpack_chunk(slot);
+	pthread_mutex_lock(&stream->lock);
+	slot->ready = true;
+}
+
 static void *fill_ahead(void *argument)
 {
 	struct tk_chunk_stream *stream = argument;
-	for (bool more = true; more;) {
-		more = fill(&stream->slots[stream->filled % SLOTS], stream->file);
-		pthread_mutex_lock(&stream->lock);
-		stream->filled++;
-		pthread_cond_signal(&stream->changed);
-		while (more && !stream->closing && stream->filled - stream->taken >= SLOTS - 1)
+	pthread_mutex_lock(&stream->lock);
+	while (!stream->ended) {
+		if (has_work(stream)) {
+			fill_next_slot(stream);
+			pthread_cond_signal(&stream->changed);
+		} else {
 			pthread_cond_wait(&stream->changed, &stream->lock);
-		more &= !stream->closing;
-		pthread_mutex_unlock(&stream->lock);
+		}
 	}
+	pthread_mutex_unlock(&stream->lock);
 	return NULL;
 }
 
@@ -95,7 +119,7 @@ static bool start_thread(struct tk_chunk_stream *stream)
 static void stop_thread(struct tk_chunk_stream *stream)
 {
 	pthread_mutex_lock(&stream->lock);
-	stream->closing = true;
+	stream->ended = true;
 	pthread_cond_signal(&stream->changed);
 	pthread_mutex_unlock(&stream->lock);
 	pthread_join(stream->thread, NULL);
@@ -104,11 +128,16 @@ static void stop_thread(struct tk_chunk_stream *stream)
 static struct slot *take_slot(struct tk_chunk_stream *stream)
 {
 	pthread_mutex_lock(&stream->lock);
-	while (stream->taken == stream->filled)
-		pthread_cond_wait(&stream->changed, &stream->lock);
-	struct slot *slot = &stream->slots[stream->taken++ % SLOTS];
+	struct slot *slot = &stream->slots[stream->taken % SLOTS];
+	while (stream->taken == stream->found || !slot->ready) {
+		if (has_work(stream))
+			fill_next_slot(stream);
+		else
+			pthread_cond_wait(&stream->changed, &stream->lock);
+	}
+	stream->taken++;
 	// Waking the thread for every slot would cost two context switches a chunk.
-	if (stream->filled - stream->taken < SLOTS / 2)
+	if (stream->found - stream->taken < SLOTS / 2)
 		pthread_cond_signal(&stream->changed);
 	pthread_mutex_unlock(&stream->lock);
 	return slot;
@@ -141,6 +170,7 @@ struct tk_unpacked_chunk *tk_chunk_stream_next(struct tk_chunk_stream *stream)
 {
 	if (stream->threaded)
 		return &take_slot(stream)->unpacked;
-	fill(stream->slots, stream->file);
+	find_chunk(stream->slots, stream->file);
+	unpack_chunk(stream->slots);
 	return &stream->slots->unpacked;
 }
