@@ -28,7 +28,9 @@ def requests(server: Server, end_ms: float, has_markers: bool) -> Iterator[Reque
     yield "tree, focused", "tree", {"focus": hot["name"]}, tree
     yield "tree, searched", "tree", {"search": "paintGlyph"}, tree
     yield "tree, by a pattern", "tree", {"merge": r"/::paint\w+[0-9]$/"}, tree
+    yield "tree, by thread", "tree", {"by": "thread"}, tree
     yield "tree, by executable", "tree", {"by": "executable"}, tree
+    yield "tree, by library", "tree", {"by": "library"}, tree
     yield "tree, by package", "tree", {"by": "package"}, tree
     yield "flame graph", "flame", {}, {**PAGE, "width": 1600}
     yield "function list", "functions", {}, {**PAGE, "sort": "self"}

@@ -7,9 +7,14 @@
 // The part of a sample that lies in one of the selection's spans.
 typedef void tk_piece_visitor(void *context, const struct tk_piece *piece);
 
-// Takes the rows from `row` on for as long as it can, and no further than `end_row`. All of them
-// start in one span. Returns the first row that it has left.
-typedef size_t tk_run_visitor(void *context, size_t row, size_t end_row);
+// Takes all the pieces of the rows from `row` to `end_row`, which start in the span
+// `pieces->first`.
+typedef void tk_run_visitor(void *context, const struct tk_pieces *pieces, size_t row,
+			    size_t end_row);
+
+enum {
+	TK_SHORTEST_RUN = 16, // Fewer rows are visited sooner one by one.
+};
 
 // The first row from `row` on that starts at `time_ns` or later, or else `end_row`. It is usually
 // near, so the search widens from there.
@@ -38,7 +43,7 @@ TK_INLINE void tk_visit_lasting(const struct tk_pieces *pieces, struct tk_piece 
 	}
 }
 
-// As tk_pieces_visit(), but offers the rows to `visit_run` first, unless that is NULL.
+// As tk_pieces_visit(), but gives long runs of rows to `visit_run`, unless that is NULL.
 TK_INLINE void tk_pieces_visit_runs(struct tk_pieces pieces, tk_run_visitor *visit_run,
 				    tk_piece_visitor *visit, void *context)
 {
@@ -72,9 +77,12 @@ TK_INLINE void tk_pieces_visit_runs(struct tk_pieces pieces, tk_run_visitor *vis
 							  tk_sample_value(&samples, row, 0)},
 					visit, context);
 		bool may_clip = samples.duration_ns && span.end_ns < TK_MAX_TIME_NS;
+		if (visit_run && after - inside >= TK_SHORTEST_RUN) {
+			struct tk_pieces rest = pieces;
+			visit_run(context, &rest, inside, after);
+			inside = after;
+		}
 		for (row = inside; row < after; row++) {
-			if (visit_run && (row = visit_run(context, row, after)) == after)
-				break;
 			if (!(pieces.states >> tk_sample_state(&samples, row) & 1))
 				continue;
 			struct tk_piece whole = {row, tk_sample_at(&samples, row), 1,

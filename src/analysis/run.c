@@ -138,7 +138,8 @@ static const struct shared_sums *plain_sums(const struct tk_result *result)
 
 const struct tk_by_products *tk_result_by_products(const struct tk_result *result)
 {
-	return &plain_sums(result)->by_products;
+	const struct tk_by_products *grouped = &result->storage->grouped.by_products;
+	return grouped->threads ? grouped : &plain_sums(result)->by_products;
 }
 
 const tk_leaves *tk_result_plain_sums(const struct tk_result *result)

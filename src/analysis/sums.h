@@ -41,6 +41,17 @@ struct tk_by_products {
 tk_leaves tk_sum_stacks_and_more(const struct tk_selection *selection, struct tk_by_products *out);
 void tk_by_products_release(struct tk_by_products *by_products);
 
+struct tk_thread_groups {
+	const uint32_t *threads; // All of the profile's, one group after another.
+	const size_t *ends;      // Where each group ends among them.
+	size_t count;
+};
+
+// The same, summed apart for each group. `ends` gets where each group's leaves end. What is left
+// out comes in the order of `groups.threads`, and a stack has a count for each group.
+tk_leaves tk_sum_groups(const struct tk_selection *selection, struct tk_thread_groups groups,
+			size_t *ends, struct tk_by_products *out);
+
 // Those of a result's selection, before any transform. They last as long as the result.
 const struct tk_by_products *tk_result_by_products(const struct tk_result *result);
 // The same for its weights by stack, as tk_sum_stacks() gives them.

@@ -22,3 +22,11 @@ TK_INLINE void tk_bits_add_if(uint64_t *bits, uint32_t number, bool condition)
 {
 	bits[number / 64] |= (uint64_t)condition << number % 64;
 }
+
+// For a processor that may lack the instruction, __builtin_popcount() is a call.
+TK_INLINE uint32_t tk_count_bits(uint32_t bits)
+{
+	bits -= bits >> 1 & 0x55555555;
+	bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+	return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
