@@ -54,6 +54,14 @@ def test_what_is_small_in_the_file_and_large_in_memory(tokay, opened, start, uni
     assert peak_mib < 400
 
 
+@pytest.mark.parametrize(
+    ("start", "unit", "end"),
+    [(b'{"traceEvents":[', b"{},", b"]}"), (b'{"traceEvents":[],"x":[', b"1e300,", b"]}")],
+)
+def test_what_is_slow_to_read_meets_the_limit_sooner(opened, start, unit, end):
+    assert "limit of 128 MiB" in opened.refusal(repeated(zstd, start, unit, mib=32) + zstd(end))
+
+
 def test_padding_does_not_raise_the_limit(opened):
     content = SKIPPABLE_FRAME + repeated(zstd, b'{"nodes":', b" ", mib=1024)
     assert "limit of 128 MiB" in opened.refusal(content)

@@ -58,7 +58,7 @@ struct tokay_error *tk_expansion_check(struct tk_expansion *used, struct tk_expa
 	if (now.unpacked > TK_MAX_UNPACKED_BYTES)
 		return tk_error("unpacks to more than the limit of %d GiB",
 				(int)(TK_MAX_UNPACKED_BYTES >> 30));
-	TK_TRY(check_size(used, now.packed, now.unpacked + used->short_lines, now.max_ratio));
+	TK_TRY(check_size(used, now.packed, now.unpacked + used->extra_bytes, now.max_ratio));
 	if (now.held > TK_HELD_FREE_BYTES + now.max_ratio * now.packed)
 		return past_limit("has a part that must be read at once, and that unpacks to",
 				  TK_HELD_FREE_BYTES, now.max_ratio);

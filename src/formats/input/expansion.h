@@ -6,8 +6,9 @@
 
 // What one layer of an input has used. Zeroed, that is nothing.
 struct tk_expansion {
-	bool nested;          // Its bytes are compressed data in their turn.
-	uint64_t short_lines; // The bytes that its lines lacked of TK_LEAST_LINE_BYTES.
+	bool nested; // Its bytes are compressed data in their turn.
+	uint64_t
+		extra_bytes; // What its reader has counted for parts that take long for their size.
 	uint64_t heap_before; // What the process had allocated when the layer was opened.
 
 	// As of the last check.

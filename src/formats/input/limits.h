@@ -32,6 +32,9 @@
 #define TK_MAX_ZSTD_RATIO 3000
 // A line takes some time however short it is, so it counts as at least this.
 #define TK_LEAST_LINE_BYTES 16
+// For the same reason, these count as this much more than they are: a JSON object, a number that
+// has an exponent or too many digits for a double, and a line of perf script that starts a sample.
+#define TK_SLOW_PART_BYTES 32
 // The unpacked bytes that are needed at once: a line, a JSON string, a file that is read whole.
 // The ratios are those above.
 #define TK_HELD_FREE_BYTES ((uint64_t)32 << 20)

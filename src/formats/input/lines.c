@@ -38,7 +38,7 @@ bool tk_lines_next(struct tk_lines *lines)
 	lines->length = (size_t)(end - lines->text);
 	lines->number++;
 	if (lines->length < TK_LEAST_LINE_BYTES)
-		in->expansion.short_lines += TK_LEAST_LINE_BYTES - 1 - lines->length;
+		in->expansion.extra_bytes += TK_LEAST_LINE_BYTES - 1 - lines->length;
 	return true;
 }
 

@@ -147,6 +147,7 @@ TK_INLINE bool has_next(struct tk_json_reader *json, char bracket)
 
 void tk_json_read_object(struct tk_json_reader *json)
 {
+	json->in->expansion.extra_bytes += TK_SLOW_PART_BYTES;
 	enter(json, '{', "an object");
 }
 
@@ -255,7 +256,7 @@ double tk_json_read_number(struct tk_json_reader *json)
 		return json->error ? NAN : -INFINITY;
 	}
 	double number;
-	const char *end = tk_json_scan_number(in->at, &number);
+	const char *end = tk_json_scan_number(in->at, &number, &in->expansion.extra_bytes);
 	size_t length = (size_t)(end - in->at);
 	if (TK_UNLIKELY(length >= LONGEST_NUMBER_BYTES))
 		tk_json_fail(json, "a number is too long");
@@ -328,7 +329,7 @@ TK_INLINE size_t read_plain_row(struct tk_input *in, double *numbers, size_t cou
 		if (TK_UNLIKELY(length == count))
 			return 0;
 		if (tk_json_is_digit(*at)) {
-			at = tk_json_scan_number(at, &numbers[length]);
+			at = tk_json_scan_number(at, &numbers[length], &in->expansion.extra_bytes);
 			if (TK_UNLIKELY(!tk_json_is_digit(at[-1])))
 				return 0;
 		} else if (in->end - at > 5 && !memcmp(at, "null", 4)) {

@@ -327,6 +327,8 @@ static struct tokay_error *read_lines(struct reader *reader, struct tk_input *in
 			return NULL;
 		}
 		read_line(reader, &line, &lines);
+		if (line.kind == TK_PERF_LINE_HEADER)
+			in->expansion.extra_bytes += TK_SLOW_PART_BYTES;
 		if (reader->frames.count > TK_MAX_STACK_DEPTH)
 			return tk_lines_error(&lines,
 					      "the stack is deeper than the limit of %d frames",
