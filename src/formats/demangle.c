@@ -60,11 +60,19 @@ static char *mangle_again(const char *name, size_t length)
 	return tk_format("%sE", tk_buffer_string(&symbol));
 }
 
+// Mach-O adds an underscore, and Android's dynamic linker puts "__dl_" before its own symbols.
+static const char *skip_prefix(const char *name)
+{
+	if (!strncmp(name, "__dl_", strlen("__dl_")))
+		return name + strlen("__dl_");
+	return name + (name[0] == '_' && name[1] == '_');
+}
+
 static bool is_mangled(const char *name)
 {
 	if (half_demangled_length(name))
 		return strnlen(name, MAX_MANGLED_BYTES) < MAX_MANGLED_BYTES;
-	name += name[0] == '_' && name[1] == '_'; // Mach-O adds an underscore.
+	name = skip_prefix(name);
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') &&
 	       strnlen(name, MAX_MANGLED_BYTES) < MAX_MANGLED_BYTES;
 }
@@ -105,7 +113,7 @@ static bool run_demanglers(struct job *job, const char *symbol)
 static void demangle_one(struct job *job, char **name)
 {
 	size_t half = half_demangled_length(*name);
-	const char *start = *name + ((*name)[1] == '_'),
+	const char *start = skip_prefix(*name),
 		   *suffix = half ? "" : strchrnul(start, '@');
 	TK_AUTO(free)
 	char *symbol =

@@ -31,6 +31,7 @@ static void repeat(struct tk_buffer *out, const char *text, size_t times)
 static void reads_each_scheme(void **state)
 {
 	assert_demangles("_ZN6shapes4Grid7shuffleEl", "shapes::Grid::shuffle(long)");
+	assert_demangles("__dl__ZN6soinfo4linkEv", "soinfo::link()");
 	assert_demangles("__ZN6shapes4GridD4Ev", "shapes::Grid::~Grid()");
 	assert_demangles("_Znwm@plt", "operator new(unsigned long)@plt");
 	assert_demangles("_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE",
