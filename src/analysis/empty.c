@@ -55,13 +55,25 @@ static const char *state_hint(struct tk_analysis *analysis, const struct tk_quer
 	return is_empty(analysis, &every_state) ? "" : "; --state all finds some";
 }
 
-static char *explain_without_filters(struct tk_analysis *analysis, const struct tk_query *bare)
+static bool has_markers(const struct tk_profile *profile)
+{
+	for (size_t i = 0; i < profile->threads.count; i++)
+		if (profile->threads.items[i].markers.count)
+			return true;
+	return false;
+}
+
+static char *explain_without_filters(struct tk_analysis *analysis, const struct tk_profile *profile,
+				     const struct tk_query *bare)
 {
 	const char *hint = state_hint(analysis, bare);
 	if (!*hint && bare->value)
 		return tk_format("the profile has no samples with --value %s", bare->value);
 	if (!*hint)
-		return tk_strdup("the profile has no samples");
+		return tk_format("the profile has no samples%s",
+				 has_markers(profile)
+					 ? ", but it has markers, which 'tokay markers' lists"
+					 : "");
 	if (bare->by == TK_BY_WAIT && !bare->states)
 		return tk_format("no thread was blocked or idle%s", hint);
 	TK_AUTO(buffer) struct tk_buffer flag = {0};
@@ -78,7 +90,7 @@ char *tk_explain_empty(const struct tk_query *query, const struct tk_result *res
 	TK_AUTO(analysis) struct tk_analysis *analysis = tk_analysis_create(result->profile);
 	TK_AUTO(prefix) struct prefix bare = prefix_of(query, 0);
 	if (!bare.filters_seen || is_empty(analysis, &bare.query))
-		return explain_without_filters(analysis, &bare.query);
+		return explain_without_filters(analysis, result->profile, &bare.query);
 
 	// No filter brings samples back, so bisect: `some` filters leave some, and `none` none.
 	size_t some = 0, none = bare.filters_seen;

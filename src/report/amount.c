@@ -45,6 +45,8 @@ bool tk_value_is_plain(const struct tk_profile *profile, uint32_t value)
 static char *describe_count(const char *figure, double amount, const char *name, const char *unit)
 {
 	if (!strcmp(unit, "samples")) {
+		if (!strcmp(name, "before") || !strcmp(name, "after"))
+			return tk_format("%s sample%s (%s)", figure, tk_plural(amount), name);
 		if (!ends_with(name, "_samples"))
 			return tk_format("%s sample%s of %s", figure, tk_plural(amount), name);
 		int length = (int)(strlen(name) - strlen("_samples"));

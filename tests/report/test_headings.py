@@ -87,3 +87,8 @@ def test_symbolicate_admits_addresses_outside_any_library(tokay, tmp_path):
     said = "code outside any library (1 address)"
     assert said in tokay.run("info", path).stdout
     assert said in tokay.run("symbolicate", path).stderr
+
+
+def test_a_differential_file_says_which_side_is_shown(tokay, folded):
+    path = folded("main;a 1 2\nmain;b 3 4\n")
+    assert tokay.run("top", path).stdout.startswith("6 samples (after) in 1 thread")

@@ -82,3 +82,8 @@ def test_an_empty_result_names_the_option_that_emptied_it(tokay, gecko, query, m
     for words in (["top"], ["tree", "--json"], ["export", "--to=folded", "-o", "-"]):
         assert f"warning: {message}\n" in tokay.run(*words, path, *query.split()).stderr
     assert tokay.run("top", path, "--threads=Style").stderr == ""
+
+
+def test_a_profile_of_markers_alone_points_to_them(tokay, gecko):
+    path = gecko(("main", [], [("paint", 0, 2, "")]))
+    assert "no samples, but it has markers" in tokay.run("top", path).stderr
