@@ -113,8 +113,7 @@ static bool run_demanglers(struct job *job, const char *symbol)
 static void demangle_one(struct job *job, char **name)
 {
 	size_t half = half_demangled_length(*name);
-	const char *start = skip_prefix(*name),
-		   *suffix = half ? "" : strchrnul(start, '@');
+	const char *start = skip_prefix(*name), *suffix = half ? "" : strchrnul(start, '@');
 	TK_AUTO(free)
 	char *symbol =
 		half ? mangle_again(*name, half) : tk_strndup(start, (size_t)(suffix - start));

@@ -26,9 +26,9 @@ struct tk_chunk_stream {
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	size_t found;  // Chunks so far. Chunk N is in slot N % SLOTS.
-	size_t taken;  // The reader still uses the last of these.
-	bool ended;    // No further chunk is to be found.
+	size_t found; // Chunks so far. Chunk N is in slot N % SLOTS.
+	size_t taken; // The reader still uses the last of these.
+	bool ended;   // No further chunk is to be found.
 #endif
 };
 

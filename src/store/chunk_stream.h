@@ -1,7 +1,8 @@
 // Gives a part's chunks in order, checked and unpacked.
 //
 // For a large file a second thread stays a few chunks ahead. Unpacking takes longer than decoding,
-// so the reader unpacks some too, where it would otherwise wait. The WebAssembly build has no threads, and unpacks each chunk when it is asked for.
+// so the reader unpacks some too, where it would otherwise wait. The WebAssembly build has no
+// threads, and unpacks each chunk when it is asked for.
 #pragma once
 
 #include "store/chunk.h"

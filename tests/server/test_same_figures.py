@@ -108,6 +108,8 @@ class Sides:
         info = self.report("info")
         for field in ("samples", "duration_ms", "interval_ms", "complete", "quality", "warnings"):
             assert self.profile[field] == info[field], field
+        real = [thread for thread in self.profile["threads"] if not thread["placeholder"]]
+        assert self.profile["thread_count"] == len(real)
         assert self.profile["markers"] == info["marker_count"]
         assert self.profile["rate_hz"] == close(info["rate_hz"] or 0)
         rows = sorted(self.report("threads")["threads"], key=lambda row: row["index"])

@@ -53,6 +53,8 @@ viewerTest(
     await viewer.reads(page.locator(".totals"), new RegExp(`^[\\d.]+ m?s \\(${count} samples\\)`));
     await viewer.button("About this profile").click();
     await viewer.reads(page.locator("dt:text-is('Samples') + dd"), new RegExp(`^${count}\\b`));
+    const [, threads] = /Threads +(.*)/.exec(tokay("info", gallery));
+    await viewer.reads(page.locator("dt:text-is('Threads') + dd"), threads);
     await viewer.press("Escape");
   },
 );
@@ -94,23 +96,19 @@ viewerTest("the filter of tracks finds a command", { ...tall, view: "" }, async 
   await viewer.track("sh").waitFor();
 });
 
-viewerTest(
-  "inlined frames are marked, and can be hidden",
-  { words, long: true, view: "" },
-  async (viewer) => {
-    const { name } = report("tree", gallery).nodes.find((n) => n.inlined);
-    await viewer.show(`focus-callers=${name}&invert=1`);
-    await viewer.row(name).getByText("inlined").waitFor();
-    await viewer.show("focus=raster_worker");
-    await viewer.page.getByRole("checkbox", { name: "Hide inlined" }).check();
-    await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline");
-    assert.equal(await viewer.page.locator(".grid-row .badge").count(), 0);
-    for (const by of ["executable", "library", "package"]) {
-      await viewer.page.getByLabel("Group by").selectOption(by);
-      await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline", `--by=${by}`);
-    }
-  },
-);
+viewerTest("inlined frames are marked, and can be hidden", { words, view: "" }, async (viewer) => {
+  const { name } = report("tree", gallery).nodes.find((n) => n.inlined);
+  await viewer.show(`focus-callers=${name}&invert=1`);
+  await viewer.row(name).getByText("inlined").waitFor();
+  await viewer.show("focus=raster_worker");
+  await viewer.page.getByRole("checkbox", { name: "Hide inlined" }).check();
+  await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline");
+  assert.equal(await viewer.page.locator(".grid-row .badge").count(), 0);
+  for (const by of ["executable", "library", "package"]) {
+    await viewer.page.getByLabel("Group by").selectOption(by);
+    await viewer.agreesWith(gallery, "--focus=raster_worker", "--no-inline", `--by=${by}`);
+  }
+});
 
 function recordScripts() {
   const scripts = ["one", "two", "three"].map((name, i) => saved(`${name}.sh`, `exit ${i}\n`));
@@ -121,7 +119,7 @@ function recordScripts() {
 
 viewerTest(
   "a process's track is named for its script",
-  { ...tall, words: recordScripts, long: true },
+  { ...tall, words: recordScripts },
   async (viewer) => {
     await viewer.show("quiet=1");
     for (const name of ["sh one.sh", "sh three.sh"])

@@ -6,6 +6,7 @@ import { eventually, report, saved, viewerTest } from "./viewer.mjs";
 
 const file = saved("shop.json", shopProfile());
 const crowd = saved("crowd.json", shopProfile({ jobs: 60 }));
+const longName = saved(`shop-${"with-a-long-name-".repeat(5)}.json`, shopProfile());
 const tall = { words: () => [file], viewport: { width: 1280, height: 1400 } };
 const label = (viewer, name) => viewer.track(name).locator(".track-name");
 
@@ -161,7 +162,7 @@ viewerTest(
 
 viewerTest(
   "a narrow window shows every tab, and the names",
-  { words: () => [file], long: true, viewport: { width: 800, height: 700 } },
+  { words: () => [longName], viewport: { width: 800, height: 700 } },
   async (viewer) => {
     const { page } = viewer;
     const whole = async (name) => {
@@ -169,6 +170,7 @@ viewerTest(
       assert.ok(await name.evaluate((element) => element.scrollWidth <= element.clientWidth));
     };
     for (const tab of await page.getByRole("tab").all()) await viewer.sees(tab);
+    await whole(page.getByRole("navigation", { name: "Ranges" }));
     for (const sidebar of [0, 1]) {
       await viewer.show(`threads=0&sidebar=${sidebar}`);
       await whole(viewer.row("compact").locator(".name"));

@@ -134,6 +134,8 @@ export interface Thread extends Lifetime {
   process: number;
   pool: number | null;
   main: boolean;
+  /** It holds time that belongs to no known thread, and does not count as one. */
+  placeholder: boolean;
   state_ms: ByState<number>;
   markers: number;
   janks: number;
@@ -181,6 +183,9 @@ export interface Profile {
   /** Samples of every value and state, and waits: what `quality` counts are shares of. */
   stacks: number;
   markers: number;
+  /** As `tokay info` counts them: without the placeholders. */
+  thread_count: number;
+  process_count: number;
   state_ms: ByState<number>;
   /** Samples for each second of running; 0 if unknown. */
   rate_hz: number;

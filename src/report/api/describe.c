@@ -43,6 +43,8 @@ static void put_facts(struct tk_json *json, const struct tk_profile *profile)
 	tk_json_number(json, "samples", (double)sampling.samples);
 	tk_json_number(json, "stacks", (double)sampling.stacks);
 	tk_json_number(json, "markers", (double)sampling.markers);
+	tk_json_number(json, "thread_count", (double)sampling.threads);
+	tk_json_number(json, "process_count", (double)sampling.processes);
 	tk_json_number(json, "rate_hz", sampling.rate_hz);
 	TK_AUTO(free) char *rate_note = tk_explain_rate(profile, &sampling);
 	TK_AUTO(free) char *unnamed_note = tk_explain_unnamed(profile);
@@ -207,6 +209,7 @@ static void put_thread(struct tk_json *json, const struct tk_profile *profile,
 	tk_json_integer(json, "tid", thread->tid);
 	tk_json_integer(json, "process", thread->process);
 	tk_json_bool(json, "main", thread->main);
+	tk_json_bool(json, "placeholder", tk_is_placeholder_thread(profile, thread));
 	tk_api_put_lifetime(json, thread->start_ns, thread->end_ns);
 	tk_json_integer(json, "markers", (int64_t)thread->markers.count);
 	tk_json_integer(json, "janks", janks);

@@ -39,7 +39,11 @@ export function AppBar({ dark, onToggleTheme, children }: Props) {
         {profiles.length === 1 && printable(profiles[0].command)}
       </span>
       {findings && (
-        <button class="flaws" title="What stands out (e)" onClick={() => openDialog("findings")}>
+        <button
+          class="flaws brief"
+          title="What stands out (e)"
+          onClick={() => openDialog("findings")}
+        >
           <Icon name="bulb" />
           <span class="clip">
             {findings.length > 0 ? plural(findings.length, "finding") : "No findings"}

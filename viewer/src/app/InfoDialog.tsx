@@ -13,7 +13,7 @@ import { categoryColor } from "../ui/theme";
 import { flawsOf } from "./quality";
 
 function factsOf(profile: Profile): Fact[] {
-  const { start_unix_ms: started, threads, processes, samples, state_ms, rate_hz } = profile;
+  const { start_unix_ms: started, processes, samples, state_ms, rate_hz } = profile;
   const times = STATES.filter((state) => state_ms[state] > 0).map(
     (state) => `${formatDuration(state_ms[state])} ${state}`,
   );
@@ -31,7 +31,7 @@ function factsOf(profile: Profile): Fact[] {
     ["Sampler", [...samplers].join(", ")],
     [
       "Threads",
-      `${formatNumber(threads.length)} in ${processes.length === 1 ? "1 process" : `${formatNumber(processes.length)} processes`}`,
+      `${formatNumber(profile.thread_count)} in ${profile.process_count === 1 ? "1 process" : `${formatNumber(profile.process_count)} processes`}`,
     ],
     ["Markers", formatNumber(profile.markers)],
   ];

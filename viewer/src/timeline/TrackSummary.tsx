@@ -17,13 +17,14 @@ export function TrackSummary({
 }) {
   const { view, goSide } = useSession();
   const { threads, showQuiet, hidden } = view.sides[file];
-  const all = plural(profile.threads.length, "thread");
+  const all = plural(profile.thread_count, "thread");
+  const selected = threads.filter((thread) => !profile.threads[thread]?.placeholder).length;
   const states = STATES.filter((state) => profile.state_ms[state] > 0);
   return (
     <div class="track-summary">
       <span>
         {threads.length > 0
-          ? `${formatNumber(threads.length)} of ${all} selected`
+          ? `${formatNumber(selected)} of ${all} selected`
           : `${all}, all selected`}
       </span>
       {threads.length > 0 && (
