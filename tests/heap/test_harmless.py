@@ -1,11 +1,24 @@
 """With --memory, programs still run as they do alone. tests/long/test_heap.py has more."""
 
 import platform
+import sys
 
 import pytest
 
 from heap.allocations import EVERY_CALL, bytes_by_function
 from record.generated_programs import compare, generate  # noqa: F401
+
+WHOSE_MALLOC = """import ctypes
+address = ctypes.cast(ctypes.CDLL(None).malloc, ctypes.c_void_p).value
+for line in open("/proc/self/maps"):
+    start, end = (int(word, 16) for word in line.split()[0].split("-"))
+    if start <= address < end: print(line.split("/")[-1], end="")"""
+
+
+def test_without_memory_calls_go_straight_to_the_allocator(record_once):
+    command = [sys.executable, "-ISc", WHOSE_MALLOC]
+    assert record_once(*command).stdout == "libc.so.6\n"
+    assert record_once(*command, options=["--memory"]).stdout == "libtokay-agent.so\n"
 
 
 def test_handlers_small_stacks_and_forks_among_threads(record, program):
