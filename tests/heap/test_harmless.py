@@ -9,7 +9,7 @@ from heap.allocations import EVERY_CALL, bytes_by_function
 from record.generated_programs import compare, generate  # noqa: F401
 
 WHOSE_MALLOC = """import ctypes
-address = ctypes.cast(ctypes.CDLL(None).malloc, ctypes.c_void_p).value
+address = ctypes.cast(ctypes.CDLL("libc.so.6").malloc, ctypes.c_void_p).value
 for line in open("/proc/self/maps"):
     start, end = (int(word, 16) for word in line.split()[0].split("-"))
     if start <= address < end: print(line.split("/")[-1], end="")"""
