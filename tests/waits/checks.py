@@ -2,6 +2,10 @@
 
 import pytest
 
+from recording import long
+
+# For a test of waits that do not depend on the sampler.
+mainly_one_sampler = pytest.mark.parametrize("record", ["inside", long("tick")], indirect=True)
 STATES = ("running_ms", "ready_ms", "blocked_ms", "idle_ms")
 
 

@@ -2,10 +2,13 @@
 
 import pytest
 
+from checks import mainly_one_sampler
+
 KINDS = ["sleep", "poll", "select", "epoll", "mutex", "condition", "semaphore", "pipe", "socket"]
 
 
 @pytest.mark.parametrize("frame_pointers", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+@mainly_one_sampler
 def test_each_wait_has_its_time_and_its_whole_stack(record, build_program, frame_pointers):
     # The program fails if a wait is cut short.
     run = record(build_program("waits/programs/kinds.c", frame_pointers))

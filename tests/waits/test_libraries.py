@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from checks import assert_never_idle_in_jank, assert_states_add_up, janks, janks_with, time_ms
+from checks import (
+    assert_never_idle_in_jank,
+    assert_states_add_up,
+    janks,
+    janks_with,
+    mainly_one_sampler,
+    time_ms,
+)
 
 LIBRARIES = Path(__file__).parent / "libraries"
 HANDLERS = ("slow_handler", "stuck_handler", "slow_prepare")
@@ -38,6 +45,7 @@ def assert_workers_are_idle_between_jobs(run):
     assert time_ms(run, "--state", "idle", *workers) > 1000
 
 
+@mainly_one_sampler
 def test_glib(record, build_program):
     run = record(build_program(LIBRARIES / "glib_loop.c", *flags_of("glib-2.0")))
     assert_handlers_are_jank(run)
@@ -45,6 +53,7 @@ def test_glib(record, build_program):
     assert run.total_ms("modal_handler", "--state", "idle") == pytest.approx(300, rel=0.1)
 
 
+@mainly_one_sampler
 def test_libuv(record, build_program):
     run = record(build_program(LIBRARIES / "uv_loop.c", *flags_of("libuv")))
     assert_handlers_are_jank(run)
@@ -72,6 +81,7 @@ def test_openmp(record_once, build_program):
         assert worker["idle_ms"] > 100
 
 
+@mainly_one_sampler
 def test_asyncio(record):
     run = record("/usr/bin/python3", shutil.copy(LIBRARIES / "asyncio_loop.py", record.folder))
     assert_states_add_up(run)

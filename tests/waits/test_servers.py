@@ -8,7 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from checks import assert_never_idle_in_jank, assert_states_add_up, during, janks, time_ms
+from checks import (
+    assert_never_idle_in_jank,
+    assert_states_add_up,
+    during,
+    janks,
+    mainly_one_sampler,
+    time_ms,
+)
 from recording import wait_until
 
 
@@ -64,6 +71,7 @@ def test_redis(record):
     assert run.threads[0]["idle_ms"] > 250
 
 
+@mainly_one_sampler
 def test_node(record):
     script = shutil.copy(Path(__file__).parent / "libraries" / "server.js", record.folder)
     recorder = record.launch("node", script)

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from checks import assert_states_add_up, time_ms
+from checks import assert_states_add_up, mainly_one_sampler, time_ms
 from recording import held_up, wait_until
 
 OWN_FRAMES = ("first_outer", "first_inner", "second_outer", "second_inner")
@@ -29,6 +29,7 @@ def test_T4_sleeper_spinners_and_more_threads_than_cores(record, program):
     assert sum(ms for stack, ms in ready.items() if "spinner" in stack) > 0.9 * sum(ready.values())
 
 
+@mainly_one_sampler
 def test_short_waits_share_their_time_truly(record, program):
     """The shares are estimates. On a busy machine, where looks are rare, one recording's have a
     standard error of over 4%, so more are added to it."""
@@ -58,6 +59,7 @@ def test_S6_no_stack_is_spliced_from_two_waits(record_once, program):
     wait_until(catches_both, "a recording with both waits")
 
 
+@mainly_one_sampler
 def test_S6_waits_that_a_stopped_recorder_missed_are_told(record, program):
     recorder = record.launch(program("waits/alternate"), 15, 40000, 40000, "show")
     assert recorder.stderr.readline() == "begun\n"
@@ -106,6 +108,7 @@ def test_doctor_says_whether_waits_have_stacks(record_once):
     assert "stacks are read from outside" in json.dumps(found)
 
 
+@mainly_one_sampler
 def test_waits_in_odd_places(record, program):
     run = record.unharmed(program("waits/odd_places"), env={"LD_BIND_NOW": "1"})
     assert_states_add_up(run)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from checks import mainly_one_sampler
+
 
 def test_threads_form_pools_by_name_and_by_entry(record_once, program):
     run = record_once(program("waits/named"))
@@ -21,6 +23,7 @@ def test_threads_form_pools_by_name_and_by_entry(record_once, program):
 
 
 @pytest.mark.parametrize("options", [[], ["--part-time", "100ms"]])
+@mainly_one_sampler
 def test_only_the_chosen_threads_and_the_main_one_are_recorded(record, program, options):
     run = record(program("waits/named"), options=["--threads", "style", *options])
     assert sorted(t["name"] for t in run.threads) == ["Style#1", "Style#2", "Style#3", "named"]
