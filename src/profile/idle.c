@@ -1,9 +1,12 @@
 // Gives each wait its final state, so that no thread is idle and janky at once.
 #include "profile/idle.h"
 
+#include "profile/condition_loops.h"
 #include "profile/culprits.h"
 #include "profile/known_waits.h"
 #include "profile/turns.h"
+
+#define SEVERAL (TK_NONE - 1)
 
 typedef TK_ARRAY(struct tk_loop_calls) run_list;
 
@@ -19,9 +22,12 @@ struct waits {
 	TK_ARRAY(struct wait) known;
 };
 
+// The futex waits come last.
 static int compare_runs(const void *a, const void *b)
 {
 	const struct tk_loop_calls *x = a, *y = b;
+	if ((x->source == TK_LOOP_FUTEX) != (y->source == TK_LOOP_FUTEX))
+		return x->source == TK_LOOP_FUTEX ? 1 : -1;
 	if (x->image != y->image)
 		return x->image < y->image ? -1 : 1;
 	return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
@@ -48,16 +54,40 @@ static run_list take_runs(struct tk_thread *thread)
 	return runs;
 }
 
-static void find_loops(const struct tk_profile *profile, struct tk_thread *thread,
-		       struct tk_loops *loops)
+// Returns how often the thread was seen in its loop's wait if that is on a condition variable, and
+// otherwise 0. `*stack` is then that wait's.
+static int64_t find_loops(struct tk_profile *profile, uint32_t index, struct tk_loops *loops,
+			  tk_stack_id *stack)
 {
+	struct tk_thread *thread = &profile->threads.items[index];
 	run_list runs = take_runs(thread);
-	for (size_t first = 0, end = 0; first < runs.count; first = end) {
-		while (end < runs.count && runs.items[end].image == runs.items[first].image)
+	size_t calls = runs.count;
+	while (calls && runs.items[calls - 1].source == TK_LOOP_FUTEX)
+		calls--;
+	for (size_t first = 0, end = 0; first < calls; first = end) {
+		while (end < calls && runs.items[end].image == runs.items[first].image)
 			end++;
 		tk_loops_find(loops, profile, runs.items + first, end - first);
 	}
+	const struct tk_loop_calls *found =
+		loops->waits.count || calls == runs.count
+			? NULL
+			: tk_find_condition_loop(loops, profile, index, runs.items + calls,
+						 runs.count - calls);
+	// The recorder starts to count afresh in each part of the recording.
+	int64_t waits = 0, counted = 0;
+	for (size_t i = calls; found && i < runs.count; i++) {
+		const struct tk_loop_calls *run = &runs.items[i];
+		if (run->stack.i != found->stack.i)
+			continue;
+		int64_t so_far = TK_MIN(TK_MAX(run->calls, INT64_C(1)), (int64_t)UINT32_MAX);
+		waits += so_far > counted ? so_far - counted : so_far;
+		counted = so_far;
+		*stack = run->stack;
+	}
+	loops->polled |= found != NULL;
 	free(runs.items);
+	return waits;
 }
 
 // `tokay symbolicate` finishes a profile a second time, when its janks are markers already.
@@ -162,6 +192,12 @@ static void settle_states(const struct tk_loops *loops, const uint8_t *roles,
 	}
 }
 
+static void add_flag(struct tk_profile *profile, struct tk_thread *thread, const char *key)
+{
+	TK_PUSH(thread->fields,
+		{.key = tk_intern(profile, key), .type = TK_FIELD_INTEGER, .integer = 1});
+}
+
 static void add_jank(struct tk_profile *profile, struct tk_thread *thread, struct tk_turn turn)
 {
 	TK_PUSH(thread->markers, {.start_ns = turn.start_ns,
@@ -169,42 +205,72 @@ static void add_jank(struct tk_profile *profile, struct tk_thread *thread, struc
 				  .name = tk_intern(profile, TK_JANK_NAME),
 				  .stack = TK_NO_STACK,
 				  .first_field = (uint32_t)thread->fields.count,
-				  .field_count = turn.unfinished,
+				  .field_count = turn.unfinished + turn.estimated,
 				  .category = TK_NO_CATEGORY,
 				  .kind = TK_MARKER_JANK});
 	if (turn.unfinished)
-		TK_PUSH(thread->fields, {.key = tk_intern(profile, TK_UNFINISHED_KEY),
-					 .type = TK_FIELD_INTEGER,
-					 .integer = 1});
+		add_flag(profile, thread, TK_UNFINISHED_KEY);
+	if (turn.estimated)
+		add_flag(profile, thread, "estimated");
 }
 
-// The --jank of the recording, which every run of loop calls repeats. 0 if there are none.
-static int64_t find_jank_ns(const struct tk_profile *profile)
+static uint64_t place_in_process(const struct tk_thread *thread, tk_stack_id stack)
 {
-	for (size_t t = 0; t < profile->threads.count; t++) {
+	return (uint64_t)thread->process << 32 | stack.i;
+}
+
+// Returns the --jank of the recording, which every run of loop calls repeats, or 0 if there are
+// none. `waiters` gets the thread that has each recurring futex wait, or SEVERAL.
+static int64_t survey_runs(const struct tk_profile *profile, struct tk_map *waiters)
+{
+	int64_t jank_ns = 0;
+	for (uint32_t t = 0; t < profile->threads.count; t++) {
 		const struct tk_thread *thread = &profile->threads.items[t];
 		struct tk_loop_calls run;
-		for (size_t i = 0; i < thread->markers.count; i++)
-			if (tk_loop_calls_get(thread, &thread->markers.items[i], &run))
-				return run.jank_ns;
+		for (size_t i = 0; i < thread->markers.count; i++) {
+			if (!tk_loop_calls_get(thread, &thread->markers.items[i], &run))
+				continue;
+			jank_ns = jank_ns ? jank_ns : run.jank_ns;
+			if (run.source != TK_LOOP_FUTEX)
+				continue;
+			uint32_t *waiter =
+				tk_map_slot(waiters, place_in_process(thread, run.stack));
+			*waiter = *waiter == TK_NONE || *waiter == t ? t : SEVERAL;
+		}
 	}
-	return 0;
+	return jank_ns;
+}
+
+// `condition_waits` is as from find_loops().
+static void find_turns(const struct tk_turn_finder *finder, int64_t condition_waits, bool in_pool)
+{
+	if (!tk_find_scheduler_turns(finder) && finder->loops->polled)
+		tk_find_polled_turns(finder);
+	// A thread that takes jobs from a queue is meant to be long at them.
+	if (condition_waits &&
+	    (in_pool || 2 * (int64_t)finder->loops->janks.count > condition_waits))
+		finder->loops->janks.count = 0;
+	else
+		tk_find_unfinished_turn(finder);
 }
 
 void tk_profile_find_idle(struct tk_profile *profile, bool newly_named)
 {
-	int64_t jank_ns = find_jank_ns(profile);
+	TK_AUTO(map) struct tk_map waiters = {0};
+	int64_t jank_ns = survey_runs(profile, &waiters);
 	struct waits waits = {profile};
-	for (size_t i = 0; i < profile->threads.count && (newly_named || jank_ns); i++) {
+	for (uint32_t i = 0; i < profile->threads.count && (newly_named || jank_ns); i++) {
 		struct tk_thread *thread = &profile->threads.items[i];
 		TK_AUTO(loops) struct tk_loops loops = {0};
-		find_loops(profile, thread, &loops);
+		tk_stack_id condition = TK_NO_STACK;
+		int64_t condition_waits = find_loops(profile, i, &loops, &condition);
 		TK_AUTO(free) uint8_t *roles = find_roles(&waits, &loops, thread);
-		if (jank_ns) {
-			struct tk_turn_finder finder = {profile, thread, &loops, roles, jank_ns};
-			tk_find_scheduler_turns(&finder);
-			tk_find_unfinished_turn(&finder);
-		}
+		if (jank_ns)
+			find_turns(
+				&(struct tk_turn_finder){profile, thread, &loops, roles, jank_ns},
+				condition_waits,
+				tk_map_get(&waiters, place_in_process(thread, condition)) ==
+					SEVERAL);
 		size_t found = loops.janks.count;
 		if (!found)
 			recall_janks(thread, &loops);

@@ -1,6 +1,9 @@
 // Recognises the waits of well-known event loops, schedulers and thread pools by their stacks.
 #include "profile/known_waits.h"
 
+#include <ctype.h>
+#include <strings.h>
+
 #include "base/glob.h"
 
 // The names are globs, and match mangled names. Distributions strip their libraries, so a rule can
@@ -18,6 +21,7 @@ static const struct known_loop loops[] = {
 	{"g_main_context_iteration", "*poll*", 3},
 	{"g_main_context_iterate*", "*poll*", 2},
 	{"event_base_loop", "*poll*", 2},
+	{"CFRunLoopRunSpecific", "*poll*", 3},
 	{"uv_run", "*epoll*", 2},
 	{"uv__io_poll", "*epoll*", 1},
 	{"uv__io_poll", "syscall", 1},
@@ -207,6 +211,73 @@ bool tk_is_lock_wait(const struct tk_profile *profile, tk_stack_id wait)
 {
 	static const char *const locks[] = {"pthread_mutex_lock", "pthread_rwlock_??lock"};
 	return is_near_any(profile, wait, locks, TK_COUNT(locks));
+}
+
+bool tk_is_condition_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	static const char *const waits[] = {"*pthread_cond_*wait*", "g_cond_wait*",
+					    "_*Condvar*wait*"};
+	static const char *const runtimes[] = {"libjvm*", "libpython*", "python*", "libnode*",
+					       "node",    "libruby*",   "libv8*"};
+	if (!is_near_any(profile, wait, waits, TK_COUNT(waits)))
+		return false;
+	FOR_EACH_CALLER(profile, stack, wait)
+	{
+		if (tk_func(profile, tk_stack_frame(profile, stack)->func)->flags &
+			    TK_FUNC_MANAGED ||
+		    is_any(runtimes, TK_COUNT(runtimes), library_of(profile, stack)))
+			return false;
+	}
+	return true;
+}
+
+bool tk_is_in_wait_library(const struct tk_profile *profile, tk_stack_id stack)
+{
+	static const char *const libraries[] = {"libstdc++*", "libc++*", "libtokay-agent*"};
+	static const char *const functions[] = {
+		"_ZNSt*condition_variable*",
+		"_ZNSt*__condvar*",
+		"__gthread_cond_*",
+		"g_cond_wait*",
+		"uv_cond_*wait",
+		"_*3std3sys*",
+		"_*Condvar*wait*",
+		"_*parking_lot*",
+	};
+	return tk_is_in_libc(profile, stack) ||
+	       is_any(libraries, TK_COUNT(libraries), library_of(profile, stack)) ||
+	       is_any(functions, TK_COUNT(functions), function_of(profile, stack));
+}
+
+// A word of a name starts at a capital, or after anything that is not a letter.
+static bool has_word(const char *name, const char *word)
+{
+	size_t length = strlen(word);
+	for (const char *at = name; *at; at++)
+		if (!strncasecmp(at, word, length) && !islower((uint8_t)at[length]) &&
+		    (at == name || !isalpha((uint8_t)at[-1]) || isupper((uint8_t)*at)))
+			return true;
+	return false;
+}
+
+bool tk_is_named_for_other_wait(const struct tk_profile *profile, tk_stack_id stack)
+{
+	static const char *const words[] = {
+		"push",       "put",      "send",    "enqueue", "submit",  "future", "result",
+		"reply",      "join",     "flush",   "drain",   "barrier", "latch",  "lock",
+		"completion", "response", "acquire", "done",    "room",    "space",  "full",
+	};
+	const char *name = function_of(profile, stack);
+	for (size_t i = 0; i < TK_COUNT(words) && !tk_is_in_wait_library(profile, stack); i++)
+		if (has_word(name, words[i]))
+			return true;
+	return false;
+}
+
+bool tk_is_go_wait(const struct tk_profile *profile, tk_stack_id wait)
+{
+	static const char *const netpoll[] = {"runtime.netpoll"};
+	return is_near_any(profile, wait, netpoll, TK_COUNT(netpoll));
 }
 
 bool tk_is_scheduler_thread(const struct tk_profile *profile, const struct tk_thread *thread)

@@ -25,6 +25,17 @@ bool tk_is_nameless_futex_wait(const struct tk_profile *profile, tk_stack_id wai
 // Whether it is for a mutex or a read-write lock.
 bool tk_is_lock_wait(const struct tk_profile *profile, tk_stack_id wait);
 
+// Whether it is the program's own wait on a condition variable. The runtimes of Java, Python and
+// JavaScript build their sleeps and locks on those, and are left out.
+bool tk_is_condition_wait(const struct tk_profile *profile, tk_stack_id wait);
+// Whether the innermost frame is in a library through which programs make such waits.
+bool tk_is_in_wait_library(const struct tk_profile *profile, tk_stack_id stack);
+// Whether that frame's name says that it waits for room in a queue, a result or a lock.
+bool tk_is_named_for_other_wait(const struct tk_profile *profile, tk_stack_id stack);
+
+// Go's scheduler polls the network on whichever thread is free, and has no turns.
+bool tk_is_go_wait(const struct tk_profile *profile, tk_stack_id wait);
+
 // Whether the innermost frame is libc's.
 bool tk_is_in_libc(const struct tk_profile *profile, tk_stack_id stack);
 // Whether the stack is none, or ends in a frame such as "(unsampled)".

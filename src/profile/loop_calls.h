@@ -17,6 +17,9 @@ enum tk_loop_source {
 	TK_LOOP_TIMED,    // The agent timed every call.
 	TK_LOOP_SEEN,     // The recorder saw some by polling the thread; the turns are unknown.
 	TK_LOOP_DECLARED, // They are the program's idle periods, and have no stack.
+	// The recorder has seen `calls` futex waits with this stack, which may be on a condition
+	// variable. Such a run has no length.
+	TK_LOOP_FUTEX,
 };
 
 // A run: calls with one stack, each less than `jank_ns` after the one before.

@@ -170,6 +170,8 @@ static void find_janks(struct tk_loops *loops, const struct tk_loop_calls *runs,
 			continue;
 		TK_PUSH(loops->waits, {run->start_ns, run->end_ns, run->gap_ns, run->stack,
 				       .ends_turn = run->source != TK_LOOP_SEEN});
+		loops->timed |= run->source != TK_LOOP_SEEN;
+		loops->polled = !loops->timed;
 		// The time between one loop and the next is no turn of either.
 		bool in_loop = last && (run->start_ns <= loops_end_ns ||
 					is_same_call(&sites->items[numbers[last - runs]], site));

@@ -9,6 +9,7 @@ struct tk_turn {
 	int64_t start_ns;
 	int64_t end_ns;
 	bool unfinished;
+	bool estimated; // From samples, and not from timed calls.
 };
 
 // A time during which the loop waited for events, or took only short turns.
@@ -25,6 +26,8 @@ struct tk_loops {
 	struct tk_map places;           // Has the tk_wait_place() of each wait for events.
 	TK_ARRAY(struct tk_turn) janks; // In order.
 	TK_ARRAY(struct tk_loop_wait) waits;
+	bool timed;  // Some of its calls were timed, or declared.
+	bool polled; // It has a loop, and none were.
 };
 
 // TK_AUTO(loops) calls it.

@@ -1,6 +1,7 @@
 // Finds the long turns of a scheduler's worker, and the turn that never ended.
 #include "profile/turns.h"
 
+#include "profile/call_paths.h"
 #include "profile/known_waits.h"
 
 static struct tk_turn span_of(const struct tk_samples *samples, size_t row)
@@ -9,8 +10,7 @@ static struct tk_turn span_of(const struct tk_samples *samples, size_t row)
 	return (struct tk_turn){start_ns, start_ns + tk_sample_duration_ns(samples, row)};
 }
 
-// False if the recording was paused for most of the span, so that nothing is known of it.
-static bool is_sampled(const struct tk_turn_finder *finder, struct tk_turn turn, size_t *first)
+bool tk_is_sampled(const struct tk_turn_finder *finder, struct tk_turn turn, size_t *first)
 {
 	const struct tk_samples *samples = &finder->thread->samples;
 	const struct tk_profile *profile = finder->profile;
@@ -32,13 +32,13 @@ static int compare_waits(const void *a, const void *b)
 	return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
 }
 
-void tk_find_scheduler_turns(const struct tk_turn_finder *finder)
+bool tk_find_scheduler_turns(const struct tk_turn_finder *finder)
 {
 	const struct tk_samples *samples = &finder->thread->samples;
 	if (!memchr(finder->roles, TK_WAIT_SCHEDULER, samples->count) &&
 	    !(finder->loops->waits.count &&
 	      tk_is_scheduler_thread(finder->profile, finder->thread)))
-		return;
+		return false;
 	struct tk_loops *loops = finder->loops;
 	// A wait without a stack may have been the scheduler's, so no jank is claimed across it.
 	for (size_t row = 0; row < samples->count; row++) {
@@ -59,59 +59,27 @@ void tk_find_scheduler_turns(const struct tk_turn_finder *finder)
 		struct tk_turn turn = {TK_MAX(free_ns, wait->start_ns - wait->gap_ns),
 				       wait->start_ns};
 		if (wait->ends_turn && turn.end_ns - turn.start_ns >= finder->jank_ns &&
-		    is_sampled(finder, turn, &first_row))
+		    tk_is_sampled(finder, turn, &first_row))
 			TK_PUSH(loops->janks, turn);
 		free_ns = TK_MAX(free_ns, wait->end_ns);
 	}
-}
-
-// The frames of a stack, innermost first and without labels.
-typedef TK_ARRAY(tk_stack_id) call_path;
-
-static void path_of(const struct tk_profile *profile, tk_stack_id stack, call_path *out)
-{
-	out->count = 0;
-	for (; stack.i != TK_NONE; stack = profile->stacks.parent[stack.i])
-		if (!(tk_func(profile, tk_stack_frame(profile, stack)->func)->flags &
-		      TK_FUNC_LABEL))
-			TK_PUSH(*out, stack);
-}
-
-// `depth` counts from the root.
-static tk_stack_id at_depth(const call_path *path, size_t depth)
-{
-	return path->items[path->count - 1 - depth];
-}
-
-// How many functions from the root a stack has in common with `wait`.
-static size_t shared_depth(const struct tk_profile *profile, const call_path *wait,
-			   tk_stack_id stack)
-{
-	call_path own = {0};
-	path_of(profile, stack, &own);
-	size_t depth = 0;
-	while (depth < own.count && depth < wait->count &&
-	       tk_stack_frame(profile, at_depth(&own, depth))->func.i ==
-		       tk_stack_frame(profile, at_depth(wait, depth))->func.i)
-		depth++;
-	free(own.items);
-	return depth;
+	return true;
 }
 
 // The least depth at which the loop's own function can be, going by its wait alone. It may wait
 // through a helper or two, but the thread's first function is the loop only if it waits itself.
-static size_t guess_loop_depth(const struct tk_profile *profile, const call_path *wait)
+static size_t guess_loop_depth(const struct tk_profile *profile, const tk_call_path *wait)
 {
 	enum {
 		MOST_HELPERS = 2
 	};
 	size_t end = wait->count, entry = 0;
-	while (end && tk_is_in_libc(profile, at_depth(wait, end - 1)))
+	while (end && tk_is_in_libc(profile, tk_call_at_depth(wait, end - 1)))
 		end--;
-	while (entry < end && !tk_is_in_libc(profile, at_depth(wait, entry)))
+	while (entry < end && !tk_is_in_libc(profile, tk_call_at_depth(wait, entry)))
 		entry++;
 	entry = entry == end ? 0 : entry;
-	while (entry < end && tk_is_in_libc(profile, at_depth(wait, entry)))
+	while (entry < end && tk_is_in_libc(profile, tk_call_at_depth(wait, entry)))
 		entry++;
 	size_t above_helpers = end > MOST_HELPERS ? end - MOST_HELPERS : 0;
 	return TK_MIN(end, TK_MAX(entry + 2, above_helpers));
@@ -124,9 +92,9 @@ static bool is_inside_loop(const struct tk_turn_finder *finder, struct tk_turn l
 	const struct tk_profile *profile = finder->profile;
 	if (tk_known_loop(profile, stack) == TK_LOOP_HANDLER)
 		return true;
-	call_path path = {0};
-	path_of(profile, wait, &path);
-	size_t depth = shared_depth(profile, &path, stack);
+	TK_AUTO(call_path) tk_call_path path = {0};
+	tk_call_path_of(profile, wait, &path);
+	size_t depth = tk_shared_depth(profile, &path, stack, NULL);
 	bool inside = depth >= guess_loop_depth(profile, &path);
 	const struct tk_samples *samples = &finder->thread->samples;
 	TK_AUTO(map) struct tk_map tried = {0};
@@ -138,10 +106,9 @@ static bool is_inside_loop(const struct tk_turn_finder *finder, struct tk_turn l
 		    tk_map_get(&tried, earlier.i) != TK_NONE)
 			continue;
 		*tk_map_slot(&tried, earlier.i) = 0;
-		size_t turn_depth = shared_depth(profile, &path, earlier);
+		size_t turn_depth = tk_shared_depth(profile, &path, earlier, NULL);
 		inside = turn_depth && turn_depth <= depth;
 	}
-	free(path.items);
 	return inside;
 }
 
@@ -183,7 +150,8 @@ void tk_find_unfinished_turn(const struct tk_turn_finder *finder)
 		if (loops->waits.items[i].stack.i == last->stack.i)
 			loop.start_ns = TK_MIN(loop.start_ns, loops->waits.items[i].end_ns);
 
-	struct tk_turn turn = {loop.end_ns, loop.end_ns, .unfinished = true};
+	struct tk_turn turn = {loop.end_ns, loop.end_ns, .unfinished = true,
+			       .estimated = loops->polled};
 	size_t latest = samples->count; // The turn's last sample that says where the thread is.
 	for (size_t row = 0; row < samples->count; row++) {
 		struct tk_turn span = span_of(samples, row);
@@ -197,7 +165,7 @@ void tk_find_unfinished_turn(const struct tk_turn_finder *finder)
 	if (latest < samples->count && finder->roles[latest] != TK_WAIT_OF_LOOP &&
 	    tk_sample_state(samples, latest) != TK_IDLE &&
 	    turn.end_ns - turn.start_ns >= finder->jank_ns &&
-	    is_sampled(finder, turn, &(size_t){0}) &&
+	    tk_is_sampled(finder, turn, &(size_t){0}) &&
 	    was_cut_short(finder->profile, finder->thread, tk_sample_at(samples, latest)) &&
 	    (last->stack.i == TK_NONE ||
 	     is_inside_loop(finder, loop, last->stack, samples->stack[latest])))

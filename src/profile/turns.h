@@ -23,7 +23,15 @@ struct tk_turn_finder {
 
 // A scheduler such as tokio's parks a worker in epoll_wait at one time and on a futex at another.
 // If the thread is such a worker, this replaces its janks with the long gaps between any two waits.
-void tk_find_scheduler_turns(const struct tk_turn_finder *finder);
+// Otherwise it returns false.
+bool tk_find_scheduler_turns(const struct tk_turn_finder *finder);
+
+// For a loop that is `polled`: replaces its waits and janks with those that the samples show.
+void tk_find_polled_turns(const struct tk_turn_finder *finder);
 
 // Adds the turn that the loop was in when the thread was killed or the recording ended.
 void tk_find_unfinished_turn(const struct tk_turn_finder *finder);
+
+// False if the recording was paused for most of the turn, so that nothing is known of it. No sample
+// before row `*first` lies in the turn; this moves it on.
+bool tk_is_sampled(const struct tk_turn_finder *finder, struct tk_turn turn, size_t *first);

@@ -158,6 +158,117 @@ static void a_recording_that_ends_in_a_turn_has_an_unfinished_jank(void **state)
 			    "spin, running, unfinished");
 }
 
+#define COND " pthread_cond_wait" C
+
+// What a recorder writes for a wait that it has seen this often by polling.
+static void add_seen(struct tk_profile *profile, const char *names, int64_t source, int64_t calls)
+{
+	struct tk_loop_calls run = {
+		0, 0, stack_of(profile, names), source, .calls = calls, .jank_ns = 50 * MS};
+	tk_loop_calls_put(profile, &profile->threads.items[0], &run);
+}
+
+// Waits of 100 ms around a turn of 80 ms and one of 5 ms.
+static struct tk_profile *waiting_in(const char *wait, const char *work, int64_t source,
+				     int64_t calls)
+{
+	struct tk_profile *profile = recording();
+	add_seen(profile, wait, source, calls);
+	add(profile, 100, 200, TK_BLOCKED, wait);
+	add(profile, 200, 280, TK_RUNNING, work);
+	add(profile, 280, 380, TK_BLOCKED, wait);
+	add(profile, 380, 385, TK_RUNNING, work);
+	add(profile, 385, 485, TK_BLOCKED, wait);
+	return profile;
+}
+
+// Destroys the profile.
+static void assert_loop(struct tk_profile *made, enum tk_state state, size_t janks)
+{
+	TK_AUTO(profile) struct tk_profile *profile = made;
+	const struct tk_thread *thread = open_thread(profile);
+	assert_int_equal(tk_sample_state(&thread->samples, thread->samples.count - 1), state);
+	assert_int_equal(thread->markers.count, janks);
+	for (size_t i = 0; i < janks; i++)
+		assert_true(thread->markers.items[i].start_ns == 200 * MS &&
+			    thread->markers.items[i].end_ns == 280 * MS);
+}
+
+static void only_a_wait_for_work_on_a_condition_variable_is_idle(void **state)
+{
+	static const struct {
+		const char *wait, *work;
+		enum tk_state state;
+	} cases[] = {
+		{"main serve" COND, "main serve handle", TK_IDLE},
+		{"main serve _ZN5Queue3popEv _ZNSt18condition_variable4waitE@libstdc++.so.6" COND,
+		 "main serve handle", TK_IDLE},
+		{"main produce _ZN5Queue4pushEi" COND, "main produce make", TK_BLOCKED},
+		{"main run wait_for_result" COND, "main run prepare", TK_BLOCKED},
+		{"main run a b c" COND, "main run prepare", TK_BLOCKED},
+		{"main a b c d e f" COND, "main a b c d e f copy", TK_BLOCKED},
+		{"main serve pthread_mutex_lock" C, "main serve handle", TK_BLOCKED},
+		{"main take_gil@libpython3.so" COND, "main handle", TK_BLOCKED},
+	};
+	for (size_t i = 0; i < TK_COUNT(cases); i++)
+		assert_loop(waiting_in(cases[i].wait, cases[i].work, TK_LOOP_FUTEX, 3),
+			    cases[i].state, cases[i].state == TK_IDLE);
+}
+
+static void a_thread_that_makes_the_first_move_waits_for_results(void **state)
+{
+	struct tk_profile *works = waiting_in("main run" COND, "main run fill", TK_LOOP_FUTEX, 3);
+	add(works, 50, 100, TK_RUNNING, "main run fill");
+	assert_loop(works, TK_BLOCKED, 0);
+
+	for (int signals = 0; signals < 2; signals++) {
+		struct tk_profile *profile =
+			waiting_in("main run" COND, "main run f", TK_LOOP_FUTEX, 3);
+		tk_profile_add_thread(profile, 0, 2, "other");
+		TK_PUSH(profile->wait_objects, {TK_WAIT_CONDVAR, .peer = TK_NONE});
+		TK_PUSH(profile->threads.items[0].waits,
+			{100 * MS, 200 * MS, .waker = 1, TK_NO_STACK});
+		TK_PUSH(profile->threads.items[1].waits,
+			{0, (signals ? 99 : 279) * MS, .waker = 0, TK_NO_STACK});
+		assert_loop(profile, signals ? TK_BLOCKED : TK_IDLE, !signals);
+	}
+}
+
+static void a_workers_jobs_are_no_janks(void **state)
+{
+	struct tk_profile *pool = waiting_in("work" COND, "work job", TK_LOOP_FUTEX, 3);
+	struct tk_loop_calls run = {0, 0, stack_of(pool, "work" COND), TK_LOOP_FUTEX,
+				    .jank_ns = MS};
+	uint32_t other = tk_profile_add_thread(pool, 0, 2, "other");
+	tk_loop_calls_put(pool, &pool->threads.items[other], &run);
+	assert_loop(pool, TK_IDLE, 0);
+
+	struct tk_profile *alone = waiting_in("work" COND, "work job", TK_LOOP_FUTEX, 3);
+	add(alone, 485, 600, TK_RUNNING, "work job");
+	add(alone, 600, 700, TK_BLOCKED, "work" COND);
+	assert_loop(alone, TK_IDLE, 0);
+}
+
+static void a_polled_loop_that_goes_round_without_sleeping_has_no_jank(void **state)
+{
+	const char *wait = "main serve epoll_wait" C;
+	assert_loop(waiting_in(wait, "main serve handle", TK_LOOP_SEEN, 3), TK_IDLE, 1);
+	assert_loop(waiting_in("runtime.findRunnable runtime.netpoll runtime.epollwait",
+			       "main.work", TK_LOOP_SEEN, 3),
+		    TK_IDLE, 0);
+	// The handlers alternate, or a sample falls in the call.
+	static const char *const others[] = {"main serve reply", "main serve epoll_wait" C};
+	for (size_t i = 0; i < TK_COUNT(others); i++) {
+		struct tk_profile *profile = waiting_in(wait, "main serve handle", TK_LOOP_SEEN, 3);
+		for (int at = 485; at < 685; at += 20) {
+			add(profile, at, at + 19, TK_RUNNING, "main serve handle");
+			add(profile, at + 19, at + 20, TK_RUNNING, others[i]);
+		}
+		add(profile, 685, 700, TK_BLOCKED, wait);
+		assert_loop(profile, TK_IDLE, 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,6 +276,10 @@ int main(void)
 		cmocka_unit_test(a_workers_turn_ends_at_either_kind_of_park),
 		cmocka_unit_test(a_programs_own_marker_is_never_a_jank),
 		cmocka_unit_test(a_recording_that_ends_in_a_turn_has_an_unfinished_jank),
+		cmocka_unit_test(only_a_wait_for_work_on_a_condition_variable_is_idle),
+		cmocka_unit_test(a_thread_that_makes_the_first_move_waits_for_results),
+		cmocka_unit_test(a_workers_jobs_are_no_janks),
+		cmocka_unit_test(a_polled_loop_that_goes_round_without_sleeping_has_no_jank),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

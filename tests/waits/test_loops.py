@@ -6,12 +6,20 @@ import signal
 
 import pytest
 
-from checks import assert_never_idle_in_jank, assert_states_add_up, during, janks, time_ms
-from recording import Run, wait_until
+from checks import (
+    assert_never_idle_in_jank,
+    assert_states_add_up,
+    during,
+    janks,
+    mainly_one_sampler,
+    time_ms,
+)
+from recording import Run, long, wait_until
 
 CALLS = ["poll", "__poll_chk", "ppoll", "select", "pselect", "epoll_wait", "epoll_pwait", "raw"]
 # The program reads its clock just outside each call, and may lose the CPU just there.
 EDGE_MS = 0.5
+SEEDS = int(os.environ.get("TOKAY_LOOP_SEEDS", "6"))
 
 
 def spans(run, kind):
@@ -62,7 +70,7 @@ def random_script(rng):
     return [*script, "i10"]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TOKAY_LOOP_SEEDS", "6"))))
+@pytest.mark.parametrize("seed", [0, 1, 2, *map(long, range(3, SEEDS))])
 def test_generated_loops_are_never_idle_at_work(record, program, seed):
     rng = random.Random(f"{seed} {record.sampler}")
     jank_ms = rng.choice([16, 50])
@@ -82,6 +90,7 @@ def test_many_short_turns_back_to_back_are_not_jank(record, program):
 
 
 @pytest.mark.parametrize("script", [["i400", "w80"], ["i200", "w60", "i200", "w60"]])
+@mainly_one_sampler
 def test_T4_a_poll_or_two_are_no_loop(record, program, script):
     run = record(program("waits/loop"), "poll", *script)
     assert janks(run) == []
@@ -91,10 +100,38 @@ def test_T4_a_poll_or_two_are_no_loop(record, program, script):
     )
 
 
-def test_T4_a_loop_that_no_hook_sees_is_idle_and_has_no_jank(record, program):
-    run = record(program("waits/loop"), "inline", "i200", "p300", "i200", "n300", "i200", "i200")
-    assert janks(run) == []
+def assert_one_estimated_jank(run, turn):
+    """Its ends are known to within a poll, and the time that the thread waited for a CPU."""
+    if "held up" in run.warnings:
+        pytest.skip("the machine kept the recorder from polling")
+    (jank,) = (m for m in run.json("markers")["markers"] if m["end_ms"] - m["start_ms"] > 200)
+    slack_ms = 30 + run.threads[0]["ready_ms"]
+    assert (jank["start_ms"], jank["end_ms"]) == pytest.approx(turn, abs=slack_ms)
+    assert jank["text"] == "own_sleep, blocked"
+    assert [field["key"] for field in jank["fields"]] == ["estimated"]
+
+
+@pytest.mark.parametrize("call", ["cond", "io_uring", long("inline")])
+def test_a_loop_whose_calls_are_not_timed_has_idle_time_and_janks(record_once, program, call):
+    run = record_once(program("waits/loop"), call, *["i40"] * 5, "s300", "i40", "i40", status=None)
+    if run.status == 77:
+        pytest.skip("this machine denies io_uring")
+    assert_one_estimated_jank(run, max(spans(run, "turn"), key=lambda turn: turn[1] - turn[0]))
     assert_true_states(run)
+
+
+def test_an_attached_loop_has_janks(record_once, program):
+    script = [*["i40"] * 5, "s300", "i40", "i40"]
+    loop = record_once.start(program("waits/loop"), "epoll_wait", "r0", *script)
+    recorder = record_once.start(record_once.tokay, "record", "-q", "--pid", loop.pid)
+    wait_until(record_once.path.exists, "the file")
+    so_far = lambda: Run(record_once.tokay, record_once.path)  # noqa: E731
+    wait_until(lambda: sum(t["blocked_ms"] for t in so_far().threads), "the recorder to poll")
+    stdout = record_once.finish(loop, input="go").stdout
+    run = record_once.finish(recorder)
+    run.stdout = stdout
+    assert_one_estimated_jank(run, max(spans(run, "turn"), key=lambda turn: turn[1] - turn[0]))
+    assert_never_idle_in_jank(run)
 
 
 def test_a_deeper_poll_that_recurs_first_is_not_the_loop(record_once, program):

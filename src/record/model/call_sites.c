@@ -11,6 +11,7 @@ void tk_call_sites_release(struct tk_call_sites *sites)
 {
 	TK_CLEAR(sites->all);
 	TK_CLEAR(sites->finished);
+	tk_map_release(&sites->futex_waits);
 }
 
 // The next run of the site carries on from this one's end.
@@ -106,6 +107,20 @@ void tk_call_sites_leave(struct tk_call_sites *sites, tk_stack_id stack, int64_t
 		return;
 	extend(site, time_ns);
 	site->in_call = false;
+}
+
+void tk_call_sites_count_futex(struct tk_call_sites *sites, struct tk_loop_calls call)
+{
+	uint32_t *count = tk_map_slot(&sites->futex_waits, call.stack.i);
+	*count = *count == TK_NONE ? 1 : *count + 1;
+	if (*count < TK_LOOP_LEAST_CALLS || (*count > TK_LOOP_LEAST_CALLS && *count & (*count - 1)))
+		return;
+	call.end_ns = call.start_ns;
+	call.source = TK_LOOP_FUTEX;
+	call.image = sites->image;
+	call.calls = *count;
+	call.jank_ns = sites->jank_ns;
+	TK_PUSH(sites->finished, call);
 }
 
 void tk_call_sites_restart(struct tk_call_sites *sites, int64_t time_ns)

@@ -1,6 +1,7 @@
 // Gathers a thread's calls of poll, select and epoll_wait into the runs of profile/loop_calls.h.
 #pragma once
 
+#include "base/map.h"
 #include "profile/loop_calls.h"
 
 struct tk_call_site {
@@ -16,6 +17,7 @@ struct tk_call_sites {
 	int64_t image;
 	TK_ARRAY(struct tk_call_site) all;
 	TK_ARRAY(struct tk_loop_calls) finished;
+	struct tk_map futex_waits; // How many have been seen with each stack.
 };
 
 void tk_call_sites_release(struct tk_call_sites *sites);
@@ -24,6 +26,10 @@ void tk_call_sites_release(struct tk_call_sites *sites);
 void tk_call_sites_enter(struct tk_call_sites *sites, struct tk_loop_calls call);
 // Ends the call with this stack, if one is under way. With TK_NO_TIME, its end is unknown.
 void tk_call_sites_leave(struct tk_call_sites *sites, tk_stack_id stack, int64_t time_ns);
+
+// Counts a futex wait that polling has seen; `call` has its start, stack and sp. The count is
+// written when it makes a loop possible, and then each time that it has doubled.
+void tk_call_sites_count_futex(struct tk_call_sites *sites, struct tk_loop_calls call);
 
 // The thread has begun to run another program.
 void tk_call_sites_restart(struct tk_call_sites *sites, int64_t time_ns);

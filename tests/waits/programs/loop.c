@@ -4,8 +4,11 @@
 //   i  the loop waits that long, which ends a turn      w  a handler works
 //   p  a handler waits in a poll of its own             s  a handler sleeps
 //   l  a handler waits for a lock                       n  that many short turns, never waiting
+//   r  a handler reads a byte of input
 // It prints the start and end of each "wait", "turn" and stretch of "work", in milliseconds from
 // its "origin", and then its totals.
+#include <errno.h>
+#include <linux/io_uring.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -38,18 +41,49 @@ FRAME static void own_sleep(int ms)
 	REQUIRE(!usleep((unsigned)ms * 1000));
 }
 
-FRAME static void own_lock(int ms)
+static struct timespec after(int ms)
 {
 	double until_ms = clock_ms(CLOCK_REALTIME) + ms;
 	time_t seconds = (time_t)(until_ms / 1e3);
 	long ns = (long)((until_ms - (double)seconds * 1e3) * 1e6);
-	REQUIRE(pthread_mutex_timedlock(&held, &(struct timespec){seconds, ns < 0 ? 0 : ns}));
+	return (struct timespec){seconds, ns < 0 ? 0 : ns};
+}
+
+FRAME static void own_lock(int ms)
+{
+	struct timespec until = after(ms);
+	REQUIRE(pthread_mutex_timedlock(&held, &until));
+}
+
+FRAME static long wait_on_condition(int ms)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
+	struct timespec until = after(ms);
+	pthread_mutex_lock(&lock);
+	int status = pthread_cond_timedwait(&arrived, &lock, &until);
+	pthread_mutex_unlock(&lock);
+	return status != ETIMEDOUT;
+}
+
+// Exits with status 77 where io_uring is denied.
+FRAME static long wait_on_ring(struct timespec time)
+{
+	static long ring = -1;
+	if (ring < 0 && (ring = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0})) < 0)
+		exit(77);
+	struct io_uring_getevents_arg limit = {.ts = (uintptr_t)&time};
+	syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG,
+		&limit, sizeof limit);
+	return errno != ETIME;
 }
 
 FRAME static void handle(char kind, int ms)
 {
 	if (kind == 'w')
 		work(ms);
+	else if (kind == 'r')
+		REQUIRE(getchar() != EOF);
 	else
 		TIMED(blocked_ms, (kind == 'p'   ? own_poll
 				   : kind == 's' ? own_sleep
@@ -78,6 +112,10 @@ static inline __attribute__((always_inline)) long wait_in(const char *call, int 
 		return epoll_pwait(epoll_fd, &event, 1, ms, NULL);
 	if (!strcmp(call, "raw"))
 		return syscall(SYS_epoll_pwait, epoll_fd, &event, 1, ms, NULL, 8);
+	if (!strcmp(call, "cond"))
+		return wait_on_condition(ms);
+	if (!strcmp(call, "io_uring"))
+		return wait_on_ring(time);
 	REQUIRE(!strcmp(call, "inline"));
 	long result = SYS_poll;
 	__asm__ volatile("syscall"

@@ -275,4 +275,6 @@ void tk_offcpu_remap_thread(struct tk_recording *recording, struct tk_recorded_t
 		remap_stack(&polled->sites.all.items[i].run.stack, copier);
 	remap_stack(&offcpu->brief.wait, copier);
 	remap_stack(&polled->last_call.stack, copier);
+	// A flight recorder may drop the earlier parts, so each has its own counts.
+	tk_map_release(&polled->sites.futex_waits);
 }

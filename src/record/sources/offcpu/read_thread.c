@@ -71,18 +71,23 @@ static tk_stack_id hidden_stack(struct tk_recording *recording,
 				tk_profile_synthetic_frame(profile, HIDDEN_NAME));
 }
 
+// Notes a wait that may be an event loop's, and whose call the agent has not logged as such.
 static void note_site(struct tk_recording *recording, struct tk_recorded_thread *thread,
 		      tk_stack_id stack)
 {
 	const struct tk_remote_stack *taken = &recording->remote_stacks->last;
-	if (taken->frames.count)
-		tk_call_sites_enter(
-			&thread->polled->sites,
-			(struct tk_loop_calls){.start_ns = recording->now_ns,
-					       .stack = stack,
-					       .source = TK_LOOP_SEEN,
-					       .sp = (int64_t)taken->frames.items[0].cfa});
-	thread->polled->in_seen_call = true;
+	thread->polled->in_seen_call =
+		tk_is_poll_call(taken->syscall) || taken->syscall == SYS_io_uring_enter;
+	if (!taken->frames.count)
+		return;
+	struct tk_loop_calls call = {.start_ns = recording->now_ns,
+				     .stack = stack,
+				     .source = TK_LOOP_SEEN,
+				     .sp = (int64_t)taken->frames.items[0].cfa};
+	if (thread->polled->in_seen_call)
+		tk_call_sites_enter(&thread->polled->sites, call);
+	else if (taken->syscall == SYS_futex)
+		tk_call_sites_count_futex(&thread->polled->sites, call);
 }
 
 void tk_polled_extend_site(struct tk_recorded_thread *thread)
@@ -133,7 +138,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 					  &stacks->last.findings);
 		bool polls = tk_is_poll_call(stacks->last.syscall);
 		reading->polls = polls && in_call;
-		if (polls && !in_call)
+		if (!polls || !in_call)
 			note_site(recording, thread, reading->wait);
 	} else if (state == TK_REMOTE_HIDDEN) {
 		reading->wait = hidden_stack(recording, thread);
