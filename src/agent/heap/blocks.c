@@ -59,17 +59,20 @@ bool tk_heap_samples(size_t size)
 	return true;
 }
 
-static uint64_t ring_used(const struct tk_agent_thread *thread)
-{
-	const struct tk_ring *ring = &thread->slot->events;
-	return ring->head - tk_ring_tail(ring);
-}
-
-// The ring of a thread that can map no more may have stayed small.
+// A thread that can map no more has only the start of its ring.
 static uint32_t ring_bytes(const struct tk_agent_thread *thread)
 {
 	const struct tk_ring_writer *ring = &thread->events;
 	return ring->mapped && tk_call_is_forbidden(SYS_mremap) ? ring->mapped : ring->capacity;
+}
+
+// Such a ring cannot wrap, so what has been read is free again only once all has.
+static uint64_t ring_used(const struct tk_agent_thread *thread)
+{
+	const struct tk_ring *ring = &thread->slot->events;
+	uint64_t head = ring->head, unread = head - tk_ring_tail(ring);
+	uint32_t capacity = thread->events.capacity;
+	return unread && ring_bytes(thread) < capacity ? head % capacity : unread;
 }
 
 // Every call is to be recorded, so the thread goes no faster than the recorder reads.

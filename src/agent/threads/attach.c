@@ -130,6 +130,9 @@ static void begin_sampling_self(struct tk_agent_thread *thread, bool adopted)
 	thread->tid = (pid_t)tk_syscall(SYS_gettid);
 	thread->writing_event = thread->must_join = false;
 	begin_sampling(thread, adopted);
+	// Its allocations are sampled even after a withdrawal, which another thread may cause.
+	if (tk_session.settings.records_memory)
+		tk_thread_prepare_to_stop_growing(thread);
 }
 
 // Tells a new recorder what the thread has told libtokay so far, through the caller's ring.

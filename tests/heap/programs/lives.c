@@ -82,15 +82,29 @@ static void *free_and_allocate(void *block)
 	return freed(10);
 }
 
+static void *outlive_in_thread(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	pthread_barrier_wait(barrier);
+	for (int i = 0; i < 20000; i++)
+		free(flood(100));
+	return NULL;
+}
+
 // Memory that is writable and executable makes the agent withdraw.
 static void outlive_agent(void)
 {
 	void *block = freed(7000);
+	pthread_t older;
+	pthread_barrier_t barrier;
+	pthread_barrier_init(&barrier, NULL, 2);
+	pthread_create(&older, NULL, outlive_in_thread, &barrier);
+	pthread_barrier_wait(&barrier);
 	KEEP(mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		  0));
+	pthread_barrier_wait(&barrier);
 	kept(5000);
-	for (int i = 0; i < 20000; i++)
-		free(flood(100));
+	pthread_join(older, NULL);
 	pthread_t thread;
 	pthread_create(&thread, NULL, free_and_allocate, block);
 	pthread_join(thread, NULL);
