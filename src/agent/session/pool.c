@@ -43,9 +43,14 @@ struct tk_agent_thread *tk_pool_at(uint32_t index)
 
 bool tk_pool_starts_at(uintptr_t address)
 {
-	for (uint32_t index = 0; index < tk_pool_size(); index++)
-		if ((uintptr_t)threads[index] - offsetof(struct thread_memory, thread) == address)
+	for (uint32_t index = 0; index < tk_pool_size(); index++) {
+		const struct tk_agent_thread *thread = threads[index];
+		if (thread && address &&
+		    ((uintptr_t)thread - offsetof(struct thread_memory, thread) == address ||
+		     (uintptr_t)thread->labels.for_samples == address ||
+		     (uintptr_t)thread->labels.for_markers == address))
 			return true;
+	}
 	return false;
 }
 

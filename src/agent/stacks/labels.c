@@ -2,6 +2,7 @@
 #include "agent/stacks/labels.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "agent/session/events.h"
 #include "agent/session/modules.h"
@@ -131,6 +132,8 @@ __attribute__((noinline)) static bool tk_room_grow(struct tk_agent_thread *threa
 		capacity > before ? tk_memory_map(TK_WALK_ROOM_BYTES(capacity)) : NULL;
 	if (!larger)
 		return false;
+	// This keeps the mapping apart from the program's, so that mlockall can leave it out.
+	tk_syscall(SYS_madvise, larger, TK_WALK_ROOM_BYTES(capacity), MADV_DONTDUMP);
 	bool for_samples = room == &thread->labels.for_samples;
 	// The first buffers for samples are part of the thread's state, and are not unmapped.
 	if (before > (for_samples ? TK_FIRST_ROOM_FRAMES : 0))
