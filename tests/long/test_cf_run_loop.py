@@ -1,4 +1,4 @@
-"""The idle callbacks on a real CFRunLoop: that of Debian 13's Swift, under that release's loader."""
+"""The idle callbacks on a real CFRunLoop, from Debian 13's Swift."""
 
 import platform
 import shutil
