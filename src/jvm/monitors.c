@@ -1,22 +1,38 @@
-// Turns contended monitors into markers.
+// Listens to JVMTI's events for monitors.
 #include "jvm/monitors.h"
 
 #include "agent/system/clock.h"
 #include "agent/threads/markers.h"
-#include "jvm/jvm.h"
+#include "jvm/waits.h"
 
 // Shorter waits can come by the hundred thousand a second.
 #define SHORTEST_WAIT_NS 100000
 
-// A virtual thread may enter the monitor on another carrier, so the time is kept by the JVM.
-static void on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
+static void on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor, jlong timeout)
 {
+	char name[TK_CLASS_NAME_BYTES];
+	if (tk_jvm_is_recorded() &&
+	    tk_jvm_class_name(jvmti, (*jni)->GetObjectClass(jni, monitor), name))
+		tk_jvm_waits_begin_monitor(name);
+}
+
+static void on_waited(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor,
+		      jboolean timed_out)
+{
+	tk_jvm_waits_end_monitor();
+}
+
+// A virtual thread may enter the monitor on another carrier, so the time is kept by the JVM.
+static void on_contention(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
+{
+	on_wait(jvmti, jni, thread, monitor, 0);
 	if (tk_jvm_is_recorded())
 		(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_clock_ns(CLOCK_MONOTONIC));
 }
 
 static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
 {
+	tk_jvm_waits_end_monitor();
 	void *stored = NULL;
 	(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &stored);
 	struct tokay_marker marker = {
@@ -39,6 +55,8 @@ static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monit
 void tk_jvm_monitors_start(void)
 {
 	tk_jvm_listen(&(jvmtiCapabilities){.can_generate_monitor_events = 1},
-		      &(jvmtiEventCallbacks){.MonitorContendedEnter = on_wait,
+		      &(jvmtiEventCallbacks){.MonitorWait = on_wait,
+					     .MonitorWaited = on_waited,
+					     .MonitorContendedEnter = on_contention,
 					     .MonitorContendedEntered = on_entry});
 }

@@ -1,4 +1,4 @@
-// Marks each wait for a monitor that another thread holds.
+// Marks contended monitors, and tells jvm/waits.h which monitor each thread waits for.
 #pragma once
 
 void tk_jvm_monitors_start(void);

@@ -13,6 +13,7 @@
 #include "jvm/monitors.h"
 #include "jvm/parked.h"
 #include "jvm/threads.h"
+#include "jvm/waits.h"
 #include "jvm/watcher.h"
 #include "runtimes/hotspot/methods.h"
 
@@ -84,6 +85,7 @@ void tk_jvm_follow(JavaVM *java, JNIEnv *jni)
 		name_stubs();
 		tk_jvm_threads_start(jni);
 		tk_jvm_monitors_start();
+		tk_jvm_waits_start(jni);
 		tk_jvm_gc_pauses_start();
 		tk_jvm_allocations_start();
 		tk_jvm_bindings_start(jni);

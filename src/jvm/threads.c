@@ -74,10 +74,12 @@ uintptr_t tk_jvm_java_caller_sp(void)
 	uint64_t anchor = thread + vm->layout.thread_anchor;
 	uint64_t sp = tk_vm_word(vm, anchor + vm->layout.anchor_sp);
 	uint64_t pc = tk_vm_word(vm, anchor + vm->layout.anchor_pc);
+	// The interpreter may push a return address, and align the stack, after it has noted `sp`.
+	if (!sp || tk_vm_is_interpreter(vm, pc))
+		return sp ? sp - 16 : 0;
 	// Compiled code calls the JVM through a stub, which has a frame of its own.
 	struct tk_blob blob;
-	bool in_stub = sp && !tk_vm_is_interpreter(vm, pc) && tk_blob_find(vm, pc, &blob) &&
-		       blob.kind != TK_BLOB_METHOD;
+	bool in_stub = tk_blob_find(vm, pc, &blob) && blob.kind != TK_BLOB_METHOD;
 	return sp + in_stub;
 }
 

@@ -425,3 +425,44 @@ def test_allocations_agree_with_jfr(record_once, java, folder):
     for method in run.said:
         print(method, ours[method], theirs[method], run.said[method])
         assert ours[method] == pytest.approx(theirs[method], rel=0.1)
+
+
+@tick_later
+def test_a_wait_has_its_lock_by_class_and_its_holder(record, java):
+    run = record(*java("Locks"))
+    waits = {wait["object"]: wait for wait in run.json("waits", "--limit", 0)["waits"]}
+    for name, kind, waiter, holder in [
+        ("Locks$Ledger", "monitor", "entersMonitor", "holdsMonitor"),
+        ("java.util.concurrent.locks.ReentrantLock", "lock", "takesLock", "holdsLock"),
+        ("Locks$Bell", "monitor", "awaitsBell", "ringsBell"),
+    ]:
+        wait = waits[name]
+        assert (wait["kind"], wait["count"]) == (kind, 1), wait
+        # The thread may also have waited for a CPU.
+        ready_ms = run.thread(waiter)["ready_ms"]
+        assert 0.9 * (run.said[waiter] - ready_ms) <= wait["total_ms"] <= 1.1 * run.said[waiter]
+        assert wait["waiters"][0]["function"] == f"Locks.{waiter}"
+        assert [ender["function"] for ender in wait["ended_by"]] == [f"Locks.{holder}"]
+    assert waits["timer"]["waiters"][0]["function"] == "Locks.keepWaiting"
+
+
+def test_zgc_stalls_agree_with_the_jvms_log(record_once, java):
+    zgc = ["-XX:+UseZGC", "-Xmx16m", "-Xlog:gc"]
+    run = record_once(*java(*zgc, "Stalls"))
+    logged = [float(ms) for ms in re.findall(r"Allocation Stall \(main\) ([\d.]+)ms", run.stdout)]
+    main = ("--threads", f"index:{run.thread('main')['index']}")
+    markers = run.json("markers", "--stacks", *main)["markers"]
+    stalls = [marker for marker in markers if marker["name"] == "Allocation stall"]
+    assert "Stalls.floods" in str(stalls) and "Runtime.gc" not in str(stalls)
+    # The JVM also counts the time that the thread waited for a CPU before it went to sleep.
+    least_ms = 0.9 * sum(logged) - run.thread("main")["ready_ms"]
+    assert least_ms <= sum(gc["end_ms"] - gc["start_ms"] for gc in stalls) <= sum(logged) + 1
+
+
+def test_a_pinned_virtual_thread_is_a_marker(record_once, java, jdk):
+    if jdk.version < 21:
+        pytest.skip("virtual threads came with JDK 21; ./dev long jvm checks them")
+    run = record_once(*java("Pinned"))
+    ((_, pin),) = markers_named(run, "Virtual thread pinned")
+    assert pin["text"] == "parked"
+    assert 199 <= pin["end_ms"] - pin["start_ms"] <= run.said["pinned"]

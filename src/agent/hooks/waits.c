@@ -13,37 +13,49 @@
 // What is left of pthread_cond_wait after it has waited for its mutex is shorter than this.
 #define SHORTEST_HAND_OVER_NS UINT64_C(2000)
 
-TK_INLINE void begin_outer(struct tk_timed_wait *wait, const void *function,
+// Returns whether the observer is to be told of its end.
+TK_INLINE bool begin_outer(struct tk_timed_wait *wait, const void *function,
 			   enum tk_waited_type type, const void *object)
 {
-	tk_wait_begin(wait, tk_waits_thread(), function,
-		      (struct tk_waited){type, .id = (uintptr_t)object});
+	const struct tk_wait_observer *observer = tk_wait_observer;
+	struct tk_waited on = {type, .id = (uintptr_t)object};
+	uint64_t start_ns = 0;
+	bool is_observed = TK_UNLIKELY(observer) &&
+			   observer->before(&on, &start_ns, (uintptr_t)__builtin_return_address(0));
+	struct tk_agent_thread *thread = tk_waits_thread();
+	if (thread && start_ns)
+		tk_wait_begin_at(wait, thread, function, on, start_ns);
+	else
+		tk_wait_begin(wait, thread, function, on);
 	if (wait->thread)
 		wait->thread->waits.outer = *wait;
+	return is_observed;
 }
 
-TK_INLINE void end_outer(struct tk_timed_wait *wait, int error)
+TK_INLINE void end_outer(struct tk_timed_wait *wait, int error, bool is_observed)
 {
+	bool goes_on = is_observed && tk_wait_observer->after(error);
 	if (!wait->thread)
 		return;
 	// Otherwise syscalls/wakes.c has ended it.
 	bool is_open = wait->thread->waits.outer.thread;
 	wait->thread->waits.outer.thread = NULL;
 	tk_wait_note_error(wait, error);
-	tk_wait_end(wait, !is_open ? TK_DID_NOT_SLEEP
-			  : error  ? TK_SHORTEST_SLEEP_NS
-				   : SHORTEST_HAND_OVER_NS);
+	tk_wait_end(wait, !is_open || goes_on ? TK_DID_NOT_SLEEP
+			  : error             ? TK_SHORTEST_SLEEP_NS
+					      : SHORTEST_HAND_OVER_NS);
 }
 
 // The condition variables of before glibc 2.3.2 are another type under the same names.
-#define CONDVAR_HOOK(name, version, other_version, parameters, arguments)        \
-	TK_HOOK_VERSIONS(int, name, version, other_version, parameters)          \
-	{                                                                        \
-		struct tk_timed_wait wait;                                       \
-		begin_outer(&wait, TK_REAL(name), TK_WAITED_CONDVAR, condition); \
-		int error = TK_REAL(name) arguments;                             \
-		end_outer(&wait, error);                                         \
-		return error;                                                    \
+#define CONDVAR_HOOK(name, version, other_version, parameters, arguments)                \
+	TK_HOOK_VERSIONS(int, name, version, other_version, parameters)                  \
+	{                                                                                \
+		struct tk_timed_wait wait;                                               \
+		bool is_observed =                                                       \
+			begin_outer(&wait, TK_REAL(name), TK_WAITED_CONDVAR, condition); \
+		int error = TK_REAL(name) arguments;                                     \
+		end_outer(&wait, error, is_observed);                                    \
+		return error;                                                            \
 	}
 
 CONDVAR_HOOK(pthread_cond_wait, "GLIBC_2.3.2", "GLIBC_2.17",
@@ -57,16 +69,17 @@ CONDVAR_HOOK(pthread_cond_clockwait, "GLIBC_2.30", "GLIBC_2.34",
 	     (condition, mutex, clock, deadline))
 
 // A semaphore starts with its value. While that is above 0, the call is passed on by a jump.
-#define SEMAPHORE_HOOK(name, version, parameters, arguments)                        \
-	TK_HOOK_VERSIONS(int, name, version, "GLIBC_2.34", parameters)              \
-	{                                                                           \
-		if (TK_LIKELY(__atomic_load_n((int *)semaphore, __ATOMIC_RELAXED))) \
-			return TK_REAL(name) arguments;                             \
-		struct tk_timed_wait wait;                                          \
-		begin_outer(&wait, TK_REAL(name), TK_WAITED_SEMAPHORE, semaphore);  \
-		int result = TK_REAL(name) arguments;                               \
-		end_outer(&wait, result ? errno : 0);                               \
-		return result;                                                      \
+#define SEMAPHORE_HOOK(name, version, parameters, arguments)                               \
+	TK_HOOK_VERSIONS(int, name, version, "GLIBC_2.34", parameters)                     \
+	{                                                                                  \
+		if (TK_LIKELY(__atomic_load_n((int *)semaphore, __ATOMIC_RELAXED)))        \
+			return TK_REAL(name) arguments;                                    \
+		struct tk_timed_wait wait;                                                 \
+		bool is_observed =                                                         \
+			begin_outer(&wait, TK_REAL(name), TK_WAITED_SEMAPHORE, semaphore); \
+		int result = TK_REAL(name) arguments;                                      \
+		end_outer(&wait, result ? errno : 0, is_observed);                         \
+		return result;                                                             \
 	}
 
 SEMAPHORE_HOOK(sem_wait, TK_FIRST_GLIBC, (sem_t * semaphore), (semaphore))

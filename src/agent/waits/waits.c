@@ -22,6 +22,8 @@ enum {
 	MOST_PATH_BYTES = 4096,
 };
 
+const struct tk_wait_observer *_Atomic tk_wait_observer;
+
 TK_INLINE uint64_t object_of(const struct tk_waited *on)
 {
 	return on->named_as ? on->identity + on->named_as : on->id * 32 + on->type;

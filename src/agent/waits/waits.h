@@ -67,3 +67,17 @@ TK_INLINE void tk_wait_note_error(struct tk_timed_wait *wait, int error)
 // TK_WAITED_MUTEX, _MONITOR or _JAVA_LOCK, and `name` is copied.
 void tk_waits_name(enum tk_waited_type type, uint64_t identity, const char *name);
 void tk_waits_end_name(void);
+
+// A runtime that builds its waits from condition variables and semaphores can have these called
+// around each, to name it or mark it.
+struct tk_wait_observer {
+	// It may change what the wait is for, and set `*start_ns` to when an earlier call began it.
+	// With true, `after` is called.
+	bool (*before)(struct tk_waited *on, uint64_t *start_ns, uintptr_t caller);
+	// `error` is the call's errno, or 0. With true, another call goes on with the same wait,
+	// and this one is not logged.
+	bool (*after)(int error);
+};
+
+// May be NULL. Once it is set, it stays.
+extern const struct tk_wait_observer *_Atomic tk_wait_observer;

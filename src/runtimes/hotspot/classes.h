@@ -1,5 +1,5 @@
 // Finds classes of the JDK, with their fields and methods, in HotSpot's metadata. It needs
-// `vm->describes_heap`. Each function gives 0 if there is no such thing.
+// `vm->describes_continuations`. Each function gives 0 if there is no such thing.
 #pragma once
 
 #include "runtimes/hotspot/vm.h"

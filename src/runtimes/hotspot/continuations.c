@@ -62,8 +62,9 @@ TK_SIGSAFE bool tk_frozen_frames_start(struct tk_hotspot *vm, uint64_t continuat
 {
 	struct tk_continuation_layout *layout = &vm->continuations;
 	if (layout->state == TK_RUNTIME_LATER)
-		layout->state = vm->describes_heap && find_layout(vm) ? TK_RUNTIME_READY
-								      : TK_RUNTIME_UNSUPPORTED;
+		layout->state = vm->describes_continuations && find_layout(vm)
+					? TK_RUNTIME_READY
+					: TK_RUNTIME_UNSUPPORTED;
 	if (layout->state != TK_RUNTIME_READY)
 		return false;
 	*frames = (struct tk_frozen_frames){continuation, tk_objects_epoch(vm), .is_first = true};

@@ -59,5 +59,7 @@ struct tk_hotspot_layout {
 	uint64_t object_class_at, heap_at, oop_base_at, oop_shift_at, class_base_at, class_shift_at;
 	uint64_t class_size, class_loader, class_next, class_pool, class_methods, class_fields;
 	uint64_t loader_classes;
+	uint64_t thread_bytes, thread_object, thread_virtual_object, thread_entering,
+		thread_waiting;
 	uint64_t heap_is_collecting, heap_collections;
 };

@@ -64,6 +64,19 @@ TK_SIGSAFE uint64_t tk_object_class(const struct tk_hotspot *vm, const struct tk
 	return objects->class_base + (narrow << objects->class_shift);
 }
 
+TK_INLINE uint64_t decode_pointer(const struct tk_object_layout *objects, uint64_t pointer)
+{
+	if (!objects->is_generational_zgc)
+		return pointer;
+	unsigned remap = pointer >> ZGC_REMAP_SHIFT & 15;
+	return remap ? pointer >> (ZGC_REMAP_SHIFT + 1 + __builtin_ctz(remap)) : 0;
+}
+
+TK_SIGSAFE uint64_t tk_object_in_handle(struct tk_hotspot *vm, uint64_t slot)
+{
+	return slot ? decode_pointer(&vm->objects, tk_vm_word(vm, slot)) : 0;
+}
+
 TK_SIGSAFE uint64_t tk_object_reference(const struct tk_hotspot *vm, const struct tk_object *object,
 					uint32_t offset)
 {
@@ -72,11 +85,7 @@ TK_SIGSAFE uint64_t tk_object_reference(const struct tk_hotspot *vm, const struc
 		uint64_t narrow = tk_object_number(object, offset, 4);
 		return narrow ? objects->oop_base + (narrow << objects->oop_shift) : 0;
 	}
-	uint64_t pointer = tk_object_number(object, offset, 8);
-	if (!objects->is_generational_zgc)
-		return pointer;
-	unsigned remap = pointer >> ZGC_REMAP_SHIFT & 15;
-	return remap ? pointer >> (ZGC_REMAP_SHIFT + 1 + __builtin_ctz(remap)) : 0;
+	return decode_pointer(objects, tk_object_number(object, offset, 8));
 }
 
 TK_SIGSAFE bool tk_object_refers_to(const struct tk_hotspot *vm, const struct tk_object *object,

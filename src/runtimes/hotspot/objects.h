@@ -16,7 +16,7 @@ struct tk_object {
 	uint8_t bytes[TK_OBJECT_COPY_BYTES];
 };
 
-// Fills in `vm->objects`. It needs `vm->describes_heap`.
+// Fills in `vm->objects`. It needs `vm->describes_locks` or `vm->describes_continuations`.
 void tk_objects_prepare(struct tk_hotspot *vm);
 
 // A number that changes when a pause moves objects. It is 0 during such a pause.
@@ -32,6 +32,9 @@ TK_INLINE bool tk_objects_move_concurrently(const struct tk_hotspot *vm)
 bool tk_object_read(struct tk_hotspot *vm, uint64_t address, size_t size, struct tk_object *out);
 
 uint64_t tk_object_class(const struct tk_hotspot *vm, const struct tk_object *object);
+
+// The address in a slot outside the heap, which an OopHandle points to. The slot must be mapped.
+uint64_t tk_object_in_handle(struct tk_hotspot *vm, uint64_t slot);
 
 // The address that a field refers to, or 0.
 uint64_t tk_object_reference(const struct tk_hotspot *vm, const struct tk_object *object,

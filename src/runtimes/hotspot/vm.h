@@ -91,8 +91,10 @@ struct tk_hotspot {
 	// Unless it is 0, an interpreted method is checked only once while this stays the same.
 	_Atomic uint64_t epoch;
 	struct tk_hotspot_layout layout;
-	bool describes_heap;     // The layout has all that virtual threads need.
-	bool describes_counters; // The same for the causes of collections.
+	// Which optional parts of the layout are complete.
+	bool describes_continuations;
+	bool describes_locks;
+	bool describes_counters;
 	struct tk_object_layout objects;
 	struct tk_continuation_layout continuations;
 

@@ -15,8 +15,11 @@ enum need {
 	OLD = 1,
 	NEW = 2,
 	ALL = OLD | NEW,
-	LOOM = 4,   // Neither does, but virtual threads do.
-	CAUSES = 8, // Only the causes of collections do.
+	// Neither does, but these features do.
+	OBJECTS = 4, // Reading the heap.
+	LOOM = 8,    // Virtual threads.
+	CAUSES = 16, // The causes of collections.
+	LOCKS = 32,  // What a thread waits for.
 };
 
 // With no field, it is the type's size. A member that has moved has a row for each place.
@@ -128,18 +131,18 @@ static const struct row rows[] = {
 
 	{"vmClasses", "_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
 	 offsetof(struct tk_hotspot_layout, object_class_at), LOOM},
-	ROW(Universe, _collectedHeap, heap_at, LOOM | CAUSES),
-	ROW(CollectedHeap, _is_gc_active, heap_is_collecting, LOOM),
-	ROW(CollectedHeap, _is_stw_gc_active, heap_is_collecting, LOOM),
-	ROW(CollectedHeap, _total_collections, heap_collections, LOOM | CAUSES),
-	ROW(CompressedOops, _narrow_oop._base, oop_base_at, LOOM),
-	ROW(CompressedOops, _base, oop_base_at, LOOM),
-	ROW(CompressedOops, _narrow_oop._shift, oop_shift_at, LOOM),
-	ROW(CompressedOops, _shift, oop_shift_at, LOOM),
-	ROW(CompressedKlassPointers, _narrow_klass._base, class_base_at, LOOM),
-	ROW(CompressedKlassPointers, _base, class_base_at, LOOM),
-	ROW(CompressedKlassPointers, _narrow_klass._shift, class_shift_at, LOOM),
-	ROW(CompressedKlassPointers, _shift, class_shift_at, LOOM),
+	ROW(Universe, _collectedHeap, heap_at, OBJECTS | CAUSES),
+	ROW(CollectedHeap, _is_gc_active, heap_is_collecting, OBJECTS),
+	ROW(CollectedHeap, _is_stw_gc_active, heap_is_collecting, OBJECTS),
+	ROW(CollectedHeap, _total_collections, heap_collections, OBJECTS | CAUSES),
+	ROW(CompressedOops, _narrow_oop._base, oop_base_at, OBJECTS),
+	ROW(CompressedOops, _base, oop_base_at, OBJECTS),
+	ROW(CompressedOops, _narrow_oop._shift, oop_shift_at, OBJECTS),
+	ROW(CompressedOops, _shift, oop_shift_at, OBJECTS),
+	ROW(CompressedKlassPointers, _narrow_klass._base, class_base_at, OBJECTS),
+	ROW(CompressedKlassPointers, _base, class_base_at, OBJECTS),
+	ROW(CompressedKlassPointers, _narrow_klass._shift, class_shift_at, OBJECTS),
+	ROW(CompressedKlassPointers, _shift, class_shift_at, OBJECTS),
 	ROW(Klass, _layout_helper, class_size, LOOM),
 	ROW(Klass, _class_loader_data, class_loader, LOOM),
 	ROW(Klass, _next_link, class_next, LOOM),
@@ -147,6 +150,11 @@ static const struct row rows[] = {
 	ROW(InstanceKlass, _methods, class_methods, LOOM),
 	ROW(InstanceKlass, _fieldinfo_stream, class_fields, LOOM),
 	ROW(ClassLoaderData, _klasses, loader_classes, LOOM),
+	ROW(JavaThread, _vthread, thread_virtual_object, LOOM),
+	ROW(JavaThread, , thread_bytes, LOCKS),
+	ROW(JavaThread, _threadObj, thread_object, LOCKS),
+	ROW(JavaThread, _current_pending_monitor, thread_entering, LOCKS),
+	ROW(JavaThread, _current_waiting_monitor, thread_waiting, LOCKS),
 };
 
 // One of the exported arrays: where it is, and where an entry has each of its parts.
@@ -244,7 +252,8 @@ enum tk_runtime_state tk_hotspot_read_layout(struct tk_hotspot *vm)
 	bool tested = layout->version == 17 || layout->version == 21 || layout->version == 25;
 	bool complete =
 		has_all(vm, layout->blob_code == TK_ABSENT ? NEW : OLD) && layout->place_bytes;
-	vm->describes_heap = has_all(vm, LOOM);
+	vm->describes_continuations = has_all(vm, OBJECTS | LOOM);
+	vm->describes_locks = has_all(vm, OBJECTS | LOCKS);
 	vm->describes_counters = has_all(vm, CAUSES);
 	// The recorder may be looking before libjvm's constructors have filled in the tables.
 	if (!vm->is_own && (!layout->version || (tested && !complete)))

@@ -1,0 +1,11 @@
+// Says what a Java thread waits for: it names monitors and java.util.concurrent's locks by their
+// class, and marks pinned virtual threads and ZGC's allocation stalls.
+#pragma once
+
+#include "jvm/jvm.h"
+
+void tk_jvm_waits_start(JNIEnv *jni);
+
+// Between these two, the calling thread enters or waits on a monitor of this class.
+void tk_jvm_waits_begin_monitor(const char class[TK_CLASS_NAME_BYTES]);
+void tk_jvm_waits_end_monitor(void);
