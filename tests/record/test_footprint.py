@@ -49,6 +49,11 @@ def test_the_loader_does_not_list_the_agent(record_once, script):
     assert "libc.so" in run.stdout
 
 
+def test_data_beside_the_code_is_not_taken_for_a_system_call(record, build_program):
+    built = build_program("record/programs/code_in_data.c", "-Wl,-z,noseparate-code")
+    assert record(built).info["sampler"] == record.sampler
+
+
 def test_a_sanitizer_that_is_preloaded_comes_first(record_once):
     runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
     record_once.unharmed("env", f"LD_PRELOAD={runtime}", "ASAN_OPTIONS=detect_leaks=0", "true")

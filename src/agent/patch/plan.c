@@ -15,7 +15,7 @@
 
 enum {
 	// Raise it with every change to what tk_sites_find() finds, or to struct tk_syscall_site.
-	FORMAT_VERSION = 7,
+	FORMAT_VERSION = 8,
 	SMALL_TEXT_BYTES = 96 << 10,
 	FIRST_CAPACITY = 256,
 	MOST_SITES = 1 << 16,
@@ -87,7 +87,8 @@ void tk_patch_plan_make(const struct tk_elf_view *view, bool may_be_running,
 			struct tk_patch_plan *plan)
 {
 	struct tk_unwind_module module = {0};
-	struct tk_site_search search = {&module, is_glibc(view), may_be_running, add_site, plan};
+	struct tk_site_search search = {&module,  is_glibc(view), may_be_running,
+					add_site, plan,           view};
 	for (size_t i = 0; i < view->segment_count; i++)
 		if (view->segments[i].p_type == PT_GNU_EH_FRAME)
 			module.eh_frame_hdr = view->segments[i].p_vaddr;
@@ -120,6 +121,7 @@ uint64_t tk_file_identity(const struct stat *file)
 	uint64_t key = 0;
 #define ADD_NUMBER(number) key = tk_hash_add(key, number);
 	TK_FOR_EACH_INTERCEPTED(ADD_NUMBER)
+	TK_FOR_EACH_OBSERVED(ADD_NUMBER)
 	for (size_t i = 0; i < TK_COUNT(facts); i++)
 		key = tk_hash_add(key, (uint64_t)facts[i]);
 	return key;

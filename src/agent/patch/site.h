@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agent/system/elf_view.h"
 #include "unwind/target.h"
 
 enum {
@@ -33,6 +34,7 @@ struct tk_site_search {
 	bool may_be_running;
 	void (*found)(void *context, const struct tk_syscall_site *site);
 	void *context;
+	const struct tk_elf_view *view; // May be NULL.
 };
 
 // False if the code has a system call that may matter, and that cannot be redirected for certain.

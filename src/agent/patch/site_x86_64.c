@@ -385,7 +385,7 @@ static bool can_return_directly(const struct tk_window *text, const struct tk_fd
 static void plan_observed_site(const struct tk_site_search *search,
 			       const struct surroundings *around, const struct tk_fde *function)
 {
-	if (search->is_glibc &&
+	if (search->is_glibc && around->number != SYS_exit_group &&
 	    !can_return_directly(&search->module->text, function, around->call + CALL_BYTES))
 		return;
 	bool several = !search->may_be_running && !around->has_indirect_jump;
@@ -455,7 +455,8 @@ static bool examine(const struct tk_site_search *search, uint64_t call)
 	struct tk_fde function;
 	if (!find_function(module, call, &function) ||
 	    !note_jumps(module, function.start, function.end, false, &around))
-		return search->is_glibc || !looks_like_call_that_matters(module, call);
+		return search->is_glibc || !looks_like_call_that_matters(module, call) ||
+		       (search->view && tk_elf_view_is_data(search->view, call));
 	if (!(around.starts & bit_of(&around, call)))
 		return true;
 	if (pair_at(&module->text, call) == INT_0X80)

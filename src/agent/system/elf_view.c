@@ -104,3 +104,17 @@ const char *tk_elf_view_soname(const struct tk_elf_view *view)
 	uint64_t at = tk_elf_view_dynamic(view, DT_SONAME);
 	return at < names.end ? (const char *)names.bytes + at : "";
 }
+
+bool tk_elf_view_is_data(const struct tk_elf_view *view, uint64_t address)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)view->file;
+	if (!header || header->e_shoff > view->file_size || header->e_shoff % 8 ||
+	    header->e_shnum * sizeof(Elf64_Shdr) > view->file_size - header->e_shoff)
+		return false;
+	const Elf64_Shdr *sections = (const Elf64_Shdr *)(view->file + header->e_shoff);
+	for (size_t i = 0; i < header->e_shnum; i++)
+		if (sections[i].sh_flags & SHF_ALLOC && sections[i].sh_type != SHT_NOBITS &&
+		    address - sections[i].sh_addr < sections[i].sh_size)
+			return !(sections[i].sh_flags & SHF_EXECINSTR);
+	return false;
+}

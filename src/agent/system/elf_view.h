@@ -34,3 +34,7 @@ struct tk_window tk_elf_view_names(const struct tk_elf_view *view);
 
 // The name by which others link to it, or "".
 const char *tk_elf_view_soname(const struct tk_elf_view *view);
+
+// Whether the file's section headers put this ELF address in a section that is not code. Older
+// linkers put read-only data in the same segment as the code.
+bool tk_elf_view_is_data(const struct tk_elf_view *view, uint64_t address);
