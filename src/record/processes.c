@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "record/model/samples.h"
 #include "record/names/generated.h"
@@ -106,6 +107,10 @@ void tk_process_read_remains(struct tk_recording *recording, struct tk_recorded_
 	if (process->wait_status >= 0)
 		return;
 	process->wait_status = tk_read_wait_status(process);
+	// The kernel forgets a process once its parent has reaped it.
+	uint32_t told = process->shared ? process->shared->exit_code_plus_1 : 0;
+	if (process->wait_status < 0 && told)
+		process->wait_status = W_EXITCODE((int)((told - 1) & 0xff), 0);
 	tk_offcpu_read_remains(recording, process);
 }
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from recording import wait_until
+from recording import held_up, wait_until
 
 
 @pytest.fixture
@@ -76,6 +76,16 @@ def test_titles_exit_statuses_and_earlier_names_are_shown(record_once, program, 
     ]
     for term, name in (("loader", "saver"), ("saver", "saver"), ("db: writer", "family")):
         assert [row["name"] for row in run.json("threads", "--threads", term)["threads"]] == [name]
+
+
+def test_an_exit_code_is_known_though_the_parent_reaps_at_once(record):
+    script = 'read line; for code in 3 4 5; do sh -c "exit $code"; done; echo done; read line'
+    tokay = record.launch("sh", "-c", f"echo started; {script}; true")
+    assert tokay.stdout.readline() == "started\n"
+    with held_up(tokay):
+        print(file=tokay.stdin, flush=True)
+        assert tokay.stdout.readline() == "done\n"
+    assert [row["exit_code"] for row in record.finish(tokay).info["processes"]] == [0, 3, 4, 5]
 
 
 def test_too_many_globs_are_refused(tokay, folded):

@@ -23,9 +23,10 @@
 	TK_FOR_EACH_CPU_SYSCALL(X)
 // clang-format on
 
-// These wake other threads, or wait for them. The agent sees them only in order to record that, so
-// it leaves alone an instruction that is hard to redirect.
-#define TK_FOR_EACH_OBSERVED(X) X(SYS_futex) X(SYS_write) X(SYS_kill) X(SYS_tgkill)
+// These wake other threads, wait for them, or end the process. The agent sees them only in order to
+// record that, so it leaves alone an instruction that is hard to redirect.
+#define TK_FOR_EACH_OBSERVED(X) \
+	X(SYS_futex) X(SYS_write) X(SYS_kill) X(SYS_tgkill) X(SYS_exit_group)
 
 TK_INLINE bool tk_syscall_is_intercepted(int64_t number)
 {

@@ -74,6 +74,10 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 		return tk_intercept_clone(call);
 	case SYS_exit:
 		return tk_intercept_exit(call);
+	case SYS_exit_group:
+		if (tk_recording() && tk_session_owns_process())
+			tk_session.shared->exit_code_plus_1 = 1 + (call->args[0] & 0xff);
+		return false;
 	case SYS_execve:
 	case SYS_execveat:
 		return tk_intercept_exec(call);
