@@ -53,6 +53,6 @@ const struct tk_command tk_cmd_memory = {
 	.groups = {&own, &tk_list_options, &tk_json_option, &query_options},
 	.examples = {{"tokay memory profile.tokay", "Who uses the memory"},
 		     {"tokay memory profile.tokay --range 10s:50s", "What grew after the warm-up"},
-		     {"tokay memory profile.tokay --merge xmalloc", "Charge a wrapper's callers"}},
+		     {"tokay memory profile.tokay --merge new_node", "Charge a wrapper's callers"}},
 	.run = run,
 };

@@ -11,8 +11,21 @@ struct tk_figure tk_error_figure(struct tk_stream_total estimate)
 {
 	struct tk_figure figure = {0};
 	double percent = 100 * tk_estimate_error(estimate) / fabs(estimate.amount);
-	if (estimate.variance && estimate.amount)
-		snprintf(figure.text, sizeof figure.text, "±%.0f%%", ceil(fmin(percent, 999)));
+	// Less than this does not show in an amount's three digits.
+	if (estimate.amount && percent >= 0.05)
+		snprintf(figure.text, sizeof figure.text, "±%.*f%%", percent < 0.95,
+			 fmin(percent, 999));
+	return figure;
+}
+
+struct tk_figure tk_blocks_figure(struct tk_stream_total estimate)
+{
+	if (estimate.variance < 1)
+		return tk_count_figure(round(estimate.blocks));
+	double unit = pow(10, fmax(floor(log10(estimate.blocks)) - 1, 0));
+	struct tk_figure figure;
+	snprintf(figure.text, sizeof figure.text, "~%.30s",
+		 tk_count_figure(round(estimate.blocks / unit) * unit).text);
 	return figure;
 }
 

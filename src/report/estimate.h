@@ -5,8 +5,11 @@
 #include "report/figures.h"
 #include "report/reports.h"
 
-// "±4%", or nothing if the amount is exact.
+// "±4%", or nothing if the amount is exact to the digits that are shown.
 struct tk_figure tk_error_figure(struct tk_stream_total estimate);
+
+// "1,234" if the count of blocks is exact, and otherwise "~1,200".
+struct tk_figure tk_blocks_figure(struct tk_stream_total estimate);
 
 // The lines of a heading that say what the value means with this range, and which heaps it leaves
 // out. Nothing unless the result's value is from a stream.

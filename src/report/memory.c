@@ -16,7 +16,7 @@
 enum {
 	MOST_PLOTS = 3,
 	FEWEST_COLUMNS = 16,
-	MOST_COLUMNS = 60,
+	MOST_COLUMNS = 58,
 };
 
 // A process is plotted only if it has this share of the largest one's memory.
@@ -178,7 +178,7 @@ static void put_title(const struct tk_report *report, const struct tk_memory_sec
 		*error.text ? " " : "", error.text);
 	double blocks = kind == TK_SECTION_FAULTS ? 0 : round(section->total.blocks);
 	if (blocks)
-		tk_buffer_printf(&line, " in %s block%s", tk_count_figure(blocks).text,
+		tk_buffer_printf(&line, " in %s block%s", tk_blocks_figure(section->total).text,
 				 tk_plural(blocks));
 	PUT(report, TK_BOLD, "%s", tk_buffer_string(&line));
 }
@@ -191,7 +191,7 @@ static void add_site(struct tk_grid *grid, const struct tk_result *result,
 	tk_grid_cost(grid, result->selection, site->estimate.amount, result->percent_base);
 	tk_grid_add(grid, TK_FAINT, tk_error_figure(site->estimate).text);
 	double blocks = has_blocks ? round(site->estimate.blocks) : 0;
-	tk_grid_add(grid, NULL, blocks ? tk_count_figure(blocks).text : "");
+	tk_grid_add(grid, NULL, blocks ? tk_blocks_figure(site->estimate).text : "");
 	tk_grid_add(grid, NULL, function.name);
 	if (*function.file && function.line)
 		tk_grid_printf(grid, TK_FAINT, "%s:%u", tk_base_name(function.file), function.line);

@@ -23,9 +23,9 @@ void tk_put_plot(struct tk_buffer *out, struct tk_style style, const struct tk_p
 {
 	for (int row = ROWS; row--;) {
 		bool is_top = row == ROWS - 1;
-		tk_buffer_printf(out, "  %-8s", is_top ? plot->title : "");
+		tk_buffer_printf(out, "  %-9s", is_top ? plot->title : "");
 		TK_AUTO(free)
-		char *scale = tk_format("%8s %s", is_top ? plot->top_label : (row ? "" : "0"),
+		char *scale = tk_format("%9s %s", is_top ? plot->top_label : (row ? "" : "0"),
 					is_top || !row ? "┤" : "│");
 		tk_put_inked(out, style, TK_FAINT, scale);
 		TK_AUTO(buffer) struct tk_buffer line = {0};

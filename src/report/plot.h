@@ -4,7 +4,7 @@
 #include "report/style.h"
 
 enum {
-	TK_PLOT_MARGIN = 20, // The columns to the left of the values.
+	TK_PLOT_MARGIN = 22, // The columns to the left of the values.
 };
 
 struct tk_plot {

@@ -51,10 +51,10 @@ def test_memory_finds_the_peak_the_leak_and_the_churn(tokay, example):
 
 def test_memory_as_text(tokay, example):
     text = tokay.run("memory", example()).stdout
-    assert re.search(r"Resident 300 MiB ┤ +███\n", text)
+    assert re.search(r"Resident +300 MiB ┤ +█+\n", text)
     assert "The heap explains 80.0% of the peak resident size of shop." in text
     assert re.search(r"Never freed: 100 MiB in 100 blocks\n.*\n.*remember +shop.c:27", text)
-    assert "freed within 10 ms: 97.7 KiB ±8% in 1,000 blocks" in text
+    assert "freed within 10 ms: 97.7 KiB ±8% in ~1,000 blocks" in text
 
 
 def test_memory_takes_a_range_a_heap_and_a_wrapper(tokay, example):

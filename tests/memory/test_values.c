@@ -149,6 +149,25 @@ static void a_stack_ends_where_the_program_called_the_allocator(void **state)
 	assert_tree_of(profile, "--value live", "f 12 8\n  _Znwm 4 0\n    handler 4 4\n");
 }
 
+static void sites_pass_over_a_wrapper_that_has_several_callers(void **state)
+{
+	TK_AUTO(profile)
+	struct tk_profile *profile = PROFILE({"main load xMalloc raw_alloc", 50, 1, NEVER},
+					     {"main save xMalloc raw_alloc", 40, 1, NEVER},
+					     {"main save xMalloc collect", 30, 1, NEVER},
+					     {"main test_malloc", 20, 1, NEVER});
+	TK_AUTO(query) struct tk_query query = {.value = tk_strdup("live")};
+	TK_AUTO(result) struct tk_result *result = NULL;
+	assert_succeeds(tk_result_create(profile, &query, &result));
+	struct tk_sites sites = tk_find_sites(result, 9);
+	static const char *const names[] = {"load", "save", "collect", "test_malloc"};
+	assert_int_equal(sites.count, TK_COUNT(names));
+	for (size_t i = 0; i < sites.count; i++)
+		assert_string_equal(tk_function(profile, sites.largest.items[i].function).name,
+				    names[i]);
+	free(sites.largest.items);
+}
+
 static struct tk_stream_total estimate_once(uint64_t *seed, uint64_t size, unsigned blocks)
 {
 	enum {
@@ -201,6 +220,7 @@ int main(void)
 		cmocka_unit_test(an_older_block_is_live_but_no_allocation),
 		cmocka_unit_test(merged_recordings_each_keep_their_peak),
 		cmocka_unit_test(a_stack_ends_where_the_program_called_the_allocator),
+		cmocka_unit_test(sites_pass_over_a_wrapper_that_has_several_callers),
 		cmocka_unit_test(estimates_have_no_bias_and_lie_within_their_error),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,8 +20,8 @@ viewerTest("the heap track picks the tree", { words, view: "" }, async (viewer) 
 
   await viewer.drag("Heap", 0.505, 0.705);
   await viewer.has("value", "live");
-  await viewer.reads(total(viewer), "20.0 MiB");
-  await eventually(async () => assert.deepEqual(await selfCosts(viewer), { remember: "20.0 MiB" }));
+  await viewer.reads(total(viewer), "20 MiB");
+  await eventually(async () => assert.deepEqual(await selfCosts(viewer), { remember: "20 MiB" }));
 
   await viewer.page.getByLabel("Value").selectOption("churn");
   await viewer.reads(viewer.page.locator(".totals"), /KiB ±11%/);
@@ -34,11 +34,15 @@ viewerTest("the heap track picks the tree", { words, view: "" }, async (viewer) 
   await viewer.reads(total(viewer), "240 MiB");
 });
 
-viewerTest("every tab answers with a value of memory", { words, view: "value=live" }, async (viewer) => {
-  await viewer.search("Search", "remember");
-  for (const tab of await viewer.page.getByRole("tab").all()) {
-    await tab.click();
-    await viewer.settled();
-    assert.equal(await viewer.page.getByRole("alert").count(), 0);
-  }
-});
+viewerTest(
+  "every tab answers with a value of memory",
+  { words, view: "value=live" },
+  async (viewer) => {
+    await viewer.search("Search", "remember");
+    for (const tab of await viewer.page.getByRole("tab").all()) {
+      await tab.click();
+      await viewer.settled();
+      assert.equal(await viewer.page.getByRole("alert").count(), 0);
+    }
+  },
+);

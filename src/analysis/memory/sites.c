@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/memory/view.h"
-#include "analysis/own_code.h"
+#include "analysis/memory/wrappers.h"
 #include "base/map.h"
 
 double tk_estimate_error(struct tk_stream_total estimate)
@@ -102,7 +102,7 @@ static void describe_all(const struct tk_result *result, const uint32_t *own_row
 struct tk_sites tk_find_sites(const struct tk_result *result, size_t most)
 {
 	const struct tk_rows *rows = &result->rows;
-	TK_AUTO(free) uint32_t *own_rows = tk_find_own_rows(result->profile, rows, NULL);
+	TK_AUTO(free) uint32_t *own_rows = tk_find_allocating_rows(result->profile, rows);
 	TK_AUTO(free) uint32_t *index_of_row = TK_NEW(uint32_t, rows->count);
 	memset(index_of_row, 0xff, rows->count * sizeof *index_of_row);
 	TK_AUTO(map) struct tk_map functions = {0};

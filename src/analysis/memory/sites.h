@@ -17,7 +17,8 @@ double tk_estimate_error(struct tk_stream_total estimate);
 struct tk_stream_total tk_result_estimate(const struct tk_result *result);
 
 struct tk_site {
-	// The innermost function of the program's own, or else the innermost of all.
+	// The innermost function of the program's own that is no wrapper of an allocator, or else
+	// the innermost of all.
 	uint32_t function;
 	tk_frame_id frame; // The place in it that has the largest part.
 	struct tk_stream_total estimate;

@@ -1,7 +1,6 @@
 // What a gesture on a heap track does to the view.
 
 import type { FileIndex, Profile } from "../protocol";
-import { withValue } from "./query";
 import type { Range } from "./range";
 import { withSide, type ViewState } from "./view";
 
@@ -29,6 +28,7 @@ export function showingHeap(
       preview,
       threads: within && chosen?.heap ? threads : all ? [] : own,
     }),
-    ...withValue(view, profile, value),
+    value,
+    states: ["running"],
   };
 }
