@@ -24,6 +24,8 @@
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 
+#define LONGEST_CALL_NS (10 * TK_SECOND)
+
 // A process this young has its title read with its counters, in case it ends before the next names.
 #define YOUNG_NS (500 * TK_MS)
 
@@ -155,13 +157,29 @@ void tk_processes_read_rings(struct tk_recording *recording)
 	}
 }
 
+// If so, its time is kept for the sample that comes when the call returns.
+static bool is_in_long_call(const struct tk_recording *recording, struct tk_recorded_thread *thread)
+{
+	struct tk_cpu_time *cpu = &thread->cpu;
+	if (!thread->slot || thread->process->method != TK_METHOD_AGENT || recording->paused ||
+	    !tk_cpu_time_lacks_ticks(cpu, cpu->latest_ns) ||
+	    cpu->latest_ns - cpu->at_tick_ns > LONGEST_CALL_NS ||
+	    recording->now_ns - tk_offcpu_last_ran_ns(recording, thread) > TK_LIVELY_NS)
+		return false;
+	bool awake = tk_offcpu_stayed_awake(recording, thread);
+	cpu->held_ns = awake ? cpu->latest_ns : cpu->held_ns;
+	return awake;
+}
+
 // Unsampled time is not urgent, and visiting every thread in every round would be most of what a
 // process with thousands of them costs.
 static void settle_some_threads(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	size_t stride = TK_MIN(process->threads.count / 64 + 1, (size_t)16);
 	for (size_t k = process->rounds++ % stride; k < process->threads.count; k += stride)
-		tk_thread_settle(recording, process->threads.items[k], recording->now_ns, false);
+		if (!is_in_long_call(recording, process->threads.items[k]))
+			tk_thread_settle(recording, process->threads.items[k], recording->now_ns,
+					 false);
 }
 
 void tk_processes_end_round(struct tk_recording *recording)

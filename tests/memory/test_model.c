@@ -307,6 +307,19 @@ static void the_kernels_stacks_share_the_time_of_the_tick_with_their_site(void *
 						     "copy (system call) f 4\n");
 }
 
+static void a_long_call_gets_its_time_only_if_the_thread_stayed_awake(void **state)
+{
+	struct test *test = *state;
+	APPLY(test, FORK(0, 11, 10), TICK(100, 11, TK_IN_SYSTEM_CALL, 1),
+	      SAMPLE(150, 10, .timer = TK_TIMER_KERNEL_TICK, .clock_ns = 100 * TK_MS,
+		     .entry = TK_IN_SYSTEM_CALL, .stayed_awake = true));
+	const struct tk_thread *threads = test->recording.profile->threads.items;
+	assert_float_equal(tk_sample_value(&threads[0].samples, 0, 0), 100, 0);
+	assert_int_equal(threads[0].samples.start_ns[0], 50 * TK_MS);
+	assert_int_equal(tk_sample_duration_ns(&threads[0].samples, 0), 100 * TK_MS);
+	assert_float_equal(tk_sample_value(&threads[1].samples, 0, 0), 4, 0);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -321,6 +334,7 @@ int main(void)
 		TEST(memory_follows_the_live_blocks_and_not_the_time),
 		TEST(what_cannot_be_kept_is_counted),
 		TEST(an_event_of_a_thread_that_has_just_ended_stays_its_own),
+		TEST(a_long_call_gets_its_time_only_if_the_thread_stayed_awake),
 		TEST(the_kernels_stacks_share_the_time_of_the_tick_with_their_site),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

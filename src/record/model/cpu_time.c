@@ -65,6 +65,27 @@ int64_t tk_cpu_time_kernel_tick(struct tk_cpu_time *cpu, int64_t cpu_ns)
 	return charged_ns;
 }
 
+bool tk_cpu_time_lacks_ticks(const struct tk_cpu_time *cpu, int64_t cpu_ns)
+{
+	return cpu_ns - cpu->at_tick_ns > 2 * cpu->tick_ns &&
+	       cpu_ns - cpu->charged_ns > 2 * cpu->tick_ns;
+}
+
+int64_t tk_cpu_time_long_call(struct tk_cpu_time *cpu, int64_t cpu_ns, bool stayed_awake)
+{
+	int64_t since_ns = cpu_ns - cpu->at_tick_ns;
+	if (since_ns <= SLACK_TICKS * cpu->tick_ns ||
+	    (!stayed_awake && cpu->held_ns <= cpu->at_tick_ns))
+		return 0;
+	int64_t claim_ns = TK_MIN(since_ns, cpu_ns - cpu->charged_ns);
+	if (claim_ns < cpu->tick_ns)
+		return 0;
+	read_clock(cpu, cpu_ns);
+	claim_ns = charge(cpu, claim_ns);
+	forget_recent_ticks(cpu);
+	return claim_ns;
+}
+
 // A little over a tick is allowed, for a tick that came late, and to make up for those that found
 // less than a tick's time to claim.
 static int64_t usual_claim_ns(const struct tk_cpu_time *cpu)

@@ -28,6 +28,8 @@ struct tk_cpu_time {
 	// What was uncharged after each of the last few ticks, since the last that got a charge.
 	int64_t owed_before[TK_CPU_TIME_RECENT_TICKS];
 	uint32_t ticks;
+	// The latest reading at which it had neither slept nor had a tick for some time.
+	int64_t held_ns;
 
 	// What its context switches show, while perf events record them.
 	struct {
@@ -63,6 +65,13 @@ int64_t tk_cpu_time_claim(struct tk_cpu_time *cpu, int64_t cpu_ns, int64_t most_
 
 // Whether more is uncharged, when the clock reads `cpu_ns`, than a lone tick usually claims.
 bool tk_cpu_time_is_behind(const struct tk_cpu_time *cpu, int64_t cpu_ns);
+
+// A thread gets no signal until its system call or page fault is over, so a long one is a stretch
+// with no tick. A thread that sleeps between ticks has such stretches too, so only one that has
+// stayed awake is taken to be in the kernel. This says whether it is worth asking that.
+bool tk_cpu_time_lacks_ticks(const struct tk_cpu_time *cpu, int64_t cpu_ns);
+// The time to charge to a tick in the kernel if it ends such a stretch, and otherwise 0.
+int64_t tk_cpu_time_long_call(struct tk_cpu_time *cpu, int64_t cpu_ns, bool stayed_awake);
 
 // A tick in user code. The perf event covers that, so it only tells the time.
 void tk_cpu_time_user_tick(struct tk_cpu_time *cpu, int64_t cpu_ns);

@@ -161,6 +161,13 @@ static int64_t weigh(struct tk_recording *recording, struct tk_recorded_thread *
 	}
 }
 
+static int64_t weigh_long_call(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			       const struct tk_event *event)
+{
+	int64_t cpu_ns = tk_thread_note_cpu(recording, thread, event->sample.clock_ns);
+	return tk_cpu_time_long_call(&thread->cpu, cpu_ns, event->sample.stayed_awake);
+}
+
 static struct tk_stream_sample stream_sample_of(const struct tk_event *event)
 {
 	return (struct tk_stream_sample){.time_ns = event->time_ns,
@@ -178,11 +185,14 @@ static void apply_sample(struct tk_recording *recording, struct tk_recorded_thre
 					    event->sample.rest_of);
 		return;
 	}
-	int64_t weight_ns = weigh(recording, thread, event);
+	int64_t call_ns = event->sample.entry ? weigh_long_call(recording, thread, event) : 0;
+	int64_t weight_ns = call_ns ? call_ns : weigh(recording, thread, event);
 	// An agent reports the entry function itself.
 	if (event->sample.timer >= TK_TIMER_PERF)
 		tk_thread_find_entry(recording, thread, event->sample.stack);
-	struct tk_sample sample = {.start_ns = event->time_ns, .stack = event->sample.stack};
+	int64_t start_ns =
+		TK_MAX(event->time_ns - call_ns, TK_MIN(thread->start_ns, event->time_ns));
+	struct tk_sample sample = {start_ns, event->time_ns - start_ns, event->sample.stack};
 	if (event->sample.entry)
 		tk_thread_add_kernel_sample(recording, thread, sample, weight_ns,
 					    event->sample.entry, event->sample.site);

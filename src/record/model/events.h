@@ -83,7 +83,8 @@ struct tk_event {
 			int64_t most_ns; // The most that the sample can stand for.
 			uint32_t periods;
 			bool stayed_awake;
-			// Of a tick. See record/model/kernel_stacks.h.
+			// Of a tick. In the kernel, it also uses `stayed_awake`. See
+			// record/model/kernel_stacks.h.
 			enum tk_kernel_entry entry;
 			uint32_t site;
 

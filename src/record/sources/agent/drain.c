@@ -273,6 +273,10 @@ static void read_sample(struct drain *drain, const struct tk_sample_record *samp
 					    tk_offcpu_stayed_awake(recording, thread);
 		if (drain->image->why_ticks_alone)
 			warn_of_ticks_alone(drain);
+	} else if (event.sample.entry) {
+		int64_t cpu_ns = tk_thread_note_cpu(recording, thread, sample->cpu_ns);
+		event.sample.stayed_awake = tk_cpu_time_lacks_ticks(&thread->cpu, cpu_ns) &&
+					    tk_offcpu_stayed_awake(recording, thread);
 	}
 	tk_model_apply(recording, &event);
 }
