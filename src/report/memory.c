@@ -24,12 +24,12 @@ static const double LEAST_PLOTTED = 0.1;
 
 #define PUT(report, ink, ...) tk_put_line((report)->out, (report)->style, ink, __VA_ARGS__)
 
-static double top_of(const struct tk_process_memory *process)
+static double top_of(const struct tk_memory_use *process)
 {
 	return fmax(process->resident.peak.value, process->heap.peak.value);
 }
 
-static void put_level(const struct tk_report *report, const struct tk_process_memory *process,
+static void put_level(const struct tk_report *report, const struct tk_memory_use *process,
 		      const struct tk_memory_level *level, struct tk_plot plot)
 {
 	if (!level->counter)
@@ -44,7 +44,7 @@ static void put_level(const struct tk_report *report, const struct tk_process_me
 }
 
 static void put_plots(const struct tk_report *report, const struct tk_profile *profile,
-		      const struct tk_process_memory *process)
+		      const struct tk_memory_use *process)
 {
 	int room = report->style.width ? (int)report->style.width - TK_PLOT_MARGIN : MOST_COLUMNS;
 	size_t columns = (size_t)TK_MIN(TK_MAX(room, (int)FEWEST_COLUMNS), (int)MOST_COLUMNS);
@@ -68,7 +68,7 @@ static void add_level(struct tk_grid *grid, const struct tk_memory_level *level)
 
 static void put_share(const struct tk_report *report, const struct tk_memory_summary *summary)
 {
-	const struct tk_process_memory *largest = summary->processes.items;
+	const struct tk_memory_use *largest = summary->processes.items;
 	double share = tk_heap_share(largest);
 	const char *name = tk_process_label(summary->profile, largest->process);
 	if (share > 1)
@@ -96,7 +96,7 @@ static void put_processes(const struct tk_report *report, const struct tk_memory
 		{"", TK_COLUMN_LABEL},
 		{0},
 	};
-	const struct tk_process_memory *processes = summary->processes.items;
+	const struct tk_memory_use *processes = summary->processes.items;
 	size_t count = summary->processes.count;
 	if (!count)
 		return;
@@ -184,7 +184,7 @@ static void put_title(const struct tk_report *report, const struct tk_memory_sec
 }
 
 static void add_site(struct tk_grid *grid, const struct tk_result *result,
-		     const struct tk_site *site, bool has_blocks)
+		     const struct tk_allocation_site *site, bool has_blocks)
 {
 	const struct tk_profile *profile = result->profile;
 	struct tk_function function = tk_site_function(profile, site);
@@ -225,7 +225,7 @@ static void put_section(const struct tk_report *report, const struct tk_memory_s
 		return;
 	put_title(report, section, kind);
 	TK_AUTO(grid) struct tk_grid grid = {.columns = columns};
-	const struct tk_sites *sites = &section->sites;
+	const struct tk_allocation_sites *sites = &section->sites;
 	for (size_t i = 0; i < sites->largest.count; i++)
 		add_site(&grid, section->result, &sites->largest.items[i],
 			 kind != TK_SECTION_FAULTS);

@@ -13,8 +13,8 @@ enum {
 static const char *const keys[TK_MEMORY_SECTIONS] = {"peak", "live", "churn", "allocated",
 						     "page_faults"};
 
-static void put_level(struct tk_json *json, const char *key,
-		      const struct tk_process_memory *process, const struct tk_memory_level *level)
+static void put_level(struct tk_json *json, const char *key, const struct tk_memory_use *process,
+		      const struct tk_memory_level *level)
 {
 	if (!level->counter) {
 		tk_json_text(json, key, NULL);
@@ -34,7 +34,7 @@ static void put_level(struct tk_json *json, const char *key,
 }
 
 static void put_process(struct tk_json *json, const struct tk_profile *profile,
-			const struct tk_process_memory *process)
+			const struct tk_memory_use *process)
 {
 	tk_json_object(json, NULL);
 	tk_json_integer(json, "pid", profile->processes.items[process->process].pid);
@@ -59,7 +59,7 @@ static void put_estimate(struct tk_json *json, struct tk_stream_total estimate, 
 }
 
 static void put_site(struct tk_json *json, const struct tk_profile *profile,
-		     const struct tk_site *site, bool has_blocks)
+		     const struct tk_allocation_site *site, bool has_blocks)
 {
 	struct tk_function function = tk_site_function(profile, site);
 	tk_json_object(json, NULL);

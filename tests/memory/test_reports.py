@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import profiler_cli
 import pytest
 
 MIB = 1 << 20
@@ -154,3 +155,21 @@ def test_the_firefox_profiler_gets_allocations_that_pair_with_their_frees(tokay,
             assert retained.pop(address) == -weight
     assert sum(retained.values()) == 100 * MIB
     assert sum(weight for weight in table["weight"] if weight > 0) == 308 * MIB
+
+
+@pytest.mark.long
+def test_the_firefox_profiler_shows_them_as_its_own(tokay, example, tmp_path):
+    try:
+        profiler_cli.install()
+    except profiler_cli.UnavailableError as error:
+        pytest.skip(str(error))
+    tokay.run("export", example(), "--to=firefox", "-o", tmp_path / "out.json")
+    with profiler_cli.loaded(tmp_path / "out.json") as session:
+        session.run("thread", "select", "t-0")
+
+        def self_bytes(strategy):
+            rows = session.ask("thread", "functions", f"--strategy={strategy}")["functions"]
+            return {row["name"]: row["selfSamples"] for row in rows if row["selfSamples"]}
+
+        assert self_bytes("native-retained-allocations") == {"remember": 100 * MIB}
+        assert self_bytes("native-allocations")["parse"] == 200 * MIB

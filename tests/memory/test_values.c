@@ -159,7 +159,7 @@ static void sites_pass_over_a_wrapper_that_has_several_callers(void **state)
 	TK_AUTO(query) struct tk_query query = {.value = tk_strdup("live")};
 	TK_AUTO(result) struct tk_result *result = NULL;
 	assert_succeeds(tk_result_create(profile, &query, &result));
-	struct tk_sites sites = tk_find_sites(result, 9);
+	struct tk_allocation_sites sites = tk_find_sites(result, 9);
 	static const char *const names[] = {"load", "save", "collect", "test_malloc"};
 	assert_int_equal(sites.count, TK_COUNT(names));
 	for (size_t i = 0; i < sites.count; i++)

@@ -44,7 +44,7 @@ static void find_holder(const struct tk_profile *profile, struct tk_finding *fin
 	TK_AUTO(error) struct tokay_error *error = tk_result_create(profile, &query, &live);
 	if (error || live->total < LEAST_EXPLAINED * finding->amount)
 		return;
-	TK_AUTO(free) struct tk_site *largest = tk_find_sites(live, 1).largest.items;
+	TK_AUTO(free) struct tk_allocation_site *largest = tk_find_sites(live, 1).largest.items;
 	finding->function = largest->function;
 	finding->callers = largest->callers;
 	finding->memory.live = live->total;

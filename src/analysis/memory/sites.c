@@ -55,7 +55,7 @@ static uint32_t site_row(const struct tk_rows *rows, const uint32_t *own_rows, u
 
 static int compare_sites(const void *a, const void *b)
 {
-	const struct tk_site *x = a, *y = b;
+	const struct tk_allocation_site *x = a, *y = b;
 	if (x->estimate.amount != y->estimate.amount)
 		return x->estimate.amount > y->estimate.amount ? -1 : 1;
 	return (x->function > y->function) - (x->function < y->function);
@@ -63,7 +63,7 @@ static int compare_sites(const void *a, const void *b)
 
 // Gives the site its heaviest frame and its callers, from its leaves.
 static void describe(const struct tk_result *result, const uint32_t *own_rows, tk_leaves leaves,
-		     struct tk_site *site)
+		     struct tk_allocation_site *site)
 {
 	TK_AUTO(map) struct tk_map frames = {0};
 	TK_AUTO(free) double *sums = TK_NEW(double, leaves.count);
@@ -82,7 +82,7 @@ static void describe(const struct tk_result *result, const uint32_t *own_rows, t
 }
 
 static void describe_all(const struct tk_result *result, const uint32_t *own_rows,
-			 struct tk_sites *sites)
+			 struct tk_allocation_sites *sites)
 {
 	TK_AUTO(map) struct tk_map ranks = {0};
 	for (uint32_t rank = 0; rank < sites->largest.count; rank++)
@@ -99,7 +99,7 @@ static void describe_all(const struct tk_result *result, const uint32_t *own_row
 		describe(result, own_rows, leaves[rank], &sites->largest.items[rank]);
 }
 
-struct tk_sites tk_find_sites(const struct tk_result *result, size_t most)
+struct tk_allocation_sites tk_find_sites(const struct tk_result *result, size_t most)
 {
 	const struct tk_rows *rows = &result->rows;
 	TK_AUTO(free) uint32_t *own_rows = tk_find_allocating_rows(result->profile, rows);
@@ -113,7 +113,7 @@ struct tk_sites tk_find_sites(const struct tk_result *result, size_t most)
 		*index = *index == TK_NONE ? (uint32_t)functions.entries.count - 1 : *index;
 		index_of_row[row] = *index;
 	}
-	struct tk_sites sites = {.count = functions.entries.count};
+	struct tk_allocation_sites sites = {.count = functions.entries.count};
 	TK_AUTO(free)
 	struct tk_stream_total *estimates = TK_NEW(struct tk_stream_total, sites.count);
 	add_estimates(result, index_of_row, estimates);
@@ -121,13 +121,15 @@ struct tk_sites tk_find_sites(const struct tk_result *result, size_t most)
 		TK_PUSH(sites.largest,
 			{(uint32_t)functions.entries.items[i].key, .estimate = estimates[i]});
 	if (sites.count)
-		qsort(sites.largest.items, sites.count, sizeof(struct tk_site), compare_sites);
+		qsort(sites.largest.items, sites.count, sizeof(struct tk_allocation_site),
+		      compare_sites);
 	sites.largest.count = TK_MIN(sites.count, most);
 	describe_all(result, own_rows, &sites);
 	return sites;
 }
 
-struct tk_function tk_site_function(const struct tk_profile *profile, const struct tk_site *site)
+struct tk_function tk_site_function(const struct tk_profile *profile,
+				    const struct tk_allocation_site *site)
 {
 	struct tk_function function = tk_function(profile, site->function);
 	const struct tk_frame *frame = tk_frame(profile, site->frame);

@@ -16,7 +16,7 @@ double tk_estimate_error(struct tk_stream_total estimate);
 // Of the result's total. Only a view of streams has a variance or blocks.
 struct tk_stream_total tk_result_estimate(const struct tk_result *result);
 
-struct tk_site {
+struct tk_allocation_site {
 	// The innermost function of the program's own that is no wrapper of an allocator, or else
 	// the innermost of all.
 	uint32_t function;
@@ -25,13 +25,14 @@ struct tk_site {
 	struct tk_callers callers;
 };
 
-struct tk_sites {
-	TK_ARRAY(struct tk_site) largest; // In order.
-	size_t count;                     // Of all.
+struct tk_allocation_sites {
+	TK_ARRAY(struct tk_allocation_site) largest; // In order.
+	size_t count;                                // Of all.
 };
 
 // The result must have no --by. Free `largest.items`.
-struct tk_sites tk_find_sites(const struct tk_result *result, size_t most);
+struct tk_allocation_sites tk_find_sites(const struct tk_result *result, size_t most);
 
 // The site's function, with the file and line of its frame if they are known.
-struct tk_function tk_site_function(const struct tk_profile *profile, const struct tk_site *site);
+struct tk_function tk_site_function(const struct tk_profile *profile,
+				    const struct tk_allocation_site *site);

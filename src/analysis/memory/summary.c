@@ -24,7 +24,7 @@ static struct tk_memory_level level_of(const struct tk_counter *counter, struct 
 					tk_history_peak(counter, span.start_ns, span.end_ns)};
 }
 
-void tk_memory_columns(const struct tk_process_memory *process, const struct tk_memory_level *level,
+void tk_memory_columns(const struct tk_memory_use *process, const struct tk_memory_level *level,
 		       double *out, size_t count)
 {
 	struct tk_span span = process->span;
@@ -38,7 +38,7 @@ void tk_memory_columns(const struct tk_process_memory *process, const struct tk_
 
 static int compare_processes(const void *a, const void *b)
 {
-	const struct tk_process_memory *x = a, *y = b;
+	const struct tk_memory_use *x = a, *y = b;
 	double x_bytes = fmax(x->resident.peak.value, x->heap.peak.value);
 	double y_bytes = fmax(y->resident.peak.value, y->heap.peak.value);
 	if (x_bytes != y_bytes)
@@ -62,8 +62,8 @@ static void list_processes(struct tk_memory_summary *summary, const bool *select
 				       TK_MIN(range.end_ns, process->end_ns + 1)};
 		if (!selected[i] || span.end_ns <= span.start_ns)
 			continue;
-		struct tk_process_memory memory = {i, span, level_of(resident[i], span),
-						   level_of(&summary->histories[i], span)};
+		struct tk_memory_use memory = {i, span, level_of(resident[i], span),
+					       level_of(&summary->histories[i], span)};
 		if (memory.resident.counter || memory.heap.counter)
 			TK_PUSH(summary->processes, memory);
 	}

@@ -11,7 +11,7 @@ struct tk_memory_level {
 	struct tk_counter_point peak;
 };
 
-struct tk_process_memory {
+struct tk_memory_use {
 	uint32_t process;
 	struct tk_span span; // The part of the range in which it lived.
 	struct tk_memory_level resident;
@@ -19,7 +19,7 @@ struct tk_process_memory {
 };
 
 // The heap's peak as a share of the peak resident size. 0 if either is not known.
-TK_INLINE double tk_heap_share(const struct tk_process_memory *process)
+TK_INLINE double tk_heap_share(const struct tk_memory_use *process)
 {
 	double resident = process->resident.peak.value;
 	return resident > 0 ? process->heap.peak.value / resident : 0;
@@ -40,7 +40,7 @@ struct tk_memory_section {
 	struct tk_result *result; // NULL if the profile does not have the value.
 	struct tk_query query;
 	struct tk_stream_total total;
-	struct tk_sites sites;
+	struct tk_allocation_sites sites;
 };
 
 // One allocator's totals.
@@ -53,8 +53,8 @@ struct tk_heap_summary {
 struct tk_memory_summary {
 	const struct tk_profile *profile;
 	struct tk_selection *selection;
-	TK_ARRAY(struct tk_process_memory) processes; // The largest first.
-	TK_ARRAY(struct tk_heap_summary) heaps;       // Those that have samples.
+	TK_ARRAY(struct tk_memory_use) processes; // The largest first.
+	TK_ARRAY(struct tk_heap_summary) heaps;   // Those that have samples.
 	struct tk_memory_section sections[TK_MEMORY_SECTIONS];
 	struct tk_analysis *analysis;
 	struct tk_counter *histories; // For each of the profile's processes.
@@ -69,7 +69,7 @@ void tk_memory_summary_destroy(struct tk_memory_summary *summary);
 TK_DEFINE_AUTO(memory_summary, struct tk_memory_summary)
 
 // The highest value in each of `count` equal parts of the process's span.
-void tk_memory_columns(const struct tk_process_memory *process, const struct tk_memory_level *level,
+void tk_memory_columns(const struct tk_memory_use *process, const struct tk_memory_level *level,
 		       double *out, size_t count);
 
 // Whether it is a process's resident size.
