@@ -235,10 +235,22 @@ static bool try_wait(struct tk_loops *loops, const struct tk_profile *profile, u
 	return true;
 }
 
-const struct tk_loop_calls *tk_find_condition_loop(struct tk_loops *loops,
-						   const struct tk_profile *profile,
-						   uint32_t thread,
-						   const struct tk_loop_calls *runs, size_t count)
+// The recorder starts to count afresh in each part of the recording.
+static int64_t count_waits(const struct tk_loop_calls *runs, size_t count, tk_stack_id stack)
+{
+	int64_t waits = 0, counted = 0;
+	for (const struct tk_loop_calls *run = runs; run < runs + count; run++) {
+		if (run->stack.i != stack.i)
+			continue;
+		int64_t so_far = TK_MIN(TK_MAX(run->calls, INT64_C(1)), (int64_t)UINT32_MAX);
+		waits += so_far > counted ? so_far - counted : so_far;
+		counted = so_far;
+	}
+	return waits;
+}
+
+void tk_find_condition_loop(struct tk_loops *loops, const struct tk_profile *profile,
+			    uint32_t thread, const struct tk_loop_calls *runs, size_t count)
 {
 	TK_AUTO(map) struct tk_map tried = {0};
 	// A handler may wait again and again too, so the shallowest waits are tried first.
@@ -251,9 +263,11 @@ const struct tk_loop_calls *tk_find_condition_loop(struct tk_loops *loops,
 				best = run;
 		if (!best || tk_is_pool_wait(profile, best->stack))
 			break;
-		if (try_wait(loops, profile, thread, best->stack))
-			return best;
+		if (try_wait(loops, profile, thread, best->stack)) {
+			loops->polled = true;
+			loops->condition_waits = count_waits(runs, count, best->stack);
+			break;
+		}
 		*tk_map_slot(&tried, best->stack.i) = 0;
 	}
-	return NULL;
 }

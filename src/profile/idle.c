@@ -1,12 +1,11 @@
 // Gives each wait its final state, so that no thread is idle and janky at once.
 #include "profile/idle.h"
 
+#include "base/hash.h"
 #include "profile/condition_loops.h"
 #include "profile/culprits.h"
 #include "profile/known_waits.h"
 #include "profile/turns.h"
-
-#define SEVERAL (TK_NONE - 1)
 
 typedef TK_ARRAY(struct tk_loop_calls) run_list;
 
@@ -54,10 +53,7 @@ static run_list take_runs(struct tk_thread *thread)
 	return runs;
 }
 
-// Returns how often the thread was seen in its loop's wait if that is on a condition variable, and
-// otherwise 0. `*stack` is then that wait's.
-static int64_t find_loops(struct tk_profile *profile, uint32_t index, struct tk_loops *loops,
-			  tk_stack_id *stack)
+static void find_loops(struct tk_profile *profile, uint32_t index, struct tk_loops *loops)
 {
 	struct tk_thread *thread = &profile->threads.items[index];
 	run_list runs = take_runs(thread);
@@ -69,25 +65,10 @@ static int64_t find_loops(struct tk_profile *profile, uint32_t index, struct tk_
 			end++;
 		tk_loops_find(loops, profile, runs.items + first, end - first);
 	}
-	const struct tk_loop_calls *found =
-		loops->waits.count || calls == runs.count
-			? NULL
-			: tk_find_condition_loop(loops, profile, index, runs.items + calls,
-						 runs.count - calls);
-	// The recorder starts to count afresh in each part of the recording.
-	int64_t waits = 0, counted = 0;
-	for (size_t i = calls; found && i < runs.count; i++) {
-		const struct tk_loop_calls *run = &runs.items[i];
-		if (run->stack.i != found->stack.i)
-			continue;
-		int64_t so_far = TK_MIN(TK_MAX(run->calls, INT64_C(1)), (int64_t)UINT32_MAX);
-		waits += so_far > counted ? so_far - counted : so_far;
-		counted = so_far;
-		*stack = run->stack;
-	}
-	loops->polled |= found != NULL;
+	if (!loops->waits.count && calls < runs.count)
+		tk_find_condition_loop(loops, profile, index, runs.items + calls,
+				       runs.count - calls);
 	free(runs.items);
-	return waits;
 }
 
 // `tokay symbolicate` finishes a profile a second time, when its janks are markers already.
@@ -214,63 +195,76 @@ static void add_jank(struct tk_profile *profile, struct tk_thread *thread, struc
 		add_flag(profile, thread, "estimated");
 }
 
-static uint64_t place_in_process(const struct tk_thread *thread, tk_stack_id stack)
+// The --jank of the recording, which every run of loop calls repeats. 0 if there are none.
+static int64_t find_jank_ns(const struct tk_profile *profile)
 {
-	return (uint64_t)thread->process << 32 | stack.i;
-}
-
-// Returns the --jank of the recording, which every run of loop calls repeats, or 0 if there are
-// none. `waiters` gets the thread that has each recurring futex wait, or SEVERAL.
-static int64_t survey_runs(const struct tk_profile *profile, struct tk_map *waiters)
-{
-	int64_t jank_ns = 0;
-	for (uint32_t t = 0; t < profile->threads.count; t++) {
+	for (size_t t = 0; t < profile->threads.count; t++) {
 		const struct tk_thread *thread = &profile->threads.items[t];
 		struct tk_loop_calls run;
-		for (size_t i = 0; i < thread->markers.count; i++) {
-			if (!tk_loop_calls_get(thread, &thread->markers.items[i], &run))
-				continue;
-			jank_ns = jank_ns ? jank_ns : run.jank_ns;
-			if (run.source != TK_LOOP_FUTEX)
-				continue;
-			uint32_t *waiter =
-				tk_map_slot(waiters, place_in_process(thread, run.stack));
-			*waiter = *waiter == TK_NONE || *waiter == t ? t : SEVERAL;
-		}
+		for (size_t i = 0; i < thread->markers.count; i++)
+			if (tk_loop_calls_get(thread, &thread->markers.items[i], &run))
+				return run.jank_ns;
 	}
-	return jank_ns;
+	return 0;
 }
 
-// `condition_waits` is as from find_loops().
-static void find_turns(const struct tk_turn_finder *finder, int64_t condition_waits, bool in_pool)
+// Threads of one process that wait on a condition variable in the same place are a pool. If one of
+// them is known to wait there for work, all do, even those that waited only once.
+static void find_pools(struct waits *waits, struct tk_loops *all)
 {
-	if (!tk_find_scheduler_turns(finder) && finder->loops->polled)
+	const struct tk_profile *profile = waits->profile;
+	TK_AUTO(map) struct tk_map owners = {0};
+	for (uint32_t t = 0; t < profile->threads.count; t++)
+		for (size_t i = 0; all[t].condition_waits && i < all[t].places.entries.count; i++)
+			*tk_map_slot(&owners, tk_hash_add(all[t].places.entries.items[i].key,
+							  profile->threads.items[t].process)) = t;
+	for (uint32_t t = 0; owners.entries.count && t < profile->threads.count; t++) {
+		const struct tk_thread *thread = &profile->threads.items[t];
+		const struct tk_samples *samples = &thread->samples;
+		for (size_t row = 0; samples->state && !all[t].waits.count && row < samples->count;
+		     row++) {
+			if (samples->state[row] < TK_BLOCKED || samples->stack[row].i == TK_NONE)
+				continue;
+			uint64_t place = wait_at(waits, samples->stack[row])->place;
+			uint32_t owner = tk_map_get(&owners, tk_hash_add(place, thread->process));
+			if (owner == TK_NONE || owner == t)
+				continue;
+			*tk_map_slot(&all[t].places, place) = 0;
+			all[t].in_pool = all[owner].in_pool = true;
+		}
+	}
+}
+
+static void find_turns(const struct tk_turn_finder *finder)
+{
+	struct tk_loops *loops = finder->loops;
+	if (!tk_find_scheduler_turns(finder) && loops->polled)
 		tk_find_polled_turns(finder);
 	// A thread that takes jobs from a queue is meant to be long at them.
-	if (condition_waits &&
-	    (in_pool || 2 * (int64_t)finder->loops->janks.count > condition_waits))
-		finder->loops->janks.count = 0;
+	if (loops->in_pool ||
+	    (loops->condition_waits && 2 * (int64_t)loops->janks.count > loops->condition_waits))
+		loops->janks.count = 0;
 	else
 		tk_find_unfinished_turn(finder);
 }
 
 void tk_profile_find_idle(struct tk_profile *profile, bool newly_named)
 {
-	TK_AUTO(map) struct tk_map waiters = {0};
-	int64_t jank_ns = survey_runs(profile, &waiters);
+	int64_t jank_ns = find_jank_ns(profile);
+	if (!newly_named && !jank_ns)
+		return;
 	struct waits waits = {profile};
-	for (uint32_t i = 0; i < profile->threads.count && (newly_named || jank_ns); i++) {
+	TK_AUTO(free) struct tk_loops *all = TK_NEW(struct tk_loops, profile->threads.count);
+	for (uint32_t i = 0; i < profile->threads.count; i++)
+		find_loops(profile, i, &all[i]);
+	find_pools(&waits, all);
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		struct tk_thread *thread = &profile->threads.items[i];
-		TK_AUTO(loops) struct tk_loops loops = {0};
-		tk_stack_id condition = TK_NO_STACK;
-		int64_t condition_waits = find_loops(profile, i, &loops, &condition);
+		TK_AUTO(loops) struct tk_loops loops = all[i];
 		TK_AUTO(free) uint8_t *roles = find_roles(&waits, &loops, thread);
 		if (jank_ns)
 			find_turns(
-				&(struct tk_turn_finder){profile, thread, &loops, roles, jank_ns},
-				condition_waits,
-				tk_map_get(&waiters, place_in_process(thread, condition)) ==
-					SEVERAL);
+				&(struct tk_turn_finder){profile, thread, &loops, roles, jank_ns});
 		size_t found = loops.janks.count;
 		if (!found)
 			recall_janks(thread, &loops);

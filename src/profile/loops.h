@@ -28,6 +28,9 @@ struct tk_loops {
 	TK_ARRAY(struct tk_loop_wait) waits;
 	bool timed;  // Some of its calls were timed, or declared.
 	bool polled; // It has a loop, and none were.
+	// If the loop waits on a condition variable, at least how often it did. Otherwise 0.
+	int64_t condition_waits;
+	bool in_pool; // Other threads wait there too.
 };
 
 // TK_AUTO(loops) calls it.

@@ -237,10 +237,11 @@ static void a_thread_that_makes_the_first_move_waits_for_results(void **state)
 static void a_workers_jobs_are_no_janks(void **state)
 {
 	struct tk_profile *pool = waiting_in("work" COND, "work job", TK_LOOP_FUTEX, 3);
-	struct tk_loop_calls run = {0, 0, stack_of(pool, "work" COND), TK_LOOP_FUTEX,
-				    .jank_ns = MS};
-	uint32_t other = tk_profile_add_thread(pool, 0, 2, "other");
-	tk_loop_calls_put(pool, &pool->threads.items[other], &run);
+	tk_profile_add_thread(pool, 0, 2, "other");
+	struct tk_samples *once = &pool->threads.items[1].samples;
+	tk_samples_add(once, (struct tk_sample){0, MS, stack_of(pool, "work" COND), TK_BLOCKED});
+	open_thread(pool);
+	assert_int_equal(tk_sample_state(once, 0), TK_IDLE);
 	assert_loop(pool, TK_IDLE, 0);
 
 	struct tk_profile *alone = waiting_in("work" COND, "work job", TK_LOOP_FUTEX, 3);
