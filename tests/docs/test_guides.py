@@ -26,6 +26,7 @@ tokay() {
 SHOWN = {
     "A first profile": ["sqlite3_step", "http://127.0.0.1:"],
     "A slow program": ["sqlite3_step", "mov ", "http://127.0.0.1:", "running"],
+    "Why is it slow when the CPU is idle?": ["any child", "critical path of make", "sleep 0.32"],
     "A stalled event loop": ["Jank", "debugCommand", "nanosleep"],
     "A thread pool": ["liblzma", "pthread_cond"],
     "Find a leak": ["Never freed", "remember  leak.c:4", "in use at the peak"],

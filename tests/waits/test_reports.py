@@ -127,3 +127,11 @@ def test_explain_names_the_deadlock_and_the_costliest_waits_holder(made):
     wait = next(finding for finding in others if finding["kind"] == "wait")
     assert (wait["object"], wait["waker_function"]) == ("db::cache+0x28", "refresh")
     assert wait["text"].endswith("the holder is refresh in thread holder (tid 101).")
+
+
+def test_a_wait_keeps_its_object_and_waker_across_segments(record_once, program):
+    run = record_once(program("waits/wakers"), "mutex", options=["--part-time", "100ms"])
+    (lock,) = (row for row in run.json("waits")["waits"] if row["object"] == "ledger_lock")
+    assert (lock["count"], lock["ended_by"][0]["function"]) == (1, "wake_mutex")
+    assert lock["total_ms"] == pytest.approx(run.said["mutex"], rel=0.1)
+    assert run.total_ms("let_it_wait", "--critical-path") > lock["total_ms"] / 2
