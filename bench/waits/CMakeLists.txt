@@ -1,3 +1,6 @@
 add_executable(bench_waits_sleepers sleepers.c)
 target_link_libraries(bench_waits_sleepers Threads::Threads)
 tk_no_sanitize(bench_waits_sleepers)
+add_executable(bench_waits_locks locks.c)
+target_link_libraries(bench_waits_locks Threads::Threads)
+tk_no_sanitize(bench_waits_locks)

@@ -4,23 +4,30 @@ import argparse
 import sys
 
 from harness import scratch
-from waits import sleepers, throughput
+from waits import locks, postgres, sleepers, throughput
+
+PARTS = ["sleepers", "locks", "redis", "postgres"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench waits --", description=__doc__)
-    parser.add_argument("--only", choices=["sleepers", "redis"], help="one of the two parts")
+    parser.add_argument("--only", choices=PARTS, help="one of the parts")
     parser.add_argument("--seconds", type=float, default=10, help="of watching the sleepers")
-    parser.add_argument("--rounds", type=int, default=30, help="of the comparison on Redis")
-    parser.add_argument("--requests", type=int, default=40000, help="in each of its runs")
+    parser.add_argument("--rounds", type=int, default=30, help="of each comparison")
+    parser.add_argument("--requests", type=int, default=40000, help="in each run on Redis")
+    parser.add_argument("--transactions", type=int, default=4000, help="in each run of pgbench")
     asked = parser.parse_args()
 
-    status = 0
+    status, parts = 0, [asked.only] if asked.only else PARTS
     with scratch() as folder:
-        if asked.only != "redis":
+        if "sleepers" in parts:
             status |= sleepers.measure(folder, asked.seconds).finish()
-        if asked.only != "sleepers":
+        if "locks" in parts:
+            status |= locks.compare(folder, asked.rounds).finish()
+        if "redis" in parts:
             status |= throughput.compare(folder, asked.rounds, asked.requests).finish()
+        if "postgres" in parts:
+            status |= postgres.compare(asked.rounds, asked.transactions).finish()
     return status
 
 

@@ -35,12 +35,13 @@ def requests_a_second(port: int, requests: int) -> float:
 
 
 def compare(folder: Path, rounds: int, requests: int) -> Report:
-    record: Command = [TOKAY, "record", "-q", "-o"]
+    record: Command = [TOKAY, "record", "-q", "--no-kernel-stacks", "-o"]
     perf = ["perf", "record", "-q", "-F", "1000", "--call-graph", "dwarf", "-o", "perf.data", "--"]
     tools: dict[str, Command] = {
         "bare": [],
         "bare again (control)": [],
         "tokay record": [*record, "auto.tokay", "--"],
+        "tokay record --no-wakers": [*record, "plain.tokay", "--no-wakers", "--"],
         "tokay record --sampler tick": [*record, "tick.tokay", "--sampler", "tick", "--"],
         "perf record --call-graph dwarf": perf,
         "strace -c": ["strace", "-c", "-f", "-o", "strace.txt"],
@@ -60,8 +61,8 @@ def compare(folder: Path, rounds: int, requests: int) -> Report:
     bare = rates.pop("bare")
     report.figure("Requests a second, bare", median(bare), plain)
     for name, rate in rates.items():
-        if name.startswith("tokay"):
-            report.target(name, ratio(rate, bare), percent, at_least=0.95)
+        if name.startswith("tokay") and "--no-wakers" not in name:
+            report.target(name, ratio(rate, bare), percent, at_least=0.98)
         else:
             report.figure(name, ratio(rate, bare), percent)
     return report

@@ -21,6 +21,7 @@ enum {
 	OPTION_MEMORY_INTERVAL,
 	OPTION_EVENT,
 	OPTION_NO_KERNEL_STACKS,
+	OPTION_NO_WAKERS,
 	OPTION_SAMPLER,
 	OPTION_STACK_BYTES,
 	OPTION_WAIT_CHILDREN,
@@ -54,6 +55,7 @@ static const struct argp_option options[] = {
 	{"event", OPTION_EVENT, "NAME[/N]", 0,
 	 "Also sample a perf event, once in N, for --value: page-faults, or with a PMU cycles, "
 	 "instructions, cache-misses or branch-misses"},
+	{"no-wakers", OPTION_NO_WAKERS, NULL, 0, "Do not time waits, or record who ended them"},
 	{"no-kernel-stacks", OPTION_NO_KERNEL_STACKS, NULL, 0,
 	 "Do not add the kernel's frames to the agent's samples, even with the privilege for it"},
 	{"sampler", OPTION_SAMPLER, "NAME", 0,
@@ -135,6 +137,9 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return tk_choose_events(value, &settings->record.events);
 	case OPTION_NO_KERNEL_STACKS:
 		settings->record.no_kernel_stacks = true;
+		return NULL;
+	case OPTION_NO_WAKERS:
+		settings->record.leaves_waits = true;
 		return NULL;
 	case OPTION_SAMPLER:
 		return set_sampler(settings, value);

@@ -35,6 +35,7 @@ const char tk_builtin_category_rules[] =
 	"function = std::sync::mutex::*, std::sync::condvar::*, std::sync::rwlock::*\n"
 	"function = std::sync::poison::*, std::sys::*::futex*, parking_lot::*, "
 	"parking_lot_core::*\n"
+	"function = <parking_lot*, lock_api::*, <lock_api::*, __gthread_*\n"
 	"function = sync.(?Mutex).*, sync.(?RWMutex).*, runtime.futex*, runtime.lock2\n"
 	"function = __psynch_*, __ulock_*, _os_unfair_lock_*\n"
 	"package = java.util.concurrent.locks\n"

@@ -173,6 +173,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 		!options->no_kernel_stacks && options->sampler != TK_SAMPLER_TICK;
 	TK_TRY(tk_listener_create(&recording->settings, &recorder->listener));
 	recording->settings.leaves_runtimes = options->leaves_runtimes;
+	recording->settings.leaves_waits = options->leaves_waits;
 	recording->settings.records_memory = options->records_memory;
 	recording->settings.memory_interval = (uint64_t)options->memory_interval;
 	recording->settings.recorder_pid = (uint64_t)getpid();

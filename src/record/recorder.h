@@ -28,6 +28,7 @@ struct tk_record_options {
 	bool attaches;        // No process will have an agent.
 	int64_t stack_bytes;  // What the outside sampler copies; 0 for the usual.
 	bool leaves_runtimes; // As in struct tk_settings.
+	bool leaves_waits;    // The same.
 	bool records_memory;
 	int64_t memory_interval; // As in struct tk_settings.
 	struct tk_chosen_events events;

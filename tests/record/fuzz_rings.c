@@ -123,6 +123,8 @@ static void fill(struct tk_shared *shared, struct tk_cursor *in)
 			write_allocation(in, slot);
 		else if (step < 120)
 			write_free(in, shared);
+		else if (step < 144)
+			write_record(in, &slot->calls, slot->call_data, TK_CALL_RING_BYTES);
 		else if (step < 224)
 			write_record(in, &slot->events, slot->event_data, TK_EVENT_RING_BYTES);
 		else if (step < 232)

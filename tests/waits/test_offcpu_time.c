@@ -96,9 +96,25 @@ static void a_thread_that_is_always_seen_in_the_queue_is_ready(void **state)
 	assert_states(&offcpu, 230, 30, 200, 0);
 }
 
+// The first call is woken at once, and then waits 50 ms for a CPU. The recorder sees neither begin.
+static void time_after_a_wake_is_not_taken_from_another_wait(void **state)
+{
+	struct reading readings[] = {{.time = 300, .running = 0, .ready = 50, .timeslices = 3}};
+	struct tk_offcpu_time offcpu = observe(readings, TK_COUNT(readings));
+	tk_offcpu_time_add_calls(
+		&offcpu, (struct tk_timed_calls){60 * TK_MS, 300 * TK_MS, 240 * TK_MS, 1, {2}});
+	tk_offcpu_time_add_calls(&offcpu, (struct tk_timed_calls){0, 60 * TK_MS, 60 * TK_MS, 1,
+								  SLEEP, .woken_ns = 10 * TK_MS});
+	tk_offcpu_time_settle(&offcpu, 300 * TK_MS);
+	assert_int_equal(offcpu.samples.items[0].weight_ns, 10 * TK_MS);
+	assert_int_equal(offcpu.samples.items[1].weight_ns, 240 * TK_MS);
+	tk_offcpu_time_release(&offcpu);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(time_after_a_wake_is_not_taken_from_another_wait),
 		cmocka_unit_test(a_sleep_that_was_seen_is_blocked),
 		cmocka_unit_test(a_sleep_that_was_missed_is_blocked),
 		cmocka_unit_test(a_last_wait_for_the_cpu_is_ready),

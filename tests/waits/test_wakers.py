@@ -84,6 +84,15 @@ def test_short_waits_are_sampled_in_proportion(record_once, program):
     assert enders(waits[0])[0] == ("answerer", "answer")
 
 
+def test_the_critical_path_follows_a_chain_and_passes_over_a_bystander(record, program):
+    run = record(program("waits/chain"))
+    path = run.stacks("--critical-path", "--threads", "index:0")
+    fetch_ms = sum(ms for stack, ms in path.items() if "fetch" in stack)
+    assert fetch_ms == pytest.approx(run.said["fetch"], rel=0.1)
+    assert run.total_ms("bystander", "--state", "blocked") > 500
+    assert not [stack for stack in path if "bystander" in stack]
+
+
 def test_a_deadlock_names_each_holder(record_once, program):
     process = record_once.launch(program("waits/hand_overs"), "deadlock")
 

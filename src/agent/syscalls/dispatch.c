@@ -95,8 +95,6 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 		return tk_intercept_confinement(call);
 	case SYS_setns:
 		return change_namespace(call);
-	case SYS_futex:
-		return tk_observe_futex(call);
 	case SYS_write:
 		return tk_observe_write(call);
 	case SYS_kill:
@@ -111,6 +109,9 @@ TK_INTERCEPT bool tk_syscall_dispatch(struct tk_syscall *call)
 {
 	if (call->trampoline->is_foreign)
 		return tk_intercepting && tk_intercept_foreign(call);
+	// This is a jump. After a context switch, each return is a branch that is mispredicted.
+	if ((int)call->number == SYS_futex && !is_confined_child())
+		return tk_observe_futex(call);
 	// An agent that has withdrawn still walks stacks for markers, and reads the clock for them.
 	if ((int)call->number == SYS_munmap && tk_code_is_loader(call->pc))
 		tk_modules_remove((uintptr_t)call->args[0]);

@@ -210,15 +210,23 @@ static const struct tk_reading *nearest_brief_wait(struct window *window)
 	return back_ns <= ahead_ns ? &offcpu->brief : &readings[window->next_brief];
 }
 
+// How much of a call that has been clipped came after it was woken.
+static int64_t after_waking_ns(struct tk_timed_calls part)
+{
+	int64_t late_ns = part.woken_ns ? part.end_ns - TK_MAX(part.woken_ns, part.start_ns) : 0;
+	return TK_MIN(TK_MAX(late_ns, INT64_C(0)), part.inside_ns);
+}
+
 // A call's time includes some on the CPU, and some ready after waking. If the thread also waits
 // elsewhere, the calls must not take that much from those waits.
 static void charge_calls(struct window *window, bool waits_elsewhere)
 {
-	int64_t inside_ns = 0, wakings = 0;
+	int64_t inside_ns = 0, late_ns = 0, wakings = 0;
 	int64_t all_ready_ns = window->to->ready_ns - window->from->ready_ns;
 	FOR_EACH_CALL(window, calls)
 	{
 		inside_ns += clip(window, *calls).inside_ns;
+		late_ns += after_waking_ns(clip(window, *calls));
 		if (calls->end_ns > window->to->time_ns)
 			continue;
 		wakings += TK_MIN(calls->inside_ns / SHORTEST_SLEEP_NS, (int64_t)calls->count);
@@ -230,11 +238,21 @@ static void charge_calls(struct window *window, bool waits_elsewhere)
 	int64_t ready_ns = waits_elsewhere && timeslices > 0
 				   ? share(all_ready_ns, TK_MIN(wakings, timeslices), timeslices)
 				   : 0;
+	if (waits_elsewhere)
+		ready_ns = TK_MAX(ready_ns, TK_MIN(late_ns, all_ready_ns));
 	int64_t amount_ns = TK_MIN(uncharged_ns(window), inside_ns - ready_ns);
+	// What was not sleep comes first out of the time after a known wake.
+	int64_t cut_ns = TK_MIN(late_ns, inside_ns - amount_ns);
+	inside_ns -= cut_ns;
 	FOR_EACH_CALL(window, calls)
 	{
 		struct tk_timed_calls part = clip(window, *calls);
-		if (amount_ns <= 0 || !part.inside_ns)
+		int64_t own_late_ns = after_waking_ns(part);
+		int64_t own_cut_ns = own_late_ns ? share(cut_ns, own_late_ns, late_ns) : 0;
+		part.inside_ns -= own_cut_ns;
+		cut_ns -= own_cut_ns;
+		late_ns -= own_late_ns;
+		if (amount_ns <= 0 || part.inside_ns <= 0 || inside_ns <= 0)
 			continue;
 		int64_t weight_ns = share(amount_ns, part.inside_ns, inside_ns);
 		charge_sleep(window, wait_sample(part.stack, part.idle, part.start_ns, part.end_ns),
@@ -244,19 +262,34 @@ static void charge_calls(struct window *window, bool waits_elsewhere)
 	}
 }
 
-// Notes that the time of a sample went to the wait that `reading` saw. It keeps clear of the timed
-// calls, which have objects of their own.
+// Narrows the sample of a wait that `reading` saw, to keep it clear of the timed calls. They have
+// objects of their own. It stays at least `least_ns` long.
+static struct tk_sample narrow(const struct window *window, const struct tk_reading *reading,
+			       struct tk_sample sample, int64_t least_ns)
+{
+	int64_t start_ns = sample.start_ns, end_ns = start_ns + sample.duration_ns;
+	int64_t spare_ns = TK_MAX(sample.duration_ns - least_ns, INT64_C(0));
+	int64_t from_ns = TK_MAX(start_ns, reading->seen.timed_since_ns), to_ns = end_ns;
+	FOR_EACH_CALL(window, calls)
+	{
+		from_ns = TK_MAX(from_ns, calls->end_ns);
+		to_ns = TK_MIN(to_ns, calls->start_ns);
+	}
+	if (reading == window->to)
+		start_ns = TK_MIN(from_ns, start_ns + spare_ns);
+	else
+		end_ns = TK_MAX(to_ns, end_ns - spare_ns);
+	sample.start_ns = start_ns;
+	sample.duration_ns = end_ns - start_ns;
+	return sample;
+}
+
+// Notes that the time of a sample went to the wait that `reading` saw.
 static void add_span(struct window *window, const struct tk_reading *reading,
 		     struct tk_sample sample)
 {
+	sample = narrow(window, reading, sample, 0);
 	int64_t start_ns = sample.start_ns, end_ns = start_ns + sample.duration_ns;
-	FOR_EACH_CALL(window, calls)
-	{
-		if (reading == window->to)
-			start_ns = TK_MAX(start_ns, TK_MIN(calls->end_ns, end_ns));
-		else
-			end_ns = TK_MIN(end_ns, TK_MAX(calls->start_ns, start_ns));
-	}
 	const struct tk_reading *from = window->from, *to = window->to;
 	bool is_scattered =
 		to->timeslices - from->timeslices > 1 || (reading != from && reading != to);
@@ -286,8 +319,8 @@ static void charge_seen_waits(struct window *window, bool first, bool second)
 					      scattered ? middle_ns : from->time_ns + first_ns);
 	struct tk_sample after = wait_sample(
 		to->wait, to->idle, scattered ? middle_ns : to->time_ns - second_ns, to->time_ns);
-	charge_sleep(window, before, first_ns);
-	charge_sleep(window, after, second_ns);
+	charge_sleep(window, narrow(window, from, before, first_ns), first_ns);
+	charge_sleep(window, narrow(window, to, after, second_ns), second_ns);
 	if (first)
 		add_span(window, from, before);
 	if (second)

@@ -39,6 +39,9 @@ struct tk_timed_calls {
 	uint32_t count;
 	tk_stack_id stack;
 	bool idle;
+	// For a single wait, these may be set. From `woken_ns` on, it was waiting for a CPU.
+	struct tk_wait_target target;
+	int64_t woken_ns;
 };
 
 #define TK_STILL_IN_CALL INT64_MAX

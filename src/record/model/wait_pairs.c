@@ -45,10 +45,25 @@ void tk_wait_pairs_release(struct tk_wait_pairs *pairs)
 void tk_wait_pairs_add_wake(struct tk_wait_pairs *pairs, struct tk_profile *profile,
 			    struct tk_seen_wake wake)
 {
+	pairs->latest[tk_hash_u64(wake.key) % TK_COUNT(pairs->latest)] = wake;
 	if (pairs->wakes.count < MOST_WAKES)
 		TK_PUSH(pairs->wakes, wake);
 	else
 		profile->quality.lost_waits++;
+}
+
+int64_t tk_wait_pairs_last_wake_ns(const struct tk_wait_pairs *pairs, struct tk_wait_target target,
+				   int64_t from_ns, int64_t until_ns)
+{
+	int64_t last_ns = 0;
+	for (uint64_t word = 0; word <= target.more_words; word++) {
+		uint64_t key = target.key + 4 * word;
+		const struct tk_seen_wake *wake =
+			&pairs->latest[tk_hash_u64(key) % TK_COUNT(pairs->latest)];
+		if (wake->key == key && wake->count)
+			last_ns = TK_MAX(last_ns, wake->time_ns);
+	}
+	return last_ns >= from_ns && last_ns <= until_ns ? last_ns : 0;
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -42,6 +42,8 @@ struct tk_wait_pairs {
 	struct tk_wait_objects objects;
 	TK_ARRAY(struct tk_seen_wake) wakes;
 	size_t sorted_wakes;
+	struct tk_seen_wake
+		latest[1024]; // By a hash of the key. Their rows are not kept up to date.
 	TK_ARRAY(struct tk_ended_wait) waits;
 };
 
@@ -54,6 +56,11 @@ TK_INLINE void tk_wait_pairs_add_wait(struct tk_wait_pairs *pairs, struct tk_end
 {
 	TK_PUSH(pairs->waits, wait);
 }
+
+// The time of the last wake so far that can end such a wait, if that is remembered and lies between
+// the two times; otherwise 0.
+int64_t tk_wait_pairs_last_wake_ns(const struct tk_wait_pairs *pairs, struct tk_wait_target target,
+				   int64_t from_ns, int64_t until_ns);
 
 // Adds to the profile the waits that had ended by `until_ns`.
 void tk_wait_pairs_flush(struct tk_wait_pairs *pairs, struct tk_profile *profile, int64_t until_ns);

@@ -123,6 +123,9 @@ static void add_calls(struct tk_recording *recording, struct tk_image *image,
 			is_series ? TK_MAX(wait->row.count, 2U) : 1,
 			stack,
 			record->record.flags & TK_CALL_IDLE,
+			is_series || record->record.flags & (TK_WAIT_EXPIRED | TK_WAIT_INTERRUPTED)
+				? (struct tk_wait_target){0}
+				: wait->target,
 		});
 }
 

@@ -90,7 +90,14 @@ static void find_running_samples(const struct tk_samples *samples, struct tk_off
 static void prepare(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_offcpu_time *offcpu = &thread->polled->offcpu;
-	thread->polled->waits.has_agent |= thread->slot != NULL;
+	thread->polled->waits.has_agent |= thread->slot && !recording->settings.leaves_waits;
+	for (size_t i = 0; i < offcpu->calls.count; i++) {
+		struct tk_timed_calls *call = &offcpu->calls.items[i];
+		if (call->target.rule > TK_BY_NO_THREAD && !call->woken_ns)
+			call->woken_ns =
+				tk_wait_pairs_last_wake_ns(&recording->waits->pairs, call->target,
+							   call->start_ns, call->end_ns);
+	}
 	tk_polled_extend_wait(thread);
 	find_running_samples(&tk_thread_row(recording, thread)->samples, offcpu);
 	offcpu->unsampled = tk_unsampled_stack(recording->profile, thread->entry);
