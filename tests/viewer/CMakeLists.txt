@@ -1,5 +1,5 @@
-# The test viewer.all runs every test_NAME.mjs. The target viewer_tools builds what they, the
-# benchmark and scripts/screenshot need.
+# The test viewer.all runs every test_NAME.mjs that needs a browser. The target viewer_tools builds
+# what they, the benchmark and scripts/screenshot need.
 
 if(NOT TARGET tk_page_packages)
 	return()
@@ -14,9 +14,12 @@ tk_no_sanitize(viewer_gallery)
 add_custom_target(viewer_tools ALL DEPENDS viewer_test_packages viewer_gallery write_waits)
 
 add_test(NAME viewer.all COMMAND ${TOKAY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/all.mjs)
-# It is the longest test, so its cost makes ctest start it first.
-set_tests_properties(viewer.all PROPERTIES
+foreach(name colors units)
+	add_test(NAME viewer.${name} COMMAND ${TOKAY_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.mjs)
+endforeach()
+set_tests_properties(viewer.all viewer.colors viewer.units PROPERTIES
 	ENVIRONMENT "TOKAY_BUILD=${PROJECT_BINARY_DIR};DEBUGINFOD_URLS="
 	LABELS end-to-end
-	COST 1000
 	TIMEOUT 600)
+# It is the longest test, so ctest should start it first.
+set_tests_properties(viewer.all PROPERTIES COST 1000)
