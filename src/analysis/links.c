@@ -13,12 +13,12 @@ struct tk_links tk_links_make(const struct tk_result *result)
 	uint32_t count = result->rows.count, leaf_count = (uint32_t)result->leaf_count;
 	struct tk_row_range range = tk_rows_of_leaves(result);
 	uint32_t low = range.first, end = range.end, first_root = 0;
-	struct tk_link *rows = tk_realloc(NULL, count, sizeof *rows);
+	struct tk_row_link *rows = tk_realloc(NULL, count, sizeof *rows);
 	memset(rows + low, 0, (end - low) * sizeof *rows);
 
 	uint32_t *next_of_leaf = tk_realloc(NULL, leaf_count, sizeof *next_of_leaf);
 	for (uint32_t i = 0; i < leaf_count; i++) {
-		struct tk_link *link = &rows[leaves[i].row];
+		struct tk_row_link *link = &rows[leaves[i].row];
 		link->total += leaves[i].weight;
 		next_of_leaf[i] = link->first_child;
 		link->first_child = count + i + 1;

@@ -63,10 +63,10 @@ TK_INLINE struct node *add_to_child(struct tk_tree *tree, uint32_t parent, uint3
 static void adopt_rows(struct tk_tree *tree, uint32_t parent, uint32_t list)
 {
 	const struct tk_result *result = tree->result;
-	struct tk_link *links = tree->links.rows;
+	struct tk_row_link *links = tree->links.rows;
 	uint32_t rows = result->rows.count;
 	while (list - 1 < rows) {
-		struct tk_link *link = &links[list - 1];
+		struct tk_row_link *link = &links[list - 1];
 		struct node *child = add_to_child(tree, parent, list - 1, link->total);
 		uint32_t rest = link->next, below = link->first_child;
 		link->next = child->first;
@@ -83,7 +83,7 @@ static void adopt_rows(struct tk_tree *tree, uint32_t parent, uint32_t list)
 
 static void make_callees(struct tk_tree *tree, uint32_t node)
 {
-	const struct tk_link *links = tree->links.rows;
+	const struct tk_row_link *links = tree->links.rows;
 	if (node == TK_TREE_TOP)
 		adopt_rows(tree, node, tree->links.first_root);
 	for (uint32_t list = tree->nodes.items[node].first; list; list = links[list - 1].next)

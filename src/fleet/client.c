@@ -119,7 +119,7 @@ static struct tokay_error *explain(struct tk_fleet *fleet, struct tk_buffer *ans
 
 // `sql` may be NULL, if the body is the statement.
 static struct tokay_error *post(struct tk_fleet *fleet, const char *sql,
-				struct tk_http_request request, struct tk_buffer *answer)
+				struct tk_client_request request, struct tk_buffer *answer)
 {
 	TK_AUTO(buffer) struct tk_buffer parameters = {0};
 	if (sql)
@@ -138,9 +138,9 @@ static struct tokay_error *post(struct tk_fleet *fleet, const char *sql,
 	return exception || status != 200 ? explain(fleet, answer, status) : NULL;
 }
 
-static struct tk_http_request plain(const struct tk_buffer *body)
+static struct tk_client_request plain(const struct tk_buffer *body)
 {
-	return (struct tk_http_request){"", "application/octet-stream", body};
+	return (struct tk_client_request){"", "application/octet-stream", body};
 }
 
 struct tokay_error *tk_fleet_execute(struct tk_fleet *fleet, const char *format, ...)
@@ -174,8 +174,8 @@ static struct tokay_error *ask(struct tk_fleet *fleet, char *sql, const tk_keys 
 			      "filename=\"keys\"\r\n\r\n");
 	tk_buffer_put(&form, keys->items, keys->count * sizeof(uint64_t));
 	tk_buffer_text(&form, "\r\n--" BOUNDARY "--\r\n");
-	struct tk_http_request request = {"keys_format=RowBinary&keys_structure=key%20UInt64&",
-					  "multipart/form-data; boundary=" BOUNDARY, &form};
+	struct tk_client_request request = {"keys_format=RowBinary&keys_structure=key%20UInt64&",
+					    "multipart/form-data; boundary=" BOUNDARY, &form};
 	return post(fleet, sql, request, answer);
 }
 

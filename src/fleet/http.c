@@ -146,7 +146,7 @@ static struct tokay_error *explain(const struct tk_http *http, CURLcode code)
 	return tk_error("the request failed (%s)", cause);
 }
 
-struct tokay_error *tk_http_post(struct tk_http *http, struct tk_http_request request,
+struct tokay_error *tk_http_post(struct tk_http *http, struct tk_client_request request,
 				 struct tk_buffer *answer, long *status)
 {
 	if (http->cancelled)

@@ -27,14 +27,14 @@ void tk_http_cancel(struct tk_http *http);
 void tk_http_put_parameter(struct tk_http *http, struct tk_buffer *out, const char *name,
 			   const char *value);
 
-struct tk_http_request {
+struct tk_client_request {
 	const char *parameters;
 	const char *content_type;
 	const struct tk_buffer *body;
 };
 
 // Appends the answer's body to `answer`, which may hold a part of it after an error too.
-TK_MUST_USE struct tokay_error *tk_http_post(struct tk_http *http, struct tk_http_request request,
+TK_MUST_USE struct tokay_error *tk_http_post(struct tk_http *http, struct tk_client_request request,
 					     struct tk_buffer *answer, long *status);
 
 // Overwrites the password wherever the text has it.

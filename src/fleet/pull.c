@@ -31,7 +31,7 @@ struct lane {
 };
 
 struct pull {
-	struct tk_survey survey;
+	struct tk_fleet_survey survey;
 	uint32_t step_s;
 	int64_t duration_ns;
 	TK_ARRAY(struct tk_sum) sums;
@@ -45,7 +45,7 @@ struct pull {
 static void tk_auto_pull(struct pull *pull)
 {
 	tk_profile_destroy(pull->survey.profile);
-	tk_survey_release(&pull->survey);
+	tk_fleet_survey_release(&pull->survey);
 	free(pull->sums.items);
 	tk_map_release(&pull->stacks);
 	tk_map_release(&pull->lane_rows);
@@ -65,7 +65,7 @@ static uint32_t usual_step_s(int64_t duration_ns)
 
 static struct tokay_error *plan_timeline(struct pull *pull, uint32_t step_s)
 {
-	const struct tk_survey *survey = &pull->survey;
+	const struct tk_fleet_survey *survey = &pull->survey;
 	uint64_t duration_ns = survey->end_ns - (uint64_t)survey->first_start_s * TK_NS_PER_S;
 	if (duration_ns > TK_MAX_TIME_NS / 2)
 		return tk_error(
@@ -95,7 +95,7 @@ static void take_sum(void *context, struct tk_cursor *row)
 
 static struct tokay_error *fetch_sums(struct tk_fleet *fleet, struct pull *pull)
 {
-	const struct tk_survey *survey = &pull->survey;
+	const struct tk_fleet_survey *survey = &pull->survey;
 	TK_AUTO(free)
 	char *columns = tk_format("lane + stack + (intDiv(toUInt32(time - %u), toUInt32(%u)) AS "
 				  "slice) AS together, any(lane), any(slice), sum(amount), count()",

@@ -3,7 +3,7 @@
 
 #include "fleet/rows.h"
 
-void tk_survey_release(struct tk_survey *survey)
+void tk_fleet_survey_release(struct tk_fleet_survey *survey)
 {
 	for (size_t i = 0; i < survey->kinds.count; i++)
 		free(survey->kinds.items[i].values.items);
@@ -28,7 +28,7 @@ static void take_values(struct tk_cursor *row, struct tk_profile *profile, struc
 
 static void take_kind(void *context, struct tk_cursor *row)
 {
-	struct tk_survey *survey = context;
+	struct tk_fleet_survey *survey = context;
 	struct tk_kind kind = {.hash = tk_cursor_u64(row)};
 	kind.recordings = tk_row_take_length(row);
 	for (size_t i = 0; i < kind.recordings; i++)
@@ -54,7 +54,7 @@ static void take_kind(void *context, struct tk_cursor *row)
 }
 
 struct tokay_error *tk_fleet_survey(struct tk_fleet *fleet, const struct tk_fleet_filter *filter,
-				    struct tk_survey *survey)
+				    struct tk_fleet_survey *survey)
 {
 	TK_AUTO(free)
 	char *rows = tk_fleet_matching(

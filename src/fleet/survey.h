@@ -21,7 +21,7 @@ struct tk_kind {
 	tk_string_id command;
 };
 
-struct tk_survey {
+struct tk_fleet_survey {
 	struct tk_profile *profile; // Holds the strings; set it first.
 	TK_ARRAY(struct tk_kind) kinds;
 	tk_keys pushes;
@@ -33,8 +33,8 @@ struct tk_survey {
 };
 
 // Leaves the profile.
-void tk_survey_release(struct tk_survey *survey);
+void tk_fleet_survey_release(struct tk_fleet_survey *survey);
 
 TK_MUST_USE struct tokay_error *tk_fleet_survey(struct tk_fleet *fleet,
 						const struct tk_fleet_filter *filter,
-						struct tk_survey *survey);
+						struct tk_fleet_survey *survey);

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/cleanup.h"
+#include "base/search.h"
 #include "process/elf_image.h"
 #include "symbols/build_id.h"
 
@@ -118,14 +119,8 @@ void tk_data_symbols_destroy(struct tk_data_symbols *symbols)
 const struct tk_data_symbol *tk_data_symbols_find(const struct tk_data_symbols *symbols,
 						  uint64_t offset)
 {
-	size_t low = 0;
-	for (size_t high = symbols->sorted.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (symbols->sorted.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low =
+		TK_LOWER_BOUND(i, symbols->sorted.count, symbols->sorted.items[i].offset <= offset);
 	const struct tk_data_symbol *symbol = low ? &symbols->sorted.items[low - 1] : NULL;
 	return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
 }

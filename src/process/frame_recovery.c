@@ -80,7 +80,7 @@ static enum callee identify_callee(const struct search *search, uint64_t return_
 {
 	const struct tk_unwind_module *module =
 		load(search, return_address - 1, return_address - 16, return_address);
-	struct tk_call call;
+	struct tk_call_target call;
 	if (!module || !tk_cpu_follows_call(&module->text, return_address, &call))
 		return NOT_A_CALL;
 	if (call.callee) {

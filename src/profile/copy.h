@@ -15,7 +15,7 @@ struct tk_copier {
 	// matched with those that `to` has.
 	bool keep_funcs_apart;
 	bool keep_libraries_apart;
-	// `to` has the parts before `from`, and so the blocks that `from` repeats.
+	// `to` has the segments before `from`, and so the blocks that `from` repeats.
 	bool skip_repeated;
 	// If not NULL, gives the text to use instead. A symbol is a name that came from a binary.
 	const char *(*rewrite)(void *context, const char *text, bool symbol);

@@ -2,6 +2,7 @@
 #include "profile/idle.h"
 
 #include "base/hash.h"
+#include "base/search.h"
 #include "profile/condition_loops.h"
 #include "profile/culprits.h"
 #include "profile/known_waits.h"
@@ -129,14 +130,7 @@ static uint8_t *find_roles(struct waits *waits, const struct tk_loops *loops,
 // The first jank that ends after `time_ns`, or NULL.
 static const struct tk_turn *jank_after(const struct tk_loops *loops, int64_t time_ns)
 {
-	size_t low = 0;
-	for (size_t high = loops->janks.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (loops->janks.items[middle].end_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, loops->janks.count, loops->janks.items[i].end_ns <= time_ns);
 	return low < loops->janks.count ? &loops->janks.items[low] : NULL;
 }
 

@@ -153,15 +153,15 @@ struct tk_profile {
 	tk_string_id command;
 	tk_string_id host;
 	tk_string_id user;
-	int64_t start_unix_ns; // 0 if unknown.
-	int64_t duration_ns;   // Finishing extends it over every sample and marker.
-	int64_t part_start_ns; // See profile/parts.h. It is 0 once a recording is open.
-	int64_t interval_ns;   // 0 if unknown.
-	bool timeless;         // The file has no times, so every sample is at 0.
-	bool incomplete;       // The file ends early, or is damaged.
-	bool own_categories;   // Saved from a format that has them. See profile/categories.h.
-	bool has_kinds;        // False only while a file without marker kinds is read. See
-			       // store/upgrade.h.
+	int64_t start_unix_ns;    // 0 if unknown.
+	int64_t duration_ns;      // Finishing extends it over every sample and marker.
+	int64_t segment_start_ns; // See profile/segments.h. It is 0 once a recording is open.
+	int64_t interval_ns;      // 0 if unknown.
+	bool timeless;            // The file has no times, so every sample is at 0.
+	bool incomplete;          // The file ends early, or is damaged.
+	bool own_categories;      // Saved from a format that has them. See profile/categories.h.
+	bool has_kinds;           // False only while a file without marker kinds is read. See
+				  // store/upgrade.h.
 	struct tk_quality quality;
 	TK_ARRAY(tk_string_id) warnings;
 

@@ -42,7 +42,7 @@ struct tk_stream_sample {
 	// It holds memory, but counts as no allocation: it is the rest of a mapping that was partly
 	// unmapped, or it was allocated in a pause or in an earlier part of the recording.
 	bool inherited;
-	bool repeated; // An earlier part has it too. See profile/parts.h.
+	bool repeated; // An earlier part has it too. See profile/segments.h.
 };
 
 typedef TK_ARRAY(struct tk_stream_sample) tk_stream_samples;

@@ -39,7 +39,7 @@ static struct tokay_error *check_description(const struct tk_profile *p)
 	if (!is_string(p, p->format) || !is_string(p, p->command) || !is_string(p, p->host) ||
 	    !is_string(p, p->user))
 		return tk_error("the profile's description has an unknown string");
-	if (!is_time(p->duration_ns) || !is_time(p->part_start_ns) || p->part_start_ns < 0 ||
+	if (!is_time(p->duration_ns) || !is_time(p->segment_start_ns) || p->segment_start_ns < 0 ||
 	    !is_time(p->interval_ns) || p->interval_ns < 0)
 		return tk_error("the profile's duration or interval is out of range");
 	if (p->categories.count > TK_NO_CATEGORY || p->values.count > TK_MAX_VALUES)

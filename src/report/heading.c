@@ -107,12 +107,12 @@ static void put_left_out(const struct tk_report *report, const struct tk_selecti
 			    tk_buffer_string(&list));
 }
 
-static void list_loss(struct tk_buffer *list, uint64_t count, const char *what, const char *fate)
+static void list_loss(struct tk_buffer *list, uint64_t count, const char *what, const char *outcome)
 {
 	if (count)
 		tk_buffer_printf(list, "%s%s %s%s %s", list->size ? "; " : "",
 				 tk_count_figure((double)count).text, what,
-				 tk_plural((double)count), fate);
+				 tk_plural((double)count), outcome);
 }
 
 void tk_put_losses(const struct tk_report *report, const struct tk_profile *profile,

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/search.h"
+
 enum {
 	// The list gives no sizes. Code that lies further on was loaded since it was read.
 	LONGEST_FUNCTION_BYTES = 256 << 10,
@@ -112,14 +114,8 @@ void tk_kernel_frames_relocate(struct tk_kernel_frames *kernel, uint64_t distanc
 
 tk_frame_id tk_kernel_frame(struct tk_kernel_frames *kernel, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = kernel->symbols.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (kernel->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, kernel->symbols.count,
+				    kernel->symbols.items[i].address <= address);
 	struct symbol *symbol = low ? &kernel->symbols.items[low - 1] : NULL;
 	if (!symbol || !symbol->name || address - symbol->address > LONGEST_FUNCTION_BYTES)
 		return tk_kernel_frame_named(kernel->profile, NULL);

@@ -385,7 +385,7 @@ static void carry_rows(struct tk_symbolizer *symbolizer, struct tk_copier *carry
 	}
 }
 
-void tk_symbolizer_carry(struct tk_symbolizer *symbolizer, struct tk_copier *carry)
+void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *carry)
 {
 	carry_rows(symbolizer, carry);
 	// The names that it has given have been carried. If it owes any, it starts again.

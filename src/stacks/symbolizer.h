@@ -32,4 +32,4 @@ bool tk_symbolizer_catch_up(struct tk_symbolizer *symbolizer, struct tk_profile 
 
 // Moves to the profile that `carry` fills. It keeps the libraries that have been copied there, and
 // the newest others, so call it last.
-void tk_symbolizer_carry(struct tk_symbolizer *symbolizer, struct tk_copier *carry);
+void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *carry);

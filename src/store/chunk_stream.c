@@ -32,7 +32,7 @@ struct tk_chunk_stream {
 #endif
 };
 
-// False if no chunk of this part follows.
+// False if no chunk of this segment follows.
 static bool find_chunk(struct slot *slot, struct tk_cursor *file)
 {
 	struct tk_unpacked_chunk *out = &slot->unpacked;

@@ -1,4 +1,4 @@
-// Gives a part's chunks in order, checked and unpacked.
+// Gives a segment's chunks in order, checked and unpacked.
 //
 // For a large file a second thread stays a few chunks ahead. Unpacking takes longer than decoding,
 // so the reader unpacks some too, where it would otherwise wait. The WebAssembly build has no

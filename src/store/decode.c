@@ -14,10 +14,10 @@ bool tk_block_next(struct tk_cursor *blocks, struct tk_block *out)
 	return !blocks->failed && rows <= TK_BLOCK_MAX_ROWS;
 }
 
-static struct tk_column open_integers(struct tk_block *block, struct tk_cursor in)
+static struct tk_column_reader open_integers(struct tk_block *block, struct tk_cursor in)
 {
 	unsigned form = tk_cursor_u8(&in);
-	struct tk_column column = {
+	struct tk_column_reader column = {
 		.stride = block->rows,
 		.width = form & TK_FORM_WIDTH_MASK,
 		.differences = form & TK_FORM_DIFFERENCES,
@@ -30,37 +30,37 @@ static struct tk_column open_integers(struct tk_block *block, struct tk_cursor i
 	column.planes = tk_cursor_bytes(&in, column.width * block->rows);
 	if (in.failed || (form & ~(unsigned)TK_FORM_DIFFERENCES) > sizeof(uint64_t)) {
 		block->malformed = true;
-		return (struct tk_column){0};
+		return (struct tk_column_reader){0};
 	}
 	return column;
 }
 
-struct tk_column tk_block_integers(struct tk_block *block, unsigned column)
+struct tk_column_reader tk_block_integers(struct tk_block *block, unsigned column)
 {
 	if (!tk_block_has(block, column))
-		return (struct tk_column){0};
+		return (struct tk_column_reader){0};
 	return open_integers(block, block->columns[column]);
 }
 
-struct tk_column tk_block_reals(struct tk_block *block, unsigned column)
+struct tk_column_reader tk_block_reals(struct tk_block *block, unsigned column)
 {
 	if (!tk_block_has(block, column))
-		return (struct tk_column){0};
+		return (struct tk_column_reader){0};
 	struct tk_cursor in = block->columns[column];
 	unsigned mode = tk_cursor_u8(&in);
 	uint64_t divisor = mode == TK_REAL_BITS ? 1 : tk_cursor_uleb(&in);
 	if (mode > TK_REAL_QUOTIENT_WITH_DURATION || !divisor) {
 		block->malformed = true;
-		return (struct tk_column){0};
+		return (struct tk_column_reader){0};
 	}
-	struct tk_column reals = open_integers(block, in);
+	struct tk_column_reader reals = open_integers(block, in);
 	reals.mode = (enum tk_real_mode)mode;
 	reals.divisor = (double)divisor;
 	return reals;
 }
 
 // Inlined with a constant width, this becomes one vector loop.
-TK_INLINE void join_planes(const struct tk_column *column, unsigned width, size_t count,
+TK_INLINE void join_planes(const struct tk_column_reader *column, unsigned width, size_t count,
 			   uint64_t *restrict out)
 {
 	const uint8_t *restrict planes = column->planes;
@@ -73,7 +73,7 @@ TK_INLINE void join_planes(const struct tk_column *column, unsigned width, size_
 	}
 }
 
-static void read_planes(struct tk_column *column, size_t count, uint64_t *restrict out)
+static void read_planes(struct tk_column_reader *column, size_t count, uint64_t *restrict out)
 {
 	if (column->width == 1)
 		join_planes(column, 1, count, out);
@@ -94,7 +94,7 @@ static void read_planes(struct tk_column *column, size_t count, uint64_t *restri
 }
 
 // Sample times are mostly differences of one or two bytes, which this sums in a single pass.
-TK_INLINE void sum_differences(struct tk_column *column, unsigned width, size_t count,
+TK_INLINE void sum_differences(struct tk_column_reader *column, unsigned width, size_t count,
 			       uint64_t *restrict out)
 {
 	const uint8_t *restrict low = column->planes, *restrict high =
@@ -108,7 +108,7 @@ TK_INLINE void sum_differences(struct tk_column *column, unsigned width, size_t 
 	column->planes += count;
 }
 
-void tk_column_integers(struct tk_column *column, size_t count, uint64_t *out)
+void tk_column_integers(struct tk_column_reader *column, size_t count, uint64_t *out)
 {
 	if (column->differences && column->width == 1) {
 		sum_differences(column, 1, count, out);
@@ -133,8 +133,8 @@ void tk_column_integers(struct tk_column *column, size_t count, uint64_t *out)
 	}
 }
 
-TK_INLINE void join_indexes(struct tk_column *column, unsigned width, size_t count, uint32_t added,
-			    uint32_t *restrict out)
+TK_INLINE void join_indexes(struct tk_column_reader *column, unsigned width, size_t count,
+			    uint32_t added, uint32_t *restrict out)
 {
 	const uint8_t *restrict planes = column->planes;
 	size_t stride = column->stride;
@@ -147,7 +147,7 @@ TK_INLINE void join_indexes(struct tk_column *column, unsigned width, size_t cou
 	column->planes += count;
 }
 
-void tk_column_indexes(struct tk_column *column, size_t count, uint32_t added, uint32_t *out)
+void tk_column_indexes(struct tk_column_reader *column, size_t count, uint32_t added, uint32_t *out)
 {
 	bool plain = !column->differences && column->scale == 1;
 	if (plain && column->width == 2) {
@@ -162,7 +162,8 @@ void tk_column_indexes(struct tk_column *column, size_t count, uint32_t added, u
 	}
 }
 
-void tk_column_reals(struct tk_column *column, size_t count, const int64_t *durations, double *out)
+void tk_column_reals(struct tk_column_reader *column, size_t count, const int64_t *durations,
+		     double *out)
 {
 	uint64_t integers[TK_BATCH_ROWS];
 	tk_column_integers(column, count, integers);

@@ -25,7 +25,7 @@ TK_INLINE bool tk_block_has(const struct tk_block *block, unsigned column)
 }
 
 // A place in a column of integers or reals.
-struct tk_column {
+struct tk_column_reader {
 	const uint8_t *planes;
 	size_t stride;
 	unsigned width;
@@ -39,22 +39,24 @@ struct tk_column {
 };
 
 // A column that is left out or malformed reads as zeros.
-struct tk_column tk_block_integers(struct tk_block *block, unsigned column);
-struct tk_column tk_block_reals(struct tk_block *block, unsigned column);
+struct tk_column_reader tk_block_integers(struct tk_block *block, unsigned column);
+struct tk_column_reader tk_block_reals(struct tk_block *block, unsigned column);
 
-TK_INLINE bool tk_column_is_constant(const struct tk_column *column)
+TK_INLINE bool tk_column_is_constant(const struct tk_column_reader *column)
 {
 	return !column->width && !column->differences;
 }
 
 // These give the next `count` rows, which the block must have.
-void tk_column_integers(struct tk_column *column, size_t count, uint64_t *out);
+void tk_column_integers(struct tk_column_reader *column, size_t count, uint64_t *out);
 // The low 32 bits of each, plus `added`. At most a batch.
-void tk_column_indexes(struct tk_column *column, size_t count, uint32_t added, uint32_t *out);
+void tk_column_indexes(struct tk_column_reader *column, size_t count, uint32_t added,
+		       uint32_t *out);
 // At most a batch. `durations` are those of the same rows; NULL stands for zeros.
-void tk_column_reals(struct tk_column *column, size_t count, const int64_t *durations, double *out);
+void tk_column_reals(struct tk_column_reader *column, size_t count, const int64_t *durations,
+		     double *out);
 
-TK_INLINE uint64_t tk_column_integer(struct tk_column *column)
+TK_INLINE uint64_t tk_column_integer(struct tk_column_reader *column)
 {
 	uint64_t value;
 	tk_column_integers(column, 1, &value);

@@ -1,5 +1,5 @@
 // Reads a recording, as far as it is whole.
-#include "profile/parts.h"
+#include "profile/segments.h"
 #include "store/chunk_stream.h"
 #include "store/prefault.h"
 #include "store/read_events.h"
@@ -7,7 +7,7 @@
 #include "store/upgrade.h"
 
 struct reader {
-	struct tk_profile *profile; // The part being read.
+	struct tk_profile *profile; // The segment being read.
 	bool whole;                 // It was read to its end.
 	uint64_t rows_to_expect;    // As many as the rest of the file could hold.
 	tk_stored_fields fields;
@@ -38,8 +38,8 @@ static void read_strings(struct tk_string_table *strings, struct tk_block *block
 
 static void read_stacks(struct tk_stack_table *stacks, struct tk_block *block)
 {
-	struct tk_column parents = tk_block_integers(block, TK_COLUMN_STACK_PARENT);
-	struct tk_column frames = tk_block_integers(block, TK_COLUMN_STACK_FRAME);
+	struct tk_column_reader parents = tk_block_integers(block, TK_COLUMN_STACK_PARENT);
+	struct tk_column_reader frames = tk_block_integers(block, TK_COLUMN_STACK_FRAME);
 	tk_stacks_reserve(stacks, stacks->count + block->rows);
 	tk_prefault(stacks->parent + stacks->count, block->rows * sizeof *stacks->parent);
 	tk_prefault(stacks->frame + stacks->count, block->rows * sizeof *stacks->frame);
@@ -68,7 +68,7 @@ static void read_rows(struct tk_profile *profile, const struct tk_schema *schema
 	}
 
 	TK_AUTO(free) uint64_t *keys = TK_NEW(uint64_t, block->rows);
-	struct tk_column column = tk_block_integers(block, TK_COLUMN_KEY);
+	struct tk_column_reader column = tk_block_integers(block, TK_COLUMN_KEY);
 	tk_column_integers(&column, block->rows, keys);
 	for (size_t row = 0; row < block->rows; row++) {
 		count += keys[row] == count && schema->table != TK_TABLE_DESCRIPTION;
@@ -82,8 +82,8 @@ static void read_rows(struct tk_profile *profile, const struct tk_schema *schema
 static void read_sizes(struct reader *reader, struct tk_block *block)
 {
 	struct tk_profile *profile = reader->profile;
-	struct tk_column threads = tk_block_integers(block, TK_COLUMN_SIZE_THREAD);
-	struct tk_column sizes = tk_block_integers(block, TK_COLUMN_SIZE_ROWS);
+	struct tk_column_reader threads = tk_block_integers(block, TK_COLUMN_SIZE_THREAD);
+	struct tk_column_reader sizes = tk_block_integers(block, TK_COLUMN_SIZE_ROWS);
 	for (size_t row = 0; row < block->rows; row++) {
 		uint64_t thread = tk_column_integer(&threads), size = tk_column_integer(&sizes);
 		if (size > reader->rows_to_expect || size > INT32_MAX)
@@ -183,8 +183,8 @@ static struct tokay_error *read_chunks(struct reader *reader, struct tk_cursor *
 	return NULL;
 }
 
-// Reads from a header to the end of its part, into a new `reader->profile`.
-static struct tokay_error *read_part(struct reader *reader, struct tk_cursor *file)
+// Reads from a header to the end of its segment, into a new `reader->profile`.
+static struct tokay_error *read_segment(struct reader *reader, struct tk_cursor *file)
 {
 	size_t start = tk_cursor_offset(file), left = tk_cursor_left(file);
 	reader->profile = tk_profile_create();
@@ -206,22 +206,22 @@ static struct tokay_error *read_part(struct reader *reader, struct tk_cursor *fi
 	return NULL;
 }
 
-static struct tokay_error *read_later_parts(struct reader *reader, struct tk_cursor *file,
-					    struct tk_part_joiner *joiner)
+static struct tokay_error *read_later_segments(struct reader *reader, struct tk_cursor *file,
+					       struct tk_segment_joiner *joiner)
 {
 	while (reader->whole && tk_cursor_left(file)) {
 		size_t start = tk_cursor_offset(file);
 		if (tk_store_recognises(file->at, tk_cursor_left(file)))
-			TK_TRY(read_part(reader, file));
-		const struct tk_profile *part = reader->profile;
-		if (part && tk_part_follows(joiner, part)) {
-			TK_TRY(tk_error_within(tk_part_join(joiner, TK_TAKE(reader->profile)),
-					       "the part at byte %zu", start));
+			TK_TRY(read_segment(reader, file));
+		const struct tk_profile *segment = reader->profile;
+		if (segment && tk_segment_follows(joiner, segment)) {
+			TK_TRY(tk_error_within(tk_segment_join(joiner, TK_TAKE(reader->profile)),
+					       "the segment at byte %zu", start));
 			continue;
 		}
-		if (part && !reader->whole && !part->start_unix_ns)
+		if (segment && !reader->whole && !segment->start_unix_ns)
 			mark_incomplete(joiner->whole, start,
-					"the next part is cut short or damaged");
+					"the next segment is cut short or damaged");
 		else
 			tk_profile_warn(joiner->whole,
 					"byte %zu: what follows the recording's end is ignored; "
@@ -239,9 +239,9 @@ struct tokay_error *tk_store_read(const void *data, size_t size, struct tk_profi
 	struct tk_cursor file = tk_cursor_over(data, size);
 	TK_AUTO(reader)
 	struct reader reader = {.rows_to_expect = (uint64_t)size * TK_CHUNK_MAX_ROWS_PER_BYTE};
-	TK_AUTO(part_joiner) struct tk_part_joiner joiner = {0};
-	TK_TRY(read_part(&reader, &file));
-	TK_TRY(tk_part_join(&joiner, TK_TAKE(reader.profile)));
-	TK_TRY(read_later_parts(&reader, &file, &joiner));
-	return tk_part_joiner_finish(&joiner, out);
+	TK_AUTO(segment_joiner) struct tk_segment_joiner joiner = {0};
+	TK_TRY(read_segment(&reader, &file));
+	TK_TRY(tk_segment_join(&joiner, TK_TAKE(reader.profile)));
+	TK_TRY(read_later_segments(&reader, &file, &joiner));
+	return tk_segment_joiner_finish(&joiner, out);
 }

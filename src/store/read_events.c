@@ -4,22 +4,23 @@
 #include "store/prefault.h"
 
 struct sample_columns {
-	struct tk_column start;
-	struct tk_column stack;
-	struct tk_column duration;
-	struct tk_column state;
-	struct tk_column values[TK_MAX_VALUES];
+	struct tk_column_reader start;
+	struct tk_column_reader stack;
+	struct tk_column_reader duration;
+	struct tk_column_reader state;
+	struct tk_column_reader values[TK_MAX_VALUES];
 	uint32_t values_present; // A bit for each.
 };
 
-static bool is_all_zeros(const struct tk_column *column)
+static bool is_all_zeros(const struct tk_column_reader *column)
 {
 	return tk_column_is_constant(column) && !column->base;
 }
 
 // The next three leave a column NULL for as long as it holds only its default.
 
-static void read_durations(struct tk_column *column, struct tk_samples *samples, size_t count)
+static void read_durations(struct tk_column_reader *column, struct tk_samples *samples,
+			   size_t count)
 {
 	if (!samples->duration_ns && is_all_zeros(column))
 		return;
@@ -31,7 +32,7 @@ static void read_durations(struct tk_column *column, struct tk_samples *samples,
 		memcpy(samples->duration_ns + samples->count, batch, count * sizeof *batch);
 }
 
-static void read_states(struct tk_column *column, struct tk_samples *samples, size_t count)
+static void read_states(struct tk_column_reader *column, struct tk_samples *samples, size_t count)
 {
 	if (!samples->state && is_all_zeros(column))
 		return;
@@ -44,7 +45,7 @@ static void read_states(struct tk_column *column, struct tk_samples *samples, si
 		states[first + i] = (uint8_t)batch[i];
 }
 
-static void read_values(struct tk_column *column, struct tk_samples *samples, uint32_t value,
+static void read_values(struct tk_column_reader *column, struct tk_samples *samples, uint32_t value,
 			size_t count)
 {
 	double batch[TK_BATCH_ROWS];
@@ -99,7 +100,7 @@ void tk_read_samples(struct tk_profile *profile, struct tk_block *block)
 {
 	struct sample_columns columns;
 	open_samples(block, &columns);
-	struct tk_column keys = tk_block_integers(block, TK_COLUMN_KEY);
+	struct tk_column_reader keys = tk_block_integers(block, TK_COLUMN_KEY);
 	bool one_thread = tk_column_is_constant(&keys);
 	if (one_thread && keys.base < profile->threads.count)
 		prepare_rows(&profile->threads.items[keys.base].samples, block->rows);
@@ -124,9 +125,9 @@ void tk_read_samples(struct tk_profile *profile, struct tk_block *block)
 
 void tk_read_points(struct tk_profile *profile, struct tk_block *block)
 {
-	struct tk_column keys = tk_block_integers(block, TK_COLUMN_KEY);
-	struct tk_column times = tk_block_integers(block, TK_COLUMN_POINT_TIME);
-	struct tk_column values = tk_block_reals(block, TK_COLUMN_POINT_VALUE);
+	struct tk_column_reader keys = tk_block_integers(block, TK_COLUMN_KEY);
+	struct tk_column_reader times = tk_block_integers(block, TK_COLUMN_POINT_TIME);
+	struct tk_column_reader values = tk_block_reals(block, TK_COLUMN_POINT_VALUE);
 	for (size_t row = 0; row < block->rows; row++) {
 		uint64_t counter = tk_column_integer(&keys);
 		if (counter >= profile->counters.count) {

@@ -32,7 +32,7 @@ static const struct tk_member description_members[] = {
 	MEMBER(11, struct tk_profile, quality.lost_markers, PLAIN),
 	MEMBER(12, struct tk_profile, default_value, PLAIN),
 	MEMBER(13, struct tk_profile, own_categories, BOOL),
-	MEMBER(14, struct tk_profile, part_start_ns, PLAIN),
+	MEMBER(14, struct tk_profile, segment_start_ns, PLAIN),
 	MEMBER(15, struct tk_profile, has_kinds, BOOL),
 	MEMBER(16, struct tk_profile, quality.missed_ns, PLAIN),
 	MEMBER(17, struct tk_profile, quality.throttled, PLAIN),
@@ -274,7 +274,7 @@ void tk_schema_decode(const struct tk_schema *schema, struct tk_block *block, vo
 		const struct tk_member *member = &schema->members[i];
 		if (!tk_block_has(block, member->column))
 			continue;
-		struct tk_column column = tk_block_integers(block, member->column);
+		struct tk_column_reader column = tk_block_integers(block, member->column);
 		uint64_t batch[TK_BATCH_ROWS];
 		for (size_t row = 0; row < block->rows; row++) {
 			if (row % TK_BATCH_ROWS == 0)

@@ -19,22 +19,23 @@ static bool looks_derived(const struct tk_profile *profile, const struct tk_mark
 	       marker->stack.i == TK_NONE && !marker->field_count;
 }
 
-void tk_store_upgrade(struct tk_profile *part)
+void tk_store_upgrade(struct tk_profile *segment)
 {
-	if (part->has_kinds)
+	if (segment->has_kinds)
 		return;
-	part->has_kinds = true;
-	uint32_t sums = find_string(part, TK_SUMS_SAMPLER), jank = find_string(part, TK_JANK_NAME);
-	uint32_t loop_calls = find_string(part, TK_LOOP_CALLS_NAME);
-	for (size_t i = 0; i < part->processes.count; i++)
-		part->processes.items[i].summed = part->processes.items[i].sampler.i == sums;
-	for (size_t t = 0; t < part->threads.count; t++) {
-		struct tk_thread *thread = &part->threads.items[t];
+	segment->has_kinds = true;
+	uint32_t sums = find_string(segment, TK_SUMS_SAMPLER),
+		 jank = find_string(segment, TK_JANK_NAME);
+	uint32_t loop_calls = find_string(segment, TK_LOOP_CALLS_NAME);
+	for (size_t i = 0; i < segment->processes.count; i++)
+		segment->processes.items[i].summed = segment->processes.items[i].sampler.i == sums;
+	for (size_t t = 0; t < segment->threads.count; t++) {
+		struct tk_thread *thread = &segment->threads.items[t];
 		for (size_t i = 0; i < thread->markers.count; i++) {
 			struct tk_marker *marker = &thread->markers.items[i];
 			if (marker->name.i == loop_calls)
 				marker->kind = TK_MARKER_LOOP_CALLS;
-			else if (marker->name.i == jank && looks_derived(part, marker))
+			else if (marker->name.i == jank && looks_derived(segment, marker))
 				marker->kind = TK_MARKER_JANK;
 		}
 	}

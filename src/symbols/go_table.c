@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/cursor.h"
+#include "base/search.h"
 #include "symbols/go_table_internal.h"
 
 #define MAGIC_1_18 0xfffffff0U
@@ -199,14 +200,9 @@ static uint32_t pick(struct tk_cursor *in, uint32_t count, uint32_t index, uint3
 // `functions` starts with pairs, by address: a function's start, and where it is described.
 static bool find_function(const struct tk_go_table *table, uint64_t address, struct function *out)
 {
-	uint64_t low = 0;
-	for (uint64_t high = table->function_count + 1; low < high;) {
-		uint64_t middle = low + (high - low) / 2;
-		if (table->text + u32_at(table, table->functions + 8 * middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	uint64_t low =
+		TK_LOWER_BOUND(i, table->function_count + 1,
+			       table->text + u32_at(table, table->functions + 8 * i) <= address);
 	if (!low || low > table->function_count)
 		return false;
 	uint64_t pair = table->functions + 8 * (low - 1);

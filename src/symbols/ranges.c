@@ -1,6 +1,8 @@
 // Address ranges, which may nest or overlap, searched by an address within them.
 #include "symbols/ranges.h"
 
+#include "base/search.h"
+
 void tk_ranges_release(struct tk_ranges *ranges)
 {
 	TK_CLEAR(ranges->rows);
@@ -52,14 +54,7 @@ void tk_ranges_sort(struct tk_ranges *ranges)
 
 const struct tk_range *tk_ranges_before(const struct tk_ranges *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->rows.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (ranges->rows.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, ranges->rows.count, ranges->rows.items[i].start <= address);
 	return low ? &ranges->rows.items[low - 1] : NULL;
 }
 

@@ -46,13 +46,14 @@ bool tk_cpu_runtime_row(struct tk_stack_reader *stack, const struct tk_regs *reg
 bool tk_cpu_is_trampoline(const struct tk_window *code);
 
 // Where a call goes. Both are 0 if a register decides.
-struct tk_call {
+struct tk_call_target {
 	uint64_t callee;
 	uint64_t pointer; // The address of a global that holds the callee.
 };
 
 // Whether a call ends at `address`.
-bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address, struct tk_call *out);
+bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address,
+			 struct tk_call_target *out);
 
 // The address of the global that the PLT stub at `address` jumps through, or 0 if it is no stub.
 uint64_t tk_cpu_stub_pointer(const struct tk_window *text, uint64_t address);

@@ -176,11 +176,12 @@ TK_SIGSAFE static enum flow decode_flow(uint32_t word, int64_t *distance)
 }
 
 TK_SIGSAFE bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address,
-				    struct tk_call *out)
+				    struct tk_call_target *out)
 {
 	int64_t distance = 0;
 	enum flow flow = decode_flow(fetch(text, address - 4), &distance);
-	*out = (struct tk_call){.callee = flow == CALLS ? address - 4 + (uint64_t)distance : 0};
+	*out = (struct tk_call_target){.callee = flow == CALLS ? address - 4 + (uint64_t)distance
+							       : 0};
 	return flow == CALLS || flow == CALLS_REGISTER;
 }
 

@@ -223,7 +223,7 @@ TK_SIGSAFE void tk_cpu_mend_row(struct tk_row *row)
 }
 
 TK_SIGSAFE bool tk_cpu_follows_call(const struct tk_window *text, uint64_t address,
-				    struct tk_call *out)
+				    struct tk_call_target *out)
 {
 	static const uint8_t lengths[] = {5, 6, 2, 3, 4, 7};
 	for (unsigned i = 0; i < TK_COUNT(lengths); i++) {

@@ -99,9 +99,9 @@ enum verdict {
 
 // Judges a return address that no table vouches for. `call` is the call before it.
 TK_SIGSAFE static enum verdict judge_caller(struct tk_walk *walk, const struct step *step,
-					    struct tk_call *call)
+					    struct tk_call_target *call)
 {
-	*call = (struct tk_call){0};
+	*call = (struct tk_call_target){0};
 	uint64_t pc = step->caller.pc;
 	bool in_register = !step->pc_slot && !step->callee->after_call;
 	if (!climbs(step) && !in_register)
@@ -152,7 +152,7 @@ TK_SIGSAFE static enum tk_walk_end follow_frame_pointer(struct tk_walk *walk, st
 		return end == TK_WALK_NO_REGISTER ? end : TK_WALK_NO_RULE;
 
 	uint64_t fp = step->callee->value[TK_REG_FP];
-	struct tk_call call;
+	struct tk_call_target call;
 	enum verdict verdict = judge_caller(walk, step, &call);
 	if (verdict == NOT_A_RETURN || fp % 8 || fp < step->callee->value[TK_REG_SP] ||
 	    !tk_regs_has(&step->caller, TK_REG_FP) ||
@@ -188,7 +188,7 @@ TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step
 	if (!sure && follow_frame_pointer(walk, step) == TK_WALK_UNFINISHED)
 		return TK_WALK_UNFINISHED;
 
-	struct tk_call call;
+	struct tk_call_target call;
 	if (follow(walk, step, &row) ||
 	    judge_caller(walk, step, &call) < (sure ? RETURN_TO_FOREIGN : RETURN_TO_MODULE))
 		return follow_frame_pointer(walk, step);
@@ -207,7 +207,7 @@ TK_SIGSAFE static bool follow_to_start(struct tk_walk *walk, struct step *step)
 	for (int64_t size = 8; step->callee->after_call && size <= MOST_FRAME_BYTES; size += 8) {
 		struct tk_row row = {.cfa_register = TK_REG_SP, .cfa_operand = size}, known;
 		tk_row_set(&row, TK_REG_RETURN, TK_COLUMN_AT_OFFSET, -8);
-		struct tk_call call;
+		struct tk_call_target call;
 		if (follow(walk, step, &row))
 			return false;
 		if (judge_caller(walk, step, &call) != RETURN_TO_MODULE)
@@ -238,7 +238,7 @@ TK_SIGSAFE static enum tk_walk_end leave_foreign_frame(struct tk_walk *walk, str
 // Whether a return address plainly follows no call, as one that a wrong table leads to.
 TK_SIGSAFE static bool follows_no_call(const struct tk_window *text, uint64_t pc, bool in_table)
 {
-	struct tk_call call;
+	struct tk_call_target call;
 	if (!tk_window_holds(text, pc - 1, 1))
 		return text->bytes && !in_table;
 	return !tk_cpu_follows_call(text, pc, &call);

@@ -6,7 +6,7 @@
 #include "../check.h"
 #include "process/clock.h"
 #include "profile/kernel_time.h"
-#include "profile/parts.h"
+#include "profile/segments.h"
 #include "record/model/events.h"
 #include "record/model/streams.h"
 #include "record/model/tasks.h"
@@ -132,7 +132,7 @@ static void next_segment(struct test *test, int64_t ms)
 	TK_AUTO(profile) struct tk_profile *old = recording->profile;
 	recording->profile = tk_profile_create();
 	TK_AUTO(copier) struct tk_copier copier = {.from = old, .to = recording->profile};
-	tk_part_begin(&copier);
+	tk_segment_begin(&copier);
 	tk_copy_stack(&copier, (tk_stack_id){0});
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		struct tk_recorded_process *process = recording->processes.items[i];
@@ -140,7 +140,7 @@ static void next_segment(struct test *test, int64_t ms)
 		for (size_t k = 0; k < process->threads.count; k++)
 			process->threads.items[k]->row =
 				copier.thread_rows.items[process->threads.items[k]->row];
-		tk_process_carry_blocks(process, &copier);
+		tk_process_copy_blocks(process, &copier);
 	}
 }
 

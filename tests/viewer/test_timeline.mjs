@@ -95,14 +95,14 @@ viewerTest("a moment's stack shows on hover, and a click selects it", { words },
 viewerTest("matches and the selected node light up in every track", { words }, async (viewer) => {
   const other = viewer.track("io");
   await viewer.show("threads=0");
-  await viewer.paints(other, "lit-match", false);
+  await viewer.paints(other, "match-tint", false);
   await viewer.page.getByRole("searchbox", { name: "Search stacks" }).fill("lex");
-  await viewer.paints(other, "lit-match");
+  await viewer.paints(other, "match-tint");
   await viewer.paints(other, "selection", false);
   await viewer.row("lex").click();
   await viewer.paints(other, "selection");
   await viewer.search("Search stacks", "");
-  await viewer.paints(other, "lit-selected");
+  await viewer.paints(other, "selected-tint");
 });
 
 viewerTest("markers: the table, the chart and flows", { words }, async (viewer) => {
@@ -197,11 +197,11 @@ viewerTest(
   { words, view: "" },
   async (viewer) => {
     await viewer.row("main").click();
-    await viewer.paints(viewer.track("main"), "lit-selected");
+    await viewer.paints(viewer.track("main"), "selected-tint");
     await viewer.search("Search stacks", "lex");
-    await viewer.paints(viewer.track("main"), "lit-match");
+    await viewer.paints(viewer.track("main"), "match-tint");
     await viewer.paints(viewer.track("main"), "selection");
-    await viewer.paints(viewer.track("main"), "lit-selected", false);
+    await viewer.paints(viewer.track("main"), "selected-tint", false);
   },
 );
 

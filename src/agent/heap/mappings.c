@@ -114,9 +114,9 @@ static void shrink(uint32_t cell, uint64_t bytes)
 
 // Takes the addresses out of the ranges up to that serial. Returns the last one that it cut, or an
 // empty one.
-static struct tk_range unmap(uintptr_t start, uintptr_t end, uint64_t serial)
+static struct tk_heap_range unmap(uintptr_t start, uintptr_t end, uint64_t serial)
 {
-	struct tk_range range, last = {0};
+	struct tk_heap_range range, last = {0};
 	lock();
 	for (; start < end && tk_ranges_next(start, &range) && range.start < end;
 	     start = range.end) {
@@ -142,7 +142,7 @@ static void map(const struct tk_syscall *call, uintptr_t start, uintptr_t end, b
 					   .context = &context};
 	if (!is_programs(&context, &allocation.caller_sp))
 		return;
-	struct tk_range range = {start, end, .is_reserved = is_reserved};
+	struct tk_heap_range range = {start, end, .is_reserved = is_reserved};
 	// The choice of samples is kept in thread-local storage.
 	if (!is_reserved && !tk_thread_of_caller()->has_own_tls)
 		note_gap();
@@ -152,7 +152,7 @@ static void map(const struct tk_syscall *call, uintptr_t start, uintptr_t end, b
 		tk_cell_at(range.cell)->bytes_left = allocation.size;
 
 	lock();
-	struct tk_range other;
+	struct tk_heap_range other;
 	range.serial = ++tk_mapping_serial;
 	// Another thread has mapped over it meanwhile.
 	bool is_replaced = tk_ranges_next(start, &other) && other.start < end;
@@ -166,7 +166,7 @@ static void map(const struct tk_syscall *call, uintptr_t start, uintptr_t end, b
 
 static void make_accessible(const struct tk_syscall *call, uintptr_t start, uintptr_t end)
 {
-	for (struct tk_range range; start < end; start = range.end) {
+	for (struct tk_heap_range range; start < end; start = range.end) {
 		lock();
 		bool overlaps = tk_ranges_next(start, &range) && range.start < end;
 		unlock();
@@ -190,9 +190,9 @@ static void remap(const struct tk_mapping_change *change)
 	uintptr_t old = (uintptr_t)args[0], start = (uintptr_t)change->call->number;
 	uintptr_t end = end_of(start, args[2]);
 	// Another thread may have been given the old addresses since.
-	struct tk_range was = args[3] & MREMAP_DONTUNMAP
-				      ? (struct tk_range){0}
-				      : unmap(old, end_of(old, args[1]), change->serial);
+	struct tk_heap_range was = args[3] & MREMAP_DONTUNMAP
+					   ? (struct tk_heap_range){0}
+					   : unmap(old, end_of(old, args[1]), change->serial);
 	unmap(start, end, UINT64_MAX);
 	if (was.end)
 		map(change->call, start, end, was.is_reserved);

@@ -11,7 +11,7 @@ enum {
 };
 
 struct node {
-	struct tk_range range;
+	struct tk_heap_range range;
 	uint32_t left;
 	uint32_t right;
 };
@@ -55,7 +55,7 @@ static uint32_t *child_towards(uint32_t node, uintptr_t address)
 	return address < nodes[node].range.start ? &nodes[node].left : &nodes[node].right;
 }
 
-bool tk_ranges_add(struct tk_range range)
+bool tk_ranges_add(struct tk_heap_range range)
 {
 	uint32_t added = take_node();
 	if (!added)
@@ -88,7 +88,7 @@ static uint32_t find_next(uintptr_t address)
 	return found;
 }
 
-bool tk_ranges_next(uintptr_t address, struct tk_range *out)
+bool tk_ranges_next(uintptr_t address, struct tk_heap_range *out)
 {
 	uint32_t node = find_next(address);
 	if (node)
@@ -116,7 +116,7 @@ static void remove_node(uint32_t removed)
 uintptr_t tk_ranges_remove(uintptr_t start, uintptr_t end)
 {
 	uint32_t node = find_next(start);
-	struct tk_range upper = nodes[node].range;
+	struct tk_heap_range upper = nodes[node].range;
 	if (start > upper.start) {
 		nodes[node].range.end = start;
 		upper.start = end;

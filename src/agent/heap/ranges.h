@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct tk_range {
+struct tk_heap_range {
 	uintptr_t start;
 	uintptr_t end;
 	uint64_t serial;  // A later mapping has a higher one.
@@ -13,10 +13,10 @@ struct tk_range {
 };
 
 // It must overlap no other. False if there is no memory.
-bool tk_ranges_add(struct tk_range range);
+bool tk_ranges_add(struct tk_heap_range range);
 
 // The lowest that ends after `address`. False if there is none.
-bool tk_ranges_next(uintptr_t address, struct tk_range *out);
+bool tk_ranges_next(uintptr_t address, struct tk_heap_range *out);
 
 // Removes a part of one range. If that would leave two and there is no memory, it removes the upper
 // one too. Returns where the removed part ends.

@@ -17,7 +17,7 @@ enum {
 };
 
 // What a new thread needs to go on from the system call that made it.
-struct tk_thread_start {
+struct tk_cloned_start {
 	struct tk_syscall call;
 	uint64_t mask;
 	uintptr_t stack_low; // 0 if it is not known.
@@ -73,7 +73,7 @@ struct tk_agent_thread {
 	void *argument;
 	size_t stack_bytes; // 0 if it is not known.
 	uint64_t created_ns;
-	struct tk_thread_start start;
+	struct tk_cloned_start start;
 	_Atomic bool starting; // From clone until the thread runs.
 	bool has_own_tls;      // glibc made it, so it can use errno and tk_this_thread.
 	struct tk_agent_thread

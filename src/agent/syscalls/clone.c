@@ -121,7 +121,7 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 
 	uint64_t mask = tk_mask_set_real(UINT64_MAX);
 	thread->start =
-		(struct tk_thread_start){*call, mask, request->stack_low, request->stack_high};
+		(struct tk_cloned_start){*call, mask, request->stack_low, request->stack_high};
 	thread->has_own_tls = is_pthread(request);
 	// glibc keeps a thread's descriptor at the top of its stack.
 	if (thread->has_own_tls)

@@ -14,7 +14,7 @@ static bool has_field(const struct tk_profile *profile, struct tk_marker_ref ref
 	return false;
 }
 
-static tk_marker_list carriers_of(const struct tk_profile *profile, int64_t id)
+static tk_marker_list markers_with_flow(const struct tk_profile *profile, int64_t id)
 {
 	tk_marker_list list = {0};
 	for (struct tk_marker_ref ref = {0}; ref.thread < profile->threads.count; ref.thread++)
@@ -35,7 +35,7 @@ static tk_marker_list carriers_of(const struct tk_profile *profile, int64_t id)
 tk_marker_list tk_flow_steps(const struct tk_profile *profile, struct tk_marker_ref marker,
 			     int64_t id, size_t most)
 {
-	tk_marker_list list = carriers_of(profile, id);
+	tk_marker_list list = markers_with_flow(profile, id);
 	size_t at = 0;
 	while (at < list.count &&
 	       (list.items[at].thread != marker.thread || list.items[at].row != marker.row))

@@ -4,7 +4,7 @@
 enum {
 	// CPU time that no sample accounts for is forgotten beyond this many intervals, so that
 	// one late sample does not make the rest of the profile look busy.
-	MAX_CARRIED_INTERVALS = 8,
+	MAX_UNASSIGNED_INTERVALS = 8,
 };
 
 struct survey {
@@ -28,22 +28,22 @@ static void survey_thread(struct survey *survey, const struct tk_fx_file *file,
 static void mark_waits(struct tk_samples *samples, const struct tk_fx_thread *thread,
 		       double interval_ns, double ns_per_unit)
 {
-	double carried_ns = 0;
+	double unassigned_ns = 0;
 	for (size_t row = 1; row < samples->count; row++) {
 		double delta = thread->cpu_deltas[row];
 		if (isnan(delta))
 			continue;
 		double sample_ns =
 			tk_sample_value(samples, row, thread->weight_value) * interval_ns;
-		carried_ns += ns_per_unit ? delta * ns_per_unit : (delta > 0) * sample_ns;
-		bool ran = delta > 0 && carried_ns * 2 >= sample_ns;
+		unassigned_ns += ns_per_unit ? delta * ns_per_unit : (delta > 0) * sample_ns;
+		bool ran = delta > 0 && unassigned_ns * 2 >= sample_ns;
 		if (!ran && row == 1 && tk_sample_state(samples, 0) == TK_RUNNING)
 			tk_samples_set_state(samples, 0, TK_BLOCKED);
 		if (tk_sample_state(samples, row) == TK_RUNNING && ran)
-			carried_ns -= sample_ns;
+			unassigned_ns -= sample_ns;
 		else if (tk_sample_state(samples, row) == TK_RUNNING)
 			tk_samples_set_state(samples, row, TK_BLOCKED);
-		carried_ns = fmin(carried_ns, MAX_CARRIED_INTERVALS * interval_ns);
+		unassigned_ns = fmin(unassigned_ns, MAX_UNASSIGNED_INTERVALS * interval_ns);
 	}
 }
 

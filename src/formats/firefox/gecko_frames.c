@@ -1,4 +1,5 @@
 // Builds frames from a Gecko thread, where each frame is described by one string.
+#include "base/search.h"
 #include "formats/firefox/frames.h"
 #include "formats/firefox/location.h"
 
@@ -12,14 +13,7 @@ enum {
 
 static const struct tk_fx_lib *find_lib(const struct tk_fx_images *images, uint64_t address)
 {
-	size_t low = 0, high = images->libs.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (images->libs.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, images->libs.count, images->libs.items[i].start <= address);
 	return low && address < images->libs.items[low - 1].end ? &images->libs.items[low - 1]
 								: NULL;
 }

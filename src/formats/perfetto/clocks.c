@@ -1,6 +1,7 @@
 // Converts times between a Perfetto trace's clocks.
 #include "formats/perfetto/clocks.h"
 
+#include "base/search.h"
 #include "formats/perfetto/fields.h"
 #include "profile/profile.h"
 
@@ -50,11 +51,8 @@ static struct tk_pf_clock *find(struct tk_pf_clocks *clocks, uint32_t sequence, 
 // By the last reading at or before that time, or else the first.
 static uint64_t to_trace_ns(const struct tk_pf_clock *clock, uint64_t clock_ns)
 {
-	size_t low = 0;
-	for (size_t high = clock->readings.count; high - low > 1;) {
-		size_t middle = low + (high - low) / 2;
-		*(clock->readings.items[middle].clock_ns <= clock_ns ? &low : &high) = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, clock->readings.count - 1,
+				    clock->readings.items[i + 1].clock_ns <= clock_ns);
 	return clock->readings.items[low].trace_ns + clock_ns - clock->readings.items[low].clock_ns;
 }
 

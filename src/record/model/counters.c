@@ -1,7 +1,7 @@
 // Gives each of a process's counters a row, and adds its points.
 #include "record/model/counters.h"
 
-#include "profile/parts.h"
+#include "profile/segments.h"
 
 static void add_point(struct tk_profile *profile, struct tk_recorded_counter *counter,
 		      int64_t time_ns, double value)
@@ -37,10 +37,10 @@ void tk_counters_remap(struct tk_recorded_process *process, const struct tk_copi
 {
 	for (size_t i = 0; i < process->counters.count; i++) {
 		struct tk_recorded_counter *counter = &process->counters.items[i];
-		counter->row = tk_carry_counter(copier, counter->row);
+		counter->row = tk_remap_counter(copier, counter->row);
 		// Each segment gets a point of its own, in case those before it are dropped.
 		if (counter->is_polled && !copier->to->counters.items[counter->row].points.count)
-			add_point(copier->to, counter, copier->to->part_start_ns,
+			add_point(copier->to, counter, copier->to->segment_start_ns,
 				  counter->last.value);
 	}
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/search.h"
 #include "process/clock.h"
 
 // How far the counts may be off, for a thread that is not waiting and for one that is.
@@ -171,14 +172,8 @@ static bool saw_untimed_wait(const struct tk_offcpu_time *offcpu, const struct t
 {
 	if (!is_waiting(reading) || !reading->polls)
 		return is_waiting(reading);
-	size_t low = 0;
-	for (size_t high = offcpu->calls.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (offcpu->calls.items[middle].start_ns <= reading->time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = TK_LOWER_BOUND(i, offcpu->calls.count,
+				    offcpu->calls.items[i].start_ns <= reading->time_ns);
 	// A reading is timed after it is taken, by when the call may have returned.
 	return !low || offcpu->calls.items[low - 1].end_ns < reading->time_ns - TK_MS;
 }

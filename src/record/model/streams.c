@@ -158,7 +158,7 @@ void tk_process_free_blocks(struct tk_recording *recording, struct tk_recorded_p
 	}
 }
 
-void tk_process_carry_blocks(struct tk_recorded_process *process, struct tk_copier *copier)
+void tk_process_copy_blocks(struct tk_recorded_process *process, struct tk_copier *copier)
 {
 	FOR_EACH_BLOCK(process, block)
 	{

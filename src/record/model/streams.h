@@ -36,5 +36,5 @@ void tk_process_free_blocks(struct tk_recording *recording, struct tk_recorded_p
 			    int64_t time_ns);
 
 // Repeats the process's live blocks in a new segment, and adds the threads that made them and have
-// ended. Call it after tk_part_begin().
-void tk_process_carry_blocks(struct tk_recorded_process *process, struct tk_copier *copier);
+// ended. Call it after tk_segment_begin().
+void tk_process_copy_blocks(struct tk_recorded_process *process, struct tk_copier *copier);

@@ -175,7 +175,7 @@ static bool is_segment_due(const struct tk_flight *flight)
 {
 	const struct tk_flight_options *options = &flight->options;
 	const struct tk_profile *profile = flight->recording->profile;
-	int64_t age_ns = flight->recording->now_ns - profile->part_start_ns;
+	int64_t age_ns = flight->recording->now_ns - profile->segment_start_ns;
 	if (!has_segments(options) || age_ns < SHORTEST_SEGMENT_NS)
 		return false;
 	int64_t recorded_ns = flight->recorded_ns - last_segment(flight).label;

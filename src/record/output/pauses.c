@@ -1,6 +1,7 @@
 // Takes what happened in a pause out of a profile.
 #include "record/output/pauses.h"
 
+#include "base/search.h"
 #include "process/clock.h"
 #include "record/model/samples.h"
 #include "record/sources/agent/image.h"
@@ -41,15 +42,7 @@ void tk_pauses_follow(tk_pauses *pauses, struct tk_recording *recording, bool ag
 // The first pause that ends after `time_ns`, or the end of the list.
 static const struct tk_pause *pause_after(const tk_pauses *pauses, int64_t time_ns)
 {
-	size_t low = 0;
-	for (size_t high = pauses->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (pauses->items[middle].end_ns > time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return pauses->items + low;
+	return pauses->items + TK_LOWER_BOUND(i, pauses->count, pauses->items[i].end_ns <= time_ns);
 }
 
 static bool is_inside(const tk_pauses *pauses, int64_t start_ns, int64_t end_ns)

@@ -2,7 +2,7 @@
 #include "record/output/rotation.h"
 
 #include "process/clock.h"
-#include "profile/parts.h"
+#include "profile/segments.h"
 #include "record/model/counters.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
@@ -48,7 +48,7 @@ static void remap_process(struct tk_recording *recording, struct tk_recorded_pro
 {
 	process->row = copier->process_rows.items[process->row];
 	tk_counters_remap(process, copier);
-	tk_process_carry_blocks(process, copier);
+	tk_process_copy_blocks(process, copier);
 	if (process->image)
 		tk_image_remap(process->image, copier);
 	for (size_t i = 0; i < process->threads.count; i++)
@@ -64,7 +64,7 @@ void tk_recording_rotate(struct tk_recording *recording)
 	*recording->profile = empty;
 
 	TK_AUTO(copier) struct tk_copier copier = {.from = old, .to = recording->profile};
-	tk_part_begin(&copier);
+	tk_segment_begin(&copier);
 	tk_generated_remap(recording);
 	tk_remote_stacks_forget(recording->remote_stacks);
 	tk_perf_sampler_forget_rows(recording);
@@ -76,6 +76,6 @@ void tk_recording_rotate(struct tk_recording *recording)
 
 	// These keep the rows that the others have copied, so they come last.
 	tk_label_sites_remap(old, &copier);
-	tk_part_carry_names(&copier);
-	tk_symbolizer_carry(recording->symbolizer, &copier);
+	tk_segment_copy_names(&copier);
+	tk_symbolizer_remap(recording->symbolizer, &copier);
 }

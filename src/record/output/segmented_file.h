@@ -1,5 +1,5 @@
 // The file that is being recorded to, as a run of segments, which the file format calls parts
-// (profile/parts.h). The oldest can be dropped, and the file copied, a piece at each step, while
+// (profile/segments.h). The oldest can be dropped, and the file copied, a piece at each step, while
 // more is appended.
 #pragma once
 

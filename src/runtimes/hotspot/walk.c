@@ -33,7 +33,7 @@ TK_SIGSAFE static bool follows_call(struct tk_hotspot *vm, const struct tk_blob 
 	uint8_t bytes[16];
 	uint64_t start = pc - TK_MIN(pc - blob->code, sizeof bytes);
 	tk_vm_copy(vm, start, bytes, pc - start);
-	struct tk_call call;
+	struct tk_call_target call;
 	return tk_cpu_follows_call(&(struct tk_window){start, pc, bytes}, pc, &call);
 }
 

@@ -27,7 +27,7 @@ function identities({ processes, threads, pools, counters }: Profile): Record<st
   return Object.fromEntries(Object.entries(lists).map(([kind, names]) => [kind, numbered(names)]));
 }
 
-function carriedSide(side: Side, from: Profile, to: Profile): Side {
+function remappedSide(side: Side, from: Profile, to: Profile): Side {
   const old = identities(from);
   const indexes = new Map(
     Object.entries(identities(to)).flatMap(([kind, names]) =>
@@ -60,8 +60,8 @@ function carriedSide(side: Side, from: Profile, to: Profile): Side {
   };
 }
 
-export function carriedOver(view: ViewState, from: Description, to: Description): ViewState {
+export function remappedView(view: ViewState, from: Description, to: Description): ViewState {
   const side = (file: FileIndex) =>
-    carriedSide(view.sides[file], profileOf(from, file), profileOf(to, file));
+    remappedSide(view.sides[file], profileOf(from, file), profileOf(to, file));
   return { ...view, sides: [side(0), side(1)], marker: null };
 }

@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { embeddedView } from "../embedded";
 import { useListener } from "../hooks/useListener";
 import type { Description } from "../protocol";
-import { carriedOver } from "./live";
+import { remappedView } from "./live";
 import { firstView, fitted } from "./query";
 import { fromFragment, toFragment } from "./url";
 import type { ViewState } from "./view";
@@ -101,8 +101,11 @@ export function useHistory(description: Description): History {
   const described = useRef(description);
   if (described.current === description) return { view, visited, ...actions };
   // A live profile has grown. No request may go out with the new profile and the old view.
-  const carried = recorder.change((old) => carriedOver(old, described.current, description), false);
+  const remapped = recorder.change(
+    (old) => remappedView(old, described.current, description),
+    false,
+  );
   described.current = description;
-  setView(carried);
-  return { view: carried, visited, ...actions };
+  setView(remapped);
+  return { view: remapped, visited, ...actions };
 }

@@ -27,7 +27,7 @@ export interface RememberedNode {
 
 /**
  * One choice of the user's. The plain and the inverted tree, and each side of a comparison, have
- * nodes of their own, so it is carried into another tree by its function.
+ * nodes of their own, so it is found in another tree by its function.
  */
 interface Choice {
   /** Its node in the tree that is shown next, until that is known. */
@@ -90,8 +90,8 @@ export function useNode(
   const func = choice?.nodes.has(tree) ? undefined : choice?.func;
   const sought =
     func?.numbering === numbering ? { func: func.id } : func?.name && { name: func.name };
-  const carried = useAnswer(engine, "locate", sought ? { ...calls, ...sought } : null);
-  const found = carried.fresh ? (carried.answer?.node ?? null) : undefined;
+  const elsewhere = useAnswer(engine, "locate", sought ? { ...calls, ...sought } : null);
+  const found = elsewhere.fresh ? (elsewhere.answer?.node ?? null) : undefined;
   useLayoutEffect(() => {
     if (!choice || found === undefined) return;
     setChoice({ ...choice, nodes: new Map(choice.nodes).set(tree, found) });

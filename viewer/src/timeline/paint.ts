@@ -122,8 +122,8 @@ export function paintTrack(
 
   // A search keeps the background, and a selection within it is then a line above the graph.
   const found = searching ? matched : null;
-  if (found) paintPresence(pen, found, graph, palette.color("lit-match"));
-  else if (selected) paintPresence(pen, selected, graph, palette.color("lit-selected"));
+  if (found) paintPresence(pen, found, graph, palette.color("match-tint"));
+  else if (selected) paintPresence(pen, selected, graph, palette.color("selected-tint"));
   if (matched) paintStacked(pen, activity, graph, () => palette.color("filtered"));
   paintStacked(pen, matched ?? activity, graph, selected && !found ? faded : solid);
   if (selected && !found) paintStacked(pen, selected, graph, solid);

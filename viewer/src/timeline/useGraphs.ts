@@ -59,12 +59,12 @@ function useTrackGraphs(request: Omit<TracksRequest, "tracks"> | null, rows: rea
 export function useGraphs(file: FileIndex, rows: readonly Row[], span: Span | null) {
   const session = useSession();
   const { engine, description, view, calls } = session;
-  // Functions are numbered for each file, so a selection lights only the file that it is from.
-  const lit = file === session.file && !calls.before ? selectedTarget(session) : null;
+  // Functions are numbered for each file, so a selection is highlighted only in the file that it is from.
+  const highlighted = file === session.file && !calls.before ? selectedTarget(session) : null;
   // Tracks ignore the range, so a drag need not fetch them again.
   const query = queryOf(withSide(view, file, { preview: null }), description, file);
   const trackOf = useTrackGraphs(
-    span && { file, query, ...span, ...lit },
+    span && { file, query, ...span, ...highlighted },
     rows.filter(hasActivity),
   );
   const indexes = rows.filter((row) => row.kind === "counter").map((row) => row.index);

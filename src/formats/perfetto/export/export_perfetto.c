@@ -202,16 +202,16 @@ static void put_samples(struct exporter *exporter, const struct tk_pf_out_thread
 	const struct tk_profile *profile = exporter->writer.profile;
 	const struct tk_samples *samples = &thread->thread->samples;
 	double step_ns = exporter->period_ns ? fmin(exporter->period_ns, 1e9) : DEFAULT_INTERVAL_NS;
-	double carried = 0.5; // What rounding to whole samples has left over.
+	double remainder = 0.5; // What rounding to whole samples has left over.
 	int64_t written = 0;
 	for (size_t row = 0; row < samples->count; row++) {
 		struct tk_sample sample = tk_sample_at(samples, row);
 		if (sample.state != TK_RUNNING || sample.stack.i == TK_NONE)
 			continue;
-		carried += tk_sample_value(samples, row, profile->default_value) /
-			   exporter->per_sample;
-		int64_t count = (int64_t)carried;
-		carried -= (double)count;
+		remainder += tk_sample_value(samples, row, profile->default_value) /
+			     exporter->per_sample;
+		int64_t count = (int64_t)remainder;
+		remainder -= (double)count;
 		for (int64_t i = 0; i < count; i++, written++) {
 			double offset_ns = profile->timeless ? (double)written * step_ns
 							     : (double)sample.duration_ns *

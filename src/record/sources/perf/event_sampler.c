@@ -311,7 +311,7 @@ void tk_event_sampler_finish(struct tk_event_sampler *sampler)
 		// In these two cases, much of the rest may be from a time that the file does not
 		// cover.
 		if (count > sampled && !sampler->recording->was_paused &&
-		    !sampler->recording->paused && !sampler->recording->profile->part_start_ns)
+		    !sampler->recording->paused && !sampler->recording->profile->segment_start_ns)
 			tk_recording_add_unsampled_events(sampler->recording, event->stream,
 							  count - sampled);
 	}

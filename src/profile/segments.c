@@ -1,13 +1,13 @@
-// Starts the next part of a long recording, and joins parts again.
-#include "profile/parts.h"
+// Starts the next segment of a long recording, and joins segments again.
+#include "profile/segments.h"
 
 #include "profile/naming.h"
 #include "profile/prune.h"
 #include "profile/validate.h"
 
 enum {
-	// A new part repeats only some warnings. The first are about the whole recording, and the
-	// last are about processes that may still be running.
+	// A new segment repeats only some warnings. The first are about the whole recording, and
+	// the last are about processes that may still be running.
 	FIRST_WARNINGS = 16,
 	LAST_WARNINGS = 48,
 };
@@ -65,47 +65,47 @@ static void copy_warning(struct tk_copier *copier, size_t row)
 			tk_string(copier->from, copier->from->warnings.items[row]));
 }
 
-// A counter that is a level starts the new part with its last value, however old that is.
-static void carry_counter(struct tk_copier *carry, uint32_t row)
+// A counter that is a level starts the new segment with its last value, however old that is.
+static void continue_counter(struct tk_copier *copier, uint32_t row)
 {
-	tk_copy_counter(carry, row);
-	const struct tk_counter *from = &carry->from->counters.items[row];
+	tk_copy_counter(copier, row);
+	const struct tk_counter *from = &copier->from->counters.items[row];
 	if (from->last_cleared.time_ns && !from->cumulative)
-		TK_PUSH(carry->to->counters.items[tk_carry_counter(carry, row)].points,
-			{carry->to->part_start_ns, from->last_cleared.value});
+		TK_PUSH(copier->to->counters.items[tk_remap_counter(copier, row)].points,
+			{copier->to->segment_start_ns, from->last_cleared.value});
 }
 
-void tk_part_begin(struct tk_copier *carry)
+void tk_segment_begin(struct tk_copier *copier)
 {
-	const struct tk_profile *from = carry->from;
-	struct tk_profile *to = carry->to;
-	carry->keep_libraries_apart = true;
-	tk_copy_begin(carry);
-	to->format = tk_copy_string(carry, from->format);
-	to->command = tk_copy_string(carry, from->command);
-	to->host = tk_copy_string(carry, from->host);
-	to->user = tk_copy_string(carry, from->user);
+	const struct tk_profile *from = copier->from;
+	struct tk_profile *to = copier->to;
+	copier->keep_libraries_apart = true;
+	tk_copy_begin(copier);
+	to->format = tk_copy_string(copier, from->format);
+	to->command = tk_copy_string(copier, from->command);
+	to->host = tk_copy_string(copier, from->host);
+	to->user = tk_copy_string(copier, from->user);
 	to->start_unix_ns = from->start_unix_ns;
-	to->part_start_ns = to->duration_ns = from->duration_ns;
+	to->segment_start_ns = to->duration_ns = from->duration_ns;
 	to->interval_ns = from->interval_ns;
 	to->default_value = from->default_value;
-	copy_new_values(carry);
+	copy_new_values(copier);
 	for (size_t row = 0; row < from->warnings.count; row++)
 		if (row < FIRST_WARNINGS || from->warnings.count - row <= LAST_WARNINGS)
-			copy_warning(carry, row);
+			copy_warning(copier, row);
 
 	TK_AUTO(living) struct living living = find_living(from);
 	for (size_t i = 0; i < living.processes.count; i++)
-		tk_copy_process(carry, living.processes.items[i]);
+		tk_copy_process(copier, living.processes.items[i]);
 	for (size_t i = 0; i < living.threads.count; i++)
-		tk_copy_thread(carry, living.threads.items[i], NULL);
+		tk_copy_thread(copier, living.threads.items[i], NULL);
 	for (size_t i = 0; i < living.counters.count; i++)
-		carry_counter(carry, living.counters.items[i]);
+		continue_counter(copier, living.counters.items[i]);
 }
 
-void tk_part_carry_names(struct tk_copier *carry)
+void tk_segment_copy_names(struct tk_copier *copier)
 {
-	const struct tk_profile *from = carry->from;
+	const struct tk_profile *from = copier->from;
 	const struct tk_naming *namings = from->namings.items;
 	// Backwards, since only a frame's last run counts.
 	TK_AUTO(free) bool *done = TK_NEW(bool, from->frames.rows.count);
@@ -113,16 +113,16 @@ void tk_part_carry_names(struct tk_copier *carry)
 		for (start = end - 1; !tk_naming_starts_run(from, start);)
 			start--;
 		tk_frame_id bare = namings[start].bare;
-		if (!carry->frames[bare.i] || done[bare.i])
+		if (!copier->frames[bare.i] || done[bare.i])
 			continue;
 		done[bare.i] = true;
 		for (size_t row = start; row < end; row++)
-			TK_PUSH(carry->to->namings, {tk_copy_frame(carry, bare),
-						     tk_copy_frame(carry, namings[row].named)});
+			TK_PUSH(copier->to->namings, {tk_copy_frame(copier, bare),
+						      tk_copy_frame(copier, namings[row].named)});
 	}
 }
 
-void tk_part_joiner_release(struct tk_part_joiner *joiner)
+void tk_segment_joiner_release(struct tk_segment_joiner *joiner)
 {
 	tk_profile_destroy(joiner->whole);
 	free(joiner->processes.items);
@@ -130,10 +130,10 @@ void tk_part_joiner_release(struct tk_part_joiner *joiner)
 	free(joiner->counters.items);
 }
 
-bool tk_part_follows(const struct tk_part_joiner *joiner, const struct tk_profile *part)
+bool tk_segment_follows(const struct tk_segment_joiner *joiner, const struct tk_profile *segment)
 {
-	return part->part_start_ns && part->part_start_ns == joiner->end_ns &&
-	       part->start_unix_ns == joiner->whole->start_unix_ns;
+	return segment->segment_start_ns && segment->segment_start_ns == joiner->end_ns &&
+	       segment->start_unix_ns == joiner->whole->start_unix_ns;
 }
 
 static void continue_rows(tk_rows *copied, const tk_rows *continued)
@@ -142,8 +142,8 @@ static void continue_rows(tk_rows *copied, const tk_rows *continued)
 		copied->items[i] = continued->items[i];
 }
 
-// A part repeats the threads that have ended if blocks of theirs are still live.
-static void drop_repeated_threads(const struct tk_part_joiner *joiner, struct tk_copier *copier)
+// A segment repeats the threads that have ended if blocks of theirs are still live.
+static void drop_repeated_threads(const struct tk_segment_joiner *joiner, struct tk_copier *copier)
 {
 	for (size_t row = joiner->threads.count; row < copier->from->threads.count; row++) {
 		const tk_stream_samples *samples = &copier->from->threads.items[row].stream_samples;
@@ -152,9 +152,9 @@ static void drop_repeated_threads(const struct tk_part_joiner *joiner, struct tk
 	}
 }
 
-static void append(struct tk_part_joiner *joiner, struct tk_copier *copier)
+static void append(struct tk_segment_joiner *joiner, struct tk_copier *copier)
 {
-	const struct tk_profile *part = copier->from;
+	const struct tk_profile *segment = copier->from;
 	struct tk_profile *whole = joiner->whole;
 	copy_new_values(copier);
 	uint32_t values[TK_MAX_VALUES];
@@ -168,14 +168,14 @@ static void append(struct tk_part_joiner *joiner, struct tk_copier *copier)
 	tk_copy_threads(copier, values);
 	drop_repeated_threads(joiner, copier);
 
-	for (size_t row = 0; row < part->warnings.count; row++)
+	for (size_t row = 0; row < segment->warnings.count; row++)
 		copy_warning(copier, row);
-	whole->duration_ns = TK_MAX(whole->duration_ns, part->duration_ns);
-	whole->incomplete |= part->incomplete;
-	tk_quality_add(&whole->quality, &part->quality);
+	whole->duration_ns = TK_MAX(whole->duration_ns, segment->duration_ns);
+	whole->incomplete |= segment->incomplete;
+	tk_quality_add(&whole->quality, &segment->quality);
 }
 
-// `moved` is empty for the first part, whose rows stay where they are.
+// `moved` is empty for the first segment, whose rows stay where they are.
 static void keep_rows(tk_rows *kept, const tk_rows *living, const tk_rows *moved)
 {
 	kept->count = 0;
@@ -183,8 +183,9 @@ static void keep_rows(tk_rows *kept, const tk_rows *living, const tk_rows *moved
 		TK_PUSH(*kept, moved->count ? moved->items[living->items[i]] : living->items[i]);
 }
 
-// Checks the first part only when it is needed: finishing checks a recording of one part anyway.
-static struct tokay_error *check_first_part(struct tk_part_joiner *joiner)
+// Checks the first segment only when it is needed: finishing checks a recording of one segment
+// anyway.
+static struct tokay_error *check_first_segment(struct tk_segment_joiner *joiner)
 {
 	if (!joiner->checked)
 		TK_TRY(tk_profile_validate(joiner->whole, false));
@@ -192,19 +193,19 @@ static struct tokay_error *check_first_part(struct tk_part_joiner *joiner)
 	return NULL;
 }
 
-struct tokay_error *tk_part_join(struct tk_part_joiner *joiner, struct tk_profile *taken)
+struct tokay_error *tk_segment_join(struct tk_segment_joiner *joiner, struct tk_profile *taken)
 {
-	TK_AUTO(profile) struct tk_profile *part = taken;
-	TK_AUTO(living) struct living living = find_living(part);
-	joiner->end_ns = part->duration_ns;
-	TK_AUTO(copier) struct tk_copier copier = {.from = part, .to = joiner->whole};
+	TK_AUTO(profile) struct tk_profile *segment = taken;
+	TK_AUTO(living) struct living living = find_living(segment);
+	joiner->end_ns = segment->duration_ns;
+	TK_AUTO(copier) struct tk_copier copier = {.from = segment, .to = joiner->whole};
 	if (joiner->whole) {
-		TK_TRY(check_first_part(joiner));
-		TK_TRY(tk_profile_validate(part, false));
-		tk_profile_apply_namings(part);
+		TK_TRY(check_first_segment(joiner));
+		TK_TRY(tk_profile_validate(segment, false));
+		tk_profile_apply_namings(segment);
 		append(joiner, &copier);
 	} else {
-		joiner->whole = TK_TAKE(part);
+		joiner->whole = TK_TAKE(segment);
 	}
 	keep_rows(&joiner->processes, &living.processes, &copier.process_rows);
 	keep_rows(&joiner->threads, &living.threads, &copier.thread_rows);
@@ -218,7 +219,7 @@ static void shift(int64_t *time_ns, int64_t by_ns)
 		*time_ns = TK_MAX(*time_ns - by_ns, INT64_C(0));
 }
 
-// A sample that was taken as the part began keeps its weight, and a marker or wait its length.
+// A sample that was taken as the segment began keeps its weight, and a marker or wait its length.
 static void shift_thread(struct tk_thread *thread, int64_t by_ns)
 {
 	shift(&thread->start_ns, by_ns);
@@ -249,8 +250,8 @@ static void shift_thread(struct tk_thread *thread, int64_t by_ns)
 
 static void start_at_zero(struct tk_profile *profile)
 {
-	int64_t by_ns = profile->part_start_ns;
-	profile->part_start_ns = 0;
+	int64_t by_ns = profile->segment_start_ns;
+	profile->segment_start_ns = 0;
 	profile->start_unix_ns = (int64_t)((uint64_t)profile->start_unix_ns + (uint64_t)by_ns);
 	shift(&profile->duration_ns, by_ns);
 	for (size_t i = 0; i < profile->processes.count; i++) {
@@ -266,11 +267,12 @@ static void start_at_zero(struct tk_profile *profile)
 			shift(&profile->counters.items[i].points.items[row].time_ns, by_ns);
 }
 
-struct tokay_error *tk_part_joiner_finish(struct tk_part_joiner *joiner, struct tk_profile **out)
+struct tokay_error *tk_segment_joiner_finish(struct tk_segment_joiner *joiner,
+					     struct tk_profile **out)
 {
 	struct tk_profile *whole = joiner->whole;
-	if (whole->part_start_ns) {
-		TK_TRY(check_first_part(joiner));
+	if (whole->segment_start_ns) {
+		TK_TRY(check_first_segment(joiner));
 		start_at_zero(whole);
 	}
 	bool had_bare_frames = whole->namings.count;
