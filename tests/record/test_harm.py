@@ -104,3 +104,10 @@ def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, fo
     flags = ["-shared", "-fPIC", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/hidden"]
     opener = build_program("record/programs/libopener.c", *flags, name="libopener.so")
     assert record(program("record/load_each"), 1, 200, opener).sampled_ms("first_inner") > 100
+
+
+def test_a_tick_that_comes_with_another_signal_is_not_charged_to_its_handler(record, program):
+    stacks = record(program("record/own_profiler")).stacks()
+    inside = {stack: ms for stack, ms in stacks.items() if "compute" in stack}
+    own = sum(ms for stack, ms in inside.items() if stack[-1] in ("compute", "(unsampled)"))
+    assert own > 0.8 * sum(inside.values())

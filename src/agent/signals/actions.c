@@ -88,6 +88,19 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 	}
 }
 
+TK_SIGSAFE const ucontext_t *tk_signals_interrupted(const ucontext_t *context)
+{
+	for (int nested = 0; nested < NSIG; nested++) {
+		uintptr_t handler;
+		uint64_t number;
+		const ucontext_t *under = tk_context_passed_to_handler(context, &handler, &number);
+		if (!under || number >= NSIG || handler != (uintptr_t)actions[number].real_handler)
+			break;
+		context = under;
+	}
+	return context;
+}
+
 static void on_alternate_stack(int number, siginfo_t *info, void *context)
 {
 	tk_check_alignment(context, false);

@@ -22,6 +22,10 @@ bool tk_signals_trap_is_ignored(void);
 // Does what the kernel would have done with the signal. It may not return.
 void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context);
 
+// The kernel delivers signals that are pending together one on top of another, so a tick may find
+// the thread at the start of a handler that has yet to run. This is what was really running.
+const ucontext_t *tk_signals_interrupted(const ucontext_t *context);
+
 // Ends the perf event, and drops its pending SIGTRAPs. Ticks go on alone. Returns whether it is
 // known to have ended.
 bool tk_signals_end_perf_samples(void);

@@ -112,6 +112,17 @@ TK_INLINE void tk_context_of_frame(const struct tk_frame_registers *frame, ucont
 	saved->regs[30] = frame->lr;
 }
 
+// The kernel passes a context only to a handler that was set with SA_SIGINFO.
+TK_INLINE const ucontext_t *tk_context_passed_to_handler(const ucontext_t *context,
+							 uintptr_t *handler, uint64_t *number)
+{
+	const mcontext_t *saved = &context->uc_mcontext;
+	*handler = saved->pc;
+	*number = saved->regs[0];
+	bool fits = saved->regs[1] == saved->sp && saved->regs[2] == saved->sp + sizeof(siginfo_t);
+	return fits ? (const ucontext_t *)saved->regs[2] : NULL;
+}
+
 // A page fault leaves no trace here.
 TK_INLINE bool tk_context_left_fault(const ucontext_t *context,
 				     const struct tk_unwind_module *(*module_at)(uint64_t))

@@ -123,6 +123,20 @@ TK_INLINE void tk_context_of_frame(const struct tk_frame_registers *frame, ucont
 	regs[REG_RBP] = (greg_t)frame->fp;
 }
 
+// If the registers are those with which the kernel starts a signal handler, the context that it
+// passes, with the handler and its signal. Otherwise NULL.
+TK_INLINE const ucontext_t *tk_context_passed_to_handler(const ucontext_t *context,
+							 uintptr_t *handler, uint64_t *number)
+{
+	const greg_t *regs = context->uc_mcontext.gregs;
+	const greg_t kernel_context_bytes = offsetof(ucontext_t, uc_sigmask) + 8;
+	*handler = (uintptr_t)regs[REG_RIP];
+	*number = (uint64_t)regs[REG_RDI];
+	bool fits = regs[REG_RDX] == regs[REG_RSP] + 8 &&
+		    regs[REG_RSI] == regs[REG_RDX] + kernel_context_bytes;
+	return fits ? (const ucontext_t *)regs[REG_RDX] : NULL;
+}
+
 // Whether the interrupted thread was on its way out of a system call. `syscall` leaves its return
 // address in rcx. A call that is to be made again is the next instruction.
 TK_INLINE bool tk_context_left_syscall(const ucontext_t *context,

@@ -5,6 +5,7 @@
 
 #include "agent/session/modules.h"
 #include "agent/session/thread.h"
+#include "agent/signals/actions.h"
 #include "agent/stacks/labels.h"
 #include "agent/stacks/runtimes.h"
 #include "agent/system/clock.h"
@@ -130,6 +131,8 @@ TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
 	if (!thread)
 		return;
 	thread->cpu_ns += expiries * tk_session.settings.tick_period_ns;
+	tk_allow_all_keys();
+	context = tk_signals_interrupted(context);
 	uint64_t now_ns = tk_now_ns();
 	bool alone = tk_session.shared->perf_off || thread->lacks_perf;
 	uint16_t entry = kernel_entry(context);
