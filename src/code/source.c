@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/prefix.h"
+#include "symbols/source_map.h"
+
 enum {
 	MAX_SOURCE_BYTES = 256 << 20
 };
@@ -51,6 +54,10 @@ static bool read_under(const char *dir, const char *path, bool confined, struct 
 bool tk_source_file_read(const char *path, const struct tk_source_options *options,
 			 struct tk_source_file *out)
 {
+	// V8's profiles name files by URL.
+	TK_AUTO(free)
+	char *of_url = tk_starts_with(path, "file://") ? tk_source_map_path("", path) : NULL;
+	path = of_url ? of_url : path;
 	for (const char *const *dir = options->source_dirs; *path && dir && *dir; dir++)
 		if (read_under(*dir, path, options->confined, out))
 			return true;

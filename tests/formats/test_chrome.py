@@ -94,13 +94,16 @@ def test_cpuprofile(opened):
     }
 
 
-def test_position_ticks_give_costs_by_line(opened):
-    call = {"functionName": "f", "url": "a.js", "lineNumber": 0, "columnNumber": 0}
+def test_position_ticks_give_costs_by_line(opened, tmp_path):
+    (tmp_path / "a b.js").write_text("".join(f"line {n}\n" for n in range(1, 7)))
+    url = (tmp_path / "a b.js").as_uri()
+    call = {"functionName": "f", "url": url, "lineNumber": 0, "columnNumber": 0}
     ticks = [{"line": 2, "ticks": 7}, {"line": 5, "ticks": 3}, {"line": 6, "ticks": -1}]
     nodes = [{"id": 1, "callFrame": call, "hitCount": 12, "positionTicks": ticks}]
 
     def by_line(content, *flags):
         (found,) = opened.report("annotate", content, "f", "--value=samples", *flags)["functions"]
+        assert "line 5" in {row["text"] for row in found["lines"]}
         return {row["line"]: row["self"] for row in found["lines"] if row["self"] and row["line"]}
 
     timed = {"nodes": nodes, "samples": [1] * 10, "timeDeltas": [1000] * 10}
