@@ -40,6 +40,14 @@ TK_SIGSAFE void tk_runtime_binary_describe(struct tk_runtime_binary *binary,
 			binary->end = TK_MAX(binary->end, end);
 		}
 	}
+	for (size_t i = 0; i < count; i++) {
+		uint64_t start = bias + headers[i].p_vaddr;
+		if (headers[i].p_type == PT_LOAD &&
+		    binary->eh_frame_hdr - start < headers[i].p_filesz) {
+			binary->constants_start = start;
+			binary->constants_end = start + headers[i].p_filesz;
+		}
+	}
 }
 
 // Gives zeros for anything outside the binary.

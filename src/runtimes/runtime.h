@@ -34,6 +34,8 @@ struct tk_runtime_binary {
 	uint64_t eh_frame_hdr; // Its address, or 0.
 	uint64_t image_start;  // Of all its segments.
 	uint64_t image_end;
+	uint64_t constants_start; // Of the segment with `eh_frame_hdr`, which has .rodata too.
+	uint64_t constants_end;
 	char file_name[64]; // Without its folder; may be cut, or empty.
 };
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from recording import Run
-from runtimes.node import MANAGED, assert_whole, by_line, functions_in, npm_packages
+from runtimes.node import MANAGED, UNKNOWN, assert_whole, by_line, functions_in, npm_packages
 from runtimes.test_node import *  # noqa: F403 (its tests run here, with the fixtures below)
 from runtimes.test_node import assert_shares, attached, script
 
@@ -51,9 +51,9 @@ def test_a_heap_in_motion_at_20_khz(record_once, node):
     path = script(record_once, "churn.js")
     options = ["--rate", 20000]
     run = record_once.unharmed(node.path, "--expose-gc", path, 100, options=options, **node.user)
-    for stack in run.stacks(*MANAGED):
-        if "numbers" in stack and stack[0] != "(truncated)":
-            assert stack[stack.index("numbers") - 1] == "round"
+    assert run.total_ms("(unsampled)") < 0.2 * sum(run.stacks().values())
+    callers = {s[s.index("numbers") - 1] for s in run.stacks(*MANAGED) if "numbers" in s[1:]}
+    assert callers - {UNKNOWN, "(truncated)"} == {"round"}
 
 
 def test_express_agrees_with_the_profiler_of_node(record_once, node):
@@ -70,7 +70,7 @@ def test_express_agrees_with_the_profiler_of_node(record_once, node):
         return {place: total / whole for place, total in totals.items()}
 
     # V8 samples by the wall clock, and takes the collector's time out of the stack.
-    ours = shares(run, "--state=running,ready,blocked", "--drop=*Heap::CollectGarbage*")
+    ours = shares(run, "--state=running,ready,blocked", "--drop=v8::internal::Heap::CollectGarbage")
     theirs = shares(peer, "--value=time")
     compared = {place for place in theirs if place[0] in ("rank", "render", "checkPassword")}
     assert len(compared) == 3

@@ -137,7 +137,7 @@ static void open_instance(unsigned index, struct instance *instance)
 		memcpy(shared->version, instance->runtime->version, sizeof shared->version);
 		if (instance->state == TK_RUNTIME_UNSUPPORTED)
 			memcpy(shared->problem, instance->runtime->problem, sizeof shared->problem);
-	} else {
+	} else if (!tk_session.shared->withdrawn) { // Then the recorder reads the runtime.
 		tk_runtime_append(shared->problem, sizeof shared->problem,
 				  "a resource limit leaves no room for their names");
 	}

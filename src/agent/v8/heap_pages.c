@@ -18,6 +18,10 @@ static int unmap(void *address, size_t size);
 static void *remap(void *address, size_t size, size_t new_size, int flags, ...);
 
 enum {
+	SPINS = 4000,
+};
+
+enum {
 	MMAP,
 	MMAP64,
 	MPROTECT,
@@ -37,10 +41,17 @@ static struct tk_hook hooks[] = {
 
 static struct tk_v8_pages *set;
 
+// The other thread needs less time than the spins take, unless it has been preempted.
+static void back_off(unsigned tries)
+{
+	if (tries >= SPINS)
+		tk_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
 static void lock(void)
 {
-	while (atomic_flag_test_and_set(&set->is_locked))
-		tk_syscall(SYS_sched_yield);
+	for (unsigned tries = 0; atomic_flag_test_and_set(&set->is_locked); tries++)
+		back_off(tries);
 }
 
 // The bits of the chunk's pages from `first` up to `end`, which count from address 0.
@@ -106,8 +117,8 @@ static void withdraw(const void *address, size_t size)
 			slot->pages &= ~gone;
 		had_any |= gone != 0;
 	}
-	while (had_any && set->readers)
-		tk_syscall(SYS_sched_yield);
+	for (unsigned tries = 0; had_any && set->readers; tries++)
+		back_off(tries);
 	atomic_flag_clear(&set->is_locked);
 }
 

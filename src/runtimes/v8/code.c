@@ -82,9 +82,8 @@ TK_SIGSAFE bool tk_v8_find_builtins(struct tk_v8 *v8)
 TK_SIGSAFE static bool is_same_code(struct tk_v8_heap *heap, uint64_t copy, uint64_t original)
 {
 	uint8_t ours[COMPARED_BYTES], theirs[COMPARED_BYTES];
-	return tk_v8_is_builtin(heap->v8, original) &&
-	       tk_v8_read_anywhere(heap, copy, ours, sizeof ours) &&
-	       tk_v8_read_anywhere(heap, original, theirs, sizeof theirs) &&
+	return tk_v8_is_builtin(heap->v8, original) && tk_v8_read(heap, copy, ours, sizeof ours) &&
+	       tk_v8_read(heap, original, theirs, sizeof theirs) &&
 	       !__builtin_memcmp(ours, theirs, sizeof ours);
 }
 
@@ -94,11 +93,12 @@ TK_SIGSAFE static bool find_original(struct tk_v8_heap *heap, uint64_t page, uin
 {
 	const struct tk_v8 *v8 = heap->v8;
 	uint64_t first, word;
-	tk_v8_read_anywhere(heap, page, &first, sizeof first);
+	if (!tk_v8_read(heap, page, &first, sizeof first))
+		return false;
 	for (uint64_t at = (v8->builtins_start & -(uint64_t)TK_V8_PAGE_BYTES) + phase;
 	     at < v8->builtins_end; at += TK_V8_PAGE_BYTES) {
-		if (!tk_v8_is_builtin(v8, at) ||
-		    !tk_v8_read_anywhere(heap, at, &word, sizeof word) || word != first)
+		if (!tk_v8_is_builtin(v8, at) || !tk_v8_read(heap, at, &word, sizeof word) ||
+		    word != first)
 			continue;
 		uint64_t same = 0,
 			 size = TK_MIN((uint64_t)TK_V8_PAGE_BYTES,
@@ -118,7 +118,7 @@ TK_SIGSAFE static bool find_builtins_shift(struct tk_v8_heap *heap, uint64_t add
 					   uint64_t *shift)
 {
 	uint64_t page = address & -(uint64_t)TK_V8_PAGE_BYTES, first, unused;
-	if (!tk_v8_read_anywhere(heap, page, &first, sizeof first))
+	if (!tk_v8_read(heap, page, &first, sizeof first))
 		return false;
 	uint64_t key = tk_v8_key(TK_V8_CACHED_NO_BUILTIN, page, first);
 	if (tk_v8_recall(heap->v8, key, &unused))
@@ -178,7 +178,7 @@ TK_SIGSAFE static uint64_t find_start(struct tk_v8_heap *heap, uint64_t low, uin
 	uint64_t header_size = (uint64_t)heap->layout->code_header_size, map;
 	for (uint64_t start = address & -(uint64_t)CODE_ALIGNMENT; start >= low + header_size;
 	     start -= CODE_ALIGNMENT) {
-		if (!tk_v8_read_anywhere(heap, start - header_size, &map, sizeof map))
+		if (!tk_v8_read(heap, start - header_size, &map, sizeof map))
 			break;
 		if (tk_v8_type_in_map(heap, map) == heap->layout->type.code_header)
 			return start;
@@ -192,6 +192,8 @@ TK_SIGSAFE static bool search_heap(struct tk_v8_heap *heap, struct tk_v8_code *c
 	uint64_t chunk = code->address & -(uint64_t)TK_V8_CHUNK_BYTES;
 	code->start = find_start(heap, chunk, code->address);
 	for (int i = 0; !code->start && i < MAX_CODE_CHUNKS && chunk; i++) {
+		if (!tk_v8_read(heap, chunk - 8, &(uint64_t){0}, 8))
+			break;
 		chunk -= TK_V8_CHUNK_BYTES;
 		code->start = find_start(heap, chunk, chunk + LARGE_CODE_REACH);
 	}
@@ -204,7 +206,10 @@ TK_SIGSAFE struct tk_v8_code tk_v8_find_code(struct tk_v8_heap *heap,
 	struct tk_v8 *v8 = heap->v8;
 	struct tk_v8_code code = {.address = address};
 	uint64_t block = address & -(uint64_t)COMPARED_BYTES, unused;
-	if (hints->builtins_shift && is_same_code(heap, block, block + hints->builtins_shift))
+	// The copy goes with its isolate, which may have ended since the stack was copied.
+	if (hints->builtins_shift && tk_v8_is_builtin(v8, address + hints->builtins_shift) &&
+	    (is_same_code(heap, block, block + hints->builtins_shift) ||
+	     !tk_v8_read(heap, block, &unused, sizeof unused)))
 		return (struct tk_v8_code){TK_V8_BUILTIN, address + hints->builtins_shift};
 
 	uint64_t key = tk_v8_key(TK_V8_CACHED_CODE_HEADER, address / CODE_ALIGNMENT, 0);

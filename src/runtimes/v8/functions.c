@@ -183,8 +183,6 @@ TK_SIGSAFE uint64_t tk_v8_owner_of_bytecode(struct tk_v8_heap *heap, uint64_t by
 					    const struct tk_v8_frame *frame)
 {
 	uint64_t key = tk_v8_key(TK_V8_CACHED_OWNER, bytecode, 0), shared;
-	if (tk_v8_recall(heap->v8, key, &shared) && owns(heap, shared, bytecode))
-		return shared;
 	// The feedback vector's slot depends on the release.
 	uint64_t hints[] = {tk_v8_field(heap, frame->function, heap->layout->function_shared),
 			    shared_of_feedback(heap, frame->bytecode_offset),
@@ -192,7 +190,12 @@ TK_SIGSAFE uint64_t tk_v8_owner_of_bytecode(struct tk_v8_heap *heap, uint64_t by
 	for (size_t i = 0; i < TK_COUNT(hints); i++)
 		if (owns(heap, hints[i], bytecode))
 			return tk_v8_remember(heap->v8, key, hints[i]);
-	return 0;
+	// If the frame has another function, the bytecode may be a new one at the old address.
+	bool is_closure_gone = !tk_v8_shared_of_function(heap, frame->function);
+	return is_closure_gone && tk_v8_recall(heap->v8, key, &shared) &&
+			       owns(heap, shared, bytecode)
+		       ? shared
+		       : 0;
 }
 
 // From V8 12.9 it is in a wrapper.

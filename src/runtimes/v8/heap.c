@@ -61,19 +61,29 @@ TK_INLINE bool read_heap(struct tk_v8_heap *heap, uint64_t address, void *out, s
 		tk_runtime_read(&heap->v8->runtime, address, out, size));
 }
 
-TK_SIGSAFE bool tk_v8_read(struct tk_v8_heap *heap, uint64_t address, void *out, size_t size)
+TK_INLINE bool is_within(uint64_t address, size_t size, uint64_t start, uint64_t end)
 {
-	return read_heap(heap, address, out, size);
+	return address >= start && address < end && size <= end - address;
 }
 
-TK_SIGSAFE bool tk_v8_read_anywhere(struct tk_v8_heap *heap, uint64_t address, void *out,
-				    size_t size)
+TK_SIGSAFE bool tk_v8_read(struct tk_v8_heap *heap, uint64_t address, void *out, size_t size)
 {
 	struct tk_v8 *v8 = heap->v8;
-	if (address >= v8->builtins_start && address < v8->builtins_end &&
-	    size <= v8->builtins_end - address)
-		return tk_runtime_load(&v8->runtime, address, out, size);
-	return load(heap, address, out, size) || tk_runtime_read(&v8->runtime, address, out, size);
+	return is_within(address, size, v8->builtins_start, v8->builtins_end)
+		       ? tk_runtime_load(&v8->runtime, address, out, size)
+		       : read_heap(heap, address, out, size);
+}
+
+// The sources of Node's own modules are constants in its binary. Only the kernel knows whether any
+// other external string is still there.
+TK_SIGSAFE static bool read_external(struct tk_v8_heap *heap, uint64_t address, void *out,
+				     size_t size)
+{
+	struct tk_runtime *runtime = &heap->v8->runtime;
+	return is_within(address, size, runtime->binary.constants_start,
+			 runtime->binary.constants_end)
+		       ? tk_runtime_load(runtime, address, out, size)
+		       : tk_runtime_read(runtime, address, out, size);
 }
 
 TK_SIGSAFE uint64_t tk_v8_field(struct tk_v8_heap *heap, uint64_t object, int64_t offset)
@@ -196,10 +206,9 @@ TK_SIGSAFE bool tk_v8_reader_refill(struct tk_v8_reader *reader)
 					     : reader->source + reader->at;
 	count = TK_MIN(count, (uint32_t)sizeof reader->buffer / reader->unit_bytes);
 	size_t size = (size_t)count * reader->unit_bytes;
-	reader->failed =
-		!address ||
-		!(is_external ? tk_v8_read_anywhere(reader->heap, address, &reader->buffer, size)
-			      : tk_v8_read(reader->heap, address, &reader->buffer, size));
+	reader->failed = !address ||
+			 !(is_external ? read_external(reader->heap, address, &reader->buffer, size)
+				       : tk_v8_read(reader->heap, address, &reader->buffer, size));
 	reader->buffer_start = reader->at;
 	reader->buffer_end = reader->at + (reader->failed ? 0 : count);
 	return !reader->failed;

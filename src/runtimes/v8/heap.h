@@ -24,10 +24,8 @@ struct tk_v8_heap {
 void tk_v8_heap_enter(struct tk_v8_heap *heap, struct tk_v8 *v8, int32_t tid);
 void tk_v8_heap_leave(struct tk_v8_heap *heap);
 
-// `size` is at most a page.
+// Reads up to a page of the heap, which includes generated code, or of the builtins.
 bool tk_v8_read(struct tk_v8_heap *heap, uint64_t address, void *out, size_t size);
-// The same for what need not be in the heap: machine code, and external strings.
-bool tk_v8_read_anywhere(struct tk_v8_heap *heap, uint64_t address, void *out, size_t size);
 
 TK_INLINE bool tk_v8_is_object(uint64_t word)
 {

@@ -11,11 +11,10 @@ enum {
 	CONSTRUCT_ENTRY_FRAME_TYPE = 2,
 	MAX_PROLOGUE_BYTES = 160,
 	MAX_EPILOGUE_BYTES = 32,
+	COPY_SLACK_BYTES = 4 * TK_V8_PAGE_BYTES,
 	// A builtin that has no frame may have pushed this many words after its return address.
 	MAX_PUSHED_WORDS = 20,
-	// The recorder reads the heap later than the stack, and each page costs it a system call.
-	// So it takes a return address to mean the same for this long.
-	CALLER_LIFE_NS = 30000000,
+	FRAME_LIFE_NS = 30000000, // In the recorder's cache.
 };
 
 struct v8_walk {
@@ -29,6 +28,7 @@ struct v8_walk {
 	uint64_t sp;
 	unsigned count;
 	unsigned given;
+	bool has_unknown;
 	uint64_t codes[TK_MAX_INLINED];
 };
 
@@ -80,13 +80,12 @@ TK_SIGSAFE static struct tk_v8_code find_code(struct v8_walk *walk, uint64_t add
 		return (struct tk_v8_code){TK_V8_NOT_ITS_CODE};
 	struct tk_walk *native = walk->part.walk;
 	native->module = native->stack.target->find_module(native->stack.target, address);
-	if (native->module) {
-		// V8 may make its copy of the builtins by mapping its file again.
-		uint64_t original = address + native->module->code_offset - binary->code_offset;
-		return (struct tk_v8_code){tk_v8_is_builtin(v8, original) ? TK_V8_BUILTIN
-									  : TK_V8_NOT_ITS_CODE,
-					   original};
-	}
+	// V8 may make its copy of the builtins by mapping that part of its file again.
+	uint64_t size = native->module ? native->module->end - native->module->start : 0;
+	uint64_t builtins_size = v8->builtins_end - v8->builtins_start;
+	if (size &&
+	    (size > builtins_size + COPY_SLACK_BYTES || size + COPY_SLACK_BYTES < builtins_size))
+		return (struct tk_v8_code){TK_V8_NOT_ITS_CODE};
 	return tk_v8_find_code(&walk->heap, walk->hints, address);
 }
 
@@ -96,8 +95,7 @@ TK_SIGSAFE static struct tk_v8_code find_caller(struct v8_walk *walk, uint64_t w
 	uint8_t before[8];
 	bool is_plausible = (uint32_t)word && word >> 16 && !(word >> TK_ADDRESS_BITS) &&
 			    !tk_window_holds(&walk->part.walk->stack.window, word, 1);
-	if (is_plausible &&
-	    tk_v8_read_anywhere(&walk->heap, word - sizeof before, before, sizeof before) &&
+	if (is_plausible && tk_v8_read(&walk->heap, word - sizeof before, before, sizeof before) &&
 	    tk_v8_follows_call(before))
 		return find_code(walk, word - 1);
 	return (struct tk_v8_code){TK_V8_NOT_ITS_CODE};
@@ -177,16 +175,15 @@ TK_SIGSAFE static enum tk_v8_frame_state find_state(struct v8_walk *walk,
 						    const struct tk_v8_code *code)
 {
 	uint8_t bytes[MAX_PROLOGUE_BYTES + 4];
-	if (walk->at.after_call ||
-	    !tk_v8_read_anywhere(&walk->heap, code->address - MAX_EPILOGUE_BYTES, bytes,
-				 MAX_EPILOGUE_BYTES + 4))
+	if (walk->at.after_call || !tk_v8_read(&walk->heap, code->address - MAX_EPILOGUE_BYTES,
+					       bytes, MAX_EPILOGUE_BYTES + 4))
 		return TK_V8_IN_FRAME;
 	enum tk_v8_frame_state state =
 		tk_v8_state_at(bytes + MAX_EPILOGUE_BYTES, MAX_EPILOGUE_BYTES);
 	uint64_t offset = code->address - code->start;
 	if (state != TK_V8_IN_FRAME || code->kind != TK_V8_OPTIMISED ||
 	    offset >= MAX_PROLOGUE_BYTES ||
-	    !tk_v8_read_anywhere(&walk->heap, code->start, bytes, sizeof bytes))
+	    !tk_v8_read(&walk->heap, code->start, bytes, sizeof bytes))
 		return state;
 	for (uint64_t i = 0; i < MAX_PROLOGUE_BYTES; i++)
 		if (!__builtin_memcmp(bytes + i, TK_V8_ENTER, 4))
@@ -209,6 +206,7 @@ TK_SIGSAFE static void put_name(struct v8_walk *walk, enum tk_name_kind kind, co
 // Returns whether there was a code.
 TK_SIGSAFE static bool put_function(struct v8_walk *walk, uint64_t code)
 {
+	walk->has_unknown |= !code;
 	if (code)
 		put(walk, code);
 	else
@@ -234,9 +232,15 @@ TK_SIGSAFE static uint64_t owner_of(struct v8_walk *walk, uint64_t bytecode,
 	return shared || walk->part.thread->has_moved_on ? shared : shared_of_frame(walk, frame);
 }
 
-TK_SIGSAFE static bool is_interpreted(struct v8_walk *walk, const struct tk_v8_frame *frame)
+TK_INLINE bool has_bytecode_slots(const struct tk_v8_frame *frame)
 {
-	return frame->context % 2 && frame->bytecode_offset && !(uint32_t)frame->bytecode_offset &&
+	return frame->context % 2 && tk_v8_is_object(frame->bytecode) &&
+	       tk_v8_smi(frame->bytecode_offset) > 0 && !(uint32_t)frame->bytecode_offset;
+}
+
+TK_INLINE bool is_interpreted(struct v8_walk *walk, const struct tk_v8_frame *frame)
+{
+	return has_bytecode_slots(frame) &&
 	       tk_v8_type(&walk->heap, frame->bytecode) == walk->heap.layout->type.bytecode;
 }
 
@@ -304,34 +308,48 @@ TK_SIGSAFE static bool step_stub(struct v8_walk *walk, const struct tk_v8_code *
 		return leave_by_state(walk, state);
 	uint64_t shared = code->kind == TK_V8_REGEXP ? 0 : shared_of_frame(walk, frame);
 	bool is_from_script = tk_v8_is_from_script(&walk->heap, shared);
-	// Its closure may be gone if the stack is a copy.
-	bool may_be_from_script = !shared && frame->context % 2 && code->kind != TK_V8_REGEXP &&
-				  walk->part.thread->has_moved_on && !walk->at.after_call;
-	if (!interprets && !is_from_script && !may_be_from_script)
-		return leave_frame(walk, frame->context);
+	// If the stack is a copy, the closure may be gone, and the bytecode too.
+	bool is_closure_gone = !shared && frame->context % 2 && code->kind != TK_V8_REGEXP &&
+			       walk->part.thread->has_moved_on;
+	bool was_interpreted = is_closure_gone && has_bytecode_slots(frame);
+	bool is_of_caller = interprets || is_from_script || was_interpreted;
 
 	// The frame is not the builtin's, but that of a function which called it.
-	if (walk->at.pc && leave_frameless(walk, shared, MAX_PUSHED_WORDS))
+	bool may_be_frameless =
+		walk->at.after_call ? is_from_script : is_of_caller || is_closure_gone;
+	if (walk->at.pc && may_be_frameless && leave_frameless(walk, shared, MAX_PUSHED_WORDS))
 		return true;
 	if (interprets)
 		put_interpreted(walk, frame);
-	else if (is_from_script)
+	else if (is_of_caller)
 		put_function(walk, tk_v8_code_without_line(&walk->heap, shared));
 	return leave_frame(walk, frame->context);
 }
 
-TK_SIGSAFE static uint64_t key_of_caller(const struct v8_walk *walk,
-					 const struct tk_v8_frame *frame)
+// The recorder reads the heap later than the stack, and each page costs it a system call. So it
+// caches whole frames. This is their key, or 0.
+TK_SIGSAFE static uint64_t key_of_frame(const struct v8_walk *walk, const struct tk_v8_frame *frame)
 {
-	const struct tk_runtime_thread *thread = walk->part.thread;
-	if (walk->part.runtime->memory->is_own || !walk->at.after_call || !walk->at.pc ||
-	    walk->steps < 2 || frame->context % 2 == 0)
+	if (walk->part.runtime->memory->is_own || !walk->at.pc || frame->context % 2 == 0)
 		return 0;
 	// An interpreted frame's place is in these slots. In other frames they only cause misses.
-	bool has_offset = frame->bytecode_offset && !(uint32_t)frame->bytecode_offset;
-	uint64_t place = has_offset ? tk_hash_add(frame->bytecode, frame->bytecode_offset) : 0;
-	return tk_v8_key(TK_V8_CACHED_CALLER, tk_hash_add(walk->at.pc, place),
-			 thread->now_ns / CALLER_LIFE_NS);
+	uint64_t place = has_bytecode_slots(frame)
+				 ? tk_hash_add(frame->bytecode, frame->bytecode_offset)
+				 : 0;
+	return tk_v8_key(TK_V8_CACHED_FRAME, 2 * walk->at.pc + walk->at.after_call, place);
+}
+
+TK_SIGSAFE static bool recall_frame(struct v8_walk *walk, uint64_t key, uint64_t most_age_ns)
+{
+	uint64_t read_ns, codes[TK_MAX_INLINED];
+	bool is_known = key && tk_v8_recall(walk->heap.v8, key, &read_ns) &&
+			walk->part.thread->now_ns - read_ns <= most_age_ns;
+	unsigned count = is_known ? tk_v8_recall_codes(walk->heap.v8, key, codes) : 0;
+	if (count) {
+		__builtin_memcpy(walk->codes, codes, count * sizeof *codes);
+		walk->count = count;
+	}
+	return count;
 }
 
 enum outcome {
@@ -340,30 +358,75 @@ enum outcome {
 	LOST,
 };
 
+// Whether the frame's code has been freed since the stack was copied. Other code may be in its
+// place.
+TK_SIGSAFE static bool has_code_gone(struct v8_walk *walk, const struct tk_v8_code *code,
+				     const struct tk_v8_frame *frame)
+{
+	if (!walk->part.thread->has_moved_on || code->kind == TK_V8_BUILTIN ||
+	    frame->context % 2 == 0)
+		return false;
+	if (!code->kind)
+		return !walk->part.walk->module;
+	if (walk->at.after_call)
+		return !find_caller(walk, walk->at.pc).kind;
+	uint64_t shared = shared_of_frame(walk, frame);
+	return is_javascript(code) && shared && !tk_v8_code_is_of(&walk->heap, code, shared) &&
+	       find_state(walk, code) == TK_V8_IN_FRAME && !is_in_baseline_prologue(walk, code);
+}
+
+TK_SIGSAFE static enum outcome step_without_code(struct v8_walk *walk, uint64_t key,
+						 const struct tk_v8_code *found,
+						 const struct tk_v8_frame *frame)
+{
+	if (!recall_frame(walk, key, UINT64_MAX)) {
+		// If the code and the closure disagree, either may be the one that was replaced.
+		uint64_t shared =
+			found->kind && !walk->at.after_call ? 0 : shared_of_frame(walk, frame);
+		uint64_t code = tk_v8_code_without_line(&walk->heap, shared);
+		if (!code && !found->kind)
+			return NATIVE;
+		put_function(walk, code);
+	}
+	return leave_frame(walk, frame->context) ? STEPPED : LOST;
+}
+
 TK_SIGSAFE static enum outcome step(struct v8_walk *walk)
 {
 	struct tk_v8 *v8 = walk->heap.v8;
 	struct tk_v8_frame frame = read_frame(walk);
-	uint64_t key = key_of_caller(walk, &frame);
+	uint64_t key = key_of_frame(walk, &frame);
 	walk->sp = walk->at.sp;
 	walk->given = 0;
-	walk->count = key ? tk_v8_recall_codes(v8, key, walk->codes) : 0;
-	if (walk->count)
+	walk->count = 0;
+	walk->has_unknown = false;
+	if (walk->steps >= 2 && recall_frame(walk, key, FRAME_LIFE_NS))
 		return leave_frame(walk, frame.context) ? STEPPED : LOST;
 
 	struct tk_v8_code code = {TK_V8_NOT_ITS_CODE};
-	uint64_t address = walk->at.pc - walk->at.after_call;
-	// WebAssembly is in no heap, and the unwinder follows its frame pointers.
-	bool is_wasm = frame.context == 2 * (uint64_t)v8->layout.wasm_frame_type &&
-		       !tk_v8_is_builtin(v8, address) &&
-		       !tk_v8_is_builtin(v8, address + walk->hints->builtins_shift);
-	if (walk->at.pc && (is_wasm || !(code = find_code(walk, address)).kind))
-		return NATIVE;
+	if (walk->at.pc) {
+		// WebAssembly is in no heap, and the unwinder follows its frame pointers.
+		uint64_t address = walk->at.pc - walk->at.after_call;
+		if (frame.context == 2 * (uint64_t)v8->layout.wasm_frame_type &&
+		    !tk_v8_is_builtin(v8, address) &&
+		    !tk_v8_is_builtin(v8, address + walk->hints->builtins_shift))
+			return NATIVE;
+		code = find_code(walk, address);
+		if (has_code_gone(walk, &code, &frame))
+			return step_without_code(walk, key, &code, &frame);
+		if (!code.kind)
+			return NATIVE;
+	}
 	bool is_named = false;
 	bool has_caller = is_javascript(&code) ? step_compiled(walk, &code, &frame, &is_named)
 					       : step_stub(walk, &code, &frame, &is_named);
-	if (key && is_named)
+	if (walk->has_unknown)
+		recall_frame(walk, key, UINT64_MAX);
+	// Near the top, the interpreter's place may have come from its registers.
+	if (key && is_named && (walk->steps >= 2 || is_javascript(&code))) {
 		tk_v8_remember_codes(v8, key, walk->codes, walk->count);
+		tk_v8_remember(v8, key, walk->part.thread->now_ns);
+	}
 	return has_caller ? STEPPED : LOST;
 }
 
@@ -423,6 +486,9 @@ TK_SIGSAFE static bool start(struct tk_runtime_walk *part)
 TK_SIGSAFE static enum tk_runtime_state open_v8(struct tk_runtime *runtime)
 {
 	struct tk_v8 *v8 = (struct tk_v8 *)runtime;
+	// A child of fork may have called exec since it was sampled.
+	if (!tk_runtime_symbol(runtime, runtime->kind->symbol))
+		return TK_RUNTIME_LATER;
 	if (!tk_v8_read_layout(v8))
 		return TK_RUNTIME_UNSUPPORTED;
 	if (tk_v8_find_builtins(v8))

@@ -73,7 +73,7 @@ enum tk_v8_cached {
 	TK_V8_CACHED_INTERPRETED,
 	TK_V8_CACHED_BASELINE,
 	TK_V8_CACHED_OPTIMISED,
-	TK_V8_CACHED_CALLER,
+	TK_V8_CACHED_FRAME,
 };
 
 TK_INLINE uint64_t tk_v8_key(enum tk_v8_cached what, uint64_t first, uint64_t second)
