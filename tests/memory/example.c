@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 	for (int64_t ms = 0; ms <= 1000; ms += 50)
 		TK_PUSH(profile->counters.items->points,
 			{ms * MS,
-			 (double)((ms == 350 ? 265 : 20) * MIB + leaked * (uint64_t)ms / 10)});
+			 (double)((ms == 350 ? 265 : 20) * MIB + leaked * (uint64_t)(ms / 10))});
 
 	TK_AUTO(buffer) struct tk_buffer out = {0};
 	return tk_profile_finish(profile) || tk_store_save(profile, TK_STORE_ZSTD, &out) ||

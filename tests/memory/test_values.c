@@ -82,6 +82,34 @@ static void a_range_shows_what_grew_and_all_of_its_peak(void **state)
 	assert_tree_of(profile, "--value allocated --range 25:61", "small 30 30\n");
 }
 
+static void the_peak_of_random_blocks_is_the_highest_sum_at_any_allocation(void **state)
+{
+	uint64_t seed = 7;
+	for (uint64_t span = 10; span <= 1000000000; span *= 100) {
+		uint32_t span_ns = (uint32_t)span;
+		TK_AUTO(profile) struct tk_profile *profile = profile_with(NULL, 0);
+		tk_stream_samples *blocks = &profile->threads.items->stream_samples;
+		for (int i = 0; i < 700; i++) {
+			int64_t time_ns = random_below(&seed, span_ns);
+			TK_PUSH(*blocks,
+				{time_ns, time_ns + random_below(&seed, span_ns / 4), 0,
+				 1 + random_below(&seed, 1000), 1, stack_of(profile, "f")});
+		}
+		double most = 0;
+		for (size_t i = 0; i < blocks->count; i++) {
+			double sum = 0;
+			for (size_t k = 0; k < blocks->count; k++)
+				if (blocks->items[k].time_ns <= blocks->items[i].time_ns &&
+				    blocks->items[i].time_ns < blocks->items[k].free_ns)
+					sum += (double)blocks->items[k].size;
+			most = fmax(most, sum);
+		}
+		assert_succeeds(tk_profile_finish(profile));
+		TK_AUTO(free) char *tree = tk_format("f %g %g\n", most, most);
+		assert_tree_of(profile, "--value peak", tree);
+	}
+}
+
 static void a_block_that_is_moved_counts_once_in_the_peak(void **state)
 {
 	TK_AUTO(profile)
@@ -214,6 +242,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_value_counts_its_own_blocks),
 		cmocka_unit_test(a_range_shows_what_grew_and_all_of_its_peak),
+		cmocka_unit_test(the_peak_of_random_blocks_is_the_highest_sum_at_any_allocation),
 		cmocka_unit_test(a_block_that_is_moved_counts_once_in_the_peak),
 		cmocka_unit_test(a_process_that_has_ended_keeps_its_leaks_but_is_not_in_the_peak),
 		cmocka_unit_test(a_nested_heap_is_not_added_to_the_memory_that_it_lies_in),

@@ -5,37 +5,56 @@
 #include "base/search.h"
 
 enum {
-	DIGIT_BITS = 11,
+	DIGIT_BITS = 8,
 	DIGITS = 1 << DIGIT_BITS,
 };
 
-// A radix sort: with every call recorded there are tens of millions of changes.
+// One stable pass of a radix sort. `ends` gets the end of each digit's run.
+static void distribute(const struct tk_counter_point *from, struct tk_counter_point *to,
+		       size_t count, int64_t first_ns, unsigned shift, size_t ends[DIGITS + 1])
+{
+	memset(ends, 0, (DIGITS + 1) * sizeof *ends);
+	for (size_t i = 0; i < count; i++)
+		ends[((uint64_t)(from[i].time_ns - first_ns) >> shift) % DIGITS + 1]++;
+	for (size_t digit = 0; digit < DIGITS; digit++)
+		ends[digit + 1] += ends[digit];
+	for (size_t i = 0; i < count; i++)
+		to[ends[((uint64_t)(from[i].time_ns - first_ns) >> shift) % DIGITS]++] = from[i];
+}
+
+// Sorts by the lowest `bits` of the time, into `out`. It overwrites `points`.
+static void sort_run(struct tk_counter_point *points, struct tk_counter_point *out, size_t count,
+		     int64_t first_ns, unsigned bits)
+{
+	struct tk_counter_point *from = points, *to = out;
+	for (unsigned shift = 0; count > 1 && shift < bits; shift += DIGIT_BITS) {
+		distribute(from, to, count, first_ns, shift, (size_t[DIGITS + 1]){0});
+		to = from;
+		from = from == points ? out : points;
+	}
+	if (from != out)
+		memcpy(out, from, count * sizeof *out);
+}
+
+// With every call recorded there are tens of millions of changes. So this is a radix sort, whose
+// first pass makes runs that fit the processor's cache.
 static void sort_by_time(struct tk_counter *history)
 {
 	size_t count = history->points.count;
-	struct tk_counter_point *from = history->points.items;
+	struct tk_counter_point *points = history->points.items;
 	int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
 	for (size_t i = 0; i < count; i++) {
-		first_ns = TK_MIN(first_ns, from[i].time_ns);
-		last_ns = TK_MAX(last_ns, from[i].time_ns);
+		first_ns = TK_MIN(first_ns, points[i].time_ns);
+		last_ns = TK_MAX(last_ns, points[i].time_ns);
 	}
-	struct tk_counter_point *to = tk_realloc(NULL, count, sizeof *to);
-	for (unsigned shift = 0; shift < 64 && (uint64_t)(last_ns - first_ns) >> shift;
-	     shift += DIGIT_BITS) {
-		size_t starts[DIGITS + 1] = {0};
-		for (size_t i = 0; i < count; i++)
-			starts[((from[i].time_ns - first_ns) >> shift) % DIGITS + 1]++;
-		for (size_t digit = 0; digit < DIGITS; digit++)
-			starts[digit + 1] += starts[digit];
-		for (size_t i = 0; i < count; i++)
-			to[starts[((from[i].time_ns - first_ns) >> shift) % DIGITS]++] = from[i];
-		struct tk_counter_point *sorted = to;
-		to = from;
-		from = sorted;
-	}
-	free(to);
-	history->points.items = from;
-	history->points.capacity = count;
+	unsigned bits = 0;
+	while ((uint64_t)(last_ns - first_ns) >> bits >= DIGITS)
+		bits++;
+	TK_AUTO(free) struct tk_counter_point *runs = tk_realloc(NULL, count, sizeof *runs);
+	size_t ends[DIGITS + 1];
+	distribute(points, runs, count, first_ns, bits, ends);
+	for (size_t digit = 0, start = 0; digit < DIGITS; start = ends[digit++])
+		sort_run(runs + start, points + start, ends[digit] - start, first_ns, bits);
 }
 
 // Turns changes into levels. Those of one moment, such as both halves of a realloc, are one point.
@@ -58,6 +77,7 @@ static void accumulate(struct tk_counter *history)
 static void add_changes(struct tk_counter *history, const tk_stream_samples *samples,
 			const struct tk_process *process, uint64_t heaps)
 {
+	TK_RESERVE(history->points, history->points.count + 2 * samples->count);
 	for (size_t i = 0; i < samples->count; i++) {
 		const struct tk_stream_sample *block = &samples->items[i];
 		double bytes = tk_stream_sample_amount(block);
@@ -80,8 +100,10 @@ struct tk_counter *tk_heap_histories(const struct tk_profile *profile, const uin
 				    heaps[thread->process]);
 	}
 	for (size_t group = 0; group < count; group++) {
-		if (!histories[group].points.count)
+		if (!histories[group].points.count) {
+			TK_CLEAR(histories[group].points);
 			continue;
+		}
 		sort_by_time(&histories[group]);
 		accumulate(&histories[group]);
 	}
