@@ -269,7 +269,7 @@ static void an_event_of_a_thread_that_has_just_ended_stays_its_own(void **state)
 	uint32_t faults = tk_recording_stream(&test->recording, "page-faults", TK_STREAM_EVENT, 7);
 	APPLY(test, FORK(1, 11, 10), EXIT(3, 11), SAMPLE(2, 11, .stream = faults, .size = 7));
 	tk_recording_add_unsampled_events(&test->recording, faults, 5);
-	assert_blocks_from(test, 0, "10 (unsampled):5@2-\n11 f:7@2-\n");
+	assert_blocks_from(test, 0, "10\n11 f:7@2-\n0 (unsampled):5@2-\n");
 }
 
 #define TICK(ms, id, how, where)                                                              \

@@ -87,6 +87,23 @@ void tk_reconcile_ended_process(struct tk_recording *recording, struct tk_record
 			TK_MAX(row->end_ns - row->start_ns - recorded_ns, INT64_C(0));
 }
 
+uint32_t tk_unattributed_thread(struct tk_recording *recording)
+{
+	struct tk_profile *profile = recording->profile;
+	struct tk_missed_time *missed = &recording->family.missed;
+	if (!missed->row)
+		add_row(recording, missed, tk_profile_add_process(profile, 0, UNATTRIBUTED_NAME),
+			UNATTRIBUTED_NAME);
+	struct tk_thread *thread = &profile->threads.items[missed->row - 1];
+	// It stands for main threads, which --threads always keeps.
+	thread->main = true;
+	thread->left_out = false;
+	thread->end_ns = TK_MAX(recording->now_ns, missed->checked_ns);
+	profile->processes.items[thread->process].start_ns = thread->start_ns;
+	profile->processes.items[thread->process].end_ns = thread->end_ns;
+	return missed->row - 1;
+}
+
 void tk_reconcile_family(struct tk_recording *recording, struct tk_kernel_totals totals, bool drops)
 {
 	struct tk_family_time *family = &recording->family;
@@ -97,18 +114,8 @@ void tk_reconcile_family(struct tk_recording *recording, struct tk_kernel_totals
 	if (!drops) {
 		if (!is_notable(missed, rest_ns, family->ended_ns + all_missed_ns))
 			return;
-		struct tk_profile *profile = recording->profile;
-		if (!missed->row)
-			add_row(recording, missed,
-				tk_profile_add_process(profile, 0, UNATTRIBUTED_NAME),
-				UNATTRIBUTED_NAME);
+		tk_unattributed_thread(recording);
 		show(recording, missed, rest_ns, recording->now_ns);
-		struct tk_thread *thread = &profile->threads.items[missed->row - 1];
-		// It stands for main threads, which --threads always keeps.
-		thread->main = true;
-		thread->left_out = false;
-		profile->processes.items[thread->process].start_ns = thread->start_ns;
-		profile->processes.items[thread->process].end_ns = thread->end_ns;
 	}
 	mark_checked(missed, rest_ns, recording->now_ns);
 }

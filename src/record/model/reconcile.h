@@ -34,3 +34,6 @@ void tk_reconcile_family(struct tk_recording *recording, struct tk_kernel_totals
 
 // Call it when the profile's tables have been emptied.
 void tk_reconcile_forget_rows(struct tk_recording *recording);
+
+// The row of the thread that holds what belongs to no known process. It lasts until now.
+uint32_t tk_unattributed_thread(struct tk_recording *recording);

@@ -1,6 +1,7 @@
 // Adds samples of streams to the profile, and pairs blocks with their frees.
 #include "record/model/streams.h"
 
+#include "record/model/reconcile.h"
 #include "record/model/samples.h"
 
 #define MOST_WEIGHT 1e18
@@ -121,7 +122,8 @@ void tk_recording_add_unsampled_events(struct tk_recording *recording, uint32_t 
 					  .size = 1,
 					  .weight = (double)count,
 					  .stack = tk_unsampled_stack(profile, TK_NO_STACK)};
-	add_event_sample(profile->threads.items, stream, sample);
+	uint32_t row = profile->threads.count == 1 ? 0 : tk_unattributed_thread(recording);
+	add_event_sample(&profile->threads.items[row], stream, sample);
 }
 
 void tk_process_free_block(struct tk_recording *recording, struct tk_recorded_process *process,

@@ -24,7 +24,8 @@ void tk_thread_add_stream_sample(struct tk_recording *recording, struct tk_recor
 void tk_process_add_late_sample(struct tk_recording *recording, struct tk_recorded_process *process,
 				pid_t tid, uint32_t stream, struct tk_stream_sample sample);
 
-// Adds perf events that were counted but not sampled, as "(unsampled)" in the first thread.
+// Adds perf events that were counted but not sampled, as "(unsampled)". Unless there is only one
+// thread, it is not known whose they are.
 void tk_recording_add_unsampled_events(struct tk_recording *recording, uint32_t stream,
 				       uint64_t count);
 
