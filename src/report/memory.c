@@ -158,6 +158,8 @@ static void put_title(const struct tk_report *report, const struct tk_memory_sec
 				 tk_time_figure((double)tk_result_peak_ns(result)).text);
 	else if (kind == TK_SECTION_PEAK)
 		tk_buffer_text(&line, "In use at the peak");
+	else if (kind == TK_SECTION_LIVE && !result->profile->source)
+		tk_buffer_text(&line, "In use when the profile was taken");
 	else if (kind == TK_SECTION_LIVE)
 		tk_buffer_text(&line, query->has_range
 					      ? "Allocated in the range, and not freed in it"

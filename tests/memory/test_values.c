@@ -183,7 +183,7 @@ static void sites_pass_over_a_wrapper_that_has_several_callers(void **state)
 	struct tk_profile *profile = PROFILE({"main load xMalloc raw_alloc", 50, 1, NEVER},
 					     {"main save xMalloc raw_alloc", 40, 1, NEVER},
 					     {"main save xMalloc collect", 30, 1, NEVER},
-					     {"main test_malloc", 20, 1, NEVER});
+					     {"main test_malloc hashbrown::insert", 20, 1, NEVER});
 	TK_AUTO(query) struct tk_query query = {.value = tk_strdup("live")};
 	TK_AUTO(result) struct tk_result *result = NULL;
 	assert_succeeds(tk_result_create(profile, &query, &result));

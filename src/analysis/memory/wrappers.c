@@ -3,6 +3,7 @@
 
 #include "analysis/own_code.h"
 #include "analysis/short_name.h"
+#include "base/prefix.h"
 
 enum role {
 	OTHER,
@@ -25,6 +26,14 @@ static bool is_named_as_allocator(struct tk_buffer *scratch, const char *name)
 	return false;
 }
 
+// Rust's containers are in the category Runtime only where their files' paths are the usual ones.
+static bool is_rust_container(const char *name)
+{
+	name += *name == '<';
+	return tk_starts_with(name, "alloc::") || tk_starts_with(name, "core::") ||
+	       tk_starts_with(name, "hashbrown::");
+}
+
 static uint8_t *find_roles(const struct tk_profile *profile, const struct tk_rows *rows)
 {
 	uint8_t *roles = TK_NEW(uint8_t, tk_function_count(profile));
@@ -33,6 +42,8 @@ static uint8_t *find_roles(const struct tk_profile *profile, const struct tk_row
 		const struct tk_func *func = &profile->funcs.rows.items[id];
 		if (func->flags & TK_FUNC_UNNAMED)
 			roles[id] = NAMELESS;
+		else if (is_rust_container(tk_string(profile, func->name)))
+			roles[id] = WRAPPER;
 		else if (!func->flags &&
 			 is_named_as_allocator(&scratch, tk_string(profile, func->name)))
 			roles[id] = NAMED_AS_ALLOCATOR;
