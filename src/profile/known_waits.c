@@ -98,6 +98,8 @@ static const char *const wait_helpers[] = {
 	"_*parking_lot*",
 	"_*5tokio7runtime4park*",
 	"_*5tokio7runtime*11MultiThread*8block_on*",
+	"_*5tokio7runtime7context*8block_on*",
+	"_*3std6thread5local*LocalKey*with*",
 	"_ZN7Monitor*wait*",
 	"_ZN*15PlatformMonitor4waitE*",
 	"_ZN14PosixSemaphore4waitEv",

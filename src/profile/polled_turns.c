@@ -86,6 +86,19 @@ static bool is_in_call(const struct tk_turn_finder *finder, tk_stack_id wait, tk
 	       profile->stacks.parent[stack.i].i == profile->stacks.parent[wait.i].i;
 }
 
+// A turn starts once the woken thread has a CPU. Its time ready is spread over all that lies
+// between two polls, so it is the amount that counts, and not the sample's end.
+static int64_t after_ready_ns(const struct tk_turn_finder *finder, size_t row, int64_t woken_ns)
+{
+	const struct tk_samples *samples = &finder->thread->samples;
+	int64_t end_ns = samples->start_ns[row] + tk_sample_duration_ns(samples, row);
+	double ready_ns =
+		tk_sample_value(samples, row, 0) * finder->profile->values.items[0].ns_per_unit;
+	if (woken_ns == TK_NO_TIME || end_ns <= woken_ns || !(ready_ns > 0))
+		return woken_ns;
+	return woken_ns + (int64_t)TK_MIN(ready_ns, (double)(end_ns - woken_ns));
+}
+
 void tk_find_polled_turns(const struct tk_turn_finder *finder)
 {
 	const struct tk_samples *samples = &finder->thread->samples;
@@ -94,8 +107,11 @@ void tk_find_polled_turns(const struct tk_turn_finder *finder)
 	struct gap gap = {{TK_NO_TIME}, .wait = TK_NO_STACK};
 	for (size_t row = 0; row < samples->count; row++) {
 		struct tk_sample sample = tk_sample_at(samples, row);
-		// Time ready is spread over all that lies between two polls, so it marks no edge.
-		bool of_loop = finder->roles[row] == TK_WAIT_OF_LOOP && sample.state != TK_READY;
+		bool of_loop = finder->roles[row] == TK_WAIT_OF_LOOP;
+		if (of_loop && sample.state == TK_READY) {
+			gap.span.start_ns = after_ready_ns(finder, row, gap.span.start_ns);
+			continue;
+		}
 		if (of_loop && tk_is_go_wait(finder->profile, sample.stack))
 			return;
 		// A wait without a stack may have been the loop's, so no jank is claimed across it.

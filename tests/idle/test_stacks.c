@@ -87,6 +87,11 @@ static void a_wait_is_named_for_the_call_and_keeps_its_state(void **state)
 		{THREAD "_ZN4node12_GLOBAL__N_1L20PlatformWorkerThreadEPv@libnode task@libnode "
 			"uv_cond_wait@libuv pthread_cond_wait" C,
 		 "pthread_cond_wait", TK_BLOCKED},
+		{"_ZN5tokio7runtime7runtime7Runtime8block_on17h0E "
+		 "_ZN5tokio7runtime7context19BlockingRegionGuard8block_on17h0E "
+		 "_ZN3std6thread5local17LocalKey$LT$T$GT$8try_with17h0E "
+		 "_ZN5tokio7runtime4park5Inner4park17h0E syscall" C,
+		 "syscall", TK_IDLE},
 		{"_ZN5tokio7runtime8blocking4pool5Inner3run17h0123456789abcdefE "
 		 "_RNvMNtNtNtNtCs1_3std3sys4sync7condvar5futexNtB2_7Condvar12wait_timeout "
 		 "syscall" C,
@@ -257,6 +262,10 @@ static void a_polled_loop_that_goes_round_without_sleeping_has_no_jank(void **st
 	assert_loop(waiting_in("runtime.findRunnable runtime.netpoll runtime.epollwait",
 			       "main.work", TK_LOOP_SEEN, 3),
 		    TK_IDLE, 0);
+	struct tk_profile *woken = waiting_in(wait, "main serve handle", TK_LOOP_SEEN, 3);
+	add(woken, 485, 600, TK_READY, wait);
+	add(woken, 601, 700, TK_BLOCKED, wait);
+	assert_loop(woken, TK_IDLE, 1);
 	// The handlers alternate, or a sample falls in the call.
 	static const char *const others[] = {"main serve reply", "main serve epoll_wait" C};
 	for (size_t i = 0; i < TK_COUNT(others); i++) {
