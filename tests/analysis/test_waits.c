@@ -216,6 +216,26 @@ static void threads_that_take_turns_lead_to_each_others_work(void **state)
 	assert_tree_of(profile, "--critical-path --threads client", "answer 75 75\nask 25 25\n");
 }
 
+static void thousands_of_hand_overs_count_each_holder_once_for_each_thread(void **state)
+{
+	enum {
+		THREADS = 3,
+		TURNS = 9000,
+	};
+	struct tk_profile *made = new_recording();
+	for (int i = 0; i < THREADS; i++)
+		made_process(made, "app", NOBODY, 0, TURNS);
+	uint32_t lock = made_object(made, TK_WAIT_MUTEX, 1, "a", NOBODY);
+	for (int turn = 0; turn < TURNS; turn++) {
+		if (turn)
+			wait_for(made, turn % THREADS, TK_MAX(turn - THREADS + 1, 0), turn, "lock",
+				 lock, (turn - 1) % THREADS, "");
+		spend(made, turn % THREADS, turn, turn + 1, TK_RUNNING, "update");
+	}
+	TK_AUTO(profile) struct tk_profile *profile = opened(made);
+	assert_tree_of(profile, "--critical-path --range :8000", "update 24000 24000\n");
+}
+
 static void a_waker_that_no_sample_caught_replaces_nothing(void **state)
 {
 	struct tk_profile *made = new_recording();
@@ -315,6 +335,7 @@ int main(void)
 		cmocka_unit_test(a_build_leads_to_its_longest_chain),
 		cmocka_unit_test(before_a_waker_was_born_the_path_goes_to_its_parent),
 		cmocka_unit_test(threads_that_take_turns_lead_to_each_others_work),
+		cmocka_unit_test(thousands_of_hand_overs_count_each_holder_once_for_each_thread),
 		cmocka_unit_test(a_waker_that_no_sample_caught_replaces_nothing),
 		cmocka_unit_test(a_cycle_of_unfinished_waits_is_a_deadlock),
 		cmocka_unit_test(waits_survive_extracting_and_merging),

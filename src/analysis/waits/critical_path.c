@@ -27,12 +27,14 @@ struct stretch {
 
 struct path_thread {
 	bool summed; // The next two have been made.
-	tk_time_sums ready;
-	tk_time_sums asleep;
-	uint32_t depth; // Its place in the chain, if it is there.
-	bool unsampled; // No running sample falls in its stretches.
-	struct tk_span_sums taken;
-	double borrowed_ns; // The running time that its stretches stand for.
+	struct tk_time_sums ready;
+	struct tk_time_sums asleep;
+	size_t near_wait; // The last one that was looked up.
+	uint32_t depth;   // Its place in the chain, if it is there.
+	bool unsampled;   // No running sample falls in its stretches.
+	struct tk_span_sums sums;
+	tk_factored_spans taken; // Those sums, once they are complete.
+	double borrowed_ns;      // The running time that its stretches stand for.
 };
 
 struct path {
@@ -106,10 +108,17 @@ static bool took_turns(const struct path *path, const struct tk_wait *wait, uint
 	return wait->outcome != TK_WAIT_UNFINISHED && is_in_chain(path, wait->waker, depth);
 }
 
-#define FOR_EACH_WAIT(row, thread, span)                                  \
-	for (size_t row = tk_first_wait_after(thread, (span).start_ns);   \
-	     row < (thread)->waits.count &&                               \
-	     (thread)->waits.items[row].samples_start_ns < (span).end_ns; \
+static size_t first_wait_in(struct path *path, struct stretch stretch)
+{
+	const struct tk_thread *thread = &path->profile->threads.items[stretch.thread];
+	return TK_LOWER_BOUND_NEAR(i, path->threads[stretch.thread].near_wait, thread->waits.count,
+				   thread->waits.items[i].samples_end_ns <= stretch.span.start_ns);
+}
+
+#define FOR_EACH_WAIT(row, path, thread, stretch)                                 \
+	for (size_t row = first_wait_in(path, stretch);                           \
+	     row < (thread)->waits.count &&                                       \
+	     (thread)->waits.items[row].samples_start_ns < (stretch).span.end_ns; \
 	     row++)
 
 // Adds the stretch, with a factor that makes it stand for `wanted_ns`. Returns the part of that
@@ -122,7 +131,7 @@ static double borrow(struct path *path, struct stretch stretch, double wanted_ns
 	if (!path->threads[stretch.thread].unsampled)
 		known_ns = TK_MAX(known_ns, whole_ns);
 	double usable_ns = known_ns;
-	FOR_EACH_WAIT(row, thread, stretch.span)
+	FOR_EACH_WAIT(row, path, thread, stretch)
 	{
 		const struct tk_wait *wait = &thread->waits.items[row];
 		if (took_turns(path, wait, stretch.depth))
@@ -161,10 +170,10 @@ static double follow(struct path *path, uint32_t waker, uint32_t depth, struct t
 static void take(struct path *path, struct stretch stretch, struct tk_span span, double asleep)
 {
 	double factor = stretch.factor;
-	tk_span_sums_add(&path->threads[stretch.thread].taken, span,
-			 (struct tk_path_factors){stretch.depth ? 0 : factor,
-						  stretch.depth ? factor : 0, factor,
-						  factor * asleep});
+	double factors[TK_PATH_FACTORS] = {
+		[TK_PATH_READY] = factor, [TK_PATH_ASLEEP] = factor * asleep};
+	factors[stretch.depth ? TK_PATH_BORROWED : TK_PATH_OWN] = factor;
+	tk_span_sums_add(&path->threads[stretch.thread].sums, span, factors);
 }
 
 static void cut_out_waits(struct path *path, struct stretch stretch)
@@ -179,7 +188,7 @@ static void cut_out_waits(struct path *path, struct stretch stretch)
 					   0.0);
 
 	int64_t done_ns = stretch.span.start_ns;
-	FOR_EACH_WAIT(row, thread, stretch.span)
+	FOR_EACH_WAIT(row, path, thread, stretch)
 	{
 		const struct tk_wait *wait = &thread->waits.items[row];
 		uint32_t waker = tk_followed_thread(&path->wakers, stretch.thread, row);
@@ -196,24 +205,72 @@ static void cut_out_waits(struct path *path, struct stretch stretch)
 		if (stays == 1)
 			continue;
 		take(path, stretch, (struct tk_span){done_ns, samples.start_ns}, 1);
-		take(path, stretch, samples, stays);
+		// Of a waker's wait that is replaced and has no gaps, nothing is left to count.
+		if (stays || !stretch.depth || waited_ns < length_ns(samples) - 1 ||
+		    tk_time_within(&own->ready, samples))
+			take(path, stretch, samples, stays);
 		done_ns = samples.end_ns;
 	}
 	take(path, stretch, (struct tk_span){done_ns, stretch.span.end_ns}, 1);
 }
 
+// The time itself or, if that lies in a wait, the wait's start.
+static int64_t between_waits(const struct tk_thread *thread, int64_t time_ns)
+{
+	const struct tk_wait *wait = tk_wait_at(thread, TK_BLOCKED, time_ns);
+	return wait ? wait->samples_start_ns : time_ns;
+}
+
+static void follow_part(struct path *path, uint32_t index, int64_t start_ns, int64_t end_ns)
+{
+	const struct tk_thread *thread = &path->profile->threads.items[index];
+	const tk_spans *spans = &path->selection->spans[index];
+	start_ns = between_waits(thread, start_ns);
+	end_ns = between_waits(thread, end_ns);
+	for (size_t k = TK_LOWER_BOUND(i, spans->count, spans->items[i].end_ns <= start_ns);
+	     start_ns < end_ns && k < spans->count && spans->items[k].start_ns < end_ns; k++) {
+		TK_PUSH(path->pending, {index, 0, overlap(spans->items[k], start_ns, end_ns), 1});
+		while (path->pending.count)
+			cut_out_waits(path, path->pending.items[--path->pending.count]);
+	}
+}
+
+// The chosen threads often lead to the same wakers. They are followed together, through one short
+// part of the recording after another, so that what they share stays in the processor's cache.
+static void follow_chosen_threads(struct path *path)
+{
+	enum {
+		WAITS_PER_PART = 2048
+	};
+	const struct tk_profile *profile = path->profile;
+	TK_ARRAY(uint32_t) chosen = {0};
+	size_t waits = 0;
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
+		waits += profile->threads.items[i].waits.count;
+		if (path->selection->spans[i].count)
+			TK_PUSH(chosen, i);
+	}
+	int64_t parts = (int64_t)(waits / (WAITS_PER_PART + chosen.count)) + 1;
+	int64_t part_ns = profile->duration_ns / parts;
+	for (int64_t part = 0; part < parts; part++)
+		for (size_t i = 0; i < chosen.count; i++)
+			follow_part(path, chosen.items[i], part ? part * part_ns : INT64_MIN,
+				    part + 1 < parts ? (part + 1) * part_ns : INT64_MAX);
+	free(chosen.items);
+}
+
 // The thread's running samples in its stretches, each times its factor.
 static double sampled_ns(const struct path *path, uint32_t index)
 {
-	const struct tk_span_sums *taken = &path->threads[index].taken;
-	TK_AUTO(free) struct tk_span *spans = TK_NEW(struct tk_span, taken->spans.count);
-	TK_AUTO(free) tk_state_factors *factors = TK_NEW(tk_state_factors, taken->spans.count);
-	for (size_t i = 0; i < taken->spans.count; i++) {
-		spans[i] = taken->spans.items[i].span;
-		factors[i][TK_RUNNING] = taken->spans.items[i].factors.borrowed;
+	const tk_factored_spans *taken = &path->threads[index].taken;
+	TK_AUTO(free) struct tk_span *spans = TK_NEW(struct tk_span, taken->count);
+	TK_AUTO(free) tk_state_factors *factors = TK_NEW(tk_state_factors, taken->count);
+	for (size_t i = 0; i < taken->count; i++) {
+		spans[i] = taken->items[i].span;
+		factors[i][TK_RUNNING] = taken->items[i].factors[TK_PATH_BORROWED];
 	}
 	struct tk_pieces pieces = tk_pieces_within(&path->profile->threads.items[index].samples,
-						   &(tk_spans){spans, taken->spans.count}, factors);
+						   &(tk_spans){spans, taken->count}, factors);
 	pieces.states = 1U << TK_RUNNING;
 	pieces.value = path->selection->value;
 	double weight = 0;
@@ -229,20 +286,14 @@ static bool find_path(struct path *path, double *scales)
 	size_t count = path->profile->threads.count;
 	for (size_t i = 0; i < count; i++) {
 		struct path_thread *thread = &path->threads[i];
-		thread->taken.spans.count = thread->taken.merged_count = 0;
+		TK_CLEAR(thread->taken);
 		thread->borrowed_ns = 0;
 	}
-	for (uint32_t i = 0; i < count; i++) {
-		const tk_spans *spans = &path->selection->spans[i];
-		for (size_t k = spans->count; k--;)
-			TK_PUSH(path->pending, {i, 0, spans->items[k], 1});
-		while (path->pending.count)
-			cut_out_waits(path, path->pending.items[--path->pending.count]);
-	}
+	follow_chosen_threads(path);
 	bool settled = true;
 	for (uint32_t i = 0; i < count; i++) {
 		struct path_thread *thread = &path->threads[i];
-		tk_span_sums_merge(&thread->taken);
+		thread->taken = tk_span_sums_take(&thread->sums);
 		double found_ns = thread->borrowed_ns > 0 ? sampled_ns(path, i) : 0;
 		scales[i] = found_ns > 0 ? thread->borrowed_ns / found_ns : 0;
 		// Less than a nanosecond is rounding.
@@ -255,19 +306,19 @@ static bool find_path(struct path *path, double *scales)
 }
 
 static void select_taken(struct tk_selection *selection, uint32_t thread,
-			 const struct tk_span_sums *taken, double scale)
+			 const tk_factored_spans *taken, double scale)
 {
 	tk_spans *spans = &selection->spans[thread];
-	selection->threads[thread] |= taken->spans.count > 0;
-	selection->factors[thread] = TK_NEW(tk_state_factors, taken->spans.count);
+	selection->threads[thread] |= taken->count > 0;
+	selection->factors[thread] = TK_NEW(tk_state_factors, taken->count);
 	spans->count = 0;
-	for (size_t i = 0; i < taken->spans.count; i++) {
-		struct tk_path_factors factors = taken->spans.items[i].factors;
+	for (size_t i = 0; i < taken->count; i++) {
+		const double *factors = taken->items[i].factors;
 		double *out = selection->factors[thread][i];
-		out[TK_RUNNING] = factors.own + scale * factors.borrowed;
-		out[TK_READY] = factors.ready;
-		out[TK_BLOCKED] = out[TK_IDLE] = factors.asleep;
-		TK_PUSH(*spans, taken->spans.items[i].span);
+		out[TK_RUNNING] = factors[TK_PATH_OWN] + scale * factors[TK_PATH_BORROWED];
+		out[TK_READY] = factors[TK_PATH_READY];
+		out[TK_BLOCKED] = out[TK_IDLE] = factors[TK_PATH_ASLEEP];
+		TK_PUSH(*spans, taken->items[i].span);
 	}
 }
 
@@ -286,9 +337,9 @@ void tk_selection_follow_waits(struct tk_selection *selection)
 		struct path_thread *thread = &path.threads[i];
 		selection->threads[i] = selection->path_starts[i] = selection->spans[i].count > 0;
 		select_taken(selection, i, &thread->taken, scales[i]);
-		free(thread->ready.items);
-		free(thread->asleep.items);
-		free(thread->taken.spans.items);
+		free(thread->ready.steps.items);
+		free(thread->asleep.steps.items);
+		free(thread->taken.items);
 	}
 	tk_wakers_release(&path.wakers);
 	free(path.threads);

@@ -1,8 +1,6 @@
 // Makes a running total of samples that may overlap, each spread evenly over its duration.
 #include "analysis/waits/time_sums.h"
 
-#include "base/search.h"
-
 // Where a sample starts or ends.
 struct edge {
 	int64_t time_ns;
@@ -21,8 +19,8 @@ static double sum_before(const struct tk_time_step *step, int64_t time_ns)
 	return step->before_ns + step->at_ns + step->slope * (double)(time_ns - step->time_ns);
 }
 
-tk_time_sums tk_time_sums_of(const struct tk_profile *profile, uint32_t thread, uint32_t value,
-			     uint32_t states)
+struct tk_time_sums tk_time_sums_of(const struct tk_profile *profile, uint32_t thread,
+				    uint32_t value, uint32_t states)
 {
 	const struct tk_samples *samples = &profile->threads.items[thread].samples;
 	TK_ARRAY(struct edge) edges = {0};
@@ -45,13 +43,13 @@ tk_time_sums tk_time_sums_of(const struct tk_profile *profile, uint32_t thread, 
 	if (!ordered)
 		qsort(edges.items, edges.count, sizeof *edges.items, compare_edges);
 
-	tk_time_sums sums = {0};
+	struct tk_time_sums sums = {0};
 	struct tk_time_step step = {edges.count ? edges.items[0].time_ns : 0};
 	int64_t open = 0;
 	for (size_t i = 0; i < edges.count; i++) {
 		struct edge edge = edges.items[i];
 		if (edge.time_ns > step.time_ns) {
-			TK_PUSH(sums, step);
+			TK_PUSH(sums.steps, step);
 			step = (struct tk_time_step){edge.time_ns, sum_before(&step, edge.time_ns),
 						     .slope = step.slope};
 		}
@@ -63,20 +61,22 @@ tk_time_sums tk_time_sums_of(const struct tk_profile *profile, uint32_t thread, 
 			step.at_ns += edge.amount;
 	}
 	if (edges.count)
-		TK_PUSH(sums, step);
+		TK_PUSH(sums.steps, step);
 	free(edges.items);
 	return sums;
 }
 
-static double time_before(const tk_time_sums *sums, int64_t time_ns)
+static double time_before(const struct tk_time_sums *sums, size_t *near, int64_t time_ns)
 {
-	size_t after = TK_LOWER_BOUND(i, sums->count, sums->items[i].time_ns < time_ns);
-	return after ? sum_before(&sums->items[after - 1], time_ns) : 0;
+	const struct tk_time_step *steps = sums->steps.items;
+	size_t after = TK_LOWER_BOUND_NEAR(i, *near, sums->steps.count, steps[i].time_ns < time_ns);
+	return after ? sum_before(&steps[after - 1], time_ns) : 0;
 }
 
-double tk_time_within(const tk_time_sums *sums, struct tk_span span)
+double tk_time_within(struct tk_time_sums *sums, struct tk_span span)
 {
-	if (span.end_ns <= span.start_ns)
+	if (span.end_ns <= span.start_ns || !sums->steps.count)
 		return 0;
-	return time_before(sums, span.end_ns) - time_before(sums, span.start_ns);
+	return time_before(sums, &sums->near_end, span.end_ns) -
+	       time_before(sums, &sums->near_start, span.start_ns);
 }

@@ -1,0 +1,3 @@
+add_executable(bench_critical_path_convoy convoy.c)
+target_include_directories(bench_critical_path_convoy PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(bench_critical_path_convoy tk_store)
