@@ -179,7 +179,7 @@ static void copy_dense_stacks(struct copier *copier, const struct tk_leaf *leave
 {
 	enum {
 		MOST_ROWS_PER_LEAF = 16,
-		MOST_ROWS_PER_LEAF_TO_COPY_ALL = 3,
+		MOST_ROWS_PER_LEAF_TO_COPY_ALL = 6,
 	};
 	uint32_t low = TK_NONE, end = 0;
 	for (size_t i = 0; i < count; i++) {
