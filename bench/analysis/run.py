@@ -164,6 +164,8 @@ def report_opening(report: Report, usages: dict[str, list[Usage]], peers: list[P
             report.target(
                 f"{form}: times faster", median([peer_seconds / t for t in times]), at_least=goal
             )
+        if form == ".tokay":
+            report.target(f"{form}: time", median(times), seconds, at_most=0.15)
         report.target(f"{form}: memory", peak, size, at_most=peer_bytes / 6 if goal else 1e9)
 
 
