@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 #include "profile/summed.h"
 #include "profile/syscall_frames.h"
+#include "profile/v8_pauses.h"
 #include "profile/validate.h"
 
 static void choose_default_category(struct tk_profile *profile)
@@ -162,6 +163,8 @@ struct tokay_error *tk_profile_finish(struct tk_profile *profile)
 	if (newly_named)
 		tk_profile_fold_syscall_helpers(profile);
 	tk_profile_find_idle(profile, newly_named);
+	if (newly_named)
+		tk_profile_estimate_v8_pauses(profile);
 	tk_index_release(&profile->stacks.index);
 	choose_default_category(profile);
 	tk_profile_categorize_stacks(profile);

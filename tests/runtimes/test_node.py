@@ -76,6 +76,31 @@ def test_callbacks_workers_waits_and_collections(record_once, any_node):
     assert len(own) == pytest.approx(run.said["collections"], abs=4)
 
 
+COLLECTS = """
+const meet = () => { console.log('waiting 0'); fs.readSync(0, Buffer.alloc(1)) };
+const spin = () => { for (const s = process.cpuUsage(); process.cpuUsage(s).user < 2e4; ); };
+const kept = Array.from({ length: 5e5 }, (_, i) => ({ i }));
+meet();
+for (let i = 0; i < 3; i++) {
+  const start = performance.now();
+  gc();
+  console.log(i, performance.now() - start);
+  spin();
+}
+meet();
+"""
+
+
+def test_pauses_are_estimated_when_attached(by_perf, any_node):  # noqa: F811
+    run = attached(by_perf, any_node, "--expose-gc", "--single-threaded-gc", "-e", COLLECTS)
+    pauses = [m for m in run.json("markers")["markers"] if m["name"] == "GC pause"]
+    full = [m for m in pauses if m["text"] == "Mark-Compact, estimated from samples"]
+    assert len(full) >= 3
+    found, true = sum(m["end_ms"] - m["start_ms"] for m in full), sum(run.said.values())
+    running = sum(ms for s, ms in run.stacks().items() if "MarkCompactCollector::Coll" in str(s))
+    assert 0.9 * running <= found <= 1.1 * true + 6
+
+
 LOOKS_AROUND = """
 const source = 'function f(x) { return x + 1 } f(1)', name = 'code.cache';
 if (!fs.existsSync(name)) fs.writeFileSync(name, new vm.Script(source).createCachedData());
