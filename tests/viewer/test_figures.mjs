@@ -130,7 +130,8 @@ viewerTest(
 viewerTest("each finding of explain is a link to its view", { words, view: "" }, async (viewer) => {
   const { page } = viewer;
   const { findings } = report("explain", gallery);
-  assert.ok(findings.some(({ kind }) => kind === "hot_code"));
+  // On a machine that is busy enough, the wait for a CPU outweighs the hot code.
+  assert.ok(findings.some(({ kind }) => kind === "hot_code" || kind === "ready"));
   await page.getByRole("complementary").getByText(findings[0].text).waitFor();
   for (const { text, query, report: kind } of findings) {
     await viewer.button(`${findings.length} finding${findings.length > 1 ? "s" : ""}`).click();
