@@ -148,7 +148,17 @@ tk_stack_id tk_stacks_add(struct tk_stack_table *table, tk_stack_id parent, tk_f
 
 tk_stack_id tk_stacks_intern(struct tk_stack_table *table, tk_stack_id parent, tk_frame_id frame)
 {
+	// The newest row has no children. So the rest of a new stack needs no look-ups, and is
+	// indexed later in one batch, whose cache misses overlap.
+	if (parent.i != TK_NONE && parent.i + 1 == table->count)
+		return tk_stacks_add(table, parent, frame);
 	struct tk_index *index = &table->index;
+	for (uint32_t row = index->count;
+	     index->slots && row < TK_MIN(table->count, index->count + 64); row++)
+		__builtin_prefetch(
+			&index->slots[tk_index_probe(index, tk_hash_pair(table->parent[row].i,
+									 table->frame[row].i))
+					      .at]);
 	while (index->count < table->count)
 		index_row(index, tk_hash_pair(table->parent[index->count].i,
 					      table->frame[index->count].i));

@@ -1,5 +1,4 @@
 // HotSpot, the JVM of OpenJDK, as a runtime. Its part inside the agent is in src/jvm.
-#include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/vm_structs.h"
 #include "runtimes/hotspot/walk.h"
 
@@ -22,14 +21,9 @@ TK_SIGSAFE static bool start_walk(struct tk_runtime_walk *part)
 	struct tk_hotspot *vm = (struct tk_hotspot *)part->runtime;
 	if (!tk_vm_has_started(vm))
 		return false;
-	// In the agent, src/jvm/threads.c keeps the address of the JavaThread here.
-	uint64_t thread = part->kept[0];
-	if (!vm->is_own) {
+	if (!vm->is_own)
 		vm->epoch = 1 + part->thread->now_ns / CACHE_LIFE_NS;
-		if (!part->thread->has_moved_on)
-			thread = tk_java_thread_at(vm, part->thread->regs->value[TK_REG_SP]);
-	}
-	tk_java_walk_start((struct tk_java_walk *)part, thread);
+	tk_java_walk_start((struct tk_java_walk *)part);
 	return true;
 }
 

@@ -31,7 +31,7 @@ TK_SIGSAFE static void list_threads(struct tk_hotspot *vm)
 	vm->thread_count = count;
 }
 
-TK_SIGSAFE uint64_t tk_java_thread_at(struct tk_hotspot *vm, uint64_t sp)
+TK_SIGSAFE static uint64_t find_by_stack(struct tk_hotspot *vm, uint64_t sp)
 {
 	list_threads(vm);
 	for (size_t i = vm->thread_count; i--;) {
@@ -46,4 +46,13 @@ TK_SIGSAFE uint64_t tk_java_thread_at(struct tk_hotspot *vm, uint64_t sp)
 			return thread->address;
 	}
 	return 0;
+}
+
+TK_SIGSAFE uint64_t tk_java_thread_of(struct tk_hotspot *vm, const struct tk_runtime_walk *part)
+{
+	if (vm->is_own)
+		return part->kept[0];
+	// What the JVM says of a thread that has run on is of another moment.
+	return part->thread->has_moved_on ? 0
+					  : find_by_stack(vm, part->thread->regs->value[TK_REG_SP]);
 }

@@ -1,8 +1,9 @@
-// Finds a thread's JavaThread from outside the JVM. In the agent, JVMTI's events supply it instead.
+// Finds the JavaThread of the thread that is being walked.
 #pragma once
 
 #include "runtimes/hotspot/vm.h"
 
-// The address of the JavaThread whose stack holds `sp`, or 0. The stack identifies it, because the
-// JVM may know the thread by another pid namespace's id.
-uint64_t tk_java_thread_at(struct tk_hotspot *vm, uint64_t sp);
+// Its address, or 0. In the agent, src/jvm/threads.c puts it in the walk's first kept word. The
+// recorder finds it by its stack, because the JVM may know the thread by another pid namespace's
+// id.
+uint64_t tk_java_thread_of(struct tk_hotspot *vm, const struct tk_runtime_walk *part);

@@ -5,9 +5,9 @@
 // read only from a frame that is believed: any other may name a class that is no longer mapped.
 #include "runtimes/hotspot/walk.h"
 
-#include "base/hash.h"
 #include "runtimes/hotspot/cpu.h"
 #include "runtimes/hotspot/methods.h"
+#include "runtimes/hotspot/threads.h"
 
 enum {
 	LOOKAHEAD_FRAMES = 3,
@@ -223,6 +223,23 @@ TK_SIGSAFE static bool take_anchor(struct tk_java_walk *java, uint64_t least_sp)
 	return true;
 }
 
+// This waits until it is needed, since the compilers' and the collector's stacks have no Java
+// frames.
+TK_SIGSAFE static void read_anchor(struct tk_java_walk *java)
+{
+	if (java->has_read_anchor)
+		return;
+	java->has_read_anchor = true;
+	struct tk_hotspot *vm = java->vm;
+	uint64_t thread = tk_java_thread_of(vm, &java->part);
+	uint64_t anchor = thread + vm->layout.thread_anchor;
+	java->anchor.sp = 0;
+	if (thread)
+		set_anchor(java, tk_vm_word(vm, anchor + vm->layout.anchor_sp),
+			   tk_vm_word(vm, anchor + vm->layout.anchor_pc),
+			   tk_vm_word(vm, anchor + vm->layout.anchor_fp));
+}
+
 TK_SIGSAFE static void enter(struct tk_java_walk *java)
 {
 	java->in_java = true;
@@ -235,6 +252,7 @@ TK_SIGSAFE static void enter(struct tk_java_walk *java)
 // about one that is still being made. Past an anchor, it has only followed frame pointers.
 TK_SIGSAFE static void take_over(struct tk_java_walk *java, const struct tk_walk *walk)
 {
+	read_anchor(java);
 	enter(java);
 	java->next = walk->next;
 	if (!walk->next.after_call || java->anchor.sp > walk->next.sp + 8)
@@ -317,6 +335,7 @@ TK_SIGSAFE bool tk_java_walk_next(struct tk_runtime_walk *part)
 TK_SIGSAFE bool tk_java_walk_rescue(struct tk_runtime_walk *part)
 {
 	struct tk_java_walk *java = (struct tk_java_walk *)part;
+	read_anchor(java);
 	if (!take_anchor(java, java->regs->value[TK_REG_SP]))
 		return false;
 	enter(java);
@@ -325,20 +344,13 @@ TK_SIGSAFE bool tk_java_walk_rescue(struct tk_runtime_walk *part)
 	return true;
 }
 
-TK_SIGSAFE void tk_java_walk_start(struct tk_java_walk *java, uint64_t thread)
+TK_SIGSAFE void tk_java_walk_start(struct tk_java_walk *java)
 {
-	struct tk_hotspot *vm = java->vm = (struct tk_hotspot *)java->part.runtime;
+	java->vm = (struct tk_hotspot *)java->part.runtime;
 	java->stack = &java->part.walk->stack;
 	java->regs = java->part.thread->regs;
-	java->trail = &vm->trails[thread ? 1 + tk_hash_u64(thread) % (TK_VM_TRAILS - 1) : 0];
-	tk_site_trail_restart(vm, java->trail);
+	java->in_java = java->has_read_anchor = false;
 	java->site.slot = 0;
-	java->in_java = false;
-	java->anchor.sp = 0;
-	const struct tk_hotspot_layout *layout = &vm->layout;
-	uint64_t anchor = thread + layout->thread_anchor;
-	if (thread)
-		set_anchor(java, tk_vm_word(vm, anchor + layout->anchor_sp),
-			   tk_vm_word(vm, anchor + layout->anchor_pc),
-			   tk_vm_word(vm, anchor + layout->anchor_fp));
+	java->trail = &java->vm->trails[(uint32_t)java->part.thread->tid % TK_VM_TRAILS];
+	tk_site_trail_restart(java->vm, java->trail);
 }

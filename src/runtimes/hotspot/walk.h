@@ -21,6 +21,7 @@ struct tk_java_walk {
 	// Where the thread last left Java, of the frames still to come. Its sp is 0 if that is
 	// unknown.
 	struct tk_frame_regs anchor;
+	bool has_read_anchor;
 	bool in_heap; // The next frames are a virtual thread's, in `frozen`.
 	struct tk_frozen_frames frozen;
 	// The frame that is being handed out, method by method.
@@ -30,8 +31,8 @@ struct tk_java_walk {
 	struct tk_site site;
 };
 
-// `thread` is the address of the JavaThread, or 0. The JVM must have started.
-void tk_java_walk_start(struct tk_java_walk *java, uint64_t thread);
+// The JVM must have started.
+void tk_java_walk_start(struct tk_java_walk *java);
 
 // These are `next` and `rescue` of struct tk_runtime_kind. After native frames that led nowhere,
 // the second goes on from the Java frame that called them, if the JVM has noted it.
