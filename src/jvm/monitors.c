@@ -3,6 +3,7 @@
 
 #include "agent/system/clock.h"
 #include "agent/threads/markers.h"
+#include "jvm/holders.h"
 #include "jvm/waits.h"
 
 // Shorter waits can come by the hundred thousand a second.
@@ -26,13 +27,16 @@ static void on_waited(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject moni
 static void on_contention(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
 {
 	on_wait(jvmti, jni, thread, monitor, 0);
+	tk_jvm_holders_note_monitor(jni, tk_jvm_is_recorded() ? monitor : NULL);
 	if (tk_jvm_is_recorded())
-		(*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)tk_clock_ns(CLOCK_MONOTONIC));
+		(*jvmti)->SetThreadLocalStorage(jvmti, thread,
+						(void *)tk_clock_ns(CLOCK_MONOTONIC));
 }
 
 static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
 {
 	tk_jvm_waits_end_monitor();
+	tk_jvm_holders_note_monitor(jni, NULL);
 	void *stored = NULL;
 	(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &stored);
 	struct tokay_marker marker = {
@@ -44,7 +48,7 @@ static void on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monit
 	};
 	if (!stored)
 		return;
-	(*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
+	(*jvmti)->SetThreadLocalStorage(jvmti, thread, NULL);
 	char name[TK_CLASS_NAME_BYTES];
 	marker.text = name;
 	if (marker.end_ns - marker.start_ns >= SHORTEST_WAIT_NS &&

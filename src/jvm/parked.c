@@ -65,6 +65,7 @@ static bool is_picked(const struct virtual_thread *thread, uint64_t since_ns, ui
 	return now_ns > since_ns && random % interval_ns < now_ns - since_ns;
 }
 
+// Given NULL for the current thread, most of JVMTI's calls would hold up every carrier.
 static bool take_stack(jthread thread, struct stack *stack)
 {
 	if ((*parked_jvmti)
@@ -117,7 +118,7 @@ static struct virtual_thread *add_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread o
 	thread->object = (*jni)->NewWeakGlobalRef(jni, object);
 	if (!thread->object)
 		tk_jvm_failed(jni);
-	bool failed = !thread->object || (*jvmti)->SetThreadLocalStorage(jvmti, NULL, thread);
+	bool failed = !thread->object || (*jvmti)->SetThreadLocalStorage(jvmti, object, thread);
 	thread->has_ended = failed;
 	thread->next = new_threads;
 	while (!atomic_compare_exchange_weak(&new_threads, &thread->next, thread))
@@ -155,10 +156,11 @@ static void adjust_interval(uint64_t now_ns)
 	carrier.window_end_ns = now_ns + WINDOW_NS;
 }
 
-__attribute__((noinline)) static void sample_own_park(uint64_t since_ns, uint64_t now_ns)
+__attribute__((noinline)) static void sample_own_park(jthread object, uint64_t since_ns,
+						      uint64_t now_ns)
 {
 	struct stack stack;
-	take_stack(NULL, &stack);
+	take_stack(object, &stack);
 	write_sample(&stack, since_ns, now_ns, carrier.interval_ns);
 	carrier.samples++;
 }
@@ -172,17 +174,20 @@ static void on_mount(jvmtiEnv *jvmti, ...)
 		return;
 	uint64_t now_ns = tk_now_ns();
 	adjust_interval(now_ns);
-	if (is_picked(thread, since_ns, now_ns, carrier.interval_ns))
-		sample_own_park(since_ns, now_ns);
+	if (!is_picked(thread, since_ns, now_ns, carrier.interval_ns))
+		return;
+	va_list arguments;
+	va_start(arguments, jvmti);
+	va_arg(arguments, JNIEnv *);
+	sample_own_park(va_arg(arguments, jthread), since_ns, now_ns);
+	va_end(arguments);
 }
 
 static void on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread object)
 {
 	struct virtual_thread *thread = current_thread(jvmti);
-	if (!thread)
-		return;
-	(*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
-	thread->has_ended = true;
+	if (thread)
+		thread->has_ended = true;
 }
 
 bool tk_jvm_is_carrying(void)
@@ -286,7 +291,8 @@ void tk_jvm_parked_collect(JNIEnv *jni, bool all)
 
 void tk_jvm_parked_start(void)
 {
-	if (!tk_jvm.hotspot || tk_jvm.hotspot->layout.version < 21)
+	if (!tk_jvm.hotspot || tk_jvm.hotspot->layout.version < 21 ||
+	    tk_session.settings.leaves_waits)
 		return;
 	pthread_mutex_lock(&lock);
 	if (!parked_jvmti)

@@ -10,6 +10,7 @@
 #include "jvm/allocations.h"
 #include "jvm/bindings.h"
 #include "jvm/gc_pauses.h"
+#include "jvm/holders.h"
 #include "jvm/monitors.h"
 #include "jvm/parked.h"
 #include "jvm/threads.h"
@@ -84,6 +85,7 @@ void tk_jvm_follow(JavaVM *java, JNIEnv *jni)
 		tk_jvm.java = java;
 		name_stubs();
 		tk_jvm_threads_start(jni);
+		tk_jvm_holders_start(jni);
 		tk_jvm_monitors_start();
 		tk_jvm_waits_start(jni);
 		tk_jvm_gc_pauses_start();

@@ -164,6 +164,26 @@ void tk_jvm_threads_refresh(JNIEnv *jni, bool last)
 	(*jni)->PopLocalFrame(jni, NULL);
 }
 
+pid_t tk_jvm_thread_id(jthread thread)
+{
+	union known known = {0};
+	if (threads_jvmti)
+		(*threads_jvmti)->GetThreadLocalStorage(threads_jvmti, thread, &known.pointer);
+	return known.tid;
+}
+
+jthread tk_jvm_thread_object(pid_t tid)
+{
+	jint count;
+	jthread *threads, found = NULL;
+	if (!threads_jvmti || (*threads_jvmti)->GetAllThreads(threads_jvmti, &count, &threads))
+		return NULL;
+	for (jint i = 0; !found && i < count; i++)
+		found = tk_jvm_thread_id(threads[i]) == tid ? threads[i] : NULL;
+	(*threads_jvmti)->Deallocate(threads_jvmti, (unsigned char *)threads);
+	return found;
+}
+
 void tk_jvm_threads_start(JNIEnv *jni)
 {
 	jclass class = tk_jvm.hotspot ? (*jni)->FindClass(jni, "java/lang/Thread") : NULL;

@@ -34,6 +34,7 @@ enum wait_kind {
 struct waiter {
 	enum wait_kind kind;
 	bool is_marked;
+	_Atomic bool is_for_lock; // See tk_jvm_is_parked_on_lock().
 	uint64_t start_ns;
 	// A thread that is entering a monitor wakes up now and then to try again. Unless this is 0,
 	// it has, and its wait on this condition variable has yet to be logged.
@@ -93,20 +94,22 @@ static bool read_class_name(struct tk_hotspot *vm, uint64_t class, char out[TK_C
 }
 
 // A lock parks on an inner object, such as ReentrantLock$NonfairSync. Its users know the outer one.
-static void cut_inner_class(char *name)
+static bool cut_inner_class(char *name)
 {
 	char *inner = strrchr(name, '$');
-	if (inner && (!strcmp(inner, "$Sync") || !strcmp(inner, "$NonfairSync") ||
-		      !strcmp(inner, "$FairSync")))
+	bool is_lock = inner && (!strcmp(inner, "$Sync") || !strcmp(inner, "$NonfairSync") ||
+				 !strcmp(inner, "$FairSync"));
+	if (is_lock)
 		*inner = 0;
+	return is_lock;
 }
 
-static void name_park(struct tk_hotspot *vm, uint64_t thread)
+static void name_park(struct tk_hotspot *vm, uint64_t thread, struct waiter *waiter)
 {
 	char name[TK_CLASS_NAME_BYTES];
 	uint64_t class = find_blocker_class(vm, thread);
 	if (class && read_class_name(vm, class, name))
-		cut_inner_class(name);
+		waiter->is_for_lock = cut_inner_class(name);
 	else
 		strcpy(name, "LockSupport.park");
 	tk_waits_name(TK_WAITED_JAVA_LOCK, 0, name);
@@ -159,6 +162,8 @@ static bool before_wait(struct tk_waited *on, uint64_t *start_ns, uintptr_t call
 		return false;
 	uint64_t thread = tk_jvm_own_thread();
 	struct waiter *waiter = own_waiter();
+	if (thread)
+		waiter->is_for_lock = false;
 	if (!thread || !classify(vm, thread, on, &waiter->kind))
 		return false;
 	if (waiter->kind == SLEEP) {
@@ -166,7 +171,7 @@ static bool before_wait(struct tk_waited *on, uint64_t *start_ns, uintptr_t call
 		return false;
 	}
 	if (waiter->kind == PARK && tk_waits_thread())
-		name_park(vm, thread);
+		name_park(vm, thread, waiter);
 	else if (waiter->kind != PARK && waiter->kind != STALL && *waiter->monitor_class)
 		tk_waits_name(TK_WAITED_MONITOR, 0, waiter->monitor_class);
 	if (waiter->kind != MONITOR_ENTRY || waiter->retried_on != on->id)
@@ -209,6 +214,11 @@ static bool after_wait(int error)
 	else if (waiter->is_marked)
 		write_marker(waiter);
 	return waiter->retried_on;
+}
+
+bool tk_jvm_is_parked_on_lock(const struct tk_agent_thread *thread)
+{
+	return waiters && waiters[thread->index].is_for_lock;
 }
 
 void tk_jvm_waits_begin_monitor(const char class[TK_CLASS_NAME_BYTES])

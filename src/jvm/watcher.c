@@ -10,6 +10,7 @@
 #include "agent/threads/calls.h"
 #include "agent/threads/join.h"
 #include "agent/threads/markers.h"
+#include "jvm/holders.h"
 #include "jvm/parked.h"
 #include "jvm/threads.h"
 
@@ -68,6 +69,7 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 			uint64_t before_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 			tk_jvm_threads_refresh(jni, false);
 			tk_jvm_parked_collect(jni, false);
+			tk_jvm_holders_refresh(jni);
 			uint64_t cost_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 			threads_due_ns =
 				now_ns + TK_MAX(THREADS_PERIOD_NS, THREADS_REST_FACTOR * cost_ns);

@@ -54,6 +54,14 @@ struct tk_wait_name {
 	char text[120];
 };
 
+// A runtime has found that a thread's lock is held by another that is waiting too. That stays true
+// for as long as both waits last.
+struct tk_lock_holder {
+	_Atomic uint64_t waiter_start_ns; // It is cleared before the rest changes, and set last.
+	uint64_t holder_start_ns;
+	int32_t tid;
+};
+
 // In a thread's slot: the timed wait that it is in now.
 struct tk_current_wait {
 	_Atomic uint64_t start_ns; // 0 if there is none.
@@ -61,6 +69,7 @@ struct tk_current_wait {
 	uint64_t sp;
 	struct tk_waited on;
 	struct tk_wait_name name;
+	struct tk_lock_holder holder;
 	_Atomic uint64_t lost; // Counts the records for which its ring had no room.
 };
 

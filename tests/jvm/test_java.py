@@ -13,7 +13,7 @@ import pytest
 from api.described import counter_values
 from jvm.java import Programs, check_stress, system_jdk, time_in, whole_share
 from jvm.sources import write_sources
-from recording import TESTS, long
+from recording import TESTS, Run, long, wait_until
 
 MANAGED = ("--implementation", "managed")
 
@@ -444,6 +444,17 @@ def test_a_wait_has_its_lock_by_class_and_its_holder(record, java):
         assert wait["waiters"][0]["function"] == f"Locks.{waiter}"
         assert [ender["function"] for ender in wait["ended_by"]] == [f"Locks.{holder}"]
     assert waits["timer"]["waiters"][0]["function"] == "Locks.keepWaiting"
+
+
+def test_a_deadlock_of_a_monitor_and_a_lock_is_named(record_once, java):
+    process = record_once.launch(*java("Deadlock"))
+    assert process.stdout.readline() == "stuck\n"
+    wait_until(lambda: Run(record_once.tokay, record_once.path).info.get("deadlocks"), "the cycle")
+    (deadlock,) = record_once.finish(process, input="").info["deadlocks"]
+    assert sorted((step["function"], step["object"]) for step in deadlock["cycle"]) == [
+        ("Deadlock.credit", "Deadlock$Account"),
+        ("Deadlock.debit", "java.util.concurrent.locks.ReentrantLock"),
+    ]
 
 
 def test_zgc_stalls_agree_with_the_jvms_log(record_once, java):

@@ -6,6 +6,7 @@
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
 #include "record/sources/offcpu/read_thread.h"
+#include "record/sources/waits/blocked_call.h"
 #include "record/sources/waits/futexes.h"
 #include "record/sources/waits/state.h"
 #include "record/system/recording_clock.h"
@@ -142,6 +143,8 @@ static void flush_waits(struct tk_recording *recording, struct tk_recorded_threa
 				  : TK_NONE;
 	if (holder != TK_NONE)
 		target->awaited = holder;
+	else if (target->rule == TK_BY_FUTEX)
+		tk_follow_runtime_lock_holder(thread, &target->awaited);
 	tk_polled_waits_flush(&polled->waits, &polled->offcpu, &recording->waits->pairs,
 			      recording->profile);
 }

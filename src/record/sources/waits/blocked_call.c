@@ -212,6 +212,19 @@ uint64_t tk_timed_wait_start(const struct tk_recorded_thread *thread)
 	return thread->slot ? atomic_load(&thread->slot->wait.start_ns) : 0;
 }
 
+void tk_follow_runtime_lock_holder(const struct tk_recorded_thread *thread, uint32_t *awaited)
+{
+	uint64_t start_ns = tk_timed_wait_start(thread);
+	if (!start_ns || thread->slot->wait.holder.waiter_start_ns != start_ns)
+		return;
+	const struct tk_lock_holder *found = &thread->slot->wait.holder;
+	// As a process ends, its threads are ended one by one, so the holder may be gone already.
+	const struct tk_recorded_thread *holder = tk_thread_find_own(thread->process, found->tid);
+	if (holder)
+		*awaited = tk_timed_wait_start(holder) == found->holder_start_ns ? holder->row
+										 : TK_NONE;
+}
+
 // The hook knows a condition variable from its futex, and a runtime's name for it.
 static bool take_from_agent(struct blocked_call *call, const struct tk_remote_stack *stack,
 			    uint64_t timed_start)
@@ -252,5 +265,7 @@ struct tk_seen_wait tk_describe_blocked_call(struct tk_recording *recording,
 	*mutex = stack && call.on.type == TK_WAITED_FUTEX ? call.on.id : 0;
 	if (*mutex)
 		seen.target.awaited = tk_futex_holder(thread, *mutex);
+	else if (call.on.named_as)
+		tk_follow_runtime_lock_holder(thread, &seen.target.awaited);
 	return seen;
 }

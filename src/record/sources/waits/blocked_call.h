@@ -15,3 +15,6 @@ struct tk_seen_wait tk_describe_blocked_call(struct tk_recording *recording,
 					     const struct tk_recorded_thread *thread,
 					     const struct tk_remote_stack *stack,
 					     uint64_t timed_start, uint64_t *mutex);
+
+// Brings `*awaited` up to date, if a runtime has said who holds the lock that the thread waits for.
+void tk_follow_runtime_lock_holder(const struct tk_recorded_thread *thread, uint32_t *awaited);
