@@ -154,7 +154,7 @@ tk_stack_id tk_stacks_intern(struct tk_stack_table *table, tk_stack_id parent, t
 		return tk_stacks_add(table, parent, frame);
 	struct tk_index *index = &table->index;
 	for (uint32_t row = index->count;
-	     index->slots && row < TK_MIN(table->count, index->count + 64); row++)
+	     index->count && row < TK_MIN(table->count, index->count + 64); row++)
 		__builtin_prefetch(
 			&index->slots[tk_index_probe(index, tk_hash_pair(table->parent[row].i,
 									 table->frame[row].i))
