@@ -3,6 +3,7 @@
 // Every frame has a frame pointer. The work is at the top of the stack, where a function may have
 // no frame yet or none any more, and where most builtins make none at all.
 #include "runtimes/v8/cpu.h"
+#include "runtimes/v8/frame_cache.h"
 #include "runtimes/v8/functions.h"
 #include "runtimes/v8/positions.h"
 
@@ -14,7 +15,6 @@ enum {
 	COPY_SLACK_BYTES = 4 * TK_V8_PAGE_BYTES,
 	// A builtin that has no frame may have pushed this many words after its return address.
 	MAX_PUSHED_WORDS = 20,
-	FRAME_LIFE_NS = 30000000, // In the recorder's cache.
 };
 
 struct v8_walk {
@@ -30,6 +30,7 @@ struct v8_walk {
 	unsigned given;
 	bool has_unknown;
 	uint64_t codes[TK_MAX_INLINED];
+	struct tk_v8_frame_cache cache;
 };
 
 _Static_assert(sizeof(struct v8_walk) <= TK_RUNTIME_WALK_BYTES, "the walk's state is too large");
@@ -326,11 +327,10 @@ TK_SIGSAFE static bool step_stub(struct v8_walk *walk, const struct tk_v8_code *
 	return leave_frame(walk, frame->context);
 }
 
-// The recorder reads the heap later than the stack, and each page costs it a system call. So it
-// caches whole frames. This is their key, or 0.
+// What tells a whole frame from others, or 0.
 TK_SIGSAFE static uint64_t key_of_frame(const struct v8_walk *walk, const struct tk_v8_frame *frame)
 {
-	if (walk->part.runtime->memory->is_own || !walk->at.pc || frame->context % 2 == 0)
+	if (!walk->at.pc || frame->context % 2 == 0)
 		return 0;
 	// An interpreted frame's place is in these slots. In other frames they only cause misses.
 	uint64_t place = has_bytecode_slots(frame)
@@ -339,16 +339,11 @@ TK_SIGSAFE static uint64_t key_of_frame(const struct v8_walk *walk, const struct
 	return tk_v8_key(TK_V8_CACHED_FRAME, 2 * walk->at.pc + walk->at.after_call, place);
 }
 
-TK_SIGSAFE static bool recall_frame(struct v8_walk *walk, uint64_t key, uint64_t most_age_ns)
+TK_INLINE bool recall_frame(struct v8_walk *walk, uint64_t key, bool however_old)
 {
-	uint64_t read_ns, codes[TK_MAX_INLINED];
-	bool is_known = key && tk_v8_recall(walk->heap.v8, key, &read_ns) &&
-			walk->part.thread->now_ns - read_ns <= most_age_ns;
-	unsigned count = is_known ? tk_v8_recall_codes(walk->heap.v8, key, codes) : 0;
-	if (count) {
-		__builtin_memcpy(walk->codes, codes, count * sizeof *codes);
-		walk->count = count;
-	}
+	unsigned count =
+		key ? tk_v8_frame_cache_get(&walk->cache, key, however_old, walk->codes) : 0;
+	walk->count = count ? count : walk->count;
 	return count;
 }
 
@@ -379,7 +374,7 @@ TK_SIGSAFE static enum outcome step_without_code(struct v8_walk *walk, uint64_t 
 						 const struct tk_v8_code *found,
 						 const struct tk_v8_frame *frame)
 {
-	if (!recall_frame(walk, key, UINT64_MAX)) {
+	if (!recall_frame(walk, key, true)) {
 		// If the code and the closure disagree, either may be the one that was replaced.
 		uint64_t shared =
 			found->kind && !walk->at.after_call ? 0 : shared_of_frame(walk, frame);
@@ -400,7 +395,7 @@ TK_SIGSAFE static enum outcome step(struct v8_walk *walk)
 	walk->given = 0;
 	walk->count = 0;
 	walk->has_unknown = false;
-	if (walk->steps >= 2 && recall_frame(walk, key, FRAME_LIFE_NS))
+	if (walk->steps >= 2 && recall_frame(walk, key, false))
 		return leave_frame(walk, frame.context) ? STEPPED : LOST;
 
 	struct tk_v8_code code = {TK_V8_NOT_ITS_CODE};
@@ -421,12 +416,10 @@ TK_SIGSAFE static enum outcome step(struct v8_walk *walk)
 	bool has_caller = is_javascript(&code) ? step_compiled(walk, &code, &frame, &is_named)
 					       : step_stub(walk, &code, &frame, &is_named);
 	if (walk->has_unknown)
-		recall_frame(walk, key, UINT64_MAX);
+		recall_frame(walk, key, true);
 	// Near the top, the interpreter's place may have come from its registers.
-	if (key && is_named && (walk->steps >= 2 || is_javascript(&code))) {
-		tk_v8_remember_codes(v8, key, walk->codes, walk->count);
-		tk_v8_remember(v8, key, walk->part.thread->now_ns);
-	}
+	if (key && is_named && (walk->steps >= 2 || is_javascript(&code)))
+		tk_v8_frame_cache_put(&walk->cache, key, walk->codes, walk->count);
 	return has_caller ? STEPPED : LOST;
 }
 
@@ -480,6 +473,7 @@ TK_SIGSAFE static bool start(struct tk_runtime_walk *part)
 	walk->hints->walks++;
 	walk->is_inside = false;
 	walk->steps = walk->count = walk->given = 0;
+	tk_v8_frame_cache_start(&walk->cache, (struct tk_v8 *)part->runtime, part->thread->now_ns);
 	return true;
 }
 
