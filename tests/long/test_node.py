@@ -69,11 +69,13 @@ def test_express_agrees_with_the_profiler_of_node(record_once, node):
         whole = sum(total for (name, _), total in totals.items() if name in ("search", "login"))
         return {place: total / whole for place, total in totals.items()}
 
-    # V8 samples by the wall clock, and takes the collector's time out of the stack.
-    ours = shares(run, "--state=running,ready,blocked", "--drop=v8::internal::Heap::CollectGarbage")
-    theirs = shares(peer, "--value=time")
+    # V8 takes the collector's time out of the stack. It samples by the wall clock, but a thread that
+    # waits for a CPU gets only one sample for the whole wait, so its counts are near to CPU time.
+    ours = shares(run, "--drop=v8::internal::Heap::CollectGarbage")
+    theirs = shares(peer, "--value=samples")
     compared = {place for place in theirs if place[0] in ("rank", "render", "checkPassword")}
     assert len(compared) == 3
+    print({place: (round(ours[place], 3), round(theirs[place], 3)) for place in compared})
     for place in compared:
         assert ours[place] == pytest.approx(theirs[place], abs=0.05), place
     assert_whole(run)
