@@ -29,8 +29,6 @@
 #define LONG_PATIENCE_CPU_NS (100 * TK_MS)
 #define LONG_PATIENCE_NS TK_SECOND
 
-#define SILENT_AGENT "tokay's agent did not start in it, or could not reach the recorder"
-
 enum {
 	// A thread born during one pass may have missed its creator's perf events.
 	MOST_PASSES = 4,
@@ -208,7 +206,7 @@ void tk_samplers_note_exec(struct tk_recording *recording, struct tk_recorded_pr
 		return;
 	}
 	complete_unannounced_exec(recording, process, time_ns);
-	choose_outside_method(recording, process, SILENT_AGENT);
+	choose_outside_method(recording, process, TK_SILENT_AGENT);
 }
 
 static bool has_exited_with_agent(const struct tk_recorded_process *process)
@@ -383,7 +381,7 @@ static void decide(struct tk_recording *recording, struct tk_recorded_process *p
 	if (!process->inherits_method) {
 		if (is_agent_overdue(recording, process,
 				     tk_process_row(recording, process)->start_ns))
-			sample_from_outside(recording, process, SILENT_AGENT);
+			sample_from_outside(recording, process, TK_SILENT_AGENT);
 		return;
 	}
 	// It has most likely inherited its parent's perf events, whose records will show that.
@@ -414,7 +412,7 @@ static void review_agent(struct tk_recording *recording, struct tk_recorded_proc
 		*exec_ns = recording->now_ns;
 	if (*exec_ns && is_agent_overdue(recording, process, *exec_ns)) {
 		complete_unannounced_exec(recording, process, *exec_ns);
-		sample_from_outside(recording, process, SILENT_AGENT);
+		sample_from_outside(recording, process, TK_SILENT_AGENT);
 	}
 }
 

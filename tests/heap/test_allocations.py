@@ -166,6 +166,12 @@ def test_it_says_when_a_program_has_no_agent(record_once, build_program, flag, r
         assert reason in warning
 
 
+def test_an_agent_that_is_only_late_gets_no_warning(record_once, program):
+    run = record_once("sh", "-c", f"{program('heap/slow_start')}; true", options=EVERY_CALL)
+    assert bytes_by_function(run, "live")["kept"] == 5000
+    assert "allocations" not in run.warnings
+
+
 @pytest.mark.parametrize(
     ("words", "answer"),
     [

@@ -346,6 +346,15 @@ static void warn_of_image(struct tk_recording *recording, const struct tk_image 
 				   "of them; the stated errors allow for that");
 }
 
+// An agent that was only late ends the time without it as an exec does, and has missed nothing.
+static bool lacked_agent(const struct tk_recording *recording,
+			 const struct tk_recorded_process *process)
+{
+	bool has_ended = tk_process_row(recording, process)->end_ns != TK_NO_TIME;
+	return process->reason && process->method > TK_METHOD_AGENT &&
+	       (has_ended || strcmp(process->reason, TK_SILENT_AGENT) != 0);
+}
+
 void tk_allocations_warn(struct tk_recording *recording, const struct tk_recorded_process *process)
 {
 	if (!recording->settings.records_memory)
@@ -355,7 +364,7 @@ void tk_allocations_warn(struct tk_recording *recording, const struct tk_recorde
 			    recording->settings.memory_interval);
 	if (process->image)
 		warn_of_image(recording, process->image);
-	else if (process->reason && process->method > TK_METHOD_AGENT)
+	else if (lacked_agent(recording, process))
 		tk_warn_of_process(recording, process,
 				   "has no record of its allocations, which need tokay's agent: %s",
 				   process->reason);

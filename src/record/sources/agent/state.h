@@ -8,6 +8,9 @@
 #include "stacks/stack_builder.h"
 #include "wire/shared.h"
 
+// A process's `reason` once the recorder has stopped waiting for its agent, which may yet arrive.
+#define TK_SILENT_AGENT "tokay's agent did not start in it, or could not reach the recorder"
+
 struct tk_open_span {
 	uint64_t id;
 	struct tk_recorded_thread *thread;
