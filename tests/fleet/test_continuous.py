@@ -53,6 +53,18 @@ def test_the_parts_add_up_to_the_recording_through_an_outage(record_once, launch
         assert single.nodes(pulled, "--state", state) == pytest.approx(wanted, rel=1e-6)
 
 
+@pytest.mark.long
+def test_the_parts_live_bytes_add_up_to_the_recordings(record_once, launch, single):
+    process = launch(single.urls[0], "-o", record_once.path, "--memory-interval=4K")
+    wait_until(lambda: len(single.list()) >= 3, "parts")
+    run = record_once.finish(process, status=3)
+    pulled = single.pull()
+    for value in "allocated", "live":
+        total = single.tokay.json("tree", pulled, "--value", value)["total"]
+        assert total == pytest.approx(run.json("tree", "--value", value)["total"], rel=1e-6)
+        assert total > 0
+
+
 def test_the_spool_is_bounded_and_outlives_the_recorder(record_once, launch, single, folder):
     away = threading.Event()
     away.set()

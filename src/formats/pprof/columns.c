@@ -50,6 +50,15 @@ static const char *go_name_of(const char *name)
 	return NULL;
 }
 
+// Another tool's profile that has only some of Go's four values keeps its own names.
+static bool has_all_go_values(const struct tk_profile *profile)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < profile->values.count; i++)
+		count += go_name_of(tk_string(profile, profile->values.items[i].name)) != NULL;
+	return count == 4;
+}
+
 static struct tk_pprof_column column_for(const struct tk_profile *profile, uint32_t index,
 					 bool fractional, struct tk_arena *texts)
 {
@@ -58,7 +67,7 @@ static struct tk_pprof_column column_for(const struct tk_profile *profile, uint3
 					 tk_string(profile, value->unit), index, 1};
 	// Estimates of bytes and blocks are rounded.
 	bool is_rounded = !strcmp(column.unit, "bytes") || go_name_of(column.name);
-	if (go_name_of(column.name))
+	if (go_name_of(column.name) && has_all_go_values(profile))
 		column.name = go_name_of(column.name);
 	if (tk_ns_per_time_unit(column.unit)) {
 		column.scale = tk_ns_per_time_unit(column.unit);
