@@ -18,8 +18,8 @@ export function heightOf(row: Row, pinnedShift: number): number {
   return row.top + y + height / 2 + (row.pinned ? pinnedShift : 0);
 }
 
-/** Below this many columns on both sides, a change of threads is too small to draw. */
-const LEAST_LINKED = 3;
+/** A change of threads between runs that are both narrower than this would only hide the tracks. */
+const LEAST_LINKED = 10;
 
 type HeightOf = (thread: number) => number | undefined;
 
