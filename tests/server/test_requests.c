@@ -11,11 +11,11 @@
 #include "report/api/api.h"
 
 static const char *const endpoints[] = {
-	"assembly",     "command",      "counters",      "describe", "flame",
-	"function",     "functions",    "heaviest",      "locate",   "marker",
-	"marker_chart", "marker_table", "moment",        "node",     "source",
-	"stack_chart",  "tracks",       "tree",          "overview", "explain",
-	"heat_map",     "marker_stats", "match_threads", "poll",     "track_totals",
+	"assembly",     "command",  "counters", "describe",      "flame",         "function",
+	"functions",    "heaviest", "locate",   "marker",        "marker_chart",  "marker_table",
+	"moment",       "node",     "source",   "stack_chart",   "tracks",        "tree",
+	"overview",     "explain",  "heat_map", "marker_stats",  "match_threads", "poll",
+	"track_totals", "wait",     "waits",    "critical_path",
 };
 
 // Each row is one field's choices: the first few are sound, and the last is not.
@@ -52,6 +52,8 @@ static const char *const optional[] = {
 	"query.during=request",
 	"query.by=thread",
 	"query.by=state",
+	"query.by=wait",
+	"query.critical-path=",
 	"query.collapse-library=libapp.so",
 	"query.drop=main",
 	"query.hide-platform=",
@@ -110,9 +112,31 @@ static const char *without_nodes(struct tk_buffer *answer)
 	return answer->data;
 }
 
+// The waits have nothing to do with the samples, and any thread may end any of them.
+static struct tk_profile *with_waits(struct tk_profile *profile, uint64_t seed)
+{
+	const uint32_t ms = 1000000, threads = (uint32_t)profile->threads.count;
+	for (uint8_t kind = 0; kind < TK_WAIT_KINDS; kind++)
+		TK_PUSH(profile->wait_objects, {kind, .peer = TK_NONE});
+	for (int i = 0; i < 200; i++) {
+		int64_t start_ns = random_below(&seed, 1200 * ms);
+		struct tk_thread *thread = &profile->threads.items[random_below(&seed, threads)];
+		TK_PUSH(thread->waits, {start_ns,
+					start_ns + random_below(&seed, 90 * ms),
+					0,
+					random_below(&seed, 3),
+					random_below(&seed, TK_WAIT_KINDS),
+					random_below(&seed, threads),
+					{random_below(&seed, profile->stacks.count)},
+					(uint8_t)random_below(&seed, TK_WAIT_OUTCOMES)});
+	}
+	assert_null(tk_profile_finish(profile));
+	return profile;
+}
+
 static void an_old_session_answers_as_a_new_one(void **state)
 {
-	TK_AUTO(profile) struct tk_profile *before = random_profile(1, "a.c");
+	TK_AUTO(profile) struct tk_profile *before = with_waits(random_profile(1, "a.c"), 1);
 	TK_AUTO(profile) struct tk_profile *after = random_profile(2, "a.c");
 	TK_AUTO(api) struct tk_api *old = open_session(before, after);
 	uint64_t seed = 1;
