@@ -56,7 +56,7 @@ static uint32_t waiting_function(const struct tk_profile *profile, uint32_t thre
 
 static void add_cycle(tk_deadlocks *deadlocks, const struct tk_profile *profile, uint32_t first)
 {
-	struct tk_deadlock cycle = {TK_NO_TIME};
+	struct tk_deadlock cycle = {0};
 	int64_t end_ns = INT64_MAX;
 	uint32_t thread = first;
 	do {

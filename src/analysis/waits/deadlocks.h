@@ -11,7 +11,9 @@ struct tk_deadlock_step {
 };
 
 struct tk_deadlock {
-	int64_t start_ns; // When the last of its threads began to wait.
+	// When the last of its threads began to wait, or 0 if a flight recorder has dropped that
+	// time.
+	int64_t start_ns;
 	TK_ARRAY(struct tk_deadlock_step) steps;
 };
 
