@@ -12,6 +12,7 @@
 
 #include "process/proc_files.h"
 #include "process/stack.h"
+#include "wire/managed.h"
 
 static struct tk_binaries *binaries;
 static struct tk_address_space *space;
@@ -22,9 +23,10 @@ static void print_code(uint64_t code, bool first)
 	const struct tk_binary_info *binary = tk_binaries_locate(binaries, code, &address);
 	TK_AUTO(binary_file)
 	struct tk_binary_file *file = binary ? tk_binaries_file(binaries, binary) : NULL;
-	printf("%s{\"path\": \"%s\", \"build_id\": \"%s\", \"has_file\": %d, \"address\": %lu}",
+	printf("%s{\"path\": \"%s\", \"build_id\": \"%s\", \"has_file\": %d, \"address\": %lu, "
+	       "\"managed\": %d}",
 	       first ? "" : ", ", binary ? binary->path : "", binary ? binary->build_id : "",
-	       tk_binary_file_is_intact(file), address);
+	       tk_binary_file_is_intact(file), address, tk_code_is_managed(code));
 }
 
 // Stopping it gives it one more turn on a CPU, and leaves it in its system call.

@@ -54,6 +54,10 @@ def assert_true_so_far(thread):
     ours, theirs = thread["frames"], thread["libunwind"]
     assert len(ours) == len(theirs) if thread["whole"] else 0 < len(ours) < len(theirs)
     for our, their in zip(ours, theirs, strict=False):
+        # An interpreted JavaScript function takes the place of the interpreter's own frame.
+        if our["managed"]:
+            assert "node" in Path(their["path"]).name
+            continue
         assert our["path"] == their["path"]
         assert their["address"] - our["address"] in (0, 1)
 
