@@ -20,6 +20,7 @@
 #include "record/sources/proc/exit_status.h"
 #include "record/sources/proc/title.h"
 #include "record/sources/waits/futexes.h"
+#include "record/sources/waits/held_streams.h"
 #include "record/sources/waits/targets.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
@@ -54,6 +55,7 @@ static void process_ended(struct tk_recording *recording, struct tk_recorded_pro
 	tk_futexes_forget(process);
 	tk_auto_close(&process->pid_fd);
 	tk_map_release(&process->ended_tids);
+	free(process->held_streams.items);
 	free(process->pending_exec);
 	free(process->listed_tids.items);
 }
@@ -193,6 +195,7 @@ void tk_processes_end_round(struct tk_recording *recording)
 		if (tk_process_counters_poll(recording, process) &&
 		    recording->now_ns - tk_process_row(recording, process)->start_ns < YOUNG_NS)
 			tk_process_poll_title(recording, process);
+		tk_held_streams_poll(recording, process);
 		settle_some_threads(recording, process);
 		i++;
 	}

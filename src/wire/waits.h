@@ -86,7 +86,8 @@ enum tk_wait_flag {
 	TK_WAIT_AS_LAST = 1 << 4,     // It is from the same place as the last that had a stack.
 	TK_WAIT_EXPIRED = 1 << 5,     // Its timeout ended it.
 	TK_WAIT_INTERRUPTED = 1 << 6, // A signal did.
-	TK_WAKE_CORRECTS = 1 << 7,    // It gives the true count of the wake before it.
+	TK_WAIT_HUNG_UP = 1 << 7,     // The other end was closed.
+	TK_WAKE_CORRECTS = 1 << 8,    // It gives the true count of the wake before it.
 };
 
 // One wait, or a series of short ones for which the last stands.

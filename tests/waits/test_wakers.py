@@ -26,6 +26,7 @@ CASES = {
     "tcp": ("socket", r"127.0.0.1:\d+ -> 127.0.0.1:\d+ .* tcp .*", "wake_tcp"),
     "accept": ("socket", r"127.0.0.1:\d+ .*", "wake_accept"),
     "unix": ("socket", r".* unix \(pid \d+\)", "wake_unix"),
+    "hang_up": ("socket", r".* hang_up \(pid \d+\)", "main"),
     "signal": ("other", "signal", "wake_signal"),
     "child": ("child", r".* child \(pid \d+\)", "main"),
 }

@@ -15,6 +15,7 @@ enum {
 struct ready {
 	int fd; // -1 if it is not known.
 	bool to_write;
+	bool is_hung_up;
 };
 
 // Each has a descriptor in its low bits, under a hash of the epoll instance and the program's word.
@@ -41,7 +42,8 @@ static struct ready ready_in_epoll(int epoll_fd, const struct epoll_event *first
 	uint64_t hash = hash_entry(epoll_fd, first);
 	uint64_t entry = epoll_entries[hash % TK_COUNT(epoll_entries)];
 	return (struct ready){(entry ^ hash) >> FD_BITS ? -1 : (int)(entry & FD_MASK),
-			      (first->events & (EPOLLIN | EPOLLOUT)) == EPOLLOUT};
+			      (first->events & (EPOLLIN | EPOLLOUT)) == EPOLLOUT,
+			      first->events & (EPOLLHUP | EPOLLRDHUP | EPOLLERR)};
 }
 
 static struct ready ready_in_poll(const struct pollfd *fds, long count)
@@ -49,7 +51,8 @@ static struct ready ready_in_poll(const struct pollfd *fds, long count)
 	for (long i = 0; i < count; i++) {
 		int events = count == 1 && !fds[i].revents ? fds[i].events : fds[i].revents;
 		if (events)
-			return (struct ready){fds[i].fd, (events & (POLLIN | POLLOUT)) == POLLOUT};
+			return (struct ready){fds[i].fd, (events & (POLLIN | POLLOUT)) == POLLOUT,
+					      fds[i].revents & (POLLHUP | POLLRDHUP | POLLERR)};
 	}
 	return (struct ready){-1};
 }
@@ -90,6 +93,7 @@ void tk_poll_wait_end(struct tk_timed_wait *wait, const struct tk_poll_set *set,
 		wait->on.type = TK_WAITED_TIMER;
 	else if (ready.fd >= 0 && tk_stream_describe(wait, ready.fd) && ready.to_write)
 		wait->on.flags |= TK_WAITED_TO_WRITE;
+	wait->flags |= ready.is_hung_up ? TK_WAIT_HUNG_UP : 0;
 	tk_wait_note_error(wait, result ? 0 : ETIMEDOUT);
 	tk_wait_log(wait);
 }

@@ -54,6 +54,8 @@ void tk_stream_end_read(struct tk_timed_wait *wait, size_t bytes, int error)
 		if (!known || !known->blocks)
 			return;
 	}
+	if (!bytes && !error)
+		wait->flags |= TK_WAIT_HUNG_UP;
 	tk_wait_note_error(wait, error == EAGAIN ? ETIMEDOUT : error);
 	tk_wait_log(wait);
 }

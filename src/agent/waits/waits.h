@@ -24,7 +24,14 @@ TK_INLINE void tk_wait_begin_at(struct tk_timed_wait *wait, struct tk_agent_thre
 		on.named_as = thread->waits.named_as;
 		on.identity = thread->waits.identity;
 	}
-	*wait = (struct tk_timed_wait){thread, tk_origin_here(function), on, now_ns, .fd = -1};
+	// Setting it whole would clear it first with a slow string instruction.
+	wait->thread = thread;
+	wait->origin = tk_origin_here(function);
+	wait->on = on;
+	wait->start_ns = now_ns;
+	wait->end_ns = 0;
+	wait->fd = -1;
+	wait->flags = 0;
 	struct tk_current_wait *current = &thread->slot->wait;
 	current->on = on;
 	current->sp = wait->origin.registers.sp;

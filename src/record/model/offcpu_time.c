@@ -213,15 +213,17 @@ static int64_t after_waking_ns(struct tk_timed_calls part)
 }
 
 // A call's time includes some on the CPU, and some ready after waking. If the thread also waits
-// elsewhere, the calls must not take that much from those waits.
-static void charge_calls(struct window *window, bool waits_elsewhere)
+// elsewhere, the calls must not take that much from those waits. With `only_after`, its one other
+// wait began after the last call, and can have no more time than has passed since.
+static void charge_calls(struct window *window, bool waits_elsewhere, bool only_after)
 {
-	int64_t inside_ns = 0, late_ns = 0, wakings = 0;
+	int64_t inside_ns = 0, late_ns = 0, wakings = 0, last_end_ns = 0;
 	int64_t all_ready_ns = window->to->ready_ns - window->from->ready_ns;
 	FOR_EACH_CALL(window, calls)
 	{
 		inside_ns += clip(window, *calls).inside_ns;
 		late_ns += after_waking_ns(clip(window, *calls));
+		last_end_ns = clip(window, *calls).end_ns;
 		if (calls->end_ns > window->to->time_ns)
 			continue;
 		wakings += TK_MIN(calls->inside_ns / SHORTEST_SLEEP_NS, (int64_t)calls->count);
@@ -235,6 +237,10 @@ static void charge_calls(struct window *window, bool waits_elsewhere)
 				   : 0;
 	if (waits_elsewhere)
 		ready_ns = TK_MAX(ready_ns, TK_MIN(late_ns, all_ready_ns));
+	if (only_after) {
+		int64_t least_ns = uncharged_ns(window) - (window->to->time_ns - last_end_ns);
+		ready_ns = TK_MIN(ready_ns, TK_MAX(inside_ns - least_ns, INT64_C(0)));
+	}
 	int64_t amount_ns = TK_MIN(uncharged_ns(window), inside_ns - ready_ns);
 	// What was not sleep comes first out of the time after a known wake.
 	int64_t cut_ns = TK_MIN(late_ns, inside_ns - amount_ns);
@@ -385,7 +391,7 @@ static void settle_window(struct window *window, int64_t slack_ns)
 	// A thread that is woken keeps the stack of its wait until it gets a CPU.
 	if (first)
 		window->woke_in = from->wait;
-	charge_calls(window, first || second || brief);
+	charge_calls(window, first || second || brief, second && !first && !brief);
 	// If the recorder was held up between two readings, their stacks say nothing of that time.
 	bool blind = to->after_stall && to->timeslices - from->timeslices + (first && second) > 1;
 	if (blind) {

@@ -134,7 +134,8 @@ struct tk_recorded_process {
 	struct tk_polled_counters *polled_counters;
 	struct tk_polled_process *polled;
 	struct tk_futex_memory *futexes;
-	int64_t sockets_due_ns; // See tk_sockets_prepare().
+	TK_ARRAY(uint64_t) held_streams; // See record/sources/waits/held_streams.h.
+	int64_t sockets_due_ns;          // See tk_sockets_prepare().
 	// Of the threads that have ended, the one that will stand for its exit.
 	struct tk_last_thread {
 		bool is_known;

@@ -171,9 +171,10 @@ static struct tk_seen_wake *find_for_stream(struct search search, const struct t
 	if (!wake)
 		wake = wants_room ? find(search, from_ns, until_ns + READ_LAG_NS, true)
 				  : find(search, from_ns - CALL_LEAD_NS, until_ns, true);
+	if (wake || !wait->is_hung_up)
+		return wake;
 	search.key += TK_STREAM_CLOSE - (wants_room ? TK_STREAM_ROOM : TK_STREAM_DATA);
-	return wake ? wake
-		    : find(search, TK_MAX(from_ns, until_ns - CLOSE_REACH_NS), until_ns, true);
+	return find(search, TK_MAX(from_ns, until_ns - CLOSE_REACH_NS), until_ns, true);
 }
 
 static struct tk_seen_wake *find_waker(const struct tk_wait_pairs *pairs,

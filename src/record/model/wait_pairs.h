@@ -34,6 +34,7 @@ struct tk_ended_wait {
 	int64_t from_ns;
 	int64_t until_ns;
 	enum tk_last_wait last;
+	bool is_hung_up;     // It found the other end closed.
 	bool trusts_awaited; // If no wake is found, it was `target.awaited` that ended it.
 };
 

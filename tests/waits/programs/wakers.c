@@ -138,6 +138,10 @@ CASE(accept, listen_on_loopback(), accept(listener, NULL, NULL) >= 0, let_it_wai
 CASE(unix, REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends)),
      epoll_wait(epoll_for(ends[0]), &(struct epoll_event){0}, 1, -1) == 1, let_it_wait();
      ONE(write(ends[1], "", 1)))
+CASE(hang_up, REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends)),
+     !close(ends[1]) && epoll_wait(epoll_for(ends[0]), &(struct epoll_event){0}, 1, -1) == 1,
+     close(ends[0]);
+     let_it_wait())
 CASE(signal, signal(SIGUSR1, on_signal), poll(&(struct pollfd){-1}, 1, -1) == -1, let_it_wait();
      REQUIRE(!kill(getppid(), SIGUSR1)))
 CASE(child, , waitpid(child, NULL, 0) == child, let_it_wait())
@@ -153,7 +157,7 @@ static const struct wait_case {
 	ROW(mutex, 0) ROW(heap_mutex, 0) ROW(rwlock, 0) ROW(condvar, 0) ROW(semaphore, 0)
 	ROW(futex, 0) ROW(join, 0) ROW(eventfd, 0) ROW(timer, 0) ROW(file, 0)
 	ROW(shared_semaphore, 1) ROW(pipe, 1) ROW(stdio, 1) ROW(full_pipe, 1) ROW(tcp, 1)
-	ROW(accept, 1) ROW(unix, 1) ROW(signal, 1) ROW(child, 1)
+	ROW(accept, 1) ROW(unix, 1) ROW(hang_up, 1) ROW(signal, 1) ROW(child, 1)
 	// clang-format on
 };
 

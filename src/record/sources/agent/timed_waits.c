@@ -167,6 +167,7 @@ static bool read_wait(struct tk_recording *recording, struct tk_image *image,
 			tk_signal_key(thread->process, (uint64_t)thread->process->own_pid);
 		wait.target.more_words = 0;
 	}
+	wait.is_hung_up = flags & TK_WAIT_HUNG_UP;
 	wait.trusts_awaited = record->on.type == TK_WAITED_PIPE && !(flags & TK_WAIT_INTERRUPTED);
 	if (wait.row.end_ns > wait.row.start_ns)
 		tk_wait_pairs_add_wait(&recording->waits->pairs, wait);

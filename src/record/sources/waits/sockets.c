@@ -206,6 +206,13 @@ static void name_unix(struct tk_recording *recording, struct tk_known_socket *kn
 	tk_wait_sources_end_search(recording, began_ns);
 }
 
+void tk_socket_find_peer(struct tk_recording *recording, uint64_t inode)
+{
+	TK_AUTO(close) int netlink = -1;
+	if (tk_map_get(&recording->waits->socket_at, inode) == TK_NONE)
+		find_unix_peer(recording, &netlink, entry_for(recording, inode));
+}
+
 void tk_sockets_prepare(struct tk_recording *recording, const struct tk_recorded_thread *thread)
 {
 	struct tk_recorded_process *process = thread->process;

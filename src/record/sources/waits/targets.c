@@ -184,4 +184,9 @@ void tk_wait_sources_end_process(struct tk_recording *recording,
 	for (size_t i = 0; i < TK_COUNT(keys); i++)
 		add_exit(recording, process->last_thread.row, process->last_thread.entry,
 			 row->end_ns, keys[i]);
+	for (size_t i = 0; i < process->held_streams.count; i++)
+		add_exit(recording, process->last_thread.row, process->last_thread.entry,
+			 row->end_ns,
+			 tk_wake_key(TK_KEY_STREAM, process->held_streams.items[i], 0) +
+				 TK_STREAM_CLOSE);
 }
