@@ -116,8 +116,8 @@ static const char *without_nodes(struct tk_buffer *answer)
 static struct tk_profile *with_waits(struct tk_profile *profile, uint64_t seed)
 {
 	const uint32_t ms = 1000000, threads = (uint32_t)profile->threads.count;
-	for (uint8_t kind = 0; kind < TK_WAIT_KINDS; kind++)
-		TK_PUSH(profile->wait_objects, {kind, .peer = TK_NONE});
+	for (int kind = 0; kind < TK_WAIT_KINDS; kind++)
+		TK_PUSH(profile->wait_objects, {(uint8_t)kind, .peer = TK_NONE});
 	for (int i = 0; i < 200; i++) {
 		int64_t start_ns = random_below(&seed, 1200 * ms);
 		struct tk_thread *thread = &profile->threads.items[random_below(&seed, threads)];
