@@ -169,12 +169,6 @@ install_node() {
 	say "the viewer needs Node $oldest_node or later, and is left out"
 }
 
-# The tests of Python's frames need one that has perf trampolines.
-install_recent_python() {
-	"$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null ||
-		[[ -x $tools/bin/python3.12 ]] || from_conda_forge python3.12 python=3.12 || true
-}
-
 # The version is fixed, because each lays code out a little differently.
 install_ruff() {
 	has ruff && [[ $(ruff --version) == "ruff $ruff_version" ]] && return
@@ -196,9 +190,6 @@ need() {
 	fi
 	if [[ " ${packages[*]} " == *" nodejs "* ]]; then
 		install_node
-	fi
-	if [[ " $* " == *" test "* ]]; then
-		install_recent_python
 	fi
 }
 

@@ -9,7 +9,6 @@
 #include "agent/api/link.h"
 #include "agent/lifecycle/late.h"
 #include "agent/lifecycle/start.h"
-#include "agent/runtimes/runtimes.h"
 #include "agent/session/session.h"
 #include "agent/session/thread.h"
 #include "agent/system/clock.h"
@@ -55,7 +54,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 	tk_clock_init();
 	tk_session.argv = argv;
 	dl_iterate_phdr(note_own_path, NULL);
-	pthread_atfork(prepare_fork, NULL, tk_python_note_fork);
+	pthread_atfork(prepare_fork, NULL, NULL);
 
 	struct tk_settings settings;
 	if (tk_settings_extract(envp, &settings) && tk_session.agent_path) {
@@ -79,7 +78,6 @@ static int enter_main(int argc, char **argv, char **envp)
 		int saved_errno = errno;
 		tk_v8_follow_heap();
 		tk_v8_mark_collections();
-		tk_python_prepare(argv);
 		errno = saved_errno;
 	}
 	return program_main(argc, argv, envp);

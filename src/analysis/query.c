@@ -43,6 +43,8 @@ const struct tk_query_option tk_query_table[] = {
 	[TK_COLLAPSE_CYCLES] = {"collapse-cycles", NULL, "Make A B C A B C one A B C"},
 	[TK_HIDE_PLATFORM] = {"hide-platform", NULL,
 			      "Make each run of system or runtime frames one frame"},
+	[TK_FOLD_RUNTIME] = {"fold-runtime", NULL,
+			     "Charge an interpreter's native frames to the functions that it runs"},
 	[TK_NO_INLINE] = {"no-inline", NULL, "Fold inlined calls into their callers"},
 	[TK_DURING] = {"during", "M",
 		       "Keep the samples in markers M, M>16ms, or other threads' M@FILTER"},

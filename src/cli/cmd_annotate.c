@@ -1,6 +1,9 @@
 // tokay annotate: a function's cost by source line or by instruction.
+#include "analysis/first_query.h"
 #include "analysis/selector.h"
+#include "base/glob.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/folders.h"
 #include "cli/reporting.h"
@@ -81,6 +84,22 @@ static void print_listing(const struct tk_report *report, const struct tk_result
 		tk_report_listing(report->out, listing, report->style);
 }
 
+// A Python function is never the innermost frame: the interpreter that runs it is.
+static bool needs_runtime_folded(const struct tk_reporting *job, const bool *functions)
+{
+	const struct tk_profile *profile = job->profile;
+	for (size_t i = 0; i < job->query.transforms.count; i++)
+		if (job->query.transforms.items[i].kind == TK_FOLD_RUNTIME)
+			return false;
+	for (size_t i = 0; i < profile->funcs.rows.count; i++) {
+		const struct tk_func *func = &profile->funcs.rows.items[i];
+		if (functions[i] && func->flags & TK_FUNC_MANAGED &&
+		    tk_glob_matches("*.py", tk_base_name(tk_string(profile, func->file))))
+			return tk_starts_with_runtime_folded(profile);
+	}
+	return false;
+}
+
 static struct tokay_error *run(struct tk_invocation *call)
 {
 	TK_AUTO(settings) struct settings settings = {.listing.context = 5};
@@ -89,6 +108,14 @@ static struct tokay_error *run(struct tk_invocation *call)
 	TK_TRY(tk_reporting_run(call, (struct tk_text_limits){0}, &job));
 	TK_AUTO(free) bool *functions = NULL;
 	TK_TRY(tk_select_functions(job.profile, call->operands[1], &functions));
+	if (needs_runtime_folded(&job, functions)) {
+		TK_PUSH(job.query.transforms, {TK_FOLD_RUNTIME});
+		TK_AUTO(result) struct tk_result *unfolded = job.result;
+		job.result = NULL;
+		struct tk_result *folded;
+		TK_TRY(tk_cli_query(job.profile, &job.query, &folded));
+		job.result = folded;
+	}
 	print_listing(&job.report, job.result, functions, &settings);
 	return NULL;
 }

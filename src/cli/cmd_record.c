@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/first_query.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/fleet/continuous.h"
@@ -129,10 +130,12 @@ static struct tokay_error *summarise(const struct tk_invocation *call, const cha
 
 	struct tk_message quoted;
 	tk_message_set_command(&quoted, (char *[]){(char *)shown_path, NULL});
-	const char *const commands[] = {tk_profile_has_allocations(profile)
-						? "Next: tokay memory "
-						: "Next: tokay explain ",
-					",  tokay tree ", "  or  tokay view "};
+	const char *const commands[] = {
+		tk_profile_has_allocations(profile) ? "Next: tokay memory "
+						    : "Next: tokay explain ",
+		tk_starts_with_runtime_folded(profile) ? ",  tokay tree --fold-runtime "
+						       : ",  tokay tree ",
+		"  or  tokay view "};
 	for (size_t i = 0; i < TK_COUNT(commands); i++) {
 		tk_buffer_text(&out, commands[i]);
 		tk_put_terminal_text(&out, quoted.command);

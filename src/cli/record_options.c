@@ -67,7 +67,7 @@ static const struct argp_option options[] = {
 	{"wait-children", OPTION_WAIT_CHILDREN, NULL, 0,
 	 "Also wait for processes that outlive CMD"},
 	{"no-script-frames", OPTION_NO_SCRIPT_FRAMES, NULL, 0,
-	 "Do not make Node and Python name their functions"},
+	 "Record only the native frames of Node and Python"},
 	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
 	{"view", OPTION_VIEW, NULL, 0, "Show the recording in the viewer while it is made"},
 	{TK_HELPER_OPTION, OPTION_SERVE, "PID", OPTION_HIDDEN, "Be the helper of tokay_start()"},

@@ -375,7 +375,7 @@ static void match_path(const void *node, VISIT visit, void *found)
 }
 
 // A stack that begins in generated code may never lead to the executable that generated it.
-static void search_program(struct tk_address_space *space)
+void tk_address_space_search_program(struct tk_address_space *space)
 {
 	space->has_searched_program = true;
 	char path[PATH_MAX] = "";
@@ -396,7 +396,7 @@ static bool is_generated_code(struct tk_unwind_target *target, uint64_t address)
 	const struct region *region = find_region(space, address);
 	bool generated = region && !region->loaded.binary;
 	if (generated && !space->has_searched_program && !space->offline)
-		search_program(space);
+		tk_address_space_search_program(space);
 	return generated;
 }
 
@@ -444,6 +444,14 @@ struct tk_runtime *tk_address_space_runtime(struct tk_address_space *space,
 	if (!space->runtimes)
 		space->runtimes = tk_remote_runtimes_create(space->binaries);
 	return tk_remote_runtimes_open(space->runtimes, index, &region->loaded, space->task);
+}
+
+bool tk_address_space_may_need_snapshots(const struct tk_address_space *space)
+{
+	for (unsigned i = 0; tk_runtime_kinds[i]; i++)
+		if (space->runtime_at[i] && tk_runtime_kinds[i]->take_snapshot)
+			return true;
+	return false;
 }
 
 void tk_address_space_start_walk(struct tk_address_space *space, struct tk_mixed_walk *mixed,

@@ -66,6 +66,12 @@ struct tk_space_target tk_address_space_target(struct tk_address_space *space,
 struct tk_runtime *tk_address_space_runtime(struct tk_address_space *space,
 					    const struct tk_runtime_kind *kind);
 
+// Has the process's executable searched for runtimes, even if no walk has come to it.
+void tk_address_space_search_program(struct tk_address_space *space);
+
+// Whether a runtime that has `take_snapshot` may be in the process, from what is known so far.
+bool tk_address_space_may_need_snapshots(const struct tk_address_space *space);
+
 // Starts `mixed` with all such runtimes. End it with the next function, which gives false if the
 // walk has come upon another runtime, and so should be made again.
 void tk_address_space_start_walk(struct tk_address_space *space, struct tk_mixed_walk *mixed,

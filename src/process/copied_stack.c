@@ -84,7 +84,8 @@ static void continue_in_go(struct copy_target *copy, const struct tk_frame_regs 
 }
 
 void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_address_space *space,
-			  pid_t tid, struct tk_remote_stack *out)
+			  pid_t tid, const struct tk_runtime_snapshot *snapshot,
+			  struct tk_remote_stack *out)
 {
 	out->frames.count = 0;
 	out->whole = out->guessed = false;
@@ -103,7 +104,8 @@ void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_address
 	tk_address_space_begin_replay(space, tid);
 	struct tk_walk walk;
 	tk_remote_stack_fill(out, &copy.code,
-			     (struct tk_runtime_thread){&copy.regs, tid, .has_moved_on = true},
+			     (struct tk_runtime_thread){&copy.regs, tid, .has_moved_on = true,
+							.snapshot = snapshot},
 			     &walk);
 	if (walk.end == TK_WALK_BAD_MEMORY)
 		continue_in_go(&copy, &walk.here, out);

@@ -164,6 +164,8 @@ void tk_remote_runtimes_end_walk(struct tk_remote_runtimes *runtimes,
 	for (const struct tk_runtime_walk *part = mixed->outermost; part; part = part->inner)
 		if (part->thread->has_moved_on && part->runtime->kind->late_walk_warning)
 			found->warning = part->runtime->kind->late_walk_warning;
+	for (const struct tk_runtime_walk *part = mixed->outermost; part; part = part->inner)
+		found->lacks_native_frames |= part->lacks_native_frames;
 	for (struct instance *each = runtimes->each; each < runtimes->each + TK_MAX_RUNTIMES;
 	     each++) {
 		if (each->state != TK_RUNTIME_UNSUPPORTED)

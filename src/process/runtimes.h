@@ -11,7 +11,8 @@ struct tk_runtime_findings {
 	uint32_t thread_name; // 0 if they have none for the thread.
 	const char *warning;  // To follow the process's name.
 	const struct tk_runtime_kind *unsupported;
-	uint32_t problem; // Why that one has only native frames.
+	bool lacks_native_frames; // As in struct tk_runtime_walk.
+	uint32_t problem;         // Why that one has only native frames.
 };
 
 // `binaries` must outlive it.

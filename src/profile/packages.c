@@ -208,6 +208,8 @@ struct finder {
 	struct tk_profile *profile;
 	struct tk_buffer text;
 	struct tk_map of_path; // Many functions share a file or a library.
+	// From a name that Python imports, such as "yaml", to its pip distribution: "PyYAML".
+	struct tk_map distributions;
 };
 
 static tk_string_id take_text(struct finder *finder, bool found)
@@ -229,20 +231,50 @@ static tk_string_id package_of_path(struct finder *finder, tk_string_id path)
 	return (tk_string_id){*known};
 }
 
+// The recorder gives a Python function its distribution as its library. The empty string if not.
+static tk_string_id distribution_of(const struct tk_profile *profile, const struct tk_func *func)
+{
+	const char *file = tk_string(profile, func->file);
+	const struct tk_library *library =
+		func->library.i == TK_NONE ? NULL : tk_library(profile, func->library);
+	bool has_one = library && library->managed && !library->path.i &&
+		       has_extension(file, "py") && strstr(file, "-packages/") &&
+		       !strchr(tk_string(profile, library->name), '/');
+	return has_one ? library->name : (tk_string_id){0};
+}
+
+// Several distributions may share a name, such as "google". That then stands for itself.
+static void find_distributions(struct finder *finder)
+{
+	for (size_t i = 0; i < finder->profile->funcs.rows.count; i++) {
+		const struct tk_func *func = &finder->profile->funcs.rows.items[i];
+		tk_string_id distribution = distribution_of(finder->profile, func);
+		if (!distribution.i)
+			continue;
+		tk_string_id imported = package_of_path(finder, func->file);
+		uint32_t *known = tk_map_slot(&finder->distributions, imported.i);
+		*known =
+			*known == TK_NONE || *known == distribution.i ? distribution.i : imported.i;
+	}
+}
+
 void tk_profile_find_packages(struct tk_profile *profile)
 {
 	TK_AUTO(free) uint8_t *languages = find_languages(profile);
 	struct finder finder = {profile};
+	find_distributions(&finder);
 	profile->packages.count = 0;
 	for (size_t i = 0; i < profile->funcs.rows.count; i++) {
 		const struct tk_func *func = &profile->funcs.rows.items[i];
-		tk_string_id package = {0};
+		tk_string_id package = distribution_of(profile, func);
 		// The library comes first: an extension module's code is its package's, whatever
 		// crates or headers it was built from.
-		if (func->library.i != TK_NONE) {
+		if (!package.i && func->library.i != TK_NONE) {
 			const struct tk_library *library = tk_library(profile, func->library);
 			package = package_of_path(&finder,
 						  library->path.i ? library->path : library->name);
+			uint32_t distribution = tk_map_get(&finder.distributions, package.i);
+			package.i = package.i && distribution != TK_NONE ? distribution : package.i;
 		}
 		if (!package.i && func->file.i)
 			package = package_of_path(&finder, func->file);
@@ -254,4 +286,5 @@ void tk_profile_find_packages(struct tk_profile *profile)
 	}
 	tk_buffer_release(&finder.text);
 	tk_map_release(&finder.of_path);
+	tk_map_release(&finder.distributions);
 }

@@ -41,7 +41,7 @@ static void program_ended(struct tk_recording *recording, struct tk_recorded_pro
 			  int64_t time_ns)
 {
 	tk_agent_end_image(recording, process, time_ns);
-	tk_perf_forget_mappings(process);
+	tk_perf_forget_mappings(recording, process);
 	tk_futexes_forget(process);
 }
 

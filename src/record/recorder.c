@@ -15,6 +15,7 @@
 #include "profile/kernel_time.h"
 #include "record/model/reconcile.h"
 #include "record/names/remote_stacks.h"
+#include "record/names/runtimes.h"
 #include "record/output/thread_choice.h"
 #include "record/processes.h"
 #include "record/samplers.h"
@@ -491,8 +492,10 @@ struct tokay_error *tk_recorder_step(struct tk_recorder *recorder)
 		tk_symbolizer_collect(recording->symbolizer, recording->profile, false);
 	}
 
-	if (writes)
+	if (writes) {
 		recorder->written_ns = recording->now_ns;
+		tk_warn_of_unread_languages(recording->profile);
+	}
 	writes |= recording->event_bytes - recorder->written_event_bytes >= WRITE_BATCH_BYTES;
 	if (writes)
 		recorder->written_event_bytes = recording->event_bytes;
@@ -551,6 +554,7 @@ struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder, bool names_
 	tk_event_sampler_finish(recorder->event_sampler);
 	stop(recorder);
 	tk_tell_unmatched_filter(recording);
+	tk_warn_of_unread_languages(recording->profile);
 
 	// The samples are safe before the wait for names, which may be long.
 	struct tokay_error *error = tk_flight_write(recorder->flight);

@@ -140,6 +140,8 @@ static void sample_from_outside(struct tk_recording *recording, struct tk_record
 {
 	choose_outside_method(recording, process, reason);
 	tk_discover_threads(recording, process);
+	if (process->method == TK_METHOD_PERF)
+		tk_perf_look_for_runtimes(recording, process);
 	for (int pass = 1; open_all_perf_events(recording, process) && pass < MOST_PASSES; pass++)
 		tk_discover_threads(recording, process);
 	if (process->method == TK_METHOD_PERF)
@@ -453,7 +455,7 @@ static void look_for_survivor(struct tk_recording *recording, struct tk_recorded
 		return;
 	process->exit_ns = TK_NO_TIME;
 	tk_discover_command(recording, process);
-	tk_perf_forget_mappings(process);
+	tk_perf_forget_mappings(recording, process);
 	sample_from_outside(recording, process, process->reason);
 }
 

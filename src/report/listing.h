@@ -80,3 +80,10 @@ TK_DEFINE_AUTO(listing, struct tk_listing)
 void tk_report_listing(struct tk_buffer *out, const struct tk_listing *listing,
 		       struct tk_style style);
 void tk_report_listing_json(struct tk_buffer *out, const struct tk_listing *listing);
+
+// If so, no compiler flag or debug file would give it more lines.
+TK_INLINE bool tk_listing_is_managed(const struct tk_listing *listing,
+				     const struct tk_listing_section *section)
+{
+	return tk_function(listing->result->profile, section->function).flags & TK_FUNC_MANAGED;
+}

@@ -134,7 +134,9 @@ static void put_row(const struct printer *printer, const struct tk_listing_secti
 	} else {
 		const char *cause = printer->listing->assembly ? "no address"
 				    : before                   ? "no source line"
-					     : "no source lines: build with -g, or try --asm";
+				    : tk_listing_is_managed(printer->listing, section)
+					    ? "no source lines: its runtime gave none"
+					    : "no source lines: build with -g, or try --asm";
 		tk_buffer_printf(out, "%*s  (%s)", printer->position_columns, "?", cause);
 	}
 	paint(printer, PLAIN);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/first_query.h"
 #include "analysis/sampling.h"
 #include "report/deadlocks.h"
 #include "report/figures.h"
@@ -47,9 +48,11 @@ void tk_report_summary(struct tk_buffer *out, const struct tk_profile *profile,
 	struct tk_report report = {.out = out, .style = style};
 	put_counts(&report, profile);
 
+	TK_AUTO(query) struct tk_query query = {0};
+	tk_complete_first_query(profile, &query);
 	TK_AUTO(result) struct tk_result *result = NULL;
 	TK_AUTO(error)
-	struct tokay_error *error = tk_result_create(profile, &(struct tk_query){0}, &result);
+	struct tokay_error *error = tk_result_create(profile, &query, &result);
 	if (error)
 		return;
 	tk_costs costs = tk_result_costs(result, TK_ORDER_SELF);

@@ -18,6 +18,7 @@ struct exports {
 	uint64_t names_size;
 	uint64_t gnu_hash;
 	uint64_t old_hash;
+	uint64_t *size; // Gets that of the symbol that is found.
 };
 
 TK_SIGSAFE void tk_runtime_binary_describe(struct tk_runtime_binary *binary,
@@ -104,7 +105,10 @@ TK_SIGSAFE static uint64_t match(const struct exports *exports, uint64_t index, 
 	    symbol.st_name + size > exports->names_size)
 		return 0;
 	load(exports, exports->names + symbol.st_name, found, size);
-	return memcmp(found, name, size) ? 0 : exports->binary->bias + symbol.st_value;
+	if (memcmp(found, name, size) != 0)
+		return 0;
+	*exports->size = symbol.st_size;
+	return exports->binary->bias + symbol.st_value;
 }
 
 TK_SIGSAFE static uint64_t search_gnu_hash(const struct exports *exports, const char *name)
@@ -149,7 +153,15 @@ TK_SIGSAFE static uint64_t search_old_hash(const struct exports *exports, const 
 TK_SIGSAFE uint64_t tk_exported_symbol(struct tk_process_memory *memory,
 				       const struct tk_runtime_binary *binary, const char *name)
 {
-	struct exports exports = {memory, binary};
+	return tk_exported_symbol_with_size(memory, binary, name, &(uint64_t){0});
+}
+
+TK_SIGSAFE uint64_t tk_exported_symbol_with_size(struct tk_process_memory *memory,
+						 const struct tk_runtime_binary *binary,
+						 const char *name, uint64_t *size)
+{
+	struct exports exports = {memory, binary, .size = size};
+	*size = 0;
 	read_dynamic(&exports);
 	if (!exports.symbols || !exports.names)
 		return 0;

@@ -10,7 +10,7 @@
 #include "unwind/walk.h"
 
 enum {
-	TK_RUNTIME_WALK_BYTES = 1024,
+	TK_RUNTIME_WALK_BYTES = 2048,
 	TK_RUNTIME_THREAD_WORDS = 4,
 };
 
@@ -52,6 +52,13 @@ struct tk_runtime {
 	char problem[TK_RUNTIME_NOTICE_BYTES]; // Ends the warning "... but no Python frames: ".
 };
 
+// What `take_snapshot` read of a thread, soon after one of perf's samples.
+struct tk_runtime_snapshot {
+	const uint64_t *words;
+	size_t count; // 0 if it failed.
+	bool is_late; // The thread ran between the sample and the snapshot.
+};
+
 // The thread to be walked.
 struct tk_runtime_thread {
 	const struct tk_regs *regs; // A waiting thread has few: see `known`.
@@ -59,7 +66,8 @@ struct tk_runtime_thread {
 	// The thread has run on since `regs` and a part of its stack were copied, as with perf's
 	// samples. What the runtime says of it now is of another moment.
 	bool has_moved_on;
-	uint64_t now_ns; // On CLOCK_MONOTONIC. Set only in the recorder.
+	uint64_t now_ns;                            // On CLOCK_MONOTONIC. Set only in the recorder.
+	const struct tk_runtime_snapshot *snapshot; // NULL if none was tried for.
 };
 
 // One runtime's part in one walk. Each kind's own struct, of up to TK_RUNTIME_WALK_BYTES, begins
@@ -75,6 +83,8 @@ struct tk_runtime_walk {
 	// The runtime sets this if it finds that the stack changed while it was read. All its
 	// frames are then replaced by one that says so, under which the time is counted.
 	bool torn;
+	// It left out native frames, which were of an earlier moment than its snapshot.
+	bool lacks_native_frames;
 	// It may set this to the number of a name, which then becomes the thread's.
 	uint32_t thread_name;
 };
@@ -126,6 +136,11 @@ struct tk_runtime_kind {
 	// Unless NULL, it is called when `next` has given false short of the outermost frame. With
 	// true, it has found a way on, and `next` is called again.
 	bool (*rescue)(struct tk_runtime_walk *part);
+	// For a runtime whose frames are not on the stack that perf copies; otherwise NULL. The
+	// recorder calls it as soon as a sample arrives, on several threads at once, each with its
+	// own `memory` and `kept`. It fills `words`, and returns their number, or 0.
+	size_t (*take_snapshot)(struct tk_runtime *runtime, struct tk_process_memory *memory,
+				uint64_t sp, uint64_t *kept, uint64_t *words, size_t room);
 };
 
 TK_INLINE bool tk_runtime_walk_inner(struct tk_runtime_walk *part)
@@ -156,6 +171,9 @@ void tk_runtime_binary_describe(struct tk_runtime_binary *binary, const Elf64_Ph
 // The address of a symbol that a binary exports, or 0. In the agent it makes no system call.
 uint64_t tk_exported_symbol(struct tk_process_memory *memory,
 			    const struct tk_runtime_binary *binary, const char *name);
+uint64_t tk_exported_symbol_with_size(struct tk_process_memory *memory,
+				      const struct tk_runtime_binary *binary, const char *name,
+				      uint64_t *size);
 
 TK_INLINE uint64_t tk_runtime_symbol(struct tk_runtime *runtime, const char *name)
 {

@@ -35,7 +35,7 @@ static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t cod
 	if (tk_code_is_managed(code))
 		return tk_managed_frame(converter->profile,
 					tk_binaries_names(converter->binaries)->table,
-					&converter->source_maps, code);
+					&converter->script_files, code);
 	uint64_t address;
 	const struct tk_binary_info *binary =
 		tk_binaries_locate(converter->binaries, code, &address);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "process/binaries.h"
-#include "stacks/source_maps.h"
+#include "stacks/managed_frames.h"
 #include "stacks/symbolizer.h"
 
 // Set the first four fields, and zero the rest. Another thread may be walking with `binaries`.
@@ -12,9 +12,9 @@ struct tk_frame_converter {
 	struct tk_binaries *binaries;
 	bool keeps_agent; // Otherwise a frame of tokay's agent gives none.
 
-	struct tk_source_maps source_maps; // Its user sets `pid`, and releases it.
-	struct tk_map libraries;           // By the binary's index.
-	struct tk_map frames;              // By code.
+	struct tk_script_files script_files; // Its user sets `pid`, and releases it.
+	struct tk_map libraries;             // By the binary's index.
+	struct tk_map frames;                // By code.
 };
 
 // Forgets the rows that it knows. Call it at the end, and when the profile's tables start afresh.

@@ -24,6 +24,22 @@ static tk_string_id take_text(struct tk_profile *profile, const char **at, size_
 	return tk_strings_intern(&profile->strings, copy, kept);
 }
 
+static uint32_t flags_of(enum tk_name_kind kind)
+{
+	switch (kind) {
+	case TK_NAME_FUNCTION:
+	case TK_NAME_PYTHON:
+	case TK_NAME_OLD_PYTHON:
+		return TK_FUNC_MANAGED;
+	case TK_NAME_LABEL:
+		return TK_FUNC_LABEL | TK_FUNC_BOTH;
+	case TK_NAME_SYNTHETIC:
+		return TK_FUNC_SYNTHETIC | TK_FUNC_BOTH;
+	default:
+		return 0;
+	}
+}
+
 static struct tk_func func_of(struct tk_profile *profile, const uint64_t *table, uint64_t number,
 			      struct tk_name *name)
 {
@@ -34,9 +50,7 @@ static struct tk_func func_of(struct tk_profile *profile, const uint64_t *table,
 		.library = TK_NO_LIBRARY,
 		.line = name->line,
 		.column = name->column,
-		.flags = name->kind == TK_NAME_FUNCTION    ? TK_FUNC_MANAGED
-			 : name->kind == TK_NAME_SYNTHETIC ? TK_FUNC_SYNTHETIC | TK_FUNC_BOTH
-							   : 0,
+		.flags = flags_of(name->kind),
 	};
 	func.name = take_text(profile, &texts, name->name_size);
 	func.file = take_text(profile, &texts, name->file_size);
@@ -69,9 +83,16 @@ static void apply_source_map(struct tk_profile *profile, const struct tk_source_
 		frame->file = file;
 }
 
-tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
-			     struct tk_source_maps *maps, uint64_t code)
+void tk_script_files_release(struct tk_script_files *files)
 {
+	tk_source_maps_release(&files->source_maps);
+	tk_python_files_release(&files->python);
+}
+
+tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
+			     struct tk_script_files *files, uint64_t code)
+{
+	files->source_maps.pid = files->python.pid = files->pid;
 	struct tk_name place;
 	tk_names_read(table, tk_managed_code_name(code), &place);
 	if (place.kind != TK_NAME_PLACE)
@@ -83,11 +104,14 @@ tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
 	frame.line = place.line;
 	const struct tk_source_map *map =
 		name.kind == TK_NAME_FUNCTION && name.link
-			? tk_source_maps_find(maps, profile, table, name.link,
+			? tk_source_maps_find(&files->source_maps, profile, table, name.link,
 					      tk_string(profile, func.file))
 			: NULL;
 	if (map)
 		apply_source_map(profile, map, &func, &frame, place.column);
+	if (name.kind == TK_NAME_PYTHON || name.kind == TK_NAME_OLD_PYTHON)
+		tk_python_files_complete(&files->python, profile, &func,
+					 name.kind == TK_NAME_OLD_PYTHON);
 	frame.func = tk_funcs_intern(&profile->funcs, func);
 	frame.inline_depth = tk_managed_code_inline_depth(code);
 	return tk_frames_intern(&profile->frames, frame);

@@ -13,9 +13,7 @@ enum {
 
 enum tk_code_record_kind {
 	TK_CODE_LINE = TK_RECORD_PADDING + 1,
-	TK_CODE_INHERITED,   // The process was forked from the image `number`, and has its code.
-	TK_CODE_OLD_PYTHON,  // The text is its version.
-	TK_CODE_DEEP_PYTHON, // Python's frames were left out, to spare the C stack.
+	TK_CODE_INHERITED, // The process was forked from the image `number`, and has its code.
 };
 
 struct tk_code_record {

@@ -22,7 +22,7 @@ struct tk_settings {
 	uint64_t tick_period_ns;
 	uint64_t recorder_pid;
 	uint64_t pid_namespace;   // The inode of the one in which that number holds.
-	uint64_t leaves_runtimes; // Node and Python are not asked for their perf maps.
+	uint64_t leaves_runtimes; // Node's and Python's frames are not read.
 	uint64_t records_memory;
 	uint64_t memory_interval; // The mean bytes between two sampled allocations; 0 takes all.
 	uint64_t leaves_waits;    // Waits are not timed, and wakes are not logged.

@@ -134,6 +134,30 @@ static void hide_platform(struct stack *stack, enum tk_implementation implementa
 	}
 }
 
+static bool is_managed(struct frame frame)
+{
+	return isupper(frame.name) && !frame.either;
+}
+
+static bool is_native_platform(struct frame frame)
+{
+	return frame.category != 'R' && !is_managed(frame);
+}
+
+static void fold_runtime(struct stack *stack)
+{
+	size_t first = 0;
+	while (first < stack->depth && !is_managed(stack->frames[first]))
+		first++;
+	if (first == stack->depth)
+		return;
+	while (first && is_native_platform(stack->frames[first - 1]))
+		first--;
+	for (size_t i = stack->depth; i-- > first;)
+		if (is_native_platform(stack->frames[i]))
+			cut_out(stack, i, i + 1);
+}
+
 void apply_step(struct stack *stack, struct step step, enum tk_implementation implementation)
 {
 	char name = step.argument[0];
@@ -199,6 +223,9 @@ void apply_step(struct stack *stack, struct step step, enum tk_implementation im
 		break;
 	case TK_COLLAPSE_CYCLES:
 		collapse_cycles(stack);
+		break;
+	case TK_FOLD_RUNTIME:
+		fold_runtime(stack);
 		break;
 	case TK_HIDE_PLATFORM:
 		hide_platform(stack, implementation);

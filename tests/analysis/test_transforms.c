@@ -210,6 +210,21 @@ static void platform_runs_become_their_category(void **state)
 		    "  Allocator  1 1\n");
 }
 
+static void the_runtime_folds_into_managed_functions(void **state)
+{
+	assert_tree("start@libc.so.6  start@libc.so.6  start@libc.so.6\n"
+		    "run@libnode.so   run@libnode.so   init@libnode.so\n"
+		    "main.js          main.js\n"
+		    "call@libnode.so  call@libnode.so\n"
+		    "free@libc.so.6   deflate@libz.so\n"
+		    "brk@libc.so.6    memcpy@libc.so.6\n",
+		    "--fold-runtime",
+		    "main.js    2 1\n"
+		    "  deflate  1 1\n"
+		    "start      1 0\n"
+		    "  init     1 1\n");
+}
+
 static void transforms_apply_in_the_order_given(void **state)
 {
 	assert_tree(THREE_BS, "--merge C --collapse-direct-recursion B --drop D",
@@ -274,6 +289,7 @@ int main(void)
 		cmocka_unit_test(a_library_collapses_under_its_own_name),
 		cmocka_unit_test(focus_category_keeps_its_frames),
 		cmocka_unit_test(platform_runs_become_their_category),
+		cmocka_unit_test(the_runtime_folds_into_managed_functions),
 		cmocka_unit_test(transforms_apply_in_the_order_given),
 		cmocka_unit_test(paths_step_over_hidden_frames),
 		cmocka_unit_test(search_needs_every_part_and_sees_only_what_is_left),

@@ -24,6 +24,7 @@ export type TransformOption =
   | "collapse-direct-recursion"
   | "collapse-cycles"
   | "hide-platform"
+  | "fold-runtime"
   | "no-inline"
   | "during"
   | "outside";

@@ -24,6 +24,7 @@ static const struct {
 	[TK_COLLAPSE_DIRECT_RECURSION] = {.on_functions = tk_collapse_direct_recursion},
 	[TK_COLLAPSE_CYCLES] = {.on_all = tk_collapse_cycles},
 	[TK_HIDE_PLATFORM] = {.on_all = tk_hide_platform},
+	[TK_FOLD_RUNTIME] = {.on_all = tk_fold_runtime},
 	[TK_NO_INLINE] = {.on_all = tk_fold_inlined},
 };
 

@@ -24,6 +24,7 @@ TK_MUST_USE struct tokay_error *tk_collapse_library(struct tk_stage *stage, cons
 
 void tk_collapse_cycles(struct tk_stage *stage);
 void tk_hide_platform(struct tk_stage *stage);
+void tk_fold_runtime(struct tk_stage *stage);
 void tk_fold_inlined(struct tk_stage *stage);
 void tk_search(struct tk_stage *stage, const char *text);
 

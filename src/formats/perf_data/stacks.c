@@ -192,7 +192,7 @@ static bool add_calls(struct tk_perfdata_stacks *stacks, struct tk_cursor branch
 static bool add_unwound(struct tk_perfdata_stacks *stacks, const struct tk_perf_sample *sample)
 {
 	const struct tk_profile *profile = stacks->metadata->profile;
-	tk_copied_stack_walk(sample, stacks->process->space, 0, &stacks->walk);
+	tk_copied_stack_walk(sample, stacks->process->space, 0, NULL, &stacks->walk);
 	for (size_t i = 0; i < stacks->walk.frames.count; i++) {
 		uint64_t code = stacks->walk.frames.items[i].code;
 		tk_frame_id frame = code & TK_CODE_IN_MODULE

@@ -76,8 +76,6 @@ static void inherit(struct tk_recording *recording, struct tk_generated *code, u
 static void read_record(struct tk_recording *recording, struct tk_recorded_process *process,
 			const struct tk_code_record *record)
 {
-	struct tk_profile *profile = recording->profile;
-	const char *program = tk_string(profile, tk_process_row(recording, process)->name);
 	int64_t time_ns = tk_recording_time(recording, record->time_ns);
 	uint64_t start, end;
 	const char *name = tk_perf_map_parse(record->text, &start, &end);
@@ -87,17 +85,6 @@ static void read_record(struct tk_recording *recording, struct tk_recorded_proce
 			       (struct tk_arrival){time_ns, time_ns});
 	else if (record->record.kind == TK_CODE_INHERITED)
 		inherit(recording, process->generated, record->number, time_ns);
-	else if (record->record.kind == TK_CODE_OLD_PYTHON && strstr(program, "python"))
-		tk_profile_warn(
-			profile,
-			"%s is Python %.*s, so its stacks show the interpreter but not your "
-			"Python functions; those need Python 3.12 or later",
-			program, (int)strspn(record->text, "0123456789."), record->text);
-	else if (record->record.kind == TK_CODE_DEEP_PYTHON)
-		tk_profile_warn(profile,
-				"%s recursed deeply; Python calls that began while it did, on any "
-				"thread, are missing, and their time is their callers'",
-				program);
 }
 
 static void read_ring(struct tk_recording *recording, struct tk_recorded_process *process)

@@ -14,7 +14,7 @@ void tk_remote_stacks_forget(struct tk_remote_stacks *stacks)
 void tk_remote_stacks_release(struct tk_remote_stacks *stacks)
 {
 	tk_remote_stacks_forget(stacks);
-	tk_source_maps_release(&stacks->converter.source_maps);
+	tk_script_files_release(&stacks->converter.script_files);
 	tk_remote_stack_release(&stacks->last);
 	tk_binaries_destroy(TK_TAKE(stacks->converter.binaries));
 }
@@ -46,7 +46,7 @@ tk_stack_id tk_remote_stacks_intern(struct tk_remote_stacks *stacks, struct tk_r
 {
 	stacks->converter.profile = recording->profile;
 	stacks->converter.symbolizer = recording->symbolizer;
-	stacks->converter.source_maps.pid = process->pid;
+	stacks->converter.script_files.pid = process->pid;
 	const struct tk_remote_stack *taken = &stacks->last;
 	size_t depth = TK_MIN(taken->frames.count, (size_t)TK_MAX_DEPTH);
 	tk_stack_builder_begin(&stacks->builder, recording->profile,

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/glob.h"
+#include "base/text.h"
 #include "record/model/tasks.h"
 #include "runtimes/kinds.h"
 #include "stacks/managed_frames.h"
@@ -53,6 +55,31 @@ void tk_warn_of_runtime(struct tk_recording *recording, const struct tk_recorded
 	tk_profile_warn(recording->profile,
 			"%s in process %d has native frames, but no %s frames: %s", kind->name,
 			process->pid, kind->language, problem);
+}
+
+void tk_warn_of_unread_languages(struct tk_profile *profile)
+{
+	static const struct {
+		const char *language;
+		const char *binaries[8];
+	} interpreters[] = {
+		{"Ruby", {"ruby", "ruby?.*", "libruby*"}},
+		{"PHP", {"php", "php?", "php?.*", "php-fpm*", "php-cgi*", "libphp*"}},
+		{"Lua",
+		 {"lua", "lua5*", "luajit*", "liblua.*", "liblua5*", "liblua-5*", "libluajit*"}},
+	};
+	for (size_t i = 0; i < profile->libraries.rows.count; i++) {
+		const struct tk_library *library = &profile->libraries.rows.items[i];
+		const char *name = tk_base_name(tk_string(profile, library->name));
+		for (size_t k = 0; !library->managed && k < TK_COUNT(interpreters); k++)
+			for (const char *const *glob = interpreters[k].binaries; *glob; glob++)
+				if (tk_glob_matches(*glob, name))
+					tk_profile_warn(
+						profile,
+						"only native frames are shown for %s: its "
+						"interpreter's functions, and not the program's",
+						interpreters[k].language);
+	}
 }
 
 void tk_apply_runtime_findings(struct tk_recording *recording, struct tk_recorded_thread *thread,

@@ -17,3 +17,6 @@ void tk_warn_of_runtime(struct tk_recording *recording, const struct tk_recorded
 void tk_apply_runtime_findings(struct tk_recording *recording, struct tk_recorded_thread *thread,
 			       struct tk_binaries *binaries,
 			       const struct tk_runtime_findings *findings);
+
+// Says so if the profile's stacks pass through an interpreter of Ruby, PHP or Lua.
+void tk_warn_of_unread_languages(struct tk_profile *profile);

@@ -1,4 +1,5 @@
 // Opens a session, and hands each request to its endpoint.
+#include "analysis/first_query.h"
 #include "analysis/inlining.h"
 #include "report/api/api_internal.h"
 
@@ -83,6 +84,8 @@ struct tk_api *tk_api_create(const struct tk_api_options *options)
 			open_file(options->names[i], options->profiles[i], options->providers[i]);
 	if (options->first_query)
 		api->first_query = tk_query_copy(options->first_query);
+	if (options->first_query && options->profiles[0])
+		tk_complete_first_query(options->profiles[0], &api->first_query);
 	api->version = options->version;
 	api->refresh = options->refresh;
 	api->refresh_context = options->refresh_context;

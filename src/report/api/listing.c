@@ -50,8 +50,10 @@ static void put_problem(struct tk_json *json, const struct tk_view *view,
 		tk_buffer_printf(&text, "%s%s", text.size ? "\n" : "", listing->warnings.items[i]);
 	if (!text.size && !assembly && !has_lines(&listing->sections.items[0]))
 		tk_buffer_text(&text,
-			       "this function has no line numbers: build it with -g, or install "
-			       "its debug symbols, and record again");
+			       tk_listing_is_managed(listing, &listing->sections.items[0])
+				       ? "this function has no line numbers: its runtime gave none"
+				       : "this function has no line numbers: build it with -g, or "
+					 "install its debug symbols, and record again");
 	tk_json_text(json, "problem", text.size ? tk_buffer_string(&text) : NULL);
 }
 

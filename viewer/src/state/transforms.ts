@@ -61,6 +61,8 @@ export const TRANSFORM_KINDS: readonly TransformKind[] = [
     hint: "Any sequence repeated back to back becomes one" },
   { group: 2, key: "p", option: "hide-platform", label: "Hide platform frames",
     hint: "A run of system or runtime frames becomes one" },
+  { group: 2, key: "P", option: "fold-runtime", label: "Fold the runtime",
+    hint: "Managed functions take the cost of their interpreter" },
   { group: 2, key: "l", option: "no-inline", label: "Hide inlined frames",
     hint: "Their callers take their cost" },
 ];
@@ -81,6 +83,7 @@ const CRUMB_VERBS: Record<TransformOption, string> = {
   "collapse-direct-recursion": "Collapse direct recursion",
   "collapse-cycles": "Collapse cycles",
   "hide-platform": "Hide platform",
+  "fold-runtime": "Fold runtime",
   "no-inline": "Hide inlined",
   innermost: "Own code",
   during: "During",

@@ -127,7 +127,7 @@ void tk_image_destroy(struct tk_image *image)
 	tk_allocations_release(image);
 	tk_map_release(&image->libraries);
 	tk_map_release(&image->frames);
-	tk_source_maps_release(&image->source_maps);
+	tk_script_files_release(&image->script_files);
 	free(image);
 }
 

@@ -31,8 +31,8 @@ static const uint64_t *names_of(struct tk_image *image)
 tk_frame_id tk_image_managed_frame(struct tk_recording *recording, struct tk_image *image,
 				   uint64_t code)
 {
-	image->source_maps.pid = image->process->pid;
-	return tk_managed_frame(recording->profile, names_of(image), &image->source_maps, code);
+	image->script_files.pid = image->process->pid;
+	return tk_managed_frame(recording->profile, names_of(image), &image->script_files, code);
 }
 
 static void announce(struct tk_recording *recording, const struct tk_image *image, unsigned index)

@@ -4,7 +4,7 @@
 #include "record/model/recording.h"
 #include "record/names/labels.h"
 #include "record/system/ring_reader.h"
-#include "stacks/source_maps.h"
+#include "stacks/managed_frames.h"
 #include "stacks/stack_builder.h"
 #include "wire/shared.h"
 
@@ -123,7 +123,7 @@ struct tk_image {
 	struct tk_annotations annotations;
 	struct tk_image_runtimes runtimes;
 	struct tk_image_heap heap;
-	struct tk_source_maps source_maps;
+	struct tk_script_files script_files;
 
 	// By module number; NULL where none was sent.
 	TK_ARRAY(struct tk_binary_file *) module_files;

@@ -7,6 +7,7 @@
 #include "record/names/remote_stacks.h"
 #include "record/names/runtimes.h"
 #include "record/sources/offcpu/read_thread.h"
+#include "record/sources/perf/frame_readers.h"
 #include "record/sources/perf/sampler.h"
 #include "record/sources/perf/state.h"
 #include "record/sources/proc/discovery.h"
@@ -83,7 +84,10 @@ static void read_sample(struct drain *drain)
 		tk_warn_of_process(recording, drain->process, TK_32_BIT_WARNING);
 	struct tk_remote_stacks *stacks = recording->remote_stacks;
 	tk_copied_stack_walk(&sample, drain->process->perf->space, drain->thread->tid,
+			     tk_frame_readers_find(recording->perf->frame_readers,
+						   drain->record.tid, drain->record.time_ns),
 			     &stacks->last);
+	recording->perf->late_snapshots += stacks->last.findings.lacks_native_frames;
 	tk_apply_runtime_findings(recording, drain->thread, stacks->converter.binaries,
 				  &stacks->last.findings);
 	stacks->labels.count = 0;
@@ -254,6 +258,7 @@ void tk_perf_gather(struct tk_recording *recording)
 		return;
 	tk_perf_rings_gather(tk_perf_events_rings(recording->perf->events));
 	tk_recording_read_clock(recording);
+	tk_frame_readers_gather(recording->perf->frame_readers);
 }
 
 // Only some of these processes' threads have events to report their mappings.
@@ -277,6 +282,8 @@ void tk_perf_drain(struct tk_recording *recording,
 	struct tk_perf_rings *rings = tk_perf_events_rings(perf->events);
 	for (struct drain drain = {recording, on_exec}; tk_perf_rings_next(rings, &drain.record);)
 		read_record(&drain);
+	for (size_t i = 0; i < recording->processes.count; i++)
+		tk_perf_start_snapshots(recording, recording->processes.items[i]);
 	if (perf->lost_records)
 		tk_perf_recover(recording);
 	perf->lost_records = false;

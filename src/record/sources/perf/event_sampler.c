@@ -204,7 +204,8 @@ static void read_sample(struct tk_event_sampler *sampler, const struct tk_perf_r
 	event->samples++;
 	int64_t time_ns = tk_recording_time(recording, record->time_ns);
 	struct tk_remote_stacks *stacks = recording->remote_stacks;
-	tk_copied_stack_walk(&sample, space_of(sampler, record->pid), record->tid, &stacks->last);
+	tk_copied_stack_walk(&sample, space_of(sampler, record->pid), record->tid, NULL,
+			     &stacks->last);
 	stacks->labels.count = 0;
 	tk_remote_stacks_intern(stacks, recording, NULL, process, time_ns);
 	for (size_t at = tk_cursor_left(&sample.kernel_chain) / 8; at--;)

@@ -25,6 +25,7 @@ struct source {
 	uint64_t last_id;
 	int *fds; // One for each ring; NULL once they are in a pool.
 	bool spent;
+	bool wakes;
 };
 
 struct tk_sampling_events {
@@ -154,7 +155,8 @@ uint64_t tk_perf_events_open(struct tk_sampling_events *events, pid_t tid, bool 
 	events->attr.disabled = disabled;
 	make_room(events);
 	const struct tk_perf_ring *rings = tk_perf_rings_list(events->rings, &events->cpus);
-	struct source source = {.fds = TK_NEW(int, events->cpus)};
+	struct source source = {.fds = TK_NEW(int, events->cpus),
+				.wakes = events->attr.wakeup_events};
 	for (size_t i = 0; i < events->cpus; i++) {
 		source.fds[i] = open_on_ring(events, tid, &rings[i], &source.last_id);
 		source.first_id = i ? source.first_id : source.last_id;
@@ -192,6 +194,17 @@ uint64_t tk_perf_events_source(const struct tk_sampling_events *events, uint64_t
 {
 	const struct source *source = find_source(events, event_id);
 	return source ? source->first_id : 0;
+}
+
+void tk_perf_events_wake_at_samples(struct tk_sampling_events *events)
+{
+	events->attr.wakeup_events = 1;
+}
+
+bool tk_perf_events_source_wakes(const struct tk_sampling_events *events, uint64_t number)
+{
+	const struct source *source = find_source(events, number);
+	return source && source->wakes;
 }
 
 void tk_perf_events_close(struct tk_sampling_events *events, uint64_t number)

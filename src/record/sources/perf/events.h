@@ -21,6 +21,11 @@ bool tk_perf_events_see_kernel(const struct tk_sampling_events *events);
 
 // Returns the new source's number, or 0 and errno. Later sources have higher numbers.
 uint64_t tk_perf_events_open(struct tk_sampling_events *events, pid_t tid, bool disabled);
+// Events that are opened from now on wake the rings' readers at every sample.
+void tk_perf_events_wake_at_samples(struct tk_sampling_events *events);
+// Whether that source was opened since.
+bool tk_perf_events_source_wakes(const struct tk_sampling_events *events, uint64_t number);
+
 void tk_perf_events_close(struct tk_sampling_events *events, uint64_t source);
 // Closes the sources that had no thread left at the last call. Gather the rings between two calls.
 void tk_perf_events_sweep(struct tk_sampling_events *events);

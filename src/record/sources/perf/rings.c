@@ -43,16 +43,16 @@ struct tk_perf_rings {
 };
 
 // The record at a position in a ring.
-static struct tk_cursor record_at(struct tk_perf_rings *rings, const uint8_t *data,
-				  uint64_t position)
+static struct tk_cursor record_at(const struct tk_perf_rings *rings, const uint8_t *data,
+				  uint64_t position, uint8_t *joined)
 {
 	size_t offset = position & (rings->ring_bytes - 1), to_end = rings->ring_bytes - offset;
 	struct perf_event_header header;
 	memcpy(&header, data + offset, sizeof header);
 	if (header.size <= to_end)
 		return tk_cursor_over(data + offset, header.size);
-	memcpy(mempcpy(rings->joined, data + offset, to_end), data, header.size - to_end);
-	return tk_cursor_over(rings->joined, header.size);
+	memcpy(mempcpy(joined, data + offset, to_end), data, header.size - to_end);
+	return tk_cursor_over(joined, header.size);
 }
 
 // Call it with the lock held.
@@ -64,7 +64,7 @@ static void empty_rings(struct tk_perf_rings *rings)
 		uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 		uint64_t tail = page->data_tail;
 		for (uint64_t at = tail; at < head;) {
-			struct tk_cursor bytes = record_at(rings, data, at);
+			struct tk_cursor bytes = record_at(rings, data, at, rings->joined);
 			struct tk_perf_record record;
 			if (!tk_perf_record_parse(&rings->layout, bytes, &record))
 				break;
@@ -79,6 +79,38 @@ static void empty_rings(struct tk_perf_rings *rings)
 	}
 }
 
+static void empty_unless_queue_is_full(struct tk_perf_rings *rings)
+{
+	pthread_mutex_lock(&rings->lock);
+	if (tk_perf_queue_bytes(&rings->incoming) <= MOST_QUEUED_BYTES)
+		empty_rings(rings);
+	pthread_mutex_unlock(&rings->lock);
+}
+
+void tk_perf_rings_make_room(struct tk_perf_rings *rings, size_t index)
+{
+	struct perf_event_mmap_page *page = rings->list.items[index].page;
+	uint64_t tail = __atomic_load_n(&page->data_tail, __ATOMIC_ACQUIRE);
+	if (__atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) - tail >= rings->ring_bytes / 2)
+		empty_unless_queue_is_full(rings);
+}
+
+bool tk_perf_rings_peek(const struct tk_perf_rings *rings, size_t index, uint64_t *position,
+			uint8_t joined[UINT16_MAX], struct tk_perf_record *out)
+{
+	struct perf_event_mmap_page *page = rings->list.items[index].page;
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	if (*position < head && head - *position <= rings->ring_bytes) {
+		struct tk_cursor bytes =
+			record_at(rings, (uint8_t *)page + rings->page_bytes, *position, joined);
+		*position += tk_cursor_left(&bytes);
+		if (tk_perf_record_parse(&rings->layout, bytes, out))
+			return true;
+	}
+	*position = head;
+	return false;
+}
+
 static void *pump(void *argument)
 {
 	struct tk_perf_rings *rings = argument;
@@ -87,12 +119,8 @@ static void *pump(void *argument)
 	for (size_t i = 0; i <= count; i++)
 		fds[i] = (struct pollfd){i < count ? rings->list.items[i].fd : rings->stop_fd,
 					 POLLIN};
-	while (poll(fds, count + 1, -1) < 0 ? errno == EINTR : !fds[count].revents) {
-		pthread_mutex_lock(&rings->lock);
-		if (tk_perf_queue_bytes(&rings->incoming) <= MOST_QUEUED_BYTES)
-			empty_rings(rings);
-		pthread_mutex_unlock(&rings->lock);
-	}
+	while (poll(fds, count + 1, -1) < 0 ? errno == EINTR : !fds[count].revents)
+		empty_unless_queue_is_full(rings);
 	return NULL;
 }
 
@@ -191,14 +219,20 @@ struct tk_perf_rings *tk_perf_rings_create(size_t wanted_bytes, size_t least_byt
 	return rings;
 }
 
-void tk_perf_rings_destroy(struct tk_perf_rings *rings)
+void tk_perf_rings_stop_pump(struct tk_perf_rings *rings)
 {
-	if (!rings)
-		return;
 	if (rings->has_pump) {
 		eventfd_write(rings->stop_fd, 1);
 		pthread_join(rings->pump, NULL);
 	}
+	rings->has_pump = false;
+}
+
+void tk_perf_rings_destroy(struct tk_perf_rings *rings)
+{
+	if (!rings)
+		return;
+	tk_perf_rings_stop_pump(rings);
 	close_rings(rings);
 	tk_auto_close(&rings->stop_fd);
 	pthread_mutex_destroy(&rings->lock);

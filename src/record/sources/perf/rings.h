@@ -26,6 +26,16 @@ void tk_perf_rings_destroy(struct tk_perf_rings *rings);
 
 const struct tk_perf_ring *tk_perf_rings_list(const struct tk_perf_rings *rings, size_t *count);
 
+// For whoever waits on the rings' descriptors itself, in place of that thread. Its threads must
+// then call the second function whenever they wake.
+void tk_perf_rings_stop_pump(struct tk_perf_rings *rings);
+void tk_perf_rings_make_room(struct tk_perf_rings *rings, size_t index);
+
+// Gives the record at `*position` in a ring, and moves on, without a lock and without using it up.
+// It lasts until the ring wraps round. `joined` is room for one that lies across the ring's end.
+bool tk_perf_rings_peek(const struct tk_perf_rings *rings, size_t index, uint64_t *position,
+			uint8_t joined[UINT16_MAX], struct tk_perf_record *out);
+
 // A software event that writes to the rings, is inherited, and reports forks, execs and exits.
 struct perf_event_attr tk_perf_inherited_attr(uint64_t config);
 // Opens an event on a thread, for the ring's CPU. Returns its descriptor, or -1 and errno.

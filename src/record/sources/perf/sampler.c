@@ -2,15 +2,18 @@
 #include "record/sources/perf/sampler.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "process/clock.h"
 #include "process/tasks.h"
 #include "record/model/events.h"
 #include "record/model/samples.h"
 #include "record/names/remote_stacks.h"
+#include "record/sources/perf/frame_readers.h"
 #include "record/sources/perf/state.h"
 #include "record/sources/perf/task_records.h"
 #include "record/sources/proc/scan.h"
+#include "runtimes/kinds.h"
 
 #define NOTABLE_NS (20 * TK_MS)
 
@@ -32,6 +35,14 @@ void tk_perf_sampler_destroy(struct tk_recording *recording)
 				"from outside, time in the kernel shows as " TK_UNSAMPLED_NAME
 				", as do very short threads; for the kernel's stacks, record as "
 				"root or set kernel.perf_event_paranoid=1");
+	if (perf->late_snapshots * 100 > recording->samples)
+		tk_profile_warn(
+			recording->profile,
+			"the machine was too busy to read Python's frames at once for %" PRIu64
+			" samples; those show Python's stack of a moment later, without the "
+			"native frames within it",
+			perf->late_snapshots);
+	tk_frame_readers_destroy(perf->frame_readers);
 	tk_perf_events_destroy(perf->events);
 	tk_kernel_stacks_forget(recording);
 	tk_kernel_frames_destroy(perf->kernel);
@@ -112,14 +123,91 @@ void tk_perf_read_mappings(struct tk_recording *recording, struct tk_recorded_pr
 		tk_address_space_read(space, process->threads.items[0]->tid);
 }
 
-void tk_perf_forget_mappings(struct tk_recorded_process *process)
+static bool is_in_use(const struct tk_recording *recording, uint64_t source)
 {
-	if (process->perf)
-		tk_address_space_clear(process->perf->space);
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++)
+			if (process->threads.items[k]->perf.source == source)
+				return true;
+	}
+	return false;
 }
 
-static void release_process(struct tk_recorded_process *process)
+// Gives the process's threads events that wake the recorder at each sample.
+static void reopen_events(struct tk_recording *recording, struct tk_recorded_process *process)
 {
+	struct tk_sampling_events *events = recording->perf->events;
+	size_t old_count = process->perf->sources.count;
+	for (size_t i = 0; i < process->threads.count; i++) {
+		struct tk_recorded_thread *thread = process->threads.items[i];
+		if (thread->perf.source &&
+		    !tk_perf_events_source_wakes(events, thread->perf.source))
+			tk_perf_sample_thread(recording, thread);
+	}
+	if (process->perf->sources.count == old_count)
+		return;
+	for (size_t i = 0; i < old_count; i++)
+		if (!is_in_use(recording, process->perf->sources.items[i]))
+			tk_perf_events_close(events, process->perf->sources.items[i]);
+	// The old events' last records will not be read.
+	tk_perf_read_mappings(recording, process);
+	tk_proc_scan_request(recording);
+}
+
+void tk_perf_start_snapshots(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	struct tk_perf_sampler *perf = recording->perf;
+	if (!perf->events || !process->perf || process->perf->has_snapshots ||
+	    !process->threads.count || !tk_address_space_may_need_snapshots(process->perf->space))
+		return;
+	tk_address_space_begin_replay(process->perf->space, process->threads.items[0]->tid);
+	for (unsigned i = 0; tk_runtime_kinds[i] && !process->perf->has_snapshots; i++) {
+		const struct tk_runtime *runtime =
+			tk_runtime_kinds[i]->take_snapshot
+				? tk_address_space_runtime(process->perf->space,
+							   tk_runtime_kinds[i])
+				: NULL;
+		if (!runtime)
+			continue;
+		if (!perf->frame_readers)
+			perf->frame_readers =
+				tk_frame_readers_create(tk_perf_events_rings(perf->events));
+		tk_frame_readers_add_process(perf->frame_readers, process->pid, runtime);
+		process->perf->has_snapshots = true;
+		tk_perf_events_wake_at_samples(perf->events);
+		reopen_events(recording, process);
+	}
+}
+
+void tk_perf_look_for_runtimes(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	if (!process->threads.count)
+		return;
+	tk_perf_read_mappings(recording, process);
+	tk_address_space_begin_replay(process->perf->space, process->threads.items[0]->tid);
+	tk_address_space_search_program(process->perf->space);
+	tk_perf_start_snapshots(recording, process);
+}
+
+static void stop_snapshots(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	if (process->perf->has_snapshots)
+		tk_frame_readers_remove_process(recording->perf->frame_readers, process->pid);
+	process->perf->has_snapshots = false;
+}
+
+void tk_perf_forget_mappings(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	if (!process->perf)
+		return;
+	stop_snapshots(recording, process);
+	tk_address_space_clear(process->perf->space);
+}
+
+static void release_process(struct tk_recording *recording, struct tk_recorded_process *process)
+{
+	stop_snapshots(recording, process);
 	tk_address_space_destroy(process->perf->space);
 	free(process->perf->sources.items);
 	free(TK_TAKE(process->perf));
@@ -144,7 +232,7 @@ void tk_perf_stop_sampling(struct tk_recording *recording, struct tk_recorded_pr
 			other->has_unsampled_threads = true;
 		}
 	}
-	release_process(process);
+	release_process(recording, process);
 }
 
 void tk_perf_end_process(struct tk_recording *recording, struct tk_recorded_process *process)
@@ -153,7 +241,7 @@ void tk_perf_end_process(struct tk_recording *recording, struct tk_recorded_proc
 		return;
 	recording->perf->coverage.seen_ns += process->perf->coverage.seen_ns;
 	recording->perf->coverage.sampled_ns += process->perf->coverage.sampled_ns;
-	release_process(process);
+	release_process(recording, process);
 }
 
 void tk_perf_recover(struct tk_recording *recording)

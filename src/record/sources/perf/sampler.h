@@ -18,7 +18,12 @@ int tk_perf_sample_thread(struct tk_recording *recording, struct tk_recorded_thr
 
 // Reads the code that the process has mapped now. Records keep that up to date afterwards.
 void tk_perf_read_mappings(struct tk_recording *recording, struct tk_recorded_process *process);
-void tk_perf_forget_mappings(struct tk_recorded_process *process);
+// If the process is known to have a runtime whose frames perf does not copy, such as Python, has
+// them read at each of its samples from now on.
+void tk_perf_start_snapshots(struct tk_recording *recording, struct tk_recorded_process *process);
+// The same for a process that has had no samples yet.
+void tk_perf_look_for_runtimes(struct tk_recording *recording, struct tk_recorded_process *process);
+void tk_perf_forget_mappings(struct tk_recording *recording, struct tk_recorded_process *process);
 
 // Closes the events that were opened on the process's threads. Whoever has inherited them is left
 // without, and marked so.

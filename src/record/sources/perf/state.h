@@ -17,6 +17,8 @@ struct tk_perf_sampler {
 	struct tk_sampling_events *events; // NULL until they are first needed.
 	int failure;                       // Why there are none, once that has been tried.
 	struct tk_kernel_frames *kernel;
+	struct tk_frame_readers *frame_readers; // NULL until a process needs them.
+	uint64_t late_snapshots;                // Samples that lack native frames, for that reason.
 	int64_t swept_ns;
 	bool lost_records;
 	struct tk_perf_coverage coverage; // Of the processes that have ended.
@@ -25,6 +27,7 @@ struct tk_perf_sampler {
 struct tk_perf_process {
 	struct tk_address_space *space;
 	TK_ARRAY(uint64_t) sources; // Those that were opened on its own threads.
+	bool has_snapshots;
 	struct tk_perf_coverage coverage;
 };
 

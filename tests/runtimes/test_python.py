@@ -1,0 +1,140 @@
+"""Python's frames, on the oldest and the newest version. tests/long/test_python.py has the rest."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from recording import long
+from runtimes.pythons import DROPPED, MANAGED, line_of, script, time_under
+
+
+@pytest.fixture(params=["3.8", "3.14"])
+def python(request, python_of):
+    return python_of(request.param)
+
+
+@pytest.fixture(params=["launched", "attached"])
+def run_python(request, run_by, python):
+    return lambda *arguments, **options: run_by(request.param)(python, *arguments, **options)
+
+
+@pytest.fixture
+def seconds():
+    return 0.5
+
+
+def test_functions_and_lines_have_their_shares(run_python, folder, seconds):
+    run = run_python(script(folder, "shares.py"), seconds, options=["--rate", 4000])
+    stacks = run.stacks(*MANAGED, "--focus=main@shares.py")
+    (init,) = run.json("annotate", "__init__@shares.py")["functions"]
+    by_line = {row["line"]: row["self"] * run.json("top")["interval_ms"] for row in init["lines"]}
+    found = {name: time_under(stacks, "main", name) for name in ("outer", "compress", "calls")}
+    found |= {name: by_line[line_of("shares.py", name.upper())] for name in ("first", "second")}
+    true = {name: run.said[name] for name in found}
+    for name in found:
+        share = true[name] / sum(true.values())
+        assert found[name] / sum(found.values()) == pytest.approx(share, abs=0.05), name
+    assert time_under(stacks, "main", "Model.__init__") > 0
+    inner = "outer.<locals>.größe"
+    assert time_under(stacks, "outer", inner, f"{inner}.<locals>.<genexpr>") > 0
+
+    whole = run.stacks()
+    broken = time_under(whole, DROPPED) + time_under(whole, "(truncated)")
+    assert broken <= 0.01 * sum(whole.values())
+    # Each native frame lies under the Python function that called it.
+    callers = {
+        stack[
+            [name.endswith(("compress", "calls", "outer", "__init__")) for name in stack].index(
+                True
+            )
+        ]
+        for stack in run.stacks("--fold-runtime", "--focus=main@shares.py", "--search=libz")
+    }
+    assert callers == {"compress"}
+    waits = run.stacks(*MANAGED, "--state=all", "--threads=a sleeper with a long name")
+    assert time_under(waits, "Thread.run", "nap", "Event.wait") > 500 * seconds
+
+
+@pytest.mark.parametrize("run_python", ["launched", long("attached")], indirect=True)
+def test_a_task_has_its_name_and_those_that_await_it(run_python, python, folder):
+    stacks = run_python(script(folder, "tasks.py")).stacks(*MANAGED, "--search=spin")
+    main = ("main task", "main")
+    expected = [
+        (*main, "by_await", "awaited"),
+        (*main, "by_gather", "gathered"),
+        (*main, "by_gather", "Task-N"),
+        (*main, "by_wait", "wait", "_wait", "waited"),
+        (*main, "by_wait_for", "wait_for", "timed"),
+        (*main, "by_shield", "shielded"),
+    ]
+    found = {stack[stack.index("main task") : -2] for stack in stacks}
+    grouped = {path for path in found if path[-1] == "grouped"}
+    assert found - grouped == set(expected)
+    assert all(path[:4] == (*main, "by_group", "TaskGroup.__aexit__") for path in grouped)
+    version = subprocess.check_output([python, "-V"], text=True)
+    assert bool(grouped) == (int(version.split(".")[1]) >= 11)
+
+
+LOOKS_AROUND = """
+import os, sys
+print(sorted(os.environ), sys._xoptions, sorted(os.listdir("/proc/self/fd")))
+sys.setrecursionlimit(10**6)
+def down(n): return n and down(n - 1) + 1
+print(sum(down(50_000 if sys.version_info >= (3, 11) else 5000) for _ in range(2)))
+# Code objects that come and go, some of them large enough to be unmapped.
+for i in range(200):
+    exec(f"def f{i}():\\n" + " x = 1\\n" * (6000 if i % 100 == 0 else 9) + f"f{i}()", {})
+import threading, zlib
+def forever():
+    while True: zlib.compress(bytes(100000))
+threading.Thread(target=forever, daemon=True).start()
+"""
+
+
+@pytest.mark.long
+def test_programs_run_as_without_tokay(record_once, python):
+    record_once.unharmed(python, "-Bc", LOOKS_AROUND, options=["--rate", 10000])
+
+
+FORKS = """
+import os, time
+def spin():
+    end = time.process_time() + 0.05
+    while time.process_time() < end: sum(range(1000))
+def before_fork():
+    spin()
+    if os.fork(): os.wait()
+    else: print("child", os.getpid()); spin()
+before_fork()
+"""
+
+
+def test_a_forked_child_has_the_frames_of_its_parent(record_once):
+    run = record_once("/usr/bin/python3", "-c", FORKS)
+    stacks = run.stacks(*MANAGED, f"--threads=pid:{run.said['child']:.0f}")
+    assert time_under(stacks, "<module>", "before_fork", "spin") > 0.8 * sum(stacks.values())
+
+
+def test_script_frames_can_be_left_out(record_once):
+    run = record_once("/usr/bin/python3", "-c", FORKS, options=["--no-script-frames"])
+    assert run.total_ms("spin") == 0
+    assert run.total_ms("_PyEval_EvalFrameDefault") > 0
+
+
+def test_the_summary_and_its_hint_are_in_python(record_once):
+    command = [record_once.tokay, "record", "/usr/bin/python3", "-c", FORKS]
+    summary = record_once.finish(record_once.start(*command)).stderr.splitlines()
+    (first,) = (summary[i + 1] for i, line in enumerate(summary) if "Function" in line)
+    assert " spin " in first
+    assert "tokay tree --fold-runtime profile.tokay" in summary[-1]
+
+
+def test_a_perf_map_that_was_asked_for_is_written_and_repeats_no_frame(record_once, python_of):
+    run = record_once(python_of("3.14"), "-BXperf", "-c", FORKS)
+    maps = [Path(f"/tmp/perf-{row['pid']}.map") for row in run.info["processes"]]
+    assert "py::spin:" in maps[0].read_text()
+    for path in maps:
+        path.unlink(missing_ok=True)
+    stacks = run.stacks(*MANAGED, "--search=spin")
+    assert stacks[("<module>", "before_fork", "spin")] > 0.95 * sum(stacks.values())
