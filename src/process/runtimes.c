@@ -155,17 +155,35 @@ struct tk_kept_words *tk_remote_runtimes_kept(struct tk_remote_runtimes *runtime
 	return &entry->words;
 }
 
+// The address of the futex that a thread waits on is in one of its registers.
+static void describe_lock(const struct tk_runtime_walk *part, struct tk_runtime_findings *found)
+{
+	struct tk_runtime *runtime = part->runtime;
+	const struct tk_regs *regs = part->thread->regs;
+	found->lock_name = runtime->kind->lock_name;
+	found->lock = runtime->lock;
+	for (unsigned i = 0; i < TK_COUNT(regs->value) && !found->lock_holder; i++)
+		if (tk_regs_has(regs, i) &&
+		    regs->value[i] - runtime->lock.address < runtime->lock.size)
+			found->lock_holder = runtime->kind->find_lock_holder(runtime);
+}
+
 void tk_remote_runtimes_end_walk(struct tk_remote_runtimes *runtimes,
 				 const struct tk_mixed_walk *mixed,
 				 struct tk_runtime_findings *found)
 {
-	forget_memory(&runtimes->memory);
 	found->thread_name = tk_mixed_walk_thread_name(mixed);
 	for (const struct tk_runtime_walk *part = mixed->outermost; part; part = part->inner)
 		if (part->thread->has_moved_on && part->runtime->kind->late_walk_warning)
 			found->warning = part->runtime->kind->late_walk_warning;
-	for (const struct tk_runtime_walk *part = mixed->outermost; part; part = part->inner)
+	for (const struct tk_runtime_walk *part = mixed->outermost; part; part = part->inner) {
 		found->lacks_native_frames |= part->lacks_native_frames;
+		if (part->runtime->kind->sample_tasks)
+			found->with_tasks = part->runtime->kind;
+		if (part->runtime->lock.size && !part->thread->has_moved_on)
+			describe_lock(part, found);
+	}
+	forget_memory(&runtimes->memory);
 	for (struct instance *each = runtimes->each; each < runtimes->each + TK_MAX_RUNTIMES;
 	     each++) {
 		if (each->state != TK_RUNTIME_UNSUPPORTED)

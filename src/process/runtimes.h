@@ -11,6 +11,11 @@ struct tk_runtime_findings {
 	uint32_t thread_name; // 0 if they have none for the thread.
 	const char *warning;  // To follow the process's name.
 	const struct tk_runtime_kind *unsupported;
+	const struct tk_runtime_kind *with_tasks; // One that has `sample_tasks`.
+	// A runtime's own lock. Its holder is read only if the thread seems to be waiting for it.
+	const char *lock_name;
+	struct tk_runtime_lock lock;
+	int32_t lock_holder;
 	bool lacks_native_frames; // As in struct tk_runtime_walk.
 	uint32_t problem;         // Why that one has only native frames.
 };

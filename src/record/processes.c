@@ -43,6 +43,7 @@ static void program_ended(struct tk_recording *recording, struct tk_recorded_pro
 	tk_agent_end_image(recording, process, time_ns);
 	tk_perf_forget_mappings(recording, process);
 	tk_futexes_forget(process);
+	process->tasks.kind = NULL;
 }
 
 static void process_ended(struct tk_recording *recording, struct tk_recorded_process *process)

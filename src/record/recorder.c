@@ -21,6 +21,7 @@
 #include "record/samplers.h"
 #include "record/sources/agent/jvm_attach.h"
 #include "record/sources/offcpu/offcpu.h"
+#include "record/sources/offcpu/suspended_tasks.h"
 #include "record/sources/perf/drain.h"
 #include "record/sources/perf/event_sampler.h"
 #include "record/sources/perf/kernel_sampler.h"
@@ -436,6 +437,7 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 	// Without segments, the end of each process is soon enough.
 	bool reconciles = thorough && !last && tk_flight_has_segments(recorder->flight);
 	tk_offcpu_poll(recording, last || reconciles);
+	tk_sample_suspended_tasks(recording);
 	if (thorough)
 		tk_processes_poll_names(recording, last);
 	tk_recording_read_clock(recording);

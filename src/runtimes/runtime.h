@@ -39,6 +39,12 @@ struct tk_runtime_binary {
 	char file_name[64]; // Without its folder; may be cut, or empty.
 };
 
+// A lock that a runtime builds from others, as Python does its GIL.
+struct tk_runtime_lock {
+	uint64_t address;
+	uint64_t size; // Of all that its waiters wait on. 0 if there is no such lock.
+};
+
 // One runtime in one process. Each kind's own struct begins with it, and starts out zeroed and
 // aligned to a page. Only the pages in use cost anything. In the agent all threads share it, and it
 // outlives fork; the numbers of names stay valid there.
@@ -50,6 +56,7 @@ struct tk_runtime {
 	// `open` sets these two.
 	char version[TK_RUNTIME_VERSION_BYTES];
 	char problem[TK_RUNTIME_NOTICE_BYTES]; // Ends the warning "... but no Python frames: ".
+	struct tk_runtime_lock lock;           // `open` may set it.
 };
 
 // What `take_snapshot` read of a thread, soon after one of perf's samples.
@@ -101,6 +108,9 @@ struct tk_long_thread_name {
 	bool numbered; // Each such thread appends the lowest number that is free.
 };
 
+// Gets the frames of a suspended task, innermost first, and the number of tasks that it stands for.
+typedef void tk_task_visitor(void *context, const uint64_t *codes, size_t count, double tasks);
+
 struct tk_runtime_kind {
 	const char *name;     // As in "the JVM in process 7 has native frames, but no Java frames".
 	const char *language; // "Java" there.
@@ -141,6 +151,18 @@ struct tk_runtime_kind {
 	// own `memory` and `kept`. It fills `words`, and returns their number, or 0.
 	size_t (*take_snapshot)(struct tk_runtime *runtime, struct tk_process_memory *memory,
 				uint64_t sp, uint64_t *kept, uint64_t *words, size_t room);
+
+	// For a runtime that sets `lock`: its name, and the id of the thread that holds it now, in
+	// the process's own namespace, or 0.
+	const char *lock_name;
+	int32_t (*find_lock_holder)(struct tk_runtime *runtime);
+
+	// Unless NULL, the recorder calls it now and then to sample the tasks that are on no
+	// thread. If there are many, `random` picks some. Their time goes to a made-up thread of
+	// that name.
+	void (*sample_tasks)(struct tk_runtime *runtime, uint64_t random, tk_task_visitor *visit,
+			     void *context);
+	const char *tasks_thread_name;
 };
 
 TK_INLINE bool tk_runtime_walk_inner(struct tk_runtime_walk *part)

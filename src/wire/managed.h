@@ -61,9 +61,11 @@ struct tk_name {
 
 // What the agent tells the recorder about one runtime in its process.
 struct tk_shared_runtime {
-	_Atomic uint32_t is_set; // Set after the next two.
+	_Atomic uint32_t is_set; // Set after the rest.
 	char version[TK_RUNTIME_VERSION_BYTES];
 	char problem[TK_RUNTIME_NOTICE_BYTES]; // Why it has only native frames, or empty.
+	uint64_t lock_address;                 // As in struct tk_runtime_lock.
+	uint64_t lock_size;
 };
 
 struct tk_shared_runtimes {

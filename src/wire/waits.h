@@ -41,8 +41,12 @@ enum tk_waited_flag {
 struct tk_waited {
 	uint8_t type;
 	uint8_t flags;
-	uint8_t named_as;  // Unless 0, the type that a runtime has given it, along with a name.
-	uint16_t ports[2]; // The local one and the remote one, which is 0 without a connection.
+	uint8_t named_as; // Unless 0, the type that a runtime has given it, along with a name.
+	union {
+		// The local one and the remote one, which is 0 without a connection.
+		uint16_t ports[2];
+		int32_t holder; // Of a runtime's own lock, as the wait timed out; or 0.
+	};
 	uint64_t id;
 	union {
 		uint64_t addresses[2][2]; // The same two, as IPv6 addresses.

@@ -31,6 +31,7 @@ SHOWN = {
     "A thread pool": ["liblzma", "pthread_cond"],
     "Find a leak": ["Never freed", "remember  leak.c:4", "in use at the peak"],
     "A JVM": ["com.sun.tools.javac.Main.main", "CompilerThread"],
+    "A Python program": ["unparse", "visitor(node)"],
     "A regression gate in CI": ["Before:", "After:"],
     "A container": ["tick", "index:0"],
     "A fleet": ["release=1.5", "Before:"],

@@ -58,7 +58,13 @@ def test_functions_and_lines_have_their_shares(run_python, folder, seconds):
 
 @pytest.mark.parametrize("run_python", ["launched", long("attached")], indirect=True)
 def test_a_task_has_its_name_and_those_that_await_it(run_python, python, folder):
-    stacks = run_python(script(folder, "tasks.py")).stacks(*MANAGED, "--search=spin")
+    run = run_python(script(folder, "tasks.py"))
+    suspended = run.stacks(*MANAGED, "--state=blocked", "--threads=(asyncio tasks)")
+    slept = time_under(suspended, "main task", "main", "Task-N", "handle", "query", "sleep")
+    # Tasks are read less often on a busy machine.
+    assert slept == pytest.approx(run.said["query"], rel=0.4)
+
+    stacks = run.stacks(*MANAGED, "--search=spin")
     main = ("main task", "main")
     expected = [
         (*main, "by_await", "awaited"),
@@ -74,6 +80,47 @@ def test_a_task_has_its_name_and_those_that_await_it(run_python, python, folder)
     assert all(path[:4] == (*main, "by_group", "TaskGroup.__aexit__") for path in grouped)
     version = subprocess.check_output([python, "-V"], text=True)
     assert bool(grouped) == (int(version.split(".")[1]) >= 11)
+
+
+@pytest.mark.parametrize("run_python", ["launched", long("attached")], indirect=True)
+def test_a_wait_for_the_gil_names_its_holder(run_python, python, folder):
+    if python.resolve().name.endswith("t"):
+        pytest.skip("it has no GIL")
+    waits = run_python(script(folder, "gil.py")).json("waits", "--threads=want")["waits"]
+    (gil,) = (wait for wait in waits if "GIL" in wait["object"])
+    assert gil["total_ms"] > 20
+    held_ms = sum(holder["total_ms"] for holder in gil["ended_by"] if holder["thread"] == "hog")
+    assert held_ms > 0.6 * gil["total_ms"]
+
+
+@pytest.mark.parametrize(
+    ("exports", "version"),
+    [("int PyContextVar_New;", "3.7"), ("long Py_Version = 0x31400f0;", "3.20")],
+)
+def test_an_unknown_version_is_named_in_a_warning(
+    record_once, build_program, folder, exports, version
+):
+    spin = "int main() { while (clock() < 50000) for (volatile int i = 0; i < 99999; i++); }"
+    (folder / "fake.c").write_text(f"#include <time.h>\nint Py_GetVersion; {exports} {spin}")
+    run = record_once(build_program(folder / "fake.c", "-rdynamic"))
+    assert f"no Python frames: it is Python {version}, and tokay reads" in run.warnings
+    assert run.total_ms("main") > 0
+
+
+def test_a_function_has_its_pip_distribution(record_once, folder):
+    site = folder / "site-packages"
+    (site / "Fast_Spin-1.0.dist-info").mkdir(parents=True)
+    (site / "Fast_Spin-1.0.dist-info" / "RECORD").write_text("turn.py,sha256=0,1\n")
+    (site / "Fast_Spin-1.0.dist-info" / "METADATA").write_text("Version: 1\nName: Fast-Spin\n")
+    (site / "turn.py").write_text("sum(i for i in range(10**6))")
+    subprocess.run(["chmod", "-R", "a+rX", site], check=True)
+    run = record_once("/usr/bin/python3", "-Bc", "import turn", env={"PYTHONPATH": str(site)})
+    assert run.total_ms("Fast-Spin", "--fold-runtime", "--by=package") > 0
+
+
+def test_another_language_gets_a_note(record_once, program):
+    run = record_once(program("record/spin").rename(record_once.folder / "ruby"), 30)
+    assert "only native frames are shown for Ruby" in run.warnings
 
 
 LOOKS_AROUND = """

@@ -6,6 +6,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include "agent/stacks/runtimes.h"
 #include "agent/system/hook.h"
 #include "agent/system/symbols.h"
 #include "agent/waits/waits.h"
@@ -41,6 +42,9 @@ TK_INLINE void end_outer(struct tk_timed_wait *wait, int error, bool is_observed
 	bool is_open = wait->thread->waits.outer.thread;
 	wait->thread->waits.outer.thread = NULL;
 	tk_wait_note_error(wait, error);
+	// A thread that wants Python's GIL waits for 5 ms at a time, and no wake ends those waits.
+	if (error == ETIMEDOUT)
+		wait->on.holder = tk_runtimes_lock_holder((const void *)wait->on.id);
 	tk_wait_end(wait, !is_open || goes_on ? TK_DID_NOT_SLEEP
 			  : error             ? TK_SHORTEST_SLEEP_NS
 					      : SHORTEST_HAND_OVER_NS);

@@ -135,6 +135,8 @@ static void open_instance(unsigned index, struct instance *instance)
 		if (instance->state == TK_RUNTIME_LATER)
 			return;
 		memcpy(shared->version, instance->runtime->version, sizeof shared->version);
+		shared->lock_address = instance->runtime->lock.address;
+		shared->lock_size = instance->runtime->lock.size;
 		if (instance->state == TK_RUNTIME_UNSUPPORTED)
 			memcpy(shared->problem, instance->runtime->problem, sizeof shared->problem);
 	} else if (!tk_session.shared->withdrawn) { // Then the recorder reads the runtime.
@@ -220,6 +222,21 @@ TK_SIGSAFE void tk_runtimes_release(const struct tk_held_runtimes *held)
 	for (unsigned i = 0; i < TK_MAX_RUNTIMES; i++)
 		if (held->modules[i])
 			held->modules[i]->readers--;
+}
+
+// The caller is within the runtime that has the lock, so that cannot be unloaded meanwhile.
+int32_t tk_runtimes_lock_holder(const void *address)
+{
+	for (unsigned i = 0; tk_has_runtimes && tk_runtime_kinds[i]; i++) {
+		struct instance *instance = instance_of(i);
+		struct tk_runtime *runtime =
+			instance && instance->module->is_loaded && is_ready(instance)
+				? instance->runtime
+				: NULL;
+		if (runtime && (uintptr_t)address - runtime->lock.address < runtime->lock.size)
+			return runtime->kind->find_lock_holder(runtime);
+	}
+	return 0;
 }
 
 TK_SIGSAFE const uint64_t *tk_runtimes_name_table(void)

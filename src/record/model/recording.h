@@ -114,6 +114,12 @@ struct tk_recorded_process {
 	uint32_t suspended_row; // A hint: see record/model/suspended.c.
 
 	// The rest belongs to the sources.
+	// See record/sources/offcpu/suspended_tasks.h.
+	struct {
+		const struct tk_runtime_kind *kind; // NULL if it has no runtime with tasks.
+		int64_t sampled_ns;
+		int64_t due_ns;
+	} tasks;
 	bool warned_of_runtime; // See record/names/runtimes.h.
 	int pid_fd;             // -1 if it has none.
 	int64_t alive_ns;       // When it was last seen alive.

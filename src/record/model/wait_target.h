@@ -1,6 +1,7 @@
 // What a wait is for, and how to find the call that ended it.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/hash.h"
@@ -26,7 +27,14 @@ struct tk_wait_target {
 	uint32_t awaited;
 	uint8_t rule;
 	uint8_t more_words; // A futex wake of this many words after `key` counts too.
+	bool is_held;       // `awaited` held it meanwhile, and so counts as having ended the wait.
 };
+
+TK_INLINE void tk_wait_target_set_holder(struct tk_wait_target *target, uint32_t holder)
+{
+	target->awaited = holder;
+	target->is_held = true;
+}
 
 // A key is made from one of these and a number or two.
 enum tk_key_space {

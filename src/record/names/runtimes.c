@@ -88,6 +88,8 @@ void tk_apply_runtime_findings(struct tk_recording *recording, struct tk_recorde
 {
 	struct tk_profile *profile = recording->profile;
 	struct tk_recorded_process *process = thread->process;
+	if (findings->with_tasks)
+		process->tasks.kind = findings->with_tasks;
 	if (findings->thread_name) {
 		tk_string_id name = tk_managed_name(profile, tk_binaries_names(binaries)->table,
 						    findings->thread_name);

@@ -12,8 +12,7 @@ uint32_t tk_python_running_task(const struct tk_python_reader *reader,
 				const struct tk_python_thread *thread, uint64_t coroutine,
 				uint64_t *codes, uint32_t room);
 
-// The frames of a task that is suspended. There are none if it is running or done, or waits only
-// for other tasks, whose frames include its own.
+// The frames of a task that is suspended. There are none if it is running or done.
 uint32_t tk_python_suspended_task(const struct tk_python_reader *reader, uint64_t task,
 				  uint64_t *codes, uint32_t room);
 

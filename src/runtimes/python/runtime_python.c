@@ -5,6 +5,8 @@
 #include "runtimes/python/cpu.h"
 #include "runtimes/python/objects.h"
 #include "runtimes/python/snapshot.h"
+#include "runtimes/python/suspended_tasks.h"
+#include "runtimes/python/threads.h"
 #include "runtimes/python/walk.h"
 
 // PY_VERSION_HEX.
@@ -127,6 +129,7 @@ TK_SIGSAFE static enum tk_runtime_state open_python(struct tk_runtime *runtime)
 	    tk_python_classify(&reader, tk_runtime_symbol(runtime, "PyCode_Type")) !=
 		    TK_PYTHON_CODE)
 		return refuse(runtime, ", built with options that change its structures");
+	runtime->lock = (struct tk_runtime_lock){python->gil, GIL_BYTES + (free_threaded ? 8 : 0)};
 	return TK_RUNTIME_READY;
 }
 
@@ -142,4 +145,8 @@ const struct tk_runtime_kind tk_runtime_python = {
 	.start = tk_python_walk_start,
 	.next = tk_python_walk_next,
 	.take_snapshot = tk_python_take_snapshot,
+	.lock_name = "GIL",
+	.find_lock_holder = tk_python_find_gil_holder,
+	.sample_tasks = tk_python_sample_tasks,
+	.tasks_thread_name = "(asyncio tasks)",
 };

@@ -1,6 +1,7 @@
 // Matches threads with their PyThreadStates.
 #include "runtimes/python/threads.h"
 
+#include "runtimes/python/cpu.h"
 #include "runtimes/python/objects.h"
 
 enum {
@@ -182,4 +183,19 @@ TK_SIGSAFE void tk_python_update_thread_name(const struct tk_python_reader *read
 	uint32_t walks = kept->walks++;
 	if (walks % WALKS_PER_NAME_READ == 0 || !(walks & (walks - 1)))
 		kept->name = read_name(reader, frame) ?: kept->name;
+}
+
+TK_SIGSAFE int32_t tk_python_find_gil_holder(struct tk_runtime *runtime)
+{
+	struct tk_python *python = (struct tk_python *)runtime;
+	const struct tk_python_reader reader = {python, runtime->memory};
+	const struct tk_python_layout *layout = &python->layout;
+	uint64_t holder = tk_python_static_word(&reader, python->gil + layout->gil.holder);
+	if (!holder ||
+	    (int32_t)tk_python_static_word(&reader, python->gil + layout->gil.locked) != 1)
+		return 0;
+	if (layout->thread.tid)
+		return (int32_t)tk_python_word(&reader, holder + layout->thread.tid);
+	uint64_t pthread = tk_python_word(&reader, holder + layout->thread.pthread);
+	return (int32_t)tk_python_word(&reader, pthread + TK_PTHREAD_TID_OFFSET);
 }

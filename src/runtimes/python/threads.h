@@ -41,3 +41,6 @@ bool tk_python_next_thread(const struct tk_python_reader *reader,
 // Brings `kept->name` up to date now and then, given the frame of threading.Thread._bootstrap.
 void tk_python_update_thread_name(const struct tk_python_reader *reader, uint64_t frame,
 				  struct tk_python_kept *kept);
+
+// See `find_lock_holder` in tk_runtime_kind.
+int32_t tk_python_find_gil_holder(struct tk_runtime *runtime);

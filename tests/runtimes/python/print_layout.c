@@ -30,7 +30,6 @@ static void print_runtime(void)
 	AT(interpreter.next, PyInterpreterState, next);
 	AT(gil.holder, struct _gil_runtime_state, last_holder);
 	AT(gil.locked, struct _gil_runtime_state, locked);
-	PUT(gil.size, sizeof(struct _gil_runtime_state));
 #if MINOR == 8
 	AT(runtime.finalizing, _PyRuntimeState, finalizing);
 #else
@@ -71,12 +70,8 @@ static void print_thread(void)
 	AT(thread.exception, PyThreadState, exc_info);
 	AT(thread.chunk, PyThreadState, datastack_chunk);
 #endif
-#if MINOR >= 10 && MINOR <= 12
+#if MINOR == 11 || MINOR == 12
 	AT(thread.cframe, PyThreadState, cframe);
-#endif
-#if MINOR == 10
-	AT(cframe.previous, CFrame, previous);
-#elif MINOR == 11 || MINOR == 12
 	AT(cframe.previous, _PyCFrame, previous);
 	AT(cframe.frame, _PyCFrame, current_frame);
 #endif
@@ -117,9 +112,6 @@ static void print_frame(void)
 #else
 	AT(frame.stack_top, _PyInterpreterFrame, stackpointer);
 #endif
-#if MINOR == 11
-	AT(frame.is_entry, _PyInterpreterFrame, is_entry);
-#endif
 #if MINOR == 11 || MINOR == 12
 	AT(frame.code, _PyInterpreterFrame, f_code);
 	AT(frame.instruction, _PyInterpreterFrame, prev_instr);
@@ -145,6 +137,7 @@ static void print_code(void)
 #endif
 #if MINOR <= 10
 	AT(code.name, PyCodeObject, co_name);
+	AT(code.bytecode, PyCodeObject, co_code);
 #else
 	AT(code.name, PyCodeObject, co_qualname);
 	AT(code.bytecode, PyCodeObject, co_code_adaptive);
@@ -159,9 +152,6 @@ static void print_objects(void)
 	PUT(object.size, sizeof(PyObject));
 	PUT(string.ascii, sizeof(PyASCIIObject));
 	PUT(string.compact, sizeof(PyCompactUnicodeObject));
-	AT(dict.keys, PyDictObject, ma_keys);
-	AT(type.flags, PyTypeObject, tp_flags);
-	AT(type.dict_offset, PyTypeObject, tp_dictoffset);
 	AT(type.shared_keys, PyHeapTypeObject, ht_cached_keys);
 
 	// The kind is a bit field, of which 1 is the least value.

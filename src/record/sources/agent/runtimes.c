@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "record/model/tasks.h"
 #include "record/names/runtimes.h"
+#include "record/sources/waits/futexes.h"
 #include "runtimes/kinds.h"
 #include "stacks/managed_frames.h"
 
@@ -43,8 +44,14 @@ static void announce(struct tk_recording *recording, const struct tk_image *imag
 	memcpy(problem, shared->problem, sizeof shared->problem);
 	tk_log(TK_LOG_VERBOSE, "%s in process %d, version %s: sampling started",
 	       tk_runtime_kinds[index]->name, image->process->pid, *version ? version : "unknown");
+	const struct tk_runtime_kind *kind = tk_runtime_kinds[index];
 	if (*problem)
-		tk_warn_of_runtime(recording, image->process, tk_runtime_kinds[index], problem);
+		tk_warn_of_runtime(recording, image->process, kind, problem);
+	else if (kind->sample_tasks)
+		image->process->tasks.kind = kind;
+	if (kind->lock_name && shared->lock_size)
+		tk_futexes_name(image->process, shared->lock_address, shared->lock_size,
+				TK_WAIT_MUTEX, kind->lock_name);
 }
 
 void tk_image_runtimes_end_round(struct tk_recording *recording, struct tk_image *image,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "record/model/tasks.h"
 #include "record/names/generated.h"
 #include "record/sources/agent/frames.h"
 #include "record/sources/offcpu/polled.h"
@@ -169,6 +170,14 @@ static bool read_wait(struct tk_recording *recording, struct tk_image *image,
 	}
 	wait.is_hung_up = flags & TK_WAIT_HUNG_UP;
 	wait.trusts_awaited = record->on.type == TK_WAITED_PIPE && !(flags & TK_WAIT_INTERRUPTED);
+	const struct tk_recorded_thread *holder =
+		record->on.type == TK_WAITED_CONDVAR && record->on.holder
+			? tk_thread_find_own(thread->process, record->on.holder)
+			: NULL;
+	if (holder && holder != thread) {
+		wait.row.outcome = TK_WAIT_ENDED;
+		tk_wait_target_set_holder(&wait.target, holder->row);
+	}
 	if (wait.row.end_ns > wait.row.start_ns)
 		tk_wait_pairs_add_wait(&recording->waits->pairs, wait);
 	return true;

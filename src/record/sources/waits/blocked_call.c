@@ -261,11 +261,21 @@ struct tk_seen_wait tk_describe_blocked_call(struct tk_recording *recording,
 	if (seen.timed_since_ns && call.on.type == TK_WAITED_POLL)
 		tk_sockets_prepare(recording, thread);
 	TK_AUTO(free) char *text = call.text;
+	const struct tk_runtime_findings *found = stack ? &stack->findings : NULL;
+	if (found && found->lock.size)
+		tk_futexes_name(thread->process, found->lock.address, found->lock.size,
+				TK_WAIT_MUTEX, found->lock_name);
 	seen.target = tk_wait_target_of(recording, thread, &call.on, text ? text : "", true);
 	*mutex = stack && call.on.type == TK_WAITED_FUTEX ? call.on.id : 0;
 	if (*mutex)
 		seen.target.awaited = tk_futex_holder(thread, *mutex);
 	else if (call.on.named_as)
 		tk_follow_runtime_lock_holder(thread, &seen.target.awaited);
+	const struct tk_recorded_thread *holder =
+		found && found->lock_holder && call.on.id - found->lock.address < found->lock.size
+			? tk_thread_find_own(thread->process, found->lock_holder)
+			: NULL;
+	if (holder && holder != thread)
+		tk_wait_target_set_holder(&seen.target, holder->row);
 	return seen;
 }
