@@ -1,6 +1,6 @@
 # What `./dev package` makes: a Debian package, and a tarball that works wherever it is unpacked.
 
-install(FILES README.md LICENSE DESTINATION share/doc/tokay)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/tokay)
 install(DIRECTORY docs DESTINATION share/doc/tokay)
 
 # The libraries that tokay loads only when it needs them, which dpkg-shlibdeps cannot see.
