@@ -4,7 +4,6 @@ import glob
 import os
 import re
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -43,7 +42,7 @@ def postgres(folder: Path, data: str, tool: Command) -> Iterator[Path]:
             run([*tool_named("pgbench"), "-h", home, "-i", "postgres"], cwd=folder)
             yield home
         finally:
-            top.send_signal(signal.SIGINT)
+            run([*tool_named("pg_ctl"), "-D", home, "stop"], cwd=folder)
 
 
 def transactions_a_second(home: Path, transactions: int) -> float:

@@ -188,6 +188,10 @@ static void run(const struct wait_case *chosen)
 		waitpid(child, NULL, 0);
 	else if (chosen->wait != wait_join)
 		pthread_join(helper, NULL);
+	// The kernel's count of its time ready goes with the thread, so it stays until that is
+	// read.
+	syscall(SYS_futex, &(int){0}, FUTEX_WAIT_PRIVATE, 0,
+		&(struct timespec){0, WAIT_MS * 1000000L});
 }
 
 // Each case has a process to itself, so they all wait at once, among unrelated wakes.
