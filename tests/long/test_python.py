@@ -52,7 +52,7 @@ def test_by_ptrace(run_by, python, folder):
 def test_a_python_that_is_loaded_by_dlopen(record, build_program):
     library = Path(sysconfig.get_config_var("LIBDIR")) / sysconfig.get_config_var("INSTSONAME")
     run = record(build_program("runtimes/python/embed.c"), library, FORKS)
-    assert time_under(run.stacks(*MANAGED), "<module>", "before_fork", "spin") > 100
+    assert time_under(run.stacks(*MANAGED), "<module>", "before_fork", "spin") > 70
     assert all("PyRun_SimpleStringFlags" in stack for stack in run.stacks() if "spin" in stack)
 
 

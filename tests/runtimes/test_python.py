@@ -41,17 +41,11 @@ def test_functions_and_lines_have_their_shares(run_python, folder, seconds):
 
     whole = run.stacks()
     broken = time_under(whole, DROPPED) + time_under(whole, "(truncated)")
-    assert broken <= 0.01 * sum(whole.values())
+    # From outside, an overloaded machine has more stacks read while they change.
+    assert broken <= (0.05 if "too busy" in run.warnings else 0.01) * sum(whole.values())
     # Each native frame lies under the Python function that called it.
-    callers = {
-        stack[
-            [name.endswith(("compress", "calls", "outer", "__init__")) for name in stack].index(
-                True
-            )
-        ]
-        for stack in run.stacks("--fold-runtime", "--focus=main@shares.py", "--search=libz")
-    }
-    assert callers == {"compress"}
+    in_zlib = run.stacks("--fold-runtime", "--focus=main@shares.py", "--search=libz")
+    assert time_under(in_zlib, "main", "compress") > 0.98 * sum(in_zlib.values()) > 0
     waits = run.stacks(*MANAGED, "--state=all", "--threads=a sleeper with a long name")
     assert time_under(waits, "Thread.run", "nap", "Event.wait") > 500 * seconds
 

@@ -206,13 +206,3 @@ TK_SIGSAFE uint64_t tk_python_place(const struct tk_python_reader *reader,
 		tk_python_cache(python, hash, place);
 	return place;
 }
-
-TK_SIGSAFE uint64_t tk_python_instruction_address(const struct tk_python_reader *reader,
-						  const struct tk_python_site *site)
-{
-	const struct tk_python_layout *layout = &reader->python->layout;
-	if (layout->minor >= 11)
-		return (uint64_t)site->instruction;
-	uint64_t bytes = tk_python_word(reader, site->code + layout->code.bytecode);
-	return bytes + layout->object.size + 16 + (uint64_t)site->instruction;
-}

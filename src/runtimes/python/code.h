@@ -39,7 +39,3 @@ TK_INLINE struct tk_python_site tk_python_site_of(const struct tk_python_layout 
 // meets it.
 uint64_t tk_python_place(const struct tk_python_reader *reader, const struct tk_python_site *site,
 			 bool is_alive);
-
-// The address of the site's instruction.
-uint64_t tk_python_instruction_address(const struct tk_python_reader *reader,
-				       const struct tk_python_site *site);

@@ -34,14 +34,10 @@ TK_SIGSAFE static bool read_frames(struct tk_python_reader reader, uint64_t sp,
 	struct tk_python_thread thread;
 	snapshot->count = TK_PYTHON_SNAPSHOT_FRAMES;
 	snapshot->differs = false;
-	snapshot->words[TK_PYTHON_SNAPSHOT_INSTRUCTION] = 0;
 	if (!tk_python_find_thread(&reader, sp, kept, &thread))
 		return true;
 	struct tk_python_frames frames;
 	tk_python_frames_start(&frames, reader, &thread, kept, NULL);
-	struct tk_python_site site = tk_python_peek_site(&frames);
-	snapshot->words[TK_PYTHON_SNAPSHOT_INSTRUCTION] =
-		tk_python_instruction_address(&reader, &site);
 	for (uint64_t word; (word = tk_python_next_group(&frames));)
 		do
 			if (!put(snapshot, word))

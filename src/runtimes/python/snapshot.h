@@ -5,7 +5,6 @@
 
 // The words of a snapshot.
 enum {
-	TK_PYTHON_SNAPSHOT_INSTRUCTION, // The address of the bytecode that was being run.
 	TK_PYTHON_SNAPSHOT_THREAD_NAME,
 	TK_PYTHON_SNAPSHOT_FRAMES, // From here on, each group's anchor and then its frames.
 };

@@ -91,7 +91,6 @@ TK_INLINE void pass_any_trampoline(struct python_walk *own, struct tk_walk *walk
 struct evaluators {
 	uint32_t count;
 	uint32_t outermost; // How many steps lead to it.
-	uint64_t first_cfa;
 	bool is_next;
 	bool is_whole;
 	bool has_all_anchors; // Of the snapshot.
@@ -121,7 +120,7 @@ count_evaluators(struct python_walk *own)
 		if (!has_anchor && !is_evaluator(python_of(own), &ahead))
 			continue;
 		word = has_anchor ? find_anchor(snapshot, word + 1) : word;
-		found.first_cfa = found.count++ ? found.first_cfa : ahead.cfa;
+		found.count++;
 		found.is_next |= steps == 1;
 		found.outermost = steps;
 		pass_any_trampoline(own, &ahead);
@@ -142,7 +141,7 @@ TK_SIGSAFE static bool is_running_at(const struct python_walk *own, uint64_t ins
 {
 	enum {
 		REACH = 48,
-		MAX_STACK_BYTES = 32 << 10,
+		MAX_STACK_BYTES = 4096,
 	};
 	const struct tk_regs *regs = own->part.thread->regs;
 	uint64_t low = instruction - REACH, word, sp = regs->value[TK_REG_SP];
@@ -210,9 +209,7 @@ TK_SIGSAFE static uint64_t count_groups(struct python_walk *own)
 // Even a prompt snapshot may be a few instructions later than its sample.
 TK_SIGSAFE static bool fits_native_frames(struct python_walk *own, const struct evaluators *ahead)
 {
-	const struct tk_runtime_snapshot *snapshot = own->part.thread->snapshot;
-	if (snapshot->is_late &&
-	    !is_running_at(own, snapshot->words[TK_PYTHON_SNAPSHOT_INSTRUCTION], ahead->first_cfa))
+	if (own->part.thread->snapshot->is_late)
 		return false;
 	uint64_t groups = count_groups(own);
 	bool has_all = python_of(own)->layout.minor <= 10 || ahead->has_all_anchors;

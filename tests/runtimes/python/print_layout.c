@@ -137,7 +137,6 @@ static void print_code(void)
 #endif
 #if MINOR <= 10
 	AT(code.name, PyCodeObject, co_name);
-	AT(code.bytecode, PyCodeObject, co_code);
 #else
 	AT(code.name, PyCodeObject, co_qualname);
 	AT(code.bytecode, PyCodeObject, co_code_adaptive);
