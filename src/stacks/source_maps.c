@@ -1,14 +1,11 @@
 // Finds and keeps the source maps of the scripts whose functions have been sampled.
 #include "stacks/source_maps.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/base64_digit.h"
 #include "base/hash.h"
 #include "base/prefix.h"
 #include "base/text.h"
+#include "process/program_files.h"
 #include "runtimes/names.h"
 
 enum {
@@ -45,46 +42,12 @@ struct search {
 	char *path; // Of the map's own file, if it has one.
 };
 
-// Once the process has gone, this machine's own files are the best guess.
-static char *path_from_here(pid_t pid, const char *path)
-{
-	TK_AUTO(free) char *link = tk_format("/proc/%d/%s", pid, *path == '/' ? "root" : "cwd/");
-	return tk_format("%s%s", access(link, X_OK) ? "" : link, path);
-}
-
-static bool status_of(pid_t pid, const char *path, struct stat *out)
-{
-	TK_AUTO(free) char *here = path_from_here(pid, path);
-	return !stat(here, out);
-}
-
-// The program chose the path, so it may be that of a pipe or a device, which is never opened.
-static struct tokay_error *read_file(pid_t pid, const char *path, int most_mb,
-				     struct tk_buffer *out)
-{
-	TK_AUTO(free) char *here = path_from_here(pid, path);
-	struct stat file;
-	if (stat(here, &file))
-		return tk_error_os(errno, NULL, "cannot open");
-	if (!S_ISREG(file.st_mode))
-		return tk_error("it is not a regular file");
-	if (file.st_size > (off_t)most_mb << 20)
-		return tk_error("it is larger than %d MB", most_mb);
-	TK_AUTO(close) int fd = open(here, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	size_t size = (size_t)file.st_size;
-	ssize_t got = fd < 0 ? -1 : read(fd, tk_buffer_reserve(out, size), size);
-	if (got < 0)
-		return tk_error_os(errno, NULL, "cannot read");
-	out->size += (size_t)got;
-	return NULL;
-}
-
 static struct tokay_error *read_from_script(struct search *search)
 {
 	static const char comment[] = "sourceMappingURL=data:", encoding[] = ";base64,";
 	TK_AUTO(buffer) struct tk_buffer source = {0};
 	TK_TRY(tk_error_within(
-		read_file(search->pid, search->script, MAX_SCRIPT_MB, &source),
+		tk_read_program_file(search->pid, search->script, MAX_SCRIPT_MB, &source),
 		"it is too large to copy from memory, and so was sought in the script"));
 	const char *start = tk_buffer_string(&source), *url = NULL, *end = start + source.size;
 	for (const char *at = start;
@@ -138,8 +101,8 @@ static struct tokay_error *read_from_url(struct search *search, const char *url)
 	TK_AUTO(free)
 	char *path = *url ? tk_source_map_path(folder, url) : tk_format("%s.map", search->script);
 	struct stat script, map;
-	bool exists = status_of(search->pid, path, &map);
-	if (!*url && !(exists && status_of(search->pid, search->script, &script) &&
+	bool exists = tk_stat_program_file(search->pid, path, &map);
+	if (!*url && !(exists && tk_stat_program_file(search->pid, search->script, &script) &&
 		       map.st_mtime + MAX_AGE_SECONDS >= script.st_mtime))
 		return NULL;
 	// Many packages are published without the maps that their comments name.
@@ -148,7 +111,7 @@ static struct tokay_error *read_from_url(struct search *search, const char *url)
 	search->path = TK_TAKE(path);
 	if (strstr(search->path, "://"))
 		return tk_error("tokay fetches no map from the network");
-	return read_file(search->pid, search->path, MAX_MAP_MB, &search->json);
+	return tk_read_program_file(search->pid, search->path, MAX_MAP_MB, &search->json);
 }
 
 static struct tk_script_map load(struct tk_source_maps *maps, const uint64_t *table,
