@@ -77,12 +77,6 @@ void tk_jit_map_add(struct tk_jit_map *map, uint64_t start, uint64_t end, const 
 		tk_out_of_memory();
 }
 
-void tk_jit_map_doubt(struct tk_jit_map *map, int64_t time_ns)
-{
-	for (struct code *code; (code = find_live(map, 0, UINT64_MAX));)
-		replace(map, code, time_ns);
-}
-
 void tk_jit_map_age(struct tk_jit_map *map)
 {
 	struct code **replaced = map->replaced.items;

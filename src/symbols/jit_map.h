@@ -20,9 +20,6 @@ struct tk_arrival {
 void tk_jit_map_add(struct tk_jit_map *map, uint64_t start, uint64_t end, const char *name,
 		    struct tk_arrival arrival);
 
-// Code that it does not know of may have replaced any.
-void tk_jit_map_doubt(struct tk_jit_map *map, int64_t time_ns);
-
 // Frees what was replaced before the last call but one.
 void tk_jit_map_age(struct tk_jit_map *map);
 

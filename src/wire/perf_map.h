@@ -1,26 +1,13 @@
-// What a runtime says of the code that it generates: lines of a perf map, and the records that
-// carry them through a process's code ring.
+// A line of a perf map, in which a runtime names the code that it generates.
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 
-#include "wire/ring.h"
+#include "base/macros.h"
 
 enum {
-	TK_CODE_RING_BYTES = 4 << 20,
 	TK_CODE_LINE_BYTES = 2048, // A longer line is cut.
-};
-
-enum tk_code_record_kind {
-	TK_CODE_LINE = TK_RECORD_PADDING + 1,
-	TK_CODE_INHERITED, // The process was forked from the image `number`, and has its code.
-};
-
-struct tk_code_record {
-	struct tk_record record;
-	uint64_t time_ns;
-	uint64_t number;
-	char text[];
 };
 
 // Reads "START SIZE name", whose numbers are hexadecimal. Returns the name, or NULL.

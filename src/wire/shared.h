@@ -8,7 +8,6 @@
 #include "wire/labels.h"
 #include "wire/managed.h"
 #include "wire/obstacle.h"
-#include "wire/perf_map.h"
 #include "wire/records.h"
 #include "wire/waits.h"
 
@@ -85,12 +84,9 @@ struct tk_shared {
 	struct tk_shared_runtimes runtimes;
 	struct tk_shared_heap heap;
 
-	struct tk_ring code; // Of struct tk_code_record.
-
 	struct tk_shared_module modules[TK_MAX_MODULES];
 	char paths[TK_PATH_POOL_BYTES];
-	_Alignas(TK_PAGE_BYTES) uint8_t code_data[TK_CODE_RING_BYTES];
-	struct tk_slot slots[];
+	_Alignas(TK_PAGE_BYTES) struct tk_slot slots[];
 };
 
 TK_INLINE size_t tk_shared_bytes(uint32_t slots)

@@ -29,13 +29,11 @@ static void n1_an_address_has_the_name_of_its_time(void **state)
 	assert_string_equal(name_at(map, profile, 110, 15), "a");
 	assert_string_equal(name_at(map, profile, 110, 45), "d");
 
-	tk_jit_map_doubt(map, 50);
-	assert_string_equal(name_at(map, profile, 110, 45), "d");
-	assert_string_equal(name_at(map, profile, 110, 55), "none");
 	tk_jit_map_age(map);
-	assert_false(tk_jit_map_is_empty(map));
+	assert_string_equal(name_at(map, profile, 160, 15), "a");
 	tk_jit_map_age(map);
-	assert_true(tk_jit_map_is_empty(map));
+	assert_string_equal(name_at(map, profile, 160, 15), "none");
+	assert_string_equal(name_at(map, profile, 160, 45), "c");
 }
 
 static void names_have_their_files_and_lines(void **state)

@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "agent/lifecycle/start.h"
-#include "agent/runtimes/perf_map.h"
 #include "agent/session/modules.h"
 #include "agent/session/thread.h"
 #include "agent/system/clock.h"
@@ -19,7 +18,6 @@ void tk_fork_begin_child(void *fork)
 	tk_session.has_perf_timer = false;
 	tk_session.pid = (pid_t)tk_syscall(SYS_getpid);
 	tk_modules_note_fork();
-	tk_perf_map_note_fork();
 	tk_threads_forget_others(thread);
 	if (thread && child->stack_high) {
 		thread->entry_depth = 0;
@@ -32,8 +30,6 @@ void tk_fork_begin_child(void *fork)
 	int saved_errno = errno;
 	struct tk_settings settings = tk_session.settings;
 	settings.previous_image = 0;
-	uint64_t parent_image = tk_session.image;
-	if (tk_agent_start_in_child(&settings))
-		tk_perf_map_inherit(parent_image);
+	tk_agent_start_in_child(&settings);
 	errno = saved_errno;
 }

@@ -63,21 +63,15 @@ void *tk_session_map(void *place, int fd, size_t offset, size_t size)
 // The rings are mapped later, as they come to be used.
 static bool map_shared(int fd)
 {
-	const size_t code = offsetof(struct tk_shared, code_data);
-	struct tk_shared *shared = tk_session_map(tk_session.shared, fd, 0, code);
+	struct tk_shared *shared = tk_session_map(tk_session.shared, fd, 0, sizeof *shared);
 	if (!shared)
 		return false;
-	if (!tk_session.shared)
-		tk_session.code =
-			(struct tk_ring_writer){&shared->code, .capacity = TK_CODE_RING_BYTES,
-						.anchor = (uint8_t *)shared + code - TK_PAGE_BYTES,
-						.distance = TK_PAGE_BYTES};
 	tk_session.shared = shared;
 	tk_session.number++;
 	struct tk_slot *slot =
 		tk_session_map(tk_session.first_slot, fd, tk_shared_bytes(0), TK_PAGE_BYTES);
 	tk_session.first_slot = slot ? slot : tk_session.first_slot;
-	return slot && tk_ring_writer_follow(&tk_session.code);
+	return slot;
 }
 
 int tk_session_open(void)

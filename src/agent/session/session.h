@@ -16,8 +16,7 @@ struct tk_session {
 	// to see a stop does no harm.
 	struct tk_shared *shared;
 	struct tk_slot *first_slot; // Its first page, from which the others are mapped.
-	struct tk_ring_writer code;
-	uint32_t number; // Counts the sessions, from 1.
+	uint32_t number;            // Counts the sessions, from 1.
 	uint32_t slot_count;
 	uint32_t heap_levels; // See wire/heap.h.
 	pid_t pid;

@@ -1,7 +1,6 @@
 // Walks the calling thread's stack.
 #include "agent/stacks/stack.h"
 
-#include "agent/runtimes/perf_map.h"
 #include "agent/session/modules.h"
 #include "agent/stacks/coroutines.h"
 #include "agent/stacks/runtimes.h"
@@ -162,8 +161,7 @@ TK_SIGSAFE uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext
 	struct own_target own = {
 		.target = {.find_module = find_module,
 			   .find_stack = find_stack,
-			   .cache = &rule_cache,
-			   .runtime_code = tk_perf_map_code},
+			   .cache = &rule_cache},
 		.thread = thread,
 		.walk = &walk,
 		.interrupted = &regs,

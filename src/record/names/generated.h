@@ -1,5 +1,4 @@
-// Names the code that processes generate, from their perf maps: through the agent's code ring where
-// it stands in for the file, and otherwise from the file.
+// Names the code that processes generate, from their perf maps.
 #pragma once
 
 #include "record/model/recording.h"
