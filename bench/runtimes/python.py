@@ -54,7 +54,11 @@ def time_taken(profiler: list[str], is_ready: str) -> float:
 
 
 def measure_launched(report: Report, record: list[str], rounds: int) -> None:
-    ways = {"alone": [], "tokay": [*record, "--"], "native": [*record, "--no-script-frames", "--"]}
+    ways: dict[str, list[str]] = {
+        "alone": [],
+        "tokay": [*record, "--"],
+        "native": [*record, "--no-script-frames", "--"],
+    }
 
     def cpu_seconds(way: str) -> float:
         return float(run([*ways[way], sys.executable, "-c", CALLS]).stdout)
@@ -66,7 +70,7 @@ def measure_launched(report: Report, record: list[str], rounds: int) -> None:
 
 
 def measure_attached(report: Report, folder: Path, rounds: int) -> None:
-    py_spy = shutil.which("py-spy") or shutil.which(ROOT / "build/tools/py-spy/bin/py-spy")
+    py_spy = shutil.which("py-spy") or shutil.which(f"{ROOT}/build/tools/py-spy/bin/py-spy")
     if not py_spy:
         print("there is no py-spy; `./dev long python` fetches one", file=sys.stderr)
         return

@@ -31,7 +31,8 @@ def printed_by_c(folder, *arguments):
 
 
 def test_the_layout_is_that_of_the_headers(python, folder):
-    code = "import sys, sysconfig as c; print(c.get_path('include'), sys.version_info[1], sys.abiflags)"
+    code = "import sys, sysconfig; print(sysconfig.get_path('include'), sys.version_info[1])"
+    code += "; print(sys.abiflags)"
     include, minor, *flags = subprocess.check_output([python, "-c", code], text=True).split()
     theirs = printed_by_c(
         folder, f"-I{include}", f"-I{include}/internal", PROGRAMS / "print_layout.c"

@@ -264,11 +264,11 @@ static void add_to_profile(struct tk_wait_pairs *pairs, struct tk_profile *profi
 	if (is_unfinished(profile, wait)) {
 		wait->row.end_ns = TK_NO_TIME;
 		wait->row.waker = wait->target.awaited;
-	} else if (wait->target.is_held) {
-		wait->row.waker = wait->target.awaited;
-	} else if (wait->row.outcome == TK_WAIT_ENDED && (wake = find_waker(pairs, wait))) {
+	} else if (wait->row.outcome == TK_WAIT_ENDED && !wait->target.is_held &&
+		   (wake = find_waker(pairs, wait))) {
 		set_waker(pairs, profile, wait, wake);
-	} else if (wait->row.outcome == TK_WAIT_ENDED && wait->trusts_awaited) {
+	} else if (wait->target.is_held ||
+		   (wait->row.outcome == TK_WAIT_ENDED && wait->trusts_awaited)) {
 		wait->row.waker = wait->target.awaited;
 	}
 	TK_PUSH(profile->threads.items[wait->thread].waits, wait->row);
