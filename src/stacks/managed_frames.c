@@ -30,6 +30,7 @@ static uint32_t flags_of(enum tk_name_kind kind)
 	case TK_NAME_FUNCTION:
 	case TK_NAME_PYTHON:
 	case TK_NAME_OLD_PYTHON:
+	case TK_NAME_JAVA:
 		return TK_FUNC_MANAGED;
 	case TK_NAME_LABEL:
 		return TK_FUNC_LABEL | TK_FUNC_BOTH;
@@ -87,6 +88,7 @@ void tk_script_files_release(struct tk_script_files *files)
 {
 	tk_source_maps_release(&files->source_maps);
 	tk_python_files_release(&files->python);
+	tk_jars_release(&files->jars);
 }
 
 tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
@@ -112,6 +114,8 @@ tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
 	if (name.kind == TK_NAME_PYTHON || name.kind == TK_NAME_OLD_PYTHON)
 		tk_python_files_complete(&files->python, profile, &func,
 					 name.kind == TK_NAME_OLD_PYTHON);
+	if (name.kind == TK_NAME_JAVA)
+		tk_jars_complete(&files->jars, files->pid, profile, &func);
 	frame.func = tk_funcs_intern(&profile->funcs, func);
 	frame.inline_depth = tk_managed_code_inline_depth(code);
 	return tk_frames_intern(&profile->frames, frame);

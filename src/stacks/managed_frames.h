@@ -2,15 +2,18 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "stacks/jars.h"
 #include "stacks/python_files.h"
 #include "stacks/source_maps.h"
 #include "wire/managed.h"
 
-// What has been read from the files of scripts, for one table of names. Zeroed, it is empty.
+// What has been read from the files of scripts and jars, for one table of names. Zeroed, it is
+// empty.
 struct tk_script_files {
 	pid_t pid; // Paths are as this process sees them. Keep it up to date.
 	struct tk_source_maps source_maps;
 	struct tk_python_files python;
+	struct tk_jars jars;
 };
 
 void tk_script_files_release(struct tk_script_files *files);

@@ -31,6 +31,7 @@ enum tk_name_kind {
 	TK_NAME_FUNCTION = 1, // Written in the runtime's language.
 	TK_NAME_PYTHON,       // The same in Python. The recorder adds what the program's files say.
 	TK_NAME_OLD_PYTHON,   // Before 3.11, when its name lacks its class.
+	TK_NAME_JAVA,         // A method. The recorder adds its jar.
 	TK_NAME_LABEL,        // What the program calls a piece of its work, such as a task.
 	TK_NAME_STUB,         // Code that the runtime has for itself, such as its interpreter.
 	TK_NAME_SYNTHETIC,    // No code at all, such as "(unwalkable: stub)".

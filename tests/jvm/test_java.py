@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -444,6 +445,38 @@ def test_a_wait_has_its_lock_by_class_and_its_holder(record, java):
         assert wait["waiters"][0]["function"] == f"Locks.{waiter}"
         assert [ender["function"] for ender in wait["ended_by"]] == [f"Locks.{holder}"]
     assert waits["timer"]["waiters"][0]["function"] == "Locks.keepWaiting"
+
+
+def write_jar(path, entries, prefix=b""):
+    """Its entries are not compressed, as a jar inside another must not be."""
+    path.write_bytes(prefix)
+    with zipfile.ZipFile(path, "a") as jar:
+        for name, content in entries.items():
+            jar.writestr(name, content)
+    path.chmod(0o644)
+    return path
+
+
+def test_frames_know_their_jar(record_once, java, folder):
+    classes = {path.name: path.read_bytes() for path in (folder / "classes").iterdir()}
+    work = {"Work.class": classes["Work.class"]}
+    names = {name: content for name, content in classes.items() if name.startswith("Names")}
+    inner = write_jar(folder / "inner.jar", work).read_bytes()
+    # The JVM finds nothing to load in the first two. The second is laid out as Spring Boot does it.
+    jars = [
+        write_jar(folder / "odd.jar", {"lib/cut.jar": inner[:-30], "lib/empty.jar": b""}),
+        write_jar(folder / "boot.jar", {"BOOT-INF/lib/work-2.0.jar": inner}, b"#!/bin/sh\n"),
+        write_jar(folder / "names-1.0.jar", names),
+        write_jar(folder / "later.jar", names | work),
+    ]
+    java.class_path = ":".join(map(str, jars))
+    run = record_once(*java("Names"))
+    rows = run.json("top", "--state", "all", "--limit", 0, *MANAGED)["functions"]
+    libraries = {(row["name"], row["library"] or None) for row in rows}
+    assert {library for name, library in libraries if name.startswith("Names")} == {"names-1.0.jar"}
+    assert {("Work.spin", "work-2.0.jar"), ("java.lang.Thread.join", None)} <= libraries
+    spinning = {stack[0] for stack in run.stacks("--by", "package") if stack[-1] == "Work.spin"}
+    assert spinning == {"work-2.0.jar"}
 
 
 def test_a_deadlock_of_a_monitor_and_a_lock_is_named(record_once, java):

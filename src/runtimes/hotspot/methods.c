@@ -118,7 +118,7 @@ TK_SIGSAFE __attribute__((noinline)) static uint32_t
 name_method(struct tk_hotspot *vm, const struct symbols *symbols, uint16_t first_line)
 {
 	struct tk_name_draft draft;
-	tk_name_begin(&draft, TK_NAME_FUNCTION, first_line, 0);
+	tk_name_begin(&draft, TK_NAME_JAVA, first_line, 0);
 	char *text = (char *)draft.words + sizeof draft.name;
 	size_t size =
 		lasting_size(text, copy_symbol(vm, symbols->class_name, text, MAX_CLASS_BYTES));

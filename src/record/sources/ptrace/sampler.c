@@ -42,6 +42,7 @@ void tk_ptrace_sampler_destroy(struct tk_recording *recording)
 		return;
 	tk_tracer_destroy(recording->ptrace->tracer);
 	tk_frame_converter_reset(&recording->ptrace->frames);
+	tk_script_files_release(&recording->ptrace->frames.script_files);
 	free(TK_TAKE(recording->ptrace));
 }
 
@@ -78,6 +79,7 @@ static tk_stack_id stack_of(struct tk_recording *recording, struct tk_recorded_p
 	tk_stack_builder_begin(builder, recording->profile,
 			       !sample->whole || depth < sample->frame_count);
 	int64_t time_ns = tk_recording_time(recording, sample->time_ns);
+	recording->ptrace->frames.script_files.pid = process->pid;
 	while (depth--) {
 		tk_frame_id frame =
 			tk_convert_frame(&recording->ptrace->frames,
