@@ -78,7 +78,7 @@ def test_a_task_has_its_name_and_those_that_await_it(run_python, python, folder)
 
 @pytest.mark.parametrize("run_python", ["launched", long("attached")], indirect=True)
 def test_a_wait_for_the_gil_names_its_holder(run_python, python, folder):
-    if python.resolve().name.endswith("t"):
+    if b"t" in subprocess.check_output([python, "-c", "import sys; print(sys.abiflags)"]):
         pytest.skip("it has no GIL")
     waits = run_python(script(folder, "gil.py")).json("waits", "--threads=want")["waits"]
     (gil,) = (wait for wait in waits if "GIL" in wait["object"])
