@@ -10,7 +10,9 @@ const out = resolve(process.argv[2]);
 const folder = mkdtempSync(join(tmpdir(), "tokay-screenshot-"));
 // The page shows the command, which should not hold this checkout's path.
 symlinkSync(GALLERY, join(folder, "gallery"));
-execFileSync(TOKAY, ["record", "-q", "--memory", "-o", "gallery.tokay", "./gallery"], { cwd: folder });
+execFileSync(TOKAY, ["record", "-q", "--memory", "-o", "gallery.tokay", "./gallery"], {
+  cwd: folder,
+});
 
 const server = await serve(join(folder, "gallery.tokay"));
 const browser = await launch();
