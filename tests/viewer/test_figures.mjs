@@ -61,7 +61,11 @@ viewerTest(
 
 const script = saved("script.tokay", "");
 const SPIN = "i=0; while [ $i -lt 150000 ]; do i=$((i+1)); done";
-tokay("record", "-q", "-o", script, "--", "sh", "-c", `sleep 1.2 & ${SPIN}; wait; : lighthouse`);
+// A recorder that was held up says so, and has part of the sleep under (unsampled).
+for (let tries = 0; tries < 3; tries++) {
+  tokay("record", "-q", "-o", script, "--", "sh", "-c", `sleep 1.2 & ${SPIN}; wait; : lighthouse`);
+  if (!report("info", script).warnings.some((warning) => warning.includes("held up"))) break;
+}
 const tall = { words: () => [script], viewport: { width: 1280, height: 1200 } };
 
 viewerTest(
