@@ -43,6 +43,7 @@ const TRANSFORMS = [
   ["R", "Collapse direct recursion", "--collapse-direct-recursion=expr"],
   ["o", "Collapse all cycles", "--collapse-cycles"],
   ["p", "Hide platform frames", "--hide-platform"],
+  ["P", "Fold the runtime", "--fold-runtime"],
   ["l", "Hide inlined frames", "--no-inline"],
 ];
 

@@ -35,6 +35,9 @@ def janks_with(run, function):
 
 def assert_states_add_up(run):
     for thread in run.threads:
+        # Its tasks are suspended at the same time as one another.
+        if thread["name"] == "(asyncio tasks)":
+            continue
         life_ms = thread["end_ms"] - thread["start_ms"]
         total_ms = sum(thread[state] for state in STATES)
         # A last sample may stand for a little more than there was.
