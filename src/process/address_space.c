@@ -176,6 +176,17 @@ static unsigned runtimes_by_name(const char *path)
 	return found;
 }
 
+// V8 maps a part of its binary a second time. That copy has no ELF header before it, and no data.
+static unsigned runtimes_in(struct tk_address_space *space, struct tk_loaded_binary *loaded)
+{
+	unsigned kinds = tk_binaries_runtimes(loaded, space->task) & ~space->confirmed_runtimes;
+	char magic[SELFMAG] = "";
+	if (kinds)
+		tk_remote_read(space->task, tk_binaries_describe(loaded).image_start, magic,
+			       sizeof magic);
+	return memcmp(magic, ELFMAG, SELFMAG) ? 0 : kinds;
+}
+
 // `kinds` has a bit for each runtime that the binary at `address` may hold.
 static void note_runtimes(struct tk_address_space *space, unsigned kinds, uint64_t address)
 {
@@ -362,16 +373,21 @@ static const struct tk_unwind_module *find_module(struct tk_unwind_target *targe
 	struct tk_address_space *space = space_of(target);
 	struct region *region = find_binary(space, address);
 	if (region && !space->offline)
-		note_runtimes(space, tk_binaries_runtimes(&region->loaded, space->task), address);
+		note_runtimes(space, runtimes_in(space, &region->loaded), address);
 	return region ? &region->loaded.module : NULL;
 }
 
 // `found` has the path to look for, and gets the mapping's start.
-static void match_path(const void *node, VISIT visit, void *found)
+// Takes the mapping that comes first in the file, and so never V8's copy of its builtins.
+static void match_path(const void *node, VISIT visit, void *argument)
 {
-	const struct tk_mapping *mapping = &(*(struct region *const *)node)->mapping;
-	if (mapping->path && !strcmp(mapping->path, ((struct tk_mapping *)found)->path))
-		((struct tk_mapping *)found)->start = mapping->start;
+	const struct region *region = *(struct region *const *)node;
+	struct tk_mapping *program = argument;
+	if (region->mapping.path && !strcmp(region->mapping.path, program->path) &&
+	    (!program->start || region->mapping.offset < program->offset)) {
+		program->start = region->mapping.start;
+		program->offset = region->mapping.offset;
+	}
 }
 
 // A stack that begins in generated code may never lead to the executable that generated it.

@@ -93,6 +93,7 @@ meet();
 
 def test_pauses_are_estimated_when_attached(by_perf, any_node):  # noqa: F811
     run = attached(by_perf, any_node, "--expose-gc", "--single-threaded-gc", "-e", COLLECTS)
+    assert run.total_ms("spin") > 0
     pauses = [m for m in run.json("markers")["markers"] if m["name"] == "GC pause"]
     full = [m for m in pauses if m["text"] == "Mark-Compact, estimated from samples"]
     assert len(full) >= 3
