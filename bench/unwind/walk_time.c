@@ -24,7 +24,7 @@ static size_t walk_cached(void)
 	struct tk_walk walk;
 	size_t count = 0;
 	for (tk_walk_start(&walk, target, &regs); count < TK_COUNT(frames) && tk_walk_next(&walk);)
-		frames[count++] = (void *)walk.code;
+		frames[count++] = (void *)walk.frame_key;
 	return walk.end == TK_WALK_OUTERMOST ? count : 0;
 }
 
@@ -34,7 +34,7 @@ static size_t walk_uncached(void)
 	struct tk_walk walk;
 	size_t count = 0;
 	for (tk_walk_start(&walk, target, &regs); tk_walk_next(&walk); count++)
-		*tk_rule_set(target->cache, tk_rule_key(walk.code, true)) = 0;
+		*tk_rule_set(target->cache, tk_rule_key(walk.frame_key, true)) = 0;
 	return count;
 }
 

@@ -495,12 +495,13 @@ tk_leaves tk_group(struct tk_result *result, enum tk_measure measure, struct tk_
 	grouped->table_rows = rows.count;
 	// Growing the columns would copy them. A thread's stacks are mostly its own, while stacks
 	// in different libraries share their callers.
-	bool by_code = result->by == TK_BY_LIBRARY || result->by == TK_BY_PACKAGE;
-	make_room(grouped, (by_code ? 3 : 2) * (size_t)rows.count + result->profile->threads.count);
+	bool by_frame_key = result->by == TK_BY_LIBRARY || result->by == TK_BY_PACKAGE;
+	make_room(grouped,
+		  (by_frame_key ? 3 : 2) * (size_t)rows.count + result->profile->threads.count);
 	COPY_COLUMN(grouped->parent, rows.parent, rows.count);
 	COPY_COLUMN(grouped->function, rows.function, rows.count);
 	COPY_COLUMN(grouped->category, rows.category, rows.count);
-	if (by_code)
+	if (by_frame_key)
 		result->row_group = grouped->row_group =
 			tk_code_groups(result->profile, rows.parent, result->by);
 	else if (result->by != TK_BY_WAIT)

@@ -77,10 +77,10 @@ static uint64_t place_of_caller(void)
 	};
 	ucontext_t context;
 	tk_context_here(&context);
-	uint64_t codes[DEPTH], sps[DEPTH];
+	uint64_t frame_keys[DEPTH], sps[DEPTH];
 	bool whole;
-	if (tk_stack_walk(tk_this_thread, &context, codes, sps, DEPTH, &whole) < DEPTH ||
-	    !tk_code_is_managed(codes[CALLER]))
+	if (tk_stack_walk(tk_this_thread, &context, frame_keys, sps, DEPTH, &whole) < DEPTH ||
+	    !tk_frame_key_is_managed(frame_keys[CALLER]))
 		return tk_this_thread->stack_high - 1;
 	return sps[ITS_CALLER] - 1;
 }

@@ -82,9 +82,9 @@ static void write_sample(const struct stack *stack, uint64_t since_ns, uint64_t 
 {
 	struct tk_agent_thread *writer = tk_calling_thread();
 	size_t depth = (size_t)stack->depth;
-	struct tk_suspension_record *record =
-		tk_event_begin(writer, TK_RECORD_SUSPENSION,
-			       sizeof *record + depth * sizeof *record->codes + sizeof THREAD_NAME);
+	struct tk_suspension_record *record = tk_event_begin(
+		writer, TK_RECORD_SUSPENSION,
+		sizeof *record + depth * sizeof *record->frame_keys + sizeof THREAD_NAME);
 	if (!record)
 		return;
 	record->record.flags = stack->is_cut ? TK_MARKER_TRUNCATED : 0;
@@ -95,11 +95,12 @@ static void write_sample(const struct stack *stack, uint64_t since_ns, uint64_t 
 	for (size_t i = 0; i < depth; i++) {
 		// A jmethodID is the address of a pointer to the Method.
 		const uint64_t *method = (const uint64_t *)stack->frames[i].method;
-		record->codes[i] = method && *method ? tk_method_code(tk_jvm.hotspot, *method,
+		record->frame_keys[i] = method && *method
+						? tk_method_frame_key(tk_jvm.hotspot, *method,
 								      stack->frames[i].location, 0)
-						     : tk_managed_code(TK_NAME_UNKNOWN, 0, 0);
+						: tk_managed_key(TK_NAME_UNKNOWN, 0, 0);
 	}
-	memcpy(record->codes + depth, THREAD_NAME, sizeof THREAD_NAME);
+	memcpy(record->frame_keys + depth, THREAD_NAME, sizeof THREAD_NAME);
 	tk_event_end(writer, &record->record);
 }
 

@@ -123,15 +123,15 @@ static bool is_called_by(const char *prefix)
 		return false;
 	ucontext_t context;
 	tk_context_here(&context);
-	uint64_t codes[MAX_VM_FRAMES], sps[MAX_VM_FRAMES];
-	uint32_t depth =
-		tk_stack_walk(tk_this_thread, &context, codes, sps, MAX_VM_FRAMES, &(bool){false});
+	uint64_t frame_keys[MAX_VM_FRAMES], sps[MAX_VM_FRAMES];
+	uint32_t depth = tk_stack_walk(tk_this_thread, &context, frame_keys, sps, MAX_VM_FRAMES,
+				       &(bool){false});
 	uint32_t at = 0;
-	while (at < depth && (sps[at] < java_sp || !tk_code_is_managed(codes[at])))
+	while (at < depth && (sps[at] < java_sp || !tk_frame_key_is_managed(frame_keys[at])))
 		at++;
 	struct tk_name name;
 	const char *text = at < depth ? tk_names_read(tk_runtimes_name_table(),
-						      tk_managed_code_name(codes[at]), &name)
+						      tk_managed_key_name(frame_keys[at]), &name)
 				      : NULL;
 	return text && name.name_size >= strlen(prefix) && !memcmp(text, prefix, strlen(prefix));
 }

@@ -13,7 +13,7 @@
 #include "runtimes/kinds.h"
 #include "symbols/build_id.h"
 
-// A code is this flag, the binary's index, and the distance from the binary's first address.
+// A frame key is this flag, the binary's index, and the distance from the binary's first address.
 #define CODE_IN_BINARY (UINT64_C(1) << 63)
 enum {
 	DISTANCE_BITS = 40,
@@ -119,15 +119,16 @@ struct tk_rule_cache *tk_binaries_rules(struct tk_binaries *binaries)
 	return &binaries->rules;
 }
 
-const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, uint64_t code,
+const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, uint64_t frame_key,
 						uint64_t *address)
 {
-	uint64_t index = (code ^ CODE_IN_BINARY) >> DISTANCE_BITS;
+	uint64_t index = (frame_key ^ CODE_IN_BINARY) >> DISTANCE_BITS;
 	pthread_mutex_lock(&binaries->lock);
 	const struct binary *binary =
 		index < binaries->all.count ? binaries->all.items[index] : NULL;
 	pthread_mutex_unlock(&binaries->lock);
-	*address = binary ? binary->first_address + code % (UINT64_C(1) << DISTANCE_BITS) : code;
+	*address = binary ? binary->first_address + frame_key % (UINT64_C(1) << DISTANCE_BITS)
+			  : frame_key;
 	return binary ? &binary->public : NULL;
 }
 
@@ -273,7 +274,7 @@ static bool use(struct tk_binaries *binaries, const struct tk_mapping *mapping,
 	binary->users++;
 	uint64_t first_code = CODE_IN_BINARY | (uint64_t)binary->public.index << DISTANCE_BITS;
 	*out = (struct tk_loaded_binary){
-		.module = {mapping->start, mapping->end, .code_offset = first_code - first},
+		.module = {mapping->start, mapping->end, .key_offset = first_code - first},
 		.binary = &binary->public,
 		.bias = found->bias,
 	};
@@ -415,7 +416,7 @@ struct tk_runtime_binary tk_binaries_describe(const struct tk_loaded_binary *loa
 	tk_runtime_binary_describe(&described, binary->image.segments,
 				   binary->image.segments ? binary->image.header.e_phnum : 0,
 				   loaded->bias);
-	described.code_offset = loaded->module.code_offset;
+	described.code_offset = loaded->module.key_offset;
 	tk_runtime_append(described.file_name, sizeof described.file_name,
 			  tk_base_name(binary->public.path));
 	return described;

@@ -34,16 +34,17 @@ void tk_binaries_skip_scripts(struct tk_binaries *binaries, bool skips);
 
 // Any thread may call the next three.
 
-// The binary that a walk's `code` lies in, and its ELF virtual address there. For code in no binary
-// it gives NULL and the address in the process. A code keeps its meaning for as long as `binaries`.
-const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, uint64_t code,
+// The binary that a walk's `frame_key` lies in, and its ELF virtual address there. For code in no
+// binary it gives NULL and the address in the process. A frame key keeps its meaning for as long as
+// `binaries`.
+const struct tk_binary_info *tk_binaries_locate(struct tk_binaries *binaries, uint64_t frame_key,
 						uint64_t *address);
 
 // A new reference to its file. NULL if no process has had it mapped for a while.
 struct tk_binary_file *tk_binaries_file(struct tk_binaries *binaries,
 					const struct tk_binary_info *binary);
 
-// The table that the codes of managed frames point into, for all processes.
+// The table that the frame keys of managed frames point into, for all processes.
 struct tk_names *tk_binaries_names(struct tk_binaries *binaries);
 
 // The rest is for address spaces. `task` is any live thread of the process.

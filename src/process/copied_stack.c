@@ -76,7 +76,8 @@ static void continue_in_go(struct copy_target *copy, const struct tk_frame_regs 
 			find_go_row(&copy->code.target, address, &row);
 		if (!module)
 			return;
-		TK_PUSH(out->frames, {.code = address + module->code_offset, .cfa = UINT64_MAX});
+		TK_PUSH(out->frames,
+			{.frame_key = address + module->key_offset, .cfa = UINT64_MAX});
 		out->whole = row.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED;
 		if (interrupted && row.kind[TK_REG_FP] != TK_COLUMN_AT_OFFSET)
 			return;
@@ -94,7 +95,7 @@ void tk_copied_stack_walk(const struct tk_perf_sample *sample, struct tk_address
 				   .user_chain = sample->user_chain};
 	tk_regs_from_perf(sample->regs, sample->regs_mask, &copy.regs);
 	if (sample->abi == PERF_SAMPLE_REGS_ABI_32)
-		TK_PUSH(out->frames, {.code = copy.regs.pc});
+		TK_PUSH(out->frames, {.frame_key = copy.regs.pc});
 	if (sample->abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 	uint64_t sp = copy.regs.value[TK_REG_SP];

@@ -60,7 +60,7 @@ static bool find_function(struct search *search)
 		return false;
 	search->start = fde.start;
 	search->end = fde.end;
-	search->start_code = fde.start + module->code_offset;
+	search->start_code = fde.start + module->key_offset;
 	return true;
 }
 
@@ -121,7 +121,7 @@ static struct chain follow_chain(const struct search *search, uint64_t fp)
 	start_walk(search, fp, &walk);
 	for (; chain.length < MAX_CHAIN && tk_walk_next(&walk); chain.length++) {
 		chain.recurs |= chain.length &&
-				walk.code - search->start_code < search->end - search->start;
+				walk.frame_key - search->start_code < search->end - search->start;
 		if (chain.length < MAX_CHECKED_CALLS)
 			return_slots[chain.length] = walk.cfa - 8;
 	}
@@ -173,11 +173,11 @@ static uint64_t scan(const struct search *search, uint64_t lowest)
 }
 
 uint64_t tk_recover_frame_pointer(struct tk_unwind_target *target, pid_t task,
-				  const struct tk_frame_regs *frame, uint64_t code,
+				  const struct tk_frame_regs *frame, uint64_t frame_key,
 				  struct tk_map *sizes)
 {
 	struct search search = {.target = target, .task = task, .frame = frame};
-	uint64_t key = tk_rule_key(code, frame->after_call);
+	uint64_t key = tk_rule_key(frame_key, frame->after_call);
 	uint32_t known = tk_map_get(sizes, key); // The depth, with the kind in its two low bits.
 	if (known == UINT32_MAX) {
 		uint64_t measured;

@@ -49,12 +49,12 @@ static bool find_stack(struct tk_unwind_target *target, uint64_t address, struct
 }
 
 static uint64_t recover_fp(struct tk_unwind_target *target, const struct tk_frame_regs *frame,
-			   uint64_t code)
+			   uint64_t frame_key)
 {
 	struct remote_target *remote = (struct remote_target *)target;
 	// The search makes walks of its own, which must not start another.
 	target->recover_fp = NULL;
-	uint64_t fp = tk_recover_frame_pointer(target, remote->tid, frame, code,
+	uint64_t fp = tk_recover_frame_pointer(target, remote->tid, frame, frame_key,
 					       &remote->stack->frame_sizes);
 	target->recover_fp = recover_fp;
 	return fp;
@@ -66,13 +66,13 @@ static void drop_managed_frames(struct tk_remote_stack *stack)
 	struct tk_remote_frame *frames = stack->frames.items;
 	size_t count = 0, outermost = 0;
 	for (size_t i = 0; i < stack->frames.count; i++)
-		outermost = tk_code_is_managed(frames[i].code) ? i : outermost;
+		outermost = tk_frame_key_is_managed(frames[i].frame_key) ? i : outermost;
 	for (size_t i = 0; i < stack->frames.count; i++) {
-		if (i != outermost && tk_code_is_managed(frames[i].code))
+		if (i != outermost && tk_frame_key_is_managed(frames[i].frame_key))
 			continue;
 		frames[count] = frames[i];
-		frames[count++].code =
-			i == outermost ? tk_managed_code(TK_NAME_TORN, 0, 0) : frames[i].code;
+		frames[count++].frame_key =
+			i == outermost ? tk_managed_key(TK_NAME_TORN, 0, 0) : frames[i].frame_key;
 	}
 	stack->frames.count = count;
 }
@@ -87,7 +87,7 @@ bool tk_remote_stack_fill(struct tk_remote_stack *stack, struct tk_space_target 
 		tk_walk_start(walk, &target->target, thread.regs);
 		tk_address_space_start_walk(target->space, &mixed, walk, &thread);
 		while (stack->frames.count < MAX_FRAMES && tk_mixed_walk_next(&mixed))
-			TK_PUSH(stack->frames, {walk->code, walk->sp, walk->cfa});
+			TK_PUSH(stack->frames, {walk->frame_key, walk->sp, walk->cfa});
 		if (tk_address_space_end_walk(target->space, &mixed, &stack->findings))
 			break;
 	}

@@ -31,7 +31,7 @@ enum tk_remote_state {
 };
 
 struct tk_remote_frame {
-	uint64_t code; // These are as in struct tk_walk.
+	uint64_t frame_key; // These are as in struct tk_walk.
 	uint64_t sp;
 	uint64_t cfa;
 };

@@ -115,12 +115,12 @@ add_place(struct tk_names *names, uint32_t function, uint32_t line, uint32_t col
 	return place == TK_NAME_NO_ROOM ? function : place;
 }
 
-TK_SIGSAFE uint64_t tk_names_code(struct tk_names *names, uint32_t function, uint32_t line,
-				  uint32_t column)
+TK_SIGSAFE uint64_t tk_names_frame_key(struct tk_names *names, uint32_t function, uint32_t line,
+				       uint32_t column)
 {
 	if (column || line >> TK_MANAGED_LINE_BITS)
-		return tk_managed_code(add_place(names, function, line, column), 0, 0);
-	return tk_managed_code(function, line, 0);
+		return tk_managed_key(add_place(names, function, line, column), 0, 0);
+	return tk_managed_key(function, line, 0);
 }
 
 TK_SIGSAFE const char *tk_names_read(const uint64_t *table, uint64_t number, struct tk_name *out)

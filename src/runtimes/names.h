@@ -1,11 +1,11 @@
 // Fills the table of names that wire/managed.h describes. It takes no lock, and may run in a signal
-// handler. Each call hashes its texts, so a runtime caches the codes that it gets.
+// handler. Each call hashes its texts, so a runtime caches the frame keys that it gets.
 //
 //	struct tk_name_draft draft;
 //	tk_name_begin(&draft, TK_NAME_FUNCTION, first_line, 0);
 //	tk_name_append(&draft, TK_NAME_TEXT, "Parser.parse", 12);
 //	tk_name_append(&draft, TK_NAME_FILE, "/srv/app.py", 11);
-//	uint64_t code = tk_names_code(names, tk_names_add(names, &draft), line, 0);
+//	uint64_t code = tk_names_frame_key(names, tk_names_add(names, &draft), line, 0);
 #pragma once
 
 #include <stdatomic.h>
@@ -59,7 +59,8 @@ uint32_t tk_names_add_plain(struct tk_names *names, enum tk_name_kind kind, cons
 			    const char *library);
 
 // The code for a place in a function. A column costs an entry, so give 0 unless it is needed.
-uint64_t tk_names_code(struct tk_names *names, uint32_t function, uint32_t line, uint32_t column);
+uint64_t tk_names_frame_key(struct tk_names *names, uint32_t function, uint32_t line,
+			    uint32_t column);
 
 // Copies an entry, and returns its texts. NULL, with a zeroed entry, if there is none. The table
 // may be NULL, or have been overwritten by the profiled program.

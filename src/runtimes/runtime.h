@@ -30,7 +30,7 @@ struct tk_runtime_binary {
 	uint64_t end;
 	uint64_t bias;
 	uint64_t dynamic;      // The address of its dynamic section.
-	uint64_t code_offset;  // As in struct tk_unwind_module.
+	uint64_t code_offset;  // As `key_offset` in struct tk_unwind_module.
 	uint64_t eh_frame_hdr; // Its address, or 0.
 	uint64_t image_start;  // Of all its segments.
 	uint64_t image_end;
@@ -109,7 +109,7 @@ struct tk_long_thread_name {
 };
 
 // Gets the frames of a suspended task, innermost first, and the number of tasks that it stands for.
-typedef void tk_task_visitor(void *context, const uint64_t *codes, size_t count, double tasks);
+typedef void tk_task_visitor(void *context, const uint64_t *frame_keys, size_t count, double tasks);
 
 struct tk_runtime_kind {
 	const char *name;     // As in "the JVM in process 7 has native frames, but no Java frames".

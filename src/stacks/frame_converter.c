@@ -1,4 +1,4 @@
-// Turns the codes that a stack walk gives into frames of a profile.
+// Turns the frame keys that a stack walk gives into frames of a profile.
 #include "stacks/frame_converter.h"
 
 #include "base/text.h"
@@ -30,15 +30,15 @@ static uint32_t library_of(struct tk_frame_converter *converter,
 			      .i;
 }
 
-static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t code)
+static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t frame_key)
 {
-	if (tk_code_is_managed(code))
+	if (tk_frame_key_is_managed(frame_key))
 		return tk_managed_frame(converter->profile,
 					tk_binaries_names(converter->binaries)->table,
-					&converter->script_files, code);
+					&converter->script_files, frame_key);
 	uint64_t address;
 	const struct tk_binary_info *binary =
-		tk_binaries_locate(converter->binaries, code, &address);
+		tk_binaries_locate(converter->binaries, frame_key, &address);
 	uint32_t library = binary ? library_of(converter, binary) : TK_NONE;
 	return library == AGENT_LIBRARY
 		       ? TK_NO_FRAME
@@ -46,10 +46,10 @@ static tk_frame_id make_frame(struct tk_frame_converter *converter, uint64_t cod
 					  tk_frame_at((tk_library_id){library}, address));
 }
 
-tk_frame_id tk_convert_frame(struct tk_frame_converter *converter, uint64_t code)
+tk_frame_id tk_convert_frame(struct tk_frame_converter *converter, uint64_t frame_key)
 {
-	uint32_t *known = tk_map_slot(&converter->frames, code);
+	uint32_t *known = tk_map_slot(&converter->frames, frame_key);
 	if (*known == TK_NONE)
-		*known = make_frame(converter, code).i;
+		*known = make_frame(converter, frame_key).i;
 	return (tk_frame_id){*known};
 }

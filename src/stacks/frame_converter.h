@@ -1,4 +1,4 @@
-// Turns the codes that a stack walk gives into frames of a profile.
+// Turns the frame keys that a stack walk gives into frames of a profile.
 #pragma once
 
 #include "process/binaries.h"
@@ -21,4 +21,4 @@ struct tk_frame_converter {
 void tk_frame_converter_reset(struct tk_frame_converter *converter);
 
 // A managed frame has its name at once, and a native one once the symbolizer has it.
-tk_frame_id tk_convert_frame(struct tk_frame_converter *converter, uint64_t code);
+tk_frame_id tk_convert_frame(struct tk_frame_converter *converter, uint64_t frame_key);

@@ -92,14 +92,14 @@ void tk_script_files_release(struct tk_script_files *files)
 }
 
 tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
-			     struct tk_script_files *files, uint64_t code)
+			     struct tk_script_files *files, uint64_t frame_key)
 {
 	files->source_maps.pid = files->python.pid = files->pid;
 	struct tk_name place;
-	tk_names_read(table, tk_managed_code_name(code), &place);
+	tk_names_read(table, tk_managed_key_name(frame_key), &place);
 	if (place.kind != TK_NAME_PLACE)
-		place = (struct tk_name){.line = tk_managed_code_line(code),
-					 .function = tk_managed_code_name(code)};
+		place = (struct tk_name){.line = tk_managed_key_line(frame_key),
+					 .function = tk_managed_key_name(frame_key)};
 	struct tk_name name;
 	struct tk_func func = func_of(profile, table, place.function, &name);
 	struct tk_frame frame = tk_frame_of((tk_func_id){TK_NONE});
@@ -117,7 +117,7 @@ tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
 	if (name.kind == TK_NAME_JAVA)
 		tk_jars_complete(&files->jars, files->pid, profile, &func);
 	frame.func = tk_funcs_intern(&profile->funcs, func);
-	frame.inline_depth = tk_managed_code_inline_depth(code);
+	frame.inline_depth = tk_managed_key_inline_depth(frame_key);
 	return tk_frames_intern(&profile->frames, frame);
 }
 

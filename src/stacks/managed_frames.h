@@ -1,4 +1,4 @@
-// Turns the codes of a runtime's frames (see wire/managed.h) into frames of the profile.
+// Turns the frame keys of a runtime's frames (see wire/managed.h) into frames of the profile.
 #pragma once
 
 #include "profile/profile.h"
@@ -20,7 +20,7 @@ void tk_script_files_release(struct tk_script_files *files);
 
 // `table` is TK_NAMES_BYTES of names, which the program may have overwritten, or NULL.
 tk_frame_id tk_managed_frame(struct tk_profile *profile, const uint64_t *table,
-			     struct tk_script_files *files, uint64_t code);
+			     struct tk_script_files *files, uint64_t frame_key);
 
 // The text of a name in such a table, or the empty string.
 tk_string_id tk_managed_name(struct tk_profile *profile, const uint64_t *table, uint32_t number);

@@ -369,32 +369,34 @@ bool tk_symbolizer_catch_up(struct tk_symbolizer *symbolizer, struct tk_profile 
 	return !symbolizer->outstanding;
 }
 
-static void carry_rows(struct tk_symbolizer *symbolizer, struct tk_copier *carry)
+static void remap_rows(struct tk_symbolizer *symbolizer, struct tk_copier *copier)
 {
-	uint32_t count = (uint32_t)carry->from->libraries.rows.count;
+	uint32_t count = (uint32_t)copier->from->libraries.rows.count;
 	for (uint32_t row = count - TK_MIN(count, (uint32_t)RECENT_LIBRARIES); row < count; row++)
-		tk_copy_library(carry, (tk_library_id){row});
+		tk_copy_library(copier, (tk_library_id){row});
 
 	TK_AUTO(map) struct tk_map old = symbolizer->rows;
 	symbolizer->rows = (struct tk_map){0};
 	for (size_t i = 0; i < old.entries.count; i++) {
 		struct tk_map_entry entry = old.entries.items[i];
-		if (carry->libraries[entry.value])
+		if (copier->libraries[entry.value])
 			*tk_map_slot(&symbolizer->rows, entry.key) =
-				carry->libraries[entry.value] - 1;
+				copier->libraries[entry.value] - 1;
 	}
 }
 
-void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *carry)
+void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *copier)
 {
-	carry_rows(symbolizer, carry);
-	// The names that it has given have been carried. If it owes any, it starts again.
+	remap_rows(symbolizer, copier);
+	// Frames that were named keep their names. If any others were copied, all are looked at
+	// again.
 	bool owes = symbolizer->outstanding || symbolizer->put_off.first;
 	for (struct batch *batch; (batch = dequeue(&symbolizer->put_off));)
 		destroy_batch(batch);
-	for (size_t row = symbolizer->frames_seen; row < carry->from->frames.rows.count; row++)
-		owes |= carry->frames[row] && carry->from->frames.rows.items[row].func.i == TK_NONE;
-	symbolizer->frames_seen = owes ? 0 : carry->to->frames.rows.count;
+	for (size_t row = symbolizer->frames_seen; row < copier->from->frames.rows.count; row++)
+		owes |= copier->frames[row] &&
+			copier->from->frames.rows.items[row].func.i == TK_NONE;
+	symbolizer->frames_seen = owes ? 0 : copier->to->frames.rows.count;
 	symbolizer->generation++;
 
 	TK_AUTO(map) struct tk_map old = symbolizer->added;
@@ -406,8 +408,8 @@ void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *car
 	}
 	for (size_t i = 0; i < old.entries.count; i++) {
 		struct tk_map_entry entry = old.entries.items[i];
-		if (carry->libraries[entry.key])
-			*tk_map_slot(&symbolizer->added, carry->libraries[entry.key] - 1) =
+		if (copier->libraries[entry.key])
+			*tk_map_slot(&symbolizer->added, copier->libraries[entry.key] - 1) =
 				entry.value;
 		else
 			waiting_batch(symbolizer, entry.value)->forgets = true;

@@ -30,6 +30,6 @@ void tk_symbolizer_collect(struct tk_symbolizer *symbolizer, struct tk_profile *
 bool tk_symbolizer_catch_up(struct tk_symbolizer *symbolizer, struct tk_profile *profile,
 			    int64_t timeout_ns);
 
-// Moves to the profile that `carry` fills. It keeps the libraries that have been copied there, and
+// Moves to the profile that `copier` fills. It keeps the libraries that have been copied there, and
 // the newest others, so call it last.
-void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *carry);
+void tk_symbolizer_remap(struct tk_symbolizer *symbolizer, struct tk_copier *copier);

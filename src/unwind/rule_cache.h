@@ -55,9 +55,9 @@ struct tk_rule_cache {
 };
 
 // A return address is checked and read otherwise than an interrupted instruction of the same code.
-TK_INLINE uint64_t tk_rule_key(uint64_t code, bool after_call)
+TK_INLINE uint64_t tk_rule_key(uint64_t frame_key, bool after_call)
 {
-	return after_call ? code : ~code;
+	return after_call ? frame_key : ~frame_key;
 }
 
 TK_INLINE _Atomic uint64_t *tk_rule_set(struct tk_rule_cache *cache, uint64_t key)

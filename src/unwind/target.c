@@ -13,8 +13,7 @@ TK_INLINE struct tk_window segment_window(const Elf64_Phdr *header, uint64_t bia
 TK_SIGSAFE void tk_unwind_module_describe(struct tk_unwind_module *module,
 					  const Elf64_Phdr *headers, size_t count, uint64_t bias)
 {
-	*module =
-		(struct tk_unwind_module){.start = UINT64_MAX, .code_offset = module->code_offset};
+	*module = (struct tk_unwind_module){.start = UINT64_MAX, .key_offset = module->key_offset};
 	for (size_t i = 0; i < count; i++)
 		if (headers[i].p_type == PT_GNU_EH_FRAME)
 			module->eh_frame_hdr = bias + headers[i].p_vaddr;

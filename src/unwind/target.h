@@ -23,9 +23,10 @@ struct tk_row;
 struct tk_unwind_module {
 	uint64_t start; // Of its addresses in the target.
 	uint64_t end;
-	// An address in it plus `code_offset` is that place's "code", a number that never means
-	// another place, even after an unload. Rules are cached by code, so none is ever stale.
-	uint64_t code_offset;
+	// An address in it plus `key_offset` is that place's frame key, a number that never means
+	// another place, even after an unload. Rules are cached by frame key, so none is ever
+	// stale.
+	uint64_t key_offset;
 	uint64_t eh_frame_hdr;   // Its address in the target; 0 if there is none.
 	uint64_t eh_frame;       // Needed only without a header; it is then searched in order.
 	struct tk_window frames; // The segment that holds .eh_frame_hdr and .eh_frame.
@@ -64,9 +65,9 @@ struct tk_unwind_target {
 	// May be NULL.
 	enum tk_runtime_code (*runtime_code)(struct tk_unwind_target *target, uint64_t address);
 	// Unless NULL, it is asked for a frame pointer that a rule needs and the walk was not
-	// given. `code` is the frame's. It may give 0.
+	// given. `frame_key` is the frame's. It may give 0.
 	uint64_t (*recover_fp)(struct tk_unwind_target *target, const struct tk_frame_regs *frame,
-			       uint64_t code);
+			       uint64_t frame_key);
 };
 
 enum tk_walk_end {
@@ -92,7 +93,7 @@ struct tk_stack_reader {
 	struct tk_window window;
 };
 
-// Fills in all but `code_offset` for a binary loaded at `bias`. The windows are on this process.
+// Fills in all but `key_offset` for a binary loaded at `bias`. The windows are on this process.
 void tk_unwind_module_describe(struct tk_unwind_module *module, const Elf64_Phdr *headers,
 			       size_t count, uint64_t bias);
 

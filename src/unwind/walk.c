@@ -14,7 +14,7 @@ struct step {
 	const struct tk_regs *callee;
 	struct tk_regs caller;
 	uint64_t pc_slot;
-	uint64_t code;
+	uint64_t frame_key;
 	uint64_t rule; // To cache, unless 0.
 	bool foreign;
 	bool guessed;
@@ -224,7 +224,7 @@ TK_SIGSAFE static enum tk_walk_end leave_foreign_frame(struct tk_walk *walk, str
 {
 	step->foreign = true;
 	bool returned_to = step->callee->after_call;
-	if (returned_to && !may_be_generated_code(walk, step->code)) {
+	if (returned_to && !may_be_generated_code(walk, step->frame_key)) {
 		step->bogus = true;
 		return TK_WALK_BAD_RULE;
 	}
@@ -272,16 +272,17 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 					     const struct tk_regs *regs)
 {
 	step->callee = regs;
-	step->code = regs->pc - regs->after_call;
+	step->frame_key = regs->pc - regs->after_call;
 	step->rule = 0;
 	step->foreign = step->guessed = step->bogus = false;
-	const struct tk_unwind_module *module = open_module(walk, step->code);
+	const struct tk_unwind_module *module = open_module(walk, step->frame_key);
 	if (!module)
 		return leave_foreign_frame(walk, step);
-	step->code += module->code_offset;
+	step->frame_key += module->key_offset;
 
 	struct tk_row row;
-	uint64_t cached = tk_rule_cache_get(walk->cache, tk_rule_key(step->code, regs->after_call));
+	uint64_t cached =
+		tk_rule_cache_get(walk->cache, tk_rule_key(step->frame_key, regs->after_call));
 	bool tried = tk_rule_kind(cached) == TK_RULE_NO_TABLE;
 	enum row_source source = tried ? ROW_MISSING : find_row(module, regs, &row);
 	bool found = source == ROW_KNOWN || source == ROW_FROM_TABLE;
@@ -289,7 +290,7 @@ TK_SIGSAFE static enum tk_walk_end take_step(struct tk_walk *walk, struct step *
 	bool planted = regs->after_call && (source == ROW_KNOWN || (found && row.signal));
 	bool outermost = found && row.kind[TK_REG_RETURN] == TK_COLUMN_UNDEFINED;
 	if (regs->after_call && follows_no_call(&module->text, regs->pc, source != ROW_MISSING)) {
-		step->code += planted;
+		step->frame_key += planted;
 		step->bogus = !planted && !outermost;
 	}
 	if (step->bogus || source == ROW_BROKEN)
@@ -356,12 +357,12 @@ TK_SIGSAFE static void advance(struct tk_walk *walk, const struct step *step)
 	}
 }
 
-TK_SIGSAFE static bool recover_fp(struct tk_walk *walk, uint64_t code)
+TK_SIGSAFE static bool recover_fp(struct tk_walk *walk, uint64_t frame_key)
 {
 	struct tk_unwind_target *target = walk->stack.target;
 	if (walk->next.fp || !target->recover_fp)
 		return false;
-	walk->next.fp = target->recover_fp(target, &walk->next, code);
+	walk->next.fp = target->recover_fp(target, &walk->next, frame_key);
 	// The target has answered other questions meanwhile.
 	walk->module = NULL;
 	walk->stack.window = (struct tk_window){0};
@@ -380,19 +381,19 @@ TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *wal
 		bool caught_up = catch_up(walk, &step);
 		walk->end = take_step(walk, &step, caught_up ? &walk->anchor : &few);
 	}
-	if (walk->end == TK_WALK_NO_REGISTER && !step.foreign && recover_fp(walk, step.code))
+	if (walk->end == TK_WALK_NO_REGISTER && !step.foreign && recover_fp(walk, step.frame_key))
 		walk->end = take_step(walk, &step, &walk->anchor);
 	if (step.bogus)
 		return false;
 	if (step.rule) {
-		uint64_t key = tk_rule_key(step.code, walk->next.after_call);
+		uint64_t key = tk_rule_key(step.frame_key, walk->next.after_call);
 		if (tk_rule_cache_get(walk->cache, key) != step.rule)
 			tk_rule_cache_put(walk->cache, key, step.rule);
 	}
 	if (!walk->end && !climbs(&step) && !may_leap(walk, &step))
 		walk->end = TK_WALK_BAD_RULE;
 
-	walk->code = step.code;
+	walk->frame_key = step.frame_key;
 	walk->sp = walk->next.sp;
 	walk->cfa = UINT64_MAX;
 	walk->foreign = step.foreign;
@@ -405,10 +406,10 @@ TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *wal
 TK_INLINE bool next_by_rule(struct tk_walk *walk, const struct tk_unwind_module *module)
 {
 	bool after_call = walk->next.after_call;
-	uint64_t code = walk->next.pc - after_call + module->code_offset;
-	uint64_t rule = tk_rule_cache_get(walk->cache, tk_rule_key(code, after_call));
+	uint64_t frame_key = walk->next.pc - after_call + module->key_offset;
+	uint64_t rule = tk_rule_cache_get(walk->cache, tk_rule_key(frame_key, after_call));
 	if (tk_rule_kind(rule) == TK_RULE_OUTERMOST) {
-		walk->code = code;
+		walk->frame_key = frame_key;
 		walk->sp = walk->next.sp;
 		walk->cfa = UINT64_MAX;
 		walk->here = walk->next;
@@ -417,12 +418,12 @@ TK_INLINE bool next_by_rule(struct tk_walk *walk, const struct tk_unwind_module 
 	}
 	uint64_t top;
 	if (!tk_stack_read(&walk->stack, walk->next.sp, &top) ||
-	    !tk_walk_follow_rule(walk, code, rule))
+	    !tk_walk_follow_rule(walk, frame_key, rule))
 		return false;
 	walk->next.after_call = true;
 	walk->quick_start = module->start + 1;
 	walk->quick_size = module->end - module->start;
-	walk->quick_offset = module->code_offset - 1;
+	walk->quick_offset = module->key_offset - 1;
 	return true;
 }
 
@@ -439,7 +440,7 @@ TK_SIGSAFE bool tk_walk_next_slowly(struct tk_walk *walk)
 }
 
 // Each step waits for the one before it, so it works on a copy that can live in registers.
-TK_SIGSAFE uint32_t tk_walk_run(struct tk_walk *restrict walk, uint64_t *restrict codes,
+TK_SIGSAFE uint32_t tk_walk_run(struct tk_walk *restrict walk, uint64_t *restrict frame_keys,
 				uint32_t room)
 {
 	if (!walk->quick_size)
@@ -455,9 +456,9 @@ TK_SIGSAFE uint32_t tk_walk_run(struct tk_walk *restrict walk, uint64_t *restric
 	own.sp = walk->sp;
 	uint32_t count = 0;
 	while (count < room && tk_walk_next_quickly(&own))
-		codes[count++] = own.code;
+		frame_keys[count++] = own.frame_key;
 	if (count) {
-		walk->code = codes[count - 1];
+		walk->frame_key = frame_keys[count - 1];
 		walk->sp = own.sp;
 		walk->cfa = own.next.sp;
 		walk->next = own.next;

@@ -6,7 +6,7 @@
 //	struct tk_walk walk;
 //	tk_walk_start(&walk, target, &regs);
 //	while (tk_walk_next(&walk))
-//		keep(walk.code);
+//		keep(walk.frame_key);
 //	bool whole = walk.end == TK_WALK_OUTERMOST;
 #pragma once
 
@@ -23,7 +23,7 @@ struct tk_frame_regs {
 
 struct tk_walk {
 	// The current frame. A return address counts less one, so that it lies within its call.
-	uint64_t code; // The address itself, outside any module.
+	uint64_t frame_key; // The address itself, outside any module.
 	uint64_t sp;
 	// Its caller's stack pointer, or UINT64_MAX if none was found. A caller that turns out not
 	// to be code is left out, so a broken walk may end without that.
@@ -36,7 +36,7 @@ struct tk_walk {
 	// The rest is the walk's own.
 	struct tk_frame_regs next;
 	bool next_guessed;
-	// The return addresses that the inline step may take, and their `code_offset`.
+	// The return addresses that the inline step may take, and their `key_offset`.
 	uint64_t quick_start;
 	uint64_t quick_size;
 	uint64_t quick_offset;
@@ -62,9 +62,9 @@ void tk_walk_resume(struct tk_walk *walk, uint64_t pc, uint64_t sp, uint64_t fp)
 // The part of tk_walk_next that is not inline.
 bool tk_walk_next_slowly(struct tk_walk *walk);
 
-// Moves to the frame at `code`, if its rule leads up the stack within the current window, which
-// must hold the stack pointer.
-TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t rule)
+// Moves to the frame at `frame_key`, if its rule leads up the stack within the current window,
+// which must hold the stack pointer.
+TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t frame_key, uint64_t rule)
 {
 	uint64_t sp = walk->next.sp;
 	uint64_t fp = walk->next.fp;
@@ -88,7 +88,7 @@ TK_INLINE bool tk_walk_follow_rule(struct tk_walk *walk, uint64_t code, uint64_t
 	if (fp_depth)
 		__builtin_memcpy(&fp, top - fp_depth, sizeof fp);
 
-	walk->code = code;
+	walk->frame_key = frame_key;
 	walk->sp = sp;
 	walk->cfa = cfa;
 	walk->next.pc = tk_strip_signature(pc);
@@ -102,9 +102,9 @@ TK_INLINE bool tk_walk_next_quickly(struct tk_walk *walk)
 {
 	if (TK_UNLIKELY(walk->next.pc - walk->quick_start >= walk->quick_size))
 		return false;
-	uint64_t code = walk->next.pc + walk->quick_offset;
-	return tk_walk_follow_rule(walk, code,
-				   tk_rule_cache_get(walk->cache, tk_rule_key(code, true)));
+	uint64_t frame_key = walk->next.pc + walk->quick_offset;
+	return tk_walk_follow_rule(walk, frame_key,
+				   tk_rule_cache_get(walk->cache, tk_rule_key(frame_key, true)));
 }
 
 TK_INLINE bool tk_walk_next(struct tk_walk *walk)
@@ -112,6 +112,6 @@ TK_INLINE bool tk_walk_next(struct tk_walk *walk)
 	return TK_LIKELY(tk_walk_next_quickly(walk)) || tk_walk_next_slowly(walk);
 }
 
-// Goes on for as long as cached rules lead through the current frame's module, and keeps the codes
-// of up to `room` frames. Returns their number.
-uint32_t tk_walk_run(struct tk_walk *walk, uint64_t *codes, uint32_t room);
+// Goes on for as long as cached rules lead through the current frame's module, and keeps the frame
+// keys of up to `room` frames. Returns their number.
+uint32_t tk_walk_run(struct tk_walk *walk, uint64_t *frame_keys, uint32_t room);

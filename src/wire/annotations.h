@@ -6,7 +6,7 @@
 #include "wire/records.h"
 
 enum {
-	TK_RECORD_LABEL = 32, // In either ring, before the first record there that uses its code.
+	TK_RECORD_LABEL = 32, // In either ring, before the first record there that uses its key.
 	// In the event ring.
 	TK_RECORD_MARKER,
 	TK_RECORD_SPAN_END,
@@ -15,18 +15,18 @@ enum {
 	TK_RECORD_SUSPENSION,
 };
 
-// A label's code is a hash of its text and site, under a module number that no module has.
-#define TK_CODE_LABEL (UINT64_C(3) << 62)
+// A label's frame key is a hash of its text and site, under a module number that no module has.
+#define TK_FRAME_KEY_LABEL (UINT64_C(3) << 62)
 
-TK_INLINE bool tk_code_is_label(uint64_t code)
+TK_INLINE bool tk_frame_key_is_label(uint64_t frame_key)
 {
-	return code >= TK_CODE_LABEL;
+	return frame_key >= TK_FRAME_KEY_LABEL;
 }
 
 struct tk_label_record {
 	struct tk_record record;
-	uint64_t code;
-	uint64_t site; // The code of the call that pushed it, or 0.
+	uint64_t frame_key;
+	uint64_t site; // The frame key of the call that pushed it, or 0.
 	char text[TK_LABEL_TEXT_BYTES];
 };
 
@@ -41,8 +41,8 @@ struct tk_wire_field {
 	uint64_t bits;
 };
 
-// After it come its fields; its stack's codes, innermost first; its name, category and text; and
-// each field's key and, if it has one, text.
+// After it come its fields; its stack's frame keys, innermost first; its name, category and text;
+// and each field's key and, if it has one, text.
 struct tk_marker_record {
 	struct tk_record record;
 	uint64_t start_ns;
@@ -85,5 +85,5 @@ struct tk_suspension_record {
 	uint64_t end_ns;
 	uint64_t weight_ns;
 	uint64_t depth;
-	uint64_t codes[]; // Innermost first. The name of the made-up thread follows them.
+	uint64_t frame_keys[]; // Innermost first. The name of the made-up thread follows them.
 };

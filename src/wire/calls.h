@@ -45,7 +45,7 @@ struct tk_call_edge {
 
 struct tk_call_record {
 	struct tk_call_edge edge;
-	uint64_t sp;      // The caller's.
-	uint64_t object;  // Identifies the descriptors that it waits on; 0 if it only sleeps.
-	uint64_t codes[]; // The function called, then its callers and their labels.
+	uint64_t sp;           // The caller's.
+	uint64_t object;       // Identifies the descriptors that it waits on; 0 if it only sleeps.
+	uint64_t frame_keys[]; // The function called, then its callers and their labels.
 };

@@ -95,7 +95,7 @@ TK_INLINE size_t tk_level_offset(uint32_t level)
 
 enum {
 	TK_ALLOCATION_TRUNCATED = 1 << 0,
-	TK_ALLOCATION_HAS_TYPE = 1 << 1, // Its name follows the codes, and ends in a zero.
+	TK_ALLOCATION_HAS_TYPE = 1 << 1, // Its name follows the frame keys, and ends in a zero.
 	TK_ALLOCATION_HEAP_SHIFT = 8,    // The rest of the flags is its enum tk_heap_number.
 };
 
@@ -108,5 +108,5 @@ struct tk_allocation_record {
 	uint32_t thinning; // While the ring is filling up, only one sample in so many is sent.
 	uint16_t kept;     // Outer frames that it shares with the last allocation in this ring.
 	uint16_t count;
-	uint64_t codes[]; // The others, outermost first.
+	uint64_t frame_keys[]; // The others, outermost first.
 };

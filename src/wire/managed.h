@@ -1,4 +1,4 @@
-// How the frames of a runtime (the JVM, Python, V8) travel: as codes in a module of their own,
+// How the frames of a runtime (the JVM, Python, V8) travel: as frame keys in a module of their own,
 // which point into a table of names.
 //
 // A name is written once, before the first code that uses it, so a function keeps its name after
@@ -35,7 +35,7 @@ enum tk_name_kind {
 	TK_NAME_LABEL,        // What the program calls a piece of its work, such as a task.
 	TK_NAME_STUB,         // Code that the runtime has for itself, such as its interpreter.
 	TK_NAME_SYNTHETIC,    // No code at all, such as "(unwalkable: stub)".
-	TK_NAME_PLACE,        // A line and column in `function` that do not fit in a code.
+	TK_NAME_PLACE,        // A line and column in `function` that do not fit in a frame key.
 	TK_NAME_SOURCE_MAP,   // A script's. Its `line` is an enum tk_source_map_form.
 };
 
@@ -77,28 +77,28 @@ struct tk_shared_runtimes {
 };
 
 // `line` must fit in TK_MANAGED_LINE_BITS. The depth of inlining may also be added afterwards.
-TK_INLINE uint64_t tk_managed_code(uint32_t name, uint32_t line, unsigned inline_depth)
+TK_INLINE uint64_t tk_managed_key(uint32_t name, uint32_t line, unsigned inline_depth)
 {
-	return tk_code_base(TK_MANAGED_MODULE) |
+	return tk_frame_key_base(TK_MANAGED_MODULE) |
 	       ((uint64_t)name << TK_MANAGED_LINE_BITS | line) * TK_MAX_INLINED | inline_depth;
 }
 
-TK_INLINE bool tk_code_is_managed(uint64_t code)
+TK_INLINE bool tk_frame_key_is_managed(uint64_t frame_key)
 {
-	return code - tk_code_address(code) == tk_code_base(TK_MANAGED_MODULE);
+	return frame_key - tk_frame_key_address(frame_key) == tk_frame_key_base(TK_MANAGED_MODULE);
 }
 
-TK_INLINE uint32_t tk_managed_code_name(uint64_t code)
+TK_INLINE uint32_t tk_managed_key_name(uint64_t frame_key)
 {
-	return (uint32_t)(tk_code_address(code) / TK_MAX_INLINED >> TK_MANAGED_LINE_BITS);
+	return (uint32_t)(tk_frame_key_address(frame_key) / TK_MAX_INLINED >> TK_MANAGED_LINE_BITS);
 }
 
-TK_INLINE uint32_t tk_managed_code_line(uint64_t code)
+TK_INLINE uint32_t tk_managed_key_line(uint64_t frame_key)
 {
-	return code / TK_MAX_INLINED % (1 << TK_MANAGED_LINE_BITS);
+	return frame_key / TK_MAX_INLINED % (1 << TK_MANAGED_LINE_BITS);
 }
 
-TK_INLINE uint16_t tk_managed_code_inline_depth(uint64_t code)
+TK_INLINE uint16_t tk_managed_key_inline_depth(uint64_t frame_key)
 {
-	return code % TK_MAX_INLINED;
+	return frame_key % TK_MAX_INLINED;
 }

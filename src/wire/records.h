@@ -9,24 +9,24 @@ enum {
 	TK_COMM_BYTES = 16,
 };
 
-// A frame travels as a 64-bit "code". With its top bit clear, it is an address in no module.
+// A frame travels as a 64-bit frame key. With its top bit clear, it is an address in no module.
 // Otherwise it holds a module's number and an ELF virtual address in that module.
-#define TK_CODE_IN_MODULE (UINT64_C(1) << 63)
-#define TK_CODE_ADDRESS_BITS 44
+#define TK_FRAME_KEY_IN_MODULE (UINT64_C(1) << 63)
+#define TK_FRAME_KEY_ADDRESS_BITS 44
 
-TK_INLINE uint64_t tk_code_base(uint32_t module)
+TK_INLINE uint64_t tk_frame_key_base(uint32_t module)
 {
-	return TK_CODE_IN_MODULE | (uint64_t)module << TK_CODE_ADDRESS_BITS;
+	return TK_FRAME_KEY_IN_MODULE | (uint64_t)module << TK_FRAME_KEY_ADDRESS_BITS;
 }
 
-TK_INLINE uint32_t tk_code_module(uint64_t code)
+TK_INLINE uint32_t tk_frame_key_module(uint64_t frame_key)
 {
-	return (uint32_t)((code & ~TK_CODE_IN_MODULE) >> TK_CODE_ADDRESS_BITS);
+	return (uint32_t)((frame_key & ~TK_FRAME_KEY_IN_MODULE) >> TK_FRAME_KEY_ADDRESS_BITS);
 }
 
-TK_INLINE uint64_t tk_code_address(uint64_t code)
+TK_INLINE uint64_t tk_frame_key_address(uint64_t frame_key)
 {
-	return code & ((UINT64_C(1) << TK_CODE_ADDRESS_BITS) - 1);
+	return frame_key & ((UINT64_C(1) << TK_FRAME_KEY_ADDRESS_BITS) - 1);
 }
 
 enum tk_record_kind {
@@ -87,14 +87,14 @@ struct tk_sample_record {
 	};
 	uint16_t kept; // How many outer frames the thread's last stack and this one share.
 	uint16_t count;
-	uint64_t codes[]; // The others, outermost first.
+	uint64_t frame_keys[]; // The others, outermost first.
 };
 
 // The stack on which the thread's own code begins: its start routine, or main.
 struct tk_entry_record {
 	struct tk_record record;
 	uint64_t count;
-	uint64_t codes[]; // Outermost first.
+	uint64_t frame_keys[]; // Outermost first.
 };
 
 struct tk_rename_record {

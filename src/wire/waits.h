@@ -105,7 +105,7 @@ struct tk_wait_record {
 	uint32_t count;
 	uint32_t depth;
 	struct tk_waited on;
-	uint64_t codes[]; // Innermost first. A path or a name may follow.
+	uint64_t frame_keys[]; // Innermost first. A path or a name may follow.
 };
 
 enum tk_wake_type {
@@ -123,8 +123,8 @@ struct tk_wake_record {
 	uint64_t time_ns; // Just before the call.
 	uint64_t id;
 	uint32_t type;
-	uint32_t count;   // How many waits it can have ended.
-	uint64_t codes[]; // Innermost first.
+	uint32_t count;        // How many waits it can have ended.
+	uint64_t frame_keys[]; // Innermost first.
 };
 
 // Stands for whoever connects to a local port.

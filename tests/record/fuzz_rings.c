@@ -37,7 +37,7 @@ static uint64_t take_word(struct tk_cursor *in)
 	case 1:
 		return (uint64_t)(tk_read_clock_ns(CLOCK_MONOTONIC) + (choice - 128) * TK_MS);
 	case 2:
-		return tk_code_base(choice / 8) + tk_cursor_u8(in);
+		return tk_frame_key_base(choice / 8) + tk_cursor_u8(in);
 	case 3:
 		return (uint64_t)(choice / 8) << 48 | (uint64_t)tk_cursor_u8(in) << 32 | 1;
 	case 4:
@@ -86,7 +86,7 @@ static void write_allocation(struct tk_cursor *in, struct tk_slot *slot)
 	record->kept = tk_cursor_u8(in) % 3;
 	record->count = count - (count && record->record.flags & TK_ALLOCATION_HAS_TYPE);
 	for (uint32_t i = 0; i < count; i++)
-		record->codes[i] = take_word(in);
+		record->frame_keys[i] = take_word(in);
 	tk_ring_publish(&slot->events, &record->record);
 }
 

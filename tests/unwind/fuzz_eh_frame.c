@@ -46,14 +46,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	module = (struct tk_unwind_module){
 		.start = BASE,
 		.end = BASE + 0x10000,
-		.code_offset = module.code_offset + (1U << 20),
+		.key_offset = module.key_offset + (1U << 20),
 		.eh_frame_hdr = BASE,
 		.frames = all,
 	};
 	uint64_t pc = BASE + data[0];
 	walk_from(pc, size);
 
-	module.code_offset += 1U << 20;
+	module.key_offset += 1U << 20;
 	module.text = all;
 	walk_from(pc, size);
 	walk_from(pc, size);

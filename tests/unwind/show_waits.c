@@ -26,7 +26,7 @@ static void print_code(uint64_t code, bool first)
 	printf("%s{\"path\": \"%s\", \"build_id\": \"%s\", \"has_file\": %d, \"address\": %lu, "
 	       "\"managed\": %d}",
 	       first ? "" : ", ", binary ? binary->path : "", binary ? binary->build_id : "",
-	       tk_binary_file_is_intact(file), address, tk_code_is_managed(code));
+	       tk_binary_file_is_intact(file), address, tk_frame_key_is_managed(code));
 }
 
 // Stopping it gives it one more turn on a CPU, and leaves it in its system call.
@@ -55,7 +55,7 @@ static bool print_libunwind_stack(pid_t tid, const struct tk_remote_stack *stack
 		unw_word_t pc;
 		unw_get_reg(&cursor, UNW_REG_IP, &pc);
 		const struct tk_unwind_module *module = tk_address_space_find(space, pc - 1);
-		print_code(pc + (module ? module->code_offset : 0), depth == 0);
+		print_code(pc + (module ? module->key_offset : 0), depth == 0);
 	}
 	_UPT_destroy(context);
 	unw_destroy_addr_space(oracle);
@@ -73,7 +73,7 @@ static void print_thread(struct tk_remote_stack *stack, pid_t tid, bool compare)
 	       tid, states[state], stack->whole, stack->syscall, stack->arguments[0]);
 	printf(", \"frames\": [");
 	for (size_t i = 0; i < stack->frames.count; i++)
-		print_code(stack->frames.items[i].code, i == 0);
+		print_code(stack->frames.items[i].frame_key, i == 0);
 	printf("], \"libunwind\": [");
 	bool stayed = compare && state == TK_REMOTE_WAITING && print_libunwind_stack(tid, stack);
 	printf("], \"stayed\": %d}", stayed);

@@ -120,7 +120,7 @@ static void check_step(struct task *task)
 		return;
 	uint64_t address;
 	const struct tk_binary_info *binary =
-		tk_binaries_locate(binaries, stack.frames.items[0].code, &address);
+		tk_binaries_locate(binaries, stack.frames.items[0].frame_key, &address);
 	printf("%s %s %#lx\n", too_short ? "cut" : "wrong", binary ? binary->path : "?", address);
 }
 

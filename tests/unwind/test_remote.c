@@ -159,7 +159,8 @@ static void S6_a_thread_that_wakes_gives_no_spliced_stack(void **state)
 		}
 		assert_true(stack.whole && stack.frames.count > DEPTH);
 		for (size_t i = 10; i < DEPTH; i++)
-			assert_true(stack.frames.items[i].code == stack.frames.items[10].code);
+			assert_true(stack.frames.items[i].frame_key ==
+				    stack.frames.items[10].frame_key);
 	}
 }
 

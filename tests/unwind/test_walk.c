@@ -16,7 +16,7 @@
 
 static struct tk_unwind_target *target;
 static struct tk_walk walk;
-static uint64_t codes[10100];
+static uint64_t frame_keys[10100];
 static size_t depth;
 static size_t base_depth; // Of a walk that a test starts directly.
 static void (*on_frame)(void);
@@ -24,18 +24,18 @@ static void (*on_frame)(void);
 static void check_runs(const struct tk_regs *regs, uint32_t room)
 {
 	static struct tk_walk running;
-	static uint64_t found[TK_COUNT(codes)];
+	static uint64_t found[TK_COUNT(frame_keys)];
 	size_t count = 0;
 	for (tk_walk_start(&running, target, regs); tk_walk_next(&running);) {
-		found[count++] = running.code;
+		found[count++] = running.frame_key;
 		uint32_t more = tk_walk_run(&running, found + count,
 					    (uint32_t)TK_MIN((size_t)room, depth - count));
 		assert_true(more <= room);
 		count += more;
-		assert_int_equal(running.code, found[count - 1]);
+		assert_int_equal(running.frame_key, found[count - 1]);
 	}
 	assert_int_equal(count, depth);
-	assert_memory_equal(found, codes, depth * sizeof *codes);
+	assert_memory_equal(found, frame_keys, depth * sizeof *frame_keys);
 	assert_int_equal(running.end, walk.end);
 }
 
@@ -49,9 +49,9 @@ FRAME void take_stack(void)
 	for (int round = 0; round < 2; round++) {
 		size_t count = 0;
 		for (tk_walk_start(&walk, target, &regs); tk_walk_next(&walk); count++) {
-			assert_true(count < TK_COUNT(codes));
-			assert_true(round == 0 || codes[count] == walk.code);
-			codes[count] = walk.code;
+			assert_true(count < TK_COUNT(frame_keys));
+			assert_true(round == 0 || frame_keys[count] == walk.frame_key);
+			frame_keys[count] = walk.frame_key;
 			if (on_frame)
 				on_frame();
 		}
@@ -126,7 +126,7 @@ static void S3_a_last_call_belongs_to_its_own_function(void **state)
 	if (!setjmp(escape))
 		ends_in_a_call();
 	assert_whole(2);
-	assert_in_function(codes[2], ends_in_a_call);
+	assert_in_function(frame_keys[2], ends_in_a_call);
 }
 
 static const uint64_t *junk_values(size_t *count, uint64_t *on_stack)
@@ -138,7 +138,7 @@ static const uint64_t *junk_values(size_t *count, uint64_t *on_stack)
 			   UINT64_MAX - 7,
 			   0x7f0000000000,
 			   (uintptr_t)on_stack,
-			   (uintptr_t)codes,
+			   (uintptr_t)frame_keys,
 			   (uintptr_t)recurse,
 			   (uintptr_t)recurse + 1};
 	*count = TK_COUNT(values);

@@ -134,8 +134,8 @@ struct sample {
 	bool is_sent;
 };
 
-// `codes` has the innermost frame first.
-static bool write_record(const struct sample *sample, const uint64_t *codes, uint32_t depth,
+// `frame_keys` has the innermost frame first.
+static bool write_record(const struct sample *sample, const uint64_t *frame_keys, uint32_t depth,
 			 bool whole)
 {
 	const struct tk_allocation *allocation = sample->allocation;
@@ -143,12 +143,12 @@ static bool write_record(const struct sample *sample, const uint64_t *codes, uin
 	struct tk_thread_heap *last = &thread->heap;
 	uint32_t kept = 0;
 	uint32_t shortest = last->session == tk_session.number ? TK_MIN(depth, last->depth) : 0;
-	while (kept < shortest && codes[depth - 1 - kept] == last->codes[kept])
+	while (kept < shortest && frame_keys[depth - 1 - kept] == last->frame_keys[kept])
 		kept++;
 	uint32_t count = depth - kept;
 	size_t type_bytes = allocation->type ? strnlen(allocation->type, TK_MOST_TYPE_BYTES) : 0;
 	struct tk_allocation_record *record;
-	size_t size = sizeof *record + count * sizeof *codes + type_bytes + (type_bytes > 0);
+	size_t size = sizeof *record + count * sizeof *frame_keys + type_bytes + (type_bytes > 0);
 	// A failed attempt would count as a lost marker.
 	if (thread->writing_event || ring_used(thread) + 2 * size + 16 > ring_bytes(thread) ||
 	    !(record = tk_event_begin(thread, TK_RECORD_ALLOCATION, size)))
@@ -165,14 +165,14 @@ static bool write_record(const struct sample *sample, const uint64_t *codes, uin
 	record->kept = (uint16_t)kept;
 	record->count = (uint16_t)count;
 	for (uint32_t i = 0; i < count; i++)
-		record->codes[i] = codes[count - 1 - i];
+		record->frame_keys[i] = frame_keys[count - 1 - i];
 	if (type_bytes)
-		*(char *)mempcpy(record->codes + count, allocation->type, type_bytes) = 0;
+		*(char *)mempcpy(record->frame_keys + count, allocation->type, type_bytes) = 0;
 
 	last->session = tk_session.number;
 	last->depth = TK_MIN(depth, (uint32_t)TK_MOST_KEPT_FRAMES);
 	for (uint32_t i = kept; i < last->depth; i++)
-		last->codes[i] = codes[depth - 1 - i];
+		last->frame_keys[i] = frame_keys[depth - 1 - i];
 	tk_event_end(thread, &record->record);
 	return true;
 }
@@ -183,10 +183,11 @@ static void walk_and_write(void *argument)
 	struct sample *sample = argument;
 	bool whole;
 	uint32_t depth;
-	const uint64_t *codes = tk_labels_walk_from(sample->thread, sample->context,
-						    sample->allocation->caller_sp, &depth, &whole);
-	sample->is_sent = write_record(sample, codes, codes ? depth : 0, codes && whole);
-	if (codes)
+	const uint64_t *frame_keys = tk_labels_walk_from(
+		sample->thread, sample->context, sample->allocation->caller_sp, &depth, &whole);
+	sample->is_sent =
+		write_record(sample, frame_keys, frame_keys ? depth : 0, frame_keys && whole);
+	if (frame_keys)
 		tk_labels_walk_done(sample->thread);
 }
 

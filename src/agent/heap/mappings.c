@@ -57,9 +57,9 @@ static void unlock(void)
 	locked = false;
 }
 
-static bool is_in_wrapper(uint64_t code)
+static bool is_in_wrapper(uint64_t frame_key)
 {
-	uintptr_t address = code - allocator->unwind.code_offset;
+	uintptr_t address = frame_key - allocator->unwind.key_offset;
 	for (size_t i = 0; i < TK_COUNT(wrappers); i++)
 		if (address >= wrappers[i].start && address < wrappers[i].end)
 			return true;
@@ -72,15 +72,16 @@ static bool is_programs(const ucontext_t *context, uintptr_t *caller_sp)
 	struct tk_agent_thread *thread = tk_thread_of_caller();
 	if (!thread || (thread->has_own_tls && tk_maps_for_allocator))
 		return false;
-	uint64_t codes[CALLER_FRAMES], sps[CALLER_FRAMES];
-	uint32_t depth = tk_stack_walk(thread, context, codes, sps, CALLER_FRAMES, &(bool){false});
-	uint32_t caller = depth && tk_module_of_code(codes[0]) == libc, first = caller;
+	uint64_t frame_keys[CALLER_FRAMES], sps[CALLER_FRAMES];
+	uint32_t depth =
+		tk_stack_walk(thread, context, frame_keys, sps, CALLER_FRAMES, &(bool){false});
+	uint32_t caller = depth && tk_module_of_frame_key(frame_keys[0]) == libc, first = caller;
 	while (allocator && allocator != libc && caller < depth &&
-	       tk_module_of_code(codes[caller]) == allocator)
+	       tk_module_of_frame_key(frame_keys[caller]) == allocator)
 		caller++;
-	if (caller == depth || (caller > first && !is_in_wrapper(codes[caller - 1])))
+	if (caller == depth || (caller > first && !is_in_wrapper(frame_keys[caller - 1])))
 		return false;
-	const struct tk_module *module = tk_module_of_code(codes[caller]);
+	const struct tk_module *module = tk_module_of_frame_key(frame_keys[caller]);
 	*caller_sp = sps[caller];
 	const struct tk_link *link = tk_library;
 	bool is_libtokay = link && module == tk_module_find((uintptr_t)link->own_thread);

@@ -158,7 +158,7 @@ static void send_file(const struct tk_module *module, int fd)
 	int saved_errno = errno;
 	int fds[TK_FD_COUNT] = {-1, -1, -1};
 	fds[TK_FD_PROGRAM] = fd;
-	tk_module_share_code(tk_code_base(module->number));
+	tk_module_share_frame_key(tk_frame_key_base(module->number));
 	tk_message_send(&tk_session.settings,
 			&(struct tk_message){.kind = TK_MESSAGE_MODULE,
 					     .image = tk_session.image,
@@ -273,11 +273,11 @@ static bool is_asked_by_known_compiler(const struct tk_syscall *call)
 	struct tk_agent_thread *thread = tk_thread_of_caller();
 	if (module && module == tk_module_find((uintptr_t)getauxval)) {
 		ucontext_t context;
-		uint64_t codes[2];
+		uint64_t frame_keys[2];
 		tk_context_of_syscall(call, &context);
-		bool has_caller = thread && tk_stack_walk(thread, &context, codes, NULL, 2,
+		bool has_caller = thread && tk_stack_walk(thread, &context, frame_keys, NULL, 2,
 							  &(bool){false}) == 2;
-		module = has_caller ? tk_module_of_code(codes[1]) : NULL;
+		module = has_caller ? tk_module_of_frame_key(frame_keys[1]) : NULL;
 	}
 	if (module && !module->compiler)
 		module->compiler =

@@ -116,10 +116,10 @@ static struct tk_module *make(const struct tk_elf_view *view, uintptr_t bias)
 	*module = (struct tk_module){.number = number, .bias = bias, .seen_ns = tk_now_ns()};
 	tk_unwind_module_describe(&module->unwind, view->segments, view->segment_count, bias);
 	narrow_to_code(module, view);
-	// gVisor's vDSO is linked at the top of the address space, which a code cannot hold.
+	// gVisor's vDSO is linked at the top of the address space, which a frame key cannot hold.
 	uint64_t first = module->first_page - bias;
-	module->unwind.code_offset =
-		tk_code_base(number) - bias - (first >> TK_CODE_ADDRESS_BITS ? first : 0);
+	module->unwind.key_offset =
+		tk_frame_key_base(number) - bias - (first >> TK_FRAME_KEY_ADDRESS_BITS ? first : 0);
 	for (size_t i = 0; i < view->segment_count; i++)
 		if (view->segments[i].p_type == PT_NOTE)
 			read_build_id(module, tk_elf_view_segment(view, &view->segments[i]),
@@ -189,7 +189,7 @@ struct tk_module *tk_modules_add(const struct tk_elf_view *view, uintptr_t bias,
 	if (module && !module->is_loaded)
 		publish(module);
 	if (module && module == find((uintptr_t)tk_modules_add))
-		own_base = tk_code_base(module->number);
+		own_base = tk_frame_key_base(module->number);
 	locked = false;
 	return module;
 }
@@ -268,17 +268,18 @@ void tk_module_file_name(const struct tk_module *module, char *out, size_t size)
 	out[size] = 0;
 }
 
-struct tk_module *tk_module_of_code(uint64_t code)
+struct tk_module *tk_module_of_frame_key(uint64_t frame_key)
 {
-	bool is_known = code & TK_CODE_IN_MODULE && tk_code_module(code) < module_count;
-	return is_known ? numbered(tk_code_module(code)) : NULL;
+	bool is_known =
+		frame_key & TK_FRAME_KEY_IN_MODULE && tk_frame_key_module(frame_key) < module_count;
+	return is_known ? numbered(tk_frame_key_module(frame_key)) : NULL;
 }
 
-uint64_t tk_module_share_code(uint64_t code)
+uint64_t tk_module_share_frame_key(uint64_t frame_key)
 {
-	if (tk_module_of_code(code))
-		share(tk_module_of_code(code));
-	return code;
+	if (tk_module_of_frame_key(frame_key))
+		share(tk_module_of_frame_key(frame_key));
+	return frame_key;
 }
 
 TK_SIGSAFE uint64_t tk_modules_own_base(void)

@@ -63,13 +63,13 @@ uintptr_t tk_modules_original_pc(uintptr_t pc);
 // The name by which the loader knows it, without its folder, cut to fit.
 void tk_module_file_name(const struct tk_module *module, char *out, size_t size);
 
-// The module of a frame's code, or NULL.
-struct tk_module *tk_module_of_code(uint64_t code);
+// The module of a frame key, or NULL.
+struct tk_module *tk_module_of_frame_key(uint64_t frame_key);
 
-// Makes sure that this session's recorder can read a code from an earlier session. Returns it.
-uint64_t tk_module_share_code(uint64_t code);
+// Makes sure that this session's recorder can read a frame key from an earlier session. Returns it.
+uint64_t tk_module_share_frame_key(uint64_t frame_key);
 
-// The code of the agent's own address 0.
+// The frame key of the agent's own address 0.
 uint64_t tk_modules_own_base(void);
 
 // Counts the calls of dlclose that are under way.

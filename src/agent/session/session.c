@@ -100,7 +100,7 @@ const char *tk_session_program_path(void)
 
 // Yama lets only a process's ancestors read its waits, and the recorder is none to an orphan or to
 // a program that started it. The permission lasts through exec, as would one that the program gave.
-static void let_recorder_look(const struct tk_settings *settings)
+static void let_recorder_read(const struct tk_settings *settings)
 {
 	struct stat pids = {0};
 	if (!settings->previous_image &&
@@ -142,7 +142,7 @@ bool tk_session_announce(int *fds, enum tk_obstacle obstacle)
 	tk_session.follows_exec = send_hello(fds, obstacle);
 	if (!tk_session.follows_exec || fds[TK_FD_SHARED] < 0)
 		return false;
-	let_recorder_look(&tk_session.settings);
+	let_recorder_read(&tk_session.settings);
 	tk_session.has_perf_timer = fds[TK_FD_PERF] >= 0;
 	atomic_store(tk_session.recording, true);
 	return true;

@@ -7,7 +7,7 @@
 #include "agent/session/thread_labels.h"
 #include "agent/session/thread_waits.h"
 #include "runtimes/mixed_walk.h"
-#include "unwind/rest.h"
+#include "unwind/backoff.h"
 
 enum {
 	// Each takes three of the 65,530 mappings that a process may have by default.
@@ -52,7 +52,7 @@ struct tk_thread_heap {
 	// The outer frames of the last that was sent, outermost first, and in which session.
 	uint32_t session;
 	uint32_t depth;
-	uint64_t codes[TK_MOST_KEPT_FRAMES];
+	uint64_t frame_keys[TK_MOST_KEPT_FRAMES];
 };
 
 // It lies just above the thread's signal stack, and is pooled together with that and its slot.
@@ -111,8 +111,8 @@ struct tk_agent_thread {
 	uint64_t cpu_ns;
 	// One for each timer. With one between them, the perf event's samples would suppress most
 	// ticks at a high rate.
-	struct tk_rest trap_rest;
-	struct tk_rest tick_rest;
+	struct tk_backoff trap_backoff;
+	struct tk_backoff tick_backoff;
 
 	_Atomic bool writing_event;
 	uint64_t spans; // How many have been opened, in all the threads that it has served.

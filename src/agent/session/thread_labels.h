@@ -12,10 +12,10 @@ enum {
 struct tk_walk_room {
 	uint32_t capacity; // In frames and labels.
 	uint32_t epoch;
-	uint64_t sent[64]; // Labels' codes that the recorder knows.
+	uint64_t sent[64]; // Labels' frame keys that the recorder knows.
 	struct tk_placed_label placed[TK_LABEL_OWNERS * TK_MAX_LABELS];
 	bool last_is_second; // Which of the two stacks was the last that was sent.
-	uint64_t words[];    // The stack pointers, and then the codes of two stacks.
+	uint64_t words[];    // The stack pointers, and then the frame keys of two stacks.
 };
 
 #define TK_WALK_ROOM_BYTES(capacity) \

@@ -59,15 +59,15 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_wal
 	// A label may outlive the library that pushed it.
 	const struct tk_unwind_module *module =
 		label->site && !tk_unloads_under_way ? tk_module_at(label->site - 1) : NULL;
-	uint64_t site = module ? label->site - 1 + module->code_offset : 0;
-	uint64_t code = TK_CODE_LABEL | tk_hash_add(tk_label_text_hash(text), site);
+	uint64_t site = module ? label->site - 1 + module->key_offset : 0;
+	uint64_t frame_key = TK_FRAME_KEY_LABEL | tk_hash_add(tk_label_text_hash(text), site);
 	uint32_t epoch = tk_session.shared->label_epoch;
 	if (room->epoch != epoch)
 		memset(room->sent, 0, sizeof room->sent);
 	room->epoch = epoch;
-	uint64_t *sent = &room->sent[code % TK_COUNT(room->sent)];
-	if (*sent == code)
-		return code;
+	uint64_t *sent = &room->sent[frame_key % TK_COUNT(room->sent)];
+	if (*sent == frame_key)
+		return frame_key;
 
 	struct tk_slot *slot = thread->slot;
 	bool for_sample = room == thread->labels.for_samples;
@@ -76,7 +76,7 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_wal
 			   : tk_event_begin(thread, TK_RECORD_LABEL, sizeof *record);
 	if (!record)
 		return 0;
-	record->code = code;
+	record->frame_key = frame_key;
 	record->site = site;
 	memcpy(record->text, text->bytes, sizeof record->text);
 	if (for_sample)
@@ -84,12 +84,13 @@ TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_wal
 	else
 		tk_event_end(thread, &record->record);
 	thread->labels.has_sent = true;
-	return *sent = code;
+	return *sent = frame_key;
 }
 
 // Returns the new depth, or LOST.
 TK_SIGSAFE static uint32_t merge(struct tk_agent_thread *thread, struct tk_walk_room *room,
-				 const uint64_t *sps, uint64_t *codes, uint32_t depth, bool whole)
+				 const uint64_t *sps, uint64_t *frame_keys, uint32_t depth,
+				 bool whole)
 {
 	struct tk_label_frames frames = {sps, depth, whole};
 	struct tk_coroutine coroutine;
@@ -113,8 +114,8 @@ TK_SIGSAFE static uint32_t merge(struct tk_agent_thread *thread, struct tk_walk_
 	uint32_t from = depth, to = depth + count;
 	for (uint32_t i = 0; i < count; i++) {
 		while (from > room->placed[i].inner_frames)
-			codes[--to] = codes[--from];
-		if (!(codes[--to] = code_of(thread, room, room->placed[i].label)))
+			frame_keys[--to] = frame_keys[--from];
+		if (!(frame_keys[--to] = code_of(thread, room, room->placed[i].label)))
 			return LOST;
 	}
 	return depth + count;
@@ -174,9 +175,9 @@ TK_SIGSAFE const uint64_t *tk_labels_walk(struct tk_agent_thread *thread, const 
 		return tk_labels_walk_bare(thread, context, depth, whole);
 	uint32_t frames = walk(thread, &thread->labels.for_samples, context, true, whole);
 	struct tk_walk_room *room = thread->labels.for_samples;
-	uint64_t *codes = tk_room_stack(room, false);
-	*depth = merge(thread, room, room->words, codes, frames, *whole);
-	return *depth == LOST ? NULL : codes;
+	uint64_t *frame_keys = tk_room_stack(room, false);
+	*depth = merge(thread, room, room->words, frame_keys, frames, *whole);
+	return *depth == LOST ? NULL : frame_keys;
 }
 
 void tk_labels_prepare_for_markers(struct tk_agent_thread *thread)
@@ -200,14 +201,14 @@ const uint64_t *tk_labels_walk_from(struct tk_agent_thread *thread, const uconte
 	uint32_t own = 0;
 	while (own < all && room->words[own] < caller_sp)
 		own++;
-	uint64_t *codes = tk_room_stack(room, false) + own;
-	uint32_t merged = merge(thread, room, room->words + own, codes, all - own, *whole);
+	uint64_t *frame_keys = tk_room_stack(room, false) + own;
+	uint32_t merged = merge(thread, room, room->words + own, frame_keys, all - own, *whole);
 	if (merged == LOST) {
 		tk_labels_walk_done(thread);
 		return NULL;
 	}
 	*depth = merged;
-	return codes;
+	return frame_keys;
 }
 
 const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,

@@ -15,7 +15,7 @@ void tk_labels_begin(struct tk_agent_thread *thread);
 // Maps the buffers for markers' stacks now, if the calling thread has none.
 void tk_labels_prepare_for_markers(struct tk_agent_thread *thread);
 
-// These walk as tk_stack_walk() does, and give codes that last until the next such walk.
+// These walk as tk_stack_walk() does, and give frame keys that last until the next such walk.
 
 // For a sample, with the labels merged in. NULL if the ring has no room for their texts, which
 // counts as a lost sample.

@@ -27,5 +27,5 @@ void tk_runtimes_release(const struct tk_held_runtimes *held);
 // If the address is in a runtime's own lock, the thread that holds it. Otherwise 0.
 int32_t tk_runtimes_lock_holder(const void *address);
 
-// The table that this process's managed codes point into, or NULL.
+// The table that this process's managed frame keys point into, or NULL.
 const uint64_t *tk_runtimes_name_table(void);

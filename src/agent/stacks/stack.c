@@ -17,7 +17,7 @@ struct own_target {
 
 // Where a walk puts its frames.
 struct frames {
-	uint64_t *codes;
+	uint64_t *frame_keys;
 	uint64_t *sps; // May be NULL.
 	uint32_t capacity;
 	uint32_t depth;
@@ -94,15 +94,15 @@ TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t addr
 // Keeps the walk's current frame, unless it is the agent's. False if there is no room for it.
 TK_INLINE bool keep(struct frames *frames, const struct tk_walk *walk, uint64_t agent_base)
 {
-	if ((walk->code ^ agent_base) >> TK_CODE_ADDRESS_BITS == 0)
+	if ((walk->frame_key ^ agent_base) >> TK_FRAME_KEY_ADDRESS_BITS == 0)
 		return true;
 	frames->overflowed = frames->depth == frames->capacity;
 	if (frames->overflowed)
 		return false;
 	if (frames->sps)
 		frames->sps[frames->depth] = walk->sp;
-	frames->codes[frames->depth++] =
-		walk->foreign ? walk->code & ~TK_CODE_IN_MODULE : walk->code;
+	frames->frame_keys[frames->depth++] =
+		walk->foreign ? walk->frame_key & ~TK_FRAME_KEY_IN_MODULE : walk->frame_key;
 	return true;
 }
 
@@ -110,8 +110,8 @@ TK_INLINE void walk_native(struct tk_walk *walk, struct frames *frames)
 {
 	uint64_t agent_base = tk_modules_own_base();
 	while (tk_walk_next(walk) && keep(frames, walk, agent_base))
-		if (!frames->sps && (walk->code ^ agent_base) >> TK_CODE_ADDRESS_BITS)
-			frames->depth += tk_walk_run(walk, frames->codes + frames->depth,
+		if (!frames->sps && (walk->frame_key ^ agent_base) >> TK_FRAME_KEY_ADDRESS_BITS)
+			frames->depth += tk_walk_run(walk, frames->frame_keys + frames->depth,
 						     frames->capacity - frames->depth);
 }
 
@@ -120,14 +120,14 @@ TK_SIGSAFE static void drop_managed_frames(struct frames *frames)
 {
 	uint32_t depth = 0, outermost = 0;
 	for (uint32_t i = 0; i < frames->depth; i++)
-		outermost = tk_code_is_managed(frames->codes[i]) ? i : outermost;
+		outermost = tk_frame_key_is_managed(frames->frame_keys[i]) ? i : outermost;
 	for (uint32_t i = 0; i < frames->depth; i++) {
-		if (i != outermost && tk_code_is_managed(frames->codes[i]))
+		if (i != outermost && tk_frame_key_is_managed(frames->frame_keys[i]))
 			continue;
 		if (frames->sps)
 			frames->sps[depth] = frames->sps[i];
-		frames->codes[depth++] =
-			i == outermost ? tk_managed_code(TK_NAME_TORN, 0, 0) : frames->codes[i];
+		frames->frame_keys[depth++] =
+			i == outermost ? tk_managed_key(TK_NAME_TORN, 0, 0) : frames->frame_keys[i];
 	}
 	frames->depth = depth;
 }
@@ -152,7 +152,8 @@ TK_SIGSAFE __attribute__((noinline)) static void walk_mixed(struct own_target *o
 }
 
 TK_SIGSAFE uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext_t *context,
-				  uint64_t *codes, uint64_t *sps, uint32_t capacity, bool *whole)
+				  uint64_t *frame_keys, uint64_t *sps, uint32_t capacity,
+				  bool *whole)
 {
 	struct tk_regs regs;
 	tk_regs_from_context(context, &regs);
@@ -168,7 +169,7 @@ TK_SIGSAFE uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext
 	};
 	struct frames frames;
 	do {
-		frames = (struct frames){codes, sps, capacity};
+		frames = (struct frames){frame_keys, sps, capacity};
 		own.has_new_runtime = false;
 		tk_walk_start(&walk, &own.target, &regs);
 		if (tk_has_runtimes)
@@ -180,8 +181,8 @@ TK_SIGSAFE uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext
 	return frames.depth;
 }
 
-uint64_t tk_stack_code_of(uintptr_t address)
+uint64_t tk_frame_key_of(uintptr_t address)
 {
 	const struct tk_unwind_module *module = tk_module_at(address);
-	return module ? address + module->code_offset : address;
+	return module ? address + module->key_offset : address;
 }

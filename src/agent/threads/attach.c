@@ -109,7 +109,7 @@ static bool write_boundary(struct tk_agent_thread *thread, uint16_t kind, uint16
 static void begin_sampling(struct tk_agent_thread *thread, bool adopted)
 {
 	thread->depth = thread->skipped = 0;
-	thread->trap_rest = thread->tick_rest = (struct tk_rest){0};
+	thread->trap_backoff = thread->tick_backoff = (struct tk_backoff){0};
 	if (!tk_recording())
 		return;
 	if (tk_pool_renew(thread)) {

@@ -51,17 +51,17 @@ static bool write_edge(struct tk_agent_thread *thread, uint16_t kind)
 }
 
 static bool write_stack(struct tk_agent_thread *thread, const struct tk_poll_call *call,
-			const uint64_t *codes, uint32_t depth, bool whole)
+			const uint64_t *frame_keys, uint32_t depth, bool whole)
 {
 	struct tk_call_record *record =
-		reserve(thread, TK_CALL_ENTER, sizeof *record + (1 + depth) * sizeof *codes);
+		reserve(thread, TK_CALL_ENTER, sizeof *record + (1 + depth) * sizeof *frame_keys);
 	if (!record)
 		return false;
 	record->edge.record.flags |= whole ? 0 : TK_CALL_TRUNCATED;
 	record->sp = call->sp;
 	record->object = call->object;
-	record->codes[0] = tk_stack_code_of((uintptr_t)call->function);
-	memcpy(record->codes + 1, codes, depth * sizeof *codes);
+	record->frame_keys[0] = tk_frame_key_of((uintptr_t)call->function);
+	memcpy(record->frame_keys + 1, frame_keys, depth * sizeof *frame_keys);
 	tk_ring_publish(&thread->slot->calls, &record->edge.record);
 	return true;
 }
@@ -70,17 +70,18 @@ static bool walk_and_write(struct tk_agent_thread *thread, const struct tk_poll_
 {
 	struct tk_thread_calls *calls = &thread->calls;
 	bool whole;
-	const uint64_t *codes = tk_labels_walk_here(thread, call->sp, &calls->depth, &whole);
-	if (!codes) {
+	const uint64_t *frame_keys = tk_labels_walk_here(thread, call->sp, &calls->depth, &whole);
+	if (!frame_keys) {
 		calls->lost = true;
 		calls->hash = 0;
 		return false;
 	}
 	uint64_t hash = tk_hash_add(tk_hash_add(call->sp, call->object), (uintptr_t)call->function);
 	for (uint32_t i = 0; i < calls->depth; i++)
-		hash = tk_hash_add(hash, codes[i]);
-	bool written = hash == calls->hash ? write_edge(thread, TK_CALL_ENTER_AGAIN)
-					   : write_stack(thread, call, codes, calls->depth, whole);
+		hash = tk_hash_add(hash, frame_keys[i]);
+	bool written = hash == calls->hash
+			       ? write_edge(thread, TK_CALL_ENTER_AGAIN)
+			       : write_stack(thread, call, frame_keys, calls->depth, whole);
 	tk_labels_walk_done(thread);
 	calls->hash = written ? hash : 0;
 	return written;

@@ -27,7 +27,8 @@ void tk_thread_send_entry(struct tk_agent_thread *thread)
 		return;
 	record->count = thread->entry_depth;
 	for (uint32_t i = 0; i < thread->entry_depth; i++)
-		record->codes[i] = tk_module_share_code(thread->entry[thread->entry_depth - 1 - i]);
+		record->frame_keys[i] =
+			tk_module_share_frame_key(thread->entry[thread->entry_depth - 1 - i]);
 	tk_event_end(thread, &record->record);
 }
 
@@ -36,10 +37,10 @@ void tk_thread_recall_entry(struct tk_agent_thread *thread, const ucontext_t *co
 	bool whole = false;
 	uint32_t wanted = thread->tid == tk_session.pid ? MAIN_ENTRY_DEPTH : OTHER_ENTRY_DEPTH;
 	uint32_t depth = 0;
-	const uint64_t *codes =
+	const uint64_t *frame_keys =
 		thread->entry_depth ? NULL : tk_labels_walk_bare(thread, context, &depth, &whole);
 	if (whole && depth >= wanted) {
-		memcpy(thread->entry, codes + depth - wanted, wanted * sizeof *thread->entry);
+		memcpy(thread->entry, frame_keys + depth - wanted, wanted * sizeof *thread->entry);
 		thread->entry_depth = wanted;
 	}
 	if (!thread->writing_event)
@@ -56,7 +57,7 @@ void tk_thread_note_entry(const void *function)
 	bool whole;
 	uint32_t callers = tk_stack_walk(thread, &context, thread->entry + 1, NULL,
 					 TK_MAX_BASE_DEPTH - 1, &whole);
-	thread->entry[0] = tk_stack_code_of((uintptr_t)function);
+	thread->entry[0] = tk_frame_key_of((uintptr_t)function);
 	thread->entry_depth = 1 + (whole ? callers : 0);
 	tk_thread_send_entry(thread);
 }

@@ -74,7 +74,7 @@ static bool has_text(const struct tokay_field *field)
 
 // Texts are measured once, since another thread may be changing them.
 static bool write_marker(struct tk_agent_thread *thread, const struct tokay_marker *marker,
-			 struct tk_marker_record head, const uint64_t *codes)
+			 struct tk_marker_record head, const uint64_t *frame_keys)
 {
 	head.field_count = marker->fields ? TK_MIN(marker->field_count, (size_t)MOST_FIELDS) : 0;
 	struct text texts[3 + 2 * head.field_count], *end = texts;
@@ -87,7 +87,7 @@ static bool write_marker(struct tk_agent_thread *thread, const struct tokay_mark
 			*end++ = measure(marker->fields[i].value.text, MOST_TEXT_BYTES);
 	}
 	size_t size = sizeof head + head.field_count * sizeof(struct tk_wire_field) +
-		      head.depth * sizeof *codes;
+		      head.depth * sizeof *frame_keys;
 	for (const struct text *text = texts; text < end; text++)
 		size += size_of(*text);
 
@@ -105,7 +105,7 @@ static bool write_marker(struct tk_agent_thread *thread, const struct tokay_mark
 						   (uint64_t)marker->fields[i].value.integer};
 	char *at = (char *)(fields + head.field_count);
 	if (head.depth)
-		at = mempcpy(at, codes, head.depth * sizeof *codes);
+		at = mempcpy(at, frame_keys, head.depth * sizeof *frame_keys);
 	for (const struct text *text = texts; text < end; text++)
 		at = put(at, *text);
 	tk_event_end(thread, &record->record);
@@ -116,14 +116,14 @@ static bool write_with_stack(struct tk_agent_thread *thread, const struct tokay_
 			     struct tk_marker_record head, uintptr_t caller_sp)
 {
 	bool whole;
-	const uint64_t *codes =
+	const uint64_t *frame_keys =
 		marker->flags & TOKAY_MARKER_STACK
 			? tk_labels_walk_here(thread, caller_sp, &head.depth, &whole)
 			: NULL;
-	if (codes && !whole)
+	if (frame_keys && !whole)
 		head.record.flags |= TK_MARKER_TRUNCATED;
-	bool written = write_marker(thread, marker, head, codes);
-	if (codes)
+	bool written = write_marker(thread, marker, head, frame_keys);
+	if (frame_keys)
 		tk_labels_walk_done(thread);
 	return written;
 }

@@ -16,7 +16,7 @@ TK_INLINE struct tk_sample_record *reserve(struct tk_agent_thread *thread, uint1
 {
 	struct tk_sample_record *record =
 		tk_ring_write(&thread->samples, TK_RECORD_SAMPLE,
-			      (uint32_t)(sizeof *record + count * sizeof *record->codes));
+			      (uint32_t)(sizeof *record + count * sizeof *record->frame_keys));
 	if (!record)
 		return NULL;
 	record->record.flags = flags;
@@ -80,7 +80,7 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 	if (record) {
 		record->kept = (uint16_t)kept;
 		for (uint32_t i = 0; i < count; i++)
-			record->codes[i] = stack[count - 1 - i];
+			record->frame_keys[i] = stack[count - 1 - i];
 		record->periods = periods_or_site;
 		tk_ring_publish(&thread->slot->samples, &record->record);
 		room->last_is_second = !room->last_is_second;
@@ -88,10 +88,10 @@ TK_SIGSAFE static void take_sample(struct tk_agent_thread *thread, const ucontex
 	}
 }
 
-TK_INLINE void begin_rest(struct tk_rest *rest, uint64_t walk_start_ns)
+TK_INLINE void begin_backoff(struct tk_backoff *backoff, uint64_t walk_start_ns)
 {
 	uint64_t now_ns = tk_now_ns();
-	tk_rest_after_walk(rest, now_ns - TK_MIN(walk_start_ns, now_ns), now_ns);
+	tk_backoff_after_walk(backoff, now_ns - TK_MIN(walk_start_ns, now_ns), now_ns);
 }
 
 TK_INLINE struct tk_agent_thread *armed_thread(const ucontext_t *context)
@@ -108,13 +108,13 @@ TK_SIGSAFE void tk_sample_trap(const ucontext_t *context)
 	if (tk_session.shared->perf_off || tk_session.shared->withdrawn || thread->lacks_perf)
 		return;
 	uint64_t now_ns = tk_now_ns();
-	if (now_ns < thread->trap_rest.until_ns) {
+	if (now_ns < thread->trap_backoff.until_ns) {
 		thread->skipped++;
 		return;
 	}
 	take_sample(thread, context, 0, now_ns, 1 + thread->skipped);
 	thread->skipped = 0;
-	begin_rest(&thread->trap_rest, now_ns);
+	begin_backoff(&thread->trap_backoff, now_ns);
 }
 
 // The flag for what the interrupted thread was in the kernel for, or 0.
@@ -136,11 +136,11 @@ TK_SIGSAFE void tk_sample_tick(const ucontext_t *context, uint64_t expiries)
 	uint64_t now_ns = tk_now_ns();
 	bool alone = tk_session.shared->perf_off || thread->lacks_perf;
 	uint16_t entry = kernel_entry(context);
-	if ((alone || entry) && now_ns >= thread->tick_rest.until_ns) {
+	if ((alone || entry) && now_ns >= thread->tick_backoff.until_ns) {
 		take_sample(thread, context,
 			    TK_SAMPLE_TICK | entry | (alone ? 0 : TK_SAMPLE_KERNEL), now_ns,
 			    tk_kernel_site(tk_context_pc(context), tk_context_sp(context)));
-		begin_rest(&thread->tick_rest, now_ns);
+		begin_backoff(&thread->tick_backoff, now_ns);
 	} else if (!alone) {
 		struct tk_sample_record *record =
 			reserve(thread, TK_SAMPLE_TICK | TK_SAMPLE_NO_STACK, now_ns, 0);

@@ -60,10 +60,10 @@ struct tk_logged_stack tk_log_walk(struct tk_agent_thread *thread,
 	tk_context_of_frame(&origin->registers, &context);
 	struct tk_logged_stack stack = {0};
 	bool whole;
-	stack.codes = tk_labels_walk(thread, &context, &stack.depth, &whole);
-	if (!stack.codes)
+	stack.frame_keys = tk_labels_walk(thread, &context, &stack.depth, &whole);
+	if (!stack.frame_keys)
 		return (struct tk_logged_stack){0};
-	stack.leaf = origin->function ? tk_stack_code_of((uintptr_t)origin->function) : 0;
+	stack.leaf = origin->function ? tk_frame_key_of((uintptr_t)origin->function) : 0;
 	stack.depth += stack.leaf != 0;
 	stack.flags = whole ? 0 : TK_CALL_TRUNCATED;
 
@@ -77,6 +77,6 @@ void tk_log_copy_stack(const struct tk_logged_stack *stack, uint64_t *out)
 {
 	if (stack->leaf)
 		*out++ = stack->leaf;
-	if (stack->codes)
-		memcpy(out, stack->codes, (stack->depth - (stack->leaf != 0)) * sizeof *out);
+	if (stack->frame_keys)
+		memcpy(out, stack->frame_keys, (stack->depth - (stack->leaf != 0)) * sizeof *out);
 }

@@ -35,8 +35,8 @@ TK_INLINE bool tk_log_can_walk(const struct tk_agent_thread *thread, uint64_t no
 }
 
 struct tk_logged_stack {
-	uint64_t leaf; // Comes before `codes`, unless it is 0.
-	const uint64_t *codes;
+	uint64_t leaf; // Comes before `frame_keys`, unless it is 0.
+	const uint64_t *frame_keys;
 	uint32_t depth; // With the leaf.
 	uint16_t flags; // For its record.
 };

@@ -113,8 +113,8 @@ static void write_with_details(const struct tk_timed_wait *wait)
 		return;
 	record->record.flags |= stack.flags;
 	record->depth = stack.depth;
-	tk_log_copy_stack(&stack, record->codes);
-	memcpy(record->codes + stack.depth, text, length);
+	tk_log_copy_stack(&stack, record->frame_keys);
+	memcpy(record->frame_keys + stack.depth, text, length);
 	tk_log_publish(thread, &record->record);
 	if (stack.depth)
 		thread->waits.last_place = place_of(wait);

@@ -16,7 +16,7 @@ enum {
 TK_INLINE struct tk_wake_record *reserve(const struct tk_wake *wake, uint16_t flags, uint32_t depth)
 {
 	struct tk_wake_record *record = tk_log_reserve(
-		wake->thread, TK_CALL_WAKE, sizeof *record + depth * sizeof *record->codes);
+		wake->thread, TK_CALL_WAKE, sizeof *record + depth * sizeof *record->frame_keys);
 	if (!record)
 		return NULL;
 	record->record.flags = flags;
@@ -45,7 +45,7 @@ static void write_with_stack(void *argument)
 	struct tk_logged_stack stack = tk_log_walk(wake->thread, &wake->origin);
 	struct tk_wake_record *record = reserve(wake, stack.flags, stack.depth);
 	if (record) {
-		tk_log_copy_stack(&stack, record->codes);
+		tk_log_copy_stack(&stack, record->frame_keys);
 		tk_log_publish(wake->thread, &record->record);
 	}
 	tk_calls_end_writing(wake->thread);

@@ -43,7 +43,7 @@ struct tk_perfdata_jit {
 	bool is_python;
 
 	struct tk_jit_map *map; // NULL until the files have been read.
-	TK_ARRAY(struct code) codes;
+	TK_ARRAY(struct code) frame_keys;
 	size_t added; // How many of those are in the map.
 	struct tk_arena names;
 };
@@ -61,7 +61,7 @@ void tk_perfdata_jit_destroy(struct tk_perfdata_jit *jit)
 		return;
 	tk_jit_map_destroy(jit->map);
 	tk_arena_release(&jit->names);
-	free(jit->codes.items);
+	free(jit->frame_keys.items);
 	free(jit->dump_path);
 	free(jit);
 }
@@ -79,7 +79,7 @@ void tk_perfdata_jit_set_dump(struct tk_perfdata_jit *jit, const char *path, boo
 	jit->dump_path = tk_strdup(path);
 	jit->same_clock = same_clock;
 	tk_jit_map_destroy(TK_TAKE(jit->map));
-	jit->codes.count = jit->added = 0;
+	jit->frame_keys.count = jit->added = 0;
 }
 
 // Anyone can write to /tmp, so the file must be this user's or root's. Root takes anyone's.
@@ -95,7 +95,7 @@ static void add_code(struct tk_perfdata_jit *jit, int64_t time_ns, uint64_t star
 		     const char *name)
 {
 	jit->is_python |= tk_starts_with(name, "py::");
-	TK_PUSH(jit->codes,
+	TK_PUSH(jit->frame_keys,
 		{time_ns, start, end, tk_arena_strndup(&jit->names, name, strlen(name))});
 }
 
@@ -112,8 +112,8 @@ static void read_dump_record(struct tk_perfdata_jit *jit, uint32_t type, int64_t
 	if (type == JIT_CODE_MOVE && *row == TK_NONE)
 		return;
 	add_code(jit, time_ns, start, start + size,
-		 type == JIT_CODE_MOVE ? jit->codes.items[*row].name : (const char *)in.at);
-	*row = (uint32_t)jit->codes.count - 1;
+		 type == JIT_CODE_MOVE ? jit->frame_keys.items[*row].name : (const char *)in.at);
+	*row = (uint32_t)jit->frame_keys.count - 1;
 }
 
 static void read_dump(struct tk_perfdata_jit *jit, FILE *file)
@@ -169,9 +169,10 @@ static void catch_up(struct tk_perfdata_jit *jit, int64_t time_ns)
 {
 	if (!jit->map)
 		read_files(jit);
-	for (; jit->added < jit->codes.count && jit->codes.items[jit->added].time_ns <= time_ns;
+	for (; jit->added < jit->frame_keys.count &&
+	       jit->frame_keys.items[jit->added].time_ns <= time_ns;
 	     jit->added++) {
-		const struct code *code = &jit->codes.items[jit->added];
+		const struct code *code = &jit->frame_keys.items[jit->added];
 		if (code->start < code->end)
 			tk_jit_map_add(jit->map, code->start, code->end, code->name,
 				       (struct tk_arrival){INT64_MIN, code->time_ns == TK_NO_TIME

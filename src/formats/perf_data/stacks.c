@@ -142,7 +142,7 @@ static tk_frame_id user_frame(struct tk_perfdata_stacks *stacks, uint64_t addres
 		return frame;
 	const struct tk_unwind_module *module =
 		mapping ? tk_address_space_find(space, address) : NULL;
-	return module ? tk_convert_frame(&stacks->converter, address + module->code_offset)
+	return module ? tk_convert_frame(&stacks->converter, address + module->key_offset)
 		      : frame_outside_binaries(stacks, address);
 }
 
@@ -194,10 +194,10 @@ static bool add_unwound(struct tk_perfdata_stacks *stacks, const struct tk_perf_
 	const struct tk_profile *profile = stacks->metadata->profile;
 	tk_copied_stack_walk(sample, stacks->process->space, 0, NULL, &stacks->walk);
 	for (size_t i = 0; i < stacks->walk.frames.count; i++) {
-		uint64_t code = stacks->walk.frames.items[i].code;
-		tk_frame_id frame = code & TK_CODE_IN_MODULE
-					    ? tk_convert_frame(&stacks->converter, code)
-					    : frame_outside_binaries(stacks, code);
+		uint64_t frame_key = stacks->walk.frames.items[i].frame_key;
+		tk_frame_id frame = frame_key & TK_FRAME_KEY_IN_MODULE
+					    ? tk_convert_frame(&stacks->converter, frame_key)
+					    : frame_outside_binaries(stacks, frame_key);
 		TK_PUSH(stacks->frames, frame);
 		tk_library_id library =
 			stacks->lacks_binary ? tk_frame(profile, frame)->library : TK_NO_LIBRARY;
@@ -238,7 +238,7 @@ static bool add_copied_stack(struct tk_perfdata_stacks *stacks, const struct tk_
 									     : tk_cpu_name;
 	bool is_own = !strcmp(arch, tk_cpu_name) && sample->abi == PERF_SAMPLE_REGS_ABI_64;
 	uint64_t pc = user_pc(arch, sample);
-	if (is_own && pc < TK_CODE_IN_MODULE >> 2)
+	if (is_own && pc < TK_FRAME_KEY_IN_MODULE >> 2)
 		return add_unwound(stacks, sample);
 	stacks->lacks_unwinder |= !is_own;
 	add_chain(stacks, sample->user_chain, leaf ? leaf : pc, false);

@@ -8,7 +8,7 @@ void tk_known_labels_release(struct tk_known_labels *known)
 	for (size_t i = 0; i < known->all.count; i++)
 		free(known->all.items[i].text);
 	TK_CLEAR(known->all);
-	tk_map_release(&known->by_code);
+	tk_map_release(&known->by_frame_key);
 }
 
 // A copy that has both its zeros.
@@ -21,17 +21,17 @@ static char *copy_text(const char *text)
 
 void tk_known_labels_add(struct tk_known_labels *known, const struct tk_label_record *record)
 {
-	uint32_t *place = tk_map_slot(&known->by_code, record->code);
+	uint32_t *place = tk_map_slot(&known->by_frame_key, record->frame_key);
 	if (*place != TK_NONE)
 		return;
 	*place = (uint32_t)known->all.count;
 	TK_PUSH(known->all,
-		{tk_code_is_label(record->site) ? 0 : record->site, copy_text(record->text)});
+		{tk_frame_key_is_label(record->site) ? 0 : record->site, copy_text(record->text)});
 }
 
-const struct tk_known_label *tk_known_label(const struct tk_known_labels *known, uint64_t code)
+const struct tk_known_label *tk_known_label(const struct tk_known_labels *known, uint64_t frame_key)
 {
-	uint32_t place = tk_map_get(&known->by_code, code);
+	uint32_t place = tk_map_get(&known->by_frame_key, frame_key);
 	return place == TK_NONE ? NULL : &known->all.items[place];
 }
 

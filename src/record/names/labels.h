@@ -12,14 +12,15 @@ struct tk_known_label {
 
 // One image's. Zeroed, it is empty.
 struct tk_known_labels {
-	struct tk_map by_code; // To a place in `all`.
+	struct tk_map by_frame_key; // To a place in `all`.
 	TK_ARRAY(struct tk_known_label) all;
 };
 
 void tk_known_labels_release(struct tk_known_labels *known);
 void tk_known_labels_add(struct tk_known_labels *known, const struct tk_label_record *record);
 // NULL if it is not known.
-const struct tk_known_label *tk_known_label(const struct tk_known_labels *known, uint64_t code);
+const struct tk_known_label *tk_known_label(const struct tk_known_labels *known,
+					    uint64_t frame_key);
 
 // `text` is as in struct tk_label_text, but need not end in a zero. `site`, which may be none, is
 // the bare frame of the call that pushed it: see profile/label_sites.h.

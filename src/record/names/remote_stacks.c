@@ -35,7 +35,7 @@ static tk_frame_id label_frame(struct tk_remote_stacks *stacks, struct tk_record
 	const struct tk_unwind_module *module =
 		label->site ? tk_address_space_find(space, label->site - 1) : NULL;
 	tk_frame_id site =
-		module ? tk_convert_frame(&stacks->converter, label->site - 1 + module->code_offset)
+		module ? tk_convert_frame(&stacks->converter, label->site - 1 + module->key_offset)
 		       : TK_NO_FRAME;
 	return tk_label_frame(recording->profile, label->own.bytes, site);
 }
@@ -54,10 +54,11 @@ tk_stack_id tk_remote_stacks_intern(struct tk_remote_stacks *stacks, struct tk_r
 	const struct tk_placed_label *placed = stacks->labels.placed;
 	const struct tk_placed_label *end = placed + stacks->labels.count;
 	while (depth || placed < end) {
-		tk_frame_id frame = placed < end && placed->inner_frames >= depth
-					    ? label_frame(stacks, recording, space, placed++->label)
-					    : tk_convert_frame(&stacks->converter,
-							       taken->frames.items[--depth].code);
+		tk_frame_id frame =
+			placed < end && placed->inner_frames >= depth
+				? label_frame(stacks, recording, space, placed++->label)
+				: tk_convert_frame(&stacks->converter,
+						   taken->frames.items[--depth].frame_key);
 		if (frame.i != TK_NONE)
 			tk_stack_builder_push(
 				&stacks->builder,

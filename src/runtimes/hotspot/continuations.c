@@ -52,8 +52,8 @@ TK_SIGSAFE __attribute__((noinline)) static bool find_layout(struct tk_hotspot *
 	if (!entry || !yield || !layout->tail || (layout->bottom && layout->arguments) ||
 	    TK_MAX(layout->tail, layout->frames) > TK_OBJECT_COPY_BYTES - 8)
 		return false;
-	layout->entry_code = tk_method_code(vm, entry, -1, 0);
-	layout->yield_name = tk_managed_code_name(tk_method_code(vm, yield, -1, 0));
+	layout->entry_code = tk_method_frame_key(vm, entry, -1, 0);
+	layout->yield_name = tk_managed_key_name(tk_method_frame_key(vm, yield, -1, 0));
 	return true;
 }
 
@@ -161,11 +161,13 @@ read_chunk(struct chunk_reader *reader, struct tk_frozen_frames *frames, struct 
 			return TK_FROZEN_FAILED;
 		// The thread is parking, and the frames that are on its stack have just been
 		// copied.
-		if (frames->is_first && tk_managed_code_name(site.codes[0]) == layout->yield_name)
+		if (frames->is_first &&
+		    tk_managed_key_name(site.frame_keys[0]) == layout->yield_name)
 			return TK_FROZEN_FAILED;
 		if (out->count + site.count > TK_MAX_INLINED)
 			return TK_FROZEN_MORE;
-		memcpy(out->codes + out->count, site.codes, site.count * sizeof *site.codes);
+		memcpy(out->frame_keys + out->count, site.frame_keys,
+		       site.count * sizeof *site.frame_keys);
 		out->count += site.count;
 		frames->is_first = false;
 		frames->sp = caller.sp;
@@ -187,7 +189,7 @@ tk_frozen_frames_next(struct tk_hotspot *vm, struct tk_frozen_frames *frames, st
 		// A barrier always has frames behind it.
 		if (frames->is_first)
 			return TK_FROZEN_FAILED;
-		out->codes[out->count++] = vm->continuations.entry_code;
+		out->frame_keys[out->count++] = vm->continuations.entry_code;
 		return TK_FROZEN_END;
 	}
 	struct chunk_reader reader;

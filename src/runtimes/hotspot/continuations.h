@@ -28,6 +28,6 @@ enum tk_frozen_result {
 bool tk_frozen_frames_start(struct tk_hotspot *vm, uint64_t continuation,
 			    struct tk_frozen_frames *frames);
 
-// Fills `out->codes` with the next frames, innermost first. It may give some even if it fails.
+// Fills `out->frame_keys` with the next frames, innermost first. It may give some even if it fails.
 enum tk_frozen_result tk_frozen_frames_next(struct tk_hotspot *vm, struct tk_frozen_frames *frames,
 					    struct tk_site *out);

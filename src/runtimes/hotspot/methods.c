@@ -146,12 +146,12 @@ name_method(struct tk_hotspot *vm, const struct symbols *symbols, uint16_t first
 	return tk_names_add(vm->runtime.names, &draft);
 }
 
-TK_SIGSAFE uint64_t tk_method_code(struct tk_hotspot *vm, uint64_t method, int64_t index,
-				   unsigned inline_depth)
+TK_SIGSAFE uint64_t tk_method_frame_key(struct tk_hotspot *vm, uint64_t method, int64_t index,
+					unsigned inline_depth)
 {
 	struct symbols symbols = find_symbols(vm, method);
 	uint16_t first_line, line = find_line(vm, symbols.body, index, &first_line);
-	return tk_managed_code(name_method(vm, &symbols, first_line), line, inline_depth);
+	return tk_managed_key(name_method(vm, &symbols, first_line), line, inline_depth);
 }
 
 TK_SIGSAFE uint32_t tk_java_fixed_name(struct tk_hotspot *vm, enum tk_java_fixed_name name)

@@ -4,8 +4,8 @@
 #include "runtimes/hotspot/vm.h"
 
 // The code for a bytecode index in a method that is known to be loaded.
-uint64_t tk_method_code(struct tk_hotspot *vm, uint64_t method, int64_t index,
-			unsigned inline_depth);
+uint64_t tk_method_frame_key(struct tk_hotspot *vm, uint64_t method, int64_t index,
+			     unsigned inline_depth);
 
 // Where a loaded method's bytecodes are.
 struct tk_bytecodes {

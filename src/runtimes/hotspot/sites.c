@@ -75,10 +75,10 @@ TK_SIGSAFE static void read_scopes(struct tk_hotspot *vm, const struct debug_inf
 		int64_t index = (int64_t)tk_vm_compressed(vm, &at) - 1;
 		uint64_t method = number ? tk_vm_word(vm, info->metadata + 8 * (number - 1)) : 0;
 		if (method)
-			out->codes[out->count++] = tk_method_code(vm, method, index, 0);
+			out->frame_keys[out->count++] = tk_method_frame_key(vm, method, index, 0);
 	}
 	for (uint32_t i = 0; i < out->count; i++)
-		out->codes[i] += out->count - 1 - i;
+		out->frame_keys[i] += out->count - 1 - i;
 }
 
 TK_SIGSAFE static void describe_compiled(struct tk_hotspot *vm, const struct tk_blob *blob,
@@ -95,7 +95,7 @@ TK_SIGSAFE static void describe_compiled(struct tk_hotspot *vm, const struct tk_
 	if (place)
 		read_scopes(vm, &info, (uint32_t)tk_vm_int(vm, place + layout->place_scope), out);
 	if (!out->count)
-		out->codes[out->count++] = tk_method_code(
+		out->frame_keys[out->count++] = tk_method_frame_key(
 			vm, tk_vm_word(vm, blob->address + layout->nmethod_method), -1, 0);
 
 	if (info.place_count && (pc == info.deopt_handlers[0] || pc == info.deopt_handlers[1])) {
@@ -124,7 +124,7 @@ TK_INLINE bool recall(struct tk_hotspot *vm, uint64_t key, struct identity *iden
 	out->frame_bytes = 8 * (uint64_t)entry->frame_words;
 	out->count = entry->count;
 	for (uint32_t i = 0; i < out->count; i++)
-		out->codes[i] = entry->codes[i];
+		out->frame_keys[i] = entry->frame_keys[i];
 	atomic_thread_fence(memory_order_acquire);
 	return atomic_load_explicit(&entry->sequence, memory_order_relaxed) == sequence;
 }
@@ -146,7 +146,7 @@ TK_SIGSAFE static void remember(struct tk_hotspot *vm, uint64_t key, struct iden
 	entry->frame_words = (uint16_t)(site->frame_bytes / 8);
 	entry->count = (uint8_t)site->count;
 	for (uint32_t i = 0; i < site->count; i++)
-		entry->codes[i] = site->codes[i];
+		entry->frame_keys[i] = site->frame_keys[i];
 	atomic_store_explicit(&entry->sequence, sequence + 2, memory_order_release);
 }
 
@@ -174,8 +174,8 @@ TK_SIGSAFE __attribute__((noinline)) static bool describe(struct tk_hotspot *vm,
 		bool shared = blob.kind == TK_BLOB_ROUTINES || blob.kind == TK_BLOB_CONTINUATION;
 		uint32_t name = shared ? tk_stub_at(vm, pc) : 0;
 		out->kind = TK_SITE_STUB;
-		out->codes[out->count++] =
-			tk_managed_code(name ? name : tk_stub_name(vm, blob.name), 0, 0);
+		out->frame_keys[out->count++] =
+			tk_managed_key(name ? name : tk_stub_name(vm, blob.name), 0, 0);
 	}
 	remember(vm, pc, (struct identity){.owner = blob.address, .stamp = stamp}, out);
 	return true;
@@ -222,8 +222,8 @@ TK_SIGSAFE void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64
 		out->kind = TK_SITE_INTERPRETED;
 		out->frame_bytes = 0;
 		out->count = 1;
-		out->codes[0] =
-			tk_method_code(vm, method, index < bytecodes.size ? (int64_t)index : -1, 0);
+		out->frame_keys[0] = tk_method_frame_key(
+			vm, method, index < bytecodes.size ? (int64_t)index : -1, 0);
 	}
 	if (!known || epoch)
 		remember(vm, key, (struct identity){method, stamp, epoch}, out);
@@ -239,7 +239,7 @@ TK_SIGSAFE void tk_site_trail_restart(struct tk_hotspot *vm, struct tk_site_trai
 		const volatile struct tk_cached_site *entry = &vm->sites[trail->slots[i]];
 		if (entry->kind == TK_SITE_INTERPRETED)
 			continue;
-		__builtin_prefetch((const void *)(entry->codes + entry->count - 1));
+		__builtin_prefetch((const void *)(entry->frame_keys + entry->count - 1));
 		tk_blob_prefetch_stamp(vm, entry->owner);
 	}
 }

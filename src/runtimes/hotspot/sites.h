@@ -19,7 +19,7 @@ struct tk_site {
 	uint16_t slot; // In the cache.
 	uint64_t frame_bytes;
 	uint32_t count;
-	uint64_t codes[TK_MAX_INLINED]; // Innermost first.
+	uint64_t frame_keys[TK_MAX_INLINED]; // Innermost first.
 };
 
 // `pc` may be any number at all. False if it is in no live blob.

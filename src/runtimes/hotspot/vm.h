@@ -29,7 +29,7 @@ struct tk_cached_site {
 	uint64_t owner; // The blob or the method.
 	uint64_t stamp; // Tells the owner from another that later has its address.
 	uint64_t epoch;
-	uint64_t codes[TK_VM_CACHED_CODES];
+	uint64_t frame_keys[TK_VM_CACHED_CODES];
 };
 
 // The cached sites that a thread's last walk used, and its next is likely to. Threads may share

@@ -25,7 +25,7 @@ TK_INLINE uint64_t distance(uint64_t a, uint64_t b)
 TK_SIGSAFE static void show_one(struct tk_java_walk *java, enum tk_java_fixed_name name)
 {
 	java->site.count = 1;
-	java->site.codes[0] = tk_managed_code(tk_java_fixed_name(java->vm, name), 0, 0);
+	java->site.frame_keys[0] = tk_managed_key(tk_java_fixed_name(java->vm, name), 0, 0);
 }
 
 TK_SIGSAFE static bool follows_call(struct tk_hotspot *vm, const struct tk_blob *blob, uint64_t pc)
@@ -301,8 +301,8 @@ TK_SIGSAFE bool tk_java_walk_next(struct tk_runtime_walk *part)
 	walk->foreign = false;
 	while (java->handed_out == java->site.count) {
 		if (java->failure) {
-			walk->code =
-				tk_managed_code(tk_java_fixed_name(java->vm, java->failure), 0, 0);
+			walk->frame_key =
+				tk_managed_key(tk_java_fixed_name(java->vm, java->failure), 0, 0);
 			walk->sp = java->cfa;
 			walk->cfa = UINT64_MAX;
 			walk->end = TK_WALK_NO_RULE;
@@ -328,7 +328,7 @@ TK_SIGSAFE bool tk_java_walk_next(struct tk_runtime_walk *part)
 	// Frames in the heap take no room on the stack.
 	if (java->in_heap)
 		walk->sp = walk->cfa = java->sp;
-	walk->code = java->site.codes[java->handed_out++];
+	walk->frame_key = java->site.frame_keys[java->handed_out++];
 	return true;
 }
 

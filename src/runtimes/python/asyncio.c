@@ -119,7 +119,7 @@ name_code(const struct tk_python_reader *reader, uint64_t string)
 		tk_name_begin(&draft, TK_NAME_LABEL, 0, 0);
 		tk_name_append_string(&draft, TK_NAME_TEXT, DEFAULT_NAME);
 	}
-	return tk_managed_code(tk_names_add(reader->python->runtime.names, &draft), 0, 0);
+	return tk_managed_key(tk_names_add(reader->python->runtime.names, &draft), 0, 0);
 }
 
 // A coroutine or generator that is not running.

@@ -172,8 +172,8 @@ TK_SIGSAFE __attribute__((noinline)) static uint64_t read_place(struct code *cod
 		tk_python_cache(python, code->signature, function);
 	if (!function)
 		return 0;
-	return tk_names_code(python->runtime.names, (uint32_t)(function >> FLAG_BITS),
-			     read_line(code, offset), 0) |
+	return tk_names_frame_key(python->runtime.names, (uint32_t)(function >> FLAG_BITS),
+				  read_line(code, offset), 0) |
 	       (function & TK_PYTHON_PLACE_FLAGS);
 }
 

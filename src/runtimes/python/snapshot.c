@@ -21,9 +21,8 @@ TK_INLINE bool put(struct snapshot *snapshot, uint64_t word)
 	uint64_t *slot = &snapshot->words[snapshot->count];
 	// Any line of the innermost function goes with the same callers.
 	bool is_innermost = snapshot->count++ == TK_PYTHON_SNAPSHOT_FRAMES + 1;
-	snapshot->differs |= is_innermost
-				     ? tk_managed_code_name(*slot) != tk_managed_code_name(word)
-				     : *slot != word;
+	snapshot->differs |= is_innermost ? tk_managed_key_name(*slot) != tk_managed_key_name(word)
+					  : *slot != word;
 	*slot = word;
 	return true;
 }

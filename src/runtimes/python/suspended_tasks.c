@@ -45,7 +45,7 @@ TK_SIGSAFE void tk_python_sample_tasks(struct tk_runtime *runtime, uint64_t rand
 		runtime->memory->forget(runtime->memory);
 		if (tk_python_suspended_task(&reader, task, second, MOST_FRAMES) != count ||
 		    memcmp(first, second, count * sizeof *first) != 0) {
-			first[0] = tk_managed_code(TK_NAME_TORN, 0, 0);
+			first[0] = tk_managed_key(TK_NAME_TORN, 0, 0);
 			count = 1;
 		}
 		visit(context, first, count, (double)reservoir.seen / (double)picked);

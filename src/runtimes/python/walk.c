@@ -48,7 +48,7 @@ TK_INLINE struct tk_python_kept *kept_of(const struct python_walk *own)
 TK_INLINE bool is_in_python(const struct tk_python *python, const struct tk_walk *walk)
 {
 	const struct tk_runtime_binary *binary = &python->runtime.binary;
-	return walk->code - binary->code_offset - binary->start < binary->end - binary->start;
+	return walk->frame_key - binary->code_offset - binary->start < binary->end - binary->start;
 }
 
 TK_SIGSAFE __attribute__((noinline)) static void find_cold_part(struct tk_python *python,
@@ -56,7 +56,7 @@ TK_SIGSAFE __attribute__((noinline)) static void find_cold_part(struct tk_python
 {
 	struct tk_unwind_target *target = walk->stack.target;
 	const struct tk_unwind_module *module = walk->module;
-	if (!module || module->code_offset != python->runtime.binary.code_offset)
+	if (!module || module->key_offset != python->runtime.binary.code_offset)
 		return;
 	if (target->load)
 		target->load(target, module, python->cold_address, python->cold_address);
@@ -68,7 +68,7 @@ TK_SIGSAFE __attribute__((noinline)) static void find_cold_part(struct tk_python
 
 TK_SIGSAFE static bool is_evaluator(struct tk_python *python, const struct tk_walk *walk)
 {
-	uint64_t address = walk->code - python->runtime.binary.code_offset;
+	uint64_t address = walk->frame_key - python->runtime.binary.code_offset;
 	if (address >= python->evaluator.start && address < python->evaluator.end)
 		return true;
 	if (TK_UNLIKELY(python->cold_address && !python->cold_end) && is_in_python(python, walk))
@@ -99,7 +99,7 @@ struct evaluators {
 // The index of a snapshot's first anchor from `index` on, or its count.
 TK_INLINE size_t find_anchor(const struct tk_runtime_snapshot *snapshot, size_t index)
 {
-	while (index < snapshot->count && tk_code_is_managed(snapshot->words[index]))
+	while (index < snapshot->count && tk_frame_key_is_managed(snapshot->words[index]))
 		index++;
 	return index;
 }
@@ -176,8 +176,8 @@ TK_INLINE uint64_t next_in_group(struct python_walk *own)
 	if (own->source == LIVE)
 		return tk_python_next_frame(&own->frames);
 	uint64_t word = own->source == SNAPSHOT ? peek_word(own) : 0;
-	own->next_word += tk_code_is_managed(word);
-	return tk_code_is_managed(word) ? word : 0;
+	own->next_word += tk_frame_key_is_managed(word);
+	return tk_frame_key_is_managed(word) ? word : 0;
 }
 
 TK_SIGSAFE static void find_frames(struct python_walk *own)
@@ -202,7 +202,7 @@ TK_SIGSAFE static uint64_t count_groups(struct python_walk *own)
 	const struct tk_runtime_snapshot *snapshot = own->part.thread->snapshot;
 	uint64_t count = 0;
 	for (size_t i = TK_PYTHON_SNAPSHOT_FRAMES; i < snapshot->count; i++)
-		count += !tk_code_is_managed(snapshot->words[i]);
+		count += !tk_frame_key_is_managed(snapshot->words[i]);
 	return count;
 }
 
@@ -340,7 +340,7 @@ TK_INLINE bool give(struct python_walk *own, uint64_t code)
 	struct tk_walk *walk = own->part.walk;
 	own->gave_frame = true;
 	own->sp += own->sp + 1 < own->cfa;
-	walk->code = code;
+	walk->frame_key = code;
 	walk->sp = own->sp;
 	walk->cfa = own->cfa;
 	walk->foreign = false;
@@ -361,7 +361,7 @@ TK_SIGSAFE bool tk_python_walk_next(struct tk_runtime_walk *part)
 		}
 		// It marks the place of the frames that are dropped.
 		if (part->torn && !own->gave_frame)
-			return give(own, tk_managed_code(TK_NAME_TORN, 0, 0));
+			return give(own, tk_managed_key(TK_NAME_TORN, 0, 0));
 		if (own->has_ended)
 			break;
 		if (next_native_frame(own))

@@ -1,4 +1,4 @@
-// Keeps the codes of whole frames, by their return addresses, so that a walk need not read the
+// Keeps the frame keys of whole frames, by their return addresses, so that a walk need not read the
 // heap.
 //
 // Within one walk an address has one meaning, and a deep stack repeats a few. The recorder also
@@ -19,7 +19,7 @@ struct tk_v8_frame_cache {
 	struct {
 		uint64_t key;
 		unsigned count;
-		uint64_t codes[TK_V8_RECENT_CODES];
+		uint64_t frame_keys[TK_V8_RECENT_CODES];
 	} recent[TK_V8_RECENT_FRAMES];
 };
 
@@ -31,10 +31,10 @@ TK_INLINE void tk_v8_frame_cache_start(struct tk_v8_frame_cache *cache, struct t
 	cache->added = 0;
 }
 
-// `codes` has room for TK_MAX_INLINED in both.
-void tk_v8_frame_cache_put(struct tk_v8_frame_cache *cache, uint64_t key, const uint64_t *codes,
-			   unsigned count);
-// Returns their number. With 0, `codes` is unchanged. An answer `however_old` is for a frame that
-// can no longer be read.
+// `frame_keys` has room for TK_MAX_INLINED in both.
+void tk_v8_frame_cache_put(struct tk_v8_frame_cache *cache, uint64_t key,
+			   const uint64_t *frame_keys, unsigned count);
+// Returns their number. With 0, `frame_keys` is unchanged. An answer `however_old` is for a frame
+// that can no longer be read.
 unsigned tk_v8_frame_cache_get(struct tk_v8_frame_cache *cache, uint64_t key, bool however_old,
-			       uint64_t *codes);
+			       uint64_t *frame_keys);

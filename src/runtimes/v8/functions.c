@@ -1,4 +1,4 @@
-// Turns a JavaScript frame of any tier into codes.
+// Turns a JavaScript frame of any tier into frame keys.
 #include "runtimes/v8/functions.h"
 
 #include "runtimes/v8/positions.h"
@@ -119,10 +119,11 @@ TK_SIGSAFE static uint64_t code_at(struct tk_v8_heap *heap, const struct functio
 			heap->v8, key,
 			add_name(heap, function, tk_v8_source_map(heap, function->script)));
 	struct tk_v8_place place = tk_v8_find_place(heap, function->script, script_offset);
-	return tk_names_code(heap->v8->runtime.names, (uint32_t)name, place.line, place.column);
+	return tk_names_frame_key(heap->v8->runtime.names, (uint32_t)name, place.line,
+				  place.column);
 }
 
-TK_SIGSAFE uint64_t tk_v8_code_without_line(struct tk_v8_heap *heap, uint64_t shared)
+TK_SIGSAFE uint64_t tk_v8_key_without_line(struct tk_v8_heap *heap, uint64_t shared)
 {
 	struct function function;
 	return open_function(heap, shared, &function) ? code_at(heap, &function, TK_V8_NOWHERE) : 0;
@@ -136,8 +137,8 @@ TK_SIGSAFE static uint64_t code_at_bytecode(struct tk_v8_heap *heap,
 	return code_at(heap, function, tk_v8_find_position(heap, table, offset).offset);
 }
 
-TK_SIGSAFE uint64_t tk_v8_interpreted_code(struct tk_v8_heap *heap, uint64_t shared,
-					   uint64_t bytecode, int32_t offset)
+TK_SIGSAFE uint64_t tk_v8_interpreted_key(struct tk_v8_heap *heap, uint64_t shared,
+					  uint64_t bytecode, int32_t offset)
 {
 	struct function function;
 	if (!open_function(heap, shared, &function))
@@ -148,8 +149,8 @@ TK_SIGSAFE uint64_t tk_v8_interpreted_code(struct tk_v8_heap *heap, uint64_t sha
 	return tk_v8_remember(heap->v8, key, code_at_bytecode(heap, &function, bytecode, offset));
 }
 
-TK_SIGSAFE uint64_t tk_v8_baseline_code(struct tk_v8_heap *heap, uint64_t shared,
-					const struct tk_v8_code *code)
+TK_SIGSAFE uint64_t tk_v8_baseline_key(struct tk_v8_heap *heap, uint64_t shared,
+				       const struct tk_v8_code *code)
 {
 	struct function function;
 	if (!open_function(heap, shared, &function))
@@ -215,19 +216,19 @@ TK_SIGSAFE bool tk_v8_code_is_of(struct tk_v8_heap *heap, const struct tk_v8_cod
 		       : shared && shared == shared_of_optimised(heap, code->data);
 }
 
-TK_SIGSAFE void tk_v8_remember_codes(struct tk_v8 *v8, uint64_t key, const uint64_t *codes,
-				     unsigned count)
+TK_SIGSAFE void tk_v8_remember_keys(struct tk_v8 *v8, uint64_t key, const uint64_t *frame_keys,
+				    unsigned count)
 {
 	for (unsigned i = 0; i < count; i++)
-		tk_v8_remember(v8, tk_hash_add(key, i), codes[i]);
+		tk_v8_remember(v8, tk_hash_add(key, i), frame_keys[i]);
 }
 
 // The outermost code is the one that is not inlined.
-TK_SIGSAFE unsigned tk_v8_recall_codes(struct tk_v8 *v8, uint64_t key, uint64_t *out)
+TK_SIGSAFE unsigned tk_v8_recall_keys(struct tk_v8 *v8, uint64_t key, uint64_t *out)
 {
 	for (unsigned i = 0; i < TK_MAX_INLINED && tk_v8_recall(v8, tk_hash_add(key, i), &out[i]);
 	     i++)
-		if (!tk_managed_code_inline_depth(out[i]))
+		if (!tk_managed_key_inline_depth(out[i]))
 			return i + 1;
 	return 0;
 }
@@ -269,15 +270,15 @@ TK_SIGSAFE static unsigned read_inlined(struct tk_v8_heap *heap, const struct tk
 	return count;
 }
 
-TK_SIGSAFE unsigned tk_v8_optimised_codes(struct tk_v8_heap *heap, const struct tk_v8_code *code,
-					  uint64_t *out)
+TK_SIGSAFE unsigned tk_v8_optimised_keys(struct tk_v8_heap *heap, const struct tk_v8_code *code,
+					 uint64_t *out)
 {
 	uint64_t id = tk_v8_item(heap, code->data, heap->layout->deopt_id_index);
 	uint64_t key = tk_v8_key(TK_V8_CACHED_OPTIMISED, heap->isolate ^ id, code->address);
-	unsigned count = tk_v8_recall_codes(heap->v8, key, out);
+	unsigned count = tk_v8_recall_keys(heap->v8, key, out);
 	if (!count) {
 		count = read_inlined(heap, code, out);
-		tk_v8_remember_codes(heap->v8, key, out, count);
+		tk_v8_remember_keys(heap->v8, key, out, count);
 	}
 	return count;
 }

@@ -1,4 +1,4 @@
-// Turns a JavaScript frame of any tier into codes: its function, with the line that it is at.
+// Turns a JavaScript frame of any tier into frame keys: its function, with the line that it is at.
 #pragma once
 
 #include "runtimes/v8/code.h"
@@ -26,15 +26,16 @@ uint64_t tk_v8_owner_of_bytecode(struct tk_v8_heap *heap, uint64_t bytecode,
 				 const struct tk_v8_frame *frame);
 
 // These give 0 if the function cannot be read.
-uint64_t tk_v8_code_without_line(struct tk_v8_heap *heap, uint64_t shared);
-uint64_t tk_v8_interpreted_code(struct tk_v8_heap *heap, uint64_t shared, uint64_t bytecode,
-				int32_t offset);
-uint64_t tk_v8_baseline_code(struct tk_v8_heap *heap, uint64_t shared,
-			     const struct tk_v8_code *code);
-// Gives up to TK_MAX_INLINED codes, innermost first, and returns their number.
-unsigned tk_v8_optimised_codes(struct tk_v8_heap *heap, const struct tk_v8_code *code,
-			       uint64_t *out);
+uint64_t tk_v8_key_without_line(struct tk_v8_heap *heap, uint64_t shared);
+uint64_t tk_v8_interpreted_key(struct tk_v8_heap *heap, uint64_t shared, uint64_t bytecode,
+			       int32_t offset);
+uint64_t tk_v8_baseline_key(struct tk_v8_heap *heap, uint64_t shared,
+			    const struct tk_v8_code *code);
+// Gives up to TK_MAX_INLINED frame keys, innermost first, and returns their number.
+unsigned tk_v8_optimised_keys(struct tk_v8_heap *heap, const struct tk_v8_code *code,
+			      uint64_t *out);
 
 // Keeps such a list in the cache.
-void tk_v8_remember_codes(struct tk_v8 *v8, uint64_t key, const uint64_t *codes, unsigned count);
-unsigned tk_v8_recall_codes(struct tk_v8 *v8, uint64_t key, uint64_t *out);
+void tk_v8_remember_keys(struct tk_v8 *v8, uint64_t key, const uint64_t *frame_keys,
+			 unsigned count);
+unsigned tk_v8_recall_keys(struct tk_v8 *v8, uint64_t key, uint64_t *out);

@@ -29,7 +29,7 @@ struct v8_walk {
 	unsigned count;
 	unsigned given;
 	bool has_unknown;
-	uint64_t codes[TK_MAX_INLINED];
+	uint64_t frame_keys[TK_MAX_INLINED];
 	struct tk_v8_frame_cache cache;
 };
 
@@ -194,14 +194,14 @@ TK_SIGSAFE static enum tk_v8_frame_state find_state(struct v8_walk *walk,
 
 TK_INLINE void put(struct v8_walk *walk, uint64_t code)
 {
-	walk->codes[walk->count++] = code;
+	walk->frame_keys[walk->count++] = code;
 }
 
 TK_SIGSAFE static void put_name(struct v8_walk *walk, enum tk_name_kind kind, const char *text)
 {
 	uint32_t name = tk_names_add_plain(walk->part.runtime->names, kind, text,
 					   kind == TK_NAME_STUB ? "[v8]" : "");
-	put(walk, tk_managed_code(name, 0, 0));
+	put(walk, tk_managed_key(name, 0, 0));
 }
 
 // Returns whether there was a code.
@@ -256,8 +256,8 @@ TK_SIGSAFE static bool put_interpreted(struct v8_walk *walk, const struct tk_v8_
 	    live < tk_v8_field(heap, frame->bytecode, TK_V8_ARRAY_LENGTH) >> 32)
 		offset = live;
 	return put_function(walk,
-			    tk_v8_interpreted_code(heap, owner_of(walk, frame->bytecode, frame),
-						   frame->bytecode, (int32_t)offset));
+			    tk_v8_interpreted_key(heap, owner_of(walk, frame->bytecode, frame),
+						  frame->bytecode, (int32_t)offset));
 }
 
 // These two take a step, and set `is_named` if it was over a whole frame of a known function.
@@ -275,16 +275,16 @@ TK_SIGSAFE static bool step_compiled(struct v8_walk *walk, const struct tk_v8_co
 		state = TK_V8_IN_FRAME;
 
 	if (code->kind == TK_V8_OPTIMISED) {
-		walk->count = tk_v8_optimised_codes(heap, code, walk->codes);
+		walk->count = tk_v8_optimised_keys(heap, code, walk->frame_keys);
 		*is_named = walk->count || put_function(walk, 0);
 	} else if (state == TK_V8_IN_FRAME) {
 		*is_named = put_function(
-			walk, tk_v8_baseline_code(heap, owner_of(walk, code->data, frame), code));
+			walk, tk_v8_baseline_key(heap, owner_of(walk, code->data, frame), code));
 	} else {
 		struct tk_v8_frame coming = {.function =
 						     live_register(walk, TK_V8_REG_FUNCTION, 1)};
 		uint64_t shared = tk_v8_owner_of_bytecode(heap, code->data, &coming);
-		put_function(walk, tk_v8_baseline_code(heap, shared, code));
+		put_function(walk, tk_v8_baseline_key(heap, shared, code));
 	}
 	if (state == TK_V8_IN_FRAME)
 		return leave_frame(walk, frame->context);
@@ -323,7 +323,7 @@ TK_SIGSAFE static bool step_stub(struct v8_walk *walk, const struct tk_v8_code *
 	if (interprets)
 		put_interpreted(walk, frame);
 	else if (is_of_caller)
-		put_function(walk, tk_v8_code_without_line(&walk->heap, shared));
+		put_function(walk, tk_v8_key_without_line(&walk->heap, shared));
 	return leave_frame(walk, frame->context);
 }
 
@@ -342,7 +342,7 @@ TK_SIGSAFE static uint64_t key_of_frame(const struct v8_walk *walk, const struct
 TK_INLINE bool recall_frame(struct v8_walk *walk, uint64_t key, bool however_old)
 {
 	unsigned count =
-		key ? tk_v8_frame_cache_get(&walk->cache, key, however_old, walk->codes) : 0;
+		key ? tk_v8_frame_cache_get(&walk->cache, key, however_old, walk->frame_keys) : 0;
 	walk->count = count ? count : walk->count;
 	return count;
 }
@@ -378,7 +378,7 @@ TK_SIGSAFE static enum outcome step_without_code(struct v8_walk *walk, uint64_t 
 		// If the code and the closure disagree, either may be the one that was replaced.
 		uint64_t shared =
 			found->kind && !walk->at.after_call ? 0 : shared_of_frame(walk, frame);
-		uint64_t code = tk_v8_code_without_line(&walk->heap, shared);
+		uint64_t code = tk_v8_key_without_line(&walk->heap, shared);
 		if (!code && !found->kind)
 			return NATIVE;
 		put_function(walk, code);
@@ -419,7 +419,7 @@ TK_SIGSAFE static enum outcome step(struct v8_walk *walk)
 		recall_frame(walk, key, true);
 	// Near the top, the interpreter's place may have come from its registers.
 	if (key && is_named && (walk->steps >= 2 || is_javascript(&code)))
-		tk_v8_frame_cache_put(&walk->cache, key, walk->codes, walk->count);
+		tk_v8_frame_cache_put(&walk->cache, key, walk->frame_keys, walk->count);
 	return has_caller ? STEPPED : LOST;
 }
 
@@ -458,7 +458,7 @@ TK_SIGSAFE static bool next(struct tk_runtime_walk *part)
 			native->end = TK_WALK_NO_RULE;
 	}
 	native->sp = walk->sp + walk->given;
-	native->code = walk->codes[walk->given++];
+	native->frame_key = walk->frame_keys[walk->given++];
 	native->cfa = walk->given < walk->count ? native->sp + 1
 		      : native->end             ? UINT64_MAX
 						: walk->at.sp;

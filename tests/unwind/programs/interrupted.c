@@ -34,7 +34,7 @@ static void walk_with_tokay(const ucontext_t *context, struct stack *out)
 	tk_regs_from_context(context, &regs);
 	tk_walk_start(&walk, target, &regs);
 	while (out->depth < MAX_DEPTH && tk_walk_next(&walk))
-		out->pcs[out->depth++] = walk.code;
+		out->pcs[out->depth++] = walk.frame_key;
 	out->whole = walk.end == TK_WALK_OUTERMOST && !walk.guessed;
 }
 

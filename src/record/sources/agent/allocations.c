@@ -121,10 +121,10 @@ static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *i
 			      struct tk_slot_allocations *last,
 			      const struct tk_allocation_record *record, const char *type)
 {
-	last->codes.count = record->kept;
+	last->frame_keys.count = record->kept;
 	for (size_t i = 0; i < record->count; i++)
-		TK_PUSH(last->codes, record->codes[i]);
-	bool truncated = record->record.flags & TK_ALLOCATION_TRUNCATED || !last->codes.count;
+		TK_PUSH(last->frame_keys, record->frame_keys[i]);
+	bool truncated = record->record.flags & TK_ALLOCATION_TRUNCATED || !last->frame_keys.count;
 	bool same = truncated == last->truncated && !tk_generated_has_names(image->process);
 	last->truncated = truncated;
 	int64_t time_ns = tk_recording_time(recording, record->time_ns);
@@ -132,8 +132,8 @@ static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *i
 	struct tk_stack_builder *builder = &last->builder;
 	tk_stack_builder_begin(builder, recording->profile, truncated);
 	for (size_t depth = same ? tk_stack_builder_repeat(builder, record->kept) : 0;
-	     depth < last->codes.count; depth++) {
-		tk_frame_id frame = tk_image_frame(recording, image, last->codes.items[depth]);
+	     depth < last->frame_keys.count; depth++) {
+		tk_frame_id frame = tk_image_frame(recording, image, last->frame_keys.items[depth]);
 		tk_stack_builder_push(
 			builder, tk_generated_frame(recording, image->process, frame, time_ns));
 	}
@@ -149,13 +149,14 @@ static bool makes_sense(const struct tk_slot_reader *slot,
 	size_t size = record->record.size;
 	if (size < sizeof *record || record->count > (size - sizeof *record) / 8)
 		return false;
-	size_t rest = size - sizeof *record - record->count * sizeof *record->codes;
+	size_t rest = size - sizeof *record - record->count * sizeof *record->frame_keys;
 	return record->record.flags >> TK_ALLOCATION_HEAP_SHIFT < TK_MAX_HEAPS &&
-	       record->kept <= TK_MIN(slot->allocations.codes.count, (size_t)TK_MOST_KEPT_FRAMES) &&
+	       record->kept <=
+		       TK_MIN(slot->allocations.frame_keys.count, (size_t)TK_MOST_KEPT_FRAMES) &&
 	       record->size < MOST_BLOCK_BYTES && record->thinning &&
 	       (record->size || !record->interval) &&
 	       (!(record->record.flags & TK_ALLOCATION_HAS_TYPE) ||
-		memchr(record->codes + record->count, 0, rest));
+		memchr(record->frame_keys + record->count, 0, rest));
 }
 
 bool tk_allocations_read(struct tk_recording *recording, struct tk_image *image,
@@ -164,13 +165,13 @@ bool tk_allocations_read(struct tk_recording *recording, struct tk_image *image,
 	const struct tk_allocation_record *record = (const struct tk_allocation_record *)header;
 	if (!recording->settings.records_memory || !makes_sense(slot, record) ||
 	    !cell_at(image, record->cell)) {
-		slot->allocations.codes.count = 0;
+		slot->allocations.frame_keys.count = 0;
 		return false;
 	}
 	struct tk_event event = {TK_EVENT_SAMPLE, tk_recording_time(recording, record->time_ns),
 				 .thread = slot->thread};
 	const char *type = header->flags & TK_ALLOCATION_HAS_TYPE
-				   ? (const char *)(record->codes + record->count)
+				   ? (const char *)(record->frame_keys + record->count)
 				   : NULL;
 	event.sample.stack = read_stack(recording, image, &slot->allocations, record, type);
 	event.sample.stream =

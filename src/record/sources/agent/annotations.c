@@ -60,15 +60,15 @@ static void add_marker(struct tk_recording *recording, struct tk_recorded_thread
 
 static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
 			      const struct tk_record *record, int64_t time_ns,
-			      const uint64_t *codes, uint32_t depth)
+			      const uint64_t *frame_keys, uint32_t depth)
 {
 	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
 	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_MARKER_TRUNCATED);
 	for (uint32_t i = depth; i--;)
-		tk_stack_builder_push(builder,
-				      tk_generated_frame(recording, image->process,
-							 tk_image_frame(recording, image, codes[i]),
-							 time_ns));
+		tk_stack_builder_push(
+			builder, tk_generated_frame(recording, image->process,
+						    tk_image_frame(recording, image, frame_keys[i]),
+						    time_ns));
 	return tk_stack_builder_top(builder);
 }
 
@@ -99,7 +99,7 @@ static bool read_marker(struct tk_recording *recording, struct tk_image *image,
 	if (!record || record->field_count > UINT8_MAX)
 		return false;
 	const struct tk_wire_field *sent = take(rest, record->field_count * sizeof *sent);
-	const uint64_t *codes = take(rest, record->depth * sizeof *codes);
+	const uint64_t *frame_keys = take(rest, record->depth * sizeof *frame_keys);
 	const char *name = take_text(rest), *category = take_text(rest), *text = take_text(rest);
 	if (rest->failed || !thread)
 		return !rest->failed;
@@ -110,7 +110,7 @@ static bool read_marker(struct tk_recording *recording, struct tk_image *image,
 		.name = tk_intern(profile, *name ? name : "(no name)"),
 		.text = *text ? tk_intern(profile, text) : (tk_string_id){0},
 		.stack = read_stack(recording, image, &record->record,
-				    tk_recording_time(recording, record->start_ns), codes,
+				    tk_recording_time(recording, record->start_ns), frame_keys,
 				    record->depth),
 		.category = tk_program_category(profile, category),
 	};
@@ -206,7 +206,7 @@ static bool read_suspension(struct tk_recording *recording, struct tk_image *ima
 	const struct tk_suspension_record *record = take(rest, sizeof *record);
 	if (!record || record->depth > TK_MAX_DEPTH || record->weight_ns > TK_MAX_TIME_NS)
 		return false;
-	const uint64_t *codes = take(rest, record->depth * sizeof *codes);
+	const uint64_t *frame_keys = take(rest, record->depth * sizeof *frame_keys);
 	struct tk_suspension suspension = {
 		.thread_name = take_text(rest),
 		.start_ns = tk_recording_time(recording, record->start_ns),
@@ -215,8 +215,8 @@ static bool read_suspension(struct tk_recording *recording, struct tk_image *ima
 	};
 	if (rest->failed)
 		return false;
-	suspension.stack = read_stack(recording, image, &record->record, suspension.end_ns, codes,
-				      (uint32_t)record->depth);
+	suspension.stack = read_stack(recording, image, &record->record, suspension.end_ns,
+				      frame_keys, (uint32_t)record->depth);
 	tk_model_apply(recording,
 		       &(struct tk_event){TK_EVENT_SUSPENSION, suspension.end_ns,
 					  .process = image->process, .suspension = suspension});

@@ -43,7 +43,8 @@ static void read_entry(struct drain *drain, const struct tk_entry_record *entry)
 		return;
 	thread->entry = TK_NO_STACK;
 	for (size_t i = 0; i < entry->count; i++) {
-		tk_frame_id frame = tk_image_frame(drain->recording, drain->image, entry->codes[i]);
+		tk_frame_id frame =
+			tk_image_frame(drain->recording, drain->image, entry->frame_keys[i]);
 		thread->entry =
 			tk_stacks_intern(&drain->recording->profile->stacks, thread->entry, frame);
 		tk_thread_row(drain->recording, thread)->entry = frame;
@@ -217,7 +218,7 @@ static bool read_stack(struct drain *drain, const struct tk_sample_record *sampl
 	slot->frames.count = sample->kept;
 	for (size_t i = 0; i < sample->count; i++)
 		TK_PUSH(slot->frames,
-			tk_image_frame(drain->recording, drain->image, sample->codes[i]));
+			tk_image_frame(drain->recording, drain->image, sample->frame_keys[i]));
 
 	bool truncated = (sample->record.flags & TK_SAMPLE_TRUNCATED) || !slot->frames.count;
 	struct tk_recorded_process *process = drain->image->process;

@@ -97,7 +97,7 @@ static void release_slot(const struct tk_image *image, struct tk_slot_reader *sl
 	tk_ring_unmap(&slot->samples);
 	tk_ring_unmap(&slot->events);
 	tk_ring_unmap(&slot->calls);
-	free(slot->allocations.codes.items);
+	free(slot->allocations.frame_keys.items);
 	tk_stack_builder_reset(&slot->allocations.builder);
 	free(slot->frames.items);
 	tk_stack_builder_reset(&slot->builder);

@@ -73,8 +73,10 @@ static void read_stack(struct tk_recording *recording, struct tk_image *image,
 	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
 	tk_stack_builder_begin(builder, recording->profile,
 			       record->edge.record.flags & TK_CALL_TRUNCATED);
-	for (size_t i = (record->edge.record.size - sizeof *record) / sizeof *record->codes; i--;)
-		tk_stack_builder_push(builder, tk_image_frame(recording, image, record->codes[i]));
+	for (size_t i = (record->edge.record.size - sizeof *record) / sizeof *record->frame_keys;
+	     i--;)
+		tk_stack_builder_push(builder,
+				      tk_image_frame(recording, image, record->frame_keys[i]));
 	*out = (struct tk_loop_calls){.stack = tk_stack_builder_top(builder),
 				      .sp = (int64_t)record->sp,
 				      .object = (int64_t)record->object};

@@ -30,10 +30,11 @@ static const uint64_t *names_of(struct tk_image *image)
 }
 
 tk_frame_id tk_image_managed_frame(struct tk_recording *recording, struct tk_image *image,
-				   uint64_t code)
+				   uint64_t frame_key)
 {
 	image->script_files.pid = image->process->pid;
-	return tk_managed_frame(recording->profile, names_of(image), &image->script_files, code);
+	return tk_managed_frame(recording->profile, names_of(image), &image->script_files,
+				frame_key);
 }
 
 static void announce(struct tk_recording *recording, const struct tk_image *image, unsigned index)

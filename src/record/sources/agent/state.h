@@ -71,7 +71,7 @@ struct tk_image_heap {
 
 // The stack of a slot's last allocation, outermost first, and the builder that interned it.
 struct tk_slot_allocations {
-	TK_ARRAY(uint64_t) codes;
+	TK_ARRAY(uint64_t) frame_keys;
 	struct tk_stack_builder builder;
 	bool truncated;
 };

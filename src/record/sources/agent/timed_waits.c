@@ -17,18 +17,18 @@
 #define MOST_LOST (UINT64_C(1) << 32)
 
 static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
-			      const struct tk_record *record, const uint64_t *codes, size_t depth,
-			      int64_t time_ns)
+			      const struct tk_record *record, const uint64_t *frame_keys,
+			      size_t depth, int64_t time_ns)
 {
 	if (!depth)
 		return TK_NO_STACK;
 	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
 	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_CALL_TRUNCATED);
 	while (depth--)
-		tk_stack_builder_push(
-			builder, tk_generated_frame(recording, image->process,
-						    tk_image_frame(recording, image, codes[depth]),
-						    time_ns));
+		tk_stack_builder_push(builder, tk_generated_frame(recording, image->process,
+								  tk_image_frame(recording, image,
+										 frame_keys[depth]),
+								  time_ns));
 	return tk_stack_builder_top(builder);
 }
 
@@ -103,7 +103,7 @@ static void add_calls(struct tk_recording *recording, struct tk_image *image,
 		      struct tk_polled_thread *polled, const struct tk_wait_record *record,
 		      const struct tk_ended_wait *wait)
 {
-	tk_stack_id stack = read_stack(recording, image, &record->record, record->codes,
+	tk_stack_id stack = read_stack(recording, image, &record->record, record->frame_keys,
 				       record->depth, wait->until_ns);
 	stack = whole_stack(recording, &polled->offcpu, stack, wait->from_ns);
 	if (record->depth)
@@ -134,12 +134,12 @@ static bool read_wait(struct tk_recording *recording, struct tk_image *image,
 		      struct tk_recorded_thread *thread, const struct tk_wait_record *record)
 {
 	size_t room = record->record.size - sizeof *record;
-	if (record->depth > room / sizeof *record->codes)
+	if (record->depth > room / sizeof *record->frame_keys)
 		return false;
-	const char *bytes = (const char *)(record->codes + record->depth);
+	const char *bytes = (const char *)(record->frame_keys + record->depth);
 	TK_AUTO(free)
-	char *text =
-		tk_strndup(bytes, strnlen(bytes, room - record->depth * sizeof *record->codes));
+	char *text = tk_strndup(bytes,
+				strnlen(bytes, room - record->depth * sizeof *record->frame_keys));
 	struct tk_polled_thread *polled = thread->polled;
 	uint16_t flags = record->record.flags;
 	struct tk_ended_wait wait = {
@@ -215,8 +215,8 @@ static bool read_wake(struct tk_recording *recording, struct tk_image *image,
 	default:
 		return false;
 	}
-	wake.stack = read_stack(recording, image, &record->record, record->codes,
-				(record->record.size - sizeof *record) / sizeof *record->codes,
+	wake.stack = read_stack(recording, image, &record->record, record->frame_keys,
+				(record->record.size - sizeof *record) / sizeof *record->frame_keys,
 				wake.time_ns);
 	tk_wait_pairs_add_wake(&recording->waits->pairs, recording->profile, wake);
 	return true;

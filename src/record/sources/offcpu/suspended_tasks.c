@@ -26,14 +26,14 @@ struct reading {
 	struct tk_map sum_of; // By stack.
 };
 
-static void add_task(void *context, const uint64_t *codes, size_t count, double tasks)
+static void add_task(void *context, const uint64_t *frame_keys, size_t count, double tasks)
 {
 	struct reading *reading = context;
 	struct tk_remote_stacks *stacks = reading->recording->remote_stacks;
 	stacks->last.frames.count = stacks->labels.count = 0;
 	stacks->last.whole = true;
 	for (size_t i = 0; i < count; i++)
-		TK_PUSH(stacks->last.frames, {codes[i]});
+		TK_PUSH(stacks->last.frames, {frame_keys[i]});
 	tk_stack_id stack = tk_remote_stacks_intern(stacks, reading->recording, NULL,
 						    reading->process, reading->recording->now_ns);
 	uint32_t *index = tk_map_slot(&reading->sum_of, stack.i);

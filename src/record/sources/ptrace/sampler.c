@@ -83,7 +83,7 @@ static tk_stack_id stack_of(struct tk_recording *recording, struct tk_recorded_p
 	while (depth--) {
 		tk_frame_id frame =
 			tk_convert_frame(&recording->ptrace->frames,
-					 traces->codes.items[sample->first_frame + depth]);
+					 traces->frame_keys.items[sample->first_frame + depth]);
 		if (frame.i != TK_NONE)
 			tk_stack_builder_push(
 				builder, tk_generated_frame(recording, process, frame, time_ns));

@@ -12,7 +12,7 @@
 #include "process/cpu.h"
 #include "process/tasks.h"
 #include "record/system/helper_thread.h"
-#include "unwind/rest.h"
+#include "unwind/backoff.h"
 
 // A thread that sleeps uninterruptibly stops only once it wakes.
 enum {
@@ -47,7 +47,7 @@ struct tk_tracer {
 	TK_ARRAY(struct space) spaces;
 	struct tk_remote_stack stack;
 	uint64_t longest_walk_ns; // In this round.
-	struct tk_rest rest;
+	struct tk_backoff backoff;
 };
 
 static struct space *space_of(struct tk_tracer *tracer, pid_t pid)
@@ -80,9 +80,9 @@ struct tk_binaries *tk_tracer_binaries(const struct tk_tracer *tracer)
 static void deliver(struct tk_tracer *tracer, struct tk_traced_sample sample)
 {
 	pthread_mutex_lock(&tracer->lock);
-	sample.first_frame = tracer->found.codes.count;
+	sample.first_frame = tracer->found.frame_keys.count;
 	for (size_t i = 0; i < sample.frame_count; i++)
-		TK_PUSH(tracer->found.codes, tracer->stack.frames.items[i].code);
+		TK_PUSH(tracer->found.frame_keys, tracer->stack.frames.items[i].frame_key);
 	TK_PUSH(tracer->found.samples, sample);
 	pthread_mutex_unlock(&tracer->lock);
 }
@@ -151,7 +151,7 @@ static bool inspect(struct tk_tracer *tracer, const struct tk_schedstat *before,
 		tk_remote_stack_walk(stack, space_of(tracer, sample->thread.pid)->space, tid,
 				     &stopped.regs);
 	else
-		TK_PUSH(stack->frames, {.code = stopped.regs.pc});
+		TK_PUSH(stack->frames, {.frame_key = stopped.regs.pc});
 	sample->time_ns = (uint64_t)tk_monotonic_ns();
 	tracer->longest_walk_ns = TK_MAX(tracer->longest_walk_ns, sample->time_ns - start_ns);
 	sample->cpu_ns = now.running_ns;
@@ -219,9 +219,9 @@ static void rest_after_round(struct tk_tracer *tracer, int64_t start_ns)
 {
 	int64_t now_ns = tk_monotonic_ns();
 	if (tracer->longest_walk_ns)
-		tk_rest_after_walk(&tracer->rest, tracer->longest_walk_ns, (uint64_t)now_ns);
+		tk_backoff_after_walk(&tracer->backoff, tracer->longest_walk_ns, (uint64_t)now_ns);
 	tracer->longest_walk_ns = 0;
-	int64_t until_ns = TK_MAX(start_ns + tracer->period_ns, (int64_t)tracer->rest.until_ns);
+	int64_t until_ns = TK_MAX(start_ns + tracer->period_ns, (int64_t)tracer->backoff.until_ns);
 	int64_t rest_ns = TK_MAX(until_ns - now_ns, tracer->period_ns / 2);
 	nanosleep(&(struct timespec){rest_ns / TK_SECOND, rest_ns % TK_SECOND}, NULL);
 }
@@ -248,7 +248,7 @@ static void *trace(void *argument)
 static void release_traces(struct tk_traces *traces)
 {
 	free(traces->samples.items);
-	free(traces->codes.items);
+	free(traces->frame_keys.items);
 }
 
 static void release(struct tk_tracer *tracer)
@@ -355,7 +355,7 @@ void tk_tracer_watch(struct tk_tracer *tracer, const struct tk_traced_thread *th
 const struct tk_traces *tk_tracer_take(struct tk_tracer *tracer)
 {
 	struct tk_traces spare = tracer->taken;
-	spare.samples.count = spare.codes.count = 0;
+	spare.samples.count = spare.frame_keys.count = 0;
 	pthread_mutex_lock(&tracer->lock);
 	tracer->taken = tracer->found;
 	tracer->found = spare;

@@ -26,7 +26,7 @@ struct tk_traced_sample {
 
 struct tk_traces {
 	TK_ARRAY(struct tk_traced_sample) samples;
-	TK_ARRAY(uint64_t) codes; // Innermost first.
+	TK_ARRAY(uint64_t) frame_keys; // Innermost first.
 };
 
 // False under gVisor, whose waitid reports a thread that has been stopped as killed.
@@ -36,7 +36,7 @@ bool tk_tracer_can_stop_threads(void);
 struct tk_tracer *tk_tracer_create(int64_t period_ns);
 void tk_tracer_destroy(struct tk_tracer *tracer);
 
-// What the codes of its samples refer to.
+// What the frame keys of its samples refer to.
 struct tk_binaries *tk_tracer_binaries(const struct tk_tracer *tracer);
 
 // Sets the threads to sample, in place of the last ones. Those of one process come together.
