@@ -4,8 +4,13 @@
 #include "process/clock.h"
 #include "process/proc_files.h"
 #include "record/model/events.h"
+#include "record/system/recording_clock.h"
 
 #define PERIOD_NS (50 * TK_MS)
+
+enum {
+	MOST_TRIES = 3,
+};
 
 enum kind {
 	CPU,
@@ -35,11 +40,24 @@ static int64_t number_after(const char *text, const char *label)
 	return found ? strtoll(found + strlen(label), NULL, 10) : -1;
 }
 
+// Also gives the time of the reading. If the recorder is preempted between the two, the process
+// would seem to use more CPU time than has passed, so it reads again.
+static int64_t read_cpu_clock(const struct tk_recording *recording, clockid_t clock,
+			      int64_t *time_ns)
+{
+	for (int tries = 1;; tries++) {
+		*time_ns = tk_recording_elapsed_ns(recording);
+		int64_t cpu_ns = clock ? tk_read_clock_ns(clock) / TK_US * TK_US : 0;
+		if (tries == MOST_TRIES || tk_recording_elapsed_ns(recording) - *time_ns < TK_MS)
+			return cpu_ns;
+	}
+}
+
 // What cannot be read is negative. A process that has not run has changed nothing.
-static void read_values(const struct tk_recorded_process *process, int64_t values[KINDS])
+static void read_values(const struct tk_recorded_process *process, int64_t cpu_ns,
+			int64_t values[KINDS])
 {
 	const struct tk_polled_counters *counters = process->polled_counters;
-	int64_t cpu_ns = counters->clock ? tk_read_clock_ns(counters->clock) / TK_US * TK_US : 0;
 	for (int kind = 0; kind < KINDS; kind++)
 		values[kind] = -1;
 	if (!cpu_ns || cpu_ns == counters->values[CPU])
@@ -58,12 +76,15 @@ static void read_values(const struct tk_recorded_process *process, int64_t value
 	values[WRITTEN] = number_after(text, "wchar:");
 }
 
-static void poll_at(struct tk_recording *recording, struct tk_recorded_process *process,
-		    int64_t time_ns)
+// `end_ns` is when the recording of the process ended, or TK_NO_TIME.
+static void poll_counters(struct tk_recording *recording, struct tk_recorded_process *process,
+			  int64_t end_ns)
 {
 	struct tk_polled_counters *counters = process->polled_counters;
-	int64_t values[KINDS];
-	read_values(process, values);
+	int64_t time_ns, values[KINDS];
+	read_values(process, read_cpu_clock(recording, counters->clock, &time_ns), values);
+	if (end_ns != TK_NO_TIME)
+		time_ns = TK_MAX(end_ns, counters->polled_ns);
 	for (int kind = 0; kind < KINDS; kind++) {
 		if (values[kind] < 0)
 			continue;
@@ -94,7 +115,7 @@ static void begin(struct tk_recording *recording, struct tk_recorded_process *pr
 	bool is_new = !process->is_older;
 	for (int kind = 0; kind < KINDS; kind++)
 		counters->values[kind] = is_new ? 0 : -1;
-	poll_at(recording, process, recording->now_ns);
+	poll_counters(recording, process, TK_NO_TIME);
 }
 
 bool tk_process_counters_poll(struct tk_recording *recording, struct tk_recorded_process *process)
@@ -104,7 +125,7 @@ bool tk_process_counters_poll(struct tk_recording *recording, struct tk_recorded
 		begin(recording, process);
 	else if (process->polled_counters &&
 		 recording->now_ns - process->polled_counters->polled_ns >= PERIOD_NS)
-		poll_at(recording, process, recording->now_ns);
+		poll_counters(recording, process, TK_NO_TIME);
 	return process->polled_counters && process->polled_counters->values[CPU] != before_ns;
 }
 
@@ -113,7 +134,7 @@ void tk_process_counters_end(struct tk_recording *recording, struct tk_recorded_
 {
 	if (!process->polled_counters)
 		return;
-	poll_at(recording, process, TK_MAX(time_ns, process->polled_counters->polled_ns));
+	poll_counters(recording, process, time_ns);
 	tk_auto_close(&process->polled_counters->io_fd);
 	free(TK_TAKE(process->polled_counters));
 }
