@@ -27,8 +27,9 @@ find_package(Threads REQUIRED)
 
 if(TOKAY_SANITIZE)
 	set(sanitized "$<NOT:$<BOOL:$<TARGET_PROPERTY:TK_UNSANITIZED>>>")
+	# Using a null pointer faults anyway, and checks for it are slow to compile.
 	set(flags -fsanitize=${TOKAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
-		-Og -UNDEBUG)
+		-Og -UNDEBUG -fno-sanitize=null)
 	add_compile_options("$<${sanitized}:${flags}>")
 	add_link_options("$<${sanitized}:-fsanitize=${TOKAY_SANITIZE}>")
 endif()

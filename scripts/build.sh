@@ -74,8 +74,13 @@ dev_sanitize() {
 	compile tsan tokay without_perf tests/{record,stacks,flight}/all
 	(($# == 0)) || return 0
 
+	# The agent is never sanitized, so one build of it serves.
+	configure release ON
+	compile release tokay-agent
+	install -D -t build/tsan/lib/tokay build/release/lib/tokay/libtokay-agent.so
+
 	local status=0
-	run_tests asan -L 'unit|files' || status=1
+	PYTEST_ADDOPTS='-k "not many_runs"' run_tests asan -L 'unit|files' || status=1
 	run_tests tsan -R '^(record\.(command|model|output|rings)|stacks\.|flight\.segmented_file)' ||
 		status=1
 	return "$status"

@@ -27,6 +27,7 @@ sys.path += [str(ROOT / "bench" / name) for name in ("", "analysis", "fleet")]
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: a slow variant, left to `./dev long variants`")
+    config.addinivalue_line("markers", "many_runs: starts tokay too often for `./dev sanitize`")
 
 
 class Tokay:

@@ -213,6 +213,7 @@ def test_deferred_user_frames_join_their_samples(opened):
     assert opened.stacks(content) == wanted
 
 
+@pytest.mark.many_runs
 def test_text_that_ends_in_mid_sample_is_incomplete(opened):
     whole = f"app 1 1.000000: cycles:\n{FRAMES}"
     for size in range(1, len(whole) - 2):

@@ -5,6 +5,7 @@ import platform
 import pytest
 
 from record.generated_programs import SEEN_ROUTES, UNSEEN_ROUTES, by, forbid, generate
+from recording import long
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="they are for x86-64")
 SIGNALS = ["reset_all_@()", "work(20)", "handle_all_on_stack_@()", "small_signal_stack_@()"]
@@ -47,6 +48,6 @@ def test_children_that_could_bear_no_signal(compare):
     assert compare([by("inline", *children)]).sampled_ms("body_0") > 40
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(5), *map(long, range(5, 8))])
 def test_a_mixture(compare, seed):
     compare(*generate(seed))

@@ -61,6 +61,7 @@ def test_python3(record):
     assert_whole(record.unharmed("/usr/bin/python3", "-c", PYTHON))
 
 
+@pytest.mark.long
 def test_xz_on_two_threads(record, folder):
     (folder / "data").write_text(random.Random(1).randbytes(600_000).hex())
     run = record.unharmed("sh", "-c", "/usr/bin/xz -T2 --block-size=300k -c data | cksum")
@@ -68,6 +69,7 @@ def test_xz_on_two_threads(record, folder):
     assert sum(thread["name"] == "xz" for thread in run.threads) == 3
 
 
+@pytest.mark.long
 def test_git(record, sources):
     assert_whole(record.unharmed("sh", "-ec", GIT))
 
