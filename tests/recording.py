@@ -102,7 +102,7 @@ class Run:
     def stacks(self, *query, kernel=False):
         """Milliseconds for each stack, which is a tuple of names from the root.
 
-        Any code may take a page fault, so without `kernel` a stack ends where it entered the kernel.
+        Any code may take a page fault, so without `kernel` a stack ends where it enters the kernel.
         """
         tree, path, stacks = self.json("tree", *query), [], Counter()
         for node in tree["nodes"]:

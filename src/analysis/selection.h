@@ -49,8 +49,8 @@ TK_DEFINE_AUTO(selection, struct tk_selection)
 struct tk_piece {
 	size_t row; // In the thread's samples.
 	struct tk_sample sample;
-	double share; // How much of the whole sample it is; 1 unless clipped, or on a critical
-		      // path.
+	// How much of the whole sample it is: 1 unless it is clipped, or on a critical path.
+	double share;
 	double weight; // That share of the selection's value.
 };
 

@@ -416,7 +416,7 @@ struct tk_runtime_binary tk_binaries_describe(const struct tk_loaded_binary *loa
 	tk_runtime_binary_describe(&described, binary->image.segments,
 				   binary->image.segments ? binary->image.header.e_phnum : 0,
 				   loaded->bias);
-	described.code_offset = loaded->module.key_offset;
+	described.key_offset = loaded->module.key_offset;
 	tk_runtime_append(described.file_name, sizeof described.file_name,
 			  tk_base_name(binary->public.path));
 	return described;

@@ -129,7 +129,7 @@ struct tk_runtime *tk_remote_runtimes_open(struct tk_remote_runtimes *runtimes, 
 	runtimes->task = tid;
 	struct instance *instance = &runtimes->each[index];
 	if (!instance->runtime ||
-	    instance->runtime->binary.code_offset != binary->module.key_offset) {
+	    instance->runtime->binary.key_offset != binary->module.key_offset) {
 		if (instance->runtime)
 			memset(runtimes->kept, 0, sizeof runtimes->kept);
 		close_instance(instance);

@@ -30,7 +30,7 @@ struct tk_runtime_binary {
 	uint64_t end;
 	uint64_t bias;
 	uint64_t dynamic;      // The address of its dynamic section.
-	uint64_t code_offset;  // As `key_offset` in struct tk_unwind_module.
+	uint64_t key_offset;   // As in struct tk_unwind_module.
 	uint64_t eh_frame_hdr; // Its address, or 0.
 	uint64_t image_start;  // Of all its segments.
 	uint64_t image_end;

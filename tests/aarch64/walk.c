@@ -45,7 +45,8 @@ static void check(int number, siginfo_t *info, void *context)
 	tk_walk_start(&walk, target, &regs);
 	unsigned left = noted_count, frames = 0;
 	for (; tk_walk_next(&walk); frames++)
-		left -= left && (walk.code + 1 == noted[left - 1] || walk.code == noted[left - 1]);
+		left -= left && (walk.frame_key + 1 == noted[left - 1] ||
+				 walk.frame_key == noted[left - 1]);
 	walks++;
 	if (walk.end != TK_WALK_OUTERMOST)
 		cut++;

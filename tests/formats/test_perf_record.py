@@ -154,7 +154,11 @@ def test_kernel_frames_waits_and_tracepoints(perf, tokay):
     assert len(markers) == sum(samples for samples, _, _ in switches.values())
     assert {marker["fields"][0]["key"] for marker in markers} == {"prev_comm"}
     perf.data.write_bytes(perf.data.read_bytes()[: -(10 + features_size(perf.data))])
-    assert {"leaf", "schedule"} <= set(perf.top("--state=all")[1])
+    assert "leaf" in perf.top()[1]
+    # The names of events were in the part that is cut off.
+    values = [value["name"] for value in tokay.json("info", perf.data)["values"]]
+    tracepoint = next(name for name in values if name.startswith("type-2/"))
+    assert "schedule" in perf.top("--state=all", f"--value={tracepoint}")[1]
 
 
 def test_copied_stacks_through_a_pipe(perf, tokay):

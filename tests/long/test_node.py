@@ -69,7 +69,7 @@ def test_express_agrees_with_the_profiler_of_node(record_once, node):
         whole = sum(total for (name, _), total in totals.items() if name in ("search", "login"))
         return {place: total / whole for place, total in totals.items()}
 
-    # V8 takes the collector's time out of the stack. It samples by the wall clock, but a thread that
+    # V8 leaves the collector's time out of stacks. It samples by the wall clock, but a thread that
     # waits for a CPU gets only one sample for the whole wait, so its counts are near to CPU time.
     ours = shares(run, "--drop=v8::internal::Heap::CollectGarbage")
     theirs = shares(peer, "--value=samples")

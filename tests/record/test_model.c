@@ -275,6 +275,7 @@ static void a_polled_counter_has_a_point_on_each_side_of_a_change(void **state)
 		assert_int_equal(counter->points.items[i].time_ns, expected[i][0] * TK_MS);
 		assert_int_equal(counter->points.items[i].value, expected[i][1]);
 	}
+	tk_process_end(recording, tk_process_find(recording, 10), 250 * TK_MS);
 }
 
 static void a_title_keeps_the_words_that_stay(void **state)
@@ -284,6 +285,7 @@ static void a_title_keeps_the_words_that_stay(void **state)
 	      EVENT(TK_EVENT_TITLE, 2, 10, .title = {"db: ann shop UPDATE"}));
 	const struct tk_profile *profile = recording->profile;
 	assert_string_equal(tk_string(profile, profile->processes.items[0].title), "db: ann shop");
+	tk_process_end(recording, tk_process_find(recording, 10), 2 * TK_MS);
 }
 
 int main(void)

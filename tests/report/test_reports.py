@@ -210,6 +210,7 @@ QUERIES = {
     "--no-demangle": 6,
     "--short-names": 6,
     "--no-inline": 6,
+    "--fold-runtime": 6,
     "--focus=parse": 3,
     "--focus-callers=lex": 3,
     "--focus-self=parse": 1,

@@ -149,7 +149,7 @@ static void grow_waits(struct tk_profile *profile, uint64_t *seed, size_t size)
 	TK_PUSH(profile->wait_objects,
 		{(uint8_t)BELOW(TK_WAIT_KINDS), ROW_OR_NONE(profile->processes.count),
 		 any_number(seed), STRING, ROW_OR_NONE(threads)});
-	for (size_t n = BELOW(size); n; n--) {
+	for (size_t n = threads ? BELOW(size) : 0; n; n--) {
 		struct tk_thread *thread = &profile->threads.items[BELOW(threads)];
 		int64_t start_ns = (int64_t)BELOW(1000) * 1000;
 		TK_PUSH(thread->waits, {start_ns,

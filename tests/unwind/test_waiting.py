@@ -52,6 +52,9 @@ def calls(threads):
 
 def assert_true_so_far(thread):
     ours, theirs = thread["frames"], thread["libunwind"]
+    # Python's functions are added among the interpreter's frames.
+    if any("python" in Path(their["path"]).name for their in theirs):
+        ours = [our for our in ours if not our["managed"]]
     assert len(ours) == len(theirs) if thread["whole"] else 0 < len(ours) < len(theirs)
     for our, their in zip(ours, theirs, strict=False):
         # An interpreted JavaScript function takes the place of the interpreter's own frame.

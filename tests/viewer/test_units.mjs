@@ -235,7 +235,7 @@ test("a view stays on its threads and moments when a flight recorder drops a par
     zooms: [[500, 3000]],
     notes: [note(0, 900), note(1500, 1600)],
   });
-  const { sides } = page.carriedOver(view, described(5000, 7, 8, 9), described(6000, 8, 9, 10));
+  const { sides } = page.remappedView(view, described(5000, 7, 8, 9), described(6000, 8, 9, 10));
   assert.deepEqual(sides[0], {
     ...page.DEFAULT_SIDE,
     threads: [1],

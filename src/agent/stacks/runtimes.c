@@ -97,7 +97,7 @@ static bool describe(const struct tk_module *module, struct tk_runtime_binary *o
 		return false;
 	tk_runtime_binary_describe(out, (const void *)((const char *)header + header->e_phoff),
 				   header->e_phnum, module->bias);
-	out->code_offset = module->unwind.key_offset;
+	out->key_offset = module->unwind.key_offset;
 	tk_module_file_name(module, out->file_name, sizeof out->file_name);
 	return !out->dynamic || tk_is_readable((const void *)out->dynamic, sizeof(Elf64_Dyn));
 }

@@ -48,7 +48,7 @@ TK_INLINE struct tk_python_kept *kept_of(const struct python_walk *own)
 TK_INLINE bool is_in_python(const struct tk_python *python, const struct tk_walk *walk)
 {
 	const struct tk_runtime_binary *binary = &python->runtime.binary;
-	return walk->frame_key - binary->code_offset - binary->start < binary->end - binary->start;
+	return walk->frame_key - binary->key_offset - binary->start < binary->end - binary->start;
 }
 
 TK_SIGSAFE __attribute__((noinline)) static void find_cold_part(struct tk_python *python,
@@ -56,7 +56,7 @@ TK_SIGSAFE __attribute__((noinline)) static void find_cold_part(struct tk_python
 {
 	struct tk_unwind_target *target = walk->stack.target;
 	const struct tk_unwind_module *module = walk->module;
-	if (!module || module->key_offset != python->runtime.binary.code_offset)
+	if (!module || module->key_offset != python->runtime.binary.key_offset)
 		return;
 	if (target->load)
 		target->load(target, module, python->cold_address, python->cold_address);
@@ -68,7 +68,7 @@ TK_SIGSAFE __attribute__((noinline)) static void find_cold_part(struct tk_python
 
 TK_SIGSAFE static bool is_evaluator(struct tk_python *python, const struct tk_walk *walk)
 {
-	uint64_t address = walk->frame_key - python->runtime.binary.code_offset;
+	uint64_t address = walk->frame_key - python->runtime.binary.key_offset;
 	if (address >= python->evaluator.start && address < python->evaluator.end)
 		return true;
 	if (TK_UNLIKELY(python->cold_address && !python->cold_end) && is_in_python(python, walk))

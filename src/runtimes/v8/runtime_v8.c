@@ -218,7 +218,7 @@ TK_SIGSAFE static bool put_function(struct v8_walk *walk, uint64_t code)
 TK_SIGSAFE static void put_stub(struct v8_walk *walk, const struct tk_v8_code *code)
 {
 	if (code->kind == TK_V8_BUILTIN)
-		put(walk, code->address + walk->part.runtime->binary.code_offset);
+		put(walk, code->address + walk->part.runtime->binary.key_offset);
 	else if (code->kind == TK_V8_REGEXP)
 		put_name(walk, TK_NAME_STUB, "(regular expression)");
 	else if (code->kind == TK_V8_STUB)
