@@ -156,7 +156,7 @@ def test_kernel_frames_waits_and_tracepoints(perf, tokay):
     perf.data.write_bytes(perf.data.read_bytes()[: -(10 + features_size(perf.data))])
     assert "leaf" in perf.top()[1]
     # The names of events were in the part that is cut off.
-    values = [value["name"] for value in tokay.json("info", perf.data)["values"]]
+    values = tokay.json("info", perf.data)["values"]
     tracepoint = next(name for name in values if name.startswith("type-2/"))
     assert "schedule" in perf.top("--state=all", f"--value={tracepoint}")[1]
 
