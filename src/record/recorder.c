@@ -257,7 +257,16 @@ static void read_sources(struct tk_recorder *recorder)
 	tk_kernel_sampler_drain(recorder->kernel_sampler, recording);
 	tk_processes_read_rings(recording);
 	tk_perf_drain(recording, tk_samplers_note_exec);
+	bool had_task_records = recording->task_records;
 	tk_task_records_apply(recording);
+	// The kernel sampler's events cost each new thread as much as those that were just closed.
+	if (had_task_records && !recording->task_records && recorder->kernel_sampler) {
+		tk_kernel_sampler_destroy(TK_TAKE(recorder->kernel_sampler));
+		tk_profile_warn(recording->profile,
+				"the kernel's stacks are not recorded after %" PRId64
+				" ms: they would slow the program down, as it starts many threads",
+				recording->now_ns / TK_MS);
+	}
 	if (scans)
 		tk_proc_scan_apply(recording);
 	tk_ptrace_drain(recording);

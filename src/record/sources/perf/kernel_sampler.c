@@ -3,6 +3,7 @@
 
 #include <sys/syscall.h>
 
+#include "process/clock.h"
 #include "process/cpu.h"
 #include "record/model/events.h"
 #include "record/model/tasks.h"
@@ -16,6 +17,8 @@ enum {
 	// Reading the kernel's symbols takes a tenth of a second. That is not done for a program
 	// that has spent only a few ticks in the kernel.
 	FEWEST_SAMPLES = 8,
+	// Nor is it done while agents write so fast that their rings would overflow meanwhile.
+	MOST_EVENT_BYTES_PER_US = 10,
 };
 
 struct tk_kernel_sampler {
@@ -86,6 +89,9 @@ static void read_sample(struct tk_kernel_sampler *sampler, struct tk_recording *
 	struct tk_perf_sample sample;
 	if (!process || process->method != TK_METHOD_AGENT || ++sampler->samples < FEWEST_SAMPLES ||
 	    !tk_perf_sample_parse(record, &sample) || sample.abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	if (!recording->perf->kernel &&
+	    (int64_t)recording->event_bytes > recording->now_ns / TK_US * MOST_EVENT_BYTES_PER_US)
 		return;
 	struct tk_regs regs;
 	tk_regs_from_perf(sample.regs, sample.regs_mask, &regs);

@@ -13,8 +13,8 @@
 #include "record/system/recording_clock.h"
 
 // What inheriting the events may cost the program: this much at once, and a share of the time.
-#define COST_OF_AN_EVENT_NS TK_US
-#define BURST_NS (2 * TK_MS)
+#define COST_OF_AN_EVENT_NS (4 * TK_US)
+#define BURST_NS (3 * TK_MS)
 
 enum {
 	TIME_DIVISOR = 500,
