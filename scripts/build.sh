@@ -77,7 +77,10 @@ dev_sanitize() {
 	# The agent is never sanitized, so one build of it serves.
 	configure release ON
 	compile release tokay-agent
-	install -D -t build/tsan/lib/tokay build/release/lib/tokay/libtokay-agent.so
+	local preset
+	for preset in asan tsan; do
+		install -D -t "build/$preset/lib/tokay" build/release/lib/tokay/libtokay-agent.so
+	done
 
 	local status=0
 	PYTEST_ADDOPTS='-k "not many_runs"' run_tests asan -L 'unit|files' || status=1

@@ -39,7 +39,9 @@ if (isMainThread) {
     const timer = setInterval(function onTimer() {
       clearInterval(timer);
       runCommand();
-      setTimeout(() => fs.writeSync(1, `collections ${collections}\n`), 20);
+      // The loop must poll again, or this turn would be work after the loop. A timer alone may be due
+      // before it does.
+      setImmediate(() => setTimeout(() => fs.writeSync(1, `collections ${collections}\n`), 20));
     }, 20);
   });
 } else {
