@@ -68,6 +68,8 @@ struct first_use {
 static void find_first_uses(const struct tk_profile *profile, const struct tk_thread *thread,
 			    struct first_use *uses)
 {
+	if (!thread->waits.count)
+		return;
 	const struct tk_samples *samples = &thread->samples;
 	const struct tk_wait *wait = thread->waits.items, *end = wait + thread->waits.count;
 	for (size_t row = 0; wait < end && samples->state && row < samples->count; row++) {
