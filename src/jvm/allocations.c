@@ -8,10 +8,11 @@
 enum state {
 	UNUSED,
 	LIVE,
-	UNREACHED, // So far, in the search at the JVM's exit.
+	UNREACHED, // Not reached yet by the search for live objects at the JVM's exit.
 };
 
-static _Atomic uint8_t *states; // By tag, which is the block's cell.
+// Indexed by JVMTI tag, which is the object's cell in the table of live blocks.
+static _Atomic uint8_t *states;
 static _Atomic uint32_t highest_cell;
 static _Atomic bool is_exiting;
 
@@ -50,8 +51,9 @@ static jint on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceIn
 	return JVMTI_VISIT_OBJECTS;
 }
 
-// Garbage that has not been collected yet would pass for a leak. A collection could run the
-// program's finalizers and cleaners, so the references are followed instead.
+// At exit, garbage that has not been collected yet would look like a leak. Forcing a collection
+// could run the program's finalizers and cleaners, so this follows references from the roots
+// instead, and counts what it does not reach as freed.
 static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	if (!tk_jvm_is_recorded())
@@ -74,7 +76,7 @@ void tk_jvm_allocations_start(void)
 {
 	if (!tk_heap_is_on())
 		return;
-	// Only one agent at a time can have the first of these.
+	// Only one JVMTI agent at a time can have can_generate_sampled_object_alloc_events.
 	const jvmtiCapabilities capabilities = {.can_generate_sampled_object_alloc_events = 1,
 						.can_generate_object_free_events = 1,
 						.can_tag_objects = 1};

@@ -1,4 +1,5 @@
-// With --memory, samples the objects that the program allocates, and follows each to its end.
+// With --memory, samples the objects that the program allocates, and records when each is
+// collected.
 #pragma once
 
 void tk_jvm_allocations_start(void);

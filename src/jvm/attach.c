@@ -1,4 +1,4 @@
-// Where a running JVM enters the agent, when the recorder has asked it to load it.
+// The entry point that a running JVM calls when the recorder has asked it to load the agent.
 #include "runtimes/hotspot/attach.h"
 #include "agent/api/link.h"
 #include "agent/lifecycle/late.h"

@@ -1,5 +1,5 @@
-// Gives the class tokay.TokayNative its methods as soon as it is loaded, by whatever loader, so
-// that the jar needs no library. Unrecorded, it finds them missing, and does nothing.
+// Registers the native methods of tokay.TokayNative as soon as any class loader loads it, so that
+// the jar needs no native library. Without the agent, the jar finds them missing and does nothing.
 #include "jvm/bindings.h"
 
 #include <string.h>
@@ -13,10 +13,10 @@
 
 struct text {
 	jstring string;
-	char *bytes; // NULL for null, and if there is no memory.
+	char *bytes; // NULL for a null string, or if out of memory.
 };
 
-// HotSpot always gives a copy, so it may be changed.
+// HotSpot always returns a copy of the string, so it may be converted in place.
 static struct text take(JNIEnv *jni, jstring string)
 {
 	char *bytes = string ? (char *)(*jni)->GetStringUTFChars(jni, string, NULL) : NULL;
@@ -65,7 +65,7 @@ static void count(JNIEnv *jni, jclass class, jstring name, jstring unit, jboolea
 	give_back(jni, own_unit);
 }
 
-// An address in the method that called the jar, which may be inlined.
+// A stack address in the frame of the method that called the jar. That method may be inlined.
 static uint64_t place_of_caller(void)
 {
 	enum {
@@ -136,7 +136,8 @@ static void on_class(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass class)
 	tk_jvm_failed(jni);
 }
 
-// A class that has already found its methods missing is told to look again.
+// If the class was initialised before the agent came, it found its native methods missing. Calling
+// its look() makes it check again.
 static void bind_loaded(jvmtiEnv *jvmti, JNIEnv *jni, jclass class)
 {
 	jint status;

@@ -9,7 +9,8 @@
 
 #define NO_CAUSE "No GC"
 
-// The JVM's own texts, or NULL. As a collection ends, the first is moved to the second.
+// Point to the JVM's own strings, or are NULL. As a collection ends, the JVM copies the current
+// cause to the last cause.
 static const char *current_cause;
 static const char *last_cause;
 
@@ -52,8 +53,8 @@ static const char *cause_of_pause(void)
 	return has_ended && strcmp(last_cause, NO_CAUSE) != 0 ? last_cause : NULL;
 }
 
-// A method that is running now can be unloaded only by a collection that has yet to begin, and
-// every collection begins with a pause.
+// Makes walks check their cached methods again. A method that is running now can be unloaded only
+// by a collection that has yet to begin, and every collection begins with a pause.
 static void begin_epoch(void)
 {
 	if (tk_jvm.hotspot)

@@ -1,4 +1,4 @@
-// Asks the JVM for a monitor's owner, and reads a java.util.concurrent lock's from its field.
+// Asks the JVM for a monitor's owner. A java.util.concurrent lock's owner is read from its field.
 #include "jvm/holders.h"
 
 #include "agent/session/pool.h"
@@ -6,19 +6,19 @@
 #include "jvm/threads.h"
 #include "jvm/waits.h"
 
-// Asking for a monitor's owner stops all threads for a moment, so it is done only where two or more
-// have waited this long, and only for a few of them at a time.
+// Asking for a monitor's owner stops all threads for a moment. So it is done only when two or more
+// threads have waited this long, and for at most MAX_QUESTIONS of them at a time.
 #define LONG_WAIT_NS UINT64_C(500000000)
 
 enum {
 	MAX_QUESTIONS = 4,
 };
 
-// Stands in a thread's entry while the reference there is being copied.
+// Replaces a thread's entry in `monitors` while another thread copies the reference.
 #define BORROWED ((jweak)1)
 
 static jvmtiEnv *holders_jvmti;
-static jweak _Atomic *monitors; // That each is entering, by the index of its state.
+static jweak _Atomic *monitors; // The monitor that each thread is entering, by thread index.
 static jclass ownable_class;
 static jfieldID blocker_field, owner_field;
 
@@ -32,7 +32,8 @@ void tk_jvm_holders_note_monitor(JNIEnv *jni, jobject monitor)
 		(*jni)->DeleteWeakGlobalRef(jni, old);
 }
 
-// If the thread moves on meanwhile, it leaves its reference to be deleted here.
+// Returns a local reference to the monitor that the thread is entering, or NULL. If the thread
+// replaces its entry meanwhile, the old weak reference is deleted here.
 static jobject monitor_of(JNIEnv *jni, const struct tk_agent_thread *thread)
 {
 	jweak _Atomic *entry = &monitors[thread->index];
@@ -78,7 +79,7 @@ static const struct tk_agent_thread *find_thread(pid_t tid)
 	return NULL;
 }
 
-// Whether it has long been entering a monitor, or been parked on something that has an owner.
+// Whether the thread has waited LONG_WAIT_NS for a monitor or a java.util.concurrent lock.
 static bool waits_for_lock(const struct tk_agent_thread *thread, uint64_t now_ns)
 {
 	uint64_t start_ns = wait_start(thread);
@@ -86,7 +87,8 @@ static bool waits_for_lock(const struct tk_agent_thread *thread, uint64_t now_ns
 	       (monitors[thread->index] || tk_jvm_is_parked_on_lock(thread));
 }
 
-// A holder that was waiting before the question, and still is, cannot have let go of the lock.
+// Records the holder only if it has itself been waiting since before `now_ns`. Such a thread cannot
+// have released the lock since the JVM named it as the owner.
 static void find_holder(JNIEnv *jni, struct tk_agent_thread *waiter, uint64_t now_ns)
 {
 	uint64_t start_ns = wait_start(waiter);

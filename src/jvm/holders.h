@@ -1,13 +1,14 @@
-// Finds who holds the lock that a Java thread has long been waiting for, so that a deadlock can be
-// named. A wait that ends needs none of this: its holder is the thread that wakes it.
+// Finds the holder of a lock that a Java thread has been waiting on for a long time, so that a
+// deadlock can be reported. A wait that ends needs none of this: the holder is the thread that ends
+// it.
 #pragma once
 
 #include "jvm/jvm.h"
 
 void tk_jvm_holders_start(JNIEnv *jni);
 
-// The calling thread begins to enter this monitor, or with NULL has entered it.
+// Notes that the calling thread is waiting to enter this monitor. NULL says that it has entered.
 void tk_jvm_holders_note_monitor(JNIEnv *jni, jobject monitor);
 
-// Call it now and then, from one thread.
+// Call it periodically, always from the same thread.
 void tk_jvm_holders_refresh(JNIEnv *jni);

@@ -1,5 +1,5 @@
-// Stands in for JNI_CreateJavaVM, however a program comes by it. The JVM is given no option, so it
-// prints nothing, and the program sees its own arguments.
+// Intercepts JNI_CreateJavaVM, whether a program links to it or finds it with dlsym. No option is
+// added for the JVM, so it prints no notice, and the program sees its own arguments.
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
@@ -41,8 +41,9 @@ static jint create_as_found(JavaVM **java, void **jni, void *arguments)
 	return create_with(found_by_program, java, jni, arguments);
 }
 
-// For a program that is linked with libjvm. Its version is not the default one, so dlsym does not
-// see it: some programs look for the name to learn whether a JVM is loaded.
+// For a program that is linked with libjvm. This symbol's version is not the default one, so dlsym
+// does not find it. That matters, as some programs look up the name to learn whether a JVM is
+// loaded.
 __attribute__((visibility("default"), symver(CREATE "@SUNWprivate_1.1"))) jint
 tk_jvm_create_as_linked(JavaVM **java, void **jni, void *arguments)
 {
@@ -61,7 +62,7 @@ __attribute__((noinline)) static bool is_the_jvm(void *handle)
 	       (atomic_compare_exchange_strong(&found_by_program, &first, real) || first == real);
 }
 
-// The last call is a jump, since the loader looks at the return address to choose a scope.
+// The last call must be a tail call: the real dlsym chooses its search scope by its return address.
 __attribute__((visibility("default"))) void *dlsym(void *handle, const char *name)
 {
 	if (TK_UNLIKELY(!real_dlsym))

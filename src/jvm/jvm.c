@@ -38,7 +38,7 @@ enum {
 
 static jint mount_event, unmount_event;
 
-// The few descriptions of events are not worth freeing.
+// Leaks the JVM's descriptions of the events, which are few and small.
 static void find_switch_events(jvmtiEnv *jvmti)
 {
 	jint count;

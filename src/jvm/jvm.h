@@ -1,4 +1,4 @@
-// The process's JVM, and helpers for the parts that follow it through JVMTI.
+// The process's JVM, and helpers for the files in this folder, which listen to it through JVMTI.
 #pragma once
 
 #include <jvmti.h>
@@ -16,15 +16,15 @@ struct tk_jvm {
 
 extern struct tk_jvm tk_jvm;
 
-// Each part has an environment of its own, for its own callbacks and thread-local storage. This one
-// has those callbacks' events enabled. NULL if the JVM refuses.
+// Creates a JVMTI environment, and enables the events of these callbacks. NULL if the JVM refuses.
+// Each listener has its own environment, as callbacks and thread-local storage belong to one.
 jvmtiEnv *tk_jvm_listen(const jvmtiCapabilities *capabilities,
 			const jvmtiEventCallbacks *callbacks);
-// Gives an environment other callbacks, and enables their events.
+// Replaces an environment's callbacks, and enables their events.
 bool tk_jvm_enable(jvmtiEnv *jvmti, const jvmtiEventCallbacks *callbacks);
 
-// Like tk_jvm_listen, for the events of a virtual thread that comes onto a carrier, leaves it, and
-// ends. They come on that carrier, and are enabled by the next function. `on_end` may be NULL.
+// Like tk_jvm_listen, for a virtual thread's mount, unmount and end. The callbacks run on the
+// carrier thread, once tk_jvm_enable_switches has enabled them. `on_end` may be NULL.
 jvmtiEnv *tk_jvm_listen_to_switches(jvmtiExtensionEvent on_mount, jvmtiExtensionEvent on_unmount,
 				    jvmtiEventThreadEnd on_end);
 void tk_jvm_enable_switches(jvmtiEnv *jvmti, bool enabled);
@@ -34,10 +34,10 @@ TK_INLINE bool tk_jvm_is_recorded(void)
 	return tk_recording() && !tk_session.shared->stopped;
 }
 
-// Forgets a Java exception. True if there was one.
+// Clears a pending Java exception. True if there was one.
 bool tk_jvm_failed(JNIEnv *jni);
 
-// Makes a text of the JVM's UTF-8, in place, and returns it.
+// Converts the JVM's modified UTF-8 to standard UTF-8, in place, and returns `text`.
 char *tk_jvm_text(char *text);
 
 enum {

@@ -6,7 +6,7 @@
 #include "jvm/holders.h"
 #include "jvm/waits.h"
 
-// Shorter waits can come by the hundred thousand a second.
+// Shorter waits get no marker, as there can be a hundred thousand of them a second.
 #define SHORTEST_WAIT_NS 100000
 
 static void on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor, jlong timeout)
@@ -23,7 +23,8 @@ static void on_waited(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject moni
 	tk_jvm_waits_end_monitor();
 }
 
-// A virtual thread may enter the monitor on another carrier, so the time is kept by the JVM.
+// A virtual thread may enter the monitor on another carrier, so the start time is kept in JVMTI's
+// thread-local storage, which follows it.
 static void on_contention(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
 {
 	on_wait(jvmti, jni, thread, monitor, 0);

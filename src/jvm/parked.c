@@ -1,6 +1,6 @@
-// A virtual thread resumes on the stack on which it parked, so the stack is taken then, when the
-// length of the park is known. Where parks are many, they are sampled in proportion to their
-// length, and each sample is weighted to stand for those left out.
+// A virtual thread resumes with the stack that it parked with, so the stack is taken on resuming,
+// when the length of the park is known. When there are many parks, they are sampled in proportion
+// to their length, and each sample is weighted to stand for those left out.
 #include "jvm/parked.h"
 
 #include <pthread.h>
@@ -15,7 +15,7 @@
 #include "wire/annotations.h"
 
 #define THREAD_NAME "(virtual threads)"
-// A shorter park is left for its own carrier to record.
+// tk_jvm_parked_collect leaves shorter parks to be recorded when the thread resumes.
 #define LONG_PARK_NS UINT64_C(250000000)
 #define LEAST_INTERVAL_NS UINT64_C(100000)
 #define WINDOW_NS UINT64_C(100000000)
@@ -23,15 +23,15 @@
 enum {
 	MAX_FRAMES = 1024,
 	SAMPLES_IN_WINDOW = 32,      // For each carrier. Past that, its interval doubles.
-	SAMPLES_IN_COLLECTION = 128, // On average.
+	SAMPLES_IN_COLLECTION = 128, // On average, in one tk_jvm_parked_collect.
 };
 
 // What a virtual thread's local storage points to, once it has first left its carrier.
 struct virtual_thread {
 	struct virtual_thread *next;
 	jweak object;
-	// From when on its parked time is unrecorded, or 0 while it runs. Whoever changes it
-	// records the time up to then.
+	// The start of the parked time that is not recorded yet, or 0 while the thread runs.
+	// Whichever thread changes this value records the time up to then.
 	_Atomic uint64_t since_ns;
 	_Atomic bool has_ended;
 };
@@ -40,12 +40,13 @@ struct carrier {
 	bool is_carrying;
 	uint32_t samples; // In this window.
 	uint64_t window_end_ns;
-	uint64_t interval_ns; // The parked time for each sample, on average.
+	uint64_t interval_ns; // The mean parked time between samples.
 };
 
 static jvmtiEnv *parked_jvmti;
 static uint32_t listening_session;
-// Carriers push to the first list without a lock. The lock is for the second, and for the above.
+// Carriers push to `new_threads` without a lock. `lock` guards `known_threads`, `parked_jvmti` and
+// `listening_session`.
 static struct virtual_thread *_Atomic new_threads;
 static struct virtual_thread *known_threads;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -57,7 +58,7 @@ struct stack {
 	jvmtiFrameInfo frames[MAX_FRAMES];
 };
 
-// A park that is shorter than the interval is picked with a chance of its length over that.
+// Picks a park with probability length / interval, and always if it is longer than the interval.
 static bool is_picked(const struct virtual_thread *thread, uint64_t since_ns, uint64_t now_ns,
 		      uint64_t interval_ns)
 {
@@ -65,7 +66,8 @@ static bool is_picked(const struct virtual_thread *thread, uint64_t since_ns, ui
 	return now_ns > since_ns && random % interval_ns < now_ns - since_ns;
 }
 
-// Given NULL for the current thread, most of JVMTI's calls would hold up every carrier.
+// Pass the thread's object even for the current thread: with NULL, most JVMTI calls would stall
+// every carrier.
 static bool take_stack(jthread thread, struct stack *stack)
 {
 	if ((*parked_jvmti)
@@ -206,8 +208,8 @@ static void take_new_threads(void)
 	}
 }
 
-// Frees the threads that have ended, and returns the others' unrecorded time since before
-// `latest_ns`.
+// Frees the threads that have ended. Returns the total unrecorded parked time of those whose
+// `since_ns` is at or before `latest_ns`.
 static uint64_t sweep(JNIEnv *jni, uint64_t latest_ns, uint64_t now_ns)
 {
 	uint64_t total_ns = 0;
@@ -226,7 +228,8 @@ static uint64_t sweep(JNIEnv *jni, uint64_t latest_ns, uint64_t now_ns)
 	return total_ns;
 }
 
-// Seen from another thread, a parked stack has two more frames than its carrier sees as it resumes.
+// Drops the two innermost frames, from Continuation.yield0 on. A parked stack has them when another
+// thread reads it, but not when its carrier does, on resuming.
 static void drop_yield(struct stack *stack)
 {
 	char *name;
@@ -256,7 +259,7 @@ static void sample_other_park(JNIEnv *jni, struct virtual_thread *thread, uint64
 	bool is_alive = object && take_stack(object, &stack);
 	if (is_alive)
 		drop_yield(&stack);
-	// A reference to each method's class keeps that loaded.
+	// The local reference to each method's class keeps the class loaded.
 	jclass class;
 	for (jint i = 0; is_alive && i < stack.depth; i++)
 		if ((*parked_jvmti)
@@ -298,7 +301,7 @@ void tk_jvm_parked_start(void)
 	pthread_mutex_lock(&lock);
 	if (!parked_jvmti)
 		parked_jvmti = tk_jvm_listen_to_switches(on_mount, on_unmount, on_end);
-	// Any of them may have run since the last recording.
+	// Any known thread may have run since the last recording, so its start time is stale.
 	take_new_threads();
 	for (struct virtual_thread *thread = known_threads; thread; thread = thread->next)
 		thread->since_ns = 0;

@@ -1,4 +1,4 @@
-// Records the time that virtual threads spend off their carriers, under their own stacks.
+// Records the time that virtual threads spend parked (unmounted), under their own stacks.
 #pragma once
 
 #include "jvm/jvm.h"
@@ -8,7 +8,8 @@ void tk_jvm_parked_start(void);
 // Stops listening, unless another session has begun.
 void tk_jvm_parked_stop(void);
 
-// Records the time so far of those that have been parked for long. With `all`, of every one.
+// Records the time so far of the threads that have been parked for 250 ms or more. With `all`, it
+// records that of every parked thread.
 void tk_jvm_parked_collect(JNIEnv *jni, bool all);
 
 // Whether the calling thread is carrying a virtual thread.

@@ -1,4 +1,4 @@
-// Sets up the walker for this process's JVM, and starts the parts that listen to it.
+// Sets up the stack walker for this process's JVM, and starts the JVMTI listeners.
 #include "jvm/start.h"
 
 #include <dlfcn.h>
@@ -21,8 +21,8 @@
 // Keeps stubs from being named while the table of names moves to a new recording.
 static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
 
-// Without this flag, the compilers describe a method only at its safepoints, so the time of an
-// inlined loop goes to whatever comes after it.
+// Without DebugNonSafepoints, the JIT compilers keep debug information only at safepoints, so the
+// time of an inlined loop is charged to whatever comes after it.
 static void describe_all_code(struct tk_hotspot *hotspot)
 {
 	bool is_default;
@@ -53,7 +53,7 @@ bool tk_jvm_prepare(const void *address)
 	return is_hotspot;
 }
 
-// Only the stubs that share a blob need this: the others go by their blob's name.
+// Only stubs that share a code blob need this: the others take their blob's name.
 static void name_stub(jvmtiEnv *jvmti, const char *name, const void *start, jint size)
 {
 	if (!name || strstr(name, "adapters") || size <= 0 ||

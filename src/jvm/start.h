@@ -3,8 +3,9 @@
 
 #include "jvm/jvm.h"
 
-// Begins to walk the Java frames of the libjvm that holds `address`, which need not have started.
-// Call it once in each session. False if JVMTI is not to be used either.
+// Enables the walk of Java frames for the libjvm that contains `address`. The JVM need not have
+// started. Call it once in each session. False if nothing is recording or this is not HotSpot: then
+// do not call tk_jvm_follow.
 bool tk_jvm_prepare(const void *address);
-// Begins to follow the JVM's events. The calling thread is one of its threads.
+// Starts listening to the JVM's events. The calling thread must be attached to the JVM.
 void tk_jvm_follow(JavaVM *java, JNIEnv *jni);

@@ -1,4 +1,5 @@
-// Follows the JVM's threads: their names, and where the walker finds their last Java frames.
+// Tracks the JVM's threads: their names, and the JavaThread in which the stack walker finds each
+// one's last Java frame.
 #include "jvm/threads.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@
 static jvmtiEnv *threads_jvmti;
 static jfieldID native_thread_field; // Thread.eetop, the address of the JavaThread.
 
-// What a thread's local storage holds.
+// What a thread's JVMTI thread-local storage holds.
 union known {
 	void *pointer;
 	struct {
@@ -26,8 +27,8 @@ union known {
 	};
 };
 
-// Names from two threads may reach the recorder in either order, so each is sent twice, some time
-// apart, and once more at the end.
+// A thread's name is sent both by itself and by the watcher thread, and the recorder may read the
+// two in either order. So each name is sent twice, some time apart, and once more at the end.
 static void send_name(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, union known known, bool last)
 {
 	jvmtiThreadInfo info;
@@ -112,7 +113,7 @@ static void on_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 		send_name(jvmti, jni, thread, known, true);
 }
 
-// The other thread may end and be freed at any moment, so the kernel does the reading.
+// Reads by process_vm_readv, which cannot fault: the other thread may end and be freed at any time.
 static uint64_t peek(uint64_t address, size_t size)
 {
 	uint64_t value = 0;
@@ -121,7 +122,7 @@ static uint64_t peek(uint64_t address, size_t size)
 	return value;
 }
 
-// Returns the id of a thread that started before this recording could see it, or 0.
+// Registers a thread that started before this recording. Returns its tid, or 0.
 static pid_t adopt(JNIEnv *jni, jthread thread)
 {
 	uint64_t native = native_thread_of(jni, thread);

@@ -1,5 +1,6 @@
-// Takes a virtual thread's labels off its carrier when it unmounts, and puts them on the next.
-// These callbacks cost something at every switch, so they are enabled by the first such label.
+// Pops a virtual thread's labels off its carrier when it unmounts, and pushes them on the next
+// carrier. These callbacks slow every switch, so they stay disabled until a virtual thread first
+// pushes a label.
 #include "jvm/virtual_labels.h"
 
 #include <pthread.h>
@@ -36,7 +37,8 @@ static void on_unmount(jvmtiEnv *jvmti, ...)
 		tk_label_pop(TK_LABEL_LOOSE);
 }
 
-// Its frames have moved, and most are still in the heap, so its labels go outside them all.
+// The thread's frames have moved, and most are still in the heap, so its labels are placed at the
+// root of the stack.
 static void on_mount(jvmtiEnv *jvmti, ...)
 {
 	on_unmount(jvmti);

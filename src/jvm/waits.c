@@ -1,6 +1,6 @@
-// JVMTI has no event for a park, a pinned thread or a stall. But the JVM makes all of them from
-// condition variables and semaphores, whose waits the agent sees. The thread may not call the JVM
-// there, so it reads the JVM's memory.
+// JVMTI has no event for a park, a pinned virtual thread or an allocation stall. But the JVM builds
+// all of them on condition variables and semaphores, whose waits the agent hooks. A thread may not
+// call the JVM from such a hook, so it reads the JVM's memory instead.
 #include "jvm/waits.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@
 
 enum {
 	HEADER_BYTES = 16,
-	MAX_VM_FRAMES = 48, // Between a wait and the Java method that it is for.
+	MAX_VM_FRAMES = 48, // Between the hooked call and the Java method that waits.
 };
 
 enum wait_kind {
@@ -36,15 +36,15 @@ struct waiter {
 	bool is_marked;
 	_Atomic bool is_for_lock; // See tk_jvm_is_parked_on_lock().
 	uint64_t start_ns;
-	// A thread that is entering a monitor wakes up now and then to try again. Unless this is 0,
-	// it has, and its wait on this condition variable has yet to be logged.
+	// A thread that is entering a monitor wakes periodically to try again. After such a timeout
+	// this is the condition variable that it waited on, until the wait is logged. Otherwise 0.
 	uint64_t retried_on;
 	uint64_t condition;
 	char monitor_class[TK_CLASS_NAME_BYTES]; // May be empty.
 };
 
 static uint32_t blocker_offset; // Of Thread.parkBlocker; 0 if it is unknown.
-// By the index of the thread's state: an agent that is loaded late has little thread-local storage.
+// Indexed by thread, since an agent that is loaded late has little thread-local storage.
 static struct waiter *waiters;
 
 // NULL in a thread that the agent does not know.
@@ -93,7 +93,8 @@ static bool read_class_name(struct tk_hotspot *vm, uint64_t class, char out[TK_C
 	return true;
 }
 
-// A lock parks on an inner object, such as ReentrantLock$NonfairSync. Its users know the outer one.
+// A lock parks on an object of an inner class, such as ReentrantLock$NonfairSync. This cuts the
+// name to the outer class, which users know, and returns whether it was such a lock.
 static bool cut_inner_class(char *name)
 {
 	char *inner = strrchr(name, '$');
@@ -142,7 +143,8 @@ static bool classify(struct tk_hotspot *vm, uint64_t thread, const struct tk_wai
 {
 	const struct tk_hotspot_layout *layout = &vm->layout;
 	if (on->type == TK_WAITED_SEMAPHORE) {
-		// Under ZGC that is for memory, or for a collection that the thread has asked for.
+		// Under ZGC a semaphore wait is an allocation stall, unless the thread itself asked
+		// for a collection.
 		*kind = STALL;
 		return vm->objects.is_zgc && !is_called_by("java.lang.Runtime.gc");
 	}
@@ -230,7 +232,7 @@ void tk_jvm_waits_begin_monitor(const char class[TK_CLASS_NAME_BYTES])
 	}
 }
 
-// The thread has got the monitor by trying again, and no other woke it.
+// Logs a wait that ended without a waker: the thread timed out, tried again and got the monitor.
 static void log_retried_wait(const struct waiter *waiter)
 {
 	struct tk_agent_thread *thread = tk_waits_thread();
@@ -258,7 +260,7 @@ void tk_jvm_waits_end_monitor(void)
 	*waiter->monitor_class = 0;
 }
 
-// HotSpot's id for an instance field is the field's offset, above two bits that say so.
+// HotSpot's jfieldID for an instance field is the field's offset, shifted left past two tag bits.
 static uint32_t find_blocker_offset(JNIEnv *jni)
 {
 	jclass class = (*jni)->FindClass(jni, "java/lang/Thread");

@@ -7,7 +7,7 @@
 
 void tk_jvm_waits_start(JNIEnv *jni);
 
-// Between these two, the calling thread enters or waits on a monitor of this class.
+// Called before and after the calling thread enters, or waits on, a monitor of this class.
 void tk_jvm_waits_begin_monitor(const char class[TK_CLASS_NAME_BYTES]);
 void tk_jvm_waits_end_monitor(void);
 

@@ -18,9 +18,9 @@
 #define HEAP_PERIOD_NS (SECOND_NS / 20)
 #define THREADS_PERIOD_NS (SECOND_NS / 4)
 
-// With thousands of threads, visiting them still takes no more than this part of the time.
+// The threads are visited less often if need be, so that it takes at most 1/200 of the time.
 enum {
-	THREADS_REST_FACTOR = 200
+	THREADS_BACKOFF_FACTOR = 200
 };
 
 static jlong (*total_memory)(void);
@@ -55,7 +55,7 @@ static void on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 	tk_jvm_parked_collect(jni, true);
 }
 
-// It ends with its session, whose number is the argument.
+// Runs until the session with the number `session` ends.
 static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 {
 	if (tk_calling_thread())
@@ -71,8 +71,8 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 			tk_jvm_parked_collect(jni, false);
 			tk_jvm_holders_refresh(jni);
 			uint64_t cost_ns = tk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-			threads_due_ns =
-				now_ns + TK_MAX(THREADS_PERIOD_NS, THREADS_REST_FACTOR * cost_ns);
+			threads_due_ns = now_ns + TK_MAX(THREADS_PERIOD_NS,
+							 THREADS_BACKOFF_FACTOR * cost_ns);
 		}
 		if (!dying)
 			syscall(SYS_futex, &wakes, FUTEX_WAIT_PRIVATE, seen,
@@ -82,7 +82,7 @@ static void watch(jvmtiEnv *jvmti, JNIEnv *jni, void *session)
 		tk_jvm_parked_stop();
 }
 
-// In the system's group, where no program counts it.
+// The thread is put in the system thread group, so that a program's counts of threads leave it out.
 static jthread make_thread(jvmtiEnv *jvmti, JNIEnv *jni)
 {
 	jint count;

@@ -7,7 +7,8 @@ enum {
 	LEAST_BLOB_BYTES = 512, // Room for any header, so that each field can be read.
 };
 
-// For each segment of a heap, a map says how far back to look for the start of its block.
+// A CodeHeap's segment map has a byte for each segment: how many segments to step back towards the
+// start of its block.
 TK_SIGSAFE static uint64_t find_in_heap(struct tk_hotspot *vm, uint64_t heap, uint64_t address,
 					uint64_t *committed_end)
 {
@@ -60,7 +61,7 @@ TK_SIGSAFE static enum tk_blob_kind kind_of_stub(const char *name)
 	return !*name || contains(name, "pcall") ? TK_BLOB_UPCALL : TK_BLOB_STUB;
 }
 
-// A method that is in use, or only barred to new calls, keeps its classes from being unloaded.
+// A compiled method that is in use or "not entrant" keeps its classes from being unloaded.
 TK_INLINE bool is_alive(struct tk_hotspot *vm, uint64_t nmethod)
 {
 	enum {

@@ -1,4 +1,4 @@
-// The pieces of generated code in HotSpot's code cache.
+// Blobs (CodeBlob): the pieces of generated code in HotSpot's code cache.
 #pragma once
 
 #include "runtimes/hotspot/vm.h"
@@ -8,7 +8,7 @@ enum tk_blob_kind {
 	TK_BLOB_STUB,
 	TK_BLOB_ROUTINES,     // Many stubs in one.
 	TK_BLOB_ADAPTER,      // Moves arguments between interpreted and compiled code.
-	TK_BLOB_THROWER,      // Leaves by a jump to a handler, with its return address gone.
+	TK_BLOB_THROWER,      // Pops its return address, and jumps to an exception handler.
 	TK_BLOB_DEOPTIMIZER,  // Rebuilds its caller's frame.
 	TK_BLOB_CONTINUATION, // Brings a virtual thread's frames back from the heap.
 	TK_BLOB_UPCALL,       // Calls Java for native code.
@@ -19,7 +19,7 @@ struct tk_blob {
 	uint64_t address; // Of its header.
 	uint64_t code;
 	uint64_t end;
-	uint64_t frame_complete; // Where its frame has been built; 0 if that is not known.
+	uint64_t frame_complete; // The address from which its frame is fully built; 0 if unknown.
 	uint64_t frame_bytes;    // With the return address.
 	char name[64];           // Of a stub; may be empty.
 };
@@ -48,6 +48,7 @@ enum {
 	TK_BLOB_TEXT_BYTES = 2048,
 };
 
-// The blob's instructions around `address`. `room` is used only for another process.
+// The blob's instructions around `address`. They are copied to `room` only if the JVM is in another
+// process.
 struct tk_window tk_blob_text(struct tk_hotspot *vm, const struct tk_blob *blob, uint64_t address,
 			      uint8_t room[TK_BLOB_TEXT_BYTES]);

@@ -7,7 +7,7 @@
 // A class of the boot loader, which is never unloaded, by a name such as "java/lang/Thread".
 uint64_t tk_boot_class(struct tk_hotspot *vm, const char *name);
 
-// Where an object has a field that its class itself declares.
+// The offset, in an object, of a field that `class` itself declares.
 uint32_t tk_class_field_offset(struct tk_hotspot *vm, uint64_t class, const char *name);
 
 uint64_t tk_class_method(struct tk_hotspot *vm, uint64_t class, const char *name);

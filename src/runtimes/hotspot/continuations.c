@@ -1,4 +1,4 @@
-// Walks copies of a continuation's chunks, and believes a copy only if the chunk did not move.
+// Walks copies of a continuation's chunks, and trusts a copy only if the chunk did not move.
 #include "runtimes/hotspot/continuations.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 
 enum {
 	WINDOW_BYTES = 2048,
-	LOOK_BEHIND_BYTES = 128, // A frame's words are not read in order.
+	READ_BEHIND_BYTES = 128, // A frame's words are not read in order.
 };
 
 // Lets a chunk be read as a stack, at offsets in the chunk.
@@ -94,7 +94,7 @@ TK_SIGSAFE static bool find_window(struct tk_unwind_target *target, uint64_t off
 	struct chunk_reader *reader = (struct chunk_reader *)target;
 	if (offset >= reader->end)
 		return false;
-	uint64_t start = offset - TK_MIN(offset, (uint64_t)LOOK_BEHIND_BYTES);
+	uint64_t start = offset - TK_MIN(offset, (uint64_t)READ_BEHIND_BYTES);
 	*out = (struct tk_window){start, TK_MIN(start + WINDOW_BYTES, reader->end), reader->window};
 	return tk_runtime_read(&reader->vm->runtime, reader->header.address + start, reader->window,
 			       out->end - start) &&
@@ -159,8 +159,8 @@ read_chunk(struct chunk_reader *reader, struct tk_frozen_frames *frames, struct 
 		struct tk_frozen_caller caller;
 		if (!read_frame(reader, &site, &caller) || caller.sp <= frames->sp)
 			return TK_FROZEN_FAILED;
-		// The thread is parking, and the frames that are on its stack have just been
-		// copied.
+		// The thread is in the middle of parking: the chunk holds copies of frames that are
+		// still on its stack, and have been walked already.
 		if (frames->is_first &&
 		    tk_managed_key_name(site.frame_keys[0]) == layout->yield_name)
 			return TK_FROZEN_FAILED;
@@ -186,7 +186,7 @@ tk_frozen_frames_next(struct tk_hotspot *vm, struct tk_frozen_frames *frames, st
 {
 	out->count = 0;
 	if (!frames->chunk) {
-		// A barrier always has frames behind it.
+		// A return barrier always has frames in the heap, so finding none is an error.
 		if (frames->is_first)
 			return TK_FROZEN_FAILED;
 		out->frame_keys[out->count++] = vm->continuations.entry_code;

@@ -11,8 +11,8 @@ struct tk_frozen_frames {
 	uint64_t continuation;
 	uint64_t epoch; // See tk_objects_epoch().
 	uint64_t chunk; // 0 after the last.
-	// Of the next frame in that chunk, as offsets in it; 0 until it is entered. The two differ
-	// if the frame has called an interpreted method.
+	// The next frame's stack pointers, as offsets in the chunk; 0 before its first frame. They
+	// differ if the frame has called an interpreted method: see struct tk_frozen_caller.
 	uint64_t sp;
 	uint64_t own_sp;
 	bool is_first;
@@ -20,7 +20,7 @@ struct tk_frozen_frames {
 
 enum tk_frozen_result {
 	TK_FROZEN_MORE,
-	TK_FROZEN_END, // The last code is that of the frame that entered the continuation.
+	TK_FROZEN_END, // The last frame key is that of Continuation.enterSpecial.
 	TK_FROZEN_FAILED,
 };
 

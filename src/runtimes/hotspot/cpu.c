@@ -10,7 +10,7 @@ enum {
 	RAX = 0, // The return address, while a frame is built.
 	RBX = 3, // The caller's stack pointer, while a frame is taken down.
 	R11 = 11,
-	R13 = 13, // The bytecode; before that the caller's stack pointer, and after it its pc.
+	R13 = 13, // The bytecode pointer. On entry the caller's sp, and on exit the caller's pc.
 };
 
 // An interpreted frame, in words from its frame pointer.
@@ -48,7 +48,8 @@ TK_INLINE bool read_word(struct tk_stack_reader *stack, uint64_t address, uint64
 	return tk_window_read(&stack->window, address, out) || tk_stack_read(stack, address, out);
 }
 
-// Later JDKs store these as a count of words from the frame pointer, so that frames can be moved.
+// Later JDKs store a frame's pointers into the stack as a count of words from the frame pointer, so
+// that frames can be moved. This accepts either form.
 TK_INLINE uint64_t absolute(uint64_t value, uint64_t fp)
 {
 	return value && value + LARGEST_FRAME_BYTES < 2 * LARGEST_FRAME_BYTES ? fp + 8 * value
@@ -156,7 +157,8 @@ tk_java_cpu_frozen_compiled(uint64_t own_sp, uint64_t frame_bytes, uint64_t bott
 	return (struct tk_frozen_caller){sp + 16 >= bottom ? UINT64_MAX : sp, sp};
 }
 
-// Finding the caller of a frame that is not known to be complete.
+// The search for the caller of a frame that may be incomplete. Each offer_* function proposes
+// candidates, and returns true if `frame->accepts` takes one.
 
 struct search {
 	const struct tk_unsure_frame *frame;
@@ -181,7 +183,7 @@ TK_INLINE uint64_t word_at(const struct search *search, uint64_t address)
 	return read_word(search->frame->stack, address, &word) ? word : 0;
 }
 
-// The return address is just below `top`, and rbp is the caller's still or again.
+// The return address is just below `top`, and rbp holds the caller's value.
 TK_SIGSAFE static bool offer_bare(const struct search *search, uint64_t top)
 {
 	return offer(search, word_at(search, top - 8), top, search->frame->at.fp);
@@ -193,8 +195,8 @@ TK_SIGSAFE static bool offer_complete(const struct search *search, uint64_t top)
 	return offer(search, word_at(search, top - 8), top, word_at(search, top - 16));
 }
 
-// rbp may also be that of an older frame, which would lead on just as well, past the frames
-// between.
+// rbp may belong to an older frame. Its caller would be accepted too, and the frames in between
+// would be lost.
 TK_SIGSAFE static bool offer_by_frame_pointer(const struct search *search)
 {
 	const struct tk_unsure_frame *frame = search->frame;
@@ -207,7 +209,8 @@ TK_SIGSAFE static bool offer_by_frame_pointer(const struct search *search)
 		      word_at(search, frame->at.fp)));
 }
 
-// The interpreter and its adapters take the return address off the stack to move what is under it.
+// For code between two frames. The interpreter and its adapters hold the return address in a
+// register while they move the arguments on the stack.
 TK_SIGSAFE static bool offer_in_transit(const struct search *search)
 {
 	const struct tk_unsure_frame *frame = search->frame;
@@ -229,7 +232,7 @@ TK_SIGSAFE static bool offer_in_transit(const struct search *search)
 	       offer(search, value[RAX], sp, fp);
 }
 
-// Where some instructions in a row, with no branch taken, leave the stack pointer.
+// The effect on the stack pointer of a straight run of instructions, with no branch taken.
 struct run {
 	enum tk_x86_effect last;
 	uint64_t sp;
@@ -282,7 +285,7 @@ TK_SIGSAFE static bool leave_method(const struct search *search)
 	    offer_complete(search, frame->at.sp + blob->frame_bytes))
 		return true;
 
-	// It has pushed something for a while, as a collector's barrier does, or is about to jump
+	// The method has pushed something temporarily, as a GC barrier does, or is about to jump
 	// away.
 	run = run_on(frame, UINT64_MAX, DETOUR_STEPS);
 	return (run.last == TK_X86_RETURN && offer_end_of(search, &run)) ||
@@ -319,8 +322,9 @@ TK_SIGSAFE static bool leave_stub(const struct search *search)
 	       offer_in_transit(search) || offer_bare(search, sp + 16);
 }
 
-// Its code does not tell where the return address is, and the frames that the exception has just
-// left are still there to be mistaken for live ones. So only its calls are trusted.
+// An exception stub's instructions do not show where the return address is, and the frames that it
+// has just unwound are still in memory and look live. So its caller is sought only when the stub is
+// in a call, and not when it was interrupted.
 TK_SIGSAFE static bool leave_thrower(const struct search *search)
 {
 	const struct tk_unsure_frame *frame = search->frame;

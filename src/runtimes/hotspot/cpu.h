@@ -4,12 +4,12 @@
 #include "runtimes/hotspot/blob.h"
 #include "unwind/walk.h"
 
-// Where it is false, nothing else here is called.
+// Whether this CPU is supported. If not, nothing else here is called.
 bool tk_java_cpu_is_known(void);
 
 struct tk_interpreted_frame {
 	uint64_t method;
-	uint64_t mirror; // The object that stands for its class.
+	uint64_t mirror; // The java.lang.Class object of its class.
 	uint64_t bytecode;
 	uint64_t call_sp; // Its stack pointer when it called a Java method; 0 if it is in no such
 			  // call.
@@ -35,8 +35,8 @@ bool tk_java_cpu_leave_call_stub(struct tk_stack_reader *stack, const struct tk_
 // The return address of the call that was made with this stack pointer, or 0.
 uint64_t tk_java_cpu_return_address(struct tk_stack_reader *stack, uint64_t sp);
 
-// The Continuation object, given the frame pointer with which a frame returns to the return
-// barrier. That is the one of the frame that entered the continuation. 0 if it cannot be read.
+// The Continuation object, or 0 if it cannot be read. `entry_fp` is the frame pointer at the return
+// barrier, which is that of the frame that entered the continuation.
 uint64_t tk_java_cpu_continuation(struct tk_stack_reader *stack, uint64_t entry_fp);
 
 // The caller of a frame that is in a StackChunk. If there is none before `bottom`, where the
@@ -53,18 +53,19 @@ bool tk_java_cpu_frozen_interpreted(struct tk_stack_reader *chunk, uint64_t sp, 
 struct tk_frozen_caller tk_java_cpu_frozen_compiled(uint64_t own_sp, uint64_t frame_bytes,
 						    uint64_t bottom);
 
-// A frame that may be half built or half gone, or have more than its usual size.
+// A frame that may be in its prologue or epilogue, or have pushed more than its usual size.
 struct tk_unsure_frame {
 	struct tk_stack_reader *stack;
 	struct tk_frame_regs at;
-	const struct tk_regs *regs; // All of them, if it was interrupted; otherwise NULL.
+	const struct tk_regs *regs; // All registers, if it was interrupted; else NULL.
 	const struct tk_blob *blob; // NULL in the interpreter.
 	struct tk_window text;
-	// Whether a caller leads on. With `proven`, the code's own way out leads to it.
+	// Whether a candidate is a plausible caller. `proven` says that it was found by following
+	// the instructions to a return.
 	bool (*accepts)(const struct tk_unsure_frame *frame, const struct tk_frame_regs *caller,
 			bool proven);
 	void *context;
 };
 
-// Offers `accepts` the callers that the frame may have, the likeliest first, until one is taken.
+// Passes candidate callers to `accepts`, the likeliest first, until it takes one.
 bool tk_java_cpu_find_caller(const struct tk_unsure_frame *frame, struct tk_frame_regs *out);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-// In place of a member that this version does not have.
+// The value of a member that this JDK version does not have.
 #define TK_ABSENT UINT64_MAX
 
 // Offsets of fields, unless they say otherwise.

@@ -65,7 +65,8 @@ TK_INLINE bool has_prefix(const char *text, size_t size, const char *prefix)
 	return !prefix[at];
 }
 
-// A hidden class, such as a lambda's, ends in a number and an address that differ from run to run.
+// The length of a class's name without the part that differs from run to run. The name of a hidden
+// class, such as a lambda's, ends in a number and an address.
 TK_SIGSAFE static size_t lasting_size(const char *class_name, size_t size)
 {
 	for (size_t at = 1; at < size; at++) {
@@ -85,7 +86,8 @@ TK_INLINE int32_t read_signed(struct tk_hotspot *vm, uint64_t *address)
 	return (int32_t)(folded >> 1 ^ -(folded & 1));
 }
 
-// The table follows the bytecodes. Each entry is a step in index and in line, in no certain order.
+// The line table follows the bytecodes. Each entry is a delta of bytecode index and one of line.
+// The entries are not sorted.
 TK_SIGSAFE static uint16_t find_line(struct tk_hotspot *vm, uint64_t body, int64_t index,
 				     uint16_t *first_line)
 {
@@ -112,8 +114,8 @@ TK_SIGSAFE static uint16_t find_line(struct tk_hotspot *vm, uint64_t body, int64
 	return best_start < 0 ? *first_line : (uint16_t)best_line;
 }
 
-// A method is named "java.util.HashMap.get", and its file "java/util/HashMap.java", as that lies
-// under a root of sources.
+// A method is named "java.util.HashMap.get", and its file "java/util/HashMap.java", relative to a
+// source root.
 TK_SIGSAFE __attribute__((noinline)) static uint32_t
 name_method(struct tk_hotspot *vm, const struct symbols *symbols, uint16_t first_line)
 {

@@ -3,7 +3,7 @@
 
 #include "runtimes/hotspot/vm.h"
 
-// The code for a bytecode index in a method that is known to be loaded.
+// The frame key for a bytecode index in a method that is known to be loaded.
 uint64_t tk_method_frame_key(struct tk_hotspot *vm, uint64_t method, int64_t index,
 			     unsigned inline_depth);
 

@@ -4,8 +4,9 @@
 enum {
 	CLASS_OFFSET = 8,         // The first word is the mark word.
 	COMPACT_CLASS_SHIFT = 42, // With compact headers, the class is in its upper bits.
-	FORWARDED = 3, // With these low bits, the rest of it is the object's new address.
-	// Generational ZGC shifts an address left, to just above the one of four bits that is set.
+	FORWARDED = 3,            // If a mark word has these low bits, the rest is the new address.
+	// In a pointer of generational ZGC, one of the four remap bits that start here is set, and
+	// the address begins just above that bit.
 	ZGC_REMAP_SHIFT = 12,
 	// The older ZGC maps its heap several times over, at addresses that differ above these
 	// bits.

@@ -10,7 +10,7 @@ enum {
 	TK_OBJECT_COPY_BYTES = 128,
 };
 
-// The start of an object, as it was at one moment.
+// A copy of the first bytes of an object.
 struct tk_object {
 	uint64_t address;
 	uint8_t bytes[TK_OBJECT_COPY_BYTES];
@@ -28,7 +28,7 @@ TK_INLINE bool tk_objects_move_concurrently(const struct tk_hotspot *vm)
 	return vm->objects.is_zgc || vm->objects.is_shenandoah;
 }
 
-// Copies the first `size` bytes of the object, from its new place if the old one points there.
+// Copies the first `size` bytes of the object, following Shenandoah's forwarding pointer if any.
 bool tk_object_read(struct tk_hotspot *vm, uint64_t address, size_t size, struct tk_object *out);
 
 uint64_t tk_object_class(const struct tk_hotspot *vm, const struct tk_object *object);

@@ -3,7 +3,7 @@
 #include "runtimes/hotspot/walk.h"
 
 // The recorder is not told when classes are unloaded, so it checks a cached method again after this
-// long. A class that is replaced sooner, at the very same address, lends its name to the new one.
+// long. If another class takes the very same address sooner, it is shown with the old name.
 #define CACHE_LIFE_NS UINT64_C(20000000)
 
 _Static_assert(sizeof(struct tk_java_walk) <= TK_RUNTIME_WALK_BYTES, "it must fit");
@@ -27,7 +27,7 @@ TK_SIGSAFE static bool start_walk(struct tk_runtime_walk *part)
 	return true;
 }
 
-// JVMTI hides these threads, so only the kernel tells their names.
+// JVMTI hides these threads, so their names come from the kernel, which cuts them to 15 bytes.
 static const struct tk_long_thread_name hidden_threads[] = {
 	{"C1 CompilerThread", true},
 	{"C2 CompilerThread", true},

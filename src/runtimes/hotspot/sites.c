@@ -1,4 +1,4 @@
-// Turns a place in the code into the methods and lines that it stands for.
+// Turns a pc or a bytecode address into its methods, inlined ones included, and their lines.
 #include "runtimes/hotspot/sites.h"
 
 #include "base/hash.h"
@@ -49,7 +49,8 @@ TK_SIGSAFE static void find_debug_info(struct tk_hotspot *vm, const struct tk_bl
 			    : offset_at(vm, nmethod, nmethod + layout->nmethod_deopt_offset[i]);
 }
 
-// A place describes the instructions that end at it. Returns the first at or after `offset`, or 0.
+// A PcDesc describes the instructions that end at its pc. Returns the first PcDesc at or after
+// `offset`, or 0.
 TK_SIGSAFE static uint64_t find_place(struct tk_hotspot *vm, const struct debug_info *info,
 				      int64_t offset)
 {
@@ -90,7 +91,7 @@ TK_SIGSAFE static void describe_compiled(struct tk_hotspot *vm, const struct tk_
 	int64_t offset = (int64_t)(pc - blob->code);
 	uint64_t place = pc < blob->frame_complete ? 0 : find_place(vm, &info, offset);
 	bool described = place && tk_vm_int(vm, place + layout->place_pc) == offset;
-	// The wrapper of a native method has no places, and one size of frame at all its calls.
+	// A native method's wrapper has no PcDescs, and the same frame size at every call.
 	out->kind = described || !info.place_count ? TK_SITE_CALL : TK_SITE_COMPILED;
 	if (place)
 		read_scopes(vm, &info, (uint32_t)tk_vm_int(vm, place + layout->place_scope), out);
@@ -150,7 +151,7 @@ TK_SIGSAFE static void remember(struct tk_hotspot *vm, uint64_t key, struct iden
 	atomic_store_explicit(&entry->sequence, sequence + 2, memory_order_release);
 }
 
-// A stub may be given a better name later.
+// A stub's stamp includes the number of named stubs, since it may get a better name later.
 TK_INLINE uint64_t code_stamp(struct tk_hotspot *vm, uint64_t blob, enum tk_site_kind kind)
 {
 	return tk_blob_stamp(vm, blob) +
@@ -163,7 +164,7 @@ TK_SIGSAFE __attribute__((noinline)) static bool describe(struct tk_hotspot *vm,
 	struct tk_blob blob;
 	if (!tk_blob_find(vm, pc, &blob))
 		return false;
-	// Taken first: a guessed address may be in code that is replaced while it is read.
+	// Take the stamp first: a guessed pc may be in code that is replaced as it is read.
 	uint64_t stamp = code_stamp(vm, blob.address,
 				    blob.kind == TK_BLOB_METHOD ? TK_SITE_COMPILED : TK_SITE_STUB);
 	out->frame_bytes = blob.frame_bytes;
@@ -209,7 +210,7 @@ TK_SIGSAFE void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64
 	struct identity identity = {0};
 	bool known = recall(vm, key, &identity, out) && identity.owner == method;
 	// Redefining a class frees its old methods with no collection, and another class may get
-	// their addresses. That one has another mirror.
+	// their addresses. It has another mirror, so the mirror is hashed into the epoch.
 	uint64_t epoch = vm->epoch;
 	epoch = epoch ? tk_hash_add(tk_hash_u64(epoch), mirror) : 0;
 	if (known && epoch && identity.epoch == epoch)

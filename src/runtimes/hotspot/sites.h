@@ -1,5 +1,5 @@
-// What is at one place in generated code or in a method's bytecodes, through a cache that all
-// threads share.
+// Looks up a site, which is an address in generated code or in a method's bytecodes, and gives its
+// frame keys and frame size. All threads share one cache of sites.
 #pragma once
 
 #include "runtimes/hotspot/blob.h"
@@ -7,7 +7,7 @@
 enum tk_site_kind {
 	TK_SITE_INTERPRETED,
 	TK_SITE_CALL,     // In a compiled method, where the compiler has described the frame.
-	TK_SITE_COMPILED, // Anywhere else in one.
+	TK_SITE_COMPILED, // Anywhere else in a compiled method.
 	// Stands in for the return address of a frame that is to be deoptimised. The true one is
 	// `frame_bytes` above the stack pointer.
 	TK_SITE_DEOPTIMIZED,
@@ -33,8 +33,8 @@ bool tk_site_of_frame(struct tk_hotspot *vm, struct tk_stack_reader *stack,
 void tk_site_in_method(struct tk_hotspot *vm, uint64_t method, uint64_t mirror, uint64_t bytecode,
 		       struct tk_site *out);
 
-// Between two samples the program pushes the sites out of the CPU's caches, and a walk would wait
-// for each in turn. This fetches those of a trail all at once, and empties it.
+// Prefetches the sites that the thread's last walk used, and empties the trail. Between two samples
+// the program evicts them from the CPU's caches, and a walk would otherwise miss on each in turn.
 void tk_site_trail_restart(struct tk_hotspot *vm, struct tk_site_trail *trail);
 
 TK_INLINE void tk_site_trail_add(struct tk_site_trail *trail, const struct tk_site *site)

@@ -2,7 +2,8 @@
 #include "runtimes/hotspot/threads.h"
 
 enum {
-	// A new thread joins the end of the JVM's list, often at the address of one that has ended.
+	// This many threads at the end of the list are always read again: a new thread is added
+	// there, often at the address of one that has ended.
 	NEWEST_THREADS = 8,
 };
 
@@ -52,7 +53,7 @@ TK_SIGSAFE uint64_t tk_java_thread_of(struct tk_hotspot *vm, const struct tk_run
 {
 	if (vm->is_own)
 		return part->kept[0];
-	// What the JVM says of a thread that has run on is of another moment.
+	// If the thread has run since the sample, its JavaThread no longer describes that stack.
 	return part->thread->has_moved_on ? 0
 					  : find_by_stack(vm, part->thread->regs->value[TK_REG_SP]);
 }

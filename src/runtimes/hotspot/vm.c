@@ -18,7 +18,8 @@ TK_SIGSAFE size_t tk_vm_text(struct tk_hotspot *vm, uint64_t address, char *out,
 	return length;
 }
 
-// Up to five digits in base 64, of which a small one is the last. Since JDK 20, no byte is 0.
+// HotSpot's UNSIGNED5: up to five digits in base 64, ending at the first byte under 192. Since JDK
+// 20, each byte is one higher, so that none is 0.
 TK_SIGSAFE uint32_t tk_vm_compressed(struct tk_hotspot *vm, uint64_t *address)
 {
 	enum {
@@ -39,7 +40,7 @@ TK_SIGSAFE bool tk_vm_has_started(struct tk_hotspot *vm)
 {
 	if (TK_LIKELY(atomic_load_explicit(&vm->started, memory_order_acquire)))
 		return true;
-	// When the interpreter is complete, its queue gives back the room that it did not need.
+	// The interpreter is complete once its StubQueue has been shrunk to the part that is used.
 	const struct tk_hotspot_layout *layout = &vm->layout;
 	uint64_t queue = tk_vm_word(vm, layout->interpreter_at);
 	int32_t size = queue ? tk_vm_int(vm, queue + layout->queue_end) : 0;

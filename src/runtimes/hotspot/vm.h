@@ -19,7 +19,7 @@ enum {
 	TK_VM_TRAIL_SITES = 511,
 };
 
-// What hotspot/sites.c remembers of one place in the code.
+// An entry in the cache of hotspot/sites.c.
 struct tk_cached_site {
 	_Atomic uint32_t sequence; // Odd while it is being written.
 	uint8_t kind;
@@ -32,14 +32,14 @@ struct tk_cached_site {
 	uint64_t frame_keys[TK_VM_CACHED_CODES];
 };
 
-// The cached sites that a thread's last walk used, and its next is likely to. Threads may share
-// one, since it only says what to fetch early.
+// The cache slots that a thread's last walk used, and its next is likely to. Threads may share a
+// trail, since it is only a hint for prefetching.
 struct tk_site_trail {
 	volatile uint16_t count;
 	volatile uint16_t slots[TK_VM_TRAIL_SITES];
 };
 
-// Frames that are no Java method. All but the first few say why a walk could go no further.
+// Names of frames that are not Java methods. Those after TK_JAVA_STUB say why a walk failed.
 enum tk_java_fixed_name {
 	TK_JAVA_NO_NAME,
 	TK_JAVA_INTERPRETER,
@@ -79,16 +79,17 @@ struct tk_object_layout {
 struct tk_continuation_layout {
 	_Atomic enum tk_runtime_state state;
 	uint64_t chunk_class;
-	// Offsets. Of `bottom` and `arguments`, a JDK has one; the other is 0.
+	// Offsets of fields. A JDK has either `bottom` or `arguments`; the other is 0.
 	uint32_t tail, parent, size, sp, bottom, arguments, frames;
-	uint64_t entry_code; // Of Continuation.enterSpecial.
-	uint32_t yield_name; // Of Continuation.yield0.
+	uint64_t entry_code; // The frame key of Continuation.enterSpecial.
+	uint32_t yield_name; // The name number of Continuation.yield0.
 };
 
 struct tk_hotspot {
 	struct tk_runtime runtime;
 	bool is_own; // The JVM is in this process.
-	// Unless it is 0, an interpreted method is checked only once while this stays the same.
+	// Changes whenever a method may have been unloaded. A cached interpreted method is checked
+	// once in each epoch, or at every use while this is 0.
 	_Atomic uint64_t epoch;
 	struct tk_hotspot_layout layout;
 	// Which optional parts of the layout are complete.
@@ -165,8 +166,8 @@ TK_INLINE bool tk_vm_is_interpreter(const struct tk_hotspot *vm, uint64_t addres
 	return address - vm->interpreter_start < vm->interpreter_size;
 }
 
-// The symbol at an index of a constant pool, or 0. A method that the VM makes up has a tiny pool,
-// with the index of another pool's source file.
+// The symbol at an index of a constant pool, or 0. The index is checked because a method that the
+// VM generates has a tiny pool, whose source file index is copied from another pool.
 TK_INLINE uint64_t tk_vm_pool_symbol(struct tk_hotspot *vm, uint64_t pool, uint64_t index)
 {
 	bool exists = index && index < (uint32_t)tk_vm_int(vm, pool + vm->layout.pool_length);
@@ -181,7 +182,7 @@ size_t tk_vm_text(struct tk_hotspot *vm, uint64_t address, char *out, size_t siz
 // Takes one number from a stream in HotSpot's compressed form.
 uint32_t tk_vm_compressed(struct tk_hotspot *vm, uint64_t *address);
 
-// Whether it has come far enough to run Java code.
+// Whether the JVM has come far enough to run Java code.
 bool tk_vm_has_started(struct tk_hotspot *vm);
 
 // The address of the value of a -XX flag, or 0.

@@ -10,19 +10,21 @@ enum {
 	NAME_BYTES = 80,
 };
 
-// Which of the two generations of compiled code needs a member.
+// What a member is needed for. OLD is the layout of compiled methods up to JDK 21, and NEW is that
+// from JDK 25.
 enum need {
 	OLD = 1,
 	NEW = 2,
 	ALL = OLD | NEW,
-	// Neither does, but these features do.
+	// Members that only one optional feature needs.
 	OBJECTS = 4, // Reading the heap.
 	LOOM = 8,    // Virtual threads.
 	CAUSES = 16, // The causes of collections.
 	LOCKS = 32,  // What a thread waits for.
 };
 
-// With no field, it is the type's size. A member that has moved has a row for each place.
+// A row with no field gives the type's size. A field that moved between JDK versions has a row for
+// each of its names.
 struct row {
 	const char *type;
 	const char *field;
@@ -247,15 +249,15 @@ enum tk_runtime_state tk_hotspot_read_layout(struct tk_hotspot *vm)
 	read_table(vm, &types);
 	if (layout->version_at != TK_ABSENT)
 		layout->version = (uint32_t)tk_vm_int(vm, layout->version_at);
-	// Another version may keep a field's name and change its meaning, and a misread would crash
-	// it.
+	// Another version may keep a field's name and change its meaning, and a wrong read would
+	// crash the JVM.
 	bool tested = layout->version == 17 || layout->version == 21 || layout->version == 25;
 	bool complete =
 		has_all(vm, layout->blob_code == TK_ABSENT ? NEW : OLD) && layout->place_bytes;
 	vm->describes_continuations = has_all(vm, OBJECTS | LOOM);
 	vm->describes_locks = has_all(vm, OBJECTS | LOCKS);
 	vm->describes_counters = has_all(vm, CAUSES);
-	// The recorder may be looking before libjvm's constructors have filled in the tables.
+	// The recorder may get here before libjvm's constructors have filled in the tables.
 	if (!vm->is_own && (!layout->version || (tested && !complete)))
 		return TK_RUNTIME_LATER;
 	tk_runtime_append_number(vm->runtime.version, sizeof vm->runtime.version, layout->version);

@@ -1,8 +1,9 @@
 // Steps through HotSpot's frames.
 //
-// A frame that a Java method is to return to is complete, and is simply left. Any other may be half
-// built, so the CPU's file proposes callers, and one is believed only if it leads on. A method is
-// read only from a frame that is believed: any other may name a class that is no longer mapped.
+// A frame that has called a Java method is complete, so its caller is read directly. Any other
+// frame may be half built: cpu.c proposes callers, and one is accepted only if the next few frames
+// from it are valid too. A Method pointer is followed only from an accepted frame, as any other may
+// point into a class that is no longer mapped.
 #include "runtimes/hotspot/walk.h"
 
 #include "runtimes/hotspot/cpu.h"
@@ -37,7 +38,8 @@ TK_SIGSAFE static bool follows_call(struct tk_hotspot *vm, const struct tk_blob 
 	return tk_cpu_follows_call(&(struct tk_window){start, pc, bytes}, pc, &call);
 }
 
-// Whether a frame can be the caller of a Java method or, with `of_stub`, of other code.
+// Whether a frame can be the caller of a Java method or, with `of_stub`, of a stub. It checks up to
+// LOOKAHEAD_FRAMES frames from there.
 TK_SIGSAFE static bool leads_on(struct tk_java_walk *java, struct tk_frame_regs frame, bool of_stub)
 {
 	struct tk_hotspot *vm = java->vm;
@@ -208,7 +210,7 @@ TK_SIGSAFE static enum tk_java_fixed_name visit_generated(struct tk_java_walk *j
 	return TK_JAVA_NO_NAME;
 }
 
-// The JVM notes the pc only when it must; until then it is the last call's return address.
+// The JVM stores the anchor's pc lazily. Until then, the pc is the return address below its sp.
 TK_SIGSAFE static bool take_anchor(struct tk_java_walk *java, uint64_t least_sp)
 {
 	struct tk_frame_regs anchor = java->anchor;
@@ -223,8 +225,7 @@ TK_SIGSAFE static bool take_anchor(struct tk_java_walk *java, uint64_t least_sp)
 	return true;
 }
 
-// This waits until it is needed, since the compilers' and the collector's stacks have no Java
-// frames.
+// The anchor is read only when needed, since compiler and GC threads have no Java frames.
 TK_SIGSAFE static void read_anchor(struct tk_java_walk *java)
 {
 	if (java->has_read_anchor)
@@ -248,8 +249,9 @@ TK_SIGSAFE static void enter(struct tk_java_walk *java)
 	java->site.count = java->handed_out = 0;
 }
 
-// The unwinder has come to generated code. It is right about a call that leaves no anchor, and
-// about one that is still being made. Past an anchor, it has only followed frame pointers.
+// Takes over from the native unwinder, which has reached generated code. The unwinder's registers
+// are right for a call that sets no anchor, or that is still being set up. Otherwise the anchor is
+// used, since past it the unwinder has only followed frame pointers.
 TK_SIGSAFE static void take_over(struct tk_java_walk *java, const struct tk_walk *walk)
 {
 	read_anchor(java);
