@@ -23,7 +23,7 @@ TK_INLINE void tk_bits_add_if(uint64_t *bits, uint32_t number, bool condition)
 	bits[number / 64] |= (uint64_t)condition << number % 64;
 }
 
-// For a processor that may lack the instruction, __builtin_popcount() is a call.
+// Used in place of __builtin_popcount(), which is a library call unless the target has POPCNT.
 TK_INLINE uint32_t tk_count_bits(uint32_t bits)
 {
 	bits -= bits >> 1 & 0x55555555;

@@ -1,7 +1,7 @@
 // Matches names against patterns with * and ?.
 //
 // The stars cut a glob into runs. The first run must start the name, and the last must end it. Each
-// one between is taken at its first place after the one before, so nothing is tried twice.
+// run between is matched at its first occurrence after the run before, so there is no backtracking.
 #include "base/glob.h"
 
 #include "base/text.h"
@@ -9,8 +9,8 @@
 enum {
 	WORD_BITS = 64,
 	WORDS = TK_GLOB_MOST_RUN / WORD_BITS,
-	// Comparing a run at every place costs no more than building tables, up to this product of
-	// the two lengths.
+	// While the run's length times the name's is at most this, a naive search is no slower than
+	// building the tables for shift_and().
 	SMALL_SEARCH = 4096,
 };
 

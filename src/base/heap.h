@@ -1,5 +1,5 @@
-// Readies the heap for large tables. Faulting in small pages, anew for each table, would take half
-// the time that a large profile needs to open.
+// Prepares malloc's heap for large tables. Without this, page faults on small pages would take half
+// of the time needed to open a large profile.
 #pragma once
 
 #include <stddef.h>
@@ -14,5 +14,5 @@ struct tk_heap_reserve {
 };
 
 // Grows the heap by up to `size` bytes of huge pages, which cost nothing until they are used. From
-// then on the process keeps all that it frees.
+// then on freed memory is never returned to the kernel.
 struct tk_heap_reserve tk_heap_reserve(size_t size);

@@ -1,5 +1,5 @@
-// Progress and warnings. The code that has something to say does not know where it goes: the
-// command line installs the one writer, and without a writer nothing is said.
+// Progress and warnings. Callers do not know where a message goes: the command line installs the
+// one writer, and without one, messages are dropped.
 #pragma once
 
 #include "base/macros.h"

@@ -12,7 +12,8 @@
 
 #define TK_WRITER_LOCK ((struct flock){.l_type = F_WRLCK, .l_start = INT64_MAX - 1, .l_len = 1})
 
-// Where the file system has no locks, the file will only seem not to grow.
+// If the file system has no locks, the only effect is that readers take the file for a finished
+// one.
 TK_INLINE void tk_take_writer_lock(int fd)
 {
 	fcntl(fd, F_OFD_SETLK, &TK_WRITER_LOCK);

@@ -3,6 +3,6 @@
 
 #include <stdbool.h>
 
-// Whether it is a way into an allocator, as malloc is. The name may be mangled.
+// Whether it is an entry point of an allocator, as malloc is. The name may be mangled.
 bool tk_heap_is_allocator_function(const char *name);
 bool tk_heap_is_allocator_library(const char *name);

@@ -1,4 +1,4 @@
-// Lists a stack's frames, and finds where two stacks part.
+// Lists a stack's frames, and finds where two stacks diverge.
 #include "profile/call_paths.h"
 
 void tk_call_path_of(const struct tk_profile *profile, tk_stack_id stack, tk_call_path *out)

@@ -19,7 +19,7 @@ static bool fits_library(const struct tk_profile *profile, const char *glob, siz
 	       fits_path(glob, tk_string(profile, library->path));
 }
 
-// For each library, the first of the first `count` rules that fits it; otherwise `count`.
+// For each library, the index of the first rule that fits it, or `count` if none does.
 static size_t *match_libraries(const struct tk_profile *profile,
 			       const struct tk_category_rule *rules, size_t count)
 {

@@ -23,7 +23,9 @@ enum tk_platform {
 	TK_PLATFORM_UNSAID = -1,
 	TK_PLATFORM_NO,
 	TK_PLATFORM_YES,
-	TK_PLATFORM_IF_IMPORTED, // A program may give its own labels a category of the same name.
+	// Yes only in profiles with their own categories: in others, a program's labels may use the
+	// same name.
+	TK_PLATFORM_IF_IMPORTED,
 };
 
 struct tk_category_section {
@@ -41,17 +43,17 @@ struct tk_category_rule {
 struct tk_category_rules {
 	TK_ARRAY(struct tk_category_section) sections;
 	TK_ARRAY(struct tk_category_rule) list;
-	size_t from_user; // How many of the list.
+	size_t from_user; // How many rules at the start of `list` are the user's.
 };
 
 // TK_AUTO(category_rules) calls it.
 void tk_category_rules_release(struct tk_category_rules *rules);
 #define tk_auto_category_rules tk_category_rules_release
 
-// Adds to `rules`, which then point into `text`. That is cut up. An error gives its line.
+// Parses `text` in place, and adds rules that point into it. An error gives its line.
 TK_MUST_USE struct tokay_error *tk_category_rules_read(struct tk_category_rules *rules, char *text);
 
-// Several sections may have one name; the first to say a thing decides it.
+// Several sections may have one name; the first that has a setting decides that setting.
 struct tk_category_section tk_category_settings(const struct tk_category_rules *rules,
 						const char *name);
 

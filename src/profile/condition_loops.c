@@ -1,8 +1,9 @@
 // Tells a wait for work from the other reasons to wait on a condition variable again and again.
 //
-// A loop waits in the function from which it calls its handlers, or in a helper or two. So does a
-// thread that hands out work and waits for the results, and one that waits for room in a queue.
-// Those stay blocked. They are known by their helpers' names, or because they make the first move.
+// An event loop waits in the function that calls its handlers, or in a helper or two below it. So
+// does a thread that hands out work and waits for the results, and one that waits for room in a
+// queue. Those stay blocked. They are recognised by their helpers' names, or because they work, or
+// signal another thread, before anything has signalled them.
 #include "profile/condition_loops.h"
 
 #include "profile/call_paths.h"
@@ -10,21 +11,22 @@
 
 enum {
 	MOST_HELPERS = 2,
-	// Where the wakers are not known, a loop is also this close to the start of its thread.
+	// If its wakers are not known, a loop must be within this many frames of the stack's root.
 	MOST_FRAMES_UNCHECKED = 4,
 	MOST_TRIED = 4,
-	// Of a loop's waits, this many at the start show who makes the first move.
+	// This many of a loop's first waits are checked for which thread signalled first.
 	FIRST_WAITS = 3,
 };
 
-// The part of the time between its waits that a loop may spend outside its own function.
+// The fraction of the time between its waits that a loop may spend outside its own function.
 static const double MOST_OUTSIDE = 0.1;
-// So much time in a loop's handlers before its first wait shows that it brings its own work.
+// A thread that spends this long in the handlers before its first wait makes its own work, and does
+// not wait for it.
 static const double EARLY_WORK_NS = 10e6;
 
-// What a stack is to the wait that is being tried.
+// How a sample's stack compares with that of the candidate wait.
 struct relation {
-	size_t depth; // That it shares with the wait.
+	size_t depth; // How many frames they share, from the root.
 	tk_func_id callee;
 	bool is_wait; // It is that wait, or one like it in the same function.
 };
@@ -97,8 +99,8 @@ static bool is_inlined(const struct trial *trial, size_t depth)
 	return tk_stack_frame(trial->profile, tk_call_at_depth(&trial->path, depth))->inline_depth;
 }
 
-// The depth of the function from which the thread does nearly all that it does between its waits.
-// 0 if that is further above the wait than a loop's.
+// The depth of the function under which the thread does nearly all its work between waits. 0 if
+// more than MOST_HELPERS calls lie between that function and the wait.
 static size_t find_loop_depth(struct trial *trial)
 {
 	TK_AUTO(free) double *at_depth_ns = TK_NEW(double, trial->own_depth + 1);
@@ -121,7 +123,7 @@ static size_t find_loop_depth(struct trial *trial)
 
 static bool waits_for_room_or_result(const struct trial *trial, size_t loop_depth)
 {
-	// Where no sample fell between the waits, the helper itself passes for the loop.
+	// If no sample fell between the waits, the helper itself is mistaken for the loop.
 	for (size_t depth = TK_MIN(loop_depth, trial->own_depth - 1); depth < trial->path.count;
 	     depth++)
 		if (tk_is_named_for_other_wait(trial->profile,
@@ -194,7 +196,7 @@ static bool is_near_root(const struct trial *trial)
 		frames += !is_inlined(trial, depth) &&
 			  !tk_is_in_wait_library(trial->profile,
 						 tk_call_at_depth(&trial->path, depth));
-	// The first is _start.
+	// The main thread has one frame more: _start.
 	return frames <=
 	       MOST_FRAMES_UNCHECKED + (size_t)trial->profile->threads.items[trial->thread].main;
 }
@@ -235,7 +237,7 @@ static bool try_wait(struct tk_loops *loops, const struct tk_profile *profile, u
 	return true;
 }
 
-// The recorder starts to count afresh in each part of the recording.
+// The recorder restarts its count of calls in each segment of the recording.
 static int64_t count_waits(const struct tk_loop_calls *runs, size_t count, tk_stack_id stack)
 {
 	int64_t waits = 0, counted = 0;

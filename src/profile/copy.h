@@ -9,13 +9,13 @@ typedef TK_ARRAY(uint32_t) tk_rows;
 struct tk_copier {
 	const struct tk_profile *from;
 	struct tk_profile *to;
-	int64_t flow_mask; // The bits to flip in each flow id, so that it does not meet those of
-			   // `to`.
-	// Functions that are apart stay so, even if they come to look alike. Otherwise they are
-	// matched with those that `to` has.
+	// The bits to flip in each flow id, so that it does not collide with those of `to`.
+	int64_t flow_mask;
+	// Distinct functions stay distinct, even if `rewrite` makes them equal. Otherwise they are
+	// merged with equal ones in `to`.
 	bool keep_funcs_apart;
 	bool keep_libraries_apart;
-	// `to` has the segments before `from`, and so the blocks that `from` repeats.
+	// `to` holds the segments before `from`, so skip the live blocks that `from` repeats.
 	bool skip_repeated;
 	// If not NULL, gives the text to use instead. A symbol is a name that came from a binary.
 	const char *(*rewrite)(void *context, const char *text, bool symbol);
@@ -30,8 +30,9 @@ struct tk_copier {
 	uint8_t categories[TK_NO_CATEGORY + 1];
 	uint32_t streams[TK_MAX_STREAMS]; // Its row in `to`, or TK_NONE if there was no room.
 	tk_rows path;
-	// For each row of `from`, its row in `to`, or TK_NONE. One that is set before the copy is
-	// continued: it gets the description of this one, and its events after its own.
+	// For each row of `from`, its row in `to`, or TK_NONE. The caller may set an entry
+	// beforehand, to continue that row of `to`: its description is replaced, and the events are
+	// appended.
 	tk_rows process_rows;
 	tk_rows thread_rows;
 	tk_rows counter_rows;
@@ -59,5 +60,6 @@ void tk_copy_process(struct tk_copier *copier, uint32_t row);
 void tk_copy_thread(struct tk_copier *copier, uint32_t row, const uint32_t *values);
 void tk_copy_counter(struct tk_copier *copier, uint32_t row);
 
-// Begins if need be, and copies all processes, threads, counters and waits. Call it once.
+// Calls tk_copy_begin if need be, and copies all processes, threads, counters and waits. Call it
+// once.
 void tk_copy_threads(struct tk_copier *copier, const uint32_t *values);

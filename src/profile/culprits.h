@@ -1,4 +1,4 @@
-// Says of each jank where its time went.
+// Names the function that each jank's time went to.
 #pragma once
 
 #include "profile/profile.h"
@@ -7,6 +7,6 @@
 #define TK_UNFINISHED_KEY "unfinished"
 
 // Gives each jank without a text one such as "parse, running": the program's function with most of
-// its time, and the state that it was mostly in. Its stack becomes the heaviest such one. The
-// profile has its categories already.
+// its time, and the state that it was mostly in. The marker gets that function's heaviest stack.
+// The profile must have its categories.
 void tk_profile_name_culprits(struct tk_profile *profile);

@@ -118,7 +118,8 @@ static int64_t settle_thread(const struct tk_profile *profile, struct tk_thread 
 
 static void close_lifetimes(struct tk_profile *profile)
 {
-	// Threads take their process's end, so a second finish would otherwise find a later one.
+	// Threads take their process's end, so without this, finishing again would extend the
+	// duration.
 	for (size_t i = 0; i < profile->processes.count; i++)
 		profile->duration_ns =
 			TK_MAX(profile->duration_ns, profile->processes.items[i].end_ns);

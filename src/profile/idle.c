@@ -1,4 +1,4 @@
-// Gives each wait its final state, so that no thread is idle and janky at once.
+// Decides whether each wait is idle or blocked, and keeps idle time out of janks.
 #include "profile/idle.h"
 
 #include "base/hash.h"
@@ -10,15 +10,15 @@
 
 typedef TK_ARRAY(struct tk_loop_calls) run_list;
 
-// What has been worked out of each stack that some thread waits in.
+// What is cached for each stack that some thread waits in.
 struct wait {
 	uint64_t place;
-	enum tk_wait_role role; // Whatever the thread.
+	enum tk_wait_role role; // By the stack alone, whichever thread waits.
 };
 
 struct waits {
 	const struct tk_profile *profile;
-	uint32_t *numbers; // For each stack, 0 or one past its place in `known`.
+	uint32_t *numbers; // For each stack, 0, or 1 plus its index in `known`.
 	TK_ARRAY(struct wait) known;
 };
 
@@ -33,7 +33,7 @@ static int compare_runs(const void *a, const void *b)
 	return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
 }
 
-// Takes the runs out of the thread's markers, and their fields out of its fields.
+// Removes the thread's loop-call markers (see loop_calls.h), and returns them as runs.
 static run_list take_runs(struct tk_thread *thread)
 {
 	run_list runs = {0};
@@ -103,7 +103,7 @@ static const struct wait *wait_at(struct waits *waits, tk_stack_id stack)
 	return &waits->known.items[waits->numbers[stack.i] - 1];
 }
 
-// For each sample; one that is running is in a turn. Free it.
+// The tk_wait_role of each sample. A running sample has TK_WAIT_IN_TURN. Free it.
 static uint8_t *find_roles(struct waits *waits, const struct tk_loops *loops,
 			   const struct tk_thread *thread)
 {
@@ -234,7 +234,7 @@ static void find_turns(const struct tk_turn_finder *finder)
 	struct tk_loops *loops = finder->loops;
 	if (!tk_find_scheduler_turns(finder) && loops->polled)
 		tk_find_polled_turns(finder);
-	// A thread that takes jobs from a queue is meant to be long at them.
+	// Long jobs are normal for a worker that takes them from a queue, so they are no jank.
 	if (loops->in_pool ||
 	    (loops->condition_waits && 2 * (int64_t)loops->janks.count > loops->condition_waits))
 		loops->janks.count = 0;

@@ -1,4 +1,6 @@
-// Decides which of a recording's waits are for work, and which turns of its event loops are jank.
+// Decides which of a recording's waits are idle (waits for work), and which turns of its event
+// loops are jank. A turn is one iteration of a loop: the time from one wait's return to the next
+// wait.
 #pragma once
 
 #include "profile/profile.h"

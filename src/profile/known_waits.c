@@ -49,7 +49,8 @@ static const char *const job_waits[] = {
 	"_ZN10rayon_core5sleep5Sleep5sleep*",
 	"_R*10rayon_core5sleep*5Sleep5sleep*",
 	"g_thread_pool_wait_for_new_*",
-	// node::TaskQueue::BlockingPop, and the thread that waits for a debugger to be asked for.
+	// node::TaskQueue::BlockingPop, and the thread that waits for the signal that starts the
+	// inspector.
 	"_ZN4node9TaskQueue*11BlockingPop*",
 	"_ZN4node9inspector*17StartIoThreadMain*",
 	"runtime.findRunnable",
@@ -105,8 +106,8 @@ static const char *const wait_helpers[] = {
 	"_ZN14PosixSemaphore4waitEv",
 };
 
-// A wait is also for a job in a thread, not the main one, that has nothing on its stack but the
-// library and libc, and, unless `function` is NULL, that function.
+// A wait is also for a job if the thread is not the main one, and its stack has only frames of
+// `library` and libc. Unless `function` is NULL, that function must be among them.
 struct known_pool {
 	const char *library;
 	const char *function;
@@ -142,7 +143,7 @@ static const struct managed_worker managed_workers[] = {
 };
 
 enum {
-	// No known wait lies further below the function that marks it.
+	// The most frames that lie between a known function and its wait.
 	NEAR_FRAMES = 24,
 };
 

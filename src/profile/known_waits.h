@@ -15,7 +15,7 @@ enum tk_loop_relation tk_known_loop(const struct tk_profile *profile, tk_stack_i
 // Whether it is a known pool's wait for a job.
 bool tk_is_pool_wait(const struct tk_profile *profile, tk_stack_id wait);
 
-// Whether a known scheduler of short tasks has parked its worker there.
+// Whether it is where a known task scheduler, such as tokio's, parks a worker.
 bool tk_is_scheduler_wait(const struct tk_profile *profile, tk_stack_id wait);
 // In a stripped program only the thread's name says that it is such a worker, and any of its futex
 // waits may be the scheduler's.

@@ -30,7 +30,7 @@ tk_frame_id *tk_take_label_sites(struct tk_profile *profile)
 tk_stack_id tk_add_label_at_site(struct tk_profile *profile, tk_stack_id stack, tk_frame_id label,
 				 const struct tk_naming *site, size_t count)
 {
-	// The rows of the machine frame, innermost first.
+	// The rows of the physical frame (a function and those inlined in it), innermost first.
 	struct tk_stack_table *stacks = &profile->stacks;
 	tk_stack_id rows[MOST_FRAMES];
 	size_t inside = 0, after_labels = SIZE_MAX;

@@ -1,18 +1,21 @@
 // Moves labels to their place among inlined functions.
 //
-// A recorder knows only which machine frame holds a label. So it gives the label's frame the
-// address of the call that pushed it, and has that address named. The label then goes under the
-// functions that the two addresses have in common. If they have none, the function that pushed it
-// has returned, and it goes under that one's caller.
+// A recorder knows only which physical frame holds a label, not which inlined function. So it gives
+// the label's frame the address of the call that pushed it, the label's site, and has that address
+// symbolized. The label then goes under the functions that its site and the physical frame have in
+// common. If they have none, the function that pushed it has returned, and it goes under that
+// function's caller.
 #pragma once
 
 #include "profile/profile.h"
 
-// For each frame, the bare frame of its site, or none; NULL if no label has one. The labels lose
-// their addresses. It may add frames, for which the result has rows too.
+// Returns, for each label frame, an address-only frame for its site, and none for other frames.
+// NULL if no label has a site. It clears the labels' addresses. It may add frames, for which the
+// result has rows too.
 tk_frame_id *tk_take_label_sites(struct tk_profile *profile);
 
-// Adds `label` to `stack`, and returns the stack that has both. `site` is its `count` namings.
+// Inserts `label` in `stack`, and returns the new stack. `site` points to the `count` namings of
+// the label's site.
 tk_stack_id tk_add_label_at_site(struct tk_profile *profile, tk_stack_id stack, tk_frame_id label,
 				 const struct tk_naming *site, size_t count);
 

@@ -18,7 +18,7 @@ enum tk_loop_source {
 	TK_LOOP_SEEN,     // The recorder saw some by polling the thread; the turns are unknown.
 	TK_LOOP_DECLARED, // They are the program's idle periods, and have no stack.
 	// The recorder has seen `calls` futex waits with this stack, which may be on a condition
-	// variable. Such a run has no length.
+	// variable. Such a run has no duration.
 	TK_LOOP_FUTEX,
 };
 
@@ -30,10 +30,10 @@ struct tk_loop_calls {
 
 	int64_t source;
 	int64_t image;   // How many times the thread had called exec.
-	int64_t calls;   // With this stack, so far.
+	int64_t calls;   // How many calls have had this stack so far.
 	int64_t sp;      // The caller's.
 	int64_t object;  // Equal for calls that wait on the same thing; 0 if unknown.
-	int64_t gap_ns;  // For how long before the run there is known to be no such call.
+	int64_t gap_ns;  // No such call was made for this long before the run.
 	int64_t jank_ns; // The shortest turn that counts as a jank.
 	int64_t turn_ns; // The recorder's estimate of the turn before the run, or 0.
 };

@@ -1,6 +1,6 @@
 // Decides which of a thread's calls of poll, select or epoll_wait is its event loop.
 //
-// The loop's is the call nearest the root of the stack that is made again and again with one stack.
+// The loop's call is the one nearest the root of the stack that is made repeatedly with one stack.
 // A deeper call is taken to be a handler's, unless it belongs to a known loop, the program declared
 // it idle, or it is the loop's call reached by another path.
 #include "profile/loops.h"
@@ -180,8 +180,8 @@ static void find_janks(struct tk_loops *loops, const struct tk_loop_calls *runs,
 			if (run->start_ns - start_ns >= run->jank_ns)
 				TK_PUSH(loops->janks, {start_ns, run->start_ns});
 		}
-		// A flight recorder has dropped the part with the call before this turn. It
-		// measured the turn while it still had that call.
+		// A flight recorder has dropped the segment with the call before this turn. The
+		// recorder measured the turn while it still had that call.
 		if (!last && run->turn_ns >= run->jank_ns && run->turn_ns > run->start_ns)
 			TK_PUSH(loops->janks, {run->start_ns - run->turn_ns, run->start_ns});
 		if (!last || run->end_ns > last->end_ns)

@@ -12,11 +12,11 @@ struct tk_turn {
 	bool estimated; // From samples, and not from timed calls.
 };
 
-// A time during which the loop waited for events, or took only short turns.
+// An interval in which the loop waited for events, or took only short turns.
 struct tk_loop_wait {
 	int64_t start_ns;
 	int64_t end_ns;
-	int64_t gap_ns; // For how long before it no other such wait can have been missed.
+	int64_t gap_ns; // No wait of the loop can have been missed for this long before it.
 	tk_stack_id stack;
 	bool ends_turn; // It is known to be the loop's, and its start is known.
 };
@@ -27,8 +27,8 @@ struct tk_loops {
 	TK_ARRAY(struct tk_turn) janks; // In order.
 	TK_ARRAY(struct tk_loop_wait) waits;
 	bool timed;  // Some of its calls were timed, or declared.
-	bool polled; // It has a loop, and none were.
-	// If the loop waits on a condition variable, at least how often it did. Otherwise 0.
+	bool polled; // It has a loop, whose calls were only seen by polling.
+	// If the loop waits on a condition variable, a lower bound on its waits. Otherwise 0.
 	int64_t condition_waits;
 	bool in_pool; // Other threads wait there too.
 };
@@ -37,7 +37,8 @@ struct tk_loops {
 void tk_loops_release(struct tk_loops *loops);
 #define tk_auto_loops tk_loops_release
 
-// Adds what follows from the runs of one program image, which are in order of start.
+// Adds the loops and janks found in the runs of one program image (between two calls of exec). The
+// runs are in order of start.
 void tk_loops_find(struct tk_loops *loops, const struct tk_profile *profile,
 		   const struct tk_loop_calls *runs, size_t count);
 

@@ -17,7 +17,7 @@ struct part {
 	size_t end_thread;
 	bool timeless;
 	uint32_t default_value;
-	double ns_per_unit[TK_MAX_VALUES]; // For each of the whole's values; may be ABSENT.
+	double ns_per_unit[TK_MAX_VALUES]; // For each merged value; may be ABSENT.
 };
 
 struct tk_merger {
@@ -56,7 +56,7 @@ static bool is_clock_unit(const char *unit, double ns_per_unit)
 	return ns_per_unit > 0 && strcmp(unit, "samples") != 0;
 }
 
-// A value of the same name but another kind, such as cycles beside nanoseconds, is named apart.
+// A value of the same name but another kind, such as cycles beside nanoseconds, gets another name.
 static uint32_t match_value(struct tk_profile *whole, const struct part *part,
 			    const struct tk_profile *from, const struct tk_value *value)
 {
@@ -80,7 +80,7 @@ static uint32_t match_value(struct tk_profile *whole, const struct part *part,
 	return tk_profile_add_value(whole, name, unit, value->ns_per_unit);
 }
 
-// Only what all parts agree on is true of the whole.
+// The merged profile keeps a string only if every input has the same one.
 static void agree_on(tk_string_id *whole, tk_string_id part, bool first)
 {
 	*whole = first || whole->i == part.i ? part : (tk_string_id){0};

@@ -15,5 +15,5 @@ TK_DEFINE_AUTO(merger, struct tk_merger)
 TK_MUST_USE struct tokay_error *tk_merger_add(struct tk_merger *merger,
 					      const struct tk_profile *profile, const char *name);
 
-// Gives the finished whole of at least one profile. Call it once.
+// Returns the merged profile, finished. Call it once, after adding at least one.
 TK_MUST_USE struct tokay_error *tk_merger_finish(struct tk_merger *merger, struct tk_profile **out);

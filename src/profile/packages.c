@@ -231,7 +231,8 @@ static tk_string_id package_of_path(struct finder *finder, tk_string_id path)
 	return (tk_string_id){*known};
 }
 
-// The recorder gives a Python function its distribution as its library. The empty string if not.
+// A Python function's pip distribution, which the recorder stores as its library, or the empty
+// string.
 static tk_string_id distribution_of(const struct tk_profile *profile, const struct tk_func *func)
 {
 	const char *file = tk_string(profile, func->file);
@@ -243,7 +244,7 @@ static tk_string_id distribution_of(const struct tk_profile *profile, const stru
 	return has_one ? library->name : (tk_string_id){0};
 }
 
-// Several distributions may share a name, such as "google". That then stands for itself.
+// Several distributions may share an imported name, such as "google". Then that name is used.
 static void find_distributions(struct finder *finder)
 {
 	for (size_t i = 0; i < finder->profile->funcs.rows.count; i++) {

@@ -28,7 +28,7 @@ static void add_if_long(const struct tk_turn_finder *finder, struct tk_turn turn
 		TK_PUSH(finder->loops->janks, turn);
 }
 
-// The time in one function that the loop called.
+// An unbroken stretch of time in one function that the loop called.
 struct stay {
 	struct tk_turn span;
 	size_t first_row;
@@ -86,8 +86,8 @@ static bool is_in_call(const struct tk_turn_finder *finder, tk_stack_id wait, tk
 	       profile->stacks.parent[stack.i].i == profile->stacks.parent[wait.i].i;
 }
 
-// A turn starts once the woken thread has a CPU. Its time ready is spread over all that lies
-// between two polls, so it is the amount that counts, and not the sample's end.
+// A turn starts once the woken thread has a CPU. A ready sample spans the whole time between two
+// polls, so this goes by the sample's weight, and not by its end.
 static int64_t after_ready_ns(const struct tk_turn_finder *finder, size_t row, int64_t woken_ns)
 {
 	const struct tk_samples *samples = &finder->thread->samples;

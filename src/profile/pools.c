@@ -64,7 +64,7 @@ static tk_frame_id entry_of(const struct tk_profile *profile, const struct tk_th
 	if (category == TK_NO_CATEGORY || !profile->categories.items[category].platform)
 		return thread->entry;
 	for (size_t row = 0; row < TK_MIN(thread->samples.count, (size_t)SAMPLES_TRIED); row++) {
-		// From the middle, where the thread is at its work.
+		// From the middle, past the thread's start-up.
 		size_t at = (thread->samples.count / 2 + row) % thread->samples.count;
 		tk_frame_id own = outermost_own_frame(profile, thread->samples.stack[at]);
 		if (own.i != TK_NONE)

@@ -154,7 +154,7 @@ static tk_string_id join(struct tk_profile *profile, const char *name, const cha
 // The processes with one name.
 struct namesakes {
 	uint32_t first;
-	size_t shared_bytes; // Of the start that all their commands have in common.
+	size_t shared_bytes; // The length of their commands' common prefix.
 	bool differ;
 };
 

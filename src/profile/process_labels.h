@@ -3,8 +3,8 @@
 
 #include "profile/profile.h"
 
-// Sets each process's `label`: the title that it set, or its name and one telling argument, as in
-// "cc1 parse.c", "java com.example.Main" and "python3 train.py".
+// Sets each process's `label`: the title that it set, or its name and one distinguishing argument,
+// as in "cc1 parse.c", "java com.example.Main" and "python3 train.py".
 void tk_profile_label_processes(struct tk_profile *profile);
 
 // The label, or else the name. It may be empty.

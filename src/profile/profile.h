@@ -103,7 +103,7 @@ struct tk_thread {
 	tk_string_id pool;          // The pool that it works in, if any.
 	bool main;
 	bool named;        // The program gave it its name; it did not just inherit one.
-	bool left_out;     // The recorder was told to pass it over. Finishing removes it.
+	bool left_out;     // `record --threads` did not select it. Finishing removes it.
 	tk_frame_id entry; // The function that it was started on; may be none.
 	int64_t start_ns;
 	int64_t end_ns; // TK_NO_TIME, until the profile is finished, if it lives on.
@@ -125,10 +125,11 @@ struct tk_counter {
 	tk_string_id unit; // "bytes", "nanoseconds", "count", or the program's own.
 	bool cumulative;   // A running total, best shown as a rate; otherwise a level.
 	TK_ARRAY(struct tk_counter_point) points; // Values, not changes; in order once finished.
-	struct tk_counter_point last_cleared;     // At time 0 if none has been.
+	// The newest point dropped by tk_profile_clear_events; its time is 0 if there is none.
+	struct tk_counter_point last_cleared;
 };
 
-// One frame of what a bare address turned out to be. See profile/naming.h.
+// One frame that a bare address was symbolized to. See profile/naming.h.
 struct tk_naming {
 	tk_frame_id bare;
 	tk_frame_id named;
@@ -197,11 +198,11 @@ TK_DEFINE_AUTO(profile, struct tk_profile)
 TK_MUST_USE struct tokay_error *tk_profile_finish(struct tk_profile *profile);
 
 // Drops all samples, frees, markers, waits and counter points, and keeps the rest. A recorder calls
-// it after each write, so that its memory follows the distinct stacks alone.
+// it after each write, so that its memory grows only with the distinct stacks.
 void tk_profile_clear_events(struct tk_profile *profile);
 void tk_thread_clear_events(struct tk_thread *thread);
 
-// Adds the counts that the samples do not give.
+// Adds up the counts that cannot be derived from the samples.
 void tk_quality_add(struct tk_quality *sum, const struct tk_quality *part);
 
 // Adds a warning, unless the profile has it already.

@@ -5,7 +5,7 @@ void tk_profile_prune_frames(struct tk_profile *profile)
 {
 	struct tk_stack_table *stacks = &profile->stacks;
 	struct tk_frame_table *frames = &profile->frames;
-	// First whether a frame is used, then where it goes.
+	// For each frame: first whether it is used, and later its new row.
 	TK_AUTO(free) uint32_t *moved = TK_NEW(uint32_t, frames->rows.count);
 	for (uint32_t row = 0; row < stacks->count; row++)
 		moved[stacks->frame[row].i] = 1;

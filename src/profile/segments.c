@@ -219,7 +219,8 @@ static void shift(int64_t *time_ns, int64_t by_ns)
 		*time_ns = TK_MAX(*time_ns - by_ns, INT64_C(0));
 }
 
-// A sample that was taken as the segment began keeps its weight, and a marker or wait its length.
+// Moves the thread's times back by `by_ns`. A sample that would start before 0 is clipped but keeps
+// its weight. A marker or wait keeps its length, and may start before 0.
 static void shift_thread(struct tk_thread *thread, int64_t by_ns)
 {
 	shift(&thread->start_ns, by_ns);

@@ -34,7 +34,7 @@ void tk_segment_joiner_release(struct tk_segment_joiner *joiner);
 
 bool tk_segment_follows(const struct tk_segment_joiner *joiner, const struct tk_profile *segment);
 
-// Takes the segment, which must not have been finished.
+// Takes ownership of the segment, which must not have been finished.
 TK_MUST_USE struct tokay_error *tk_segment_join(struct tk_segment_joiner *joiner,
 						struct tk_profile *segment);
 

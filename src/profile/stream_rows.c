@@ -54,8 +54,8 @@ void tk_profile_match_frees(struct tk_profile *profile)
 				continue;
 			// Another thread's reading of the clock may be slightly older.
 			block->free_ns = TK_MAX(frees[row].time_ns, block->time_ns);
-			// A reader that has the earlier part skips a repeated block, and needs the
-			// free.
+			// A reader that has the earlier segment skips a repeated block, and needs
+			// the free.
 			if (!block->repeated)
 				block->id = frees[row].id = 0;
 		}

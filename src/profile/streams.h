@@ -40,9 +40,9 @@ struct tk_stream_sample {
 	tk_stack_id stack;
 	uint8_t stream;
 	// It holds memory, but counts as no allocation: it is the rest of a mapping that was partly
-	// unmapped, or it was allocated in a pause or in an earlier part of the recording.
+	// unmapped, or it was allocated in a pause or in an earlier segment of the recording.
 	bool inherited;
-	bool repeated; // An earlier part has it too. See profile/segments.h.
+	bool repeated; // An earlier segment has it too. See profile/segments.h.
 };
 
 typedef TK_ARRAY(struct tk_stream_sample) tk_stream_samples;
@@ -74,7 +74,8 @@ uint32_t tk_profile_stream(struct tk_profile *profile, const char *name, enum tk
 // Whether allocations were recorded, even if there were none.
 bool tk_profile_has_allocations(const struct tk_profile *profile);
 
-// Gives each block the time of its free, and keeps only the frees whose blocks are not there.
+// Gives each block the time of its free, and keeps only the frees whose blocks are not in this
+// profile.
 void tk_profile_match_frees(struct tk_profile *profile);
 
 // A step of tk_profile_finish(). Matches the frees, drops the rest, and sorts by time. With

@@ -13,7 +13,8 @@ TK_INLINE bool tk_thread_is_summed(const struct tk_profile *profile, const struc
 	return profile->processes.items[thread->process].summed;
 }
 
-// The column that says how many samples each of the thread's running rows stands for; NULL if one.
+// The column that says how many samples each of the thread's running rows stands for; NULL if each
+// stands for one.
 TK_INLINE const double *tk_summed_counts(const struct tk_profile *profile,
 					 const struct tk_thread *thread)
 {

@@ -66,8 +66,9 @@ bool tk_find_scheduler_turns(const struct tk_turn_finder *finder)
 	return true;
 }
 
-// The least depth at which the loop's own function can be, going by its wait alone. It may wait
-// through a helper or two, but the thread's first function is the loop only if it waits itself.
+// Guesses, from the stack of its wait alone, the least depth of the function that runs the loop.
+// That function may wait through a helper or two. The thread's first function is taken for the loop
+// only if it makes the call itself.
 static size_t guess_loop_depth(const struct tk_profile *profile, const tk_call_path *wait)
 {
 	enum {
@@ -112,11 +113,12 @@ static bool is_inside_loop(const struct tk_turn_finder *finder, struct tk_turn l
 	return inside;
 }
 
-// Whether the thread was stopped from outside. One that ends by itself has left its loop.
+// Whether the thread was killed, or outlived the recording. One that ends by itself has left its
+// loop.
 static bool was_cut_short(const struct tk_profile *profile, const struct tk_thread *thread,
 			  struct tk_sample last)
 {
-	// A process and its threads are found to have ended a little apart.
+	// The ends of a process and of its threads are noticed at slightly different times.
 	const int64_t slack_ns = 20 * 1000 * 1000;
 	const struct tk_process *process = &profile->processes.items[thread->process];
 	if (thread->end_ns != TK_NO_TIME &&
@@ -127,8 +129,8 @@ static bool was_cut_short(const struct tk_profile *profile, const struct tk_thre
 	// The low seven bits of a wait status are the signal that killed the process.
 	if (process->has_wait_status)
 		return process->wait_status & 0x7f;
-	// A program may well end just after a sleep, a read or a join, but hardly with taking a
-	// lock.
+	// A program may well exit just after a sleep, a read or a join, but hardly ever while it
+	// waits for a lock.
 	return last.state == TK_BLOCKED && tk_is_lock_wait(profile, last.stack);
 }
 

@@ -1,14 +1,14 @@
-// The long turns of a loop that only its thread's samples can show.
+// Finds those long turns of an event loop that show only in its thread's samples.
 #pragma once
 
 #include "profile/loops.h"
 
-// What a wait's stack says.
+// What a wait is for, judging by its stack.
 enum tk_wait_role {
 	TK_WAIT_IN_TURN,
-	TK_WAIT_FOR_JOB,   // A known pool's.
+	TK_WAIT_FOR_JOB,   // A known pool's wait for a job.
 	TK_WAIT_SCHEDULER, // A known scheduler's, between two turns.
-	TK_WAIT_OF_LOOP,   // At a place from which the thread's event loop calls.
+	TK_WAIT_OF_LOOP,   // The wait of the thread's event loop.
 	TK_WAIT_UNKNOWN,   // The stack is missing, or may be a scheduler's and lacks the names to
 			   // tell.
 };
@@ -32,6 +32,6 @@ void tk_find_polled_turns(const struct tk_turn_finder *finder);
 // Adds the turn that the loop was in when the thread was killed or the recording ended.
 void tk_find_unfinished_turn(const struct tk_turn_finder *finder);
 
-// False if the recording was paused for most of the turn, so that nothing is known of it. No sample
-// before row `*first` lies in the turn; this moves it on.
+// False if the recording was paused for most of the turn, so that nothing is known of it. The
+// search starts at row `*first`, which it advances past the samples before the turn.
 bool tk_is_sampled(const struct tk_turn_finder *finder, struct tk_turn turn, size_t *first);

@@ -64,7 +64,8 @@ struct first_use {
 	int64_t time_ns;
 };
 
-// A sample goes with the wait that has its middle, since its ends may lie in the waits beside it.
+// A sample is matched to the wait that covers its midpoint, since its ends may lie in the
+// neighbouring waits.
 static void find_first_uses(const struct tk_profile *profile, const struct tk_thread *thread,
 			    struct first_use *uses)
 {

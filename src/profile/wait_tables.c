@@ -21,7 +21,7 @@ static bool is_same(const struct tk_wait_object *a, const struct tk_wait_object 
 	       a->name.i == b->name.i;
 }
 
-// Each part of a recording describes its objects afresh. Returns the new row of each.
+// Merges equal objects, since each segment lists its own. Returns the new row of each.
 static uint32_t *join_objects(struct tk_profile *profile)
 {
 	struct tk_wait_object *objects = profile->wait_objects.items;
@@ -137,8 +137,8 @@ static void stretch_waits(struct tk_thread *thread, size_t first, size_t end, in
 			(wait->samples_end_ns + wait[1].samples_start_ns) / 2;
 }
 
-// A sample has one stack, and so one call. If waits explain at least half of its time, they get all
-// of it.
+// Decides which waits each blocked or idle sample belongs to. A sample has one stack, and so is in
+// one call. If waits cover at least half of its time, they get all of it.
 static void match_samples(const struct tk_profile *profile, struct tk_thread *thread)
 {
 	const struct tk_samples *samples = &thread->samples;

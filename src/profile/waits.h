@@ -37,8 +37,8 @@ struct tk_wait_object {
 	// is 0 for a wait for whichever child ends first.
 	uint64_t address;
 	tk_string_id name; // A symbol, a path, a socket's addresses or a class. May be empty.
-	// The joined thread, or one of the child, or of the process at a pipe's or socket's other
-	// end. May be TK_NONE.
+	// A thread: the one that is joined, one in the child, or one in the process at a pipe's or
+	// socket's other end. May be TK_NONE.
 	uint32_t peer;
 	tk_string_id label; // What reports call it. Not saved or copied: see profile/wait_labels.h.
 };
@@ -51,15 +51,15 @@ enum tk_wait_outcome {
 	TK_WAIT_OUTCOMES,
 };
 
-// One wait, or a series of short ones for which one was picked to stand.
+// One wait, or a series of short ones represented by one sampled wait.
 //
 // Once the profile is finished, a thread's waits are in order and do not overlap: each ends where
 // the next starts at the latest. Of two that start together the one added later stays, so a
 // recorder can add a wait while it lasts, and again when it is over.
 struct tk_wait {
 	int64_t start_ns;
-	int64_t end_ns;    // TK_NO_TIME, until the profile is finished, while it lasts.
-	int64_t length_ns; // For a series, that of the wait that stands for it. Otherwise 0.
+	int64_t end_ns;    // TK_NO_TIME while it lasts, until the profile is finished.
+	int64_t length_ns; // For a series, the length of the sampled wait. Otherwise 0.
 	uint32_t count;    // How many waits it stands for; 0 if they were only seen by polling.
 	uint32_t object;
 	uint32_t waker;          // A thread, or TK_NONE.
@@ -76,5 +76,6 @@ struct tk_profile;
 // For tk_profile_finish(), once the threads have their ends.
 void tk_profile_settle_waits(struct tk_profile *profile);
 
-// Makes wakers and peers follow their threads. `moved` has each thread's new row, or TK_NONE.
+// Renumbers wakers and peers after threads have moved. `moved` has each thread's new row, or
+// TK_NONE.
 void tk_profile_move_wakers(struct tk_profile *profile, const uint32_t *moved);

@@ -18,7 +18,7 @@ enum {
 	// Small enough to stay in the cache from unpacking to decoding.
 	FULL_BYTES = 128 << 10,
 	FULL_ROWS = 1 << 20,
-	// A shorter run does not repay an entropy table of its own.
+	// A shorter run of bytes is not worth a zstd entropy table of its own.
 	SHORTEST_RUN_BYTES = 128,
 };
 

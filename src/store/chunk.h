@@ -34,7 +34,7 @@ struct tk_chunk_writer {
 
 void tk_chunk_writer_release(struct tk_chunk_writer *writer);
 
-// Says that the bytes that come next in `blocks` are unlike those before them.
+// Hints that the next bytes in `blocks` differ in kind, so zstd should start a new entropy table.
 void tk_chunk_break(struct tk_chunk_writer *writer);
 
 // Writes the blocks gathered so far, if any. A chunk that ends the file is written though empty.

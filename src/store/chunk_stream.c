@@ -8,7 +8,7 @@
 
 enum {
 	SLOTS = 16,
-	// Less than this is read sooner than a thread is started.
+	// A smaller file is read in less time than it takes to start a thread.
 	LEAST_THREADED_BYTES = 1 << 20,
 };
 

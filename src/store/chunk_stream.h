@@ -15,7 +15,7 @@ struct tk_unpacked_chunk {
 	struct tk_cursor blocks; // Empty for a kind that has none or is unknown.
 };
 
-// `file` is the stream's until it is destroyed, and then stands after the last whole chunk.
+// The stream uses `file` until it is destroyed, and leaves it after the last whole chunk.
 struct tk_chunk_stream *tk_chunk_stream_create(struct tk_cursor *file);
 void tk_chunk_stream_destroy(struct tk_chunk_stream *stream);
 TK_DEFINE_AUTO(chunk_stream, struct tk_chunk_stream)

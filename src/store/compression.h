@@ -7,8 +7,8 @@
 struct tk_compressor *tk_compressor_create(void);
 void tk_compressor_destroy(struct tk_compressor *compressor);
 
-// Appends `data` to `out` as one frame. `breaks` are rising offsets at which the data changes its
-// nature, so that a new entropy table pays.
+// Appends `data` to `out` as one frame. `breaks` are rising offsets at which the kind of data
+// changes, and zstd should start a new entropy table.
 void tk_compress(struct tk_compressor *compressor, const struct tk_buffer *data,
 		 const size_t *breaks, size_t break_count, struct tk_buffer *out);
 

@@ -13,7 +13,7 @@ struct tk_block {
 	uint64_t table;
 	size_t rows;
 	struct tk_cursor columns[TK_KNOWN_COLUMNS]; // Zeroed where left out.
-	bool malformed;                             // Set by opening a column that is.
+	bool malformed;                             // Set when a bad column is opened.
 };
 
 // Steps over the next block. Returns false if it is malformed.

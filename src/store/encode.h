@@ -18,7 +18,7 @@ struct tk_reals {
 	const double *values;
 	size_t count;
 	uint64_t likely_divisor;   // Values are often whole numbers divided by this; may be 0.
-	const uint64_t *durations; // What those whole numbers often are; may be NULL.
+	const uint64_t *durations; // Those whole numbers often equal these; may be NULL.
 };
 
 // `scratch` has room for as many integers as there are values.

@@ -1,4 +1,5 @@
-// Turns the names that older recordings gave a meaning into the fields that now hold it.
+// Older recordings marked janks, loop calls and summed processes by special names. This sets the
+// fields that now say so.
 #include "store/upgrade.h"
 
 #include "profile/loop_calls.h"
@@ -11,8 +12,8 @@ static uint32_t find_string(const struct tk_profile *profile, const char *text)
 	return tk_strings_find(&profile->strings, text, &id) ? id.i : TK_NONE;
 }
 
-// Only an export has tokay's own janks: a recorder writes loop calls, and addresses with namings.
-// They have nothing but their name and times.
+// Whether a marker named "Jank" is one that tokay found. Only exports hold those, and an export has
+// no namings. Such a marker has nothing but its name and times.
 static bool looks_derived(const struct tk_profile *profile, const struct tk_marker *marker)
 {
 	return !profile->namings.count && marker->end_ns != TK_NO_TIME && !marker->text.i &&

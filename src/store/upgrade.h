@@ -3,6 +3,6 @@
 
 #include "profile/profile.h"
 
-// Files from before the `kind` of a marker and the `summed` of a process said both with names. The
-// segment has been read, but not yet checked.
+// For files that lack a marker's `kind` and a process's `summed`, derives both from names. The
+// segment has been read, but not yet validated.
 void tk_store_upgrade(struct tk_profile *segment);

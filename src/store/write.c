@@ -232,7 +232,7 @@ struct tk_store_writer *tk_store_writer_create(tk_sink_function *sink, void *con
 	return writer;
 }
 
-// Whatever followed a torn chunk would never be read.
+// A reader stops at a partly written chunk, so anything written after a failure would be lost.
 static struct tokay_error *refuse_after_failure(const struct tk_store_writer *writer)
 {
 	return writer->failed ? tk_error("cannot write: an earlier write failed") : NULL;

@@ -22,13 +22,13 @@ struct tk_resolved {
 	// what it points to as long as the binary.
 	const struct tk_call *calls;
 	size_t count;   // 0 if the code has no name.
-	uint64_t start; // Then, of its function if that is known; otherwise the address itself.
+	uint64_t start; // With no name: the function's start if known, or else the address.
 };
 
 struct tk_resolved tk_binary_resolve(struct tk_binary *binary, uint64_t address);
 
 // Whether one of its files was written to, or cut, since it was opened. If so, the answers given
-// since this last said no may be wrong: drop them, and the binary.
+// since this last returned false may be wrong: drop them, and the binary.
 bool tk_binary_changed(const struct tk_binary *binary);
 
 // The memory that it holds for unpacked sections.

@@ -44,7 +44,7 @@ static void load_library(void)
 static int should_stop(debuginfod_client *client, long done, long total)
 {
 	struct tk_debuginfod *servers = library.get_user_data(client);
-	// Some distributions set the variable for everyone, who then would not know what is slow.
+	// Some distributions set DEBUGINFOD_URLS for all users, so tell them what the delay is.
 	if (!servers->told_of_wait && time(NULL) - servers->started > PATIENCE_S) {
 		servers->told_of_wait = true;
 		tk_log(TK_LOG_NOTE, "downloading symbols; set DEBUGINFOD_URLS= to do without");

@@ -1,4 +1,4 @@
-// Turns DWARF entries into functions and source paths. Answers last as long as the whole.
+// Turns DWARF entries into functions and source paths. Results last until the release.
 #pragma once
 
 #include "base/map.h"

@@ -17,10 +17,10 @@ struct tk_elf_file {
 	struct stat opened;       // As it was when it was opened.
 	TK_ARRAY(void *) buffers; // Unpacked contents, freed with the file.
 	size_t buffered_bytes;
-	TK_ARRAY(struct iovec) mappings; // Those that came from symbols/section_cache.h instead.
+	TK_ARRAY(struct iovec) mappings; // Unpacked contents mapped from symbols/section_cache.h.
 };
 
-// These give NULL for anything but a regular ELF file, and take `fd` or `bytes` either way.
+// These give NULL for anything but a regular ELF file, and own `fd` or `bytes` even then.
 struct tk_elf_file *tk_elf_file_open(const char *path);
 struct tk_elf_file *tk_elf_file_adopt(int fd, const char *path);
 struct tk_elf_file *tk_elf_file_in_memory(void *bytes, size_t size, const char *path);

@@ -1,4 +1,4 @@
-// What an address turns out to be.
+// The result of symbolizing an address.
 #pragma once
 
 #include <stdint.h>
@@ -14,6 +14,6 @@ struct tk_source_function {
 // One level of the calls at an address.
 struct tk_call {
 	const struct tk_source_function *function;
-	const char *file; // Where that function is, at this address; NULL if unknown.
+	const char *file; // The source position within it; NULL if unknown.
 	uint32_t line;
 };

@@ -1,5 +1,5 @@
-// Reads .gopclntab. An outside linker merges it into other sections, so it is found as the runtime
-// finds it: through the module's description, which also says where inlined calls are listed.
+// Reads .gopclntab. An external linker merges it into other sections, so it is found as Go's
+// runtime finds it: through runtime.moduledata, which also says where inlined calls are listed.
 #include "symbols/go_table.h"
 
 #include <gelf.h>
@@ -12,7 +12,7 @@
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U
 
-// Words of the module's description. A slice takes three: address, length and capacity.
+// Word offsets in runtime.moduledata. A slice takes three: address, length and capacity.
 enum {
 	MODULE_HEADER = 0,
 	MODULE_NAMES = 1,
@@ -223,7 +223,7 @@ static bool find_function(const struct tk_go_table *table, uint64_t address, str
 	uint8_t data_count = tk_cursor_u8(&in);
 	out->inline_indexes = pick(&in, table_count, INLINE_INDEX_TABLE, 0);
 	out->inline_tree = pick(&in, data_count, INLINE_TREE_DATA, UINT32_MAX);
-	// C code that Go's own linker laid out is listed too, with nothing to say of it.
+	// C code that Go's own linker laid out is listed too, but has no tables.
 	return !in.failed && out->frame_sizes && text_at(table, table->names + out->name);
 }
 

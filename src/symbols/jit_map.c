@@ -10,7 +10,7 @@ struct code {
 	uint64_t end;
 	int64_t from_ns;
 	int64_t until_ns;
-	uint64_t profile; // The one that `frame` is of.
+	uint64_t profile; // The map's `profile` when `frame` was interned.
 	tk_frame_id frame;
 	char name[];
 };

@@ -9,18 +9,18 @@ struct tk_jit_map *tk_jit_map_create(void);
 void tk_jit_map_destroy(struct tk_jit_map *map);
 TK_DEFINE_AUTO(jit_map, struct tk_jit_map)
 
-// When code came: not before the first time, and not after the second.
+// The earliest and the latest time at which the code may have been generated.
 struct tk_arrival {
 	int64_t earliest_ns;
 	int64_t latest_ns;
 };
 
-// What it overlaps is gone from then on. Where there was nothing, it has always been. Arrivals must
-// come in order.
+// Adds code, which replaces any that it overlaps. If it overlaps none, it also names earlier
+// samples. Calls must come in order of time.
 void tk_jit_map_add(struct tk_jit_map *map, uint64_t start, uint64_t end, const char *name,
 		    struct tk_arrival arrival);
 
-// Frees what was replaced before the last call but one.
+// Frees the code that was replaced before the previous call.
 void tk_jit_map_age(struct tk_jit_map *map);
 
 bool tk_jit_map_is_empty(const struct tk_jit_map *map);
@@ -29,5 +29,5 @@ bool tk_jit_map_is_empty(const struct tk_jit_map *map);
 tk_frame_id tk_jit_map_frame(struct tk_jit_map *map, struct tk_profile *profile, uint64_t address,
 			     int64_t time_ns);
 
-// Forgets the frames that it has given.
+// Forgets its cached frames. Call it before passing another profile to tk_jit_map_frame.
 void tk_jit_map_change_profile(struct tk_jit_map *map);

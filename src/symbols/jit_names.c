@@ -49,7 +49,7 @@ static void decode_url(char *text)
 	*out = 0;
 }
 
-// The mark of the tier goes, so that a function is one however it was compiled.
+// Drops V8's prefix for the compiler tier, such as "*", so that all tiers are one function.
 static void read_javascript(struct tk_profile *profile, char *name, struct tk_func *func)
 {
 	name += strspn(name, "~^+*?'");

@@ -1,7 +1,7 @@
 // One compilation unit's source lines, by address.
 //
-// libdw sorts all of a unit's rows together. Code that the linker discarded keeps its rows, from
-// address 0 up, and would so lend its lines to the code that is really there.
+// libdw is not used, because it sorts all of a unit's rows together. Code that the linker discarded
+// keeps its rows, from address 0 up, and its lines would be given to the code that is really there.
 #pragma once
 
 #include "base/cursor.h"

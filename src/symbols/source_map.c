@@ -167,8 +167,8 @@ static struct tokay_error *read_mappings(struct tk_source_map *map, struct secti
 			.source_column = (uint32_t)source_column,
 			.name = count > 4 ? (uint32_t)(section.first_name + (size_t)name) : NONE,
 		};
-		// Of segments at one place only one can be found, so a file cannot fill memory with
-		// them.
+		// Keep only one segment for each position. No other could be found, and so a file
+		// cannot fill memory with duplicates.
 		struct segment *last =
 			map->segments.count ? &map->segments.items[map->segments.count - 1] : NULL;
 		if (!last || last->line != segment.line || last->column != segment.column)

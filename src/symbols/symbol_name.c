@@ -44,7 +44,8 @@ bool tk_symbol_is_mangled(const char *name)
 
 static size_t obscurity(const char *name)
 {
-	// Named "clock_gettime", it would look as if libc's function called itself.
+	// Prefer "__vdso_clock_gettime" to its alias "clock_gettime", or libc's function would seem
+	// to call itself.
 	if (tk_starts_with(name, "__vdso_"))
 		return 0;
 	if (tk_starts_with(name, "__GI_"))

@@ -12,7 +12,7 @@ struct symbol {
 	uint32_t source; // For a local symbol, its row in `sources` plus one, if that is known.
 	bool local;
 	bool sized;
-	bool lone; // It comes from a table that leaves other functions out.
+	bool lone; // It is from .dynsym, which leaves other functions out.
 };
 
 struct tk_symbol_table {
@@ -111,7 +111,7 @@ const struct tk_ranges *tk_symbol_table_ranges(const struct tk_symbol_table *tab
 	return &table->sized;
 }
 
-// Steps through the symbols that have one stem.
+// Steps through the symbols that have one stem: see tk_symbol_stem_length().
 struct namesakes {
 	struct tk_symbol_table *table;
 	const char *stem;

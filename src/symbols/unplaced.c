@@ -34,7 +34,8 @@ static void extend(struct extent *extent, const char *file, uint32_t line)
 	extent->last = TK_MAX(extent->last, line);
 }
 
-// The places of the calls that were inlined into `scope` are its own; their code is not.
+// The call sites of the functions inlined into `scope` count as its own lines, and extend `extent`.
+// Their code does not, and its ranges go in `callees`.
 static void add_calls(struct tk_dwarf_names *names, struct tk_dwarf_place *place, Dwarf_Die *scope,
 		      struct extent *extent, struct tk_ranges *callees)
 {
@@ -83,8 +84,9 @@ static bool is_same(const struct tk_placed_function *known, const struct tk_dwar
 	return extent.first <= known->extent.last && known->extent.first <= extent.last;
 }
 
-// Another unit's lines are not at hand. A function of a header is defined for all who include it,
-// and one of this unit's own source file is not.
+// Whether the symbol at `address` may be an out-of-line copy of the function with this extent. If
+// it is in another unit, its lines are not loaded. It is then a copy only if the function is from a
+// header, and not from this unit's own source file.
 static bool may_be_copy(struct tk_dwarf_names *names, struct tk_dwarf_place *place,
 			uint64_t address, struct extent extent)
 {

@@ -19,8 +19,8 @@ struct tk_placer {
 void tk_placer_release(struct tk_placer *placer);
 
 // `function` is what the DWARF says of the inlined call `scope`, which is in `place`. Returns it as
-// it is if it needs no place or none is found. Calls in different units give the same function if
-// their lines overlap.
+// it is if its definition is known already or cannot be found. Calls in different units give the
+// same function if their lines overlap.
 const struct tk_source_function *tk_place_inlined(struct tk_placer *placer,
 						  struct tk_dwarf_place *place, Dwarf_Die *scope,
 						  const struct tk_source_function *function);

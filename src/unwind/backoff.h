@@ -1,5 +1,5 @@
-// How long a thread runs unsampled after a walk that held it up. A walk that outlasts the interval
-// would otherwise be followed at once by the next, and the thread would never get on.
+// How long to skip a thread's samples after a slow stack walk. A walk that outlasts the sampling
+// interval would otherwise be followed at once by the next, and the thread would make no progress.
 #pragma once
 
 #include <stdint.h>

@@ -38,7 +38,7 @@ enum {
 
 struct state {
 	struct tk_row row;
-	int64_t cfa_offset; // It outlasts an expression, in hand-written tables.
+	int64_t cfa_offset; // Kept across a CFA expression, as hand-written tables expect.
 };
 
 struct machine {

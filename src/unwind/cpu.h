@@ -30,15 +30,16 @@ enum tk_inference {
 	TK_INFERRED_RETURN,
 };
 
-// Works out a row for code with no table, by reading on from `regs->pc` to a return.
+// Works out a row for code with no table, by following its instructions from `regs->pc` to a
+// return.
 enum tk_inference tk_cpu_infer_row(const struct tk_window *text, const struct tk_regs *regs,
 				   struct tk_row *out);
 
 // The row of a function that keeps a frame pointer.
 void tk_cpu_frame_pointer_row(struct tk_row *out);
 
-// The row of code with no table, if what `runtime_code` says of it or of its caller shows that the
-// frame pointer would mislead.
+// The row for a JIT stub or trampoline that keeps no frame pointer, as `runtime_code` shows of the
+// code or of its caller. False for any other code. `foreign` says that the code is in no module.
 bool tk_cpu_runtime_row(struct tk_stack_reader *stack, const struct tk_regs *regs, bool foreign,
 			struct tk_row *out);
 

@@ -112,8 +112,8 @@ TK_SIGSAFE bool tk_cpu_known_row(const struct tk_window *text, uint64_t function
 		*out = (struct tk_row){.cfa_register = SP, .cfa_operand = 16};
 		return true;
 	}
-	// Its own table covers it, but not the address before it, where a return would be looked
-	// up.
+	// __startcontext's table covers it, but not the byte before it, which is where a return
+	// address is looked up.
 	if (!regs->after_call || !is_coroutine_start(text, regs->pc))
 		return false;
 	*out = (struct tk_row){.cfa_register = SP};
@@ -196,7 +196,7 @@ TK_SIGSAFE uint64_t tk_cpu_stub_pointer(const struct tk_window *text, uint64_t a
 	return (address & ~UINT64_C(0xfff)) + (uint64_t)(pages * 4096) + 8UL * field(load, 10, 12);
 }
 
-// Tables count from the frame pointer only where the frame's size does vary.
+// On AArch64, tables base the CFA on the frame pointer only if the frame's size varies.
 TK_SIGSAFE enum tk_frame_size tk_cpu_measure_frame(const struct tk_window *text, uint64_t start,
 						   uint64_t end, uint64_t pc, uint64_t *depth)
 {
@@ -204,7 +204,8 @@ TK_SIGSAFE enum tk_frame_size tk_cpu_measure_frame(const struct tk_window *text,
 	return TK_FRAME_VARIES;
 }
 
-// Inferring a row. The code is run on paper, with each value as an offset from a first one.
+// Inferring a row. The code is executed symbolically, with each value as an offset from the initial
+// sp, frame pointer or link register.
 
 enum origin {
 	LOST,

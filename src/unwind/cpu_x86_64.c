@@ -140,8 +140,8 @@ TK_SIGSAFE static bool is_musl_start(const struct tk_window *text, uint64_t retu
 	       MATCHES(text, return_address - 6, "\x31\xed\x5f\x41\xff\xd1");
 }
 
-// After the system call, clone and clone3 have no table until parent and child part ways:
-// test %rax, %rax; jl fail; jz child; ret; child: xor %ebp, %ebp
+// After the system call, clone and clone3 have no table until parent and child diverge: test %rax,
+// %rax; jl fail; jz child; ret; child: xor %ebp, %ebp
 TK_SIGSAFE static bool is_after_clone(const struct tk_window *text, uint64_t pc)
 {
 	for (uint64_t back = 0; back <= 5; back++)
@@ -303,7 +303,8 @@ TK_SIGSAFE enum tk_frame_size tk_cpu_measure_frame(const struct tk_window *text,
 	return size;
 }
 
-// Inferring a row. The code is run on paper, with rsp and rbp as offsets from their first values.
+// Inferring a row. The code is executed symbolically, with rsp and rbp as offsets from their
+// initial values.
 
 struct place {
 	int32_t offset;

@@ -33,7 +33,7 @@ enum {
 	TK_FRAME_RECORD_IS_ON_TOP = 0,
 };
 
-// Masks off a pointer authentication code. This is xpaclri, which a CPU without them passes over.
+// Masks off a pointer authentication code. This is xpaclri, a no-op on a CPU without that feature.
 // The mask is the kernel's, so it serves for other processes too.
 TK_INLINE uint64_t tk_strip_signature(uint64_t return_address)
 {

@@ -1,4 +1,4 @@
-// Follows a row with every register: the slow and general way from a frame to its caller.
+// Applies a row to every register: the slow and general way from a frame to its caller.
 #include "unwind/row.h"
 
 #include "unwind/expression.h"

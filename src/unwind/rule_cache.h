@@ -1,4 +1,5 @@
-// Nearly every row fits in one word, a rule. This is that word, and the lock-free cache of them.
+// A rule is a row of an unwind table packed in one word, as nearly every row can be. This file has
+// that encoding, and a lock-free cache of rules.
 #pragma once
 
 #include <stdatomic.h>
@@ -12,7 +13,7 @@ enum tk_rule_kind {
 	TK_RULE_FROM_SP, // The CFA counts from the stack pointer.
 	TK_RULE_FROM_FP,
 	TK_RULE_OUTERMOST,
-	TK_RULE_NO_TABLE, // Neither a table nor the code tells the way: try the frame pointer.
+	TK_RULE_NO_TABLE, // No table, and none could be inferred: try the frame pointer.
 };
 
 // Slots count in words down from the CFA. A frame pointer's slot of 0 means that it is unchanged.
@@ -46,15 +47,16 @@ TK_INLINE uint64_t tk_rule_fp_slot(uint64_t rule)
 	return rule >> 44 & TK_RULE_MAX_SLOT;
 }
 
-// Rules by code. Zeroed, it is empty. Any number of threads and handlers may use one at once.
+// Rules by frame key. Zeroed, it is empty. Any number of threads and handlers may use one at once.
 //
-// A key has a set of two entries, the newer first. An entry is a rule and a seal that mixes the key
-// with that rule, so words from two different writes do not pass for an entry.
+// The cache is two-way set-associative, with the newer entry first. An entry is a rule and a seal,
+// which is a hash of the key and that rule. So words from two different writes fail the check.
 struct tk_rule_cache {
 	_Atomic uint64_t words[16384];
 };
 
-// A return address is checked and read otherwise than an interrupted instruction of the same code.
+// A return address and an interrupted instruction with one frame key are unwound differently, so
+// they have different cache keys.
 TK_INLINE uint64_t tk_rule_key(uint64_t frame_key, bool after_call)
 {
 	return after_call ? frame_key : ~frame_key;

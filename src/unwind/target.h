@@ -30,9 +30,9 @@ struct tk_unwind_module {
 	uint64_t eh_frame_hdr;   // Its address in the target; 0 if there is none.
 	uint64_t eh_frame;       // Needed only without a header; it is then searched in order.
 	struct tk_window frames; // The segment that holds .eh_frame_hdr and .eh_frame.
-	// Its instructions, which tell the way out of code that has no table. May be empty.
+	// Its instructions, from which rows are inferred for code with no table. May be empty.
 	struct tk_window text;
-	// Unless NULL, it knows code that .eh_frame does not, from a table of another kind.
+	// Unless NULL, finds rows that .eh_frame lacks in a table of another kind, such as Go's.
 	bool (*find_row)(const struct tk_unwind_module *module, uint64_t address,
 			 struct tk_row *out);
 };
@@ -56,7 +56,7 @@ struct tk_unwind_target {
 			   struct tk_window *out);
 	struct tk_rule_cache *cache;
 	// Whether an address outside every module holds code. If this is NULL, a caller there is
-	// believed only when its frame pointer leads on.
+	// accepted only if its frame pointer leads to a valid frame.
 	bool (*is_generated_code)(struct tk_unwind_target *target, uint64_t address);
 	// Unless NULL, it is called before a module's windows are read, so that they can be filled
 	// in late. `text` need hold no more than the module's code from `start` to `end`.

@@ -1,4 +1,4 @@
-// Runs a regular expression by trying each way through it.
+// Runs a regular expression by backtracking.
 #include "base/regex/backtrack.h"
 
 #include <string.h>
@@ -14,7 +14,8 @@ enum {
 	GROUP_SLOTS = 2 * TK_REGEX_GROUPS,
 };
 
-// Going back past it restores a slot, and then takes up the other choice if there is one.
+// An entry of the backtracking stack, `trail`. Popping it restores a slot, and resumes at the
+// instruction `other` unless that is NO_CHOICE.
 struct entry {
 	const char *old;
 	uint32_t slot;
@@ -61,7 +62,7 @@ TK_INLINE void set_slot(struct tk_backtracker *backtracker, struct cursor *curso
 	cursor->steps_left -= backtracker->trail.count > CHEAP_ENTRIES ? ENTRY_STEPS : 0;
 }
 
-// Takes up the latest choice that is left. False if there is none.
+// Backtracks to the latest alternative not yet tried. False if there is none.
 TK_INLINE bool go_back(struct tk_backtracker *backtracker, struct cursor *cursor)
 {
 	while (backtracker->trail.count) {

@@ -1,4 +1,4 @@
-// Runs a regular expression by trying each way through it, which back-references need.
+// Runs a regular expression by backtracking, which back-references need.
 #pragma once
 
 #include "base/regex/program.h"

@@ -20,7 +20,7 @@ struct parser {
 	const char *end;
 	bool go;
 	struct tk_regex_program *program;
-	size_t parts; // Counts those that {0} has dropped too, which took time.
+	size_t parts; // The size so far. It includes what {0} dropped, which took time to parse.
 	uint32_t groups;
 	uint32_t closed_groups; // A bit for each.
 	tk_regex_ranges set;    // The one being read.

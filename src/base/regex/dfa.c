@@ -15,7 +15,8 @@ enum {
 	ASCII = 128,
 	// When the table is this full, all states are forgotten.
 	MOST_WORDS = 4 << 20,
-	// What an instruction and a state cost here, beside a step of backtracking.
+	// The steps charged for following an instruction and for making a transition. One step is
+	// the cost of an instruction in the backtracker.
 	INSTRUCTION_STEPS = 3,
 	STATE_STEPS = 100,
 };
