@@ -56,34 +56,41 @@ static bool has_gc_markers(const struct tk_profile *profile, const struct tk_thr
 	return false;
 }
 
-static enum pause pause_at(const uint8_t *of_stack, const struct tk_samples *samples, size_t row)
+static void add_marker(struct tk_profile *profile, struct tk_thread *thread, enum pause pause,
+		       int64_t start_ns, int64_t end_ns)
 {
-	bool has_stack = row < samples->count && samples->stack[row].i != TK_NONE;
-	return has_stack ? of_stack[samples->stack[row].i] : NO_PAUSE;
+	if (pause && end_ns > start_ns)
+		TK_PUSH(thread->markers,
+			{.start_ns = start_ns,
+			 .end_ns = end_ns,
+			 .name = tk_intern(profile, "GC pause"),
+			 .text = tk_intern(profile, pauses[pause].text),
+			 .stack = TK_NO_STACK,
+			 .first_field = (uint32_t)thread->fields.count,
+			 .category = tk_profile_category(profile, CATEGORY, "orange")});
 }
 
+// Only running samples have exact times. Time off the CPU may be spread over a span that is far
+// longer than the pause.
 static void mark_thread(struct tk_profile *profile, struct tk_thread *thread,
 			const uint8_t *of_stack)
 {
 	const struct tk_samples *samples = &thread->samples;
+	enum pause pause = NO_PAUSE;
+	int64_t start_ns = 0, end_ns = 0;
 	for (size_t row = 0; row < samples->count; row++) {
-		int64_t start_ns = samples->start_ns[row], end_ns = start_ns;
-		enum pause pause = NO_PAUSE;
-		for (; pause_at(of_stack, samples, row); row++) {
-			pause = TK_MAX(pause, pause_at(of_stack, samples, row));
-			end_ns = TK_MAX(end_ns, samples->start_ns[row] +
-							tk_sample_duration_ns(samples, row));
-		}
-		if (end_ns > start_ns)
-			TK_PUSH(thread->markers,
-				{.start_ns = start_ns,
-				 .end_ns = end_ns,
-				 .name = tk_intern(profile, "GC pause"),
-				 .text = tk_intern(profile, pauses[pause].text),
-				 .stack = TK_NO_STACK,
-				 .first_field = (uint32_t)thread->fields.count,
-				 .category = tk_profile_category(profile, CATEGORY, "orange")});
+		struct tk_sample sample = tk_sample_at(samples, row);
+		if (sample.state != TK_RUNNING)
+			continue;
+		enum pause own = sample.stack.i == TK_NONE ? NO_PAUSE : of_stack[sample.stack.i];
+		if (!own)
+			add_marker(profile, thread, pause, start_ns, end_ns);
+		if (!pause)
+			start_ns = sample.start_ns;
+		end_ns = sample.start_ns + TK_MAX(sample.duration_ns, profile->interval_ns);
+		pause = own ? TK_MAX(pause, own) : NO_PAUSE;
 	}
+	add_marker(profile, thread, pause, start_ns, end_ns);
 }
 
 void tk_profile_estimate_v8_pauses(struct tk_profile *profile)
