@@ -13,9 +13,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench waits --", description=__doc__)
     parser.add_argument("--only", choices=PARTS, help="one of the parts")
     parser.add_argument("--seconds", type=float, default=10, help="of watching the sleepers")
-    parser.add_argument("--rounds", type=int, default=30, help="of each comparison")
-    parser.add_argument("--requests", type=int, default=40000, help="in each run on Redis")
-    parser.add_argument("--transactions", type=int, default=4000, help="in each run of pgbench")
+    parser.add_argument("--rounds", type=int, default=60, help="of each comparison")
+    parser.add_argument("--requests", type=int, default=10000, help="in each run on Redis")
     asked = parser.parse_args()
 
     status, parts = 0, [asked.only] if asked.only else PARTS
@@ -27,7 +26,7 @@ def main() -> int:
         if "redis" in parts:
             status |= throughput.compare(folder, asked.rounds, asked.requests).finish()
         if "postgres" in parts:
-            status |= postgres.compare(asked.rounds, asked.transactions).finish()
+            status |= postgres.compare(asked.rounds).finish()
     return status
 
 
