@@ -35,6 +35,13 @@ enum tk_call_flag {
 	TK_CALL_IDLE = 1 << 2,
 };
 
+// Both sides keep a few of each thread's stacks, numbered from 1. A record that has frames, and
+// such a number in the top bits of its flags, defines that stack. One without frames refers to it.
+enum {
+	TK_CACHED_STACKS = 7,
+	TK_CACHED_STACK_SHIFT = 13,
+};
+
 struct tk_call_edge {
 	struct tk_record record;
 	uint64_t time_ns;

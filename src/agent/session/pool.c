@@ -143,6 +143,7 @@ bool tk_pool_renew(struct tk_agent_thread *thread)
 		return false;
 	thread->slot_session = tk_session.number;
 	atomic_fetch_or(&tk_session.shared->slots_used[index / 64], UINT64_C(1) << index % 64);
+	tk_session.shared->slot_changes++;
 	return true;
 }
 

@@ -120,7 +120,9 @@ struct tk_agent_thread {
 	struct tk_thread_calls calls;
 	struct tk_thread_heap heap;
 	struct tk_thread_waits waits;
-	struct tk_descriptor_cache descriptors; // Last, since most of its pages stay untouched.
+	// These two are last, since most of their pages stay untouched.
+	struct tk_stack_cache stack_cache;
+	struct tk_descriptor_cache descriptors;
 };
 
 // NULL in a thread that the agent does not know.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/system/cpu.h"
+#include "wire/calls.h"
 #include "wire/waits.h"
 
 // Limits how often something is done. Each use is charged a length of time, and the charges may run
@@ -24,7 +25,14 @@ TK_INLINE void tk_rate_charge(struct tk_rate_limit *limit, uint64_t now_ns, uint
 struct tk_call_origin {
 	struct tk_frame_registers registers; // Of a frame of the agent's that is still live.
 	const void *function;                // What a hook stands in for; NULL in an interceptor.
+	const void *site; // In an interceptor, this may identify the system call instruction.
 };
+
+// The frame of the function that this is inlined into must stay live while the result is in use.
+TK_INLINE struct tk_call_origin tk_origin_here(const void *function)
+{
+	return (struct tk_call_origin){tk_frame_registers_here(), function};
+}
 
 // A call that may wait.
 struct tk_timed_wait {
@@ -65,6 +73,25 @@ struct tk_thread_waits {
 	struct tk_rate_limit lookups;
 	struct tk_rate_limit wake_stacks[32]; // By a hash of what is woken.
 	uint64_t last_walk_ns;                // How long it took.
+};
+
+enum {
+	TK_MOST_CACHED_FRAMES = 64,
+};
+
+// See agent/stacks/stack_cache.h.
+struct tk_stack_cache {
+	uint32_t misses;
+	uint32_t added;
+	uintptr_t sps[TK_CACHED_STACKS]; // 0 where there is no stack.
+	struct tk_cached_stack {
+		const void *callee; // Its origin's function or site.
+		uint32_t depth;
+		struct __attribute__((packed)) {
+			uint32_t offset; // Of its place on the stack, from the stack pointer.
+			uint64_t address;
+		} returns[TK_MOST_CACHED_FRAMES];
+	} stacks[TK_CACHED_STACKS];
 };
 
 // What a descriptor was when it was last looked up.

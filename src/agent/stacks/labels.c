@@ -41,16 +41,6 @@ void tk_labels_begin(struct tk_agent_thread *thread)
 	thread->slot->stack_high = thread->stack_high;
 }
 
-TK_INLINE bool has_labels(const struct tk_agent_thread *thread)
-{
-	bool any = false;
-	for (int owner = 0; owner < TK_LABEL_OWNERS; owner++) {
-		const struct tk_labels *labels = thread->labels.of[owner];
-		any |= labels && labels->count;
-	}
-	return any;
-}
-
 // Tells the recorder the label's text, unless it has been told lately. 0 if the ring is full.
 TK_SIGSAFE static uint64_t code_of(struct tk_agent_thread *thread, struct tk_walk_room *room,
 				   const struct tk_label *label)
@@ -171,7 +161,7 @@ TK_SIGSAFE const uint64_t *tk_labels_walk_bare(struct tk_agent_thread *thread,
 TK_SIGSAFE const uint64_t *tk_labels_walk(struct tk_agent_thread *thread, const ucontext_t *context,
 					  uint32_t *depth, bool *whole)
 {
-	if (TK_LIKELY(!has_labels(thread)))
+	if (TK_LIKELY(!tk_has_labels(thread)))
 		return tk_labels_walk_bare(thread, context, depth, whole);
 	uint32_t frames = walk(thread, &thread->labels.for_samples, context, true, whole);
 	struct tk_walk_room *room = thread->labels.for_samples;

@@ -15,6 +15,16 @@ void tk_labels_begin(struct tk_agent_thread *thread);
 // Maps the buffers for markers' stacks now, if the calling thread has none.
 void tk_labels_prepare_for_markers(struct tk_agent_thread *thread);
 
+TK_INLINE bool tk_has_labels(const struct tk_agent_thread *thread)
+{
+	bool any = false;
+	for (int owner = 0; owner < TK_LABEL_OWNERS; owner++) {
+		const struct tk_labels *labels = thread->labels.of[owner];
+		any |= labels && labels->count;
+	}
+	return any;
+}
+
 // These walk as tk_stack_walk() does, and give frame keys that last until the next such walk.
 
 // For a sample, with the labels merged in. NULL if the ring has no room for their texts, which

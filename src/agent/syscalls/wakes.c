@@ -18,6 +18,11 @@ TK_INLINE bool is_shared(const struct tk_syscall *call)
 	return !(call->args[1] & FUTEX_PRIVATE_FLAG);
 }
 
+TK_INLINE struct tk_call_origin origin_of(const struct tk_syscall *call)
+{
+	return (struct tk_call_origin){tk_frame_registers_here(), .site = call->trampoline};
+}
+
 // Returns whether a hook is timing this very wait. If it is timing pthread_cond_wait, and this is
 // the wait for the mutex that follows, the wait for the condition is over.
 TK_INLINE bool is_timed_by_hook(struct tk_agent_thread *thread, const struct tk_syscall *call)
@@ -45,6 +50,7 @@ TK_INTERCEPT static bool wait_on_futex(struct tk_agent_thread *thread, struct tk
 	tk_wait_begin(&wait, thread, NULL,
 		      (struct tk_waited){TK_WAITED_FUTEX, is_shared(call) ? TK_WAITED_SHARED : 0,
 					 .id = (uint64_t)call->args[0]});
+	wait.origin.site = call->trampoline;
 	long result = tk_syscall_make(call);
 	tk_wait_note_error(&wait, (int)-result);
 	tk_wait_end(&wait, !result && result_tells ? 0
@@ -58,7 +64,7 @@ TK_INTERCEPT static bool wake_futex(struct tk_agent_thread *thread, struct tk_sy
 				    bool result_counts)
 {
 	struct tk_wake wake = {thread,
-			       tk_origin_here(NULL),
+			       origin_of(call),
 			       tk_now_ns(),
 			       is_shared(call) ? TK_WAKE_SHARED_FUTEX : TK_WAKE_FUTEX,
 			       (uint64_t)call->args[0],
@@ -67,7 +73,7 @@ TK_INTERCEPT static bool wake_futex(struct tk_agent_thread *thread, struct tk_sy
 	long result = tk_syscall_make(call);
 	wake.count = result < 0 ? 0 : result_counts ? (uint32_t)result : 1;
 	if (wake.count != is_logged)
-		tk_wake_log_bare(&wake, is_logged ? TK_WAKE_CORRECTS : 0);
+		tk_wake_log_without_walk(&wake, is_logged ? TK_WAKE_CORRECTS : 0);
 	return true;
 }
 
@@ -115,7 +121,7 @@ TK_INTERCEPT bool tk_observe_kill(struct tk_syscall *call)
 	struct tk_agent_thread *thread = tk_waits_thread();
 	if (thread && pid > 0 && (int)call->args[1 + to_thread] &&
 	    !(to_thread && (pid_t)call->args[1] == thread->tid))
-		tk_wake_log(&(struct tk_wake){thread, tk_origin_here(NULL), tk_now_ns(),
-					      TK_WAKE_SIGNAL, (uint64_t)pid, 1});
+		tk_wake_log(&(struct tk_wake){thread, origin_of(call), tk_now_ns(), TK_WAKE_SIGNAL,
+					      (uint64_t)pid, 1});
 	return false;
 }

@@ -5,6 +5,7 @@
 
 #include "agent/stacks/labels.h"
 #include "agent/stacks/stack.h"
+#include "agent/stacks/stack_cache.h"
 #include "agent/system/clock.h"
 #include "agent/threads/join.h"
 #include "base/hash.h"
@@ -23,6 +24,7 @@ void tk_calls_begin(struct tk_agent_thread *thread)
 {
 	thread->calls = (struct tk_thread_calls){.idle = thread->calls.idle};
 	thread->waits = (struct tk_thread_waits){.last_end_ns = tk_now_ns()};
+	tk_stack_cache_clear(thread);
 	thread->descriptors.epoch++;
 	thread->slot->wait.start_ns = 0;
 	thread->slot->in_call = false;
@@ -50,27 +52,38 @@ static bool write_edge(struct tk_agent_thread *thread, uint16_t kind)
 	return edge;
 }
 
-static bool write_stack(struct tk_agent_thread *thread, const struct tk_poll_call *call,
-			const uint64_t *frame_keys, uint32_t depth, bool whole)
+static struct tk_call_record *reserve_call(struct tk_agent_thread *thread,
+					   const struct tk_poll_call *call, uint32_t depth)
 {
 	struct tk_call_record *record =
-		reserve(thread, TK_CALL_ENTER, sizeof *record + (1 + depth) * sizeof *frame_keys);
-	if (!record)
-		return false;
-	record->edge.record.flags |= whole ? 0 : TK_CALL_TRUNCATED;
-	record->sp = call->sp;
-	record->object = call->object;
-	record->frame_keys[0] = tk_frame_key_of((uintptr_t)call->function);
-	memcpy(record->frame_keys + 1, frame_keys, depth * sizeof *frame_keys);
-	tk_ring_publish(&thread->slot->calls, &record->edge.record);
-	return true;
+		reserve(thread, TK_CALL_ENTER, sizeof *record + depth * sizeof *record->frame_keys);
+	if (record) {
+		record->sp = call->sp;
+		record->object = call->object;
+	}
+	return record;
 }
 
-static bool walk_and_write(struct tk_agent_thread *thread, const struct tk_poll_call *call)
+static bool publish_call(struct tk_agent_thread *thread, struct tk_call_record *record,
+			 uint16_t flags)
+{
+	if (record) {
+		record->edge.record.flags |= flags;
+		tk_ring_publish(&thread->slot->calls, &record->edge.record);
+	}
+	return record;
+}
+
+__attribute__((noinline)) static bool walk_and_write(struct tk_agent_thread *thread,
+						     const struct tk_poll_call *call,
+						     const struct tk_call_origin *origin)
 {
 	struct tk_thread_calls *calls = &thread->calls;
+	ucontext_t context;
+	tk_context_of_frame(&origin->registers, &context);
 	bool whole;
-	const uint64_t *frame_keys = tk_labels_walk_here(thread, call->sp, &calls->depth, &whole);
+	const uint64_t *frame_keys =
+		tk_labels_walk_from(thread, &context, call->sp, &calls->depth, &whole);
 	if (!frame_keys) {
 		calls->lost = true;
 		calls->hash = 0;
@@ -79,9 +92,19 @@ static bool walk_and_write(struct tk_agent_thread *thread, const struct tk_poll_
 	uint64_t hash = tk_hash_add(tk_hash_add(call->sp, call->object), (uintptr_t)call->function);
 	for (uint32_t i = 0; i < calls->depth; i++)
 		hash = tk_hash_add(hash, frame_keys[i]);
-	bool written = hash == calls->hash
-			       ? write_edge(thread, TK_CALL_ENTER_AGAIN)
-			       : write_stack(thread, call, frame_keys, calls->depth, whole);
+	bool caches = tk_stack_cache_wants(thread, origin, frame_keys, calls->depth, whole),
+	     written = false;
+	struct tk_call_record *record;
+	if (hash == calls->hash && !caches) {
+		written = write_edge(thread, TK_CALL_ENTER_AGAIN);
+	} else if ((record = reserve_call(thread, call, 1 + calls->depth))) {
+		record->frame_keys[0] = tk_frame_key_of((uintptr_t)call->function);
+		memcpy(record->frame_keys + 1, frame_keys, calls->depth * sizeof *frame_keys);
+		written = publish_call(thread, record,
+				       caches  ? tk_stack_cache_add(thread, origin)
+				       : whole ? 0
+					       : TK_CALL_TRUNCATED);
+	}
 	tk_labels_walk_done(thread);
 	calls->hash = written ? hash : 0;
 	return written;
@@ -95,8 +118,16 @@ static bool write_call(struct tk_agent_thread *thread, const struct tk_poll_call
 		return false;
 	calls->sp = call->sp;
 	calls->caller = call->caller;
-	return same_place && calls->depth > DEEP_FRAMES ? write_edge(thread, TK_CALL_ENTER_AGAIN)
-							: walk_and_write(thread, call);
+	if (same_place && calls->depth > DEEP_FRAMES)
+		return write_edge(thread, TK_CALL_ENTER_AGAIN);
+	struct tk_call_origin origin = tk_origin_here(call->function);
+	uint16_t cached = tk_stack_cache_find(thread, &origin);
+	if (!cached)
+		return walk_and_write(thread, call, &origin);
+	bool written = publish_call(thread, reserve_call(thread, call, 0), cached);
+	calls->depth = 0;
+	calls->hash = written; // No walk has this hash, so the next one is sent whole.
+	return written;
 }
 
 struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call)

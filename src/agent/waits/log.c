@@ -63,6 +63,8 @@ struct tk_logged_stack tk_log_walk(struct tk_agent_thread *thread,
 	stack.frame_keys = tk_labels_walk(thread, &context, &stack.depth, &whole);
 	if (!stack.frame_keys)
 		return (struct tk_logged_stack){0};
+	if (tk_stack_cache_wants(thread, origin, stack.frame_keys, stack.depth, whole))
+		stack.to_cache = origin;
 	stack.leaf = origin->function ? tk_frame_key_of((uintptr_t)origin->function) : 0;
 	stack.depth += stack.leaf != 0;
 	stack.flags = whole ? 0 : TK_CALL_TRUNCATED;
@@ -73,8 +75,12 @@ struct tk_logged_stack tk_log_walk(struct tk_agent_thread *thread,
 	return stack;
 }
 
-void tk_log_copy_stack(const struct tk_logged_stack *stack, uint64_t *out)
+void tk_log_copy_stack(struct tk_agent_thread *thread, const struct tk_logged_stack *stack,
+		       struct tk_record *record, uint64_t *out)
 {
+	record->flags |= stack->flags;
+	if (stack->to_cache)
+		record->flags |= tk_stack_cache_add(thread, stack->to_cache);
 	if (stack->leaf)
 		*out++ = stack->leaf;
 	if (stack->frame_keys)

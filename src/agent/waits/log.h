@@ -1,6 +1,7 @@
 // Writes the records of waits and wakes to a thread's ring of calls.
 #pragma once
 
+#include "agent/stacks/stack_cache.h"
 #include "agent/threads/calls.h"
 
 // The calling thread's state if its waits are being recorded, and otherwise NULL.
@@ -10,12 +11,6 @@ TK_INLINE struct tk_agent_thread *tk_waits_thread(void)
 		return NULL;
 	struct tk_agent_thread *thread = tk_thread_of_caller();
 	return thread && thread->armed ? thread : NULL;
-}
-
-// The frame of the function that this is inlined into must stay live while the result is in use.
-TK_INLINE struct tk_call_origin tk_origin_here(const void *function)
-{
-	return (struct tk_call_origin){tk_frame_registers_here(), function};
 }
 
 // A record to fill in and pass to tk_log_publish(), or NULL, counting a loss. The caller has called
@@ -37,11 +32,14 @@ TK_INLINE bool tk_log_can_walk(const struct tk_agent_thread *thread, uint64_t no
 struct tk_logged_stack {
 	uint64_t leaf; // Comes before `frame_keys`, unless it is 0.
 	const uint64_t *frame_keys;
-	uint32_t depth; // With the leaf.
-	uint16_t flags; // For its record.
+	uint32_t depth;                        // With the leaf.
+	uint16_t flags;                        // For its record.
+	const struct tk_call_origin *to_cache; // NULL unless it is to be added to the stack cache.
 };
 
 // Call it on the work stack. The result lasts until signals are unblocked.
 struct tk_logged_stack tk_log_walk(struct tk_agent_thread *thread,
 				   const struct tk_call_origin *origin);
-void tk_log_copy_stack(const struct tk_logged_stack *stack, uint64_t *out);
+// Puts its frames in `out`, and adds its flags to `record`, which must then be published.
+void tk_log_copy_stack(struct tk_agent_thread *thread, const struct tk_logged_stack *stack,
+		       struct tk_record *record, uint64_t *out);

@@ -76,13 +76,17 @@ TK_INTERCEPT static struct tk_wait_record *reserve_series(struct tk_agent_thread
 	return record;
 }
 
-TK_INTERCEPT static void write_series(struct tk_agent_thread *thread)
+// `cached` is from tk_stack_cache_find(), or 0.
+TK_INTERCEPT static void write_series(struct tk_agent_thread *thread, uint16_t cached)
 {
 	bool is_named = thread->waits.series.last.on.named_as;
 	struct tk_wait_record *record =
 		reserve_series(thread, is_named ? sizeof(struct tk_wait_name) : 0);
 	if (!record)
 		return;
+	record->record.flags |= cached;
+	if (cached)
+		thread->waits.last_place = place_of(&thread->waits.series.last);
 	if (is_named)
 		*(struct tk_wait_name *)(record + 1) = thread->slot->wait.name;
 	tk_log_publish(thread, &record->record);
@@ -111,9 +115,8 @@ static void write_with_details(const struct tk_timed_wait *wait)
 	struct tk_wait_record *record = reserve_series(thread, stack.depth * 8UL + length);
 	if (!record)
 		return;
-	record->record.flags |= stack.flags;
 	record->depth = stack.depth;
-	tk_log_copy_stack(&stack, record->frame_keys);
+	tk_log_copy_stack(thread, &stack, &record->record, record->frame_keys);
 	memcpy(record->frame_keys + stack.depth, text, length);
 	tk_log_publish(thread, &record->record);
 	if (stack.depth)
@@ -171,14 +174,17 @@ TK_INTERCEPT void tk_wait_log(const struct tk_timed_wait *wait)
 		return;
 	waits->last_end_ns = wait->end_ns;
 	if (waits->series.count && !continues(&waits->series, wait))
-		write_series(thread);
-	bool is_due = add_to_series(waits, wait);
-	bool has_details = is_due && (wants_stack(wait) || wait->on.type == TK_WAITED_FILE);
+		write_series(thread, 0);
+	bool is_due = add_to_series(waits, wait), has_path = wait->on.type == TK_WAITED_FILE;
+	uint16_t cached = is_due && !has_path && !(wait->flags & TK_WAIT_IN_POLL)
+				  ? tk_stack_cache_find(thread, &wait->origin)
+				  : 0;
+	bool has_details = is_due && !cached && (has_path || wants_stack(wait));
 	if (is_due && tk_rate_allows(waits->wait_records, wait->end_ns,
 				     (RECORDS_IN_BURST + UINT64_C(2)) * RECORD_PERIOD_NS))
 		tk_rate_charge(&waits->wait_records, wait->end_ns, RECORD_PERIOD_NS);
 	if (is_due && !has_details)
-		write_series(thread);
+		write_series(thread, cached);
 	tk_calls_end_writing(thread);
 	// Signals that come meanwhile are delivered as this returns, and a handler may not return.
 	if (has_details)
@@ -207,7 +213,7 @@ void tk_waits_name(enum tk_waited_type type, uint64_t identity, const char *name
 	size_t length = strnlen(name, sizeof kept->text - 1);
 	if (kept->text[length] || memcmp(kept->text, name, length) != 0) {
 		if (thread->waits.series.count)
-			write_series(thread);
+			write_series(thread, 0);
 		*(char *)mempcpy(kept->text, name, length) = 0;
 	}
 	thread->waits.named_as = (uint8_t)type;

@@ -16,11 +16,11 @@ struct tk_wake {
 // Logs it with its stack, unless the thread has taken too many lately. Returns whether it did.
 bool tk_wake_log_with_stack(const struct tk_wake *wake);
 
-// `flags` are those of enum tk_wait_flag.
-void tk_wake_log_bare(const struct tk_wake *wake, uint16_t flags);
+// It has a stack only if that is cached. `flags` are those of enum tk_wait_flag.
+void tk_wake_log_without_walk(const struct tk_wake *wake, uint16_t flags);
 
 TK_INLINE void tk_wake_log(const struct tk_wake *wake)
 {
 	if (!tk_wake_log_with_stack(wake))
-		tk_wake_log_bare(wake, 0);
+		tk_wake_log_without_walk(wake, 0);
 }

@@ -1,8 +1,10 @@
 // Looks up native, managed and label frames by their frame keys.
 #include "record/sources/agent/frames.h"
 
+#include "record/names/generated.h"
 #include "record/sources/agent/libraries.h"
 #include "record/sources/agent/runtimes.h"
+#include "record/sources/offcpu/polled.h"
 
 // Never NULL.
 static const struct tk_known_label *find_label(const struct tk_annotations *annotations,
@@ -53,4 +55,25 @@ tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *imag
 		*tk_map_slot(&image->frames, frame_key) = frame.i;
 	}
 	return frame;
+}
+
+tk_stack_id tk_call_stack(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			  const struct tk_record *record, const uint64_t *frame_keys, size_t depth,
+			  int64_t time_ns)
+{
+	unsigned number = record->flags >> TK_CACHED_STACK_SHIFT;
+	tk_stack_id *cached = number ? &thread->polled->cached_stacks[number - 1] : NULL;
+	if (!depth)
+		return cached ? *cached : TK_NO_STACK;
+	struct tk_recorded_process *process = thread->process;
+	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
+	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_CALL_TRUNCATED);
+	while (depth--) {
+		tk_frame_id frame = tk_image_frame(recording, process->image, frame_keys[depth]);
+		tk_stack_builder_push(builder,
+				      tk_generated_frame(recording, process, frame, time_ns));
+	}
+	if (cached)
+		*cached = tk_stack_builder_top(builder);
+	return tk_stack_builder_top(builder);
 }

@@ -166,12 +166,18 @@ static bool add_slot(struct tk_image *image, uint32_t index)
 
 void tk_image_find_slots(struct tk_image *image)
 {
+	uint64_t changes = image->shared->slot_changes;
+	if (changes == image->slot_changes)
+		return;
+	image->slot_changes = changes;
 	for (uint32_t word = 0; word < TK_COUNT(image->slots_known); word++) {
 		uint64_t fresh = image->shared->slots_used[word] & ~image->slots_known[word];
 		for (; fresh; fresh &= fresh - 1) {
 			uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(fresh);
 			if (index >= image->slot_count || add_slot(image, index))
 				image->slots_known[word] |= UINT64_C(1) << index % 64;
+			else
+				image->slot_changes = changes - 1;
 		}
 	}
 }

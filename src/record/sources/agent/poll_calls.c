@@ -2,7 +2,6 @@
 #include "record/sources/agent/poll_calls.h"
 
 #include "process/clock.h"
-#include "record/names/remote_stacks.h"
 #include "record/sources/agent/frames.h"
 #include "record/sources/agent/timed_waits.h"
 #include "record/sources/offcpu/polled.h"
@@ -67,25 +66,23 @@ static void leave(struct tk_polled_thread *polled, int64_t time_ns)
 	}
 }
 
-static void read_stack(struct tk_recording *recording, struct tk_image *image,
-		       const struct tk_call_record *record, struct tk_loop_calls *out)
+static struct tk_loop_calls read_call(struct tk_recording *recording,
+				      struct tk_recorded_thread *thread,
+				      const struct tk_call_record *record, int64_t time_ns)
 {
-	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
-	tk_stack_builder_begin(builder, recording->profile,
-			       record->edge.record.flags & TK_CALL_TRUNCATED);
-	for (size_t i = (record->edge.record.size - sizeof *record) / sizeof *record->frame_keys;
-	     i--;)
-		tk_stack_builder_push(builder,
-				      tk_image_frame(recording, image, record->frame_keys[i]));
-	*out = (struct tk_loop_calls){.stack = tk_stack_builder_top(builder),
+	size_t depth = (record->edge.record.size - sizeof *record) / sizeof *record->frame_keys;
+	return (struct tk_loop_calls){.stack =
+					      tk_call_stack(recording, thread, &record->edge.record,
+							    record->frame_keys, depth, time_ns),
 				      .sp = (int64_t)record->sp,
 				      .object = (int64_t)record->object};
 }
 
 // False if the record makes no sense.
-static bool read_record(struct tk_recording *recording, struct tk_image *image,
-			struct tk_polled_thread *polled, const struct tk_record *record)
+static bool read_record(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			const struct tk_record *record)
 {
+	struct tk_polled_thread *polled = thread->polled;
 	if (record->size < (record->kind == TK_CALL_ENTER ? sizeof(struct tk_call_record)
 							  : sizeof(struct tk_call_edge)))
 		return false;
@@ -96,8 +93,8 @@ static bool read_record(struct tk_recording *recording, struct tk_image *image,
 		abandon_call(polled, time_ns);
 
 	if (record->kind == TK_CALL_ENTER)
-		read_stack(recording, image, (const struct tk_call_record *)record,
-			   &polled->last_call);
+		polled->last_call = read_call(recording, thread,
+					      (const struct tk_call_record *)record, time_ns);
 	switch (record->kind) {
 	case TK_CALL_ENTER:
 	case TK_CALL_ENTER_AGAIN:
@@ -120,14 +117,14 @@ static bool read_record(struct tk_recording *recording, struct tk_image *image,
 	}
 }
 
-static bool read_any_record(struct tk_recording *recording, struct tk_image *image,
-			    struct tk_recorded_thread *thread, const struct tk_record *record)
+static bool read_any_record(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			    const struct tk_record *record)
 {
 	if (record->kind != TK_CALL_WAIT && record->kind != TK_CALL_WAKE)
-		return read_record(recording, image, thread->polled, record);
+		return read_record(recording, thread, record);
 	if (record->kind == TK_CALL_WAIT && call_under_way(&thread->polled->offcpu))
 		abandon_call(thread->polled, thread->polled->last_call_ns);
-	return tk_timed_waits_read(recording, image, thread, record);
+	return tk_timed_waits_read(recording, thread, record);
 }
 
 void tk_calls_read(struct tk_recording *recording, struct tk_image *image,
@@ -138,13 +135,15 @@ void tk_calls_read(struct tk_recording *recording, struct tk_image *image,
 		return;
 	for (const struct tk_record *record;
 	     (record = tk_ring_next(reader, limit, &image->event_copy));)
-		if (slot->thread && !read_any_record(recording, image, slot->thread, record))
+		if (slot->thread && !read_any_record(recording, slot->thread, record))
 			reader->damaged = true;
 	tk_timed_waits_count_lost(recording, slot);
 	if (!tk_ring_release(reader) && !reader->damaged)
 		return;
-	if (reader->damaged && slot->thread)
+	if (reader->damaged && slot->thread) {
 		abandon_call(slot->thread->polled, recording->now_ns);
+		tk_polled_forget_cached_stacks(slot->thread->polled);
+	}
 	reader->damaged = false;
 	tk_profile_warn(recording->profile,
 			"tokay could not keep up with an event loop of process %d, so some of its "
@@ -158,4 +157,5 @@ void tk_calls_end_image(struct tk_recorded_thread *thread, int64_t time_ns)
 	leave(polled, TK_MAX(time_ns, polled->last_call_ns));
 	tk_call_sites_restart(&polled->sites, time_ns);
 	polled->last_call.stack = TK_NO_STACK;
+	tk_polled_forget_cached_stacks(polled);
 }

@@ -112,6 +112,7 @@ struct tk_image {
 	// Another thread called exec and became the main one. Its clock's time so far is counted.
 	bool main_has_past;
 
+	uint64_t slot_changes; // The agent's count, when all the slots in use were last known.
 	uint64_t slots_known[TK_MAX_SLOTS / 64];
 	TK_ARRAY(struct tk_slot_reader) slots;
 	size_t slots_read; // How many of those have been drained before.

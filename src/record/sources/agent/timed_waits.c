@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "record/model/tasks.h"
-#include "record/names/generated.h"
 #include "record/sources/agent/frames.h"
 #include "record/sources/offcpu/polled.h"
 #include "record/sources/waits/futexes.h"
@@ -15,22 +14,6 @@
 
 // More than a thread can drop between two rounds.
 #define MOST_LOST (UINT64_C(1) << 32)
-
-static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
-			      const struct tk_record *record, const uint64_t *frame_keys,
-			      size_t depth, int64_t time_ns)
-{
-	if (!depth)
-		return TK_NO_STACK;
-	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
-	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_CALL_TRUNCATED);
-	while (depth--)
-		tk_stack_builder_push(builder, tk_generated_frame(recording, image->process,
-								  tk_image_frame(recording, image,
-										 frame_keys[depth]),
-								  time_ns));
-	return tk_stack_builder_top(builder);
-}
 
 // The stack that polling saw in the wait that began then, if it did.
 static tk_stack_id polled_stack(const struct tk_offcpu_time *offcpu, int64_t start_ns)
@@ -99,14 +82,14 @@ static tk_stack_id whole_stack(struct tk_recording *recording, const struct tk_o
 	return stack;
 }
 
-static void add_calls(struct tk_recording *recording, struct tk_image *image,
-		      struct tk_polled_thread *polled, const struct tk_wait_record *record,
-		      const struct tk_ended_wait *wait)
+static void add_calls(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      const struct tk_wait_record *record, const struct tk_ended_wait *wait)
 {
-	tk_stack_id stack = read_stack(recording, image, &record->record, record->frame_keys,
-				       record->depth, wait->until_ns);
-	stack = whole_stack(recording, &polled->offcpu, stack, wait->from_ns);
-	if (record->depth)
+	struct tk_polled_thread *polled = thread->polled;
+	tk_stack_id sent = tk_call_stack(recording, thread, &record->record, record->frame_keys,
+					 record->depth, wait->until_ns);
+	tk_stack_id stack = whole_stack(recording, &polled->offcpu, sent, wait->from_ns);
+	if (sent.i != TK_NONE)
 		polled->last_wait_stack = stack;
 	else if (stack.i == TK_NONE && record->record.flags & TK_WAIT_AS_LAST)
 		stack = polled->last_wait_stack;
@@ -130,8 +113,8 @@ static void add_calls(struct tk_recording *recording, struct tk_image *image,
 		});
 }
 
-static bool read_wait(struct tk_recording *recording, struct tk_image *image,
-		      struct tk_recorded_thread *thread, const struct tk_wait_record *record)
+static bool read_wait(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      const struct tk_wait_record *record)
 {
 	size_t room = record->record.size - sizeof *record;
 	if (record->depth > room / sizeof *record->frame_keys)
@@ -157,7 +140,7 @@ static bool read_wait(struct tk_recording *recording, struct tk_image *image,
 	if (wait.from_ns != wait.row.start_ns)
 		wait.row.length_ns = (int64_t)TK_MIN(record->length_ns, (uint64_t)TK_LONG_WAIT_NS);
 	if (!(flags & TK_WAIT_IN_POLL))
-		add_calls(recording, image, polled, record, &wait);
+		add_calls(recording, thread, record, &wait);
 	claim_readings(&polled->offcpu, wait.from_ns, wait.until_ns);
 	if (wait.target.rule == TK_NO_TARGET)
 		return false;
@@ -183,8 +166,8 @@ static bool read_wait(struct tk_recording *recording, struct tk_image *image,
 	return true;
 }
 
-static bool read_wake(struct tk_recording *recording, struct tk_image *image,
-		      const struct tk_recorded_thread *thread, const struct tk_wake_record *record)
+static bool read_wake(struct tk_recording *recording, struct tk_recorded_thread *thread,
+		      const struct tk_wake_record *record)
 {
 	struct tk_seen_wake wake = {
 		.time_ns = tk_recording_time(recording, record->time_ns),
@@ -215,21 +198,21 @@ static bool read_wake(struct tk_recording *recording, struct tk_image *image,
 	default:
 		return false;
 	}
-	wake.stack = read_stack(recording, image, &record->record, record->frame_keys,
-				(record->record.size - sizeof *record) / sizeof *record->frame_keys,
-				wake.time_ns);
+	wake.stack = tk_call_stack(
+		recording, thread, &record->record, record->frame_keys,
+		(record->record.size - sizeof *record) / sizeof *record->frame_keys, wake.time_ns);
 	tk_wait_pairs_add_wake(&recording->waits->pairs, recording->profile, wake);
 	return true;
 }
 
-bool tk_timed_waits_read(struct tk_recording *recording, struct tk_image *image,
-			 struct tk_recorded_thread *thread, const struct tk_record *record)
+bool tk_timed_waits_read(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			 const struct tk_record *record)
 {
 	if (record->kind == TK_CALL_WAIT)
 		return record->size >= sizeof(struct tk_wait_record) &&
-		       read_wait(recording, image, thread, (const struct tk_wait_record *)record);
+		       read_wait(recording, thread, (const struct tk_wait_record *)record);
 	return record->size >= sizeof(struct tk_wake_record) &&
-	       read_wake(recording, image, thread, (const struct tk_wake_record *)record);
+	       read_wake(recording, thread, (const struct tk_wake_record *)record);
 }
 
 void tk_timed_waits_count_lost(struct tk_recording *recording, struct tk_slot_reader *slot)

@@ -53,6 +53,7 @@ void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_t
 		.untimed_wait_ns = start_ns,
 		.gone = !thread->tid,
 	};
+	tk_polled_forget_cached_stacks(thread->polled);
 	tk_offcpu_time_open(&thread->polled->offcpu, start_ns);
 	// The command sleeps once before its exec, while the recorder gets ready for it.
 	thread->polled->offcpu.sleeps_explained =
@@ -279,6 +280,8 @@ void tk_offcpu_remap_thread(struct tk_recording *recording, struct tk_recorded_t
 	polled->waits.thread = thread->row;
 	polled->waits.is_in_segment = false;
 	remap_stack(&polled->last_wait_stack, copier);
+	for (size_t i = 0; i < TK_CACHED_STACKS; i++)
+		remap_stack(&polled->cached_stacks[i], copier);
 	for (size_t i = 0; i < offcpu->calls.count; i++)
 		remap_stack(&offcpu->calls.items[i].stack, copier);
 	for (size_t i = 0; i < polled->sites.all.count; i++)

@@ -10,6 +10,7 @@
 #include "record/model/tasks.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/offcpu/read_thread.h"
+#include "record/sources/waits/blocked_call.h"
 #include "record/system/recording_clock.h"
 
 #define LONGEST_PAUSE_NS (10 * TK_MS)
@@ -21,6 +22,7 @@
 #define WAKE_UP_COST_NS (10 * TK_US)
 // A thread with this much recent CPU time counts as busy.
 #define BUSY_CPU_NS (20 * TK_MS)
+#define LONGEST_UNREAD_NS (100 * TK_MS)
 #define LOAD_PERIOD_NS (100 * TK_MS)
 
 enum {
@@ -78,6 +80,24 @@ static int64_t pause_for(const struct tk_recording *recording,
 	return TK_MIN(TK_MAX(age_ns / WAIT_DIVISOR, least_ns), most_ns);
 }
 
+// The agent's shared memory shows that the thread is still in the call where it was last seen to
+// wait, so /proc need not be read. A signal handler may run on top of that call, which the
+// process's CPU clock will show.
+static bool waits_on(const struct round *round, const struct tk_recorded_thread *thread)
+{
+	const struct tk_polled_thread *polled = thread->polled;
+	return polled->waiting && polled->timed_start && !round->forced &&
+	       thread->process->polled->clock &&
+	       round->recording->now_ns - polled->read_ns < LONGEST_UNREAD_NS &&
+	       polled->timed_start == tk_timed_wait_start(thread);
+}
+
+static bool is_due(const struct round *round, const struct tk_recorded_thread *thread)
+{
+	return !thread->polled->gone && thread->polled->read_ns < round->recording->now_ns &&
+	       !waits_on(round, thread);
+}
+
 // Returns the CPU time that the thread has used since it was last polled.
 static int64_t poll_thread(struct round *round, struct tk_recorded_thread *thread)
 {
@@ -123,7 +143,7 @@ static void poll_busy_threads(struct round *round, struct tk_recorded_process *p
 	struct tk_recording *recording = round->recording;
 	for (size_t i = 0; i < process->polled->busy.count; i++) {
 		struct tk_recorded_thread *thread = process->polled->busy.items[i];
-		if (!thread->polled->gone && thread->polled->read_ns < recording->now_ns)
+		if (is_due(round, thread))
 			poll_thread(round, thread);
 		round->pause_ns = TK_MIN(round->pause_ns, pause_for(recording, thread->polled));
 	}
@@ -176,8 +196,7 @@ static void poll_the_rest(struct round *round, struct tk_recorded_process *proce
 	if (process->threads.count <= FEW_THREADS) {
 		FOR_EACH_THREAD(process, thread)
 		{
-			if (!thread->polled->gone &&
-			    thread->polled->read_ns < round->recording->now_ns)
+			if (is_due(round, thread))
 				poll_thread(round, thread);
 		}
 	}
@@ -185,29 +204,30 @@ static void poll_the_rest(struct round *round, struct tk_recorded_process *proce
 	list_busy_threads(process);
 }
 
-static void poll_process(struct round *round, struct tk_recorded_process *process, bool busy,
-			 bool resting)
+static void poll_changed_threads(struct round *round, struct tk_recorded_process *process)
 {
-	struct tk_offcpu *poller = round->recording->offcpu;
-	struct tk_polled_process *polled = process->polled;
-	if (polled->threads_changed) {
-		polled->threads_changed = false;
-		poll_new_threads(round, process);
-		list_busy_threads(process);
-		pay(round, NULL);
-	}
-	if (resting && polled->clock) {
-		tk_offcpu_read_process_clock(process);
-		pay(round, &poller->resting);
-	}
-	if (busy) {
-		poll_busy_threads(round, process);
-		pay(round, &poller->busy);
-	}
-	if (resting) {
-		poll_the_rest(round, process);
-		pay(round, &poller->resting);
-	}
+	if (!process->polled->threads_changed)
+		return;
+	process->polled->threads_changed = false;
+	poll_new_threads(round, process);
+	list_busy_threads(process);
+}
+
+static void read_process_clock(struct round *round, struct tk_recorded_process *process)
+{
+	tk_offcpu_read_process_clock(process);
+}
+
+// Takes one step for every process, and charges its cost to `budget`, which may be NULL. Reading
+// the recorder's own clock is a system call, so it is not done for each process.
+static void for_each_process(struct round *round, struct tk_poll_budget *budget,
+			     void (*step)(struct round *, struct tk_recorded_process *))
+{
+	const struct tk_recording *recording = round->recording;
+	for (size_t i = 0; i < recording->processes.count; i++)
+		if (recording->processes.items[i]->polled)
+			step(round, recording->processes.items[i]);
+	pay(round, budget);
 }
 
 // From Linux 6.12, a thread that asks for short timeslices on the CPU gets them sooner, though no
@@ -267,7 +287,6 @@ void tk_offcpu_poll(struct tk_recording *recording, bool forced)
 				      TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS)};
 	tk_recording_read_clock(recording);
 	note_round(recording);
-	pay(&round, NULL);
 	// Every process gets its turn in a round, or none does.
 	bool busy = can_afford(&round, &poller->busy) &&
 		    (forced || recording->now_ns >= poller->due_ns);
@@ -280,9 +299,13 @@ void tk_offcpu_poll(struct tk_recording *recording, bool forced)
 	if (resting)
 		poller->full_round_ns = recording->now_ns;
 
-	for (size_t i = 0; i < recording->processes.count; i++)
-		if (recording->processes.items[i]->polled)
-			poll_process(&round, recording->processes.items[i], busy, resting);
+	for_each_process(&round, NULL, poll_changed_threads);
+	if (resting)
+		for_each_process(&round, &poller->resting, read_process_clock);
+	if (busy)
+		for_each_process(&round, &poller->busy, poll_busy_threads);
+	if (resting)
+		for_each_process(&round, &poller->resting, poll_the_rest);
 
 	if (busy)
 		poller->eager = round.pause_ns < LONGEST_PAUSE_NS && !poller->load.is_full;

@@ -5,6 +5,7 @@
 #include "record/model/offcpu_time.h"
 #include "record/model/polled_waits.h"
 #include "record/names/remote_stacks.h"
+#include "wire/calls.h"
 
 // CPU time that the recorder may spend on readings.
 struct tk_poll_budget {
@@ -53,6 +54,7 @@ struct tk_polled_thread {
 	uint64_t timed_start; // From tk_timed_wait_start(), at the last reading.
 	uint64_t mutex;       // The futex of the last reading's wait, if that may be a mutex; or 0.
 	tk_stack_id last_wait_stack; // Of the last timed wait that came with one.
+	tk_stack_id cached_stacks[TK_CACHED_STACKS];
 	struct tk_call_sites sites;
 	struct tk_loop_calls last_call; // What the agent last sent with a stack.
 	int64_t last_call_ns;
@@ -69,3 +71,9 @@ struct tk_polled_thread {
 	bool knows_sleeps; // The thread has reported its final count of sleeps.
 	bool gone;
 };
+
+TK_INLINE void tk_polled_forget_cached_stacks(struct tk_polled_thread *polled)
+{
+	for (size_t i = 0; i < TK_CACHED_STACKS; i++)
+		polled->cached_stacks[i] = TK_NO_STACK;
+}

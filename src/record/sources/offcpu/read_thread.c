@@ -273,7 +273,8 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 		return 0;
 	if (reading.wait.i != TK_NONE)
 		find_object(recording, thread, state == TK_REMOTE_WAITING, &reading);
-	if (state == TK_REMOTE_WOKE || (reading.wait.i != TK_NONE && !reading.polls))
+	bool is_timed = polled->timed_start || tk_timed_wait_start(thread);
+	if ((state == TK_REMOTE_WOKE && !is_timed) || (reading.wait.i != TK_NONE && !reading.polls))
 		polled->untimed_wait_ns = reading.time_ns;
 	// Going to sleep would have brought its CPU time up to date.
 	reading.stayed_runnable = state == TK_REMOTE_RUNNING && !polled->waiting && counts.turns &&
