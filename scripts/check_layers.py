@@ -4,6 +4,8 @@
 2. No two subfolders of a folder include each other, directly or through others.
 3. The same holds for modules, where a module is NAME.c with NAME.h, NAME_internal.h, and its
    parts for one processor, such as NAME_x86_64.c.
+4. The recorder's sources do not look inside the profile. They emit events, and pass the profile
+   only to functions that intern a name or a stack, or add a warning.
 """
 
 import os
@@ -50,6 +52,7 @@ ALLOCATES_NOTHING = {
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+PROFILE_ACCESS = re.compile(r"\bprofile->|\btk_(thread|process)_row\(")
 
 
 def layered_name(root: Path, file: Path) -> str:
@@ -111,6 +114,8 @@ def problems(root: Path) -> Iterator[str]:
         if folder not in MAY_USE:
             yield f"{shown}: {folder} has no row in scripts/check_layers.py"
             continue
+        if name.startswith("record/sources/") and PROFILE_ACCESS.search(file.read_text()):
+            yield f"{shown}: a source may not read or write the profile's tables"
         for number, header in included_names(root, file):
             includes.append((name, header))
             if not may_include(folder, header):

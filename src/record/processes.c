@@ -21,7 +21,6 @@
 #include "record/sources/proc/title.h"
 #include "record/sources/waits/futexes.h"
 #include "record/sources/waits/held_streams.h"
-#include "record/sources/waits/targets.h"
 #include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 
@@ -52,22 +51,18 @@ static void process_ended(struct tk_recording *recording, struct tk_recorded_pro
 		recording->family.reaped_ns += process->children_ns;
 	tk_perf_end_process(recording, process);
 	tk_offcpu_end_process(process);
-	tk_wait_sources_end_process(recording, process);
-	tk_futexes_forget(process);
 	tk_auto_close(&process->pid_fd);
 	tk_map_release(&process->ended_tids);
-	free(process->held_streams.items);
 	free(process->pending_exec);
 	free(process->listed_tids.items);
 }
 
 static void thread_ended(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
+	int64_t end_ns = tk_thread_row(recording, thread)->end_ns;
 	if (thread->slot)
-		tk_drain_release_thread(recording, thread,
-					tk_thread_row(recording, thread)->end_ns);
-	tk_offcpu_end_thread(recording, thread);
-	tk_wait_sources_end_thread(recording, thread);
+		tk_drain_release_thread(recording, thread, end_ns);
+	tk_offcpu_end_thread(recording, thread, end_ns);
 }
 
 const struct tk_task_hooks tk_source_hooks = {
@@ -194,7 +189,7 @@ void tk_processes_end_round(struct tk_recording *recording)
 			continue;
 		}
 		if (tk_process_counters_poll(recording, process) &&
-		    recording->now_ns - tk_process_row(recording, process)->start_ns < YOUNG_NS)
+		    recording->now_ns - tk_process_start_ns(recording, process) < YOUNG_NS)
 			tk_process_poll_title(recording, process);
 		tk_held_streams_poll(recording, process);
 		settle_some_threads(recording, process);
@@ -228,8 +223,6 @@ void tk_processes_release(struct tk_recording *recording)
 			process->shared->stopped = true;
 		end_process(recording, process);
 	}
-	TK_CLEAR(recording->processes);
 	tk_offcpu_flush(recording, 0);
-	tk_map_release(&recording->process_at);
 	tk_generated_release(recording);
 }

@@ -13,6 +13,7 @@
 #include "process/cpu.h"
 #include "process/tasks.h"
 #include "profile/kernel_time.h"
+#include "record/model/events.h"
 #include "record/model/reconcile.h"
 #include "record/names/remote_stacks.h"
 #include "record/names/runtimes.h"
@@ -134,8 +135,6 @@ static void describe(struct tk_profile *profile, const struct tk_record_options 
 	const struct passwd *entry = getpwuid(geteuid());
 	TK_AUTO(free) char *number = tk_format("%u", geteuid());
 	profile->user = tk_intern(profile, entry ? entry->pw_name : number);
-	profile->interval_ns = TK_SECOND / options->rate_hz;
-	tk_profile_add_value(profile, "samples", "samples", (double)profile->interval_ns);
 }
 
 struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
@@ -148,16 +147,16 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recorder->stop_socket = options->stop_socket;
 	recorder->step_ns = TK_RECORDER_STEP_MS * TK_MS;
 	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
-	recording->profile = tk_profile_create();
+	tk_model_begin(recording, &tk_source_hooks, TK_SECOND / options->rate_hz,
+		       options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
 	recording->symbolizer = tk_symbolizer_create(NULL);
-	tk_offcpu_create(recording, options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
+	tk_offcpu_create(recording);
 	tk_wait_sources_create(recording);
 	if (options->threads)
 		TK_TRY(tk_thread_filter_create(options->threads, &recording->thread_filter));
 	if (options->sampler == TK_SAMPLER_PTRACE && !tk_cpu_can_undo_stops())
 		return tk_error("there is no ptrace sampler on this processor, where it could not "
 				"undo the EINTR that it causes");
-	recording->hooks = &tk_source_hooks;
 	recording->remote_stacks = TK_NEW(struct tk_remote_stacks, 1);
 	tk_perf_sampler_create(recording, (uint32_t)options->stack_bytes);
 	if (options->sampler == TK_SAMPLER_PTRACE)
@@ -216,10 +215,9 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 	if (recorder->recording.remote_stacks)
 		tk_remote_stacks_release(recorder->recording.remote_stacks);
 	free(recorder->recording.remote_stacks);
-	tk_map_release(&recorder->recording.warned);
 	tk_map_release(&recorder->recording.static_allocators);
 	tk_symbolizer_destroy(recorder->recording.symbolizer);
-	tk_profile_destroy(recorder->recording.profile);
+	tk_model_release(&recorder->recording);
 	free(recorder);
 }
 

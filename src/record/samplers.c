@@ -381,8 +381,7 @@ static bool is_agent_overdue(const struct tk_recording *recording,
 static void decide(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	if (!process->inherits_method) {
-		if (is_agent_overdue(recording, process,
-				     tk_process_row(recording, process)->start_ns))
+		if (is_agent_overdue(recording, process, tk_process_start_ns(recording, process)))
 			sample_from_outside(recording, process, TK_SILENT_AGENT);
 		return;
 	}

@@ -4,12 +4,10 @@
 #include <math.h>
 
 #include "../check.h"
-#include "process/clock.h"
+#include "../support/model_events.h"
 #include "profile/kernel_time.h"
 #include "profile/segments.h"
-#include "record/model/events.h"
 #include "record/model/streams.h"
-#include "record/model/tasks.h"
 #include "record/output/pauses.h"
 #include "store/store.h"
 
@@ -18,27 +16,10 @@ enum {
 	MMAP = 2,
 };
 
-// Times are in milliseconds. Threads 10 to 19 are process 10's, and so on.
-#define EVENT(kind, ms, id, ...)                                  \
-	{                                                         \
-		kind, (ms)*TK_MS, (id) / 10 * 10, id, __VA_ARGS__ \
-	}
-#define FORK(ms, id, parent) EVENT(TK_EVENT_FORK, ms, id, .fork = {(parent) / 10 * 10, parent})
-#define EXEC(ms, id) EVENT(TK_EVENT_EXEC, ms, id, .exec = {"main"})
-#define EXIT(ms, id) EVENT(TK_EVENT_THREAD_EXIT, ms, id)
 #define SAMPLE(ms, id, ...) EVENT(TK_EVENT_SAMPLE, ms, id, .sample = {.weight = 1, __VA_ARGS__})
 #define ALLOCATE(ms, id, number, bytes) \
 	SAMPLE(ms, id, .stream = MALLOC, .block = (number), .size = (bytes))
 #define FREE(ms, id, number) EVENT(TK_EVENT_FREE, ms, id, .free = {MALLOC, number})
-
-#define APPLY(test, ...)                                                \
-	do {                                                            \
-		const struct tk_event events[] = {__VA_ARGS__};         \
-		for (size_t i = 0; i < TK_COUNT(events); i++) {         \
-			(test)->recording.now_ns = events[i].time_ns;   \
-			tk_model_apply(&(test)->recording, &events[i]); \
-		}                                                       \
-	} while (0)
 
 struct test {
 	struct tk_recording recording;
@@ -48,26 +29,6 @@ struct test {
 	size_t last_segment; // Its offset in the file.
 };
 
-static void on_process(struct tk_recording *recording, struct tk_recorded_process *process)
-{
-}
-
-static void on_program(struct tk_recording *recording, struct tk_recorded_process *process,
-		       int64_t time_ns)
-{
-}
-
-static void on_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
-{
-}
-
-static const char *same_name(const struct tk_recording *recording,
-			     const struct tk_recorded_thread *thread, const char *name,
-			     char room[64])
-{
-	return name;
-}
-
 static struct tokay_error *to_file(void *context, const void *data, size_t size)
 {
 	tk_buffer_put(context, data, size);
@@ -76,32 +37,23 @@ static struct tokay_error *to_file(void *context, const void *data, size_t size)
 
 static int set_up(void **state)
 {
-	static const struct tk_task_hooks hooks = {on_process, on_program, on_process,
-						   on_thread,  on_thread,  same_name};
 	struct test *test = *state = TK_NEW(struct test, 1);
-	struct tk_profile *profile = test->recording.profile = tk_profile_create();
-	profile->interval_ns = TK_MS;
+	begin_model(&test->recording);
+	struct tk_profile *profile = test->recording.profile;
 	profile->start_unix_ns = 1;
-	test->recording.hooks = &hooks;
 	test->writer = tk_store_writer_create(to_file, &test->file);
-	test->recording.tick_ns = 4 * TK_MS;
 	tk_recording_stream(&test->recording, "malloc", TK_STREAM_HEAP, 0);
 	tk_recording_stream(&test->recording, "mmap", TK_STREAM_MAPPINGS, 0);
 	tk_stacks_intern(&profile->stacks, TK_NO_STACK, tk_profile_synthetic_frame(profile, "f"));
-	APPLY(test, FORK(0, 10, 1), EXEC(0, 10));
+	APPLY(&test->recording, FORK(0, 10, 1), EXEC(0, 10, "main"));
 	return 0;
 }
 
 static int tear_down(void **state)
 {
 	struct test *test = *state;
-	struct tk_recording *recording = &test->recording;
-	while (recording->processes.count)
-		tk_process_end(recording, recording->processes.items[0], recording->now_ns);
-	tk_kernel_stacks_forget(recording);
-	tk_profile_destroy(recording->profile);
-	tk_map_release(&recording->process_at);
-	free(recording->processes.items);
+	end_processes(&test->recording);
+	tk_model_release(&test->recording);
 	free(test->pauses.items);
 	tk_store_writer_destroy(test->writer);
 	tk_buffer_release(&test->file);
@@ -173,35 +125,36 @@ static void assert_blocks_from(struct test *test, size_t offset, const char *exp
 static void a_block_meets_its_free_in_the_same_write_or_a_later_one(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, ALLOCATE(1, 10, 1, 100), ALLOCATE(2, 10, 2, 200), ALLOCATE(3, 10, 3, 300),
-	      FREE(4, 10, 1));
+	APPLY(&test->recording, ALLOCATE(1, 10, 1, 100), ALLOCATE(2, 10, 2, 200),
+	      ALLOCATE(3, 10, 3, 300), FREE(4, 10, 1));
 	write_out(test);
-	APPLY(test, FORK(5, 11, 10), FREE(6, 11, 3));
+	APPLY(&test->recording, FORK(5, 11, 10), FREE(6, 11, 3));
 	assert_blocks_from(test, 0, "10 f:100@1-4 f:200@2- f:300@3-6\n11\n");
 }
 
 static void a_free_may_arrive_before_its_block(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, FREE(5, 10, 1));
+	APPLY(&test->recording, FREE(5, 10, 1));
 	write_out(test);
-	APPLY(test, ALLOCATE(4, 10, 1, 100));
+	APPLY(&test->recording, ALLOCATE(4, 10, 1, 100));
 	assert_blocks_from(test, 0, "10 f:100@4-5\n");
 }
 
 static void streams_and_processes_number_their_blocks_apart(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, ALLOCATE(1, 10, 1, 100), SAMPLE(2, 10, .stream = MMAP, .block = 1, .size = 200),
-	      FORK(3, 20, 10), FREE(4, 20, 1), FREE(5, 10, 1));
+	APPLY(&test->recording, ALLOCATE(1, 10, 1, 100),
+	      SAMPLE(2, 10, .stream = MMAP, .block = 1, .size = 200), FORK(3, 20, 10),
+	      FREE(4, 20, 1), FREE(5, 10, 1));
 	assert_blocks_from(test, 0, "10 f:100@1-5 f:200@2-\n20\n");
 }
 
 static void exec_frees_everything_and_exit_frees_nothing(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, ALLOCATE(1, 10, 1, 100), FREE(2, 10, 2), EXEC(3, 10), ALLOCATE(4, 10, 1, 200),
-	      ALLOCATE(5, 10, 2, 300));
+	APPLY(&test->recording, ALLOCATE(1, 10, 1, 100), FREE(2, 10, 2), EXEC(3, 10, "main"),
+	      ALLOCATE(4, 10, 1, 200), ALLOCATE(5, 10, 2, 300));
 	tk_process_end(&test->recording, test->recording.processes.items[0], 6 * TK_MS);
 	assert_blocks_from(test, 0, "10 f:100@1-3 f:200@4- f:300@5-\n");
 }
@@ -209,7 +162,7 @@ static void exec_frees_everything_and_exit_frees_nothing(void **state)
 static void the_rest_of_a_mapping_keeps_its_stack(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, ALLOCATE(1, 10, 1, 300),
+	APPLY(&test->recording, ALLOCATE(1, 10, 1, 300),
 	      SAMPLE(2, 10, .stream = MALLOC, .stack = TK_NO_STACK, .size = 200, .block = 2,
 		     .rest_of = 1),
 	      FREE(2, 10, 1));
@@ -219,11 +172,11 @@ static void the_rest_of_a_mapping_keeps_its_stack(void **state)
 static void a_segment_keeps_the_old_blocks_that_are_still_live(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, FORK(0, 11, 10), ALLOCATE(1, 10, 1, 100), ALLOCATE(2, 10, 2, 200),
+	APPLY(&test->recording, FORK(0, 11, 10), ALLOCATE(1, 10, 1, 100), ALLOCATE(2, 10, 2, 200),
 	      ALLOCATE(3, 11, 3, 300), EXIT(4, 11), FREE(5, 10, 1));
 	next_segment(test, 10);
 	next_segment(test, 20);
-	APPLY(test, FREE(21, 10, 2), ALLOCATE(22, 10, 4, 400));
+	APPLY(&test->recording, FREE(21, 10, 2), ALLOCATE(22, 10, 4, 400));
 	assert_blocks_from(test, test->last_segment, "10 *f:200@0-1 f:400@2-\n11 *f:300@0-\n");
 	assert_blocks_from(test, 0, "10 f:100@1-5 f:200@2-21 f:400@22-\n11 f:300@3-\n");
 }
@@ -233,30 +186,30 @@ static void a_pause_keeps_only_the_blocks_that_outlive_it(void **state)
 	struct test *test = *state;
 	tk_pauses_set(&test->pauses, true, 10 * TK_MS);
 	tk_pauses_set(&test->pauses, false, 20 * TK_MS);
-	APPLY(test, ALLOCATE(1, 10, 1, 100), ALLOCATE(11, 10, 2, 200), ALLOCATE(12, 10, 3, 300),
-	      FREE(13, 10, 1), FREE(14, 10, 2));
+	APPLY(&test->recording, ALLOCATE(1, 10, 1, 100), ALLOCATE(11, 10, 2, 200),
+	      ALLOCATE(12, 10, 3, 300), FREE(13, 10, 1), FREE(14, 10, 2));
 	assert_blocks_from(test, 0, "10 f:100@1-13 *f:300@12-\n");
 }
 
 static void memory_follows_the_live_blocks_and_not_the_time(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, ALLOCATE(1, 10, 1, 100));
+	APPLY(&test->recording, ALLOCATE(1, 10, 1, 100));
 	for (int64_t n = 2; n < 20000; n++) {
 		// The last is of a block that a forked child has from its parent.
-		APPLY(test, ALLOCATE(n * 1000, 10, n, 8), FREE(n * 1000, 10, n),
+		APPLY(&test->recording, ALLOCATE(n * 1000, 10, n, 8), FREE(n * 1000, 10, n),
 		      FREE(n * 1000, 10, -n));
 		tk_profile_clear_events(test->recording.profile);
 	}
 	assert_in_range(test->recording.processes.items[0]->blocks.items[0].rows.count, 1, 1100);
-	APPLY(test, FREE(20000000, 10, 1));
+	APPLY(&test->recording, FREE(20000000, 10, 1));
 	assert_int_equal(test->recording.profile->frees.count, 1);
 }
 
 static void what_cannot_be_kept_is_counted(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, ALLOCATE(1, 12, 1, 100),
+	APPLY(&test->recording, ALLOCATE(1, 12, 1, 100),
 	      EVENT(TK_EVENT_SAMPLE, 2, 10, .sample = {.stream = MALLOC, .weight = NAN}),
 	      SAMPLE(3, 10, .stream = 9));
 	assert_int_equal(test->recording.profile->streams.items[0].lost, 2);
@@ -267,7 +220,8 @@ static void an_event_of_a_thread_that_has_just_ended_stays_its_own(void **state)
 {
 	struct test *test = *state;
 	uint32_t faults = tk_recording_stream(&test->recording, "page-faults", TK_STREAM_EVENT, 7);
-	APPLY(test, FORK(1, 11, 10), EXIT(3, 11), SAMPLE(2, 11, .stream = faults, .size = 7));
+	APPLY(&test->recording, FORK(1, 11, 10), EXIT(3, 11),
+	      SAMPLE(2, 11, .stream = faults, .size = 7));
 	tk_recording_add_unsampled_events(&test->recording, faults, 5);
 	assert_blocks_from(test, 0, "10\n11 f:7@2-\n0 (unsampled):5@2-\n");
 }
@@ -284,10 +238,10 @@ static void the_kernels_stacks_share_the_time_of_the_tick_with_their_site(void *
 	struct tk_profile *profile = test->recording.profile;
 	tk_frame_id copy = tk_kernel_frame_named(profile, "copy");
 	tk_frame_id lock = tk_kernel_frame_named(profile, "lock");
-	APPLY(test, IN_KERNEL(10, 1, copy), IN_KERNEL(10, 1, lock), IN_KERNEL(11, 2, lock),
-	      TICK(4, 10, TK_IN_SYSTEM_CALL, 1), TICK(8, 10, TK_IN_PAGE_FAULT, 2),
-	      TICK(12, 10, TK_IN_SYSTEM_CALL, 1), IN_KERNEL(10, 1, copy),
-	      TICK(16, 10, TK_IN_SYSTEM_CALL, 1));
+	APPLY(&test->recording, IN_KERNEL(10, 1, copy), IN_KERNEL(10, 1, lock),
+	      IN_KERNEL(11, 2, lock), TICK(4, 10, TK_IN_SYSTEM_CALL, 1),
+	      TICK(8, 10, TK_IN_PAGE_FAULT, 2), TICK(12, 10, TK_IN_SYSTEM_CALL, 1),
+	      IN_KERNEL(10, 1, copy), TICK(16, 10, TK_IN_SYSTEM_CALL, 1));
 	TK_AUTO(buffer) struct tk_buffer text = {0};
 	const struct tk_samples *samples = &profile->threads.items->samples;
 	for (size_t row = 0; row < samples->count; row++) {
@@ -310,7 +264,7 @@ static void the_kernels_stacks_share_the_time_of_the_tick_with_their_site(void *
 static void a_long_call_gets_its_time_only_if_the_thread_stayed_awake(void **state)
 {
 	struct test *test = *state;
-	APPLY(test, FORK(0, 11, 10), TICK(100, 11, TK_IN_SYSTEM_CALL, 1),
+	APPLY(&test->recording, FORK(0, 11, 10), TICK(100, 11, TK_IN_SYSTEM_CALL, 1),
 	      SAMPLE(150, 10, .timer = TK_TIMER_KERNEL_TICK, .clock_ns = 100 * TK_MS,
 		     .entry = TK_IN_SYSTEM_CALL, .stayed_awake = true));
 	const struct tk_thread *threads = test->recording.profile->threads.items;

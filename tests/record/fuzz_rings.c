@@ -55,7 +55,7 @@ static void write_record(struct tk_cursor *in, struct tk_ring *ring, uint8_t *da
 	struct tk_record *record = tk_ring_reserve(ring, data, capacity, kind, 8 + 8 * words);
 	if (!record)
 		return;
-	record->flags = tk_cursor_u8(in);
+	record->flags = tk_cursor_u16(in);
 	for (uint32_t i = 0; i < words; i++)
 		((uint64_t *)(record + 1))[i] = take_word(in);
 	tk_ring_publish(ring, record);
@@ -104,6 +104,7 @@ static void write_free(struct tk_cursor *in, struct tk_shared *shared)
 static void fill(struct tk_shared *shared, struct tk_cursor *in)
 {
 	shared->heap.levels = 1;
+	shared->slot_changes = 1;
 	shared->slots_used[0] = (1 << SLOTS) - 1;
 	for (int i = 0; i < SLOTS; i++) {
 		struct tk_slot *slot = &shared->slots[i];

@@ -1,20 +1,10 @@
 // Gives the recorder's model lists of events, and checks the CPU time in the profile exactly.
 #include "../check.h"
+#include "../support/model_events.h"
 #include "base/buffer.h"
-#include "process/clock.h"
-#include "record/model/events.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
-#include "record/model/tasks.h"
 
-// Times are in milliseconds. Threads 10 to 19 are process 10's, and so on.
-#define EVENT(kind, ms, id, ...)                                  \
-	{                                                         \
-		kind, (ms)*TK_MS, (id) / 10 * 10, id, __VA_ARGS__ \
-	}
-#define FORK(ms, id, parent) EVENT(TK_EVENT_FORK, ms, id, .fork = {(parent) / 10 * 10, parent})
-#define EXEC(ms, id, ...) EVENT(TK_EVENT_EXEC, ms, id, .exec = {__VA_ARGS__})
-#define EXIT(ms, id) EVENT(TK_EVENT_THREAD_EXIT, ms, id)
 #define RUNS(ms, id) EVENT(TK_EVENT_SWITCH_IN, ms, id)
 #define STOPS(ms, id) EVENT(TK_EVENT_SWITCH_OUT, ms, id)
 #define SAMPLE(ms, id, ...) EVENT(TK_EVENT_SAMPLE, ms, id, .sample = {__VA_ARGS__})
@@ -23,47 +13,11 @@
 #define TICK(ms, id, kind, clock_ms, ...) \
 	SAMPLE(ms, id, TK_TIMER_##kind##_TICK, .clock_ns = (clock_ms)*TK_MS, __VA_ARGS__)
 
-#define APPLY(recording, ...)                                    \
-	do {                                                     \
-		const struct tk_event events[] = {__VA_ARGS__};  \
-		for (size_t i = 0; i < TK_COUNT(events); i++) {  \
-			(recording)->now_ns = events[i].time_ns; \
-			tk_model_apply(recording, &events[i]);   \
-		}                                                \
-	} while (0)
-
-static void on_process(struct tk_recording *recording, struct tk_recorded_process *process)
-{
-}
-
-static void on_program(struct tk_recording *recording, struct tk_recorded_process *process,
-		       int64_t time_ns)
-{
-}
-
-static void on_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
-{
-}
-
-static const char *same_name(const struct tk_recording *recording,
-			     const struct tk_recorded_thread *thread, const char *name,
-			     char room[64])
-{
-	return name;
-}
-
-// A recording at 1 kHz, with a tick of 4 ms, in which process 10 has begun to run "main".
+// Process 10 has begun to run "main".
 static int set_up(void **state)
 {
-	static const struct tk_task_hooks hooks = {on_process, on_program, on_process,
-						   on_thread,  on_thread,  same_name};
 	struct tk_recording *recording = *state = TK_NEW(struct tk_recording, 1);
-	recording->profile = tk_profile_create();
-	recording->profile->interval_ns = TK_MS;
-	recording->hooks = &hooks;
-	recording->settings.perf_period_ns = TK_MS;
-	recording->tick_ns = 4 * TK_MS;
-	tk_profile_add_value(recording->profile, "samples", "samples", TK_MS);
+	begin_model(recording);
 	// Every sample has stack 0.
 	tk_stacks_intern(&recording->profile->stacks, TK_NO_STACK,
 			 tk_profile_synthetic_frame(recording->profile, "work"));
@@ -74,10 +28,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	struct tk_recording *recording = *state;
-	tk_profile_destroy(recording->profile);
-	tk_map_release(&recording->process_at);
-	tk_map_release(&recording->warned);
-	free(recording->processes.items);
+	tk_model_release(recording);
 	free(recording);
 	return 0;
 }
@@ -98,16 +49,16 @@ static void end(struct tk_recording *recording, pid_t pid, int64_t time_ms)
 // Ends the recording. Each line is a thread: its id, name, and sampled + unsampled milliseconds.
 static void assert_threads(struct tk_recording *recording, const char *expected)
 {
-	while (recording->processes.count)
-		tk_process_end(recording, recording->processes.items[0], recording->now_ns);
+	end_processes(recording);
 	const struct tk_profile *profile = recording->profile;
 	TK_AUTO(buffer) struct tk_buffer text = {0};
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		const struct tk_thread *thread = &profile->threads.items[i];
 		double sums[2] = {0};
 		for (size_t row = 0; row < thread->samples.count; row++)
-			sums[thread->samples.stack[row].i != 0] +=
-				tk_sample_value(&thread->samples, row, 0);
+			if (tk_sample_state(&thread->samples, row) == TK_RUNNING)
+				sums[thread->samples.stack[row].i != 0] +=
+					tk_sample_value(&thread->samples, row, 0);
 		tk_buffer_printf(&text, "%d %s %g+%g\n", (int)thread->tid,
 				 tk_string(profile, thread->name), sums[0], sums[1]);
 	}

@@ -1,10 +1,44 @@
-// Applies events to the table of tasks and to their CPU time.
+// Applies events to the table of tasks and to their CPU time, and passes on those about waits.
 #include "record/model/events.h"
 
 #include "record/model/samples.h"
 #include "record/model/streams.h"
 #include "record/model/tasks.h"
 #include "wire/records.h"
+
+void tk_model_begin(struct tk_recording *recording, const struct tk_task_hooks *hooks,
+		    int64_t interval_ns, int64_t jank_ns)
+{
+	recording->profile = tk_profile_create();
+	recording->profile->interval_ns = recording->interval_ns = interval_ns;
+	tk_profile_add_value(recording->profile, "samples", "samples", (double)interval_ns);
+	recording->hooks = hooks;
+	recording->jank_ns = jank_ns;
+	recording->pairs = TK_NEW(struct tk_wait_pairs, 1);
+}
+
+void tk_model_release(struct tk_recording *recording)
+{
+	if (recording->pairs)
+		tk_wait_pairs_release(recording->pairs);
+	free(recording->pairs);
+	tk_timed_waits_forget(recording);
+	tk_kernel_stacks_forget(recording);
+	tk_map_release(&recording->process_at);
+	tk_map_release(&recording->warned);
+	free(recording->processes.items);
+	tk_profile_destroy(recording->profile);
+}
+
+void tk_model_flush(struct tk_recording *recording, int64_t samples_ns, int64_t waits_ns)
+{
+	for (size_t i = 0; i < recording->processes.count; i++) {
+		const struct tk_recorded_process *process = recording->processes.items[i];
+		for (size_t k = 0; k < process->threads.count; k++)
+			tk_offcpu_thread_flush(recording, process->threads.items[k], samples_ns);
+	}
+	tk_wait_pairs_flush(recording->pairs, recording->profile, waits_ns);
+}
 
 // Brings what the thread's context switches show up to `time_ns`, when it enters `state`.
 static void switch_to(struct tk_cpu_time *cpu, int state, int64_t time_ns)
@@ -264,26 +298,80 @@ static bool apply_to_process(struct tk_recording *recording, struct tk_recorded_
 	}
 }
 
+static void apply_off_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			  const struct tk_event *event)
+{
+	struct tk_offcpu_thread *offcpu = thread->offcpu;
+	switch (event->kind) {
+	case TK_EVENT_STATE:
+		tk_offcpu_thread_add_state(recording, thread, event->state, event->time_ns);
+		break;
+	case TK_EVENT_STILL_WAITING:
+		tk_offcpu_thread_extend_wait(offcpu, event->time_ns);
+		break;
+	case TK_EVENT_LOCK_HOLDER:
+		tk_offcpu_time_last(&offcpu->time)->seen.target.awaited = event->holder;
+		break;
+	case TK_EVENT_SLEEP_COUNT:
+		offcpu->time.sleeps = event->sleeps.count;
+		offcpu->knows_sleeps |= event->sleeps.is_final;
+		break;
+	case TK_EVENT_WAIT:
+		tk_timed_waits_add(recording, thread, event->wait, event->time_ns);
+		break;
+	case TK_EVENT_WAKE:
+		tk_wait_pairs_add_wake(recording->pairs, recording->profile,
+				       (struct tk_seen_wake){event->wake.key, event->time_ns,
+							     thread->row, event->wake.stack,
+							     event->wake.count,
+							     event->wake.corrects});
+		break;
+	case TK_EVENT_POLL_ENTER:
+		tk_poll_calls_enter(offcpu, event->poll, event->time_ns);
+		break;
+	case TK_EVENT_POLL_LEAVE:
+		tk_poll_calls_leave(offcpu, event->time_ns);
+		break;
+	case TK_EVENT_POLLS_LOST:
+		tk_poll_calls_abandon(offcpu, event->time_ns);
+		break;
+	default:
+		tk_poll_calls_set_idle(offcpu, event->kind == TK_EVENT_IDLE_BEGIN, event->time_ns);
+	}
+}
+
+// Returns whether the event is of a kind that needs no process.
+static bool apply_to_recording(struct tk_recording *recording, const struct tk_event *event)
+{
+	switch (event->kind) {
+	case TK_EVENT_GAP:
+		apply_gap(recording);
+		return true;
+	case TK_EVENT_KERNEL_STACK:
+		tk_kernel_stacks_add(recording, event->tid, event->kernel_stack.site,
+				     event->kernel_stack.frames, event->kernel_stack.count);
+		return true;
+	case TK_EVENT_STALL:
+		recording->stall = (struct tk_stall){event->stall_start_ns, event->time_ns};
+		return true;
+	case TK_EVENT_LOSS:
+		recording->profile->quality.lost += event->loss.samples;
+		recording->profile->quality.lost_markers += event->loss.markers;
+		recording->profile->quality.lost_waits += event->loss.waits;
+		recording->profile->quality.throttled += event->loss.throttles;
+		return true;
+	default:
+		return false;
+	}
+}
+
 struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 					  const struct tk_event *event)
 {
 	if (event->kind == TK_EVENT_FORK)
 		return apply_fork(recording, event);
-	if (event->kind == TK_EVENT_GAP) {
-		apply_gap(recording);
+	if (apply_to_recording(recording, event))
 		return NULL;
-	}
-	if (event->kind == TK_EVENT_KERNEL_STACK) {
-		tk_kernel_stacks_add(recording, event->tid, event->kernel_stack.site,
-				     event->kernel_stack.frames, event->kernel_stack.count);
-		return NULL;
-	}
-	if (event->kind == TK_EVENT_LOSS) {
-		recording->profile->quality.lost += event->loss.samples;
-		recording->profile->quality.lost_markers += event->loss.markers;
-		recording->profile->quality.throttled += event->loss.throttles;
-		return NULL;
-	}
 	struct tk_recorded_thread *thread = event->thread;
 	struct tk_recorded_process *process = thread ? thread->process : event->process;
 	if (!process && !(process = tk_process_find(recording, event->pid)))
@@ -307,6 +395,15 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 		tk_thread_rename(recording, thread, event->rename.name, false);
 		tk_thread_row(recording, thread)->named = true;
 		break;
+	case TK_EVENT_ENTRY:
+		thread->entry = event->entry;
+		if (event->entry.i != TK_NONE)
+			tk_thread_row(recording, thread)->entry =
+				recording->profile->stacks.frame[event->entry.i];
+		break;
+	case TK_EVENT_IS_MAIN:
+		tk_thread_row(recording, thread)->main = true;
+		break;
 	case TK_EVENT_MARKER:
 		add_marker(tk_thread_row(recording, thread), event->marker.marker,
 			   event->marker.fields);
@@ -322,8 +419,11 @@ struct tk_recorded_thread *tk_model_apply(struct tk_recording *recording,
 			  event->switch_out.preempted ? TK_SWITCH_READY : TK_SWITCH_UNKNOWN,
 			  event->time_ns);
 		break;
-	default:
+	case TK_EVENT_SAMPLE:
 		apply_sample(recording, thread, event);
+		break;
+	default:
+		apply_off_cpu(recording, thread, event);
 	}
 	return thread;
 }

@@ -4,7 +4,9 @@
 
 #include "record/model/counters.h"
 #include "record/model/kernel_stacks.h"
+#include "record/model/poll_calls.h"
 #include "record/model/suspended.h"
+#include "record/model/timed_waits.h"
 
 enum tk_event_kind {
 	// A process or thread has begun. It is harmless to report one that is known already.
@@ -13,6 +15,8 @@ enum tk_event_kind {
 	TK_EVENT_EXEC,
 	TK_EVENT_THREAD_EXIT,
 	TK_EVENT_RENAME,
+	TK_EVENT_ENTRY,   // Gives the stack at which the thread's own code starts.
+	TK_EVENT_IS_MAIN, // A runtime runs the program's main function on this thread.
 	TK_EVENT_SWITCH_IN,
 	TK_EVENT_SWITCH_OUT,
 	TK_EVENT_SAMPLE,
@@ -23,6 +27,20 @@ enum tk_event_kind {
 	// Perf records were dropped. It concerns every thread.
 	TK_EVENT_GAP,
 	TK_EVENT_MARKER,
+	// These come from polling /proc.
+	TK_EVENT_STATE,
+	TK_EVENT_STILL_WAITING, // It has not run since its last state.
+	TK_EVENT_LOCK_HOLDER,   // Of the lock that it is waiting for.
+	TK_EVENT_SLEEP_COUNT,
+	TK_EVENT_STALL, // The recorder was held up until this time. It needs no process.
+	// These come from an agent.
+	TK_EVENT_WAIT, // Its time is the wait's end.
+	TK_EVENT_WAKE,
+	TK_EVENT_POLL_ENTER,
+	TK_EVENT_POLL_LEAVE,
+	TK_EVENT_POLLS_LOST,
+	TK_EVENT_IDLE_BEGIN,
+	TK_EVENT_IDLE_END,
 	// These concern a process, and need no thread.
 	TK_EVENT_COUNTER,
 	TK_EVENT_SUSPENSION,
@@ -112,6 +130,22 @@ struct tk_event {
 			struct tk_marker marker;       // With its own times.
 			const struct tk_field *fields; // As many as it has.
 		} marker;
+		tk_stack_id entry;
+		const struct tk_thread_state *state;
+		uint32_t holder; // A thread's row, or TK_NONE.
+		struct {
+			uint64_t count; // Times that it gave up the CPU; UINT64_MAX if unknown.
+			bool is_final;  // The thread itself has said so, as it exited.
+		} sleeps;
+		int64_t stall_start_ns;
+		const struct tk_logged_wait *wait;
+		struct {
+			uint64_t key; // These are as in struct tk_seen_wake.
+			tk_stack_id stack;
+			uint32_t count;
+			bool corrects;
+		} wake;
+		struct tk_poll_call_start poll;
 		struct tk_counter_reading counter;
 		struct tk_suspension suspension; // With its own times.
 		struct {
@@ -124,10 +158,21 @@ struct tk_event {
 		struct {
 			uint64_t samples;
 			uint64_t markers;   // And counter points.
+			uint64_t waits;     // And wakes.
 			uint64_t throttles; // Times that the kernel held samples back.
 		} loss;
 	};
 };
+
+// Gives a zeroed recording its profile, and makes it ready for events.
+void tk_model_begin(struct tk_recording *recording, const struct tk_task_hooks *hooks,
+		    int64_t interval_ns, int64_t jank_ns);
+// All processes must have ended.
+void tk_model_release(struct tk_recording *recording);
+
+// Adds to the profile the time off the CPU up to `samples_ns`, and the waits that ended by
+// `waits_ns`. All events up to then must have been applied.
+void tk_model_flush(struct tk_recording *recording, int64_t samples_ns, int64_t waits_ns);
 
 // Returns the thread that the event is about. That is NULL if it has ended, or is not known, in
 // which case the event is ignored.
@@ -142,3 +187,8 @@ struct tk_recorded_thread *tk_model_pass_main_id(struct tk_recording *recording,
 
 #define TK_REPORT_LOSS(recording, ...) \
 	tk_model_apply(recording, &(struct tk_event){TK_EVENT_LOSS, .loss = {__VA_ARGS__}})
+
+// An event about a thread that the source has looked up.
+#define TK_REPORT(recording, event_kind, of_thread, ...) \
+	tk_model_apply(recording,                        \
+		       &(struct tk_event){event_kind, .thread = (of_thread), __VA_ARGS__})

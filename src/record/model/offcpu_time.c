@@ -469,6 +469,16 @@ void tk_offcpu_time_settle(struct tk_offcpu_time *offcpu, int64_t until_ns)
 	settle(offcpu, until_ns, false);
 }
 
+// The time from being woken to running, in the calls that ended after `since_ns`. The kernel counts
+// it only when it is over, so a reading of that time does not have it.
+static int64_t waking_since_ns(const struct tk_offcpu_time *offcpu, int64_t since_ns)
+{
+	int64_t sum_ns = 0;
+	for (size_t i = offcpu->calls.count; i-- && offcpu->calls.items[i].end_ns > since_ns;)
+		sum_ns += after_waking_ns(offcpu->calls.items[i]);
+	return sum_ns / TK_US * TK_US;
+}
+
 void tk_offcpu_time_close(struct tk_offcpu_time *offcpu, int64_t end_ns, int64_t off_cpu_ns,
 			  struct tk_stall stall)
 {
@@ -479,9 +489,10 @@ void tk_offcpu_time_close(struct tk_offcpu_time *offcpu, int64_t end_ns, int64_t
 	     offcpu->readings.count--)
 		most_asleep_ns = TK_MIN(most_asleep_ns, tk_offcpu_time_last(offcpu)->asleep_ns);
 	struct tk_reading end = *tk_offcpu_time_last(offcpu);
+	int64_t uncounted_ns = TK_MAX(end.queued_ns, waking_since_ns(offcpu, end.time_ns));
 	end.after_stall = tk_stall_fills(stall, end.time_ns, end_ns);
 	end.time_ns = TK_MAX(end_ns, end.time_ns);
-	end.ready_ns = TK_MAX(end.ready_ns + end.queued_ns, off_cpu_ns - most_asleep_ns);
+	end.ready_ns = TK_MAX(end.ready_ns + uncounted_ns, off_cpu_ns - most_asleep_ns);
 	end.ready_ns = TK_MIN(TK_MAX(end.ready_ns, offcpu->least_ready_ns), off_cpu_ns);
 	end.asleep_ns = off_cpu_ns - end.ready_ns;
 	end.timeslices += 1 + (end.after_stall && offcpu->sleeps > offcpu->sleeps_explained);

@@ -10,6 +10,7 @@
 #include "profile/thread_filter.h"
 #include "record/model/blocks.h"
 #include "record/model/cpu_time.h"
+#include "record/model/offcpu_time.h"
 #include "wire/settings.h"
 
 // How a process's running threads are sampled. It may change at any time. Whatever it is, the
@@ -45,10 +46,12 @@ struct tk_recording {
 	int64_t origin_boot_ns; // The same on CLOCK_BOOTTIME.
 	bool runs_command;      // The recorder has started the first process itself.
 	int64_t now_ns;         // On the profile's clock, as of this round of the recorder's.
-	int64_t tick_ns;        // See struct tk_cpu_time.
-	bool paused;            // What happens meanwhile is dropped, so it need not be sampled.
-	bool was_paused;        // At some time.
-	bool has_survivors;     // Some processes outlived the command, and were let go.
+	int64_t interval_ns;    // Between two samples of a running thread.
+	int64_t jank_ns;
+	int64_t tick_ns;    // See struct tk_cpu_time.
+	bool paused;        // What happens meanwhile is dropped, so it need not be sampled.
+	bool was_paused;    // At some time.
+	bool has_survivors; // Some processes outlived the command, and were let go.
 
 	TK_ARRAY(struct tk_recorded_process *) processes; // Those that are alive, oldest first.
 	struct tk_map process_at; // From a pid to where it was last found in `processes`.
@@ -57,7 +60,10 @@ struct tk_recording {
 	uint64_t last_block_id;                 // See struct tk_stream_sample.
 	struct tk_kernel_stacks *kernel_stacks; // NULL until there is one.
 	uint64_t event_bytes; // Of the markers and other records read from agents' event rings.
-	struct tk_map warned; // See tk_warn_of_process().
+	struct tk_stall stall;
+	struct tk_wait_pairs *pairs;
+	struct tk_hooked_functions *hooked; // See record/model/timed_waits.c. May be NULL.
+	struct tk_map warned;               // See tk_warn_of_process().
 
 	// The rest belongs to the sources, and the model does not read it.
 	struct tk_symbolizer *symbolizer;
@@ -111,7 +117,14 @@ struct tk_recorded_process {
 	TK_ARRAY(struct tk_recorded_counter) counters;
 	struct tk_map counter_at; // From a counter's id to its place in `counters`.
 	tk_block_tables blocks;
-	uint32_t suspended_row; // A hint: see record/model/suspended.c.
+	uint32_t suspended_row;          // A hint: see record/model/suspended.c.
+	TK_ARRAY(uint64_t) held_streams; // Its pipes and sockets, by tk_stream_id().
+	// Of the threads that have ended, the one that will stand for its exit.
+	struct tk_last_thread {
+		bool is_known;
+		uint32_t row;
+		tk_stack_id entry;
+	} last_thread;
 
 	// The rest belongs to the sources.
 	// See record/sources/offcpu/suspended_tasks.h.
@@ -140,14 +153,7 @@ struct tk_recorded_process {
 	struct tk_polled_counters *polled_counters;
 	struct tk_polled_process *polled;
 	struct tk_futex_memory *futexes;
-	TK_ARRAY(uint64_t) held_streams; // See record/sources/waits/held_streams.h.
-	int64_t sockets_due_ns;          // See tk_sockets_prepare().
-	// Of the threads that have ended, the one that will stand for its exit.
-	struct tk_last_thread {
-		bool is_known;
-		uint32_t row;
-		tk_stack_id entry;
-	} last_thread;
+	int64_t sockets_due_ns;       // See tk_sockets_prepare().
 	struct tk_perf_process *perf; // NULL unless some of its threads have perf events.
 	struct {
 		bool saw_fork;
@@ -169,7 +175,9 @@ struct tk_recorded_thread {
 	tk_string_id first_name;
 	bool has_given_name; // From the program, which the kernel's short name must not replace.
 	tk_stack_id entry;   // Where its own code starts; may be none.
+	bool has_agent;      // At some time, an agent has logged its waits.
 	struct tk_cpu_time cpu;
+	struct tk_offcpu_thread *offcpu;
 
 	// The rest belongs to the sources.
 	struct tk_slot *slot; // In its image's shared memory; NULL if the agent does not know it.
@@ -205,4 +213,24 @@ TK_INLINE const char *tk_process_name(const struct tk_recording *recording,
 				      const struct tk_recorded_process *process)
 {
 	return tk_string(recording->profile, tk_process_row(recording, process)->name);
+}
+
+TK_INLINE int64_t tk_process_start_ns(const struct tk_recording *recording,
+				      const struct tk_recorded_process *process)
+{
+	return tk_process_row(recording, process)->start_ns;
+}
+
+// 0 if it is not known.
+TK_INLINE pid_t tk_process_parent_pid(const struct tk_recording *recording,
+				      const struct tk_recorded_process *process)
+{
+	return (pid_t)tk_process_row(recording, process)->parent_pid;
+}
+
+// True only while tk_process_end() calls the sources' hooks.
+TK_INLINE bool tk_process_is_ending(const struct tk_recording *recording,
+				    const struct tk_recorded_process *process)
+{
+	return tk_process_row(recording, process)->end_ns != TK_NO_TIME;
 }

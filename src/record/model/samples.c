@@ -12,13 +12,13 @@ void tk_recording_add_sample(struct tk_recording *recording, uint32_t row, struc
 		return;
 	struct tk_samples *samples = &recording->profile->threads.items[row].samples;
 	tk_samples_set_value(samples, tk_samples_add(samples, sample), 0,
-			     (double)weight_ns / (double)recording->profile->interval_ns);
+			     (double)weight_ns / (double)recording->interval_ns);
 }
 
-tk_stack_id tk_unsampled_stack(struct tk_profile *profile, tk_stack_id parent)
+tk_stack_id tk_synthetic_stack(struct tk_profile *profile, tk_stack_id parent, const char *name)
 {
 	return tk_stacks_intern(&profile->stacks, parent,
-				tk_profile_synthetic_frame(profile, TK_UNSAMPLED_NAME));
+				tk_profile_synthetic_frame(profile, name));
 }
 
 int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread,
@@ -75,7 +75,7 @@ void tk_thread_take_back_excess(struct tk_recording *recording, struct tk_record
 		last--;
 	if (excess_ns <= 0 || !last)
 		return;
-	double interval_ns = (double)recording->profile->interval_ns;
+	double interval_ns = (double)recording->interval_ns;
 	int64_t weight_ns = llround(tk_sample_value(samples, last - 1, 0) * interval_ns);
 	int64_t kept_ns = TK_MAX((weight_ns - excess_ns) / TK_US * TK_US, TK_US);
 	tk_samples_set_value(samples, last - 1, 0, (double)kept_ns / interval_ns);

@@ -7,8 +7,20 @@
 void tk_recording_add_sample(struct tk_recording *recording, uint32_t row, struct tk_sample sample,
 			     int64_t weight_ns);
 
-// The stack "(unsampled)" below `parent`, which may be none.
-tk_stack_id tk_unsampled_stack(struct tk_profile *profile, tk_stack_id parent);
+// The frame of an address in a library, or with none, in the process. It is named later.
+TK_INLINE tk_frame_id tk_native_frame(struct tk_profile *profile, tk_library_id library,
+				      uint64_t address)
+{
+	return tk_frames_intern(&profile->frames, tk_frame_at(library, address));
+}
+
+// A made-up frame below `parent`, which may be none.
+tk_stack_id tk_synthetic_stack(struct tk_profile *profile, tk_stack_id parent, const char *name);
+
+TK_INLINE tk_stack_id tk_unsampled_stack(struct tk_profile *profile, tk_stack_id parent)
+{
+	return tk_synthetic_stack(profile, parent, TK_UNSAMPLED_NAME);
+}
 
 // Takes a reading of the thread's CPU clock, and returns how much of it is within the recording.
 int64_t tk_thread_note_cpu(struct tk_recording *recording, struct tk_recorded_thread *thread,

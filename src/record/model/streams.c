@@ -115,7 +115,9 @@ void tk_recording_add_unsampled_events(struct tk_recording *recording, uint32_t 
 				       uint64_t count)
 {
 	struct tk_profile *profile = recording->profile;
-	if (!is_stream(recording, stream) || !profile->threads.count)
+	// Much of the count may be from a time that the file does not cover.
+	bool has_gaps = recording->was_paused || recording->paused || profile->segment_start_ns;
+	if (has_gaps || !is_stream(recording, stream) || !profile->threads.count)
 		return;
 	// The count is exact, so it is one event that stands for many, and has no sampling error.
 	struct tk_stream_sample sample = {.time_ns = recording->now_ns,

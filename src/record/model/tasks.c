@@ -4,10 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/prefix.h"
 #include "base/text.h"
+#include "record/model/exits.h"
+#include "record/model/poll_calls.h"
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
 #include "record/model/streams.h"
@@ -73,6 +76,8 @@ struct tk_recorded_thread *tk_process_end_program(struct tk_recording *recording
 	recording->hooks->program_ended(recording, process, time_ns);
 	tk_process_free_blocks(recording, process, time_ns);
 	struct tk_recorded_thread *main = tk_thread_find(process, process->pid);
+	if (main)
+		tk_poll_calls_restart(main->offcpu, time_ns);
 	for (size_t at = process->threads.count; at--;) {
 		struct tk_recorded_thread *thread = process->threads.items[at];
 		if (thread == main ? !keeps_main
@@ -96,6 +101,7 @@ void tk_process_end(struct tk_recording *recording, struct tk_recorded_process *
 			      time_ns);
 	tk_reconcile_ended_process(recording, process);
 	recording->hooks->process_ended(recording, process);
+	tk_exits_add_process(recording, process, tk_process_parent(recording, process));
 
 	struct tk_recorded_process **processes = recording->processes.items;
 	size_t at = --recording->processes.count;
@@ -107,6 +113,7 @@ void tk_process_end(struct tk_recording *recording, struct tk_recorded_process *
 	tk_map_release(&process->thread_at);
 	tk_map_release(&process->counter_at);
 	free(process->counters.items);
+	free(process->held_streams.items);
 	free(process->threads.items);
 	free(process);
 }
@@ -138,7 +145,7 @@ void tk_process_set_command(struct tk_recording *recording, struct tk_recorded_p
 	// A child of fork inherits the title that its parent wrote over its arguments.
 	bool is_title = tk_is_process_title(program);
 	const struct tk_recorded_process *parent =
-		is_title ? tk_process_find(recording, (pid_t)row->parent_pid) : NULL;
+		is_title ? tk_process_parent(recording, process) : NULL;
 	row->title = tk_intern(profile, is_title ? program : "");
 	if (is_title)
 		program[strcspn(program, ": ")] = '\0';
@@ -169,6 +176,19 @@ void tk_process_set_title(struct tk_recording *recording, struct tk_recorded_pro
 	row->title = tk_intern(recording->profile, strchr(stable, ' ') ? stable : title);
 }
 
+bool tk_processes_share_command(const struct tk_recording *recording,
+				const struct tk_recorded_process *a,
+				const struct tk_recorded_process *b)
+{
+	return tk_process_row(recording, a)->command.i == tk_process_row(recording, b)->command.i;
+}
+
+void tk_process_name_sampler(struct tk_recording *recording, struct tk_recorded_process *process,
+			     const char *sampler)
+{
+	tk_process_row(recording, process)->sampler = tk_intern(recording->profile, sampler);
+}
+
 void tk_process_set_method(struct tk_recording *recording, struct tk_recorded_process *process,
 			   enum tk_method method, const char *reason)
 {
@@ -178,9 +198,8 @@ void tk_process_set_method(struct tk_recording *recording, struct tk_recorded_pr
 	process->method = method;
 	process->reason = reason;
 	process->inherits_method = false;
-	struct tk_process *row = tk_process_row(recording, process);
-	row->sampler = tk_intern(recording->profile, sampler);
-	row->no_agent_reason = tk_intern(recording->profile, reason);
+	tk_process_name_sampler(recording, process, sampler);
+	tk_process_row(recording, process)->no_agent_reason = tk_intern(recording->profile, reason);
 }
 
 void tk_warn_of_process(struct tk_recording *recording, const struct tk_recorded_process *process,
@@ -207,6 +226,18 @@ void tk_warn_of_process(struct tk_recording *recording, const struct tk_recorded
 	++*count;
 	*tk_map_slot(&recording->warned, named_key) = 0;
 	tk_profile_warn(recording->profile, "%s%s%s", name, space, text);
+}
+
+char *tk_process_thread_names(const struct tk_recording *recording,
+			      const struct tk_recorded_process *process)
+{
+	const struct tk_profile *profile = recording->profile;
+	TK_AUTO(buffer) struct tk_buffer names = {0};
+	for (size_t i = 0; i < profile->threads.count; i++)
+		if (profile->threads.items[i].process == process->row)
+			tk_buffer_printf(&names, "%s%s", names.size ? ", " : "",
+					 tk_string(profile, profile->threads.items[i].name));
+	return tk_strdup(tk_buffer_string(&names));
 }
 
 size_t tk_recording_thread_count(const struct tk_recording *recording)
@@ -256,6 +287,7 @@ struct tk_recorded_thread *tk_thread_begin(struct tk_recording *recording,
 	row->named = false;
 	row->left_out = recording->thread_filter && !row->main;
 	row->start_ns = start.time_ns;
+	tk_offcpu_thread_begin(recording, thread);
 	recording->hooks->thread_began(recording, thread);
 	tk_log(TK_LOG_VERBOSE, "thread %d (%s) of process %d added", (int)row->tid, start.name,
 	       process->pid);
@@ -270,6 +302,8 @@ void tk_thread_end(struct tk_recording *recording, struct tk_recorded_thread *th
 	tk_thread_take_back_excess(recording, thread);
 	tk_thread_settle(recording, thread, row->end_ns, true);
 	recording->hooks->thread_ended(recording, thread);
+	tk_offcpu_thread_end(recording, thread);
+	tk_exits_add_thread(recording, thread);
 
 	struct tk_recorded_process *process = thread->process;
 	process->cpu.ended_ns += tk_cpu_time_total(&thread->cpu);

@@ -10,7 +10,8 @@ struct tk_task_hooks {
 	void (*program_ended)(struct tk_recording *, struct tk_recorded_process *, int64_t time_ns);
 	void (*process_ended)(struct tk_recording *, struct tk_recorded_process *);
 	void (*thread_began)(struct tk_recording *, struct tk_recorded_thread *);
-	// Its row has its end, and all its CPU time is charged.
+	// Its row has its end, and all its CPU time is charged. Events about its waits may still
+	// come.
 	void (*thread_ended)(struct tk_recording *, struct tk_recorded_thread *);
 	// The thread's whole name, given the kernel's 15 bytes of it. `room` may be used for it.
 	const char *(*whole_name)(const struct tk_recording *, const struct tk_recorded_thread *,
@@ -19,6 +20,13 @@ struct tk_task_hooks {
 
 // The latest process to have this id, or NULL.
 struct tk_recorded_process *tk_process_find(struct tk_recording *recording, pid_t pid);
+
+// NULL if it is not recorded, or has ended.
+TK_INLINE struct tk_recorded_process *tk_process_parent(struct tk_recording *recording,
+							const struct tk_recorded_process *process)
+{
+	return tk_process_find(recording, tk_process_parent_pid(recording, process));
+}
 
 // It has no threads yet. If its parent is recorded, it takes that one's name and command.
 struct tk_recorded_process *tk_process_begin(struct tk_recording *recording, pid_t pid,
@@ -46,6 +54,18 @@ void tk_process_set_title(struct tk_recording *recording, struct tk_recorded_pro
 // `reason` must last. See struct tk_recorded_process.
 void tk_process_set_method(struct tk_recording *recording, struct tk_recorded_process *process,
 			   enum tk_method method, const char *reason);
+
+// For TK_METHOD_AGENT, which may be the "inside" or the "tick" sampler.
+void tk_process_name_sampler(struct tk_recording *recording, struct tk_recorded_process *process,
+			     const char *sampler);
+
+bool tk_processes_share_command(const struct tk_recording *recording,
+				const struct tk_recorded_process *a,
+				const struct tk_recorded_process *b);
+
+// A list for the log, with those that have ended. Free it.
+char *tk_process_thread_names(const struct tk_recording *recording,
+			      const struct tk_recorded_process *process);
 
 // Whether a program's first argument is a title for ps, and not the path that it was started by.
 bool tk_is_process_title(const char *first_argument);

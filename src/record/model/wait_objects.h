@@ -16,6 +16,14 @@ uint32_t tk_wait_object_intern(struct tk_wait_objects *objects, struct tk_profil
 uint32_t tk_wait_object_with_peer(struct tk_wait_objects *objects, struct tk_profile *profile,
 				  uint32_t row, uint32_t peer);
 
+// Gives `object` the process and address of the one in `row`.
+TK_INLINE void tk_wait_object_take_place(const struct tk_profile *profile, uint32_t row,
+					 struct tk_wait_object *object)
+{
+	object->process = profile->wait_objects.items[row].process;
+	object->address = profile->wait_objects.items[row].address;
+}
+
 // For a new segment, whose index starts empty. See record/output/rotation.h.
 uint32_t tk_wait_object_copy(struct tk_wait_objects *objects, struct tk_copier *copier,
 			     uint32_t row);

@@ -28,8 +28,7 @@ static int64_t process_start_ns(const struct tk_recording *recording,
 	for (int number = 2; field && number < START_TIME_FIELD; number++)
 		field = strchr(field + 1, ' ');
 	if (!field)
-		return recording->profile->start_unix_ns +
-		       tk_process_row(recording, process)->start_ns;
+		return recording->profile->start_unix_ns + tk_process_start_ns(recording, process);
 	return tk_read_clock_ns(CLOCK_REALTIME) - tk_read_clock_ns(CLOCK_BOOTTIME) +
 	       strtoll(field, NULL, 10) * (TK_SECOND / sysconf(_SC_CLK_TCK));
 }

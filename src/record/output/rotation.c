@@ -7,6 +7,7 @@
 #include "record/model/reconcile.h"
 #include "record/model/samples.h"
 #include "record/model/streams.h"
+#include "record/model/timed_waits.h"
 #include "record/names/generated.h"
 #include "record/names/remote_stacks.h"
 #include "record/sources/agent/image.h"
@@ -40,13 +41,14 @@ static void remap_thread(struct tk_recording *recording, struct tk_recorded_thre
 	thread->row = copier->thread_rows.items[thread->row];
 	thread->first_name = tk_copy_string(copier, thread->first_name);
 	thread->entry = tk_copy_stack(copier, thread->entry);
-	tk_offcpu_remap_thread(recording, thread, copier);
+	tk_offcpu_thread_remap(recording, thread, copier);
 }
 
 static void remap_process(struct tk_recording *recording, struct tk_recorded_process *process,
 			  struct tk_copier *copier)
 {
 	process->row = copier->process_rows.items[process->row];
+	process->last_thread.is_known = false;
 	tk_counters_remap(process, copier);
 	tk_process_copy_blocks(process, copier);
 	if (process->image)
@@ -70,7 +72,9 @@ void tk_recording_rotate(struct tk_recording *recording)
 	tk_perf_sampler_forget_rows(recording);
 	tk_ptrace_sampler_forget_rows(recording);
 	tk_reconcile_forget_rows(recording);
-	tk_wait_sources_remap(recording, &copier);
+	tk_wait_sources_forget_rows(recording);
+	tk_timed_waits_forget(recording);
+	tk_wait_pairs_remap(recording->pairs, &copier);
 	for (size_t i = 0; i < recording->processes.count; i++)
 		remap_process(recording, recording->processes.items[i], &copier);
 

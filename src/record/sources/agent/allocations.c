@@ -351,7 +351,7 @@ static void warn_of_image(struct tk_recording *recording, const struct tk_image 
 static bool lacked_agent(const struct tk_recording *recording,
 			 const struct tk_recorded_process *process)
 {
-	bool has_ended = tk_process_row(recording, process)->end_ns != TK_NO_TIME;
+	bool has_ended = tk_process_is_ending(recording, process);
 	return process->reason && process->method > TK_METHOD_AGENT &&
 	       (has_ended || strcmp(process->reason, TK_SILENT_AGENT) != 0);
 }

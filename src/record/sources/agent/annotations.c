@@ -8,8 +8,6 @@
 #include "profile/copy.h"
 #include "record/model/events.h"
 #include "record/model/tasks.h"
-#include "record/names/generated.h"
-#include "record/names/remote_stacks.h"
 #include "record/sources/agent/frames.h"
 #include "record/system/recording_clock.h"
 
@@ -58,20 +56,6 @@ static void add_marker(struct tk_recording *recording, struct tk_recorded_thread
 						     .marker = {marker, fields}});
 }
 
-static tk_stack_id read_stack(struct tk_recording *recording, struct tk_image *image,
-			      const struct tk_record *record, int64_t time_ns,
-			      const uint64_t *frame_keys, uint32_t depth)
-{
-	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
-	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_MARKER_TRUNCATED);
-	for (uint32_t i = depth; i--;)
-		tk_stack_builder_push(
-			builder, tk_generated_frame(recording, image->process,
-						    tk_image_frame(recording, image, frame_keys[i]),
-						    time_ns));
-	return tk_stack_builder_top(builder);
-}
-
 // Leaves out those of a type that this version does not know, and numbers that JSON cannot hold.
 static uint16_t read_fields(struct tk_profile *profile, const struct tk_wire_field *sent,
 			    uint32_t count, struct rest *rest, struct tk_field *out)
@@ -109,9 +93,9 @@ static bool read_marker(struct tk_recording *recording, struct tk_image *image,
 		.end_ns = TK_NO_TIME,
 		.name = tk_intern(profile, *name ? name : "(no name)"),
 		.text = *text ? tk_intern(profile, text) : (tk_string_id){0},
-		.stack = read_stack(recording, image, &record->record,
-				    tk_recording_time(recording, record->start_ns), frame_keys,
-				    record->depth),
+		.stack = tk_image_stack(recording, image, frame_keys, record->depth,
+					record->record.flags & TK_MARKER_TRUNCATED,
+					tk_recording_time(recording, record->start_ns)),
 		.category = tk_program_category(profile, category),
 	};
 	struct tk_field fields[UINT8_MAX];
@@ -215,8 +199,9 @@ static bool read_suspension(struct tk_recording *recording, struct tk_image *ima
 	};
 	if (rest->failed)
 		return false;
-	suspension.stack = read_stack(recording, image, &record->record, suspension.end_ns,
-				      frame_keys, (uint32_t)record->depth);
+	suspension.stack =
+		tk_image_stack(recording, image, frame_keys, record->depth,
+			       record->record.flags & TK_MARKER_TRUNCATED, suspension.end_ns);
 	tk_model_apply(recording,
 		       &(struct tk_event){TK_EVENT_SUSPENSION, suspension.end_ns,
 					  .process = image->process, .suspension = suspension});

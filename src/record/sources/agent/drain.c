@@ -6,10 +6,11 @@
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
 #include "record/names/generated.h"
+#include "record/names/remote_stacks.h"
 #include "record/sources/agent/allocations.h"
 #include "record/sources/agent/annotations.h"
+#include "record/sources/agent/calls.h"
 #include "record/sources/agent/frames.h"
-#include "record/sources/agent/poll_calls.h"
 #include "record/sources/agent/runtimes.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/system/recording_clock.h"
@@ -41,14 +42,12 @@ static void read_entry(struct drain *drain, const struct tk_entry_record *entry)
 	struct tk_recorded_thread *thread = drain->slot->thread;
 	if (!entry || !thread || entry->count > (entry->record.size - sizeof *entry) / 8)
 		return;
-	thread->entry = TK_NO_STACK;
-	for (size_t i = 0; i < entry->count; i++) {
-		tk_frame_id frame =
-			tk_image_frame(drain->recording, drain->image, entry->frame_keys[i]);
-		thread->entry =
-			tk_stacks_intern(&drain->recording->profile->stacks, thread->entry, frame);
-		tk_thread_row(drain->recording, thread)->entry = frame;
-	}
+	struct tk_stack_builder *builder = &drain->recording->remote_stacks->builder;
+	tk_stack_builder_begin(builder, drain->recording->profile, false);
+	for (size_t i = 0; i < entry->count; i++)
+		tk_stack_builder_push(builder, tk_image_frame(drain->recording, drain->image,
+							      entry->frame_keys[i]));
+	TK_REPORT(drain->recording, TK_EVENT_ENTRY, thread, .entry = tk_stack_builder_top(builder));
 }
 
 static void read_events(struct drain *drain, uint64_t limit)
@@ -185,7 +184,8 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 	if (boundary->record.kind == TK_RECORD_THREAD_END && slot->thread) {
 		tk_thread_rename(recording, slot->thread, name, false);
 		tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
-		tk_offcpu_note_sleeps(slot->thread, boundary->sleeps);
+		TK_REPORT(recording, TK_EVENT_SLEEP_COUNT, slot->thread,
+			  .sleeps = {boundary->sleeps, .is_final = true});
 	}
 	end_thread(drain, time_ns);
 	if (boundary->record.kind == TK_RECORD_THREAD_END)
@@ -195,10 +195,12 @@ static void read_boundary(struct drain *drain, const struct tk_thread_record *bo
 	slot->frames.count = 0;
 	slot->thread = begin_thread(drain, boundary, name, time_ns);
 	slot->thread->slot = slot->slot;
+	slot->thread->has_agent = true;
+	tk_calls_forget_stacks(slot);
 	bool is_main = boundary->tid == process->own_pid;
 	slot->adopted = (boundary->record.flags & TK_THREAD_ADOPTED) && !is_main;
-	if (slot->adopted)
-		tk_thread_row(recording, slot->thread)->named = has_own_name(process, name);
+	if (slot->adopted && has_own_name(process, name))
+		TK_REPORT(recording, TK_EVENT_RENAME, slot->thread, .rename.name = name);
 	int64_t cpu_ns = tk_thread_note_cpu(recording, slot->thread, boundary->cpu_ns);
 	// The program's samples must not claim the time in which it was being loaded.
 	if (is_main)
@@ -334,10 +336,8 @@ static void apply_renames(struct tk_recording *recording, struct tk_image *image
 		struct tk_recorded_thread *thread = tk_thread_find_own(image->process, rename->tid);
 		char name[TK_COMM_BYTES + 1];
 		terminate(name, rename->name);
-		if (thread) {
-			tk_thread_rename(recording, thread, name, false);
-			tk_thread_row(recording, thread)->named = true;
-		}
+		if (thread)
+			TK_REPORT(recording, TK_EVENT_RENAME, thread, .rename.name = name);
 	}
 	image->renames.count -= count;
 	if (count)

@@ -1,10 +1,11 @@
 // Looks up native, managed and label frames by their frame keys.
 #include "record/sources/agent/frames.h"
 
+#include "record/model/samples.h"
 #include "record/names/generated.h"
+#include "record/names/remote_stacks.h"
 #include "record/sources/agent/libraries.h"
 #include "record/sources/agent/runtimes.h"
-#include "record/sources/offcpu/polled.h"
 
 // Never NULL.
 static const struct tk_known_label *find_label(const struct tk_annotations *annotations,
@@ -28,16 +29,17 @@ static tk_frame_id bare_frame(struct tk_recording *recording, struct tk_image *i
 		return (tk_frame_id){*known};
 	}
 
-	struct tk_frame frame = tk_frame_at(TK_NO_LIBRARY, frame_key & ~TK_FRAME_KEY_IN_MODULE);
+	tk_library_id library = TK_NO_LIBRARY;
+	uint64_t address = frame_key;
 	if (frame_key & TK_FRAME_KEY_IN_MODULE) {
-		uint32_t *library = tk_map_slot(&image->libraries, tk_frame_key_module(frame_key));
-		if (*library == TK_NONE)
-			*library = tk_library_of_module(recording, image,
-							tk_frame_key_module(frame_key))
-					   .i;
-		frame = tk_frame_at((tk_library_id){*library}, tk_frame_key_address(frame_key));
+		uint32_t module = tk_frame_key_module(frame_key);
+		uint32_t *row = tk_map_slot(&image->libraries, module);
+		if (*row == TK_NONE)
+			*row = tk_library_of_module(recording, image, module).i;
+		library.i = *row;
+		address = tk_frame_key_address(frame_key);
 	}
-	*known = tk_frames_intern(&recording->profile->frames, frame).i;
+	*known = tk_native_frame(recording->profile, library, address).i;
 	return (tk_frame_id){*known};
 }
 
@@ -57,23 +59,16 @@ tk_frame_id tk_image_frame(struct tk_recording *recording, struct tk_image *imag
 	return frame;
 }
 
-tk_stack_id tk_call_stack(struct tk_recording *recording, struct tk_recorded_thread *thread,
-			  const struct tk_record *record, const uint64_t *frame_keys, size_t depth,
-			  int64_t time_ns)
+tk_stack_id tk_image_stack(struct tk_recording *recording, struct tk_image *image,
+			   const uint64_t *frame_keys, size_t depth, bool truncated,
+			   int64_t time_ns)
 {
-	unsigned number = record->flags >> TK_CACHED_STACK_SHIFT;
-	tk_stack_id *cached = number ? &thread->polled->cached_stacks[number - 1] : NULL;
-	if (!depth)
-		return cached ? *cached : TK_NO_STACK;
-	struct tk_recorded_process *process = thread->process;
 	struct tk_stack_builder *builder = &recording->remote_stacks->builder;
-	tk_stack_builder_begin(builder, recording->profile, record->flags & TK_CALL_TRUNCATED);
+	tk_stack_builder_begin(builder, recording->profile, truncated);
 	while (depth--) {
-		tk_frame_id frame = tk_image_frame(recording, process->image, frame_keys[depth]);
-		tk_stack_builder_push(builder,
-				      tk_generated_frame(recording, process, frame, time_ns));
+		tk_frame_id frame = tk_image_frame(recording, image, frame_keys[depth]);
+		tk_stack_builder_push(
+			builder, tk_generated_frame(recording, image->process, frame, time_ns));
 	}
-	if (cached)
-		*cached = tk_stack_builder_top(builder);
 	return tk_stack_builder_top(builder);
 }

@@ -10,6 +10,7 @@
 #include "process/binary_file.h"
 #include "record/sources/agent/allocations.h"
 #include "record/sources/agent/annotations.h"
+#include "record/sources/agent/calls.h"
 #include "record/system/limits.h"
 
 static int take(int *fd)
@@ -195,6 +196,7 @@ void tk_image_remap(struct tk_image *image, struct tk_copier *copier)
 		struct tk_slot_reader *slot = &image->slots.items[i];
 		tk_stack_builder_reset(&slot->builder);
 		tk_stack_builder_reset(&slot->allocations.builder);
+		tk_calls_remap_stacks(slot, copier);
 		if (!slot->thread)
 			slot->frames.count = 0;
 		for (size_t k = 0; k < slot->frames.count; k++)

@@ -76,11 +76,9 @@ tk_library_id tk_library_of_module(struct tk_recording *recording, const struct 
 
 	if (row.kind == TK_MODULE_VDSO)
 		return add(recording, TK_VDSO_NAME, build_id, tk_copy_vdso());
-	if (row.kind == TK_MODULE_PROGRAM) {
-		const char *name = tk_string(recording->profile,
-					     tk_process_row(recording, image->process)->name);
-		return add(recording, name, build_id, open_program(image));
-	}
+	if (row.kind == TK_MODULE_PROGRAM)
+		return add(recording, tk_process_name(recording, image->process), build_id,
+			   open_program(image));
 	TK_AUTO(free)
 	char *name = tk_strndup(image->shared->paths + row.path_offset, row.path_size);
 	TK_AUTO(free) char *path = NULL;

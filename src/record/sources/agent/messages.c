@@ -8,7 +8,6 @@
 #include "record/sources/agent/allocations.h"
 #include "record/sources/agent/annotations.h"
 #include "record/sources/agent/drain.h"
-#include "record/sources/agent/poll_calls.h"
 #include "record/sources/proc/discovery.h"
 #include "record/system/recording_clock.h"
 
@@ -93,7 +92,7 @@ const char *tk_agent_begin_image(struct tk_recording *recording,
 	if (process->image->perf_fd < 0)
 		process->shared->perf_off = true;
 	tk_process_set_method(recording, process, TK_METHOD_AGENT, NULL);
-	tk_process_row(recording, process)->sampler = tk_intern(recording->profile, sampler);
+	tk_process_name_sampler(recording, process, sampler);
 	tk_log(TK_LOG_VERBOSE, "sampling started in process %d (%s) with the %s sampler",
 	       process->pid, hello->command, sampler);
 	return NULL;
@@ -112,9 +111,6 @@ void tk_agent_end_image(struct tk_recording *recording, struct tk_recorded_proce
 	process->shared = NULL;
 	process->image_id = 0;
 	tk_map_release(&process->ended_tids);
-	struct tk_recorded_thread *main = tk_thread_find(process, process->pid);
-	if (main && tk_process_row(recording, process)->end_ns == TK_NO_TIME)
-		tk_calls_end_image(main, time_ns);
 }
 
 void tk_agent_receive_descriptor(struct tk_recording *recording, struct tk_delivery *delivery)

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "base/buffer.h"
 #include "base/log.h"
+#include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/names/runtimes.h"
 #include "record/sources/waits/futexes.h"
@@ -71,7 +71,7 @@ void tk_image_runtimes_end_round(struct tk_recording *recording, struct tk_image
 	pid_t tid = runtimes->has_main ? 0 : image->shared->runtimes.main_tid;
 	struct tk_recorded_thread *main = tid ? tk_thread_find_own(image->process, tid) : NULL;
 	if (main)
-		runtimes->has_main = tk_thread_row(recording, main)->main = true;
+		runtimes->has_main = TK_REPORT(recording, TK_EVENT_IS_MAIN, main);
 }
 
 void tk_image_runtimes_end(struct tk_recording *recording, const struct tk_image *image)
@@ -79,16 +79,9 @@ void tk_image_runtimes_end(struct tk_recording *recording, const struct tk_image
 	if (!image->runtimes.announced)
 		return;
 	const char *runtime = tk_runtime_kinds[__builtin_ctz(image->runtimes.announced)]->name;
-	const struct tk_profile *profile = recording->profile;
-	TK_AUTO(buffer) struct tk_buffer names = {0};
-	for (size_t i = 0; i < profile->threads.count; i++) {
-		if (profile->threads.items[i].process != image->process->row)
-			continue;
-		tk_buffer_text(&names, names.size ? ", " : "");
-		tk_buffer_text(&names, tk_string(profile, profile->threads.items[i].name));
-	}
+	TK_AUTO(free) char *names = tk_process_thread_names(recording, image->process);
 	tk_log(TK_LOG_VERBOSE, "%s in process %d: sampled the threads %s", runtime,
-	       image->process->pid, tk_buffer_string(&names));
+	       image->process->pid, names);
 	tk_log(TK_LOG_VERBOSE, "%s in process %d: sampling finished, %" PRIu64 " samples", runtime,
 	       image->process->pid, image->runtimes.samples);
 }

@@ -1,11 +1,12 @@
 // What the recorder keeps of an image: one program, from exec to exec or exit, that has the agent.
 #pragma once
 
-#include "record/model/recording.h"
+#include "record/model/poll_calls.h"
 #include "record/names/labels.h"
 #include "record/system/ring_reader.h"
 #include "stacks/managed_frames.h"
 #include "stacks/stack_builder.h"
+#include "wire/calls.h"
 #include "wire/shared.h"
 
 // A process's `reason` once the recorder has stopped waiting for its agent, which may yet arrive.
@@ -87,6 +88,8 @@ struct tk_slot_reader {
 	struct tk_stack_builder builder;
 	bool truncated;
 	struct tk_slot_allocations allocations;
+	struct tk_poll_call_start last_poll; // Of the last that came with a stack.
+	tk_stack_id cached_stacks[TK_CACHED_STACKS];
 	uint64_t lost_waits; // The slot's count, as last seen.
 	int64_t used_ns;     // When a thread in it was last seen to run.
 	bool adopted;        // Its thread is older than the agent, and may end without a record.

@@ -2,18 +2,15 @@
 // No thread is stopped or signalled for it.
 #pragma once
 
-#include "profile/copy.h"
 #include "record/model/recording.h"
 
-void tk_offcpu_create(struct tk_recording *recording, int64_t jank_ns);
+void tk_offcpu_create(struct tk_recording *recording);
 // All processes must have ended.
 void tk_offcpu_destroy(struct tk_recording *recording);
 
 void tk_offcpu_begin_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
-// The thread itself has said how often it has given up the CPU.
-void tk_offcpu_note_sleeps(struct tk_recorded_thread *thread, uint64_t sleeps);
-// Its row has its end, and all its CPU time is charged.
-void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
+void tk_offcpu_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread,
+			  int64_t end_ns);
 void tk_offcpu_end_process(struct tk_recorded_process *process);
 
 // Polls the threads that are due, or with `forced` every thread that may have run.
@@ -43,10 +40,6 @@ bool tk_offcpu_stayed_awake(const struct tk_recording *recording,
 
 // Whether the thread has been seen to run since the last flush.
 bool tk_offcpu_has_run(const struct tk_recorded_thread *thread);
-
-// See record/output/rotation.h.
-void tk_offcpu_remap_thread(struct tk_recording *recording, struct tk_recorded_thread *thread,
-			    struct tk_copier *copier);
 
 // A thread that has not been seen to run for this long is left alone until it is.
 #define TK_LIVELY_NS INT64_C(200000000)

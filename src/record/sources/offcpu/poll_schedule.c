@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/offcpu/read_thread.h"
@@ -72,7 +73,7 @@ static bool is_busy(const struct tk_recorded_thread *thread)
 static int64_t pause_for(const struct tk_recording *recording,
 			 const struct tk_polled_thread *polled)
 {
-	int64_t least_ns = TK_MAX(recording->profile->interval_ns, TK_MS);
+	int64_t least_ns = TK_MAX(recording->interval_ns, TK_MS);
 	int64_t most_ns = TK_MAX(least_ns, LONGEST_PAUSE_NS);
 	int64_t age_ns = recording->now_ns - polled->changed_ns;
 	if (polled->gone || polled->changed_ns - polled->untimed_wait_ns > TK_LIVELY_NS)
@@ -265,7 +266,8 @@ static void note_round(struct tk_recording *recording)
 	if (!poller->round_ns)
 		ask_for_short_timeslices();
 	if (recording->now_ns - poller->round_ns > STALL_NS)
-		poller->stall = (struct tk_stall){poller->round_ns, recording->now_ns};
+		tk_model_apply(recording, &(struct tk_event){TK_EVENT_STALL, recording->now_ns,
+							     .stall_start_ns = poller->round_ns});
 	poller->round_ns = recording->now_ns;
 	note_load(&poller->load, recording->now_ns);
 }
@@ -274,7 +276,7 @@ static void note_round(struct tk_recording *recording)
 // would then go to another. So up to FEW_THREADS are polled every 10 ms whatever the budgets hold.
 static bool is_overdue(const struct tk_recording *recording)
 {
-	int64_t pause_ns = TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS);
+	int64_t pause_ns = TK_MAX(recording->interval_ns, LONGEST_PAUSE_NS);
 	return tk_recording_thread_count(recording) <= FEW_THREADS &&
 	       recording->now_ns - recording->offcpu->full_round_ns >= pause_ns - TK_MS;
 }
@@ -283,8 +285,7 @@ void tk_offcpu_poll(struct tk_recording *recording, bool forced)
 {
 	struct tk_offcpu *poller = recording->offcpu;
 	struct round round = {recording, forced,
-			      .pause_ns =
-				      TK_MAX(recording->profile->interval_ns, LONGEST_PAUSE_NS)};
+			      .pause_ns = TK_MAX(recording->interval_ns, LONGEST_PAUSE_NS)};
 	tk_recording_read_clock(recording);
 	note_round(recording);
 	// Every process gets its turn in a round, or none does.

@@ -1,11 +1,8 @@
 // What the recorder keeps in order to poll threads. For this folder alone.
 #pragma once
 
-#include "record/model/call_sites.h"
-#include "record/model/offcpu_time.h"
-#include "record/model/polled_waits.h"
+#include "record/model/offcpu_thread.h"
 #include "record/names/remote_stacks.h"
-#include "wire/calls.h"
 
 // CPU time that the recorder may spend on readings.
 struct tk_poll_budget {
@@ -25,9 +22,7 @@ struct tk_offcpu {
 	int64_t due_ns;                // When the next reading is wanted.
 	bool eager;                    // Otherwise readings wait for the recorder's next round.
 	int64_t round_ns;              // When the last round was.
-	struct tk_stall stall;
 	struct tk_load load;
-	int64_t jank_ns;
 	int64_t full_round_ns; // When resting threads were last checked on too.
 	size_t files_open;
 };
@@ -49,31 +44,15 @@ struct tk_polled_process {
 struct tk_polled_thread {
 	struct tk_remote_thread remote;
 	const struct tk_slot *slot; // The thread's, as of the last reading.
-	struct tk_offcpu_time offcpu;
-	struct tk_polled_waits waits;
-	uint64_t timed_start; // From tk_timed_wait_start(), at the last reading.
-	uint64_t mutex;       // The futex of the last reading's wait, if that may be a mutex; or 0.
-	tk_stack_id last_wait_stack; // Of the last timed wait that came with one.
-	tk_stack_id cached_stacks[TK_CACHED_STACKS];
-	struct tk_call_sites sites;
-	struct tk_loop_calls last_call; // What the agent last sent with a stack.
-	int64_t last_call_ns;
+	uint64_t timed_start;       // From tk_timed_wait_start(), at the last reading.
+	uint64_t mutex; // The futex of the last reading's wait, if that may be a mutex; or 0.
 	struct tk_schedstat counts; // As of the last reading.
 	int64_t process_ns;         // A reading of its process's clock, no later than that.
-	int64_t ready_origin_ns;    // What the kernel had counted before its start; -1 if unknown.
 	int64_t read_ns;            // -1 before the first reading.
 	int64_t changed_ns;         // When it was last seen to have run.
 	int64_t untimed_wait_ns;    // When it was last seen in a wait that the agent does not time.
 	int64_t recent_cpu_ns;      // Halved at each flush.
-	bool in_seen_call;          // Its last reading found it in a poll that no agent has timed.
 	bool waiting;               // At the last reading.
 	bool ran_since_flush;
-	bool knows_sleeps; // The thread has reported its final count of sleeps.
 	bool gone;
 };
-
-TK_INLINE void tk_polled_forget_cached_stacks(struct tk_polled_thread *polled)
-{
-	for (size_t i = 0; i < TK_CACHED_STACKS; i++)
-		polled->cached_stacks[i] = TK_NO_STACK;
-}

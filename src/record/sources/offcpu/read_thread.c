@@ -6,6 +6,7 @@
 
 #include "process/clock.h"
 #include "process/tasks.h"
+#include "record/model/events.h"
 #include "record/model/samples.h"
 #include "record/model/tasks.h"
 #include "record/names/runtimes.h"
@@ -39,12 +40,6 @@ void tk_polled_close_files(struct tk_offcpu *poller, struct tk_polled_thread *po
 	remote->schedstat_fd = remote->syscall_fd = -1;
 }
 
-bool tk_polled_count_sleeps(struct tk_recorded_thread *thread)
-{
-	return tk_read_task_sleeps(thread->process->pid, thread->tid,
-				   &thread->polled->offcpu.sleeps);
-}
-
 // Anyone may read a thread's state.
 static enum tk_remote_state state_without_stack(const struct tk_recorded_thread *thread)
 {
@@ -60,47 +55,28 @@ static enum tk_remote_state state_without_stack(const struct tk_recorded_thread 
 static tk_stack_id hidden_stack(struct tk_recording *recording,
 				const struct tk_recorded_thread *thread)
 {
-	struct tk_profile *profile = recording->profile;
 	struct tk_recorded_process *process = thread->process;
 	if (!process->polled->told_hidden)
 		tk_warn_of_process(recording, process,
 				   "'s waits are hidden from tokay, so their time is "
 				   "under " HIDDEN_NAME "; `tokay doctor` says what can hide them");
 	process->polled->told_hidden = true;
-	return tk_stacks_intern(&profile->stacks, thread->entry,
-				tk_profile_synthetic_frame(profile, HIDDEN_NAME));
+	return tk_synthetic_stack(recording->profile, thread->entry, HIDDEN_NAME);
 }
 
-// Notes a wait that may be an event loop's, and whose call the agent has not logged as such.
-static void note_site(struct tk_recording *recording, struct tk_recorded_thread *thread,
-		      tk_stack_id stack)
+static void note_loop_call(const struct tk_remote_stack *taken, struct tk_thread_state *reading)
 {
-	const struct tk_remote_stack *taken = &recording->remote_stacks->last;
-	thread->polled->in_seen_call =
-		tk_is_poll_call(taken->syscall) || taken->syscall == SYS_io_uring_enter;
-	if (!taken->frames.count)
-		return;
-	struct tk_loop_calls call = {.start_ns = recording->now_ns,
-				     .stack = stack,
-				     .source = TK_LOOP_SEEN,
-				     .sp = (int64_t)taken->frames.items[0].cfa};
-	if (thread->polled->in_seen_call)
-		tk_call_sites_enter(&thread->polled->sites, call);
-	else if (taken->syscall == SYS_futex)
-		tk_call_sites_count_futex(&thread->polled->sites, call);
-}
-
-void tk_polled_extend_site(struct tk_recorded_thread *thread)
-{
-	const struct tk_reading *last = tk_offcpu_time_last(&thread->polled->offcpu);
-	if (thread->polled->in_seen_call && last->wait.i != TK_NONE)
-		tk_call_sites_leave(&thread->polled->sites, last->wait, last->time_ns);
+	reading->loop_call = tk_is_poll_call(taken->syscall) || taken->syscall == SYS_io_uring_enter
+				     ? TK_IN_POLL_CALL
+			     : taken->syscall == SYS_futex ? TK_IN_FUTEX_CALL
+							   : TK_IN_NO_LOOP_CALL;
+	reading->sp = taken->frames.count ? (int64_t)taken->frames.items[0].cfa : 0;
 }
 
 // Fills in where the thread waits, if it does, and brings `counts` up to date.
 static enum tk_remote_state find_wait(struct tk_recording *recording,
 				      struct tk_recorded_thread *thread,
-				      struct tk_schedstat *counts, struct tk_reading *reading)
+				      struct tk_schedstat *counts, struct tk_thread_state *reading)
 {
 	struct tk_remote_stacks *stacks = recording->remote_stacks;
 	struct tk_polled_process *process = thread->process->polled;
@@ -111,7 +87,6 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 	bool in_call = thread->slot && thread->slot->in_call;
 	reading->idle = thread->slot && thread->slot->idle;
 	uint64_t timed_start = thread->polled->timed_start = tk_timed_wait_start(thread);
-	thread->polled->in_seen_call = false;
 	enum tk_remote_state state = tk_remote_stack_read(&stacks->last, process->space,
 							  &thread->polled->remote, counts);
 	if (stacks->last.schedstat.turns)
@@ -139,7 +114,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 		bool polls = tk_is_poll_call(stacks->last.syscall);
 		reading->polls = polls && in_call;
 		if (!polls || !in_call)
-			note_site(recording, thread, reading->wait);
+			note_loop_call(&stacks->last, reading);
 	} else if (state == TK_REMOTE_HIDDEN) {
 		reading->wait = hidden_stack(recording, thread);
 		reading->polls = in_call;
@@ -149,7 +124,7 @@ static enum tk_remote_state find_wait(struct tk_recording *recording,
 
 // This can take a while, so it comes after the reading has been given its time.
 static void find_object(struct tk_recording *recording, struct tk_recorded_thread *thread,
-			bool has_stack, struct tk_reading *reading)
+			bool has_stack, struct tk_thread_state *reading)
 {
 	struct tk_polled_thread *polled = thread->polled;
 	reading->seen = tk_describe_blocked_call(recording, thread,
@@ -158,39 +133,11 @@ static void find_object(struct tk_recording *recording, struct tk_recorded_threa
 	reading->polls |= reading->seen.timed_since_ns != 0;
 }
 
-static void set_amounts(struct tk_recording *recording, struct tk_recorded_thread *thread,
-			const struct tk_schedstat *counts, struct tk_reading *reading)
-{
-	struct tk_polled_thread *polled = thread->polled;
-	tk_thread_note_cpu(recording, thread, counts->running_ns);
-	int64_t off_cpu_ns = reading->time_ns - tk_thread_row(recording, thread)->start_ns -
-			     thread->cpu.latest_ns / TK_US * TK_US;
-	if (polled->ready_origin_ns < 0)
-		polled->ready_origin_ns =
-			thread->cpu.origin_ns ? (int64_t)counts->ready_ns
-					      : TK_MAX((int64_t)counts->ready_ns - off_cpu_ns, 0);
-	reading->ready_ns = ((int64_t)counts->ready_ns - polled->ready_origin_ns) / TK_US * TK_US;
-	reading->ready_ns =
-		TK_MAX(reading->ready_ns, tk_offcpu_time_last(&polled->offcpu)->ready_ns);
-	reading->asleep_ns = off_cpu_ns - reading->ready_ns;
-	reading->timeslices = counts->turns;
-}
-
-static void extend_wait(struct tk_offcpu_time *offcpu, int64_t time_ns)
-{
-	struct tk_reading reading = *tk_offcpu_time_last(offcpu);
-	reading.asleep_ns += time_ns - reading.time_ns;
-	reading.time_ns = time_ns;
-	reading.ran = TK_NO_STACK;
-	reading.after_stall = false;
-	if (reading.wait.i != TK_NONE)
-		tk_offcpu_time_add(offcpu, reading);
-}
-
-void tk_polled_extend_wait(struct tk_recorded_thread *thread)
+void tk_polled_extend_wait(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	if (!thread->polled->gone)
-		extend_wait(&thread->polled->offcpu, thread->process->polled->quiet_ns);
+		TK_REPORT(recording, TK_EVENT_STILL_WAITING, thread,
+			  .time_ns = thread->process->polled->quiet_ns);
 }
 
 bool tk_offcpu_can_have_used(const struct tk_recording *recording,
@@ -214,8 +161,7 @@ static bool are_anothers(struct tk_recording *recording, struct tk_recorded_thre
 	if (thread->polled->counts.turns)
 		return counts->running_ns < thread->polled->counts.running_ns ||
 		       !tk_offcpu_can_have_used(recording, thread, counts->running_ns);
-	int64_t life_ns =
-		tk_recording_elapsed_ns(recording) - tk_thread_row(recording, thread)->start_ns;
+	int64_t life_ns = tk_recording_elapsed_ns(recording) - thread->start_ns;
 	return thread->polled->gone && thread->tid != thread->process->pid &&
 	       (int64_t)counts->running_ns - thread->cpu.origin_ns > life_ns + START_SLACK_NS;
 }
@@ -236,7 +182,7 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 	struct tk_polled_thread *polled = thread->polled;
 	if (polled->read_ns < 0)
 		keep_files_open(recording->offcpu, thread);
-	tk_polled_extend_wait(thread);
+	tk_polled_extend_wait(recording, thread);
 
 	struct tk_schedstat counts, before = polled->counts;
 	if (!tk_remote_schedstat(&polled->remote, &counts) && errno == ESRCH) {
@@ -247,26 +193,19 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 	bool same_slot = polled->slot == thread->slot;
 	polled->slot = thread->slot;
 	if (counts.turns && counts.turns == before.turns && same_slot &&
-	    tk_offcpu_time_last(&polled->offcpu)->wait.i != TK_NONE) {
+	    tk_last_reading(thread)->wait.i != TK_NONE) {
 		if (counts.running_ns == before.running_ns)
 			polled->process_ns = thread->process->cpu.clock_ns;
 		polled->read_ns = tk_recording_elapsed_ns(recording);
-		extend_wait(&polled->offcpu, polled->read_ns);
+		TK_REPORT(recording, TK_EVENT_STILL_WAITING, thread, .time_ns = polled->read_ns);
 		return 0;
 	}
 
-	tk_polled_extend_site(thread);
-	struct tk_reading reading = {
-		.wait = TK_NO_STACK,
-		.ran = TK_NO_STACK,
-		.after_stall = tk_stall_fills(recording->offcpu->stall,
-					      tk_offcpu_time_last(&polled->offcpu)->time_ns,
-					      recording->now_ns),
-	};
+	struct tk_thread_state reading = {.wait = TK_NO_STACK};
 	enum tk_remote_state state = find_wait(recording, thread, &counts, &reading);
 	polled->gone = state == TK_REMOTE_GONE;
 	bool lost_id = counts.turns && are_anothers(recording, thread, &counts);
-	reading.time_ns = polled->read_ns = polled->changed_ns = tk_recording_elapsed_ns(recording);
+	polled->read_ns = polled->changed_ns = tk_recording_elapsed_ns(recording);
 	polled->gone |= lost_id;
 	// The counts of a thread that has exited can be read until it is reaped.
 	if (lost_id || (polled->gone && !counts.turns))
@@ -275,13 +214,15 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 		find_object(recording, thread, state == TK_REMOTE_WAITING, &reading);
 	bool is_timed = polled->timed_start || tk_timed_wait_start(thread);
 	if ((state == TK_REMOTE_WOKE && !is_timed) || (reading.wait.i != TK_NONE && !reading.polls))
-		polled->untimed_wait_ns = reading.time_ns;
+		polled->untimed_wait_ns = polled->read_ns;
 	// Going to sleep would have brought its CPU time up to date.
 	reading.stayed_runnable = state == TK_REMOTE_RUNNING && !polled->waiting && counts.turns &&
 				  counts.turns == before.turns &&
 				  counts.running_ns == before.running_ns;
-	set_amounts(recording, thread, &counts, &reading);
-	tk_offcpu_time_add(&polled->offcpu, reading);
+	reading.running_ns = counts.running_ns;
+	reading.ready_ns = counts.ready_ns;
+	reading.timeslices = counts.turns;
+	TK_REPORT(recording, TK_EVENT_STATE, thread, .time_ns = polled->read_ns, .state = &reading);
 	polled->counts = counts;
 	polled->process_ns = thread->process->cpu.clock_ns;
 	polled->waiting = reading.wait.i != TK_NONE;

@@ -7,13 +7,7 @@
 int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread *thread);
 
 // Notes that the thread, if it was last seen waiting, still was at its process's `quiet_ns`.
-void tk_polled_extend_wait(struct tk_recorded_thread *thread);
-
-// If its last wait is in a poll that no agent has timed, notes that the call lasted that long.
-void tk_polled_extend_site(struct tk_recorded_thread *thread);
-
-// Brings its off-CPU time's count of sleeps up to date. False if the thread has gone.
-bool tk_polled_count_sleeps(struct tk_recorded_thread *thread);
+void tk_polled_extend_wait(struct tk_recording *recording, struct tk_recorded_thread *thread);
 
 void tk_polled_close_files(struct tk_offcpu *poller, struct tk_polled_thread *polled);
 

@@ -309,10 +309,7 @@ void tk_event_sampler_finish(struct tk_event_sampler *sampler)
 		const struct event *event = &sampler->events[i];
 		uint64_t count = count_of(sampler, event),
 			 sampled = event->samples * event->chosen.period;
-		// In these two cases, much of the rest may be from a time that the file does not
-		// cover.
-		if (count > sampled && !sampler->recording->was_paused &&
-		    !sampler->recording->paused && !sampler->recording->profile->segment_start_ns)
+		if (count > sampled)
 			tk_recording_add_unsampled_events(sampler->recording, event->stream,
 							  count - sampled);
 	}

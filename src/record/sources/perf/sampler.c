@@ -44,7 +44,6 @@ void tk_perf_sampler_destroy(struct tk_recording *recording)
 			perf->late_snapshots);
 	tk_frame_readers_destroy(perf->frame_readers);
 	tk_perf_events_destroy(perf->events);
-	tk_kernel_stacks_forget(recording);
 	tk_kernel_frames_destroy(perf->kernel);
 	free(perf);
 }
@@ -70,8 +69,8 @@ enum tk_perf_access tk_perf_sampler_access(struct tk_recording *recording)
 	struct tk_perf_sampler *perf = recording->perf;
 	if (!perf->events && !perf->failure) {
 		int64_t period_ns = (int64_t)recording->settings.perf_period_ns;
-		perf->events = tk_perf_events_create(
-			period_ns ? period_ns : recording->profile->interval_ns, perf->stack_bytes);
+		perf->events = tk_perf_events_create(period_ns ? period_ns : recording->interval_ns,
+						     perf->stack_bytes);
 		perf->failure = perf->events ? 0 : errno;
 	}
 	return perf->events ? TK_PERF_ALLOWED : tk_perf_access_of_errno(perf->failure);

@@ -111,7 +111,7 @@ static void begin(struct tk_recording *recording, struct tk_recorded_process *pr
 		counters->clock = 0;
 	// It has a pidfd only while there are descriptors to spare.
 	counters->io_fd = process->pid_fd < 0 ? -1 : tk_open_process_file(process->pid, "io");
-	counters->polled_ns = tk_process_row(recording, process)->start_ns;
+	counters->polled_ns = tk_process_start_ns(recording, process);
 	bool is_new = !process->is_older;
 	for (int kind = 0; kind < KINDS; kind++)
 		counters->values[kind] = is_new ? 0 : -1;

@@ -97,7 +97,7 @@ struct tk_recorded_thread *tk_discover_thread(struct tk_recording *recording,
 		return NULL;
 	struct tk_schedstat counts = tk_read_schedstat(tid);
 	tk_recording_read_clock(recording);
-	int64_t process_start_ns = tk_process_row(recording, process)->start_ns;
+	int64_t process_start_ns = tk_process_start_ns(recording, process);
 	has_past |= process->is_older &&
 		    (process->method == TK_METHOD_UNDECIDED || is_older(recording, &task));
 

@@ -190,8 +190,7 @@ static void apply_threads(struct tk_recording *recording, struct tk_recorded_pro
 		if (thread->slot && process->method == TK_METHOD_AGENT)
 			continue;
 		// A listing can skip a thread while others exit.
-		if (!tk_id_listed(listed, thread->tid) &&
-		    tk_thread_row(recording, thread)->start_ns < listed_ns &&
+		if (!tk_id_listed(listed, thread->tid) && thread->start_ns < listed_ns &&
 		    tk_thread_is_gone(process->pid, thread->tid))
 			tk_end_vanished_thread(recording, thread, listed_ns);
 	}

@@ -53,7 +53,7 @@ bool tk_ptrace_sampler_start(struct tk_recording *recording)
 		return sampler && sampler->tracer;
 	if (!tk_tracer_can_stop_threads())
 		sampler->failure = "this kernel does not report ptrace's stops as Linux does";
-	else if (!(sampler->tracer = tk_tracer_create(recording->profile->interval_ns)))
+	else if (!(sampler->tracer = tk_tracer_create(recording->interval_ns)))
 		sampler->failure = "tokay cannot start a thread";
 	if (sampler->failure)
 		return false;
@@ -122,7 +122,7 @@ static void read_sample(struct tk_recording *recording, const struct tk_traces *
 	event.sample.clock_ns = sample->cpu_ns;
 	// A little over is allowed, to make up for the samples that found less to claim.
 	event.sample.most_ns = TK_MIN(sample->since_ns + sample->since_ns / 8,
-				      TK_MAX(MOST_WEIGHT_NS, 2 * recording->profile->interval_ns));
+				      TK_MAX(MOST_WEIGHT_NS, 2 * recording->interval_ns));
 	tk_model_apply(recording, &event);
 }
 

@@ -106,9 +106,8 @@ static const struct tk_mapping *find_mapping(struct tk_recording *recording,
 	const struct tk_mapping *mapping = find_in(recording, process, thread->tid, address);
 	if (mapping || process->futexes->mappings.count)
 		return mapping;
-	const struct tk_process *row = tk_process_row(recording, process);
-	struct tk_recorded_process *parent = tk_process_find(recording, (pid_t)row->parent_pid);
-	bool is_copy = parent && tk_process_row(recording, parent)->command.i == row->command.i;
+	struct tk_recorded_process *parent = tk_process_parent(recording, process);
+	bool is_copy = parent && tk_processes_share_command(recording, parent, process);
 	return is_copy ? find_in(recording, parent, parent->pid, address) : NULL;
 }
 
@@ -221,10 +220,8 @@ struct tk_wait_target tk_futex_target(struct tk_recording *recording,
 	uint64_t key = key_in(thread->process, is_shared ? mapping : NULL, on->id);
 	// Each process may have shared memory at another address. The first to wait gives its own.
 	uint32_t *first = is_shared ? tk_map_slot(&recording->waits->shared, key) : NULL;
-	if (first && *first != TK_NONE) {
-		object.process = recording->profile->wait_objects.items[*first].process;
-		object.address = recording->profile->wait_objects.items[*first].address;
-	}
+	if (first && *first != TK_NONE)
+		tk_wait_object_take_place(recording->profile, *first, &object);
 
 	bool is_condvar = on->type == TK_WAITED_CONDVAR;
 	struct tk_wait_target target = tk_target_for(recording, object, TK_NONE, TK_BY_FUTEX,

@@ -66,8 +66,7 @@ static pid_t search_children(struct tk_recording *recording, pid_t parent, struc
 static tk_string_id name_outsider(struct tk_recording *recording,
 				  const struct tk_recorded_process *process, struct pipe_end end)
 {
-	pid_t parents[] = {process->pid, (pid_t)tk_process_row(recording, process)->parent_pid,
-			   getppid()};
+	pid_t parents[] = {process->pid, tk_process_parent_pid(recording, process), getppid()};
 	pid_t found = 0;
 	for (size_t i = 0; !found && i < TK_COUNT(parents); i++) {
 		// A command's descendants are all recorded, though a new one may not be known yet.

@@ -36,14 +36,7 @@ struct tk_futex_memory {
 	TK_ARRAY(struct tk_named_range) names;
 };
 
-// A hook's own frame, and those of libc inside it, innermost first.
-struct tk_inner_frames {
-	tk_frame_id frames[8];
-	uint32_t count;
-};
-
 struct tk_wait_sources {
-	struct tk_wait_pairs pairs;
 	int64_t searched_until_ns; // See tk_wait_sources_begin_search().
 
 	// These hold rows of the profile.
@@ -51,8 +44,6 @@ struct tk_wait_sources {
 	struct tk_map shared;  // From the key of a futex in shared memory to its first object.
 	struct tk_map pipe_at; // By process, inode and end.
 	TK_ARRAY(struct tk_known_pipe) pipes;
-	struct tk_map inner_at; // By the hooked function's frame.
-	TK_ARRAY(struct tk_inner_frames) inner;
 
 	struct tk_map socket_at; // By inode.
 	TK_ARRAY(struct tk_known_socket) sockets;
@@ -83,8 +74,8 @@ TK_INLINE struct tk_wait_target tk_target_for(struct tk_recording *recording,
 	object.peer = peer;
 	return (struct tk_wait_target){
 		.key = key,
-		.object = tk_wait_object_intern(&recording->waits->pairs.objects,
-						recording->profile, object),
+		.object = tk_wait_object_intern(&recording->pairs->objects, recording->profile,
+						object),
 		.awaited = TK_NONE,
 		.rule = (uint8_t)rule,
 	};

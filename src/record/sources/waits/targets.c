@@ -12,14 +12,13 @@ void tk_wait_sources_create(struct tk_recording *recording)
 	recording->waits = TK_NEW(struct tk_wait_sources, 1);
 }
 
-static void forget_rows(struct tk_wait_sources *sources)
+void tk_wait_sources_forget_rows(struct tk_recording *recording)
 {
+	struct tk_wait_sources *sources = recording->waits;
 	tk_map_release(&sources->paths);
 	tk_map_release(&sources->shared);
 	tk_map_release(&sources->pipe_at);
 	TK_CLEAR(sources->pipes);
-	tk_map_release(&sources->inner_at);
-	TK_CLEAR(sources->inner);
 }
 
 void tk_wait_sources_destroy(struct tk_recording *recording)
@@ -27,22 +26,13 @@ void tk_wait_sources_destroy(struct tk_recording *recording)
 	struct tk_wait_sources *sources = recording->waits;
 	if (!sources)
 		return;
-	forget_rows(sources);
+	tk_wait_sources_forget_rows(recording);
 	tk_sockets_forget(recording);
 	for (size_t i = 0; i < sources->symbols.count; i++)
 		tk_data_symbols_destroy(sources->symbols.items[i]);
 	free(sources->symbols.items);
 	tk_map_release(&sources->symbols_at);
-	tk_wait_pairs_release(&sources->pairs);
 	free(TK_TAKE(recording->waits));
-}
-
-void tk_wait_sources_remap(struct tk_recording *recording, struct tk_copier *copier)
-{
-	forget_rows(recording->waits);
-	tk_wait_pairs_remap(&recording->waits->pairs, copier);
-	for (size_t i = 0; i < recording->processes.count; i++)
-		recording->processes.items[i]->last_thread.is_known = false;
 }
 
 // Ids from a pid namespace of the program's own are kept apart from the recorder's.
@@ -137,56 +127,4 @@ struct tk_wait_target tk_wait_target_of(struct tk_recording *recording,
 		return *text ? tk_target_for(recording, object, TK_NONE, TK_BY_NO_THREAD, 0)
 			     : (struct tk_wait_target){0};
 	}
-}
-
-static void add_exit(struct tk_recording *recording, uint32_t row, tk_stack_id entry,
-		     int64_t time_ns, uint64_t key)
-{
-	tk_wait_pairs_add_wake(&recording->waits->pairs, recording->profile,
-			       (struct tk_seen_wake){key, time_ns, row, entry, 1, .is_exit = true});
-}
-
-void tk_wait_sources_end_thread(struct tk_recording *recording, struct tk_recorded_thread *thread)
-{
-	struct tk_recorded_process *process = thread->process;
-	const struct tk_thread *row = tk_thread_row(recording, thread);
-	// Otherwise it is only the recording that has ended.
-	if (tk_process_row(recording, process)->end_ns == TK_NO_TIME || process->gone)
-		add_exit(recording, thread->row, thread->entry, row->end_ns,
-			 tk_wake_key(TK_KEY_THREAD_EXIT, (uint64_t)process->pid,
-				     (uint64_t)thread->own_tid));
-	// The main thread stands for its process, unless others have long outlived it.
-	const struct tk_thread *last =
-		process->last_thread.is_known
-			? &recording->profile->threads.items[process->last_thread.row]
-			: NULL;
-	if (!last || !last->main || row->main || row->end_ns > last->end_ns + 100 * TK_MS)
-		process->last_thread = (struct tk_last_thread){true, thread->row, thread->entry};
-}
-
-void tk_wait_sources_end_process(struct tk_recording *recording,
-				 struct tk_recorded_process *process)
-{
-	const struct tk_process *row = tk_process_row(recording, process);
-	if (!process->gone || !process->last_thread.is_known)
-		return;
-	const struct tk_recorded_process *parent =
-		tk_process_find(recording, (pid_t)row->parent_pid);
-	uint64_t parent_pid = (uint64_t)row->parent_pid;
-	bool is_nested = parent && parent->own_pid != parent->pid;
-	const uint64_t keys[] = {
-		tk_wake_key(TK_KEY_CHILD_EXIT, parent_pid,
-			    (uint64_t)(is_nested ? process->own_pid : process->pid)),
-		tk_wake_key(TK_KEY_ANY_CHILD, parent_pid, 0),
-		tk_wake_key(TK_KEY_SIGNAL, is_nested ? (uint64_t)parent->own_pid : parent_pid,
-			    is_nested),
-	};
-	for (size_t i = 0; i < TK_COUNT(keys); i++)
-		add_exit(recording, process->last_thread.row, process->last_thread.entry,
-			 row->end_ns, keys[i]);
-	for (size_t i = 0; i < process->held_streams.count; i++)
-		add_exit(recording, process->last_thread.row, process->last_thread.entry,
-			 row->end_ns,
-			 tk_wake_key(TK_KEY_STREAM, process->held_streams.items[i], 0) +
-				 TK_STREAM_CLOSE);
 }
