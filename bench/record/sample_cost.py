@@ -53,10 +53,19 @@ def whole_in_perf(file: Path) -> float:
 
 def compare(folder: Path, rounds: int, depth: int) -> Report:
     ours, tick, dwarf = folder / "auto.tokay", folder / "tick.tokay", folder / "dwarf.data"
+    kernel = folder / "kernel.tokay"
     recorders: dict[str, tuple[Command, Callable[[Usage], int]]] = {
         "bare": ([], lambda _: 0),
         "control": ([], lambda _: 0),
-        TOKAY: (tools.tokay_record(ours), lambda _: tools.tokay_samples(ours)),
+        # Only root has the kernel's stacks, which take a second timer.
+        TOKAY: (
+            tools.tokay_record(ours, "--no-kernel-stacks"),
+            lambda _: tools.tokay_samples(ours),
+        ),
+        "tokay, with the kernel's stacks if root": (
+            tools.tokay_record(kernel),
+            lambda _: tools.tokay_samples(kernel),
+        ),
         "tokay, tick sampler": (
             tools.tokay_record(tick, "--sampler", "tick"),
             lambda _: tools.tokay_samples(tick),

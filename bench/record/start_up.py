@@ -13,6 +13,7 @@ from record import tools
 # A second after the last perf event is closed, the kernel turns its scheduler hooks off again.
 COOLING_SECONDS = 1.5
 THREADS = 3000
+FLOOR = "perf with no stack: the floor"
 
 
 @contextmanager
@@ -59,6 +60,7 @@ def create_threads(folder: Path, rounds: int) -> Report:
     recorders: dict[str, Command] = {
         "bare": [],
         "bare again": [],
+        FLOOR: tools.perf_record(folder / "spawn.data"),
         "tokay": tools.tokay_record(file),
         "tokay, tick sampler": tools.tokay_record(file, "--sampler", "tick"),
     }
@@ -68,7 +70,8 @@ def create_threads(folder: Path, rounds: int) -> Report:
     for name, values in costs.items():
         report.figure(name, median(values), seconds)
     bare = costs.pop("bare")
-    report.figure("bare again / bare", ratio(costs.pop("bare again"), bare), times)
+    for name in ("bare again", FLOOR):
+        report.figure(f"{name} / bare", ratio(costs.pop(name), bare), times)
     for name, values in costs.items():
         report.target(f"{name} / bare", ratio(values, bare), at_most=1.3)
     return report

@@ -82,10 +82,6 @@ uint32_t tk_result_root(const struct tk_result *result, uint32_t thread, enum tk
 // and --by wait.
 uint32_t tk_result_group(const struct tk_result *result, uint32_t thread, enum tk_state state);
 
-// tk_selection_add_states(), for the samples whose stacks the result keeps.
-void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
-			  uint32_t thread, double weights[TK_STATE_COUNT]);
-
 struct tk_row_range {
 	uint32_t first;
 	uint32_t end;

@@ -48,12 +48,6 @@ void tk_selection_add_states(const struct tk_selection *selection, uint32_t thre
 	add_states(selection, NULL, thread, TK_ALL_STATES, weights);
 }
 
-void tk_result_add_states(const struct tk_result *result, const struct tk_selection *selection,
-			  uint32_t thread, double weights[TK_STATE_COUNT])
-{
-	add_states(selection, tk_result_kept_stacks(result), thread, TK_ALL_STATES, weights);
-}
-
 void tk_result_left_out(const struct tk_result *result, double weights[TK_STATE_COUNT])
 {
 	const struct tk_by_products *found = tk_result_by_products(result);

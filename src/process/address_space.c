@@ -268,16 +268,14 @@ void tk_address_space_add_record(struct tk_address_space *space,
 
 void tk_address_space_read(struct tk_address_space *space, pid_t tid)
 {
-	tk_mapping_list mappings = tk_read_mappings(tid);
+	TK_AUTO(mappings) tk_mapping_list mappings = tk_read_mappings(tid);
 	for (size_t i = 0; i < mappings.count; i++) {
 		const struct region *old = find_region(space, mappings.items[i].start);
 		// One that is known may have a file that can no longer be opened.
 		if (!old || !is_same_mapping(&old->mapping, &mappings.items[i]) ||
 		    !old->loaded.binary || tk_binaries_check(&old->loaded, tid) == TK_PRESENCE_GONE)
 			tk_address_space_add(space, &mappings.items[i]);
-		free(mappings.items[i].path);
 	}
-	free(mappings.items);
 }
 
 void tk_address_space_begin(struct tk_address_space *space, pid_t tid)
@@ -300,7 +298,7 @@ static void refresh(struct tk_address_space *space)
 		return;
 	space->read_in = space->walk;
 	space->read_ns = tk_read_clock_ns(CLOCK_MONOTONIC_COARSE);
-	tk_mapping_list mappings = tk_read_mappings(space->task);
+	TK_AUTO(mappings) tk_mapping_list mappings = tk_read_mappings(space->task);
 	// A thread that has just exited has no maps, but its process may go on.
 	if (!mappings.count)
 		return;
@@ -315,9 +313,7 @@ static void refresh(struct tk_address_space *space)
 			fresh.checked_in = old->checked_in;
 		}
 		replace(space, &fresh);
-		free(fresh.mapping.path);
 	}
-	free(mappings.items);
 	tdestroy(known, destroy_region);
 }
 

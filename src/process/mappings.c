@@ -1,14 +1,15 @@
 // Reads /proc/PID/maps, and finds the files behind its lines.
 #include "process/mappings.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/search.h"
 #include "base/write.h"
+#include "process/descriptors.h"
 
 enum {
 	MOST_DESCRIPTORS_SEARCHED = 4096
@@ -106,36 +107,41 @@ tk_mapping_list tk_read_data_mappings(pid_t task)
 	return read_maps(task, true);
 }
 
+void tk_mappings_release(tk_mapping_list *mappings)
+{
+	for (size_t i = 0; i < mappings->count; i++)
+		free(mappings->items[i].path);
+	TK_CLEAR(*mappings);
+}
+
+const struct tk_mapping *tk_mappings_from(const tk_mapping_list *mappings, uint64_t address)
+{
+	size_t at = TK_LOWER_BOUND(i, mappings->count, mappings->items[i].end <= address);
+	return at < mappings->count ? &mappings->items[at] : NULL;
+}
+
 bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out)
 {
-	tk_mapping_list list = tk_read_mappings(task);
-	bool found = false;
-	for (size_t i = 0; i < list.count; i++) {
-		if (!found && (found = list.items[i].end > address))
-			*out = list.items[i];
-		else
-			free(list.items[i].path);
-	}
-	free(list.items);
-	return found;
+	TK_AUTO(mappings) tk_mapping_list list = tk_read_mappings(task);
+	const struct tk_mapping *found = tk_mappings_from(&list, address);
+	if (!found)
+		return false;
+	*out = *found;
+	out->path = found->path ? tk_strdup(found->path) : NULL;
+	return true;
 }
 
 // A process that loads a memfd, or a file that it then deletes, often keeps it open.
 static struct tk_binary_file *search_descriptors(pid_t task, const struct tk_mapping *mapping)
 {
-	TK_AUTO(free) char *folder = tk_format("/proc/%d/fd", task);
-	DIR *list = opendir(folder);
-	if (!list)
-		return NULL;
+	TK_AUTO(descriptors) struct tk_descriptors list = {task, MOST_DESCRIPTORS_SEARCHED};
 	struct tk_binary_file *file = NULL;
-	const struct dirent *entry;
-	for (int i = 0; !file && i < MOST_DESCRIPTORS_SEARCHED && (entry = readdir(list)); i++) {
-		TK_AUTO(free) char *link = tk_format("%s/%s", folder, entry->d_name);
-		TK_AUTO(free) char *path = tk_read_file_link("%s", link);
-		if (path && !strcmp(path, mapping->path))
+	while (!file && tk_descriptors_next(&list)) {
+		tk_trim_deleted(list.target);
+		TK_AUTO(free) char *link = tk_format("/proc/%d/fd/%s", task, list.name);
+		if (!strcmp(list.target, mapping->path))
 			file = tk_binary_file_open(link, mapping->inode);
 	}
-	closedir(list);
 	return file;
 }
 

@@ -24,12 +24,19 @@ struct tk_mapping {
 
 typedef TK_ARRAY(struct tk_mapping) tk_mapping_list;
 
-// By address; empty if the thread is gone or hidden. Free each path, and the list.
+// Frees the paths too.
+void tk_mappings_release(tk_mapping_list *mappings);
+#define tk_auto_mappings tk_mappings_release
+
+// By address; empty if the thread is gone or hidden.
 tk_mapping_list tk_read_mappings(pid_t task);
 
 // The same for the memory that can be written. A binary's variables have its `header` and `path`,
 // even those that are not in its file. Other mappings have neither.
 tk_mapping_list tk_read_data_mappings(pid_t task);
+
+// The first that ends after `address`, or NULL.
+const struct tk_mapping *tk_mappings_from(const tk_mapping_list *mappings, uint64_t address);
 
 // The first mapping of code that ends after `address`, if there is one. Free its path.
 bool tk_read_mapping_from(pid_t task, uint64_t address, struct tk_mapping *out);

@@ -1,4 +1,5 @@
 tk_add_module(record USES tk_stacks tk_store Threads::Threads)
+tk_add_table(tk_record loader)
 if(NOT TOKAY_SANITIZE)
 	add_dependencies(tk_record tokay-agent)
 endif()

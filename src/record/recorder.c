@@ -19,8 +19,8 @@
 #include "record/names/runtimes.h"
 #include "record/output/thread_choice.h"
 #include "record/processes.h"
+#include "record/runtimes/loader.h"
 #include "record/samplers.h"
-#include "record/sources/agent/jvm_attach.h"
 #include "record/sources/offcpu/offcpu.h"
 #include "record/sources/offcpu/suspended_tasks.h"
 #include "record/sources/perf/drain.h"
@@ -81,7 +81,7 @@ struct tk_recorder {
 		bool were_read;
 		bool cover_pause; // Part of the time since they were last applied was paused.
 	} totals;
-	bool gives_jvms_the_agent; // Those that it attaches to.
+	bool may_load_agent; // Into a process that it attaches to.
 	bool wants_kernel_stacks;
 	struct tk_kernel_sampler *kernel_sampler; // These two may be NULL.
 	struct tk_event_sampler *event_sampler;
@@ -146,7 +146,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recorder->on_request = options->on_request;
 	recorder->stop_socket = options->stop_socket;
 	recorder->step_ns = TK_RECORDER_STEP_MS * TK_MS;
-	recorder->gives_jvms_the_agent = options->sampler == TK_SAMPLER_AUTO;
+	recorder->may_load_agent = options->sampler == TK_SAMPLER_AUTO;
 	tk_model_begin(recording, &tk_source_hooks, TK_SECOND / options->rate_hz,
 		       options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
 	recording->symbolizer = tk_symbolizer_create(NULL);
@@ -345,10 +345,15 @@ void tk_recorder_note_exit(struct tk_recorder *recorder, pid_t pid, int64_t cpu_
 	tk_process_read_remains(&recorder->recording, process);
 }
 
-static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
+// Returns whether the process's runtime has loaded it.
+static bool load_agent(struct tk_recorder *recorder, pid_t pid)
 {
 	struct tk_recording *recording = &recorder->recording;
-	TK_AUTO(error) struct tokay_error *error = tk_jvm_attach(pid, &recording->settings);
+	const struct tk_agent_loader *loader;
+	TK_AUTO(error)
+	struct tokay_error *error = tk_load_agent(pid, &recording->settings, &loader);
+	if (!loader)
+		return false;
 	tk_recorder_receive(recorder);
 	for (size_t i = 0; i < recording->processes.count; i++) {
 		struct tk_recorded_process *process = recording->processes.items[i];
@@ -362,17 +367,16 @@ static bool attach_to_jvm(struct tk_recorder *recorder, pid_t pid)
 		return true;
 	}
 	tk_profile_warn(recording->profile,
-			"the JVM in process %d is sampled from outside, without its markers and "
-			"long thread names: %s",
-			pid, error ? error->message : "its agent was not heard from");
+			"%s in process %d is sampled from outside, without %s: %s",
+			loader->kind->name, pid, loader->gains,
+			error ? error->message : "its agent was not heard from");
 	return false;
 }
 
 struct tokay_error *tk_recorder_attach(struct tk_recorder *recorder, pid_t pid)
 {
 	tk_raise_descriptor_limit();
-	if (!recorder->gives_jvms_the_agent || !tk_process_has_jvm(pid) ||
-	    !attach_to_jvm(recorder, tk_process_of(pid)))
+	if (!recorder->may_load_agent || !load_agent(recorder, tk_process_of(pid)))
 		TK_TRY(tk_samplers_attach(&recorder->recording, pid));
 	return tk_event_sampler_attach(recorder->event_sampler, tk_process_of(pid));
 }

@@ -2,7 +2,6 @@
 // trusted.
 #include "stacks/jars.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -13,6 +12,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "process/clock.h"
+#include "process/descriptors.h"
 
 enum {
 	MAX_CLASSES = 4 << 20,
@@ -195,23 +195,16 @@ static void read_descriptor(struct tk_jars *jars, int folder, const char *number
 
 static void read_open_jars(struct tk_jars *jars, pid_t pid)
 {
-	TK_AUTO(free) char *folder = tk_format("/proc/%d/fd", pid);
-	DIR *listing = opendir(folder);
-	int64_t descriptors = 0;
-	for (struct dirent *entry; listing && (entry = readdir(listing)); descriptors++) {
-		char path[PATH_MAX];
-		ssize_t size = readlinkat(dirfd(listing), entry->d_name, path, sizeof path - 1);
-		path[TK_MAX(size, (ssize_t)0)] = 0;
-		cut_ending(path, " (deleted)");
-		const char *extension = strrchr(path, '.') ?: "";
+	TK_AUTO(descriptors) struct tk_descriptors list = {pid, SIZE_MAX};
+	while (tk_descriptors_next(&list)) {
+		cut_ending(list.target, " (deleted)");
+		const char *extension = strrchr(list.target, '.') ?: "";
 		if (!strcmp(extension, ".jar") || !strcmp(extension, ".war"))
-			read_descriptor(jars, dirfd(listing), entry->d_name, path);
+			read_descriptor(jars, dirfd(list.folder), list.name, list.target);
 	}
-	if (listing)
-		closedir(listing);
 	// Each descriptor takes about two microseconds.
-	jars->next_search_ns =
-		tk_read_clock_ns(CLOCK_MONOTONIC) + descriptors * 2 * TK_US * SEARCH_BACK_OFF;
+	jars->next_search_ns = tk_read_clock_ns(CLOCK_MONOTONIC) +
+			       (int64_t)list.count * 2 * TK_US * SEARCH_BACK_OFF;
 }
 
 // The JDK's classes are in no jar.

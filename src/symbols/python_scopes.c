@@ -5,6 +5,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/search.h"
+
 #define NO_SCOPE UINT32_MAX
 
 enum {
@@ -135,15 +137,7 @@ void tk_python_scopes_release(tk_python_scopes *scopes)
 // The last that begins at or before the line.
 static uint32_t find_scope(const tk_python_scopes *scopes, uint32_t line)
 {
-	size_t low = 0;
-	for (size_t high = scopes->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (scopes->items[middle].first_line <= line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (uint32_t)low - 1;
+	return (uint32_t)TK_LOWER_BOUND(i, scopes->count, scopes->items[i].first_line <= line) - 1;
 }
 
 static uint32_t find_enclosing(const tk_python_scopes *scopes, const char *name, uint32_t line)

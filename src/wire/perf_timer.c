@@ -2,7 +2,6 @@
 #include "wire/perf_timer.h"
 
 #include <linux/perf_event.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,11 +24,4 @@ int tk_perf_timer_open(uint64_t period_ns)
 		.sig_data = TK_PERF_COOKIE,
 	};
 	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
-bool tk_status_shows_debugger(const char *status)
-{
-	static const char name[] = "\nTracerPid:\t";
-	const char *field = strstr(status, name);
-	return field && field[sizeof name - 1] != '0';
 }

@@ -12,6 +12,3 @@
 // Opens the event on the calling thread and those that it goes on to create. It starts disabled,
 // and ends at exec. Returns its descriptor, or -1 with errno set.
 int tk_perf_timer_open(uint64_t period_ns);
-
-// A debugger would stop at every trap. `status` is the start of /proc/PID/status.
-bool tk_status_shows_debugger(const char *status);

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/map.h"
+#include "base/search.h"
 #include "process/clock.h"
 #include "wire/waits.h"
 
@@ -122,16 +123,10 @@ static size_t sort_wanted_wakes(struct tk_wait_pairs *pairs)
 static struct tk_seen_wake *wake_from(const struct tk_wait_pairs *pairs, uint64_t key,
 				      int64_t time_ns)
 {
-	size_t low = 0;
-	for (size_t high = pairs->sorted_wakes; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		const struct tk_seen_wake *wake = &pairs->wakes.items[middle];
-		if (wake->key != key ? wake->key < key : wake->time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return pairs->wakes.items + low;
+	struct tk_seen_wake *wakes = pairs->wakes.items;
+	return wakes + TK_LOWER_BOUND(i, pairs->sorted_wakes,
+				      wakes[i].key != key ? wakes[i].key < key
+							  : wakes[i].time_ns < time_ns);
 }
 
 struct search {

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "base/search.h"
 #include "process/copied_stack.h"
@@ -68,15 +67,6 @@ void tk_event_sampler_destroy(struct tk_event_sampler *sampler)
 
 TK_DEFINE_AUTO(event_sampler, struct tk_event_sampler)
 
-// Returns 0, or why the recorder cannot open the event on itself.
-static int try_event(struct perf_event_attr attr)
-{
-	attr.disabled = true;
-	TK_AUTO(close)
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? errno : 0;
-}
-
 static struct tokay_error *refuse(const struct tk_chosen_event *event, int failure)
 {
 	if (event->type == PERF_TYPE_HARDWARE &&
@@ -100,8 +90,8 @@ static struct tokay_error *add_event(struct tk_event_sampler *sampler,
 	attr.sample_regs_user = tk_perf_regs_mask();
 	attr.sample_stack_user = sampler->recording->perf->stack_bytes;
 	attr.mmap = attr.mmap2 = attr.task = attr.comm = attr.comm_exec = !sampler->event_count;
-	attr.exclude_kernel = attr.exclude_callchain_kernel = try_event(attr) != 0;
-	int failure = try_event(attr);
+	attr.exclude_kernel = attr.exclude_callchain_kernel = tk_perf_try_event(attr) != 0;
+	int failure = tk_perf_try_event(attr);
 	if (failure)
 		return refuse(&chosen, failure);
 	uint32_t stream = tk_recording_stream(sampler->recording, chosen.name, TK_STREAM_EVENT,

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/search.h"
 #include "process/clock.h"
 #include "process/cpu.h"
 #include "record/sources/perf/descriptor_pool.h"
@@ -176,18 +177,9 @@ uint64_t tk_perf_events_open(struct tk_sampling_events *events, pid_t tid, bool 
 
 static struct source *find_source(const struct tk_sampling_events *events, uint64_t id)
 {
-	size_t low = 0;
-	for (size_t high = events->sources.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		struct source *source = &events->sources.items[middle];
-		if (id < source->first_id)
-			high = middle;
-		else if (id > source->last_id)
-			low = middle + 1;
-		else
-			return source;
-	}
-	return NULL;
+	struct source *sources = events->sources.items;
+	size_t at = TK_LOWER_BOUND(i, events->sources.count, sources[i].last_id < id);
+	return at < events->sources.count && sources[at].first_id <= id ? &sources[at] : NULL;
 }
 
 uint64_t tk_perf_events_source(const struct tk_sampling_events *events, uint64_t event_id)

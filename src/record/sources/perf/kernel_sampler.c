@@ -1,14 +1,12 @@
 // Samples the kernel's stacks alone, with no copy of the user's.
 #include "record/sources/perf/kernel_sampler.h"
 
-#include <sys/syscall.h>
-
 #include "process/clock.h"
 #include "process/cpu.h"
 #include "record/model/events.h"
 #include "record/model/tasks.h"
+#include "record/sources/perf/inherited_event.h"
 #include "record/sources/perf/state.h"
-#include "record/system/limits.h"
 #include "wire/records.h"
 
 enum {
@@ -22,8 +20,7 @@ enum {
 };
 
 struct tk_kernel_sampler {
-	struct tk_perf_rings *rings;
-	TK_ARRAY(int) fds;
+	struct tk_inherited_event event;
 	TK_ARRAY(tk_frame_id) frames;
 	uint64_t samples;
 };
@@ -32,36 +29,13 @@ void tk_kernel_sampler_destroy(struct tk_kernel_sampler *sampler)
 {
 	if (!sampler)
 		return;
-	for (size_t i = 0; i < sampler->fds.count; i++)
-		close(sampler->fds.items[i]);
-	tk_perf_rings_destroy(sampler->rings);
-	free(sampler->fds.items);
+	tk_inherited_event_close(&sampler->event);
 	free(sampler->frames.items);
 	free(sampler);
 }
 
-static bool may_sample_kernel(void)
-{
-	struct perf_event_attr attr = {.size = PERF_ATTR_SIZE_VER5,
-				       .type = PERF_TYPE_SOFTWARE,
-				       .config = PERF_COUNT_SW_DUMMY,
-				       .disabled = 1};
-	TK_AUTO(close)
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	return fd >= 0;
-}
-
 struct tk_kernel_sampler *tk_kernel_sampler_create(const struct tk_recording *recording, pid_t pid)
 {
-	// Each CPU takes two descriptors.
-	if (8 * (size_t)sysconf(_SC_NPROCESSORS_CONF) > tk_spare_descriptors() ||
-	    !may_sample_kernel())
-		return NULL;
-	struct tk_perf_rings *rings = tk_perf_rings_create(RING_BYTES, LEAST_RING_BYTES);
-	if (!rings)
-		return NULL;
-	struct tk_kernel_sampler *sampler = TK_NEW(struct tk_kernel_sampler, 1);
-	sampler->rings = rings;
 	struct perf_event_attr attr = tk_perf_inherited_attr(PERF_COUNT_SW_TASK_CLOCK);
 	// The agent samples the kernel once in a tick. This runs a little faster, and out of step.
 	attr.sample_period = (uint64_t)(recording->tick_ns * 9 / 10);
@@ -69,16 +43,12 @@ struct tk_kernel_sampler *tk_kernel_sampler_create(const struct tk_recording *re
 	attr.sample_regs_user = tk_perf_regs_mask();
 	attr.exclude_user = attr.exclude_callchain_user = true;
 	attr.task = attr.comm = attr.comm_exec = false;
-	size_t count;
-	const struct tk_perf_ring *list = tk_perf_rings_list(rings, &count);
-	for (size_t i = 0; i < count; i++) {
-		int fd = tk_perf_open_on_ring(&attr, pid, &list[i], &(uint64_t){0});
-		if (fd < 0) {
-			tk_kernel_sampler_destroy(sampler);
-			return NULL;
-		}
-		TK_PUSH(sampler->fds, fd);
-	}
+	struct tk_inherited_event event = {0};
+	if (tk_perf_try_event(attr) ||
+	    !tk_inherited_event_open(&event, &attr, pid, RING_BYTES, LEAST_RING_BYTES))
+		return NULL;
+	struct tk_kernel_sampler *sampler = TK_NEW(struct tk_kernel_sampler, 1);
+	sampler->event = event;
 	return sampler;
 }
 
@@ -110,8 +80,8 @@ void tk_kernel_sampler_drain(struct tk_kernel_sampler *sampler, struct tk_record
 {
 	if (!sampler)
 		return;
-	tk_perf_rings_gather(sampler->rings);
-	for (struct tk_perf_record record; tk_perf_rings_next(sampler->rings, &record);)
+	tk_perf_rings_gather(sampler->event.rings);
+	for (struct tk_perf_record record; tk_perf_rings_next(sampler->event.rings, &record);)
 		if (record.type == PERF_RECORD_SAMPLE)
 			read_sample(sampler, recording, &record);
 }

@@ -266,6 +266,14 @@ struct perf_event_attr tk_perf_inherited_attr(uint64_t config)
 	};
 }
 
+int tk_perf_try_event(struct perf_event_attr attr)
+{
+	attr.disabled = true;
+	TK_AUTO(close)
+	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? errno : 0;
+}
+
 int tk_perf_open_on_ring(const struct perf_event_attr *attr, pid_t tid,
 			 const struct tk_perf_ring *ring, uint64_t *id)
 {

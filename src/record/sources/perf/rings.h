@@ -38,6 +38,8 @@ bool tk_perf_rings_peek(const struct tk_perf_rings *rings, size_t index, uint64_
 
 // A software event that writes to the rings, is inherited, and reports forks, execs and exits.
 struct perf_event_attr tk_perf_inherited_attr(uint64_t config);
+// Returns 0, or why the recorder cannot open the event on itself.
+int tk_perf_try_event(struct perf_event_attr attr);
 // Opens an event on a thread, for the ring's CPU. Returns its descriptor, or -1 and errno.
 int tk_perf_open_on_ring(const struct perf_event_attr *attr, pid_t tid,
 			 const struct tk_perf_ring *ring, uint64_t *id);

@@ -7,9 +7,8 @@
 #include "process/tasks.h"
 #include "record/model/events.h"
 #include "record/model/tasks.h"
-#include "record/sources/perf/rings.h"
+#include "record/sources/perf/inherited_event.h"
 #include "record/sources/proc/scan.h"
-#include "record/system/limits.h"
 #include "record/system/recording_clock.h"
 
 // What inheriting the events may cost the program: this much at once, and a share of the time.
@@ -22,8 +21,7 @@ enum {
 };
 
 struct tk_task_records {
-	struct tk_perf_rings *rings;
-	TK_ARRAY(int) fds;
+	struct tk_inherited_event event;
 	int64_t budget_ns;
 	int64_t earned_until_ns;
 };
@@ -31,47 +29,29 @@ struct tk_task_records {
 void tk_task_records_close(struct tk_recording *recording)
 {
 	struct tk_task_records *records = TK_TAKE(recording->task_records);
-	if (!records)
-		return;
-	for (size_t i = 0; i < records->fds.count; i++)
-		close(records->fds.items[i]);
-	tk_perf_rings_destroy(records->rings);
-	free(records->fds.items);
+	if (records)
+		tk_inherited_event_close(&records->event);
 	free(records);
 }
 
 bool tk_task_records_open(struct tk_recording *recording, pid_t pid)
 {
-	// Each CPU takes two descriptors.
-	if (8 * (size_t)sysconf(_SC_NPROCESSORS_CONF) > tk_spare_descriptors())
-		return false;
-	struct tk_perf_rings *rings = tk_perf_rings_create(RING_BYTES, RING_BYTES);
-	if (!rings)
-		return false;
-	struct tk_task_records *records = recording->task_records =
-		TK_NEW(struct tk_task_records, 1);
-	*records = (struct tk_task_records){.rings = rings, .budget_ns = BURST_NS};
 	struct perf_event_attr attr = tk_perf_inherited_attr(PERF_COUNT_SW_DUMMY);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.exclude_kernel = attr.exclude_callchain_kernel = true;
-	size_t count;
-	const struct tk_perf_ring *list = tk_perf_rings_list(rings, &count);
-	for (size_t i = 0; i < count; i++) {
-		int fd = tk_perf_open_on_ring(&attr, pid, &list[i], &(uint64_t){0});
-		if (fd < 0) {
-			tk_task_records_close(recording);
-			return false;
-		}
-		TK_PUSH(records->fds, fd);
-	}
+	struct tk_inherited_event event = {0};
+	if (!tk_inherited_event_open(&event, &attr, pid, RING_BYTES, RING_BYTES))
+		return false;
+	recording->task_records = TK_NEW(struct tk_task_records, 1);
+	*recording->task_records = (struct tk_task_records){event, .budget_ns = BURST_NS};
 	return true;
 }
 
 void tk_task_records_enable(struct tk_recording *recording)
 {
 	const struct tk_task_records *records = recording->task_records;
-	for (size_t i = 0; records && i < records->fds.count; i++)
-		ioctl(records->fds.items[i], PERF_EVENT_IOC_ENABLE, 0);
+	for (size_t i = 0; records && i < records->event.fds.count; i++)
+		ioctl(records->event.fds.items[i], PERF_EVENT_IOC_ENABLE, 0);
 }
 
 int64_t tk_task_records_ended_cpu_ns(const struct tk_recording *recording)
@@ -80,9 +60,9 @@ int64_t tk_task_records_ended_cpu_ns(const struct tk_recording *recording)
 	if (!records)
 		return 0;
 	int64_t sum_ns = 0;
-	for (size_t i = 0; i < records->fds.count; i++) {
+	for (size_t i = 0; i < records->event.fds.count; i++) {
 		uint64_t count_and_time[2];
-		if (read(records->fds.items[i], count_and_time, sizeof count_and_time) > 0)
+		if (read(records->event.fds.items[i], count_and_time, sizeof count_and_time) > 0)
 			sum_ns += (int64_t)count_and_time[1];
 	}
 	for (size_t i = 0; i < recording->processes.count; i++)
@@ -98,7 +78,7 @@ static void read_fork(struct tk_recording *recording, const struct tk_perf_recor
 	tk_perf_task_parse(record, &task);
 	// Threads are reported by agents and by the perf sampler, or else found in /proc.
 	if (task.tid != task.pid) {
-		records->budget_ns -= (int64_t)records->fds.count * COST_OF_AN_EVENT_NS;
+		records->budget_ns -= (int64_t)records->event.fds.count * COST_OF_AN_EVENT_NS;
 		tk_proc_scan_note_thread(recording);
 		return;
 	}
@@ -152,7 +132,7 @@ static void read_record(struct tk_recording *recording, const struct tk_perf_rec
 void tk_task_records_gather(struct tk_recording *recording)
 {
 	if (recording->task_records)
-		tk_perf_rings_gather(recording->task_records->rings);
+		tk_perf_rings_gather(recording->task_records->event.rings);
 }
 
 void tk_task_records_apply(struct tk_recording *recording)
@@ -163,13 +143,13 @@ void tk_task_records_apply(struct tk_recording *recording)
 	int64_t earned_ns = (recording->now_ns - records->earned_until_ns) / TIME_DIVISOR;
 	records->budget_ns = TK_MIN(records->budget_ns + earned_ns, BURST_NS);
 	records->earned_until_ns = recording->now_ns;
-	for (struct tk_perf_record record; tk_perf_rings_next(records->rings, &record);)
+	for (struct tk_perf_record record; tk_perf_rings_next(records->event.rings, &record);)
 		read_record(recording, &record);
 	if (records->budget_ns >= 0)
 		return;
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	tk_perf_rings_gather(records->rings);
-	for (struct tk_perf_record record; tk_perf_rings_next(records->rings, &record);)
+	tk_perf_rings_gather(records->event.rings);
+	for (struct tk_perf_record record; tk_perf_rings_next(records->event.rings, &record);)
 		read_record(recording, &record);
 	tk_task_records_close(recording);
 	tk_proc_scan_request(recording);

@@ -35,18 +35,11 @@ static struct tk_futex_memory *memory_of(struct tk_recorded_process *process)
 	return process->futexes;
 }
 
-static void release_mappings(tk_mapping_list *mappings)
-{
-	for (size_t i = 0; i < mappings->count; i++)
-		free(mappings->items[i].path);
-	TK_CLEAR(*mappings);
-}
-
 void tk_futexes_forget(struct tk_recorded_process *process)
 {
 	if (!process->futexes)
 		return;
-	release_mappings(&process->futexes->mappings);
+	tk_mappings_release(&process->futexes->mappings);
 	free(process->futexes->names.items);
 	free(TK_TAKE(process->futexes));
 }
@@ -63,17 +56,8 @@ void tk_futexes_name(struct tk_recorded_process *process, uint64_t address, uint
 
 static const struct tk_mapping *search(const tk_mapping_list *mappings, uint64_t address)
 {
-	for (size_t low = 0, high = mappings->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		const struct tk_mapping *mapping = &mappings->items[middle];
-		if (address < mapping->start)
-			high = middle;
-		else if (address >= mapping->end)
-			low = middle + 1;
-		else
-			return mapping;
-	}
-	return NULL;
+	const struct tk_mapping *mapping = tk_mappings_from(mappings, address);
+	return mapping && mapping->start <= address ? mapping : NULL;
 }
 
 static const struct tk_mapping *find_in(struct tk_recording *recording,
@@ -89,7 +73,7 @@ static const struct tk_mapping *find_in(struct tk_recording *recording,
 	if (!fresh.count && task != process->pid)
 		fresh = tk_read_data_mappings(process->pid);
 	if (fresh.count) {
-		release_mappings(&memory->mappings);
+		tk_mappings_release(&memory->mappings);
 		memory->mappings = fresh;
 	}
 	int64_t cost_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;

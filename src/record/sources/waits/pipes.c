@@ -1,13 +1,12 @@
 // Searches the descriptors of the recorded processes, and then of the waiter's relatives.
 #include "record/sources/waits/pipes.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "process/descriptors.h"
 #include "process/tasks.h"
 #include "record/model/tasks.h"
 #include "record/sources/waits/state.h"
@@ -28,24 +27,14 @@ struct pipe_end {
 
 static bool has_end(pid_t pid, struct pipe_end end)
 {
-	TK_AUTO(free) char *folder = tk_format("/proc/%d/fd", pid);
-	DIR *list = opendir(folder);
-	if (!list)
-		return false;
-	bool found = false;
-	size_t length = strlen(end.link);
-	const struct dirent *entry;
-	for (int i = 0; !found && i < MOST_DESCRIPTORS && (entry = readdir(list)); i++) {
-		char link[PATH_MAX];
-		struct stat status;
-		found = readlinkat(dirfd(list), entry->d_name, link, sizeof link) ==
-				(ssize_t)length &&
-			!memcmp(link, end.link, length) &&
-			!fstatat(dirfd(list), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
-			status.st_mode & end.mode;
-	}
-	closedir(list);
-	return found;
+	TK_AUTO(descriptors) struct tk_descriptors list = {pid, MOST_DESCRIPTORS};
+	struct stat status;
+	while (tk_descriptors_next(&list))
+		if (!strcmp(list.target, end.link) &&
+		    !fstatat(dirfd(list.folder), list.name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    status.st_mode & end.mode)
+			return true;
+	return false;
 }
 
 // A child of `parent` that is not recorded and has that end, or 0.

@@ -3,7 +3,6 @@
 #include "record/sources/waits/sockets.h"
 
 #include <arpa/inet.h>
-#include <dirent.h>
 #include <inttypes.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
@@ -13,6 +12,7 @@
 #include <sys/xattr.h>
 
 #include "base/prefix.h"
+#include "process/descriptors.h"
 #include "record/sources/waits/state.h"
 
 enum {
@@ -221,23 +221,14 @@ void tk_sockets_prepare(struct tk_recording *recording, const struct tk_recorded
 				   : tk_wait_sources_begin_search(recording);
 	if (!began_ns)
 		return;
-	TK_AUTO(free) char *folder = tk_format("/proc/%d/fd", thread->tid);
-	DIR *list = opendir(folder);
+	TK_AUTO(descriptors) struct tk_descriptors list = {thread->tid, MOST_DESCRIPTORS};
 	TK_AUTO(close) int netlink = -1;
-	const struct dirent *entry;
-	for (int i = 0; list && i < MOST_DESCRIPTORS && (entry = readdir(list)); i++) {
-		char link[32] = "";
-		const char *inode =
-			readlinkat(dirfd(list), entry->d_name, link, sizeof link - 1) > 0
-				? tk_after_prefix(link, "socket:[")
-				: NULL;
-		if (inode &&
-		    tk_map_get(&recording->waits->socket_at, strtoull(inode, NULL, 10)) == TK_NONE)
-			find_unix_peer(recording, &netlink,
-				       entry_for(recording, strtoull(inode, NULL, 10)));
+	while (tk_descriptors_next(&list)) {
+		const char *digits = tk_after_prefix(list.target, "socket:[");
+		uint64_t inode = digits ? strtoull(digits, NULL, 10) : 0;
+		if (inode && tk_map_get(&recording->waits->socket_at, inode) == TK_NONE)
+			find_unix_peer(recording, &netlink, entry_for(recording, inode));
 	}
-	if (list)
-		closedir(list);
 	// Of the time for searches, this may take a small part.
 	int64_t cost_ns = tk_read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 	process->sockets_due_ns = recording->now_ns + 2000 * cost_ns;

@@ -1,8 +1,8 @@
+// Has a running JVM load the agent, through HotSpot's attach mechanism.
+//
 // A JVM takes commands on the socket /tmp/.java_pidN. It opens that when it gets SIGQUIT and finds
 // the file /tmp/.attach_pidN. At any other SIGQUIT it prints its threads, or dies, so the signal is
 // sent only when it is sure to be taken the right way.
-#include "record/sources/agent/jvm_attach.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -14,9 +14,9 @@
 
 #include "base/text.h"
 #include "process/address_space.h"
-#include "process/mappings.h"
 #include "process/proc_files.h"
-#include "record/model/tasks.h"
+#include "process/tasks.h"
+#include "record/runtimes/loader.h"
 #include "record/sources/agent/agent_path.h"
 #include "runtimes/hotspot/attach.h"
 #include "runtimes/hotspot/vm.h"
@@ -34,37 +34,14 @@ struct target {
 	const struct tk_settings *settings;
 };
 
-static void release_mappings(tk_mapping_list *mappings)
+static const struct tk_mapping *find_agent(const tk_mapping_list *mappings)
 {
-	for (size_t i = 0; i < mappings->count; i++)
-		free(mappings->items[i].path);
-	free(mappings->items);
-}
-#define tk_auto_mappings release_mappings
-
-static const struct tk_mapping *find_mapping(const tk_mapping_list *mappings,
-					     bool (*is)(const char *))
-{
-	for (size_t i = 0; i < mappings->count; i++)
-		if (is(mappings->items[i].path))
+	for (size_t i = 0; i < mappings->count; i++) {
+		const char *path = mappings->items[i].path;
+		if (path && strstr(tk_base_name(path), "libtokay-agent"))
 			return &mappings->items[i];
+	}
 	return NULL;
-}
-
-static bool is_libjvm(const char *path)
-{
-	return path && !strcmp(tk_base_name(path), tk_runtime_hotspot.file_prefix);
-}
-
-static bool is_agent(const char *path)
-{
-	return path && strstr(tk_base_name(path), "libtokay-agent");
-}
-
-bool tk_process_has_jvm(pid_t pid)
-{
-	TK_AUTO(mappings) tk_mapping_list mappings = tk_read_mappings(pid);
-	return find_mapping(&mappings, is_libjvm);
 }
 
 static bool has_thread(pid_t pid, const char *name)
@@ -245,12 +222,10 @@ static struct tokay_error *load_agent(const struct target *target, const struct 
 	return error && refused && !loaded ? load_copy(target, agent, copy_name) : TK_TAKE(error);
 }
 
-struct tokay_error *tk_jvm_attach(pid_t pid, const struct tk_settings *settings)
+static struct tokay_error *attach(pid_t pid, const tk_mapping_list *mappings,
+				  const struct tk_mapping *libjvm,
+				  const struct tk_settings *settings)
 {
-	TK_AUTO(mappings) tk_mapping_list mappings = tk_read_mappings(pid);
-	const struct tk_mapping *libjvm = find_mapping(&mappings, is_libjvm);
-	if (!libjvm)
-		return tk_error("it has ended");
 	TK_TRY(check_jvm(pid, libjvm));
 	if (!shares_namespace(pid, "net") && !shares_namespace(pid, "mnt"))
 		return tk_error("it shares neither tokay's files nor its network");
@@ -264,5 +239,11 @@ struct tokay_error *tk_jvm_attach(pid_t pid, const struct tk_settings *settings)
 		return tk_error("cannot open its /tmp: %s", strerror(errno));
 	pid_t own_pid = tk_innermost_tid(pid, pid);
 	struct target target = {pid, own_pid ? own_pid : pid, status.st_uid, tmp, settings};
-	return load_agent(&target, find_mapping(&mappings, is_agent));
+	return load_agent(&target, find_agent(mappings));
 }
+
+const struct tk_agent_loader tk_loader_hotspot = {
+	.kind = &tk_runtime_hotspot,
+	.gains = "its markers and long thread names",
+	.load = attach,
+};
