@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness import Command, Report, Usage, interleave, median, percent, ratio, run, seconds
+from harness import Command, Report, Usage, interleave, median, percent, ratio, run, seconds, times
 from record import tools
 
-RUN_SECONDS = "1"
+RUN_SECONDS = "0.3"
 TOKAY = "tokay"
 PERF = "perf dwarf,32000"
 FLOOR = "perf, no stack (the floor)"
@@ -92,6 +92,7 @@ def compare(folder: Path, rounds: int, depth: int) -> Report:
     report.target("tokay / perf, all gaps", ratio(summed[TOKAY], summed[PERF]), at_most=1.1)
     report.target("tokay / perf, median gap", ratio(typical[TOKAY], typical[PERF]), at_most=1.1)
     report.target("tokay / the floor", ratio(summed[TOKAY], summed[FLOOR]), at_most=1.3)
+    report.figure("tokay / the floor, median gap", ratio(typical[TOKAY], typical[FLOOR]), times)
     report.target("tokay: whole stacks", whole_in_tokay(ours), percent, at_least=0.995)
     report.figure(f"{PERF}: whole stacks", whole_in_perf(dwarf), percent)
     return report

@@ -1,12 +1,14 @@
-// Chooses how to leave each frame, and decides what to believe. In order: a cached rule, code that
-// is known by sight, the unwind table, the code's own way to its return, the frame pointer.
+// Chooses how to unwind each frame, and checks the result. It tries, in order: a cached rule, known
+// instruction sequences such as a signal trampoline's, the unwind table, following the instructions
+// to their return, and the frame pointer.
 #include "unwind/walk.h"
 
 #include "unwind/cfi.h"
 
-// Only a leap can lead back to an earlier frame, so with a limit on them every walk ends.
+// A step normally goes up the stack. Only one that does not, as from a signal stack, can lead back
+// to an earlier frame, so with a limit on those every walk ends.
 enum {
-	MAX_LEAPS = 64
+	MAX_STACK_SWITCHES = 64
 };
 
 // A step from one frame to its caller, with every register that is known.
@@ -198,7 +200,7 @@ TK_SIGSAFE static enum tk_walk_end follow_code(struct tk_walk *walk, struct step
 }
 
 // What a thread's start calls never returns, so with no table nothing tells the size of its frame.
-// It is small, though, and the first return address above it is one that is known by sight.
+// It is small, though, and the first return address above it is in a known instruction sequence.
 TK_SIGSAFE static bool follow_to_start(struct tk_walk *walk, struct step *step)
 {
 	enum {
@@ -338,10 +340,10 @@ TK_SIGSAFE static bool catch_up(struct tk_walk *walk, struct step *scratch)
 }
 
 // Only an interrupted function can have no frame at all.
-TK_INLINE bool may_leap(struct tk_walk *walk, const struct step *step)
+TK_INLINE bool may_switch_stacks(struct tk_walk *walk, const struct step *step)
 {
 	bool stays = step->caller.value[TK_REG_SP] == walk->next.sp;
-	return !(stays && walk->next.after_call) && ++walk->leaps <= MAX_LEAPS;
+	return !(stays && walk->next.after_call) && ++walk->stack_switches <= MAX_STACK_SWITCHES;
 }
 
 TK_SIGSAFE static void advance(struct tk_walk *walk, const struct step *step)
@@ -390,7 +392,7 @@ TK_SIGSAFE __attribute__((noinline)) static bool next_by_row(struct tk_walk *wal
 		if (tk_rule_cache_get(walk->cache, key) != step.rule)
 			tk_rule_cache_put(walk->cache, key, step.rule);
 	}
-	if (!walk->end && !climbs(&step) && !may_leap(walk, &step))
+	if (!walk->end && !climbs(&step) && !may_switch_stacks(walk, &step))
 		walk->end = TK_WALK_BAD_RULE;
 
 	walk->frame_key = step.frame_key;
@@ -484,7 +486,7 @@ TK_SIGSAFE void tk_walk_start(struct tk_walk *walk, struct tk_unwind_target *tar
 	walk->cache = target->cache;
 	walk->module = NULL;
 	walk->stack = (struct tk_stack_reader){.target = target};
-	walk->leaps = 0;
+	walk->stack_switches = 0;
 	walk->anchor = *regs;
 	start_at_anchor(walk);
 }

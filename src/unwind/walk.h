@@ -43,7 +43,7 @@ struct tk_walk {
 	struct tk_rule_cache *cache;
 	const struct tk_unwind_module *module;
 	struct tk_stack_reader stack;
-	unsigned leaps; // Steps that did not simply go up the stack.
+	unsigned stack_switches; // Steps that did not simply go up the stack.
 	// Cached rules track only `next`. A rule that needs more has the walk redone from the last
 	// frame whose registers were all kept.
 	uint64_t steps_from_anchor;

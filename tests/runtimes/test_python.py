@@ -20,8 +20,9 @@ def run_python(request, run_by, python):
 
 
 @pytest.fixture
-def seconds():
-    return 0.5
+def seconds(request):
+    """From outside, a crowded machine gives only one independent stack for each timeslice."""
+    return 2 if request.node.callspec.params["run_python"] == "attached" else 0.5
 
 
 def test_functions_and_lines_have_their_shares(run_python, folder, seconds):

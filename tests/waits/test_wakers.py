@@ -2,6 +2,7 @@
 
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -59,6 +60,18 @@ def test_each_wait_has_its_object_its_time_and_its_waker(record, program):
         assert row["count"] == 1, row
         assert enders(row) == ([(name[:15], waker)] if waker else []), row
     assert wait_in(waits, "wait_tcp")["object"].startswith(f"127.0.0.1:{run.said['port']:.0f} ")
+
+
+def test_stacks_that_share_a_stack_pointer_are_told_apart(record, program):
+    run = record(program("waits/same_place"))
+    stacks = run.stacks("--state", "blocked,idle")
+    for place, true_ms in run.said.items():
+        found_ms = sum(ms for stack, ms in stacks.items() if f";{place};" in ";".join(stack))
+        assert found_ms == pytest.approx(true_ms, rel=0.1), place
+    for caller in ("first", "second", "third"):
+        query = ["--state=blocked,idle", f"--search=await_{caller}", "--stacks"]
+        text = subprocess.check_output([run.tokay, "waits", run.path, *query], text=True)
+        assert re.findall(r"\b(first|second|third)\b", text) == [caller], text
 
 
 def test_without_the_agent_objects_are_known_and_no_waker_is_guessed(record_once, program):

@@ -52,7 +52,7 @@ TK_SIGSAFE __attribute__((noinline)) static bool find_layout(struct tk_hotspot *
 	if (!entry || !yield || !layout->tail || (layout->bottom && layout->arguments) ||
 	    TK_MAX(layout->tail, layout->frames) > TK_OBJECT_COPY_BYTES - 8)
 		return false;
-	layout->entry_code = tk_method_frame_key(vm, entry, -1, 0);
+	layout->entry_key = tk_method_frame_key(vm, entry, -1, 0);
 	layout->yield_name = tk_managed_key_name(tk_method_frame_key(vm, yield, -1, 0));
 	return true;
 }
@@ -189,7 +189,7 @@ tk_frozen_frames_next(struct tk_hotspot *vm, struct tk_frozen_frames *frames, st
 		// A return barrier always has frames in the heap, so finding none is an error.
 		if (frames->is_first)
 			return TK_FROZEN_FAILED;
-		out->frame_keys[out->count++] = vm->continuations.entry_code;
+		out->frame_keys[out->count++] = vm->continuations.entry_key;
 		return TK_FROZEN_END;
 	}
 	struct chunk_reader reader;

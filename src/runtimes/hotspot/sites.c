@@ -136,7 +136,7 @@ TK_SIGSAFE static void remember(struct tk_hotspot *vm, uint64_t key, struct iden
 {
 	struct tk_cached_site *entry = &vm->sites[site->slot];
 	uint32_t sequence = atomic_load_explicit(&entry->sequence, memory_order_relaxed);
-	if (site->count > TK_VM_CACHED_CODES || sequence % 2 ||
+	if (site->count > TK_VM_CACHED_FRAMES || sequence % 2 ||
 	    !atomic_compare_exchange_strong(&entry->sequence, &sequence, sequence + 1))
 		return;
 	entry->key = key;

@@ -14,7 +14,7 @@ enum {
 	TK_VM_MAX_STUBS = 8192,
 	TK_VM_MAX_THREADS = 1 << 16,
 	TK_VM_CACHED_SITES = 1 << 14,
-	TK_VM_CACHED_CODES = 11,
+	TK_VM_CACHED_FRAMES = 11,
 	TK_VM_TRAILS = 64,
 	TK_VM_TRAIL_SITES = 511,
 };
@@ -29,7 +29,7 @@ struct tk_cached_site {
 	uint64_t owner; // The blob or the method.
 	uint64_t stamp; // Tells the owner from another that later has its address.
 	uint64_t epoch;
-	uint64_t frame_keys[TK_VM_CACHED_CODES];
+	uint64_t frame_keys[TK_VM_CACHED_FRAMES];
 };
 
 // The cache slots that a thread's last walk used, and its next is likely to. Threads may share a
@@ -81,7 +81,7 @@ struct tk_continuation_layout {
 	uint64_t chunk_class;
 	// Offsets of fields. A JDK has either `bottom` or `arguments`; the other is 0.
 	uint32_t tail, parent, size, sp, bottom, arguments, frames;
-	uint64_t entry_code; // The frame key of Continuation.enterSpecial.
+	uint64_t entry_key; // The frame key of Continuation.enterSpecial.
 	uint32_t yield_name; // The name number of Continuation.yield0.
 };
 
