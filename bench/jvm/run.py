@@ -2,8 +2,10 @@
 
 Usage: run.py [ROUNDS [CLASSES]]. By default it makes as many rounds as fit in under three minutes.
 Whole runs vary a lot, so use 30 rounds or more, and 400 classes, for a figure to publish.
+Set ASYNC_PROFILER to the path of libasyncProfiler.so to have that as a peer too.
 """
 
+import os
 import shutil
 import sys
 import time
@@ -52,6 +54,9 @@ def main() -> int:
             "tokay": [TOKAY, "record", "-q", "--rate", "1000", *javac, *arguments],
             "JFR": [*javac, jfr, *arguments],
         }
+        if library := os.environ.get("ASYNC_PROFILER"):
+            agent = f"-J-agentpath:{library}=start,event=cpu,interval=1ms,file=javac-async.jfr"
+            commands["async-profiler"] = [*javac, agent, *arguments]
         contenders = {name: partial(run, command, cwd=folder) for name, command in commands.items()}
         start = time.monotonic()
         contenders["bare"]()  # This is the warm-up too.
@@ -66,9 +71,10 @@ def main() -> int:
         cpu[name] = [user + system for _, user, system in times]
     report = Report(f"javac on {classes} classes, {rounds} rounds")
     report.target("tokay: slowdown", slowdown(wall["tokay"], wall["bare"]), percent, at_most=0.04)
-    for name in ("JFR", "bare again"):
+    others = [name for name in commands if name not in ("bare", "tokay")]
+    for name in others:
         report.figure(f"{name}: slowdown", slowdown(wall[name], wall["bare"]), percent)
-    for name in ("tokay", "JFR", "bare again"):
+    for name in ("tokay", *others):
         report.figure(
             f"{name}: more CPU time in the JVM", slowdown(cpu[name], cpu["bare"]), percent
         )
