@@ -71,7 +71,8 @@ static void add_marker(struct tk_profile *profile, struct tk_thread *thread, enu
 }
 
 // Only running samples have exact times. Time off the CPU may be spread over a span that is far
-// longer than the pause.
+// longer than the pause, so it can only show that the thread has left the collector to wait
+// elsewhere.
 static void mark_thread(struct tk_profile *profile, struct tk_thread *thread,
 			const uint8_t *of_stack)
 {
@@ -80,9 +81,9 @@ static void mark_thread(struct tk_profile *profile, struct tk_thread *thread,
 	int64_t start_ns = 0, end_ns = 0;
 	for (size_t row = 0; row < samples->count; row++) {
 		struct tk_sample sample = tk_sample_at(samples, row);
-		if (sample.state != TK_RUNNING)
-			continue;
 		enum pause own = sample.stack.i == TK_NONE ? NO_PAUSE : of_stack[sample.stack.i];
+		if (sample.state == TK_READY || (sample.state != TK_RUNNING && own))
+			continue;
 		if (!own)
 			add_marker(profile, thread, pause, start_ns, end_ns);
 		if (!pause)

@@ -53,11 +53,19 @@ static void time_off_the_cpu_neither_lengthens_nor_splits_a_pause(void **state)
 	assert_pauses(rows, TK_COUNT(rows), "20-31 Mark-Compact, estimated from samples\n");
 }
 
+static void a_wait_outside_the_collector_ends_a_pause(void **state)
+{
+	const struct row rows[] = {{0, COLLECT}, {1, "main", TK_IDLE, 5000}, {5001, COLLECT}};
+	assert_pauses(rows, TK_COUNT(rows),
+		      "0-1 estimated from samples\n5001-5002 estimated from samples\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_run_of_samples_in_the_collector_is_a_pause),
 		cmocka_unit_test(time_off_the_cpu_neither_lengthens_nor_splits_a_pause),
+		cmocka_unit_test(a_wait_outside_the_collector_ends_a_pause),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -139,6 +139,19 @@ def test_programs_run_as_without_tokay(record_once, python):
     record_once.unharmed(python, "-Bc", LOOKS_AROUND, options=["--rate", 10000])
 
 
+SMALL_STACKS = """
+import ctypes, sys, time
+# A sample makes the agent find the interpreter.
+while time.process_time() < 0.1: sum(range(1000))
+print(ctypes.CDLL(sys.argv[1]).poll_on_small_stacks())
+"""
+
+
+def test_a_native_thread_may_poll_with_little_stack_left(record_once, python, program):
+    library = program("runtimes/libsmall_stacks.so")
+    assert record_once.unharmed(python, "-Bc", SMALL_STACKS, library).stdout == "121\n"
+
+
 FORKS = """
 import os, time
 def spin():

@@ -7,6 +7,7 @@
 #include "agent/session/events.h"
 #include "agent/signals/work_stack.h"
 #include "agent/stacks/labels.h"
+#include "agent/stacks/stack.h"
 #include "agent/system/clock.h"
 #include "agent/threads/join.h"
 
@@ -21,8 +22,6 @@ enum {
 	NAP_NS = 200 * 1000,
 	// Thinning doubles at most so many times.
 	THINNING_STEPS = 24,
-	// What a walk takes, with room to spare.
-	STACK_NEEDED_BYTES = 16 * 1024,
 };
 
 __thread uint64_t tk_bytes_to_sample __attribute__((tls_model("initial-exec")));
@@ -199,9 +198,7 @@ __attribute__((noinline)) static void send_from_here(struct sample *sample)
 	tk_context_here(&context);
 	sample->context = &context;
 	if (!tk_on_work_stack(walk_and_write, sample)) {
-		uintptr_t sp = tk_stack_pointer();
-		if (sp >= sample->thread->stack_low + STACK_NEEDED_BYTES &&
-		    sp < sample->thread->stack_high)
+		if (tk_stack_has_room(sample->thread, tk_stack_pointer()))
 			walk_and_write(sample);
 		else
 			sample->is_sent = write_record(sample, NULL, 0, false);

@@ -31,6 +31,7 @@ static _Atomic bool locked;
 static uint64_t own_base;
 
 _Atomic uint32_t tk_unloads_under_way;
+_Atomic uint32_t tk_modules_unloaded;
 
 TK_INLINE struct tk_module *numbered(uint32_t number)
 {
@@ -202,6 +203,7 @@ TK_INTERCEPT void tk_modules_remove(uintptr_t address)
 		if (module->first_page != address)
 			continue;
 		module->is_loaded = false;
+		tk_modules_unloaded++;
 		// A walk takes microseconds. The limit is for one that longjmp or fork cut short.
 		for (int tries = 0; module->readers && tries < MAX_YIELDS; tries++)
 			tk_syscall(SYS_sched_yield);

@@ -74,3 +74,5 @@ uint64_t tk_modules_own_base(void);
 
 // Counts the calls of dlclose that are under way.
 extern _Atomic uint32_t tk_unloads_under_way;
+// Counts the modules that have been removed. Another may then come to have the same addresses.
+extern _Atomic uint32_t tk_modules_unloaded;

@@ -86,6 +86,8 @@ struct tk_stack_cache {
 	uintptr_t sps[TK_CACHED_STACKS]; // 0 where there is no stack.
 	struct tk_cached_stack {
 		const void *callee; // Its origin's function or site.
+		uintptr_t pc;       // Its origin's.
+		uint32_t unloads;   // tk_modules_unloaded, when it was added.
 		uint32_t depth;
 		struct __attribute__((packed)) {
 			uint32_t offset; // Of its place on the stack, from the stack pointer.

@@ -132,7 +132,7 @@ TK_SIGSAFE static void drop_managed_frames(struct frames *frames)
 	frames->depth = depth;
 }
 
-// It is not inlined, so that a process with no runtime needs none of its 4 KB of stack.
+// It is not inlined, so that a process with no runtime needs none of its 8 KB of stack.
 TK_SIGSAFE __attribute__((noinline)) static void walk_mixed(struct own_target *own,
 							    struct frames *frames)
 {

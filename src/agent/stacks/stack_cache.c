@@ -1,6 +1,7 @@
 // Keeps and compares the return addresses of a few stacks.
 #include "agent/stacks/stack_cache.h"
 
+#include "agent/session/modules.h"
 #include "agent/stacks/labels.h"
 #include "agent/stacks/stack.h"
 #include "wire/annotations.h"
@@ -31,7 +32,8 @@ TK_INTERCEPT uint16_t tk_stack_cache_find(const struct tk_agent_thread *thread,
 	uintptr_t sp = origin->registers.sp;
 	for (uint32_t index = 0; index < TK_CACHED_STACKS; index++) {
 		const struct tk_cached_stack *stack = &cache->stacks[index];
-		if (cache->sps[index] != sp || stack->callee != callee_of(origin))
+		if (cache->sps[index] != sp || stack->callee != callee_of(origin) ||
+		    stack->pc != origin->registers.pc || stack->unloads != tk_modules_unloaded)
 			continue;
 		uint32_t same = 0;
 		while (same < stack->depth &&
@@ -88,6 +90,8 @@ uint16_t tk_stack_cache_add(struct tk_agent_thread *thread, const struct tk_call
 	struct tk_cached_stack *stack = &cache->stacks[index];
 	cache->sps[index] = sp;
 	stack->callee = callee_of(origin);
+	stack->pc = origin->registers.pc;
+	stack->unloads = tk_modules_unloaded;
 	stack->depth = depth - first;
 	for (uint32_t i = first; i < depth; i++) {
 		stack->returns[i - first].offset = (uint32_t)(sps[i] - 8 - sp);

@@ -12,8 +12,6 @@
 #include "wire/calls.h"
 
 enum {
-	// The stack space that a walk needs, with a margin.
-	STACK_NEEDED_BYTES = 12 * 1024,
 	// A loop that spins without waiting is logged no more often than this.
 	SPIN_NS = 200 * 1000,
 	// A deeper stack is not walked again for a call from the same place.
@@ -133,9 +131,7 @@ static bool write_call(struct tk_agent_thread *thread, const struct tk_poll_call
 struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call)
 {
 	struct tk_agent_thread *thread = tk_calling_thread();
-	// On any other stack, the space that is left is not known.
-	if (!thread || call->sp < thread->stack_low + STACK_NEEDED_BYTES ||
-	    call->sp >= thread->stack_high || !tk_calls_begin_writing(thread))
+	if (!thread || !tk_stack_has_room(thread, call->sp) || !tk_calls_begin_writing(thread))
 		return NULL;
 	bool written = write_call(thread, call);
 	atomic_store_explicit(&thread->slot->in_call, written, memory_order_relaxed);

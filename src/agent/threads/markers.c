@@ -5,6 +5,7 @@
 
 #include "agent/session/events.h"
 #include "agent/stacks/labels.h"
+#include "agent/stacks/stack.h"
 #include "agent/system/clock.h"
 #include "agent/threads/join.h"
 #include "wire/annotations.h"
@@ -115,12 +116,13 @@ static bool write_marker(struct tk_agent_thread *thread, const struct tokay_mark
 static bool write_with_stack(struct tk_agent_thread *thread, const struct tokay_marker *marker,
 			     struct tk_marker_record head, uintptr_t caller_sp)
 {
-	bool whole;
+	bool wants_stack = marker->flags & TOKAY_MARKER_STACK, whole = false;
+	bool is_nearly_full = caller_sp - thread->stack_low < TK_WALK_STACK_BYTES;
 	const uint64_t *frame_keys =
-		marker->flags & TOKAY_MARKER_STACK
+		wants_stack && !is_nearly_full
 			? tk_labels_walk_here(thread, caller_sp, &head.depth, &whole)
 			: NULL;
-	if (frame_keys && !whole)
+	if (frame_keys ? !whole : wants_stack && is_nearly_full)
 		head.record.flags |= TK_MARKER_TRUNCATED;
 	bool written = write_marker(thread, marker, head, frame_keys);
 	if (frame_keys)

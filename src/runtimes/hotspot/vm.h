@@ -81,7 +81,7 @@ struct tk_continuation_layout {
 	uint64_t chunk_class;
 	// Offsets of fields. A JDK has either `bottom` or `arguments`; the other is 0.
 	uint32_t tail, parent, size, sp, bottom, arguments, frames;
-	uint64_t entry_key; // The frame key of Continuation.enterSpecial.
+	uint64_t entry_key;  // The frame key of Continuation.enterSpecial.
 	uint32_t yield_name; // The name number of Continuation.yield0.
 };
 

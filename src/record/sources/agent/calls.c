@@ -123,7 +123,7 @@ static bool read_wait(const struct reader *reader, const struct tk_record *heade
 		.count = record->count,
 		.idle = flags & TK_CALL_IDLE,
 		.in_poll = flags & TK_WAIT_IN_POLL,
-		.as_last = flags & TK_WAIT_AS_LAST,
+		.as_last = flags & TK_WAIT_AS_LAST && !(flags >> TK_CACHED_STACK_SHIFT),
 		.timed_out = flags & TK_WAIT_EXPIRED,
 		.interrupted = flags & TK_WAIT_INTERRUPTED,
 		.is_hung_up = flags & TK_WAIT_HUNG_UP,

@@ -87,8 +87,8 @@ static int64_t pause_for(const struct tk_recording *recording,
 static bool waits_on(const struct round *round, const struct tk_recorded_thread *thread)
 {
 	const struct tk_polled_thread *polled = thread->polled;
-	return polled->waiting && polled->timed_start && !round->forced &&
-	       thread->process->polled->clock &&
+	return tk_last_reading(thread)->seen.timed_since_ns && !round->forced &&
+	       thread->process->method == TK_METHOD_AGENT && thread->process->polled->clock &&
 	       round->recording->now_ns - polled->read_ns < LONGEST_UNREAD_NS &&
 	       polled->timed_start == tk_timed_wait_start(thread);
 }

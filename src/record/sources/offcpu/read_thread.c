@@ -212,7 +212,8 @@ int64_t tk_read_thread(struct tk_recording *recording, struct tk_recorded_thread
 		return 0;
 	if (reading.wait.i != TK_NONE)
 		find_object(recording, thread, state == TK_REMOTE_WAITING, &reading);
-	bool is_timed = polled->timed_start || tk_timed_wait_start(thread);
+	bool is_timed = thread->process->method == TK_METHOD_AGENT &&
+			(polled->timed_start || tk_timed_wait_start(thread));
 	if ((state == TK_REMOTE_WOKE && !is_timed) || (reading.wait.i != TK_NONE && !reading.polls))
 		polled->untimed_wait_ns = polled->read_ns;
 	// Going to sleep would have brought its CPU time up to date.
