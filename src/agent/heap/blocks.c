@@ -198,7 +198,7 @@ __attribute__((noinline)) static void send_from_here(struct sample *sample)
 	tk_context_here(&context);
 	sample->context = &context;
 	if (!tk_on_work_stack(walk_and_write, sample)) {
-		if (tk_stack_has_room(sample->thread, tk_stack_pointer()))
+		if (tk_stack_has_room(sample->thread))
 			walk_and_write(sample);
 		else
 			sample->is_sent = write_record(sample, NULL, 0, false);

@@ -201,14 +201,6 @@ const uint64_t *tk_labels_walk_from(struct tk_agent_thread *thread, const uconte
 	return frame_keys;
 }
 
-const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
-				    uint32_t *depth, bool *whole)
-{
-	ucontext_t context;
-	tk_context_here(&context);
-	return tk_labels_walk_from(thread, &context, caller_sp, depth, whole);
-}
-
 void tk_labels_walk_done(struct tk_agent_thread *thread)
 {
 	thread->labels.walking_here = false;

@@ -36,11 +36,8 @@ const uint64_t *tk_labels_walk(struct tk_agent_thread *thread, const ucontext_t 
 const uint64_t *tk_labels_walk_bare(struct tk_agent_thread *thread, const ucontext_t *context,
 				    uint32_t *depth, bool *whole);
 
-// For a marker: the caller's frames from `caller_sp` up. Unless it returns NULL, call
-// tk_labels_walk_done() when they have been copied.
-const uint64_t *tk_labels_walk_here(struct tk_agent_thread *thread, uintptr_t caller_sp,
-				    uint32_t *depth, bool *whole);
-// The same from a place in the calling thread that has not returned yet.
+// From a place in the calling thread that has not returned yet, the frames from `caller_sp` up.
+// Unless it returns NULL, call tk_labels_walk_done() when they have been copied.
 const uint64_t *tk_labels_walk_from(struct tk_agent_thread *thread, const ucontext_t *context,
 				    uintptr_t caller_sp, uint32_t *depth, bool *whole);
 void tk_labels_walk_done(struct tk_agent_thread *thread);

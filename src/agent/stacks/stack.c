@@ -2,6 +2,7 @@
 #include "agent/stacks/stack.h"
 
 #include "agent/session/modules.h"
+#include "agent/signals/work_stack.h"
 #include "agent/stacks/coroutines.h"
 #include "agent/stacks/runtimes.h"
 #include "agent/system/cpu.h"
@@ -179,6 +180,15 @@ TK_SIGSAFE uint32_t tk_stack_walk(struct tk_agent_thread *thread, const ucontext
 	} while (TK_UNLIKELY(own.has_new_runtime));
 	*whole = walk.end == TK_WALK_OUTERMOST && !frames.overflowed;
 	return frames.depth;
+}
+
+bool tk_stack_call_with_room(const struct tk_agent_thread *thread, void (*function)(void *),
+			     void *argument)
+{
+	if (!tk_stack_has_room(thread))
+		return tk_on_work_stack(function, argument);
+	function(argument);
+	return true;
 }
 
 uint64_t tk_frame_key_of(uintptr_t address)

@@ -3,18 +3,22 @@
 
 #include "agent/session/thread.h"
 
-enum {
-	// The stack that a walk needs, with its callers in the agent and a margin. Most of it is
-	// for the runtimes, which a walk may come upon in any process.
-	TK_WALK_STACK_BYTES = 22 * 1024,
-};
-
-// For a walk on the program's stack. On any stack but the thread's own, the space left is not
-// known.
-TK_INLINE bool tk_stack_has_room(const struct tk_agent_thread *thread, uintptr_t sp)
+// Whether a walk, and its callers in the agent, fit on the stack that the thread is on. Most of
+// what they take is for runtimes, which a walk may come upon in any process. On any stack but the
+// thread's own, the space that is left is not known.
+TK_INLINE bool tk_stack_has_room(const struct tk_agent_thread *thread)
 {
-	return sp >= thread->stack_low + TK_WALK_STACK_BYTES && sp < thread->stack_high;
+	enum {
+		NEEDED_BYTES = 48 * 1024,
+	};
+	uintptr_t sp = tk_stack_pointer();
+	return sp >= thread->stack_low + NEEDED_BYTES && sp < thread->stack_high;
 }
+
+// Calls a function that walks: on the program's stack if there is room, and otherwise on the
+// agent's. False, without calling it, if neither can be done.
+bool tk_stack_call_with_room(const struct tk_agent_thread *thread, void (*function)(void *),
+			     void *argument);
 
 // Fills `frame_keys`, innermost frame first and without the agent's own, and returns their number.
 // `sps`, unless it is NULL, gets their stack pointers.

@@ -72,21 +72,27 @@ static bool publish_call(struct tk_agent_thread *thread, struct tk_call_record *
 	return record;
 }
 
-__attribute__((noinline)) static bool walk_and_write(struct tk_agent_thread *thread,
-						     const struct tk_poll_call *call,
-						     const struct tk_call_origin *origin)
+struct walk {
+	struct tk_agent_thread *thread;
+	const struct tk_poll_call *call;
+	struct tk_call_origin origin;
+	bool written;
+};
+
+static void walk_and_write(void *argument)
 {
+	struct walk *walk = argument;
+	struct tk_agent_thread *thread = walk->thread;
+	const struct tk_poll_call *call = walk->call;
+	const struct tk_call_origin *origin = &walk->origin;
 	struct tk_thread_calls *calls = &thread->calls;
 	ucontext_t context;
 	tk_context_of_frame(&origin->registers, &context);
 	bool whole;
 	const uint64_t *frame_keys =
 		tk_labels_walk_from(thread, &context, call->sp, &calls->depth, &whole);
-	if (!frame_keys) {
-		calls->lost = true;
-		calls->hash = 0;
-		return false;
-	}
+	if (!frame_keys)
+		return;
 	uint64_t hash = tk_hash_add(tk_hash_add(call->sp, call->object), (uintptr_t)call->function);
 	for (uint32_t i = 0; i < calls->depth; i++)
 		hash = tk_hash_add(hash, frame_keys[i]);
@@ -104,8 +110,8 @@ __attribute__((noinline)) static bool walk_and_write(struct tk_agent_thread *thr
 					       : TK_CALL_TRUNCATED);
 	}
 	tk_labels_walk_done(thread);
-	calls->hash = written ? hash : 0;
-	return written;
+	calls->hash = hash;
+	walk->written = written;
 }
 
 static bool write_call(struct tk_agent_thread *thread, const struct tk_poll_call *call)
@@ -118,20 +124,28 @@ static bool write_call(struct tk_agent_thread *thread, const struct tk_poll_call
 	calls->caller = call->caller;
 	if (same_place && calls->depth > DEEP_FRAMES)
 		return write_edge(thread, TK_CALL_ENTER_AGAIN);
-	struct tk_call_origin origin = tk_origin_here(call->function);
-	uint16_t cached = tk_stack_cache_find(thread, &origin);
-	if (!cached)
-		return walk_and_write(thread, call, &origin);
-	bool written = publish_call(thread, reserve_call(thread, call, 0), cached);
-	calls->depth = 0;
-	calls->hash = written; // No walk has this hash, so the next one is sent whole.
-	return written;
+	struct walk walk = {thread, call, tk_origin_here(call->function)};
+	uint16_t cached = tk_stack_cache_find(thread, &walk.origin);
+	if (cached) {
+		walk.written = publish_call(thread, reserve_call(thread, call, 0), cached);
+		calls->depth = 0;
+		calls->hash = 1; // No walk has this hash, so the next one is sent whole.
+	} else {
+		tk_stack_call_with_room(thread, walk_and_write, &walk);
+	}
+	if (!walk.written) {
+		calls->lost = true;
+		calls->hash = 0;
+	}
+	return walk.written;
 }
 
 struct tk_agent_thread *tk_calls_enter(const struct tk_poll_call *call)
 {
 	struct tk_agent_thread *thread = tk_calling_thread();
-	if (!thread || !tk_stack_has_room(thread, call->sp) || !tk_calls_begin_writing(thread))
+	// Calls from any other stack, such as a coroutine's, are left to polling.
+	if (!thread || call->sp < thread->stack_low || call->sp >= thread->stack_high ||
+	    !tk_calls_begin_writing(thread))
 		return NULL;
 	bool written = write_call(thread, call);
 	atomic_store_explicit(&thread->slot->in_call, written, memory_order_relaxed);

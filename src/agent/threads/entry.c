@@ -47,17 +47,25 @@ void tk_thread_recall_entry(struct tk_agent_thread *thread, const ucontext_t *co
 		tk_thread_send_entry(thread);
 }
 
+static void add_callers(void *registers)
+{
+	struct tk_agent_thread *thread = tk_this_thread;
+	ucontext_t context;
+	tk_context_of_frame(registers, &context);
+	bool whole;
+	uint32_t callers = tk_stack_walk(thread, &context, thread->entry + 1, NULL,
+					 TK_MAX_BASE_DEPTH - 1, &whole);
+	thread->entry_depth += whole ? callers : 0;
+}
+
 void tk_thread_note_entry(const void *function)
 {
 	struct tk_agent_thread *thread = tk_this_thread;
 	if (!thread || !tk_recording())
 		return;
-	ucontext_t context;
-	tk_context_here(&context);
-	bool whole;
-	uint32_t callers = tk_stack_walk(thread, &context, thread->entry + 1, NULL,
-					 TK_MAX_BASE_DEPTH - 1, &whole);
 	thread->entry[0] = tk_frame_key_of((uintptr_t)function);
-	thread->entry_depth = 1 + (whole ? callers : 0);
+	thread->entry_depth = 1;
+	struct tk_frame_registers here = tk_frame_registers_here();
+	tk_stack_call_with_room(thread, add_callers, &here);
 	tk_thread_send_entry(thread);
 }

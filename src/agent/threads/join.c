@@ -9,6 +9,7 @@
 
 #include "agent/session/pool.h"
 #include "agent/signals/mask.h"
+#include "agent/signals/work_stack.h"
 #include "agent/system/confinement.h"
 #include "agent/system/cpu.h"
 #include "agent/threads/entry.h"
@@ -37,8 +38,9 @@ static bool open_perf_event(void)
 	return opened;
 }
 
-static void join(const struct joining *joining)
+static void join(void *argument)
 {
+	const struct joining *joining = argument;
 	struct tk_agent_thread *thread = joining->thread;
 	int saved_errno = errno;
 	if (!thread->joined) {
@@ -77,7 +79,7 @@ static void join_on_agent_stack(void *argument)
 	const struct joining *joining = argument;
 	tk_syscall(SYS_sigaltstack, &joining->context->uc_stack, NULL);
 	if (joining->thread->must_join)
-		join(joining);
+		join(argument);
 }
 
 // The return from the handler sets the signal stack and the mask from `context`. The return from an
@@ -130,7 +132,8 @@ struct tk_agent_thread *tk_join_now(void)
 		bool has_stack = thread->joined ||
 				 !tk_syscall(SYS_sigaltstack, &ours, &thread->program_signal_stack);
 		if (has_stack && thread->must_join)
-			join(&(struct joining){thread, &context, &mask});
+			tk_on_work_stack_of(thread, join,
+					    &(struct joining){thread, &context, &mask});
 		tk_thread_unlock(thread);
 	}
 	tk_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);

@@ -113,21 +113,40 @@ static bool write_marker(struct tk_agent_thread *thread, const struct tokay_mark
 	return true;
 }
 
+struct walk {
+	struct tk_agent_thread *thread;
+	const struct tokay_marker *marker;
+	struct tk_marker_record head;
+	uintptr_t caller_sp;
+	struct tk_frame_registers registers;
+	bool written;
+};
+
+static void walk_and_write(void *argument)
+{
+	struct walk *walk = argument;
+	ucontext_t context;
+	tk_context_of_frame(&walk->registers, &context);
+	bool whole;
+	const uint64_t *frame_keys = tk_labels_walk_from(walk->thread, &context, walk->caller_sp,
+							 &walk->head.depth, &whole);
+	if (frame_keys && !whole)
+		walk->head.record.flags |= TK_MARKER_TRUNCATED;
+	walk->written = write_marker(walk->thread, walk->marker, walk->head, frame_keys);
+	if (frame_keys)
+		tk_labels_walk_done(walk->thread);
+}
+
 static bool write_with_stack(struct tk_agent_thread *thread, const struct tokay_marker *marker,
 			     struct tk_marker_record head, uintptr_t caller_sp)
 {
-	bool wants_stack = marker->flags & TOKAY_MARKER_STACK, whole = false;
-	bool is_nearly_full = caller_sp - thread->stack_low < TK_WALK_STACK_BYTES;
-	const uint64_t *frame_keys =
-		wants_stack && !is_nearly_full
-			? tk_labels_walk_here(thread, caller_sp, &head.depth, &whole)
-			: NULL;
-	if (frame_keys ? !whole : wants_stack && is_nearly_full)
+	if (marker->flags & TOKAY_MARKER_STACK) {
+		struct walk walk = {thread, marker, head, caller_sp, tk_frame_registers_here()};
+		if (tk_stack_call_with_room(thread, walk_and_write, &walk))
+			return walk.written;
 		head.record.flags |= TK_MARKER_TRUNCATED;
-	bool written = write_marker(thread, marker, head, frame_keys);
-	if (frame_keys)
-		tk_labels_walk_done(thread);
-	return written;
+	}
+	return write_marker(thread, marker, head, NULL);
 }
 
 void tk_marker_write(const struct tokay_marker *marker, uintptr_t caller_sp)

@@ -1,5 +1,7 @@
-// Calls ppoll with less and less stack left. A walk takes most in a process that has a runtime.
+// Starts a thread with the least stack, and calls ppoll with less and less stack left. A walk takes
+// most in a process that has a runtime.
 #include <alloca.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -30,16 +32,26 @@ static void *poll_with(void *left_bytes)
 	return NULL;
 }
 
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
+static void run_thread(size_t stack_bytes, void *(*routine)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	REQUIRE(!pthread_attr_init(&attributes));
+	REQUIRE(!pthread_attr_setstacksize(&attributes, stack_bytes));
+	REQUIRE(!pthread_create(&thread, &attributes, routine, argument));
+	REQUIRE(!pthread_join(thread, NULL));
+}
+
 int poll_on_small_stacks(void)
 {
+	run_thread(PTHREAD_STACK_MIN, do_nothing, NULL);
 	int count = 0;
-	for (uintptr_t left_bytes = 32 << 10; left_bytes >= 2 << 10; left_bytes -= 256, count++) {
-		pthread_attr_t attributes;
-		pthread_t thread;
-		REQUIRE(!pthread_attr_init(&attributes));
-		REQUIRE(!pthread_attr_setstacksize(&attributes, 256 << 10));
-		REQUIRE(!pthread_create(&thread, &attributes, poll_with, (void *)left_bytes));
-		REQUIRE(!pthread_join(thread, NULL));
-	}
+	for (uintptr_t left_bytes = 32 << 10; left_bytes >= 2 << 10; left_bytes -= 256, count++)
+		run_thread(256 << 10, poll_with, (void *)left_bytes);
 	return count;
 }
