@@ -27,7 +27,7 @@ public final class Locks {
 		}
 	}
 
-	/** Returns a fifth of a second after the new thread has begun to wait. */
+	/** Returns well after the new thread has begun to wait, so that loading classes is a small part. */
 	static Thread keepWaiting(String name, Thread.State state, Waits.Body body) throws Exception {
 		Thread waiter = Waits.start(name, state, () -> {
 			long start = System.nanoTime();
@@ -35,7 +35,7 @@ public final class Locks {
 			long end = System.nanoTime();
 			System.out.println(name + " " + (end - start) / 1e6);
 		});
-		Thread.sleep(200);
+		Thread.sleep(600);
 		return waiter;
 	}
 

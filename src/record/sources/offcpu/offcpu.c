@@ -52,13 +52,15 @@ static bool count_sleeps(struct tk_recording *recording, struct tk_recorded_thre
 	       TK_REPORT(recording, TK_EVENT_SLEEP_COUNT, thread, .sleeps.count = count);
 }
 
-// A mutex can change hands while a waiter sleeps.
+// A mutex can change hands while a waiter sleeps. And when the wait was first seen, its holder may
+// have been a thread that the recorder had yet to hear of.
 static void follow_lock_holder(struct tk_recording *recording, struct tk_recorded_thread *thread)
 {
 	struct tk_wait_target target = tk_last_reading(thread)->seen.target;
 	if (target.rule != TK_BY_FUTEX)
 		return;
-	uint64_t mutex = target.awaited == TK_NONE ? 0 : thread->polled->mutex;
+	bool is_new = recording->now_ns - thread->polled->changed_ns < 2 * TK_SECOND;
+	uint64_t mutex = target.awaited != TK_NONE || is_new ? thread->polled->mutex : 0;
 	uint32_t holder = mutex ? tk_futex_holder(thread, mutex) : TK_NONE;
 	if (holder == TK_NONE) {
 		holder = target.awaited;
