@@ -180,4 +180,5 @@ def test_script_frames_can_be_left_out(record_once, any_node):
     options = ["--no-script-frames"]
     run = record_once(any_node.path, "-e", minified("f"), options=options, **any_node.user)
     assert run.total_ms("f") == 0
-    assert run.total_ms("main") > 0
+    # Node's own main ends in a tail call, so no sample has it.
+    assert run.total_ms("__libc_start_main") > 30

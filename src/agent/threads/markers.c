@@ -105,7 +105,7 @@ static bool write_marker(struct tk_agent_thread *thread, const struct tokay_mark
 		fields[i] = (struct tk_wire_field){marker->fields[i].type,
 						   (uint64_t)marker->fields[i].value.integer};
 	char *at = (char *)(fields + head.field_count);
-	if (head.depth)
+	if (frame_keys)
 		at = mempcpy(at, frame_keys, head.depth * sizeof *frame_keys);
 	for (const struct text *text = texts; text < end; text++)
 		at = put(at, *text);
