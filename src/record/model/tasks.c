@@ -87,6 +87,7 @@ struct tk_recorded_thread *tk_process_end_program(struct tk_recording *recording
 	if (!main || !keeps_main)
 		return NULL;
 	main->entry = TK_NO_STACK;
+	main->has_given_name = false;
 	return main;
 }
 

@@ -147,7 +147,10 @@ static struct tk_recorded_thread *begin_thread(struct drain *drain,
 	struct tk_recorded_thread *known = tid ? tk_thread_find(process, tid) : NULL;
 	if (known && !known->slot) {
 		known->own_tid = start->tid;
-		tk_thread_rename(drain->recording, known, name, true);
+		// The name that the program gave it may have come already, through another thread's
+		// ring.
+		if (!known->has_given_name)
+			tk_thread_rename(drain->recording, known, name, true);
 		return known;
 	}
 	// It has been running since a little before the agent could say so.
