@@ -80,10 +80,10 @@ struct tk_shared {
 	_Atomic uint32_t stopped;          // Set by the recorder when it reads no more.
 	_Atomic uint32_t exit_code_plus_1; // 0 until the process calls exit_group.
 	_Atomic uint64_t exit_ns; // When the process began to exit, if it did so in good order.
-	_Atomic uint64_t slot_changes;                  // Raised after each change to `slots_used`.
 	_Atomic uint64_t slots_used[TK_MAX_SLOTS / 64]; // A bit for each that ever had a thread.
 	struct tk_shared_runtimes runtimes;
 	struct tk_shared_heap heap;
+	_Atomic uint64_t slot_changes; // Raised after each change to `slots_used`.
 
 	struct tk_shared_module modules[TK_MAX_MODULES];
 	char paths[TK_PATH_POOL_BYTES];

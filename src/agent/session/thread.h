@@ -114,6 +114,9 @@ struct tk_agent_thread {
 	struct tk_backoff trap_backoff;
 	struct tk_backoff tick_backoff;
 
+	uint64_t cpu_at_close_ns; // Its CPU clock when the perf event was closed: see
+				  // signals/trap.c.
+
 	_Atomic bool writing_event;
 	uint64_t spans; // How many have been opened, in all the threads that it has served.
 	struct tk_thread_labels labels;

@@ -115,6 +115,8 @@ TK_INTERCEPT bool tk_syscall_dispatch(struct tk_syscall *call)
 	// An agent that has withdrawn still walks stacks for markers, and reads the clock for them.
 	if ((int)call->number == SYS_munmap && tk_code_is_loader(call->pc))
 		tk_modules_remove((uintptr_t)call->args[0]);
+	if (!tk_intercepting && (int)call->number == SYS_rt_sigprocmask)
+		tk_mask_restore_after_withdrawal();
 	bool made = tk_intercepting && !is_confined_child() && intercept(call);
 	if (!made && !tk_intercepting && takes_clock_away(call))
 		atomic_store(tk_session.recording, false);
