@@ -51,3 +51,10 @@ def test_children_that_could_bear_no_signal(compare):
 @pytest.mark.parametrize("seed", [*range(5), *map(long, range(5, 8))])
 def test_a_mixture(compare, seed):
     compare(*generate(seed))
+
+
+# In 123, one thread makes the agent withdraw while another has its signals blocked. In 132, a
+# system call with no unwind table takes its number from a register that the function before sets.
+@pytest.mark.parametrize("seed", [123, 132])
+def test_a_mixture_that_once_differed(compare, seed):
+    compare(*generate(seed))

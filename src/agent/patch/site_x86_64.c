@@ -422,6 +422,11 @@ static bool looks_like_call_that_matters(const struct tk_unwind_module *module, 
 		if (!f->valid && at >= start + SYNCHRONISED_AFTER_BYTES)
 			return false;
 		follow(&registers, f);
+		// What follows a return, jump or call is reached with other values in the
+		// registers.
+		if (step.instruction.effect >= TK_X86_CALL &&
+		    step.instruction.effect != TK_X86_BRANCH)
+			registers = unknown_registers();
 		bool sets_number =
 			!f->map && ((f->opcode == 0x89 && f->rm == RAX) ||
 				    (f->opcode == 0xc7 && f->rm == RAX) ||
