@@ -1,11 +1,11 @@
 // Stops the timers, in an order that leaves no signal on its way.
 #include "agent/lifecycle/withdrawal.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "agent/signals/actions.h"
 #include "agent/signals/trap.h"
+#include "agent/system/read_text.h"
 #include "agent/threads/attach.h"
 
 void tk_withdraw(enum tk_obstacle obstacle)
@@ -25,25 +25,17 @@ void tk_withdraw(enum tk_obstacle obstacle)
 	tk_confinement_forbid(memset(all, 0xff, sizeof all));
 }
 
-static void read_text(const char *path, char *text, size_t size)
-{
-	long fd = tk_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-	text[TK_MAX(fd < 0 ? 0 : tk_syscall(SYS_read, fd, text, size - 1), 0L)] = 0;
-	if (fd >= 0)
-		tk_syscall(SYS_close, fd);
-}
-
 enum tk_tracer tk_find_tracer(void)
 {
 	static const char label[] = "\nTracerPid:\t";
 	char text[512], path[48];
-	read_text("/proc/thread-self/status", text, sizeof text);
+	tk_read_text("/proc/thread-self/status", text, sizeof text);
 	const char *pid = strstr(text, label);
 	if (!pid || pid[strlen(label)] == '0')
 		return TK_TRACER_NONE;
 	pid += strlen(label);
 	stpcpy(mempcpy(stpcpy(path, "/proc/"), pid, TK_MIN(strcspn(pid, "\n"), 16UL)), "/comm");
-	read_text(path, text, sizeof text);
+	tk_read_text(path, text, sizeof text);
 	return strncmp(text, "gdb", strlen("gdb")) ? TK_TRACER_OTHER : TK_TRACER_GDB;
 }
 

@@ -1,12 +1,12 @@
 // Has the recorder close the perf event.
 #include "agent/signals/trap.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #include "agent/session/pool.h"
 #include "agent/session/thread.h"
 #include "agent/system/clock.h"
+#include "agent/system/read_text.h"
 #include "wire/message.h"
 #include "wire/program.h"
 
@@ -32,13 +32,9 @@ bool tk_wake_recorder(void)
 
 static bool is_runnable(pid_t tid)
 {
-	char text[96] = "";
-	stpcpy(tk_put_decimal(stpcpy(text, "/proc/self/task/"), (unsigned)tid), "/stat");
-	long fd = tk_syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	text[TK_MAX(tk_syscall(SYS_read, fd, text, sizeof text - 1), 0L)] = 0;
-	tk_syscall(SYS_close, fd);
+	char path[48], text[96];
+	stpcpy(tk_put_decimal(stpcpy(path, "/proc/self/task/"), (unsigned)tid), "/stat");
+	tk_read_text(path, text, sizeof text);
 	const char *name_end = strrchr(text, ')');
 	return name_end && !strncmp(name_end, ") R", 3);
 }

@@ -13,6 +13,7 @@
 #include "agent/signals/tick.h"
 #include "agent/stacks/labels.h"
 #include "agent/system/clock.h"
+#include "agent/system/read_text.h"
 #include "agent/threads/calls.h"
 #include "agent/threads/entry.h"
 #include "agent/threads/library.h"
@@ -64,9 +65,7 @@ static uint64_t ready_so_far_ns(const struct tk_agent_thread *thread,
 	if (thread->tid != tk_session.pid)
 		return start->time_ns - TK_MIN(thread->created_ns + start->cpu_ns, start->time_ns);
 	char line[64] = "";
-	long fd = tk_syscall(SYS_openat, AT_FDCWD, "/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
-	tk_syscall(SYS_read, fd, line, sizeof line - 1);
-	tk_syscall(SYS_close, fd);
+	tk_read_text("/proc/self/schedstat", line, sizeof line);
 	uint64_t ready_ns = 0;
 	for (const char *at = strchr(line, ' '); at && *++at >= '0';)
 		ready_ns = ready_ns * 10 + (uint64_t)(*at - '0');
