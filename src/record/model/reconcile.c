@@ -6,12 +6,14 @@
 
 #define UNATTRIBUTED_NAME "(unattributed)"
 #define SHORT_THREADS_NAME "(short-lived threads)"
-// Every thread and process spends a little time exiting, after the last reading of its clock.
-#define NOTABLE_NS (10 * TK_MS)
 
+// Every thread and process spends a little time exiting, after the last reading of its clock. So a
+// rest is shown from 10 ms and 1% of the total, or in a short run from 3 ms and 3%.
 static bool is_notable(const struct tk_missed_time *missed, int64_t rest_ns, int64_t total_ns)
 {
-	return rest_ns >= NOTABLE_NS && missed->shown_ns + rest_ns >= total_ns / 100;
+	int64_t all_ns = missed->shown_ns + rest_ns;
+	return (rest_ns >= 10 * TK_MS && all_ns >= total_ns / 100) ||
+	       (rest_ns >= 3 * TK_MS && all_ns >= total_ns * 3 / 100);
 }
 
 static void add_row(struct tk_recording *recording, struct tk_missed_time *missed, uint32_t process,
