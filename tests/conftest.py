@@ -18,6 +18,7 @@ from recording import (  # noqa: E402, F401 (pytest finds fixtures here)
     program,
     record,
     record_once,
+    under_filter,
 )
 
 ROOT = Path(__file__).resolve().parent.parent

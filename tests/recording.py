@@ -5,6 +5,7 @@ def test_work(record, program):             # Runs once for each sampler.
     assert run.total_ms("compute") == pytest.approx(run.said["compute"], rel=0.05)
 """
 
+import errno
 import json
 import os
 import shutil
@@ -226,6 +227,19 @@ def program(folder):
         return copy
 
     return fetch
+
+
+@pytest.fixture
+def under_filter(program):
+    """The words to put before a command, so that those system calls kill it or are refused."""
+
+    def words(*calls, verdict="kill"):
+        source = "#include <sys/syscall.h>\n" + " ".join(f"SYS_{call}" for call in calls)
+        numbers = subprocess.check_output(["cpp", "-P"], input=source, text=True).split()
+        action = {"kill": 0x80000000, "refuse": 0x50000 | errno.EPERM}[verdict]
+        return [program("record/under_filter"), action, *numbers, "--"]
+
+    return words
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "process/memory.h"
+#include "process/seccomp.h"
 
 enum {
 	LINE_BYTES = 512,
@@ -76,8 +77,9 @@ static void fetch_again(struct tk_process_memory *memory)
 		own->here[i] = (struct iovec){own->used[i]->bytes, LINE_BYTES};
 		own->there[i] = (struct iovec){(void *)own->used[i]->address, LINE_BYTES};
 	}
-	ssize_t got =
-		count ? process_vm_readv(own->task, own->here, count, own->there, count, 0) : 0;
+	ssize_t got = count ? tk_optional_syscall(SYS_process_vm_readv, own->task, own->here, count,
+						  own->there, count, 0UL)
+			    : 0;
 	for (ssize_t i = 0; i < got / LINE_BYTES; i++)
 		own->used[i]->read_in = own->generation;
 }

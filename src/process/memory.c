@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include "base/cleanup.h"
+#include "process/seccomp.h"
 #include "unwind/cpu.h"
 
 ssize_t tk_remote_read(pid_t task, uint64_t address, void *out, size_t size)
@@ -17,7 +18,7 @@ ssize_t tk_remote_read(pid_t task, uint64_t address, void *out, size_t size)
 	}
 	struct iovec here = {out, size};
 	struct iovec there = {(void *)(uintptr_t)address, size};
-	ssize_t got = process_vm_readv(task, &here, 1, &there, 1, 0);
+	ssize_t got = tk_optional_syscall(SYS_process_vm_readv, task, &here, 1UL, &there, 1UL, 0UL);
 	if (got >= 0 || (errno != EPERM && errno != ENOSYS))
 		return got;
 

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "process/seccomp.h"
 #include "record/model/samples.h"
 #include "record/names/generated.h"
 #include "record/names/runtimes.h"
@@ -32,7 +33,7 @@
 static void process_began(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	bool has_room = recording->processes.count <= tk_spare_descriptors() / 8;
-	process->pid_fd = has_room ? (int)syscall(SYS_pidfd_open, process->pid, 0) : -1;
+	process->pid_fd = has_room ? (int)tk_optional_syscall(SYS_pidfd_open, process->pid, 0) : -1;
 	process->wait_status = -1;
 }
 

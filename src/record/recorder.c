@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "process/clock.h"
 #include "process/cpu.h"
+#include "process/seccomp.h"
 #include "process/tasks.h"
 #include "profile/kernel_time.h"
 #include "record/model/events.h"
@@ -149,6 +150,7 @@ struct tokay_error *tk_recorder_create(const struct tk_record_options *options,
 	recorder->may_load_agent = options->sampler == TK_SAMPLER_AUTO;
 	tk_model_begin(recording, &tk_source_hooks, TK_SECOND / options->rate_hz,
 		       options->jank_ns ? options->jank_ns : DEFAULT_JANK_NS);
+	recording->settings.forbidden_calls = *tk_seccomp_forbidden_calls();
 	recording->symbolizer = tk_symbolizer_create(NULL);
 	tk_offcpu_create(recording);
 	tk_wait_sources_create(recording);

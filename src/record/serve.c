@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include "base/write.h"
+#include "process/seccomp.h"
 #include "record/requests.h"
 
 // A service manager that ends the program sends these to the helper too. The rest stay blocked.
@@ -37,7 +38,7 @@ static struct tokay_error *announce(const struct tk_settings *settings)
 struct tokay_error *tk_serve(struct tk_record_options options, pid_t program, int64_t duration_ns)
 {
 	TK_AUTO(close) int signals = watch_signals();
-	TK_AUTO(close) int pid_fd = (int)syscall(SYS_pidfd_open, program, 0);
+	TK_AUTO(close) int pid_fd = (int)tk_optional_syscall(SYS_pidfd_open, program, 0);
 	if (pid_fd < 0)
 		return tk_error_os(errno, NULL, "cannot watch the program");
 	int stop_socket = -1;

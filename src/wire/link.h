@@ -13,7 +13,7 @@
 
 enum {
 	// Raise it with every change to this file, labels.h, message.h, request.h or settings.h.
-	TK_LINK_VERSION = 3,
+	TK_LINK_VERSION = 4,
 };
 
 // What libtokay keeps for a thread that has used it. These are reused, and never freed.

@@ -15,8 +15,7 @@ const char *tk_obstacle_reason(uint32_t obstacle)
 		[TK_OBSTACLE_LARGE_PAGES] = "the kernel's pages are larger than 4 KB",
 		[TK_OBSTACLE_LOADER_REPORTS] = "its loader was asked to report on its libraries",
 		[TK_OBSTACLE_NO_RESOURCES] = "a resource limit leaves no room for tokay's agent",
-		[TK_OBSTACLE_SECCOMP] =
-			"it set a seccomp filter that forbids what tokay's agent needs",
+		[TK_OBSTACLE_SECCOMP] = "its seccomp filter forbids what tokay's agent needs",
 		[TK_OBSTACLE_SYSCALL_DISPATCH] =
 			"it handles its own system calls (syscall user dispatch)",
 		[TK_OBSTACLE_TRACED] = "a debugger or tracer would see tokay's signals",

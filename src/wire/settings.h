@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wire/agent_calls.h"
+
 enum {
 	TK_SOCKET_PATH_BYTES = 104,
 	TK_ADDED_VARIABLES = 2,
@@ -26,6 +28,7 @@ struct tk_settings {
 	uint64_t records_memory;
 	uint64_t memory_interval; // The mean bytes between two sampled allocations; 0 takes all.
 	uint64_t leaves_waits;    // Waits are not timed, and wakes are not logged.
+	struct tk_call_set forbidden_calls;     // By the seccomp filters that the program inherits.
 	char socket_path[TK_SOCKET_PATH_BYTES]; // Also the name of an abstract socket.
 };
 

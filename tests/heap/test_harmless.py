@@ -42,4 +42,4 @@ def test_under_a_limit_it_records_or_says_why_not(record_once, program, limit):
 @pytest.mark.parametrize("record", ["inside"], indirect=True)
 @pytest.mark.parametrize("seed", [50, 51])
 def test_a_generated_program(compare, seed):  # noqa: F811
-    compare(*generate(seed), options=EVERY_CALL)
+    compare(*generate(seed), options=EVERY_CALL, status=None)

@@ -352,6 +352,18 @@ def test_a_jvm_that_refuses_agents_is_walked_from_outside(record_once, java, sam
     server.end()
 
 
+def test_a_jvm_with_a_seccomp_filter_is_not_given_the_agent(record_once, java, under_filter):
+    if record_once.sampler == "tick":
+        pytest.skip("this machine denies perf events")
+    record_once.wrapper = under_filter("perf_event_open", "timer_create")
+    server = Server(record_once, java)
+    record_once.wrapper = []
+    run = server.record("work")
+    assert "it has a seccomp filter" in run.warnings
+    assert time_in(run.stacks(), "Server.serve", "Work.repeat", "Work.spin") > 200
+    server.end()
+
+
 def check_build(run, method):
     share = whole_share(run)
     print(f"{share:.2%} of the Java threads' samples are whole")

@@ -7,4 +7,4 @@ from record.generated_programs import generate
 
 @pytest.mark.parametrize("seed", range(100, 400))
 def test_a_mixture(compare, seed):
-    compare(*generate(seed))
+    compare(*generate(seed), status=None)

@@ -57,7 +57,11 @@ def limit_memory():
 
 def run_isolated(record, command, recorded):
     tokay = [record.tokay, "record", "-q", *FAST, "--"] if recorded else []
-    return record.bare(*ISOLATED, *tokay, *command, status=None, preexec_fn=limit_memory)
+    # Process ids repeat from one namespace to the next, and programs name files after them.
+    own_files = ["env", f"TMPDIR={record.folder}"]
+    return record.bare(
+        *ISOLATED, *tokay, *own_files, *command, status=None, preexec_fn=limit_memory
+    )
 
 
 @pytest.mark.parametrize("name", words_of("/usr/bin/python3", "-m", "test", "--list-tests"))

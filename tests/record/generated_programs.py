@@ -21,7 +21,11 @@ ROUTE_CODE = {
 }
 AGENTS_CALLS = ["timer_create", "timer_settime", "timer_delete", "perf_event_open", "socket"]
 AGENTS_CALLS += ["memfd_create", "getrusage", "sched_yield", "mremap", "readlinkat", "getppid"]
-AGENTS_CALLS += ["faccessat", "nanosleep", "ftruncate", "ioctl", "getcwd"]
+AGENTS_CALLS += ["faccessat", "nanosleep", "ftruncate", "ioctl", "getcwd", "sendmsg", "mlock2"]
+AGENTS_CALLS += ["munlock", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "sigaltstack", "connect"]
+AGENTS_CALLS += ["process_vm_readv", "membarrier", "getuid", "fcntl", "set_tid_address"]
+# With an errno of 0, a call does nothing and seems to succeed.
+VERDICTS = ["KILL_PROCESS", "TRAP", "ERRNO | EPERM", "ERRNO"]
 STATEMENTS = [
     "reset_all_@()",
     "handle_all_@()",
@@ -56,6 +60,7 @@ STATEMENTS = [
 # These run another list of statements, whose number is put in.
 CONTAINERS = [
     "in_thread(body_{}, 64 << 10)",
+    "beside_busy_thread(body_{})",
     "in_clone(body_{})",
     "in_fork_@(body_{})",
     'exec_in_child_@("{}")',
@@ -76,9 +81,10 @@ int main(int argc, char **argv)
 """
 
 
-def forbid(verdict, *calls):
+def forbid(verdict, *calls, all_threads=False):
     numbers = ", ".join(f"SYS_{call}" for call in calls)
-    return f"forbid_@(SECCOMP_RET_{verdict}, (int[]){{{numbers}, 0}})"
+    flags = "SECCOMP_FILTER_FLAG_TSYNC" if all_threads else 0
+    return f"forbid_@(SECCOMP_RET_{verdict}, {flags}, (int[]){{{numbers}, 0}})"
 
 
 def source_of(bodies):
@@ -117,9 +123,12 @@ def generate(seed):
             if luck < 0.25 and depth < 2:
                 statement = dice.choice(CONTAINERS).format(len(bodies))
                 add_body(depth + 1)
-            elif luck < 0.32:
-                verdict = dice.choice(["KILL_PROCESS", "TRAP", "ERRNO | EPERM"])
-                statement = forbid(verdict, *dice.sample(AGENTS_CALLS, 4))
+            elif luck < 0.35:
+                statement = forbid(
+                    dice.choice(VERDICTS),
+                    *dice.sample(AGENTS_CALLS, dice.randint(1, 5)),
+                    all_threads=dice.random() < 0.3,
+                )
             else:
                 statement = dice.choice(STATEMENTS)
             body += [*by(dice.choice(routes), statement), "work(8)"]
@@ -136,11 +145,14 @@ def compare(record, program, build_program, folder):
     (folder / "no-first-line").write_text("exit 3\n")
     (folder / "no-first-line").chmod(0o755)
 
-    def run_both(bodies, flags=(), rate=10000, options=()):
+    def run_both(bodies, flags=(), rate=10000, options=(), status=0):
         source = folder / "generated.c"
         source.write_text(source_of(bodies))
         built = build_program(source, "-w", "-Wl,-z,now", *flags)
-        run = record.unharmed(built, options=["--rate", rate, *options])
+        run = record.unharmed(built, options=["--rate", rate, *options], status=status)
+        # Its own filter may kill it.
+        if run.status:
+            return run
         shown_ms = sum(thread["running_ms"] for thread in run.threads)
         run.assert_cpu_time(shown_ms, float((folder / "cpu_ms").read_text()), under=0.05)
         return run

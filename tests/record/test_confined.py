@@ -37,27 +37,6 @@ def test_h7_a_process_that_cannot_be_dumped(record, program):
     assert run.sampled_ms("afterwards") > 100
 
 
-@pytest.mark.parametrize("how", ["prctl", "seccomp", "no_signals", "no_getpid", "strict"])
-def test_h13_a_filter_that_kills_on_every_other_call(record, program, how):
-    if how == "strict" and record.sampler == "tick":
-        pytest.skip("strict mode cannot follow the filter that denies perf events")
-    program("record/libfirst.so")
-    confined = program("record/h13_seccomp")
-    run = record.unharmed(confined, how, confined, options=["--rate", 10000])
-    assert "seccomp filter" in run.warnings
-    assert "no timer or memory" not in run.warnings
-    # With neither perf events nor signals, nothing can sample it, but its time is counted.
-    can_sample = (record.sampler, how) != ("tick", "no_signals")
-    assert (run.sampled_ms("confined_work") > 0) == can_sample
-    assert sum(thread["running_ms"] for thread in run.threads) > 20
-
-
-def test_h13_a_filter_that_only_refuses_costs_nothing(record, program, prefix):
-    run = record(prefix / "bin" / "without_perf", program("record/spin"), 200)
-    assert run.sampled_ms("work") > 100
-    assert "set a seccomp filter" not in run.warnings
-
-
 def test_h14_started_under_a_debugger(record, program):
     steps = ["-ex", "break work", "-ex", "run", "-ex", "continue"]
     run = record(*GDB, *steps, "--args", program("record/spin"), 800, options=["--rate", 5000])

@@ -28,6 +28,12 @@ def test_the_agent_withdraws_before_code_that_it_cannot_patch(compare, record, r
     assert record.sampler == "tick" or run.sampled_ms("work") > 70
 
 
+def test_a_call_without_unwind_table_after_a_function_that_sets_its_register(compare):
+    # Unoptimised, by_function() comes just before the assembly, and leaves a number in a register.
+    main = by("assembly", "change_mask_@(SIG_SETMASK, ~0UL)", "work(8)", "raise_trap_@()")
+    compare([[*main, *by("function", "say_settings_@()"), "work(60)"]], flags=["-O0"])
+
+
 def test_a_filter_that_forbids_the_agents_calls(compare, record):
     first = forbid("KILL_PROCESS", "timer_create", "socket", "memfd_create", "perf_event_open")
     children = ["in_thread(body_1, 64 << 10)", "in_fork_@(body_1)", 'spawn_self("1")']
@@ -48,13 +54,29 @@ def test_children_that_could_bear_no_signal(compare):
     assert compare([by("inline", *children)]).sampled_ms("body_0") > 40
 
 
+@pytest.mark.parametrize("verdict", ["ERRNO | EPERM", long("ERRNO"), long("KILL_PROCESS")])
+@pytest.mark.parametrize("route", ["inline", "writable_code"])
+def test_a_filter_after_which_no_timer_could_be_stopped(compare, verdict, route):
+    first = by("inline", forbid(verdict, "timer_delete", "timer_settime"))
+    children = ["without_sigreturn_@()", "with_dispatch_@()", "traced_child_@()"]
+    last = forbid("KILL_PROCESS", "rt_sigreturn")
+    compare([first + by(route, "reset_all_@()", "work(30)", *children, last, "work(60)")])
+
+
+def test_a_filter_that_only_pretends_to_open_a_socket(compare):
+    first = forbid("ERRNO", "socket", "memfd_create")
+    children = ["in_fork_@(body_1)", 'spawn_self("1")', "work(60)"]
+    compare([by("inline", first, *children), ["close_descriptors()", "work(20)"]])
+
+
+@pytest.mark.parametrize("first", ["say_settings_@()", 'exec_in_child_@("2")'])
+def test_a_thread_keeps_its_settings_when_another_makes_the_agent_withdraw(compare, first):
+    before = ["small_signal_stack_@()", "change_mask_@(SIG_BLOCK, ORDINARY)"]
+    after = [first, "small_signal_stack_@()", "work(60)"]
+    main = by("inline", *before, "in_thread(body_1, 64 << 10)", *after)
+    compare([main, by("writable_code", "reset_all_@()"), by("libc", "say_settings_@()")])
+
+
 @pytest.mark.parametrize("seed", [*range(5), *map(long, range(5, 8))])
 def test_a_mixture(compare, seed):
-    compare(*generate(seed))
-
-
-# In 123, one thread makes the agent withdraw while another has its signals blocked. In 132, a
-# system call with no unwind table takes its number from a register that the function before sets.
-@pytest.mark.parametrize("seed", [123, 132])
-def test_a_mixture_that_once_differed(compare, seed):
-    compare(*generate(seed))
+    compare(*generate(seed), status=None)

@@ -240,6 +240,7 @@ bool tk_recorder_is_there(void)
 
 enum tk_late_result tk_late_start(const struct tk_settings *settings, bool follows_children)
 {
+	tk_confinement_forbid(&settings->forbidden_calls);
 	if (tk_recorder_is_there())
 		return TK_LATE_BUSY;
 	if (!tk_confinement_allows_sessions())

@@ -70,7 +70,7 @@ static void start(void *argument)
 	if (obstacle != TK_OBSTACLE_READ_ONLY_CODE &&
 	    (fds[TK_FD_SHARED] = tk_session_open()) >= 0) {
 		if (!obstacle && !tracer && tk_session.settings.perf_period_ns &&
-		    !tk_signals_trap_is_ignored())
+		    !tk_call_is_forbidden(SYS_perf_event_open) && !tk_signals_trap_is_ignored())
 			fds[TK_FD_PERF] = tk_perf_timer_open(tk_session.settings.perf_period_ns);
 		tk_session.shared->perf_off = fds[TK_FD_PERF] < 0;
 		tk_session.shared->withdrawn = obstacle;
@@ -89,8 +89,9 @@ static void start(void *argument)
 		tk_withdraw(obstacle);
 }
 
-static bool is_allowed(void)
+static bool is_allowed(const struct tk_settings *settings)
 {
+	tk_confinement_forbid(&settings->forbidden_calls);
 	tk_session.follows_exec &= tk_confinement_allows_sessions();
 	return tk_confinement_allows_sessions();
 }
@@ -98,7 +99,7 @@ static bool is_allowed(void)
 bool tk_agent_start(const struct tk_settings *settings, bool is_late)
 {
 	struct starting starting = {settings, is_late};
-	if (!is_allowed())
+	if (!is_allowed(settings))
 		return false;
 	uint64_t mask = tk_mask_set_real(UINT64_MAX);
 	tk_on_work_stack_of(tk_thread_of_caller(), start, &starting);
@@ -109,7 +110,7 @@ bool tk_agent_start(const struct tk_settings *settings, bool is_late)
 bool tk_agent_start_in_child(const struct tk_settings *settings)
 {
 	struct starting starting = {settings};
-	if (is_allowed())
+	if (is_allowed(settings))
 		start(&starting);
 	return starting.started;
 }

@@ -21,8 +21,7 @@ void tk_withdraw(enum tk_obstacle obstacle)
 	tk_session.follows_exec = false;
 	tk_intercepting = false;
 	// It will not see the program's next seccomp filter.
-	uint64_t all[TK_COUNT(tk_forbidden_calls)];
-	tk_confinement_forbid(memset(all, 0xff, sizeof all));
+	tk_confinement_forbid(&tk_all_calls);
 }
 
 enum tk_tracer tk_find_tracer(void)

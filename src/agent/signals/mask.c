@@ -50,17 +50,6 @@ TK_INTERCEPT void tk_mask_take_over(struct tk_agent_thread *thread)
 		change_real_mask(SIG_SETMASK, tk_mask_adopt(thread, real));
 }
 
-TK_INTERCEPT void tk_mask_restore_after_withdrawal(void)
-{
-	struct tk_agent_thread *thread = tk_threads_may_lack_own_tls ? NULL : tk_this_thread;
-	if (!thread || !thread->blocked)
-		return;
-	uint64_t real = 0;
-	tk_syscall6(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&real, sizeof real, 0, 0);
-	uint64_t blocked = tk_mask_take_blocked(thread, real);
-	tk_syscall6(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, 0, sizeof blocked, 0, 0);
-}
-
 TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 {
 	int how = (int)call->args[0];

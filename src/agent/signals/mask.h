@@ -54,8 +54,4 @@ void tk_mask_make_real(struct tk_agent_thread *thread, uint64_t signals);
 // Unblocks the agent's signals again.
 void tk_mask_take_over(struct tk_agent_thread *thread);
 
-// Another thread has made the agent withdraw, and could not change this thread's mask. The program
-// is about to call rt_sigprocmask, so the signals that it believes blocked are now really blocked.
-void tk_mask_restore_after_withdrawal(void);
-
 bool tk_intercept_sigprocmask(struct tk_syscall *call);

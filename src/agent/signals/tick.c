@@ -32,7 +32,7 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 	event._sigev_un._tid = thread->tid;
 	event.sigev_value.sival_ptr = (void *)(TK_TICK_COOKIE + thread->index);
 	int timer = -1;
-	if (!has_timer_to_spare() || tk_call_is_forbidden(SYS_timer_delete) ||
+	if (!has_timer_to_spare() ||
 	    tk_syscall(SYS_timer_create, tk_cpu_clock_of(thread->tid), &event, &timer))
 		return false;
 	thread->timer = timer;

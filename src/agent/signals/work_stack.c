@@ -3,6 +3,7 @@
 
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
+#include "agent/signals/thread_settings.h"
 
 static _Alignas(64) char spare_stack[64 << 10];
 static _Atomic bool spare_is_taken;
@@ -24,13 +25,6 @@ TK_INTERCEPT void tk_on_work_stack_of(struct tk_agent_thread *thread, void (*fun
 	spare_is_taken = false;
 }
 
-// The agent has withdrawn. Only off its stack can the thread be given its own settings back.
-TK_INLINE uint64_t give_back(struct tk_agent_thread *thread, uint64_t mask)
-{
-	tk_syscall6(SYS_sigaltstack, (long)&thread->program_signal_stack, 0, 0, 0, 0, 0);
-	return mask | tk_mask_take_blocked(thread, mask);
-}
-
 TK_INTERCEPT bool tk_on_work_stack(void (*function)(void *), void *argument)
 {
 	if (tk_call_is_forbidden(SYS_rt_sigprocmask))
@@ -38,7 +32,8 @@ TK_INTERCEPT bool tk_on_work_stack(void (*function)(void *), void *argument)
 	uint64_t mask = tk_mask_set_real(UINT64_MAX);
 	struct tk_agent_thread *thread = tk_thread_of_caller();
 	tk_on_work_stack_of(thread, function, argument);
-	tk_mask_set_real(thread && !tk_intercepting ? give_back(thread, mask) : mask);
+	tk_mask_set_real(thread && !tk_intercepting ? tk_thread_settings_give_back(thread, mask)
+						    : mask);
 	return true;
 }
 
@@ -46,7 +41,8 @@ TK_INTERCEPT void tk_work_stack_unblock_after_start(uint64_t mask)
 {
 	struct tk_agent_thread *thread = tk_thread_of_caller();
 	if (thread)
-		mask = tk_intercepting ? tk_mask_adopt(thread, mask) : give_back(thread, mask);
+		mask = tk_intercepting ? tk_mask_adopt(thread, mask)
+				       : tk_thread_settings_give_back(thread, mask);
 	tk_mask_set_real(mask);
 }
 

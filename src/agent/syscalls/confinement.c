@@ -7,6 +7,7 @@
 
 #include "agent/lifecycle/withdrawal.h"
 #include "agent/signals/mask.h"
+#include "agent/signals/thread_settings.h"
 #include "agent/signals/work_stack.h"
 #include "agent/syscalls/interceptors.h"
 #include "agent/syscalls/tracer.h"
@@ -20,22 +21,15 @@
 #define PR_SET_SYSCALL_USER_DISPATCH 59
 #endif
 
-// Fills in the calls that it may punish, and returns whether signals can still be handled.
-static bool read_filter(const struct sock_fprog *filter, uint64_t *forbidden)
+// What would be forbidden with this filter too.
+static struct tk_call_set read_filter(const struct sock_fprog *filter)
 {
 	struct tk_filter_state states[filter->len];
-	bool handles = !tk_filter_reads_address(filter);
-	for (uint32_t number = 0; number < TK_SYSTEM_CALLS; number++) {
-		enum tk_verdict verdict = tk_filter_verdict(filter, TK_AUDIT_ARCH, number, states);
-		// The agent cannot take an error from these three for an answer.
-		bool is_vital =
-			number == SYS_getpid || number == SYS_gettid || number == SYS_sigaltstack;
-		bool forbids = verdict == TK_VERDICT_FATAL || (verdict && is_vital);
-		forbidden[number / 64] |= (uint64_t)forbids << number % 64;
-		if (number == SYS_rt_sigreturn || number == SYS_rt_sigprocmask)
-			handles &= verdict == TK_VERDICT_ALLOWED;
-	}
-	return handles;
+	struct tk_call_set forbidden = tk_forbidden_calls;
+	for (uint32_t number = 0; number < TK_SYSTEM_CALLS; number++)
+		tk_calls_note_verdict(&forbidden, number,
+				      tk_filter_verdict(filter, TK_AUDIT_ARCH, number, states));
+	return forbidden;
 }
 
 // Programs learn what the kernel offers by passing no filter.
@@ -61,22 +55,24 @@ static bool confine_child_of_vfork(void)
 // `filter` is NULL for strict mode.
 static void before_filter(void *filter)
 {
-	uint64_t forbidden[TK_COUNT(tk_forbidden_calls)] = {0};
-	bool handles = filter && read_filter(filter, forbidden);
-	if (handles && tk_confinement_allows_sessions_with(forbidden)) {
-		tk_confinement_forbid(forbidden);
+	// The program's own calls come from other addresses once they are intercepted.
+	bool can_be_read = filter && !tk_filter_reads_address(filter);
+	struct tk_call_set forbidden = can_be_read ? read_filter(filter) : tk_all_calls;
+	if (tk_calls_allow_sessions(&forbidden)) {
+		tk_confinement_forbid(&forbidden);
 		return;
 	}
 	if (confine_child_of_vfork())
 		return;
 	// Without perf events, nothing else could take samples, so the threads that have timers go
-	// on.
-	if (!handles || tk_session.has_perf_timer) {
+	// on, as long as the agent could still withdraw later.
+	if (!tk_calls_allow_timers(&forbidden) || tk_session.has_perf_timer) {
+		tk_mask_call_is_denied = tk_call_set_has(&forbidden, SYS_rt_sigprocmask);
 		tk_withdraw(TK_OBSTACLE_SECCOMP);
 		return;
 	}
 	tk_thread_prepare_to_stop_growing(tk_thread_of_caller());
-	tk_confinement_forbid(forbidden);
+	tk_confinement_forbid(&forbidden);
 	if (tk_recording())
 		tk_session.shared->confined = true;
 }

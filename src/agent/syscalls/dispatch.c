@@ -12,6 +12,7 @@
 #include "agent/signals/actions.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
+#include "agent/signals/thread_settings.h"
 #include "agent/signals/work_stack.h"
 #include "agent/system/clock.h"
 
@@ -115,8 +116,8 @@ TK_INTERCEPT bool tk_syscall_dispatch(struct tk_syscall *call)
 	// An agent that has withdrawn still walks stacks for markers, and reads the clock for them.
 	if ((int)call->number == SYS_munmap && tk_code_is_loader(call->pc))
 		tk_modules_remove((uintptr_t)call->args[0]);
-	if (!tk_intercepting && (int)call->number == SYS_rt_sigprocmask)
-		tk_mask_restore_after_withdrawal();
+	if (!tk_intercepting)
+		tk_thread_settings_catch_up((int)call->number);
 	bool made = tk_intercepting && !is_confined_child() && intercept(call);
 	if (!made && !tk_intercepting && takes_clock_away(call))
 		atomic_store(tk_session.recording, false);

@@ -123,6 +123,7 @@ static void add_agent(struct launch *launch)
 	char **room = launch->obstacle ? NULL : find_room(launch->thread, words * sizeof *room);
 	if (room) {
 		struct tk_settings settings = tk_session.settings;
+		settings.forbidden_calls = tk_forbidden_calls;
 		settings.previous_image = replaced_image();
 		settings.from_other_thread = is_from_other_thread();
 		launch->envp_with_agent =

@@ -1,33 +1,22 @@
-// Keeps the agent from making a system call that a seccomp filter of the program's would punish. A
-// filter that was set before the recording began, such as a container's, is not checked: the agent
-// has started under it.
+// Keeps the agent from making a system call that a seccomp filter would punish. It reads each
+// filter that the program sets. What earlier filters forbid comes with its settings: from the agent
+// of the program that started this one, or from the recorder.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "wire/agent_calls.h"
 
-#include "base/macros.h"
-
-enum {
-	TK_SYSTEM_CALLS = 512,
-};
-
-// A bit for each system call that must not be made, in any thread.
-extern uint64_t tk_forbidden_calls[TK_SYSTEM_CALLS / 64];
+// These must not be made, in any thread.
+extern struct tk_call_set tk_forbidden_calls;
 
 TK_INLINE bool tk_call_is_forbidden(long number)
 {
-	return TK_UNLIKELY(tk_forbidden_calls[number / 64] >> number % 64 & 1);
+	return TK_UNLIKELY(tk_call_set_has(&tk_forbidden_calls, number));
 }
 
-// Adds to them. `calls` is such a set too.
-void tk_confinement_forbid(const uint64_t *calls);
-
-// Whether a session could be started, in this process or in a program that it runs, with those
-// forbidden as well.
-bool tk_confinement_allows_sessions_with(const uint64_t *calls);
+// Adds to them.
+void tk_confinement_forbid(const struct tk_call_set *calls);
 
 TK_INLINE bool tk_confinement_allows_sessions(void)
 {
-	return tk_confinement_allows_sessions_with(tk_forbidden_calls);
+	return tk_calls_allow_sessions(&tk_forbidden_calls);
 }

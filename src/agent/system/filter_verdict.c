@@ -41,8 +41,11 @@ static bool jumps(struct sock_filter step, uint32_t value)
 static enum tk_verdict verdict_of(struct sock_filter step)
 {
 	uint32_t action = BPF_RVAL(step.code) == BPF_K ? step.k & SECCOMP_RET_ACTION_FULL : 0;
-	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ? TK_VERDICT_ALLOWED
-	       : action == SECCOMP_RET_ERRNO                            ? TK_VERDICT_FAILS
+	if (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG)
+		return TK_VERDICT_ALLOWED;
+	// With an errno of 0, the call does nothing and returns 0, which could pass for a
+	// descriptor.
+	return action == SECCOMP_RET_ERRNO && step.k & SECCOMP_RET_DATA ? TK_VERDICT_FAILS
 									: TK_VERDICT_FATAL;
 }
 

@@ -5,12 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// From best to worst.
-enum tk_verdict {
-	TK_VERDICT_ALLOWED,
-	TK_VERDICT_FAILS, // It may return an error, and nothing else comes of it.
-	TK_VERDICT_FATAL, // It may kill, raise SIGSYS, or be handed to a supervisor.
-};
+#include "wire/agent_calls.h"
 
 // What is known of the filter's accumulator as it reaches one instruction.
 struct tk_filter_state {

@@ -50,7 +50,7 @@ static void join(void *argument)
 	tk_thread_recall_entry(thread, joining->context);
 	*joining->mask = tk_mask_adopt(thread, *joining->mask);
 	if (!tk_session.shared->perf_off && !tk_session.shared->withdrawn &&
-	    tk_confinement_allows_sessions()) {
+	    tk_confinement_allows_sessions() && !tk_call_is_forbidden(SYS_perf_event_open)) {
 		thread->lacks_perf = !open_perf_event();
 	}
 	thread->must_join = false;

@@ -38,7 +38,8 @@ static int read_address(int fd, int side, struct tk_waited *out)
 		struct sockaddr_in6 v6;
 	} address = {0};
 	socklen_t size = sizeof address;
-	if (tk_syscall(side ? SYS_getpeername : SYS_getsockname, fd, &address, &size))
+	if (side ? tk_syscall(SYS_getpeername, fd, &address, &size)
+		 : tk_syscall(SYS_getsockname, fd, &address, &size))
 		return 0;
 	uint32_t mapped[4] = {0, 0, htonl(0xffff), address.v4.sin_addr.s_addr};
 	int family = address.v4.sin_family;

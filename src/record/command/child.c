@@ -158,6 +158,8 @@ struct tokay_error *tk_child_start(struct tk_child *child, const struct tk_launc
 
 	enum tk_obstacle obstacle =
 		agent ? tk_launch_obstacle(path, child->argv, environ, agent) : TK_OBSTACLE_NONE;
+	if (agent && !obstacle && !tk_calls_allow_sessions(&launch->settings->forbidden_calls))
+		obstacle = TK_OBSTACLE_SECCOMP;
 	size_t room_size = obstacle || !agent ? 0 : tk_settings_room(environ, agent);
 	TK_AUTO(free) char **room = TK_NEW(char *, room_size);
 	int failure = spawn(child, path, obstacle,

@@ -1,6 +1,8 @@
 // A process that only notes which signals reach its group.
 #include "record/command/group_signals.h"
 
+#include "process/seccomp.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -18,7 +20,7 @@ static _Noreturn void answer_questions(int fd)
 	// `pkill tokay` must not look like a signal to the group.
 	prctl(PR_SET_NAME, "signal-monitor");
 	dup2(fd, 0);
-	close_range(1, ~0U, 0);
+	tk_optional_syscall(SYS_close_range, 1, ~0U, 0);
 	for (char number; read(0, &number, 1) == 1;) {
 		sigset_t only;
 		sigemptyset(&only);

@@ -13,6 +13,7 @@
 #include "base/alloc.h"
 #include "process/clock.h"
 #include "process/proc_files.h"
+#include "process/seccomp.h"
 #include "process/tasks.h"
 #include "wire/perf_timer.h"
 
@@ -67,6 +68,8 @@ static bool can_block_samples(void)
 
 enum tk_perf_access tk_perf_access(void)
 {
+	if (tk_call_set_has(tk_seccomp_forbidden_calls(), SYS_perf_event_open))
+		return tk_perf_access_of_errno(EPERM);
 	TK_AUTO(close) int fd = tk_perf_timer_open(TK_MS);
 	if (fd >= 0)
 		return can_block_samples() ? TK_PERF_ALLOWED : TK_PERF_OLD_KERNEL;

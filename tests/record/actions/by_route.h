@@ -113,7 +113,7 @@ static inline void ACTION(bad_addresses)(void)
 	SAY(" %ld\n", CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, 8, 0));
 }
 
-static inline void ACTION(forbid)(uint32_t verdict, const int *numbers)
+static inline void ACTION(forbid)(uint32_t verdict, int flags, const int *numbers)
 {
 	struct sock_filter rules[64] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)}, *end = rules + 1;
 	for (; *numbers; numbers++) {
@@ -124,7 +124,7 @@ static inline void ACTION(forbid)(uint32_t verdict, const int *numbers)
 	*end++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 	struct sock_fprog filter = {(unsigned short)(end - rules), rules};
 	CALL(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0);
-	SAY("seccomp: %ld\n", CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter, 0));
+	SAY("seccomp: %ld\n", CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter, 0));
 }
 
 static inline void ACTION(limit)(int resource, rlim_t most)
@@ -151,7 +151,7 @@ static inline void ACTION(without_sigreturn)(void)
 	long child = CALL(SYS_fork, 0, 0, 0, 0);
 	if (!child) {
 		ACTION(reset_all)();
-		ACTION(forbid)(SECCOMP_RET_KILL_PROCESS, (int[]){SYS_rt_sigreturn, 0});
+		ACTION(forbid)(SECCOMP_RET_KILL_PROCESS, 0, (int[]){SYS_rt_sigreturn, 0});
 		work(25);
 		_exit(0);
 	}

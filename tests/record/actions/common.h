@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -222,6 +223,24 @@ static inline void in_thread(void (*body)(void), size_t stack_bytes)
 	pthread_t thread;
 	int failure = pthread_create(&thread, &attributes, run_body, body);
 	SAY("thread: %d\n", failure ? failure : pthread_join(thread, NULL));
+}
+
+static inline void *work_until_told(void *done)
+{
+	while (!*(_Atomic bool *)done)
+		work_without_libc(1);
+	return NULL;
+}
+
+// The other thread is taking samples whenever `body` changes something for the whole process.
+static inline void beside_busy_thread(void (*body)(void))
+{
+	_Atomic bool done = false;
+	pthread_t thread;
+	int failure = pthread_create(&thread, NULL, work_until_told, &done);
+	body();
+	done = true;
+	SAY("busy thread: %d\n", failure ? failure : pthread_join(thread, NULL));
 }
 
 static inline int run_cloned(void *body)

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "process/seccomp.h"
 #include "record/model/events.h"
 #include "record/model/tasks.h"
 #include "record/sources/offcpu/offcpu.h"
@@ -242,11 +243,11 @@ static void ask_for_short_timeslices(void)
 		uint32_t priority;
 		uint64_t runtime_ns, deadline_ns, period_ns;
 	} wanted = {0};
-	if (syscall(SYS_sched_getattr, 0, &wanted, sizeof wanted, 0) ||
+	if (tk_optional_syscall(SYS_sched_getattr, 0, &wanted, sizeof wanted, 0) ||
 	    wanted.policy != SCHED_OTHER)
 		return;
 	wanted.runtime_ns = TIMESLICE_NS;
-	syscall(SYS_sched_setattr, 0, &wanted, 0);
+	tk_optional_syscall(SYS_sched_setattr, 0, &wanted, 0);
 }
 
 static void note_load(struct tk_load *load, int64_t now_ns)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "process/seccomp.h"
 #include "record/system/helper_thread.h"
 
 struct tk_descriptor_pool {
@@ -27,7 +28,8 @@ static void *hold(void *argument)
 	struct tk_descriptor_pool *pool = argument;
 	// Containers filter unshare, but not this.
 	pool->holds =
-		!close_range((unsigned)pool->fds[pool->count - 1] + 1, ~0U, CLOSE_RANGE_UNSHARE);
+		!tk_optional_syscall(SYS_close_range, (unsigned)pool->fds[pool->count - 1] + 1, ~0U,
+				     CLOSE_RANGE_UNSHARE);
 	for (size_t i = 0; pool->holds && i < pool->count; i++) {
 		int first = i ? pool->fds[i - 1] + 1 : 0;
 		if (first < pool->fds[i])

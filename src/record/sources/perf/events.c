@@ -12,6 +12,7 @@
 #include "base/search.h"
 #include "process/clock.h"
 #include "process/cpu.h"
+#include "process/seccomp.h"
 #include "record/sources/perf/descriptor_pool.h"
 
 #define RING_SPAN_NS (60 * TK_MS)
@@ -67,7 +68,8 @@ struct tk_sampling_events *tk_perf_events_create(int64_t period_ns, uint32_t sta
 	// These give the CPU time of a thread that is gone before its clock can be read.
 	attr->context_switch = true;
 	TK_AUTO(close)
-	int probe = (int)syscall(SYS_perf_event_open, attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int probe = (int)tk_optional_syscall(SYS_perf_event_open, attr, 0, cpu, -1,
+					     PERF_FLAG_FD_CLOEXEC);
 	attr->exclude_kernel = attr->exclude_callchain_kernel = probe < 0;
 	return events;
 }

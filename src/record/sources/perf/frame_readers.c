@@ -15,6 +15,7 @@
 #include "process/batched_memory.h"
 #include "process/clock.h"
 #include "process/cpu.h"
+#include "process/seccomp.h"
 #include "profile/tables.h"
 #include "record/system/helper_thread.h"
 #include "wire/records.h"
@@ -189,11 +190,11 @@ static void ask_to_run_at_once(void)
 		uint32_t priority;
 		uint64_t slice_ns, deadline_ns, period_ns;
 	} attributes = {0};
-	if (!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) ||
-	    syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0))
+	if (!tk_optional_syscall(SYS_sched_setscheduler, 0, SCHED_FIFO, &(struct sched_param){1}) ||
+	    tk_optional_syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0))
 		return;
 	attributes.slice_ns = 100 * TK_US;
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
+	tk_optional_syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 static void *run_reader(void *argument)
@@ -204,7 +205,7 @@ static void *run_reader(void *argument)
 		tk_perf_rings_list(all->rings, &(size_t){0}) + reader->index;
 	cpu_set_t only[MOST_CPUS / CPU_SETSIZE] = {0};
 	CPU_SET_S((size_t)ring->cpu, sizeof only, only);
-	bool is_pinned = !sched_setaffinity(0, sizeof only, only);
+	bool is_pinned = !tk_optional_syscall(SYS_sched_setaffinity, 0, sizeof only, only);
 	ask_to_run_at_once();
 
 	struct pollfd fds[] = {{ring->fd, POLLIN}, {all->stop_fd, POLLIN}};

@@ -16,6 +16,7 @@
 #include "perf/queue.h"
 #include "process/clock.h"
 #include "process/cpu.h"
+#include "process/seccomp.h"
 #include "record/system/helper_thread.h"
 #include "record/system/limits.h"
 
@@ -176,8 +177,8 @@ static int open_rings(struct tk_perf_rings *rings)
 	};
 	for (size_t i = 0; i < rings->list.count; i++) {
 		struct tk_perf_ring *ring = &rings->list.items[i];
-		ring->fd = (int)syscall(SYS_perf_event_open, &attr, 0, ring->cpu, -1,
-					PERF_FLAG_FD_CLOEXEC);
+		ring->fd = (int)tk_optional_syscall(SYS_perf_event_open, &attr, 0, ring->cpu, -1,
+						    PERF_FLAG_FD_CLOEXEC);
 		if (ring->fd < 0)
 			return errno;
 		void *page = mmap(NULL, rings->page_bytes + rings->ring_bytes,
@@ -270,14 +271,16 @@ int tk_perf_try_event(struct perf_event_attr attr)
 {
 	attr.disabled = true;
 	TK_AUTO(close)
-	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)tk_optional_syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+					  PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? errno : 0;
 }
 
 int tk_perf_open_on_ring(const struct perf_event_attr *attr, pid_t tid,
 			 const struct tk_perf_ring *ring, uint64_t *id)
 {
-	int fd = (int)syscall(SYS_perf_event_open, attr, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = (int)tk_optional_syscall(SYS_perf_event_open, attr, tid, ring->cpu, -1,
+					  PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0 ||
 	    (!ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) && !ioctl(fd, PERF_EVENT_IOC_ID, id)))
 		return fd;
@@ -301,12 +304,12 @@ static void ask_for_losses(struct tk_perf_rings *rings)
 		CPU_SET_S((size_t)ring->cpu, sizeof only, only);
 		char name[16];
 		if (prctl(PR_GET_NAME, name) || sched_getaffinity(0, sizeof usual, usual) ||
-		    sched_setaffinity(0, sizeof only, only))
+		    tk_optional_syscall(SYS_sched_setaffinity, 0, sizeof only, only))
 			continue;
 		ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0);
 		prctl(PR_SET_NAME, name);
 		ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
-		sched_setaffinity(0, sizeof usual, usual);
+		tk_optional_syscall(SYS_sched_setaffinity, 0, sizeof usual, usual);
 	}
 }
 

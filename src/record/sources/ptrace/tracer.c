@@ -10,6 +10,7 @@
 
 #include "process/clock.h"
 #include "process/cpu.h"
+#include "process/seccomp.h"
 #include "process/tasks.h"
 #include "record/system/helper_thread.h"
 #include "unwind/backoff.h"
@@ -176,7 +177,8 @@ static void sample_thread(struct tk_tracer *tracer, struct tk_traced_thread thre
 		return;
 	struct tk_schedstat before = tk_read_schedstat(thread.tid);
 	// An interrupt can be lost in exec, so that stops the thread too.
-	if (ptrace(PTRACE_SEIZE, thread.tid, NULL, (long)PTRACE_O_TRACEEXEC)) {
+	if (tk_optional_syscall(SYS_ptrace, (long)PTRACE_SEIZE, (long)thread.tid, NULL,
+				(long)PTRACE_O_TRACEEXEC)) {
 		sample.failure = errno;
 		if (is_running(thread))
 			deliver(tracer, sample);
@@ -300,7 +302,7 @@ bool tk_tracer_can_stop_threads(void)
 		return true;
 	// A refusal is told for each process, when it is tried.
 	siginfo_t info = {0};
-	bool works = ptrace(PTRACE_SEIZE, pid, NULL, NULL) ||
+	bool works = tk_optional_syscall(SYS_ptrace, (long)PTRACE_SEIZE, (long)pid, NULL, NULL) ||
 		     (!ptrace(PTRACE_INTERRUPT, pid, NULL, NULL) && peek(P_PID, pid, &info, 0) &&
 		      info.si_code == CLD_TRAPPED);
 	kill(pid, SIGKILL);
