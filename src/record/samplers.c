@@ -280,6 +280,18 @@ static void check_withdrawal(struct tk_recording *recording, struct tk_recorded_
 	tk_samplers_warn(recording, process);
 }
 
+// A tracer in another pid namespace has other ids, and is found by polling.
+static void expect_tracer(struct tk_recording *recording, const struct tk_delivery *delivery)
+{
+	struct tk_recorded_process *tracee =
+		tk_process_find(recording, tk_process_of((pid_t)delivery->message.request));
+	if (delivery->message.pid != delivery->sender || !tracee ||
+	    tracee->method != TK_METHOD_AGENT)
+		return;
+	tk_agent_yield_to_tracer(tracee->image, delivery->sender, has_perf(recording));
+	check_withdrawal(recording, tracee);
+}
+
 static void receive_hello(struct tk_recording *recording, struct tk_delivery *delivery)
 {
 	struct tk_recorded_process *process = tk_agent_find_process(recording, delivery);
@@ -304,6 +316,9 @@ void tk_samplers_receive(struct tk_recording *recording, struct tk_delivery *del
 	case TK_MESSAGE_UNSAMPLED:
 		expect_exec(recording, tk_agent_find_process(recording, delivery),
 			    &delivery->message);
+		break;
+	case TK_MESSAGE_ATTACH:
+		expect_tracer(recording, delivery);
 		break;
 	case TK_MESSAGE_PING:
 		// The sender may be a child of vfork, which speaks for its parent's agent.

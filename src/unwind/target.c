@@ -34,11 +34,16 @@ TK_SIGSAFE void tk_unwind_module_describe(struct tk_unwind_module *module,
 	module->start = TK_MIN(module->start, module->end);
 }
 
-TK_SIGSAFE bool tk_stack_read(struct tk_stack_reader *stack, uint64_t address, uint64_t *out)
+TK_SIGSAFE bool tk_stack_reach(struct tk_stack_reader *stack, uint64_t address)
 {
-	if (tk_window_read(&stack->window, address, out))
+	if (tk_window_holds(&stack->window, address, sizeof(uint64_t)))
 		return true;
 	if (!stack->target->find_stack(stack->target, address, &stack->window))
 		stack->window = (struct tk_window){0};
-	return tk_window_read(&stack->window, address, out);
+	return tk_window_holds(&stack->window, address, sizeof(uint64_t));
+}
+
+TK_SIGSAFE bool tk_stack_read(struct tk_stack_reader *stack, uint64_t address, uint64_t *out)
+{
+	return tk_stack_reach(stack, address) && tk_window_read(&stack->window, address, out);
 }

@@ -97,6 +97,8 @@ struct tk_stack_reader {
 void tk_unwind_module_describe(struct tk_unwind_module *module, const Elf64_Phdr *headers,
 			       size_t count, uint64_t bias);
 
+// Moves the window to the word at `address`, and reads nothing.
+bool tk_stack_reach(struct tk_stack_reader *stack, uint64_t address);
 bool tk_stack_read(struct tk_stack_reader *stack, uint64_t address, uint64_t *out);
 
 TK_INLINE bool tk_window_holds(const struct tk_window *window, uint64_t address, uint64_t size)

@@ -418,8 +418,7 @@ TK_INLINE bool next_by_rule(struct tk_walk *walk, const struct tk_unwind_module 
 		walk->end = TK_WALK_OUTERMOST;
 		return true;
 	}
-	uint64_t top;
-	if (!tk_stack_read(&walk->stack, walk->next.sp, &top) ||
+	if (!tk_stack_reach(&walk->stack, walk->next.sp) ||
 	    !tk_walk_follow_rule(walk, frame_key, rule))
 		return false;
 	walk->next.after_call = true;

@@ -13,7 +13,8 @@
 #define TK_FOR_EACH_VITAL_CALL(X) \
 	X(SYS_close) X(SYS_getpid) X(SYS_gettid) X(SYS_munmap) X(SYS_rt_sigaction) \
 	X(SYS_rt_sigprocmask) X(SYS_rt_sigqueueinfo) X(SYS_rt_sigreturn) X(SYS_rt_tgsigqueueinfo) \
-	X(SYS_set_tid_address) X(SYS_sigaltstack) X(SYS_timer_delete)
+	X(SYS_rt_sigpending) X(SYS_rt_sigtimedwait) X(SYS_set_tid_address) X(SYS_sigaltstack) \
+	X(SYS_timer_delete)
 
 // It makes these to start a session or to follow a thread or a child, and copes with an error.
 #define TK_FOR_EACH_SESSION_CALL(X) \

@@ -37,6 +37,17 @@ static socklen_t make_address(const char *path, bool abstract, struct sockaddr_u
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length + 1);
 }
 
+void tk_socket_path(const struct tk_settings *settings, int place, char path[TK_SOCKET_PATH_BYTES])
+{
+	static const char *const prefixes[TK_SOCKET_PLACES] = {"", "/dev/shm/tokay-",
+							       "/var/tmp/tokay-"};
+	const char *slash = place ? strrchr(settings->socket_path, '/') : NULL;
+	const char *name = slash ? slash + 1 : settings->socket_path;
+	char *end = stpcpy(path, prefixes[place]);
+	*(char *)mempcpy(end, name,
+			 strnlen(name, (size_t)(path + TK_SOCKET_PATH_BYTES - 1 - end))) = 0;
+}
+
 int tk_socket_bind(int fd, const char *path, bool abstract)
 {
 	struct sockaddr_un address;
@@ -82,14 +93,14 @@ bool tk_message_send(const struct tk_settings *settings, struct tk_message *mess
 	if (fd < 0)
 		return false;
 	// The abstract name crosses mount namespaces, and the paths network namespaces. A sandbox
-	// often has a /tmp of its own.
-	char other_path[2 * TK_SOCKET_PATH_BYTES];
-	const char *slash = strrchr(settings->socket_path, '/');
-	stpcpy(stpcpy(other_path, "/dev/shm/tokay-"), slash ? slash + 1 : "");
-	bool sent = (connect_to(fd, settings->socket_path, true) ||
-		     connect_to(fd, settings->socket_path, false) ||
-		     connect_to(fd, other_path, false)) &&
-		    syscall(SYS_sendmsg, fd, &header, MSG_NOSIGNAL) == sizeof *message;
+	// often has a /tmp and a /dev of its own.
+	bool connected = connect_to(fd, settings->socket_path, true);
+	for (int place = 0; !connected && place < TK_SOCKET_PLACES; place++) {
+		char path[TK_SOCKET_PATH_BYTES];
+		tk_socket_path(settings, place, path);
+		connected = connect_to(fd, path, false);
+	}
+	bool sent = connected && syscall(SYS_sendmsg, fd, &header, MSG_NOSIGNAL) == sizeof *message;
 	syscall(SYS_close, fd);
 	return sent;
 }

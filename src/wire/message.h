@@ -19,6 +19,8 @@ enum tk_message_kind {
 	// The loader has mapped the library that is module number `request`. Its file comes as
 	// TK_FD_PROGRAM.
 	TK_MESSAGE_MODULE,
+	// The sender is about to attach with ptrace to the thread whose id is `request`.
+	TK_MESSAGE_ATTACH,
 };
 
 enum tk_message_fd {
@@ -56,6 +58,13 @@ void tk_message_set_command(struct tk_message *message, char *const *argv);
 // NULL.
 bool tk_message_send(const struct tk_settings *settings, struct tk_message *message,
 		     const int fds[TK_FD_COUNT]);
+
+// The recorder also listens at this many paths, of which the first is in its own folder.
+enum {
+	TK_SOCKET_PLACES = 3,
+};
+
+void tk_socket_path(const struct tk_settings *settings, int place, char path[TK_SOCKET_PATH_BYTES]);
 
 // Binds a socket to `path`, in the file system or in the abstract namespace.
 int tk_socket_bind(int fd, const char *path, bool abstract);

@@ -70,7 +70,8 @@ def test_cpython(record, name):
         tally = re.findall(
             r"^(?:Ran \d+ tests?|OK.*|FAILED.*|(?:FAIL|ERROR): .*)", run.stdout, re.MULTILINE
         )
-        return run.status, sorted(tally)
+        # A test with two threads that fails here anyway is listed once or twice, by chance.
+        return run.status, {re.sub(r"errors=\d+", "errors", line) for line in tally}
 
     command = ["/usr/bin/python3", "-m", "test", "-v", name]
     alone = run_isolated(record, command, recorded=False)

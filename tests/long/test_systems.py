@@ -49,3 +49,11 @@ def test_under_gvisor(prefix, program, folder, options):
     assert sorted(process["name"] for process in run.info["processes"]) == ["sh", "spin", "spin"]
     assert run.total_ms("main") == pytest.approx(600, rel=0.15)
     assert run.sampled_ms("work") > 400
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="runsc needs root here")
+def test_no_tick_outlives_an_exec_under_gvisor(prefix, folder):
+    sandbox = ["runsc", "--network=none", "--ignore-cgroups", f"--root={folder}/state", "do"]
+    tokay = [prefix / "bin" / "tokay", "record", "-q", "-o", "/tmp/p", "--"]
+    command = [*sandbox, *tokay, *["env"] * 300, "echo", "last"]
+    assert subprocess.check_output(command, cwd=folder, timeout=240) == b"last\n"

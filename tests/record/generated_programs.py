@@ -13,7 +13,7 @@ import pytest
 # The agent can intercept these, and so goes on sampling.
 SEEN_ROUTES = ["libc", "dlsym", "inline", "function", "library"]
 # It must withdraw before these run.
-UNSEEN_ROUTES = ["assembly", "writable_code", "protected_code"]
+UNSEEN_ROUTES = ["assembly", "writable_code", "protected_code", "shared_code"]
 ROUTE_CODE = {
     "function": "FRAME static long by_function(long n, long a, long b, long c, long d)"
     " { return by_inline(n, a, b, c, d); }",
@@ -39,6 +39,10 @@ STATEMENTS = [
     "small_signal_stack_@()",
     "say_settings_@()",
     "raise_trap_@()",
+    "trap_from_child_@()",
+    "in_handler_@(raise_trap)",
+    "in_handler_@(block_on_return)",
+    "drop_code_@()",
     "wait_for_signals_@()",
     "bad_addresses_@()",
     "lock_memory_@()",
@@ -46,6 +50,7 @@ STATEMENTS = [
     "limit_@(RLIMIT_SIGPENDING, 0)",
     "limit_@(RLIMIT_FSIZE, 4096)",
     "limit_@(RLIMIT_AS, 200 << 20)",
+    "limit_@(RLIMIT_DATA, 20 << 20)",
     "without_sigreturn_@()",
     "with_dispatch_@()",
     "traced_child_@()",

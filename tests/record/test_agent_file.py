@@ -20,6 +20,8 @@ LIST_BINARIES = {"preload", "code", "symbols"}
 # What a handler does with a signal that is no sample, the one-time end of a thread's timer, and
 # the few times that a thread's buffers grow.
 NOT_SAMPLING = {"tk_tick_unusual", "tk_signals_pass_on", "tk_room_grow", "tk_ring_writer_grow"}
+# This is only for a stack that is over half full, or is not the thread's own.
+NOT_SAMPLING |= {"tk_find_readable_page"}
 # These find a runtime, once for each binary, and open it.
 NOT_SAMPLING |= {"tk_runtimes_search", "tk_runtimes_prepare"}
 

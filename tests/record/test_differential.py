@@ -28,6 +28,29 @@ def test_the_agent_withdraws_before_code_that_it_cannot_patch(compare, record, r
     assert record.sampler == "tick" or run.sampled_ms("work") > 70
 
 
+@pytest.mark.parametrize(
+    "action", ["trap_from_child_@()", "in_handler_@(raise_trap)", "in_handler_@(block_on_return)"]
+)
+def test_a_sigtrap_of_its_own_waits_while_it_is_blocked(compare, action):
+    run = compare([by("inline", action, "work(100)")])
+    assert run.sampled_ms("body_0") > 60
+
+
+def test_a_child_of_one_that_took_a_sigtrap_has_no_sample_left_at_a_withdrawal(compare):
+    compare([by("inline", "raise_trap_@()", *["without_sigreturn_@()"] * 3, "work(60)")])
+
+
+def test_patched_code_is_read_from_its_file_again(compare):
+    run = compare([by("inline", "drop_code_@()", "reset_all_@()", "work(60)")])
+    assert "cannot intercept" in str(run.info)
+
+
+def test_a_low_limit_is_the_programs_own_to_read_and_to_hand_on(compare):
+    limits = [f"limit_@(RLIMIT_DATA, {megabytes} << 20)" for megabytes in (20, 18, 19)]
+    child = ["limit_@(RLIMIT_DATA, 17 << 20)", "work(20)"]
+    compare([by("libc", *limits, 'spawn_self("1")', "work(60)"), by("libc", *child)])
+
+
 def test_a_call_without_unwind_table_after_a_function_that_sets_its_register(compare):
     # Unoptimised, by_function() comes just before the assembly, and leaves a number in a register.
     main = by("assembly", "change_mask_@(SIG_SETMASK, ~0UL)", "work(8)", "raise_trap_@()")

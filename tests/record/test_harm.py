@@ -98,6 +98,19 @@ def test_h10_small_stacks_do_not_overflow(record, program):
     assert run.sampled_ms("slow_handler", "--focus", "main") > 60
 
 
+@pytest.mark.parametrize("case", ["overflow", "limit", "trace", "disable_perf"])
+def test_what_few_programs_do(record, program, case):
+    run = record.unharmed(program("record/odd_but_legal"), case, options=FAST)
+    assert run.sampled_ms("work") > 75
+
+
+def test_mlockall_locks_none_of_the_agents_memory(record_once, program):
+    command = [program("record/odd_but_legal"), "lock"]
+    alone_kb = record_once.bare(*command).said["locked_kb"]
+    # The loader and libc keep a few pages more for one more library.
+    assert abs(record_once(*command).said["locked_kb"] - alone_kb) <= 24
+
+
 def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, folder):
     (folder / "hidden").mkdir()
     program("record/libfirst.so").rename(folder / "hidden" / "libfirst.so")

@@ -23,6 +23,11 @@ TK_INTERCEPT bool tk_code_is_loader(uintptr_t address)
 	return address >= loader_start && address < loader_end;
 }
 
+bool tk_code_has_loader(uintptr_t start, size_t size)
+{
+	return start < loader_end && start + size > loader_start;
+}
+
 // `file` may be NULL. A file is searched through a mapping of its own, where one can be had, so
 // that its pages do not stay in the process's resident size.
 static void plan_for(const struct tk_elf_view *view, const char *path, const struct stat *file,

@@ -14,7 +14,9 @@
 // work stack. TK_OBSTACLE_READ_ONLY_CODE means that not even the loader's calls will be seen.
 enum tk_obstacle tk_code_adopt_loaded(bool may_be_running);
 
+// Whether the address, or any of that memory, is the dynamic loader's code.
 bool tk_code_is_loader(uintptr_t address);
+bool tk_code_has_loader(uintptr_t start, size_t size);
 
 // Interceptors, as in syscalls/interceptors.h.
 bool tk_intercept_mapping(struct tk_syscall *call); // mmap, mprotect and pkey_mprotect.

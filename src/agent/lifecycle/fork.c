@@ -6,6 +6,7 @@
 #include "agent/lifecycle/start.h"
 #include "agent/session/modules.h"
 #include "agent/session/thread.h"
+#include "agent/signals/actions.h"
 #include "agent/system/clock.h"
 #include "agent/system/memory.h"
 #include "agent/threads/attach.h"
@@ -24,12 +25,13 @@ void tk_fork_begin_child(void *fork)
 		tk_thread_set_stack(thread, child->stack_low, child->stack_high);
 	}
 	tk_session.follows_exec &= child->has_tls;
-	if (!tk_session.follows_exec || (tk_session.shared && tk_session.shared->stopped))
-		return;
-
 	int saved_errno = errno;
 	struct tk_settings settings = tk_session.settings;
 	settings.previous_image = 0;
-	tk_agent_start_in_child(&settings);
+	bool is_wanted =
+		tk_session.follows_exec && !(tk_session.shared && tk_session.shared->stopped);
+	// Without a session it has no timers, and its new threads have no state to keep a mask in.
+	if (!(is_wanted && tk_agent_start_in_child(&settings)))
+		tk_signals_give_back(true);
 	errno = saved_errno;
 }

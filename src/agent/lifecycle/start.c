@@ -41,12 +41,11 @@ static enum tk_obstacle intercept_system_calls(bool may_be_running)
 
 static void start_timers(int perf_fd, bool is_late)
 {
-	static bool has_signals;
+	bool has_signals = tk_agent_signals;
 	tk_tick_forget_timers();
 	tk_handlers_install(perf_fd >= 0);
 	if (!has_signals)
-		tk_signals_take_alternate_stack();
-	has_signals = true;
+		tk_signals_take_handlers();
 	tk_thread_attach_current(is_late);
 	if (perf_fd >= 0 && !tk_thread_of_caller())
 		tk_withdraw(TK_OBSTACLE_NO_RESOURCES);

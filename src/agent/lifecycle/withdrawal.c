@@ -20,8 +20,7 @@ void tk_withdraw(enum tk_obstacle obstacle)
 	tk_signals_give_back(tk_signals_end_perf_samples());
 	tk_session.follows_exec = false;
 	tk_intercepting = false;
-	// It will not see the program's next seccomp filter.
-	tk_confinement_forbid(&tk_all_calls);
+	tk_confinement_forbid_all();
 }
 
 enum tk_tracer tk_find_tracer(void)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <ucontext.h>
 
 #include "agent/system/elf_view.h"
 #include "unwind/target.h"
@@ -39,6 +40,11 @@ struct tk_site_search {
 
 // False if the code has a system call that may matter, and that cannot be redirected for certain.
 bool tk_sites_find(const struct tk_site_search *search);
+
+// If `context` is just after a system call of that binary's that has failed with EINTR, moves it
+// back to make the call again. That needs the call's number, so it can be done only where that is a
+// constant.
+void tk_site_restart_call(const struct tk_unwind_module *module, ucontext_t *context);
 
 // The start of each trampoline.
 struct tk_trampoline {

@@ -160,4 +160,9 @@ bool tk_sites_find(const struct tk_site_search *search)
 	return true;
 }
 
+// The result has overwritten the call's first argument.
+void tk_site_restart_call(const struct tk_unwind_module *module, ucontext_t *context)
+{
+}
+
 #endif

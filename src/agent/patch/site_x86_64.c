@@ -7,6 +7,7 @@
 #if defined(__x86_64__)
 
 #include <emmintrin.h>
+#include <errno.h>
 #include <string.h>
 
 #include "agent/patch/numbers.h"
@@ -490,6 +491,23 @@ bool tk_sites_find(const struct tk_site_search *search)
 		if (!(search->is_glibc && is_plainly_harmless(text, at)) && !examine(search, at))
 			return false;
 	return true;
+}
+
+void tk_site_restart_call(const struct tk_unwind_module *module, ucontext_t *context)
+{
+	greg_t *regs = context->uc_mcontext.gregs;
+	struct surroundings around = {.call = (uint64_t)regs[REG_RIP] - CALL_BYTES};
+	struct tk_fde function;
+	if (regs[REG_RAX] != -EINTR || regs[REG_RCX] != regs[REG_RIP] ||
+	    !find_function(module, around.call, &function) ||
+	    !note_jumps(module, function.start, function.end, false, &around))
+		return;
+	find_number(&module->text, function.start, &around);
+	// close has had its effect by then.
+	if (!around.number_is_sure || around.number < 0 || around.number == SYS_close)
+		return;
+	regs[REG_RAX] = around.number;
+	regs[REG_RIP] = (greg_t)around.call;
 }
 
 #endif

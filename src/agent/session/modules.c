@@ -210,6 +210,27 @@ TK_INTERCEPT void tk_modules_remove(uintptr_t address)
 	}
 }
 
+TK_INTERCEPT bool tk_modules_are_patched_in(uintptr_t start, size_t size)
+{
+	const struct index *index = current;
+	uint32_t low = 0;
+	for (uint32_t high = index->count; low < high;) {
+		uint32_t middle = (low + high) / 2;
+		if (numbered(index->numbers[middle])->unwind.end <= start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < index->count; low++) {
+		const struct tk_module *module = numbered(index->numbers[low]);
+		if (module->unwind.start >= start + size)
+			break;
+		if (module->is_loaded && module->trampolines.start)
+			return true;
+	}
+	return false;
+}
+
 void tk_modules_note_fork(void)
 {
 	locked = false;

@@ -48,6 +48,9 @@ bool tk_modules_have(uintptr_t bias);
 // The loader is about to unmap from this address on.
 void tk_modules_remove(uintptr_t address);
 
+// Whether any of that memory is the code of a binary that has been patched.
+bool tk_modules_are_patched_in(uintptr_t start, size_t size);
+
 // Call it in a child of fork.
 void tk_modules_note_fork(void);
 

@@ -41,19 +41,6 @@ struct tk_agent_thread *tk_pool_at(uint32_t index)
 	return threads[index];
 }
 
-bool tk_pool_starts_at(uintptr_t address)
-{
-	for (uint32_t index = 0; index < tk_pool_size(); index++) {
-		const struct tk_agent_thread *thread = threads[index];
-		if (thread && address &&
-		    ((uintptr_t)thread - offsetof(struct thread_memory, thread) == address ||
-		     (uintptr_t)thread->labels.for_samples == address ||
-		     (uintptr_t)thread->labels.for_markers == address))
-			return true;
-	}
-	return false;
-}
-
 TK_INTERCEPT void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
@@ -63,7 +50,7 @@ TK_INTERCEPT void tk_pool_give(struct tk_agent_thread *thread)
 	for (size_t i = 0; i < sizeof thread->runtimes / sizeof *words; i++)
 		words[i] = 0;
 	thread->prepared = NULL;
-	thread->blocked = 0;
+	thread->mask.blocked = thread->mask_outside_handler.blocked = 0;
 	for (int owner = 0; owner < TK_LABEL_OWNERS; owner++)
 		thread->labels.of[owner] = NULL;
 	uint64_t top = free_top;
@@ -93,7 +80,6 @@ static struct tk_agent_thread *make_thread(void)
 		tk_memory_unmap(memory, sizeof *memory);
 		return NULL;
 	}
-	// This also keeps the mapping apart from the program's.
 	tk_syscall(SYS_madvise, memory, sizeof *memory, MADV_DONTDUMP);
 	tk_syscall(SYS_madvise, memory, sizeof *memory, MADV_NOHUGEPAGE);
 	memory->thread.index = index;

@@ -20,8 +20,5 @@ void *tk_pool_map_slots(uint32_t index, size_t size, void *place);
 uint32_t tk_pool_size(void);
 struct tk_agent_thread *tk_pool_at(uint32_t index);
 
-// Whether the memory of some state starts there.
-bool tk_pool_starts_at(uintptr_t address);
-
 // Returns all but `kept` to the pool. No other thread may be running.
 void tk_pool_reset(const struct tk_agent_thread *kept);

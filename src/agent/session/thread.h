@@ -24,6 +24,13 @@ struct tk_cloned_start {
 	uintptr_t stack_high;
 };
 
+// The agent's signals that the program believes blocked, and the others that were really blocked
+// with them. See signals/mask.h.
+struct tk_believed_mask {
+	uint64_t blocked;
+	uint64_t blocked_with;
+};
+
 // Its calls of poll, select and epoll_wait: see threads/calls.h.
 struct tk_thread_calls {
 	// Of the last call that was logged.
@@ -79,10 +86,8 @@ struct tk_agent_thread {
 	struct tk_agent_thread
 		*prepared; // For the thread that its pthread_create is about to make.
 
-	// The agent's signals that the program believes blocked, and the others that were blocked
-	// with them. See signals/mask.h.
-	uint64_t blocked;
-	uint64_t blocked_with;
+	struct tk_believed_mask mask;
+	struct tk_believed_mask mask_outside_handler; // It counts again once `mask` has lapsed.
 	// These two describe its child of vfork, which runs with this same state.
 	pid_t child_with_real_mask;
 	int confined_child; // The kernel clears it when that child has gone.

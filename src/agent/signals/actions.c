@@ -24,7 +24,6 @@ struct action {
 };
 
 static struct action actions[NSIG];
-static _Atomic bool has_deferred_trap;
 
 TK_INLINE bool is_function(tk_signal_handler *handler)
 {
@@ -48,16 +47,49 @@ static void send_again(int number, const siginfo_t *info)
 		tk_syscall(SYS_rt_tgsigqueueinfo, tk_syscall(SYS_getpid), tid, number, info);
 }
 
-// The program has blocked the signal, so it is blocked for real and made pending again. Samples by
-// that signal must end, or they would stay pending too.
+// SIGTRAP is about to be really blocked. A sample would then stay pending, where the program could
+// see it, and would swallow the program's own next SIGTRAP. So ticks go on alone.
+static void leave_trap_to_program(void)
+{
+	if (!tk_session_owns_process())
+		return;
+	if (tk_session.has_perf_timer && tk_trap_timer_close())
+		tk_session.has_perf_timer = false;
+	uint64_t trap = TK_SIGNAL_BIT(SIGTRAP);
+	siginfo_t info = {0};
+	if (tk_syscall(SYS_rt_sigtimedwait, &trap, &info, &(struct timespec){0}, sizeof trap) > 0 &&
+	    !tk_trap_is_sample(&info))
+		send_again(SIGTRAP, &info);
+}
+
+// A blocked signal would not have interrupted a system call. If the call sets a mask of its own, as
+// sigsuspend does, it will now find the signal pending.
+static void restart_interrupted_call(ucontext_t *context)
+{
+	uint64_t pending = 0;
+	tk_syscall(SYS_rt_sigpending, &pending, sizeof pending);
+	const struct tk_module *module = tk_module_find(tk_context_pc(context));
+	if (module && !(pending & ~context->uc_sigmask.__val[0] & ~TK_SIGNAL_BIT(TK_TICK_SIGNAL)))
+		tk_site_restart_call(&module->unwind, context);
+}
+
+// The program has blocked the signal, so it is blocked for real and made pending again.
 static void defer(int number, const siginfo_t *info, ucontext_t *context)
 {
-	if (number == SIGTRAP) {
-		tk_signals_end_perf_samples();
-		has_deferred_trap = true;
-	}
+	if (number == SIGTRAP)
+		leave_trap_to_program();
 	context->uc_sigmask.__val[0] |= TK_SIGNAL_BIT(number);
 	send_again(number, info);
+	restart_interrupted_call(context);
+}
+
+TK_INLINE void note_handlers_mask(int number, const ucontext_t *context)
+{
+	const struct tk_kernel_action *action = &actions[number].program;
+	uint64_t own = action->flags & SA_NODEFER ? 0 : TK_SIGNAL_BIT(number);
+	tk_mask_enter_handler(tk_thread_of_context(context), context->uc_sigmask.__val[0],
+			      action->mask & tk_agent_signals & ~own,
+			      (action->mask & ~tk_agent_signals) | own);
 }
 
 void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
@@ -66,7 +98,8 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 	tk_signal_handler *handler = action->handler;
 	uint64_t mask = context->uc_sigmask.__val[0], bit = TK_SIGNAL_BIT(number);
 	const struct tk_agent_thread *thread = tk_thread_of_context(context);
-	bool blocked = tk_mask_blocked(thread, mask) & bit &&
+	// If it is really blocked and has come all the same, a call such as sigsuspend let it in.
+	bool blocked = tk_mask_blocked(thread, mask) & bit & ~mask &&
 		       (tk_session_owns_process() ||
 			thread->child_with_real_mask != tk_syscall(SYS_getpid));
 	bool from_instruction =
@@ -76,7 +109,10 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 	} else if (!blocked && is_function(handler)) {
 		if (action->flags & SA_RESETHAND)
 			action->handler = NULL;
-		// SIGTRAP is really blocked for as long as the handler runs, so it cannot nest.
+		if (number == SIGTRAP)
+			leave_trap_to_program();
+		note_handlers_mask(number, context);
+		// The signal is really blocked for as long as the handler runs, so it cannot nest.
 		uint64_t during =
 			(action->mask & ~tk_agent_signals) | (action->flags & SA_NODEFER ? 0 : bit);
 		during |= mask;
@@ -104,7 +140,15 @@ TK_SIGSAFE const ucontext_t *tk_signals_interrupted(const ucontext_t *context)
 static void on_alternate_stack(int number, siginfo_t *info, void *context)
 {
 	tk_check_alignment(context, false);
+	note_handlers_mask(number, context);
 	tk_signal_stack_run(actions[number].program.handler, true, number, info, context);
+}
+
+// It ends in a jump, so that the program's handler finds the stack that it would have had.
+static void on_same_stack(int number, siginfo_t *info, void *context)
+{
+	note_handlers_mask(number, context);
+	actions[number].program.handler(number, info, context);
 }
 
 TK_INTERCEPT static void stand_in_for(int number, const struct tk_kernel_action *wanted,
@@ -127,8 +171,9 @@ TK_INTERCEPT static void stand_in_for(int number, const struct tk_kernel_action 
 		out->mask &= ~tk_agent_signals;
 		// Go aborts if it finds itself on another stack than the kernel has told it of.
 		const struct tk_module *module = tk_module_find((uintptr_t)wanted->handler);
-		if (wanted->flags & SA_ONSTACK && !(module && module->is_go)) {
-			out->handler = on_alternate_stack;
+		if (!(module && module->is_go)) {
+			out->handler =
+				wanted->flags & SA_ONSTACK ? on_alternate_stack : on_same_stack;
 			out->flags |= SA_SIGINFO;
 		}
 	}
@@ -137,10 +182,11 @@ TK_INTERCEPT static void stand_in_for(int number, const struct tk_kernel_action 
 // `action` is the kernel's.
 TK_INLINE void show_as_set(const struct action *set, struct tk_kernel_action *action)
 {
-	if (action->handler != set->real_handler || !is_function(action->handler))
+	bool was_reset = !action->handler && action->flags & SA_RESETHAND;
+	if (!is_function(set->real_handler) || (action->handler != set->real_handler && !was_reset))
 		return;
 	*action = (struct tk_kernel_action){
-		.handler = set->program.handler,
+		.handler = was_reset ? NULL : set->program.handler,
 		.flags = (action->flags & ~OWN_FLAGS) | (set->program.flags & OWN_FLAGS),
 		.restorer = set->program.restorer,
 		.mask = set->program.mask & ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP)),
@@ -153,12 +199,12 @@ TK_INTERCEPT static long set_action(int number, const struct tk_kernel_action *w
 	struct tk_kernel_action real;
 	struct action *action = &actions[number];
 	stand_in_for(number, wanted, &real);
+	action->real_handler = real.handler;
 	// A signal that is on its way to a stand-in must still find a function.
 	if (action->agent_handler || is_function(wanted->handler)) {
 		action->program.flags = wanted->flags;
 		action->program.mask = wanted->mask;
 		action->program.restorer = wanted->restorer;
-		action->real_handler = real.handler;
 		atomic_signal_fence(memory_order_seq_cst);
 		action->program.handler = wanted->handler;
 	}
@@ -208,7 +254,7 @@ void tk_signals_take(int number, tk_signal_handler *handler)
 	set_action(number, &action, NULL);
 }
 
-void tk_signals_take_alternate_stack(void)
+void tk_signals_take_handlers(void)
 {
 	for (int number = 1; number < NSIG; number++) {
 		struct tk_kernel_action action = as_program_sees(number);
@@ -225,7 +271,7 @@ bool tk_signals_end_perf_samples(void)
 	tk_session.has_perf_timer = !closed;
 	// Ignoring a signal discards it in every thread.
 	struct tk_kernel_action real = {0};
-	if (!has_deferred_trap && !set_real(SIGTRAP, &(struct tk_kernel_action){IGNORE}, &real))
+	if (!set_real(SIGTRAP, &(struct tk_kernel_action){IGNORE}, &real))
 		set_real(SIGTRAP, &real, NULL);
 	return closed;
 }
@@ -236,6 +282,7 @@ void tk_signals_give_back(bool perf_has_ended)
 		if (!actions[number].real_handler)
 			continue;
 		struct tk_kernel_action action = as_program_sees(number);
+		actions[number].agent_handler = NULL;
 		// A tick may still be pending. glibc's own handler for that signal ignores it.
 		if (number == TK_TICK_SIGNAL && !action.handler)
 			continue;

@@ -1,6 +1,6 @@
-// Stands between the program and its signal handlers where the agent has to: for the signals that
-// bring samples, and for handlers that want the alternate stack. The program reads back what it
-// set.
+// Stands between the program and its signal handlers: to take out the signals that bring samples,
+// to move a handler to the program's alternate stack, and to note its mask. The program reads back
+// what it set.
 #pragma once
 
 #include <signal.h>
@@ -13,8 +13,8 @@
 // tk_signals_pass_on().
 void tk_signals_take(int number, tk_signal_handler *handler);
 
-// Takes over the handlers that the program has set already, and that want the alternate stack.
-void tk_signals_take_alternate_stack(void);
+// Takes over the handlers that the program has set already.
+void tk_signals_take_handlers(void);
 
 // The kernel would then throw samples away.
 bool tk_signals_trap_is_ignored(void);

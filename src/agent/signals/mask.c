@@ -20,7 +20,7 @@ TK_INTERCEPT static bool is_child_of_vfork(struct tk_agent_thread *thread)
 	if (tk_session_owns_process())
 		return false;
 	pid_t pid = (pid_t)tk_syscall(SYS_getpid);
-	if (thread->blocked && thread->child_with_real_mask != pid)
+	if (thread->mask.blocked && thread->child_with_real_mask != pid)
 		change_real_mask(SIG_BLOCK,
 				 tk_mask_blocked(thread, change_real_mask(SIG_BLOCK, 0)));
 	thread->child_with_real_mask = pid;
@@ -29,18 +29,18 @@ TK_INTERCEPT static bool is_child_of_vfork(struct tk_agent_thread *thread)
 
 TK_INTERCEPT uint64_t tk_mask_as_program_sees(struct tk_agent_thread *thread)
 {
-	bool is_real = !thread || !thread->blocked || is_child_of_vfork(thread);
+	bool is_real = !thread || !thread->mask.blocked || is_child_of_vfork(thread);
 	uint64_t real = change_real_mask(SIG_BLOCK, 0);
 	return is_real ? real : real | tk_mask_blocked(thread, real);
 }
 
 TK_INTERCEPT void tk_mask_make_real(struct tk_agent_thread *thread, uint64_t signals)
 {
-	if (!thread || !(thread->blocked & signals) || is_child_of_vfork(thread))
+	if (!thread || !(thread->mask.blocked & signals) || is_child_of_vfork(thread))
 		return;
-	change_real_mask(SIG_BLOCK,
-			 tk_mask_blocked(thread, change_real_mask(SIG_BLOCK, 0)) & signals);
-	thread->blocked &= ~signals;
+	struct tk_believed_mask believed = tk_mask_believed(thread, change_real_mask(SIG_BLOCK, 0));
+	change_real_mask(SIG_BLOCK, believed.blocked & signals);
+	tk_mask_believe(thread, believed.blocked & ~signals, believed.blocked_with);
 }
 
 TK_INTERCEPT void tk_mask_take_over(struct tk_agent_thread *thread)
@@ -62,21 +62,26 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 		return false;
 	uint64_t signals = wanted ? *wanted : 0, named = signals & tk_agent_signals;
 	struct tk_agent_thread *thread = tk_thread_of_caller();
-	if (!thread || (!thread->blocked && !named) || is_child_of_vfork(thread))
+	if (!thread || (!thread->mask.blocked && !named) || is_child_of_vfork(thread))
 		return false;
 
+	// What was believed outside a handler counts again, or is given up if the handler unblocks.
+	if (TK_UNLIKELY(thread->mask_outside_handler.blocked)) {
+		uint64_t real = change_real_mask(SIG_BLOCK, 0);
+		struct tk_believed_mask now = tk_mask_believed(thread, real);
+		if (how != SIG_BLOCK || !tk_mask_holds(&thread->mask, real))
+			tk_mask_believe(thread, now.blocked, now.blocked_with);
+	}
 	// Unblocking may run a handler, which must find the new state, and may never return.
-	const struct {
-		uint64_t blocked, blocked_with;
-	} earlier = {thread->blocked, thread->blocked_with};
+	const struct tk_believed_mask earlier = thread->mask;
 	how = wanted ? how : SIG_BLOCK;
 	uint64_t passed = how == SIG_UNBLOCK ? signals : signals & ~named;
 	uint64_t others = signals & ~(named | TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
 	if (how != SIG_BLOCK) {
-		thread->blocked = 0;
-		thread->blocked_with =
+		thread->mask.blocked = 0;
+		thread->mask.blocked_with =
 			how == SIG_SETMASK ? others : earlier.blocked_with & ~signals;
-		thread->blocked = how == SIG_SETMASK ? named : earlier.blocked & ~signals;
+		thread->mask.blocked = how == SIG_SETMASK ? named : earlier.blocked & ~signals;
 	}
 	uint64_t before = 0;
 	call->number = tk_syscall6(SYS_rt_sigprocmask, how, (long)&passed,
@@ -84,17 +89,16 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	// With a bad address for the old mask, the call fails but still has its effect.
 	if (old)
 		before = call->number ? change_real_mask(SIG_BLOCK, 0) | signals : *old;
-	uint64_t was_blocked =
-		(before & earlier.blocked_with) == earlier.blocked_with ? earlier.blocked : 0;
+	uint64_t was_blocked = tk_mask_holds(&earlier, before) ? earlier.blocked : 0;
 	if (old && !call->number)
 		*old |= was_blocked;
 
 	if (how == SIG_UNBLOCK && !was_blocked) {
-		thread->blocked = 0;
+		thread->mask.blocked = 0;
 	} else if (how == SIG_BLOCK && (named || !was_blocked)) {
-		thread->blocked_with =
+		thread->mask.blocked_with =
 			was_blocked ? earlier.blocked_with : (before & ~tk_agent_signals) | others;
-		thread->blocked = was_blocked | named;
+		thread->mask.blocked = was_blocked | named;
 	}
 	return true;
 }

@@ -20,31 +20,71 @@ TK_INLINE uint64_t tk_mask_set_real(uint64_t mask)
 	return old;
 }
 
-// Which of the agent's signals the program believes that the thread blocks, when its real mask is
-// `real`. The return from a handler restores a mask unseen. If that has unblocked one of the
-// signals that were blocked along with them, then it has unblocked these too.
-TK_INLINE uint64_t tk_mask_blocked(const struct tk_agent_thread *thread, uint64_t real)
+// The return from a handler restores a mask unseen. If that has unblocked one of the signals that
+// were blocked along with the agent's, then it has unblocked those too.
+TK_INLINE bool tk_mask_holds(const struct tk_believed_mask *mask, uint64_t real)
 {
-	return thread && (real & thread->blocked_with) == thread->blocked_with ? thread->blocked
-									       : 0;
+	return (real & mask->blocked_with) == mask->blocked_with;
 }
 
-// The same, for a caller that will now really block them.
+// What the program believes of the thread, when its real mask is `real`.
+TK_INLINE struct tk_believed_mask tk_mask_believed(const struct tk_agent_thread *thread,
+						   uint64_t real)
+{
+	if (thread && tk_mask_holds(&thread->mask, real))
+		return thread->mask;
+	return thread && tk_mask_holds(&thread->mask_outside_handler, real)
+		       ? thread->mask_outside_handler
+		       : (struct tk_believed_mask){0};
+}
+
+TK_INLINE uint64_t tk_mask_blocked(const struct tk_agent_thread *thread, uint64_t real)
+{
+	return tk_mask_believed(thread, real).blocked;
+}
+
+TK_INLINE void tk_mask_believe(struct tk_agent_thread *thread, uint64_t blocked, uint64_t with)
+{
+	thread->mask.blocked = thread->mask_outside_handler.blocked = 0;
+	atomic_signal_fence(memory_order_seq_cst);
+	thread->mask.blocked_with = with & ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
+	atomic_signal_fence(memory_order_seq_cst);
+	thread->mask.blocked = blocked;
+}
+
+// For a caller that will now really block them.
 TK_INLINE uint64_t tk_mask_take_blocked(struct tk_agent_thread *thread, uint64_t real)
 {
 	uint64_t blocked = tk_mask_blocked(thread, real);
-	thread->blocked = 0;
+	tk_mask_believe(thread, 0, 0);
 	return blocked;
 }
 
 // The reverse: notes the agent's signals in `real` as blocked, and returns the mask without them.
 TK_INLINE uint64_t tk_mask_adopt(struct tk_agent_thread *thread, uint64_t real)
 {
-	uint64_t blocked = tk_mask_blocked(thread, real) | (real & tk_agent_signals);
-	real &= ~tk_agent_signals;
-	thread->blocked_with = real & ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
-	thread->blocked = blocked;
-	return real;
+	tk_mask_believe(thread, tk_mask_blocked(thread, real) | (real & tk_agent_signals),
+			real & ~tk_agent_signals);
+	return real & ~tk_agent_signals;
+}
+
+// A handler of the program's is about to run, where the real mask was `before`. The kernel has
+// added the signals in `real` to that, and was not told of the agent's in `believed`.
+TK_INLINE void tk_mask_enter_handler(struct tk_agent_thread *thread, uint64_t before,
+				     uint64_t believed, uint64_t real)
+{
+	if (!thread || !(thread->mask.blocked | believed))
+		return;
+	struct tk_believed_mask outside = tk_mask_believed(thread, before);
+	real &= ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
+	// Unless it really blocks something more, its return could not be told.
+	if (believed & ~outside.blocked && real & ~before) {
+		tk_mask_believe(thread, outside.blocked | believed, real);
+		thread->mask_outside_handler = outside;
+	} else if (!tk_mask_holds(&thread->mask, before) &&
+		   tk_mask_holds(&thread->mask, before | real)) {
+		tk_mask_believe(thread, outside.blocked, outside.blocked_with);
+	}
 }
 
 // These three are about the calling thread, whose state may be NULL.

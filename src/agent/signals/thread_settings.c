@@ -3,8 +3,6 @@
 
 #include "agent/signals/mask.h"
 
-bool tk_mask_call_is_denied;
-
 TK_INLINE void set_programs_stack(const struct tk_agent_thread *thread)
 {
 	tk_syscall6(SYS_sigaltstack, (long)&thread->program_signal_stack, 0, 0, 0, 0, 0);
@@ -16,7 +14,7 @@ TK_INTERCEPT uint64_t tk_thread_settings_give_back(struct tk_agent_thread *threa
 	return mask | tk_mask_take_blocked(thread, mask);
 }
 
-TK_INLINE void catch_up_stack(void)
+TK_INTERCEPT void tk_thread_settings_restore_stack(void)
 {
 	stack_t real = {0};
 	tk_syscall6(SYS_sigaltstack, 0, (long)&real, 0, 0, 0, 0);
@@ -25,20 +23,13 @@ TK_INLINE void catch_up_stack(void)
 		set_programs_stack(thread);
 }
 
-TK_INLINE void catch_up_mask(struct tk_agent_thread *thread)
+TK_INTERCEPT void tk_thread_settings_restore_mask(void)
 {
+	struct tk_agent_thread *thread = tk_threads_may_lack_own_tls ? NULL : tk_this_thread;
+	if (!thread || !thread->mask.blocked)
+		return;
 	uint64_t real = 0;
 	tk_syscall6(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&real, sizeof real, 0, 0);
 	uint64_t blocked = tk_mask_take_blocked(thread, real);
 	tk_syscall6(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, 0, sizeof blocked, 0, 0);
-}
-
-TK_INTERCEPT void tk_thread_settings_catch_up(int number)
-{
-	if (number == SYS_sigaltstack)
-		catch_up_stack();
-	// Any call may be the one that hands the mask on to a child, or that sets a filter.
-	struct tk_agent_thread *thread = tk_threads_may_lack_own_tls ? NULL : tk_this_thread;
-	if (thread && thread->blocked && (number == SYS_rt_sigprocmask || !tk_mask_call_is_denied))
-		catch_up_mask(thread);
 }

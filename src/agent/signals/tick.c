@@ -26,6 +26,11 @@ static bool has_timer_to_spare(void)
 	return timer_count < limit.rlim_cur / 4;
 }
 
+static struct timespec as_timespec(uint64_t ns)
+{
+	return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
 bool tk_tick_start(struct tk_agent_thread *thread)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TK_TICK_SIGNAL};
@@ -38,17 +43,20 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 	thread->timer = timer;
 	timer_count++;
 
-	uint64_t period_ns = tk_session.settings.tick_period_ns;
-	struct timespec period = {(time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000)};
-	struct itimerspec schedule = {.it_interval = period, .it_value = period};
 	// The ticks count on from `cpu_ns`.
-	return !tk_syscall(SYS_timer_settime, timer, thread->cpu_ns ? 0 : TIMER_ABSTIME, &schedule,
-			   NULL);
+	uint64_t period_ns = tk_session.settings.tick_period_ns;
+	struct itimerspec schedule = {as_timespec(period_ns),
+				      as_timespec(thread->cpu_ns + period_ns)};
+	return !tk_syscall(SYS_timer_settime, timer, TIMER_ABSTIME, &schedule, NULL);
 }
 
-void tk_tick_stop(struct tk_agent_thread *thread)
+bool tk_tick_stop(struct tk_agent_thread *thread)
 {
-	int timer = atomic_exchange(&thread->timer, -1);
+	// A withdrawal must not find it gone from the state while it still runs. Deleting it twice
+	// does no harm, as ids are not reused.
+	int timer = thread->timer;
 	if (timer >= 0 && !tk_syscall(SYS_timer_delete, timer))
 		timer_count--;
+	atomic_compare_exchange_strong(&thread->timer, &(int){timer}, -1);
+	return timer >= 0;
 }

@@ -24,4 +24,5 @@ TK_INLINE bool tk_tick_is_sample(const siginfo_t *info)
 void tk_tick_forget_timers(void);
 
 bool tk_tick_start(struct tk_agent_thread *thread);
-void tk_tick_stop(struct tk_agent_thread *thread);
+// Returns whether the thread had a timer.
+bool tk_tick_stop(struct tk_agent_thread *thread);

@@ -40,9 +40,11 @@ TK_INTERCEPT bool tk_on_work_stack(void (*function)(void *), void *argument)
 TK_INTERCEPT void tk_work_stack_unblock_after_start(uint64_t mask)
 {
 	struct tk_agent_thread *thread = tk_thread_of_caller();
-	if (thread)
-		mask = tk_intercepting ? tk_mask_adopt(thread, mask)
-				       : tk_thread_settings_give_back(thread, mask);
+	if (thread && !tk_intercepting)
+		mask = tk_thread_settings_give_back(thread, mask);
+	else if (thread)
+		mask = tk_agent_signals ? tk_mask_adopt(thread, mask)
+					: mask | tk_mask_take_blocked(thread, mask);
 	tk_mask_set_real(mask);
 }
 

@@ -5,14 +5,19 @@
 #include "agent/signals/work_stack.h"
 #include "agent/stacks/coroutines.h"
 #include "agent/stacks/runtimes.h"
-#include "agent/system/cpu.h"
+#include "agent/system/arguments.h"
 #include "unwind/cpu.h"
+
+enum {
+	MOST_GUARD_PAGES = 64,
+};
 
 struct own_target {
 	struct tk_unwind_target target;
 	struct tk_agent_thread *thread;
 	struct tk_walk *walk;
 	const struct tk_regs *interrupted;
+	uintptr_t first_page; // The lowest at or above the stack pointer that can be read, or 0.
 	bool has_new_runtime; // The walk has come upon one, and is to be made again.
 };
 
@@ -49,19 +54,39 @@ TK_INLINE bool offer(uint64_t address, uintptr_t start, uintptr_t end, struct tk
 	return true;
 }
 
-// On the thread's own stack, all is mapped from the stack pointer up. On any other, a signal frame
-// may lead back to it.
-TK_INLINE bool offer_stack(const struct own_target *own, uint64_t address, struct tk_window *out)
+// A function that overflows its stack moves the stack pointer into the guard pages before it
+// faults, and the program may catch that fault. Only the kernel can tell where they end.
+__attribute__((noinline)) static uintptr_t tk_find_readable_page(uintptr_t sp, uintptr_t end)
+{
+	uintptr_t page = sp & ~(uintptr_t)(TK_PAGE_BYTES - 1);
+	for (int tries = 0; tries < MOST_GUARD_PAGES && page < end; tries++, page += TK_PAGE_BYTES)
+		if (tk_word_is_readable(page))
+			return page;
+	return end;
+}
+
+// For a stack that ends at `end`, and whose lower bound is not known for sure.
+TK_INLINE bool offer_used_part(struct own_target *own, uint64_t address, uintptr_t end,
+			       struct tk_window *out)
+{
+	uintptr_t sp = own->interrupted->value[TK_REG_SP];
+	if (!own->first_page)
+		own->first_page = tk_find_readable_page(sp, end);
+	return offer(address, TK_MAX(sp - TK_RED_ZONE_BYTES, own->first_page), end, out);
+}
+
+// The upper part of the thread's own stack is all mapped. On any other stack, a signal frame may
+// lead back to it.
+TK_INLINE bool offer_stack(struct own_target *own, uint64_t address, struct tk_window *out)
 {
 	const struct tk_agent_thread *thread = own->thread;
 	uintptr_t sp = own->interrupted->value[TK_REG_SP], floor = sp - TK_RED_ZONE_BYTES;
-	uintptr_t page = sp & ~(uintptr_t)(TK_PAGE_BYTES - 1);
 
 	if (sp >= thread->stack_safe_low && sp < thread->stack_high)
 		return offer(address, TK_MAX(floor, thread->stack_safe_low), thread->stack_high,
 			     out);
 	if (sp >= thread->stack_low && sp < thread->stack_high)
-		return offer(address, TK_MAX(floor, page), thread->stack_high, out);
+		return offer_used_part(own, address, thread->stack_high, out);
 
 	uintptr_t other = (uintptr_t)thread->program_signal_stack.ss_sp;
 	uintptr_t other_end = other + thread->program_signal_stack.ss_size;
@@ -69,7 +94,7 @@ TK_INLINE bool offer_stack(const struct own_target *own, uint64_t address, struc
 	struct tk_coroutine coroutine;
 	if (sp < other || sp >= other_end)
 		other_end = tk_coroutine_at(sp, &coroutine) ? coroutine.high : 0;
-	return offer(address, TK_MAX(floor, page), other_end, out) ||
+	return (other_end && offer_used_part(own, address, other_end, out)) ||
 	       offer(address, ours, (uintptr_t)thread, out) ||
 	       offer(address, thread->stack_safe_low, thread->stack_high, out);
 }
@@ -87,7 +112,7 @@ TK_SIGSAFE static bool offer_resumed_context(const struct tk_regs *regs, uint64_
 TK_SIGSAFE static bool find_stack(struct tk_unwind_target *target, uint64_t address,
 				  struct tk_window *out)
 {
-	const struct own_target *own = (struct own_target *)target;
+	struct own_target *own = (struct own_target *)target;
 	return offer_stack(own, address, out) ||
 	       offer_resumed_context(own->interrupted, address, out);
 }

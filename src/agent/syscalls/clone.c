@@ -126,9 +126,8 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 	// glibc keeps a thread's descriptor at the top of its stack.
 	if (thread->has_own_tls)
 		thread->start.stack_high = request->tls;
-	thread->blocked = creator ? creator->blocked : 0;
-	thread->blocked_with = creator ? creator->blocked_with : 0;
-	thread->start.mask = tk_mask_adopt(thread, mask);
+	tk_mask_believe(thread, 0, 0);
+	thread->start.mask = tk_mask_adopt(thread, mask | tk_mask_blocked(creator, mask));
 	thread->lacks_perf = creator ? creator->lacks_perf : tk_session.is_late;
 	thread->starting = true;
 	thread->created_ns = is_prepared ? thread->created_ns : 0;

@@ -7,7 +7,6 @@
 
 #include "agent/lifecycle/withdrawal.h"
 #include "agent/signals/mask.h"
-#include "agent/signals/thread_settings.h"
 #include "agent/signals/work_stack.h"
 #include "agent/syscalls/interceptors.h"
 #include "agent/syscalls/tracer.h"
@@ -67,8 +66,8 @@ static void before_filter(void *filter)
 	// Without perf events, nothing else could take samples, so the threads that have timers go
 	// on, as long as the agent could still withdraw later.
 	if (!tk_calls_allow_timers(&forbidden) || tk_session.has_perf_timer) {
-		tk_mask_call_is_denied = tk_call_set_has(&forbidden, SYS_rt_sigprocmask);
 		tk_withdraw(TK_OBSTACLE_SECCOMP);
+		tk_confinement_forbid(&forbidden);
 		return;
 	}
 	tk_thread_prepare_to_stop_growing(tk_thread_of_caller());
@@ -116,6 +115,10 @@ TK_INTERCEPT bool tk_intercept_confinement(struct tk_syscall *call)
 			       args[2]);
 	} else if (option == PR_SET_SYSCALL_USER_DISPATCH && args[1]) {
 		tk_on_work_stack(withdraw, (void *)TK_OBSTACLE_SYSCALL_DISPATCH);
+	} else if (option == PR_TASK_PERF_EVENTS_DISABLE && tk_recording() &&
+		   tk_session_owns_process()) {
+		// That stops the agent's event with the program's own, so ticks go on alone.
+		tk_session.shared->perf_off = true;
 	} else if (option == PR_SET_TSC && args[1] == PR_TSC_SIGSEGV) {
 		tk_clock_avoid_vdso();
 	}

@@ -1,9 +1,7 @@
 // Hands each intercepted system call to the code that deals with it.
 #include "agent/syscalls/interceptors.h"
 
-#include <linux/seccomp.h>
 #include <sched.h>
-#include <sys/prctl.h>
 
 #include "agent/lifecycle/code.h"
 #include "agent/patch/numbers.h"
@@ -12,12 +10,15 @@
 #include "agent/signals/actions.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
-#include "agent/signals/thread_settings.h"
 #include "agent/signals/work_stack.h"
+#include "agent/syscalls/limits.h"
+#include "agent/syscalls/tracer.h"
 #include "agent/system/clock.h"
 
 #define SET_FS_BASE 0x1002 // ARCH_SET_FS
 
+// Two numbers may have the same low byte.
+#pragma GCC diagnostic ignored "-Woverride-init"
 #define TK_MARK(number) [(number)&0xff] = 1,
 const uint8_t tk_syscall_may_be_intercepted[256] = {TK_FOR_EACH_INTERCEPTED(TK_MARK)
 							    TK_FOR_EACH_OBSERVED(TK_MARK)};
@@ -36,16 +37,6 @@ TK_INTERCEPT static bool change_namespace(struct tk_syscall *call)
 	return true;
 }
 
-TK_INLINE bool takes_clock_away(const struct tk_syscall *call)
-{
-	const long *args = call->args;
-	if ((int)call->number == SYS_seccomp)
-		return args[0] == SECCOMP_SET_MODE_STRICT && !args[1];
-	return (int)call->number == SYS_prctl &&
-	       (((int)args[0] == PR_SET_TSC && args[1] == PR_TSC_SIGSEGV) ||
-		((int)args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_STRICT));
-}
-
 // A child of vfork that has a seccomp filter of its own, about which its parent must not be told.
 TK_INLINE bool is_confined_child(void)
 {
@@ -59,6 +50,12 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 		return tk_intercept_sigaction(call);
 	case SYS_rt_sigprocmask:
 		return tk_intercept_sigprocmask(call);
+	case SYS_rt_sigpending:
+	case SYS_rt_sigtimedwait:
+		// A handler may have blocked SIGTRAP unseen, by changing the mask in its context.
+		if (tk_recording() && !tk_session.shared->perf_off)
+			tk_mask_take_over(tk_thread_of_caller());
+		return false;
 	case SYS_sigaltstack:
 		return tk_intercept_sigaltstack(call);
 #if defined(__x86_64__)
@@ -88,6 +85,18 @@ TK_INTERCEPT static bool intercept(struct tk_syscall *call)
 	case SYS_munmap:
 	case SYS_mremap:
 		return tk_intercept_memory(call);
+	case SYS_madvise:
+	case SYS_process_madvise:
+	case SYS_shmat:
+	case SYS_personality:
+		return tk_intercept_unseen_code(call);
+	case SYS_prlimit64:
+	case SYS_setrlimit:
+	case SYS_getrlimit:
+		return tk_intercept_limit(call);
+	case SYS_wait4:
+	case SYS_waitid:
+		return tk_tracer_intercept_wait(call);
 	case SYS_mlockall:
 		return tk_intercept_mlockall(call);
 	case SYS_prctl:
@@ -117,9 +126,6 @@ TK_INTERCEPT bool tk_syscall_dispatch(struct tk_syscall *call)
 	if ((int)call->number == SYS_munmap && tk_code_is_loader(call->pc))
 		tk_modules_remove((uintptr_t)call->args[0]);
 	if (!tk_intercepting)
-		tk_thread_settings_catch_up((int)call->number);
-	bool made = tk_intercepting && !is_confined_child() && intercept(call);
-	if (!made && !tk_intercepting && takes_clock_away(call))
-		atomic_store(tk_session.recording, false);
-	return made;
+		return tk_intercept_after_withdrawal(call);
+	return !is_confined_child() && intercept(call);
 }

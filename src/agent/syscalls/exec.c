@@ -6,8 +6,10 @@
 #include "agent/lifecycle/withdrawal.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/mask.h"
+#include "agent/signals/tick.h"
 #include "agent/signals/work_stack.h"
 #include "agent/syscalls/interceptors.h"
+#include "agent/syscalls/limits.h"
 #include "agent/system/arguments.h"
 #include "agent/system/clock.h"
 #include "agent/system/memory.h"
@@ -23,6 +25,7 @@ struct launch {
 	char *const *argv;
 	char *const *envp;
 	bool blocks_trap;
+	bool stopped_tick;
 	enum tk_obstacle obstacle;
 	char **envp_with_agent; // NULL if the new program is not to have it.
 };
@@ -144,6 +147,10 @@ static void prepare(void *argument)
 		tk_signals_end_perf_samples();
 	if (is_recorded)
 		tk_threads_note_end();
+	// Unlike Linux, gVisor keeps a pending tick for the new image.
+	launch->stopped_tick = is_recorded && launch->thread && tk_tick_stop(launch->thread);
+	if (!tk_call_is_forbidden(SYS_prlimit64))
+		tk_limits_lower();
 	if (!tk_session.follows_exec || (tk_recording() && tk_session.shared->stopped) ||
 	    !tk_confinement_allows_sessions() || (launch->thread && !launch->thread->has_own_tls) ||
 	    !is_string(launch->file, &(uintptr_t){0}) || !are_strings(launch->argv) ||
@@ -152,6 +159,16 @@ static void prepare(void *argument)
 	int saved_errno = errno;
 	add_agent(launch);
 	errno = saved_errno;
+}
+
+// A withdrawal waits for a thread that is starting, and then stops its timer.
+static void restart_tick(void *argument)
+{
+	struct tk_agent_thread *thread = argument;
+	thread->starting = true;
+	if (!tk_session.shared->withdrawn && !tk_tick_start(thread))
+		tk_session.shared->threads_missed++;
+	thread->starting = false;
 }
 
 TK_INTERCEPT bool tk_intercept_exec(struct tk_syscall *call)
@@ -183,5 +200,7 @@ TK_INTERCEPT bool tk_intercept_exec(struct tk_syscall *call)
 	}
 	call->number = result == -E2BIG ? tk_syscall_result_of(call) : result;
 	tk_mask_take_over(launch.thread);
+	if (launch.stopped_tick)
+		tk_on_work_stack(restart_tick, launch.thread);
 	return true;
 }

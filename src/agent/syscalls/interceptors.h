@@ -15,9 +15,13 @@ bool tk_syscall_dispatch(struct tk_syscall *call);
 bool tk_intercept_clone(struct tk_syscall *call);
 bool tk_intercept_exit(struct tk_syscall *call);
 bool tk_intercept_exec(struct tk_syscall *call);
-bool tk_intercept_memory(struct tk_syscall *call); // mmap, mprotect, munmap and mremap.
+bool tk_intercept_memory(struct tk_syscall *call);      // mmap, mprotect, munmap and mremap.
+bool tk_intercept_unseen_code(struct tk_syscall *call); // madvise, shmat and personality.
 bool tk_intercept_mlockall(struct tk_syscall *call);
 bool tk_intercept_confinement(struct tk_syscall *call); // prctl, seccomp and ptrace.
+
+// In place of all those.
+bool tk_intercept_after_withdrawal(struct tk_syscall *call);
 
 // These only record. See TK_FOR_EACH_OBSERVED.
 bool tk_observe_futex(struct tk_syscall *call);

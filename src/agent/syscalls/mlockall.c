@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include "agent/session/modules.h"
-#include "agent/session/pool.h"
 #include "agent/signals/work_stack.h"
 #include "agent/syscalls/interceptors.h"
 #include "agent/system/maps.h"
@@ -16,19 +15,27 @@ struct locking {
 	long result;
 };
 
-static bool is_agents(const struct tk_own_mapping *mapping)
+// The first part of the mapping from `address` on that is the agent's. It may be empty.
+static struct tk_address_range agents_part(const struct tk_own_mapping *mapping, uintptr_t address)
 {
-	const struct tk_module *agent = tk_module_find((uintptr_t)is_agents);
-	return mapping->is_shared_with_recorder || tk_pool_starts_at(mapping->start) ||
-	       (agent && mapping->start >= agent->first_page &&
-		mapping->end < agent->end + TK_PAGE_BYTES);
+	if (mapping->is_shared_with_recorder)
+		return (struct tk_address_range){address, mapping->end};
+	struct tk_address_range part = tk_memory_next(address);
+	const struct tk_module *agent = tk_module_find((uintptr_t)agents_part);
+	if (agent && agent->end > address && agent->first_page < part.start)
+		part = (struct tk_address_range){agent->first_page, tk_page_end(agent->end - 1)};
+	return (struct tk_address_range){TK_MIN(TK_MAX(part.start, address), mapping->end),
+					 TK_MIN(part.end, mapping->end)};
 }
 
 static bool count_mapping(void *context, const struct tk_own_mapping *mapping)
 {
 	struct locking *locking = context;
-	if (!is_agents(mapping))
-		locking->program_bytes += mapping->end - mapping->start;
+	for (uintptr_t at = mapping->start; at < mapping->end;) {
+		struct tk_address_range agents = agents_part(mapping, at);
+		locking->program_bytes += agents.start - at;
+		at = agents.end;
+	}
 	return true;
 }
 
@@ -36,12 +43,15 @@ static bool count_mapping(void *context, const struct tk_own_mapping *mapping)
 static bool lock_mapping(void *context, const struct tk_own_mapping *mapping)
 {
 	const struct locking *locking = context;
-	size_t size = mapping->end - mapping->start;
-	if (is_agents(mapping))
-		tk_syscall(SYS_munlock, mapping->start, size);
-	else
-		tk_syscall(SYS_mlock2, mapping->start, size,
-			   locking->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+	for (uintptr_t at = mapping->start; at < mapping->end;) {
+		struct tk_address_range agents = agents_part(mapping, at);
+		if (agents.start > at)
+			tk_syscall(SYS_mlock2, at, agents.start - at,
+				   locking->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+		if (agents.end > agents.start)
+			tk_syscall(SYS_munlock, agents.start, agents.end - agents.start);
+		at = agents.end;
+	}
 	return true;
 }
 

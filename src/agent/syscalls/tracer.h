@@ -7,8 +7,13 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "agent/system/cpu.h"
+
 // The program is making this ptrace request.
 void tk_tracer_note_request(long request, pid_t tid);
 
 // If the program's tracee has stopped for a sample's signal, resumes it without that signal.
 bool tk_tracer_skip_sample(pid_t tid, int stop_signal);
+
+// For wait4 and waitid. libc's own are cancellation points, so hooks/children.c has those.
+bool tk_tracer_intercept_wait(struct tk_syscall *call);

@@ -25,6 +25,21 @@ TK_INLINE void *tk_memory_map(size_t size)
 // the new mapping replaces the one there. Returns NULL on failure.
 void *tk_memory_map_more(const void *anchor, size_t distance, size_t size, void *place);
 
+// How much address space the agent has taken.
+extern _Atomic size_t tk_memory_bytes;
+
+// By how much each resource's limit has been raised for the agent's sake. It may take that too.
+extern size_t tk_memory_granted[];
+
+struct tk_address_range {
+	uintptr_t start;
+	uintptr_t end;
+};
+
+// The lowest of the agent's private mappings that ends above `address`. Without one, it starts at
+// UINTPTR_MAX. The kernel may have merged it with a mapping of the program's.
+struct tk_address_range tk_memory_next(uintptr_t address);
+
 // The program has called mlockall with MCL_FUTURE.
 extern bool tk_memory_would_be_locked;
 

@@ -3,8 +3,10 @@
 
 #include "agent/session/pool.h"
 #include "agent/signals/actions.h"
+#include "agent/signals/mask.h"
 #include "agent/signals/tick.h"
 #include "agent/signals/trap.h"
+#include "agent/threads/attach.h"
 #include "agent/threads/join.h"
 #include "agent/threads/sampler.h"
 
@@ -42,8 +44,19 @@ __attribute__((noinline)) static void tk_tick_unusual(uint32_t index, uint64_t e
 	struct tk_agent_thread *thread = tk_pool_at(index);
 	if (thread && is_wanted())
 		join_and_sample(thread, expiries, context);
+	// The recorder has seen a tracer, which would be told of one more tick in every thread.
+	else if (thread && tk_recording() && tk_session.shared->withdrawn == TK_OBSTACLE_TRACED)
+		tk_threads_stop_timers();
 	else if (thread)
 		tk_tick_stop(thread);
+}
+
+// A handler can block SIGTRAP unseen, by changing the mask in its context.
+TK_INLINE void keep_trap_unblocked(struct tk_agent_thread *thread, ucontext_t *context)
+{
+	uint64_t *mask = &context->uc_sigmask.__val[0];
+	if (TK_UNLIKELY(*mask & TK_SIGNAL_BIT(SIGTRAP)) && !tk_session.shared->perf_off)
+		*mask = tk_mask_adopt(thread, *mask);
 }
 
 TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
@@ -51,13 +64,15 @@ TK_SIGSAFE static void on_tick(int number, siginfo_t *info, void *context)
 	tk_check_alignment(context, false);
 	uint64_t index = (uintptr_t)info->si_ptr - TK_TICK_COOKIE,
 		 expiries = 1 + (uint64_t)info->si_overrun;
-	const struct tk_agent_thread *thread = tk_thread_of_context(context);
-	if (!tk_tick_is_sample(info))
+	struct tk_agent_thread *thread = tk_thread_of_context(context);
+	if (!tk_tick_is_sample(info)) {
 		tk_signals_pass_on(number, info, context);
-	else if (!thread || thread->index != index || thread->must_join || !is_wanted())
+	} else if (!thread || thread->index != index || thread->must_join || !is_wanted()) {
 		tk_tick_unusual((uint32_t)index, expiries, context);
-	else
+	} else {
+		keep_trap_unblocked(thread, context);
 		tk_sample_tick(context, expiries);
+	}
 }
 
 void tk_handlers_install(bool has_perf_timer)

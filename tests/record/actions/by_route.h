@@ -45,7 +45,7 @@ static inline void ACTION(change_mask)(int how, uint64_t signals)
 static inline void ACTION(small_signal_stack)(void)
 {
 	size_t size = (size_t)getauxval(AT_MINSIGSTKSZ) + 4096;
-	stack_t stack = {.ss_sp = map_stack_top(64 << 10) - (64 << 10), .ss_size = size}, old;
+	stack_t stack = {.ss_sp = map_stack_top(64 << 10) - (64 << 10), .ss_size = size}, old = {0};
 	long result = CALL(SYS_sigaltstack, &stack, &old, 0, 0);
 	SAY("signal stack: %ld, was %zu, flags %d\n", result, old.ss_size, old.ss_flags);
 }
@@ -82,6 +82,60 @@ static inline void ACTION(raise_trap)(void)
 	CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &trap, 0, 8);
 	say_caught();
 	CALL(SYS_rt_sigprocmask, SIG_SETMASK, &old, 0, 8);
+}
+
+static inline void ACTION(set_one)(int number, uint64_t mask, unsigned long flags, void *handler)
+{
+	struct kernel_action action = {handler, flags | HAS_RESTORER, restore_context, mask};
+	CALL(SYS_rt_sigaction, number, &action, 0, 8);
+}
+
+// It comes while the thread waits, first with the signal blocked and then with a mask that lets it
+// in.
+static inline void ACTION(trap_from_child)(void)
+{
+	uint64_t trap = BIT(SIGTRAP) | BIT(SIGCHLD), old;
+	ACTION(set_one)(SIGTRAP, 0, 0, count_signal);
+	CALL(SYS_rt_sigprocmask, SIG_BLOCK, &trap, &old, 8);
+	sigset_t waiting;
+	sigfillset(&waiting);
+	sigdelset(&waiting, SIGTRAP);
+	for (int lets_in = 0; lets_in < 2; lets_in++) {
+		int before = caught[SIGTRAP];
+		pid_t tid = (pid_t)syscall(SYS_gettid), pid = getpid(), child = fork();
+		if (!child) {
+			work(2);
+			_exit((int)syscall(SYS_tgkill, pid, tid, SIGTRAP));
+		}
+		// Only its end could interrupt this, and that is blocked.
+		if (!lets_in)
+			SAY("sleep: %d\n", sleep_until_gone(child));
+		sigsuspend(&waiting);
+		SAY("sigsuspend: caught %d\n", caught[SIGTRAP] - before);
+		say_status("sender", child);
+	}
+	CALL(SYS_rt_sigprocmask, SIG_SETMASK, &old, 0, 8);
+}
+
+// Runs `handler` once, with every signal blocked, and puts the mask back.
+static inline void ACTION(in_handler)(void *handler)
+{
+	uint64_t these = BIT(SIGUSR2) | BIT(SIGTRAP), old;
+	ACTION(set_one)(SIGTRAP, 0, SA_RESTART, count_signal);
+	ACTION(set_one)(SIGUSR2, ORDINARY, SA_SIGINFO | SA_RESETHAND, handler);
+	CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &these, &old, 8);
+	CALL(SYS_tgkill, getpid(), syscall(SYS_gettid), SIGUSR2, 0);
+	work(30);
+	ACTION(say_settings)();
+	CALL(SYS_rt_sigprocmask, SIG_SETMASK, &old, 0, 8);
+}
+
+// The kernel reads the pages from the file again.
+static inline void ACTION(drop_code)(void)
+{
+	extern char __executable_start, etext;
+	SAY("madvise: %ld\n",
+	    CALL(SYS_madvise, &__executable_start, &etext - &__executable_start, MADV_DONTNEED, 0));
 }
 
 // A sample that was pending would end one of these waits early.
@@ -129,7 +183,9 @@ static inline void ACTION(forbid)(uint32_t verdict, int flags, const int *number
 
 static inline void ACTION(limit)(int resource, rlim_t most)
 {
-	SAY("limit: %ld\n", CALL(SYS_prlimit64, 0, resource, (&(struct rlimit){most, most}), 0));
+	struct rlimit old = {0};
+	long result = CALL(SYS_prlimit64, 0, resource, (&(struct rlimit){most, most}), &old);
+	SAY("limit: %ld, was %lu and %lu\n", result, old.rlim_cur, old.rlim_max);
 }
 
 static inline void ACTION(lock_memory)(void)

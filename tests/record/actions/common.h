@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -143,15 +144,16 @@ static inline long by_library(long number, long a, long b, long c, long d)
 	"%r8d, %r8d; syscall; ret"
 
 // The same instructions, as data.
+static const uint8_t call_code[] = {0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48,
+				    0x89, 0xd6, 0x48, 0x89, 0xca, 0x4d, 0x89,
+				    0xc2, 0x45, 0x31, 0xc0, 0x0f, 0x05, 0xc3};
+
 static inline route *generate_call(int protection)
 {
-	static const uint8_t code[] = {0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48,
-				       0x89, 0xd6, 0x48, 0x89, 0xca, 0x4d, 0x89,
-				       0xc2, 0x45, 0x31, 0xc0, 0x0f, 0x05, 0xc3};
 	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | protection,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	REQUIRE(page != MAP_FAILED);
-	memcpy(page, code, sizeof code);
+	memcpy(page, call_code, sizeof call_code);
 	REQUIRE(protection || !mprotect(page, 4096, PROT_READ | PROT_EXEC));
 	return (route *)page;
 }
@@ -170,6 +172,19 @@ static inline long by_protected_code(long number, long a, long b, long c, long d
 	return call(number, a, b, c, d);
 }
 
+static inline long by_shared_code(long number, long a, long b, long c, long d)
+{
+	static route *call;
+	if (!call) {
+		int id = shmget(IPC_PRIVATE, 4096, 0700);
+		void *page = shmat(id, NULL, SHM_EXEC);
+		shmctl(id, IPC_RMID, NULL);
+		REQUIRE(page != MAP_FAILED);
+		call = (route *)memcpy(page, call_code, sizeof call_code);
+	}
+	return call(number, a, b, c, d);
+}
+
 // Actions that need no route. Those that take `body` run it somewhere else.
 
 static inline void say_caught(void)
@@ -177,6 +192,30 @@ static inline void say_caught(void)
 	for (int number = 1; number <= 64; number++)
 		if (caught[number] && number != SIGCHLD)
 			SAY("caught %d: %d\n", number, caught[number]);
+}
+
+// Returns the number of sleeps that were cut short.
+static inline int sleep_until_gone(pid_t child)
+{
+	int failures = 0;
+	for (siginfo_t info = {0}; !info.si_pid;
+	     waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT))
+		failures += poll(NULL, 0, 5) != 0;
+	return failures;
+}
+
+// These two are handlers.
+static inline void raise_trap(int number)
+{
+	int before = caught[SIGTRAP];
+	work(5);
+	raise(SIGTRAP);
+	SAY("caught in the handler: %d\n", caught[SIGTRAP] - before);
+}
+
+static inline void block_on_return(int number, siginfo_t *info, ucontext_t *context)
+{
+	context->uc_sigmask.__val[0] |= ORDINARY;
 }
 
 static inline void handle_by_libc(void)

@@ -14,9 +14,7 @@
 #include "record/system/limits.h"
 
 enum {
-	ABSTRACT,
-	IN_TMP,
-	IN_DEV_SHM,
+	ABSTRACT = TK_SOCKET_PLACES,
 	SOCKET_COUNT,
 	// A sender connects and sends at once; more than this many are not senders.
 	MOST_SILENT_CONNECTIONS = 1024,
@@ -80,16 +78,17 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 	listener->token = settings->token;
 	memset(listener->delivery.fds, -1, sizeof listener->delivery.fds);
 	listener->sockets[ABSTRACT] = fd;
-	// These serve processes with a network namespace of their own; the second, those that also
-	// have their own /tmp.
-	bool has_room = tk_spare_descriptors() > 0;
-	memcpy(listener->paths[IN_TMP], settings->socket_path, TK_SOCKET_PATH_BYTES);
-	snprintf(listener->paths[IN_DEV_SHM], TK_SOCKET_PATH_BYTES, "/dev/shm/tokay-%016" PRIx64,
-		 random[1]);
-	listener->sockets[IN_TMP] =
-		folder && has_room ? listen_for_anyone(listener->paths[IN_TMP]) : -1;
-	listener->sockets[IN_DEV_SHM] =
-		has_room ? listen_for_anyone(listener->paths[IN_DEV_SHM]) : -1;
+	// These serve processes with a network namespace of their own.
+	for (int place = 0; place < TK_SOCKET_PLACES; place++) {
+		tk_socket_path(settings, place, listener->paths[place]);
+		// A killed recorder would leave the last for good, so it is only for where nothing
+		// else could sample a sandbox.
+		bool is_wanted = (place || folder) &&
+				 (place < TK_SOCKET_PLACES - 1 || !settings->perf_period_ns) &&
+				 tk_spare_descriptors() > 0;
+		listener->sockets[place] =
+			is_wanted ? listen_for_anyone(listener->paths[place]) : -1;
+	}
 	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	for (int i = 0; i < SOCKET_COUNT; i++)
 		watch(listener, listener->sockets[i]);

@@ -30,7 +30,7 @@ uint32_t tk_agent_check_withdrawal(struct tk_image *image)
 	uint32_t obstacle = image->shared->withdrawn;
 	if (!obstacle && image->shared->perf_off) {
 		if (image->perf_fd >= 0 && !image->why_ticks_alone)
-			image->why_ticks_alone = "ignores or waits for SIGTRAP";
+			image->why_ticks_alone = "uses SIGTRAP or turns perf events off";
 		close_timers(image);
 	}
 	return obstacle;
