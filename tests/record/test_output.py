@@ -1,6 +1,9 @@
 """No recording is lost to another, or to the program."""
 
+import os
 import re
+import shutil
+import subprocess
 
 import pytest
 
@@ -32,6 +35,15 @@ def test_one_after_another_they_keep_the_name(record_once):
         "profile.tokay",
         "profile.tokay.old",
     }
+
+
+@pytest.mark.skipif(not shutil.which("runsc") or os.geteuid(), reason="needs runsc, and root")
+def test_they_keep_the_name_under_gvisor_too(prefix, folder):
+    runsc = ["runsc", f"--root={folder}/state", "--network=none", "--ignore-cgroups", "do"]
+    script = f"for i in 1 2; do {prefix}/bin/tokay record -q true; done 2>&1; echo profile*"
+    output = subprocess.check_output([*runsc, "sh", "-c", script], cwd=folder, text=True)
+    assert "another tokay" not in output
+    assert output.endswith("\nprofile.tokay profile.tokay.old\n")
 
 
 @pytest.mark.parametrize(

@@ -101,11 +101,15 @@ static bool overlaps(int fd, const char *path, const struct tk_record_file *outp
 
 static int rename_if_free(const char *from, const char *to)
 {
-	// Some file systems cannot refuse to replace.
-	return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) &&
-			       (errno != EINVAL || rename(from, to))
-		       ? errno
-		       : 0;
+	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+		return 0;
+	// Some file systems cannot refuse to replace, and gVisor's overlay refuses a name that was
+	// renamed away. A tokay that loses its name here writes its file again at its end.
+	if (errno != EINVAL && errno != EEXIST)
+		return errno;
+	if (!lstat(to, &(struct stat){0}))
+		return EEXIST;
+	return rename(from, to) ? errno : 0;
 }
 
 // Returns 0, EEXIST if the name is another recording's, or why it failed.
