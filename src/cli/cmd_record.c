@@ -112,8 +112,12 @@ static bool record(struct tk_invocation *call, const struct tk_record_settings *
 		tk_log(TK_LOG_NOTE, "%s is complete; %s runs on",
 		       settings->record.output ? tk_recorder_shown_path(recorder) : "the recording",
 		       call->operands[0]);
-	while (!ended && !settings->pids)
-		ended = tk_child_wait(child, -1, -1);
+	if (ended || settings->pids)
+		return !error;
+	while (!tk_child_wait(child, -1, -1))
+		continue;
+	if (!error && (error = tk_recorder_restore(recorder)))
+		tk_log(TK_LOG_WARNING, "%s", error->message);
 	return !error;
 }
 

@@ -240,6 +240,11 @@ const char *tk_recorder_path(const struct tk_recorder *recorder)
 		       : NULL;
 }
 
+struct tokay_error *tk_recorder_restore(struct tk_recorder *recorder)
+{
+	return tk_segmented_file_restore(recorder->output);
+}
+
 int tk_recorder_reopen(const struct tk_recorder *recorder)
 {
 	return tk_segmented_file_reopen(recorder->output);

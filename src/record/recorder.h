@@ -93,6 +93,9 @@ void tk_recorder_snapshot(struct tk_recorder *recorder);
 TK_MUST_USE struct tokay_error *tk_recorder_finish(struct tk_recorder *recorder,
 						   bool names_survivors);
 
+// Writes the completed file again if a program that ran on has deleted or changed it since.
+TK_MUST_USE struct tokay_error *tk_recorder_restore(struct tk_recorder *recorder);
+
 // Where the recording is, or NULL if it went to memory, a device or a pipe.
 const char *tk_recorder_path(const struct tk_recorder *recorder);
 // Its name for messages, or NULL. It is not the one asked for if another recording has that.

@@ -2,12 +2,13 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 
 import pytest
 
-from recording import Run
+from recording import Run, long, wait_until
 
 
 def named_in_summary(record, run):
@@ -60,3 +61,65 @@ def test_a_file_that_the_program_deletes_is_written_again(record_once, program, 
     assert run.info["complete"]
     if "mine" in deed:
         assert (folder / "out" / "profile.tokay.old").read_text() == "mine\n"
+
+
+def disturbed_by(record, deed, spin, **launch):
+    """Starts a program that does `deed` to the file, works, and prints what the file has then."""
+    script = f"read line; {deed}; {spin} >/dev/null; tr -cd A-Z <profile.tokay"
+    tokay = record.launch("sh", "-c", script, **launch)
+    wait_until(record.path.exists, "the file")
+    return tokay
+
+
+@pytest.mark.parametrize(
+    "deed",
+    [
+        ": >profile.tokay",
+        "echo MINE >profile.tokay",
+        "echo MINE >>profile.tokay",
+        "echo MINE 1<>profile.tokay",
+        "rm profile.tokay; echo MINE >profile.tokay",
+    ],
+)
+def test_a_file_that_the_program_writes_to_is_written_again(record_once, program, folder, deed):
+    record_once("true", "earlier")
+    tokay = disturbed_by(record_once, deed, f"{program('record/spin')} 100")
+    wait_until((folder / "profile.tokay.old").exists, "the earlier file to move")
+    wait_until(record_once.path.exists, "the file")
+    run = record_once.finish(tokay, input="\n")
+    assert run.info["complete"]
+    assert run.total_ms("main") > 50
+    assert "follows the recording's end" not in run.warnings
+    assert "another tokay" not in run.stderr
+    assert Run(run.tokay, folder / "profile.tokay.old").info["command"] == "true earlier"
+    if "MINE" in deed:
+        assert b"MINE\n" in (folder / "profile.tokay.old.2").read_bytes()
+        assert "what the program wrote there is now profile.tokay.old.2" in run.stderr
+    assert len(list(folder.glob("profile*"))) == 2 + ("MINE" in deed)
+
+
+@pytest.mark.parametrize("before", ["true", long("rm profile.tokay")])
+@pytest.mark.parametrize("options", [["--keep-last=200ms"], long([])], ids=str)
+def test_what_the_program_wrote_there_stays_as_it_is(record_once, program, folder, options, before):
+    deed = f"{before}; echo MINE >profile.tokay"
+    tokay = disturbed_by(record_once, deed, f"{program('record/spin')} 700", options=options)
+    run = record_once.finish(tokay, input="\n")
+    assert run.stdout == "MINE"
+    assert (folder / "profile.tokay.old").read_text() == "MINE\n"
+    assert run.info["complete"]
+
+
+def test_a_program_that_runs_on_cannot_spoil_the_file(record_once):
+    command = ["--duration=100ms", "sh", "-c", "read line; : >profile.tokay"]
+    tokay = record_once.start(record_once.tokay, "record", *command)
+    assert any("runs on" in line for line in tokay.stderr)
+    assert record_once.finish(tokay, input="\n").info["complete"]
+
+
+def test_with_no_descriptor_for_a_second_copy_the_loss_is_told(record_once):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
+
+    tokay = disturbed_by(record_once, "echo MINE >profile.tokay", "true", preexec_fn=limit)
+    assert "something else has written to it" in record_once.finish(tokay, input="\n").stderr
+    assert record_once.path.read_text() == "MINE\n"

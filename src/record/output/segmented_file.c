@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/write.h"
 #include "record/output/record_file.h"
 #include "store/store.h"
 
@@ -41,8 +40,9 @@ struct tk_segmented_file {
 struct tokay_error *tk_segmented_file_create(const char *path, struct tk_segmented_file **out)
 {
 	struct tk_segmented_file *output = *out = TK_NEW(struct tk_segmented_file, 1);
-	output->successor.fd = -1;
+	output->successor = TK_NO_RECORD_FILE;
 	TK_TRY(tk_record_file_open(path, &output->file));
+	tk_record_file_protect(&output->file);
 	tk_segmented_file_begin_segment(output, 0);
 	return NULL;
 }
@@ -159,13 +159,14 @@ struct tokay_error *tk_segmented_file_end_segment(struct tk_segmented_file *outp
 }
 
 // Copies from `*offset` towards `end`, and advances it.
-static struct tokay_error *copy_some(int from, int64_t *offset, int64_t end, int to, bool all)
+static struct tokay_error *copy_some(int from, int64_t *offset, int64_t end,
+				     struct tk_record_file *to, bool all)
 {
 	TK_AUTO(free) char *piece = tk_realloc(NULL, PIECE_BYTES, 1);
 	for (end = all ? end : TK_MIN(end, *offset + STEP_BYTES); *offset < end;) {
 		size_t size = (size_t)TK_MIN(end - *offset, (int64_t)PIECE_BYTES);
 		TK_TRY(read_exactly(from, piece, size, *offset));
-		TK_TRY(tk_write_all(to, piece, size));
+		TK_TRY(tk_record_file_write(to, piece, size));
 		*offset += (int64_t)size;
 	}
 	return NULL;
@@ -176,6 +177,7 @@ struct tokay_error *tk_segmented_file_drop(struct tk_segmented_file *output, siz
 	if (output->dropping || !count)
 		return NULL;
 	TK_TRY(tk_record_file_open(output->file.path, &output->successor));
+	tk_record_file_protect(&output->successor);
 	output->dropping = count;
 	output->copied_to = output->segments.items[count].offset;
 	return NULL;
@@ -184,7 +186,7 @@ struct tokay_error *tk_segmented_file_drop(struct tk_segmented_file *output, siz
 static struct tokay_error *fill_successor(struct tk_segmented_file *output, bool all)
 {
 	return copy_some(output->file.fd, &output->copied_to, tk_segmented_file_bytes(output),
-			 output->successor.fd, all);
+			 &output->successor, all);
 }
 
 static struct tokay_error *change_to_successor(struct tk_segmented_file *output)
@@ -224,7 +226,7 @@ static struct tokay_error *write_within_limit(void *context, const void *data, s
 	struct tk_segmented_file *output = context;
 	size_t in_the_way = count_in_the_way(output, size);
 	if (!in_the_way)
-		return tk_write_all(output->file.fd, data, size);
+		return tk_record_file_write(&output->file, data, size);
 	if (output->dropping < in_the_way) {
 		tk_record_file_release(&output->successor);
 		output->dropping = 0;
@@ -234,7 +236,7 @@ static struct tokay_error *write_within_limit(void *context, const void *data, s
 	TK_TRY(fill_successor(output, true));
 	// These may be the first bytes of the only segment that stays, and an empty file does not
 	// open.
-	TK_TRY(tk_write_all(output->successor.fd, data, size));
+	TK_TRY(tk_record_file_write(&output->successor, data, size));
 	return change_to_successor(output);
 }
 
@@ -250,9 +252,7 @@ static struct tokay_error *open_snapshot(const struct tk_segmented_file *output,
 {
 	if (!tk_segmented_file_is_file(output))
 		return tk_error("%s: cannot save: the recording goes to a device or pipe", path);
-	struct stat own, target;
-	if (!stat(path, &target) && !fstat(output->file.fd, &own) && own.st_dev == target.st_dev &&
-	    own.st_ino == target.st_ino)
+	if (tk_record_file_is_at(&output->file, path))
 		return tk_error("%s: cannot save there: it is the file being recorded to", path);
 	TK_TRY(tk_record_file_open(path, &snapshot->file));
 	snapshot->source = fcntl(output->file.fd, F_DUPFD_CLOEXEC, 0);
@@ -263,7 +263,7 @@ void tk_segmented_file_save(struct tk_segmented_file *output, const char *path,
 			    tk_saved_function *saved, void *context)
 {
 	struct snapshot snapshot = {.end = tk_segmented_file_bytes(output),
-				    .file.fd = -1,
+				    .file = TK_NO_RECORD_FILE,
 				    .saved = saved,
 				    .context = context};
 	struct tokay_error *error = open_snapshot(output, path, &snapshot);
@@ -279,7 +279,7 @@ static struct tokay_error *go_on_saving(struct snapshot *snapshot, bool to_the_e
 {
 	struct tk_record_file *file = &snapshot->file;
 	TK_TRY(tk_error_in_file(
-		copy_some(snapshot->source, &snapshot->offset, snapshot->end, file->fd, to_the_end),
+		copy_some(snapshot->source, &snapshot->offset, snapshot->end, file, to_the_end),
 		file->path));
 	if (snapshot->offset < snapshot->end)
 		return NULL;

@@ -30,7 +30,7 @@ void tk_segmented_file_limit(struct tk_segmented_file *output, int64_t max_bytes
 
 // Whether it can be read back, as a device or pipe cannot.
 bool tk_segmented_file_is_file(const struct tk_segmented_file *output);
-// Writes the file again if the program has deleted it. Call it last.
+// Writes the file again if the program has deleted or changed it. Call it once it is complete.
 TK_MUST_USE struct tokay_error *tk_segmented_file_restore(struct tk_segmented_file *output);
 
 // Its name for messages, which may change when it is published or restored. NULL if it is in
