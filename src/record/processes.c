@@ -127,6 +127,15 @@ static int64_t end_time_ns(const struct tk_recording *recording,
 	return recording->now_ns;
 }
 
+static void note_unheard(struct tk_recording *recording, const struct tk_recorded_process *process)
+{
+	*tk_map_slot(&recording->ended_unheard, (uint64_t)process->pid) =
+		(uint32_t)(recording->now_ns / TK_MS);
+	tk_profile_warn(recording->profile,
+			"some processes may lack stacks, or rows of their own: tokay had no "
+			"descriptor left to hear from their agents; raise `ulimit -n`");
+}
+
 static void end_process(struct tk_recording *recording, struct tk_recorded_process *process)
 {
 	int64_t time_ns = end_time_ns(recording, process);
@@ -134,6 +143,8 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 		tk_process_read_remains(recording, process);
 		tk_report_wait_status(recording, process, time_ns);
 	}
+	if (recording->has_unread_messages)
+		note_unheard(recording, process);
 	tk_process_counters_end(recording, process, time_ns);
 	tk_samplers_warn(recording, process);
 	if (process->method == TK_METHOD_UNDECIDED)

@@ -218,6 +218,7 @@ void tk_recorder_destroy(struct tk_recorder *recorder)
 		tk_remote_stacks_release(recorder->recording.remote_stacks);
 	free(recorder->recording.remote_stacks);
 	tk_map_release(&recorder->recording.static_allocators);
+	tk_map_release(&recorder->recording.ended_unheard);
 	tk_symbolizer_destroy(recorder->recording.symbolizer);
 	tk_model_release(&recorder->recording);
 	free(recorder);
@@ -401,6 +402,9 @@ void tk_recorder_receive(struct tk_recorder *recorder)
 		else if (recorder->on_request)
 			recorder->on_request(recorder, delivery, recorder->stop_socket);
 	}
+	recorder->recording.has_unread_messages = tk_listener_is_starved(recorder->listener);
+	if (!recorder->recording.has_unread_messages)
+		tk_map_release(&recorder->recording.ended_unheard);
 }
 
 // A round costs more the more threads there are, so while many all sleep, rounds are fewer.
@@ -469,7 +473,8 @@ static void run_round(struct tk_recorder *recorder, bool thorough, bool last)
 	if (reconciles)
 		reconcile_processes(recording);
 	tk_processes_end_round(recording);
-	if (applies_totals)
+	// An unread message may yet bring a process whose time seems to be missing.
+	if (applies_totals && (last || !recording->has_unread_messages))
 		apply_kernel_totals(recorder);
 	if (recording->samples != samples)
 		recorder->sampled_ns = recording->now_ns;

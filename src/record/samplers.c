@@ -44,6 +44,13 @@ static bool has_perf(struct tk_recording *recording)
 	return !recording->ptrace && tk_perf_sampler_access(recording) == TK_PERF_ALLOWED;
 }
 
+static const char *cause_of_silence(const struct tk_recording *recording)
+{
+	return recording->has_unread_messages
+		       ? "tokay had no descriptor left to hear from its agent; raise `ulimit -n`"
+		       : TK_SILENT_AGENT;
+}
+
 static char *perf_advice(struct tk_recording *recording)
 {
 	enum tk_perf_access access = tk_perf_sampler_access(recording);
@@ -208,7 +215,7 @@ void tk_samplers_note_exec(struct tk_recording *recording, struct tk_recorded_pr
 		return;
 	}
 	complete_unannounced_exec(recording, process, time_ns);
-	choose_outside_method(recording, process, TK_SILENT_AGENT);
+	choose_outside_method(recording, process, cause_of_silence(recording));
 }
 
 static bool has_exited_with_agent(const struct tk_recorded_process *process)
@@ -307,8 +314,18 @@ static void receive_hello(struct tk_recording *recording, struct tk_delivery *de
 	tk_samplers_warn(recording, process);
 }
 
+// Its sender's CPU time has been counted already, and must not be again.
+static bool comes_too_late(const struct tk_recording *recording, const struct tk_delivery *delivery)
+{
+	uint32_t ended_ms = tk_map_get(&recording->ended_unheard, (uint64_t)delivery->sender);
+	return ended_ms != TK_NONE &&
+	       tk_recording_time(recording, delivery->message.time_ns) / TK_MS <= ended_ms;
+}
+
 void tk_samplers_receive(struct tk_recording *recording, struct tk_delivery *delivery)
 {
+	if (comes_too_late(recording, delivery))
+		return;
 	switch (delivery->message.kind) {
 	case TK_MESSAGE_HELLO:
 		receive_hello(recording, delivery);
@@ -397,7 +414,7 @@ static void decide(struct tk_recording *recording, struct tk_recorded_process *p
 {
 	if (!process->inherits_method) {
 		if (is_agent_overdue(recording, process, tk_process_start_ns(recording, process)))
-			sample_from_outside(recording, process, TK_SILENT_AGENT);
+			sample_from_outside(recording, process, cause_of_silence(recording));
 		return;
 	}
 	// It has most likely inherited its parent's perf events, whose records will show that.
@@ -428,7 +445,7 @@ static void review_agent(struct tk_recording *recording, struct tk_recorded_proc
 		*exec_ns = recording->now_ns;
 	if (*exec_ns && is_agent_overdue(recording, process, *exec_ns)) {
 		complete_unannounced_exec(recording, process, *exec_ns);
-		sample_from_outside(recording, process, TK_SILENT_AGENT);
+		sample_from_outside(recording, process, cause_of_silence(recording));
 	}
 }
 

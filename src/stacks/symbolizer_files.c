@@ -198,7 +198,9 @@ static const char *explain(const struct library *library, const struct tk_binary
 				 "tokay could open it"
 			       : NULL;
 	bool unchanged = tk_binary_file_is_intact(file) || is_at_path(library->path, seen);
-	if (short_of_descriptors && (unchanged || seen->status == TK_FILE_EXPORTS))
+	// Without a descriptor, not even the file's path may have been learnt.
+	if ((short_of_descriptors && (unchanged || seen->status == TK_FILE_EXPORTS)) ||
+	    (seen->status == TK_FILE_NO_DESCRIPTOR && *library->path != '/'))
 		return "some functions have no name: tokay has too few descriptors to read the "
 		       "file; "
 		       "raise `ulimit -n`";

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from recording import Run, wait_until
+from recording import Run, long, wait_until
 
 UNSUPPORTED = 77
 
@@ -171,6 +171,24 @@ def test_sixteen_descriptors_are_enough(record, program):
     true_ms = sum(run.said.values())
     assert 0.95 * true_ms < running_ms(run) < 1.3 * true_ms + run.stolen_ms
     assert "lives on" not in run.warnings
+
+
+@pytest.mark.parametrize("limit", [16, long(11), long(13), long(24), long(64)])
+def test_short_of_descriptors_each_process_counts_once(record, program, limit):
+    # The agents of the shell's children take the descriptors, before those run their programs.
+    child = f"for ((k = 0; k < 5000; k++)); do :; done; exec {program('outside/family')} work 1 20"
+    script = f"for i in 1 2 3 4 5 6 7 8; do ({child}) & done; wait"
+    run = record(
+        "bash",
+        "-c",
+        script,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+    )
+    rows = [row for row in run.info["processes"] if row["pid"]]
+    assert len(rows) == len({row["pid"] for row in rows})
+    true_ms = sum(run.said.values())
+    assert 0.95 * true_ms < running_ms(run) < 1.1 * true_ms + 20 + run.stolen_ms
+    assert not any("did not start" in (row.get("no_agent_reason") or "") for row in rows)
 
 
 @pytest.mark.parametrize("sampler", ["auto", "ptrace"])

@@ -76,6 +76,8 @@ struct tk_recording {
 	struct tk_proc_scan *scan;
 	TK_ARRAY(struct tk_generated *) generated; // See record/names/generated.h.
 	struct tk_map static_allocators;           // See record/sources/agent/static_allocator.h.
+	bool has_unread_messages;    // The recorder has no descriptor to receive them with.
+	struct tk_map ended_unheard; // From the pid of each process ended meanwhile to when, in ms.
 	uint64_t oom_kills; // Those that are accounted for. See record/sources/proc/exit_status.h.
 };
 

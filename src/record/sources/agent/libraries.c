@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/prefix.h"
+#include "base/text.h"
 #include "process/binaries.h"
 #include "symbols/build_id.h"
 
@@ -42,8 +43,18 @@ static struct tk_binary_file *rescue_library(const struct tk_image *image, uint6
 	return tk_binaries_file(binaries, loaded.binary);
 }
 
-static struct tk_binary_file *open_program(const struct tk_image *image)
+// For a program whose descriptor there was no room for. The process may be running another by now.
+static struct tk_binary_file *find_program(const struct tk_image *image, const char *name)
 {
+	TK_AUTO(free) char *link = tk_format("/proc/%d/exe", image->process->pid);
+	TK_AUTO(free) char *path = tk_read_file_link("%s", link);
+	return path && !strcmp(tk_base_name(path), name) ? tk_binary_file_open(link, 0) : NULL;
+}
+
+static struct tk_binary_file *open_program(const struct tk_image *image, const char *name)
+{
+	if (image->program_fd < 0)
+		return find_program(image, name);
 	TK_AUTO(free) char *path = tk_format("/proc/self/fd/%d", image->program_fd);
 	struct tk_binary_file *file = tk_binary_file_open(path, 0);
 	// A program may be one that its user can run but not read by its path.
@@ -76,9 +87,9 @@ tk_library_id tk_library_of_module(struct tk_recording *recording, const struct 
 
 	if (row.kind == TK_MODULE_VDSO)
 		return add(recording, TK_VDSO_NAME, build_id, tk_copy_vdso());
+	const char *program = tk_process_name(recording, image->process);
 	if (row.kind == TK_MODULE_PROGRAM)
-		return add(recording, tk_process_name(recording, image->process), build_id,
-			   open_program(image));
+		return add(recording, program, build_id, open_program(image, program));
 	TK_AUTO(free)
 	char *name = tk_strndup(image->shared->paths + row.path_offset, row.path_size);
 	TK_AUTO(free) char *path = NULL;

@@ -2,7 +2,9 @@
 #include "record/sources/agent/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
@@ -18,6 +20,8 @@ enum {
 	SOCKET_COUNT,
 	// A sender connects and sends at once; more than this many are not senders.
 	MOST_SILENT_CONNECTIONS = 1024,
+	// A connection and an agent's memory: the least with which a process can be sampled.
+	RESERVED_FDS = 2,
 };
 
 struct tk_listener {
@@ -27,6 +31,10 @@ struct tk_listener {
 	uint64_t token;
 	TK_ARRAY(int) connections; // In the order made.
 	struct tk_delivery delivery;
+	int reserve[RESERVED_FDS]; // These only keep the rest of the recorder from taking their
+				   // places.
+	int reserved;
+	bool is_starved;
 };
 
 static int listen_at(const char *path, bool abstract)
@@ -54,6 +62,20 @@ static void watch(const struct tk_listener *listener, int fd)
 {
 	epoll_ctl(listener->epoll_fd, EPOLL_CTL_ADD, fd,
 		  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+}
+
+static bool fill_reserve(struct tk_listener *listener, int count)
+{
+	for (int fd; listener->reserved < count; listener->reserve[listener->reserved++] = fd)
+		if ((fd = fcntl(listener->epoll_fd, F_DUPFD_CLOEXEC, 0)) < 0)
+			return false;
+	return true;
+}
+
+static void release_reserve(struct tk_listener *listener)
+{
+	while (listener->reserved)
+		close(listener->reserve[--listener->reserved]);
 }
 
 int tk_listener_fd(const struct tk_listener *listener)
@@ -114,6 +136,7 @@ void tk_listener_destroy(struct tk_listener *listener)
 	}
 	for (size_t i = 0; i < listener->connections.count; i++)
 		close(listener->connections.items[i]);
+	release_reserve(listener);
 	tk_auto_close(&listener->epoll_fd);
 	close_delivered(&listener->delivery);
 	free(listener->connections.items);
@@ -185,10 +208,28 @@ static void drop_connection(struct tk_listener *listener, size_t at)
 		(--listener->connections.count - at) * sizeof *connections);
 }
 
+// The descriptors that the recorder would keep must not come out of the reserve.
+static void drop_what_has_no_room(struct tk_listener *listener)
+{
+	struct tk_delivery *delivery = &listener->delivery;
+	int count = RESERVED_FDS - (delivery->fds[TK_FD_SHARED] >= 0);
+	for (int kind = TK_FD_COUNT - 1; !fill_reserve(listener, count) && kind > TK_FD_SHARED;
+	     kind--) {
+		tk_auto_close(&delivery->fds[kind]);
+		delivery->fds[kind] = -1;
+		delivery->lost_fds = true;
+	}
+}
+
 static bool accept_one(struct tk_listener *listener)
 {
+	listener->is_starved = false;
 	for (int i = 0; i < SOCKET_COUNT; i++) {
 		int fd = accept4(listener->sockets[i], NULL, NULL, SOCK_CLOEXEC);
+		// accept fails for lack of a descriptor even if nobody is waiting.
+		listener->is_starved |=
+			fd < 0 && (errno == EMFILE || errno == ENFILE) &&
+			poll(&(struct pollfd){listener->sockets[i], POLLIN}, 1, 0) > 0;
 		if (fd < 0)
 			continue;
 		if (listener->connections.count == MOST_SILENT_CONNECTIONS)
@@ -203,13 +244,20 @@ static bool accept_one(struct tk_listener *listener)
 bool tk_listener_has_news(const struct tk_listener *listener)
 {
 	struct epoll_event news[16];
-	return epoll_wait(listener->epoll_fd, news, TK_COUNT(news), 0) > 0;
+	return epoll_wait(listener->epoll_fd, news, TK_COUNT(news), 0) > 0 || listener->is_starved;
+}
+
+bool tk_listener_is_starved(const struct tk_listener *listener)
+{
+	return listener->is_starved;
 }
 
 // After each new connection the older ones are tried again, so one process's messages keep their
 // order.
 struct tk_delivery *tk_listener_next(struct tk_listener *listener)
 {
+	close_delivered(&listener->delivery);
+	release_reserve(listener);
 	do {
 		for (size_t at = 0; at < listener->connections.count;) {
 			enum outcome outcome = receive(listener, listener->connections.items[at]);
@@ -218,10 +266,13 @@ struct tk_delivery *tk_listener_next(struct tk_listener *listener)
 				continue;
 			}
 			drop_connection(listener, at);
-			if (outcome == DELIVERED)
-				return &listener->delivery;
+			if (outcome == REFUSED)
+				continue;
+			drop_what_has_no_room(listener);
+			return &listener->delivery;
 		}
 	} while (accept_one(listener));
 	close_delivered(&listener->delivery);
+	fill_reserve(listener, RESERVED_FDS);
 	return NULL;
 }

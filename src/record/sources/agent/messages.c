@@ -91,6 +91,10 @@ const char *tk_agent_begin_image(struct tk_recording *recording,
 	// If its perf event was dropped on the way, the ticks must serve alone.
 	if (process->image->perf_fd < 0)
 		process->shared->perf_off = true;
+	if (process->image->perf_fd < 0 && hello->fd_mask >> TK_FD_PERF & 1)
+		tk_profile_warn(recording->profile,
+				"some processes are sampled at the kernel's tick: tokay had no "
+				"descriptor left for their perf events; raise `ulimit -n`");
 	tk_process_set_method(recording, process, TK_METHOD_AGENT, NULL);
 	tk_process_name_sampler(recording, process, sampler);
 	tk_log(TK_LOG_VERBOSE, "sampling started in process %d (%s) with the %s sampler",
