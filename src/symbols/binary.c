@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include "base/address_limit.h"
 #include "symbols/debug_info.h"
 #include "symbols/eh_ranges.h"
 #include "symbols/go_table_internal.h"
@@ -44,7 +45,7 @@ static void open_files(struct tk_binary *binary, struct tk_symbol_search *search
 		binary->code = if_of_build(tk_elf_file_open(path), build_id);
 	if (!binary->code)
 		binary->code = tk_search_binary(search, build_id);
-	if (tk_elf_has_dwarf(binary->code))
+	if (tk_elf_has_dwarf(binary->code) || (binary->code && tk_address_space_is_scarce()))
 		return;
 	binary->debug = tk_search_debug_file(
 		search, binary->code ? binary->code->build_id : build_id, binary->code);
@@ -63,8 +64,13 @@ static void read_files(struct tk_binary *binary, struct tk_symbol_search *search
 	binary->symbols = tk_symbol_table_create(files, TK_COUNT(files));
 	binary->stubs = tk_stubs_create(binary->code, binary->symbols);
 	binary->go = binary->code ? tk_go_table_read(binary->code->fd) : NULL;
-	binary->info = tk_debug_info_create(search, binary->debug ? binary->debug : binary->code,
-					    binary->symbols);
+	if (tk_address_space_is_scarce())
+		tk_symbol_search_warn(search,
+				      "`ulimit -v` leaves no room to read debug information; "
+				      "'tokay symbolicate' can add it afterwards");
+	else
+		binary->info = tk_debug_info_create(
+			search, binary->debug ? binary->debug : binary->code, binary->symbols);
 }
 
 struct tk_binary *tk_binary_open(struct tk_symbol_search *search, const char *path,

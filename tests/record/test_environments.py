@@ -89,3 +89,12 @@ def test_a_limit_on_address_space(record, program):
     assert len(run.threads) == 4
     run = record(program("record/spin"), 100, **limited(resource.RLIMIT_AS, 200 << 20))
     assert run.sampled_ms("work") > 30
+
+
+@pytest.mark.skipif(os.cpu_count() > 12, reason="the perf rings alone take too much")
+def test_little_address_space_is_enough(record_once, program):
+    size = (16 + 2 * os.cpu_count()) << 20
+    script = f"{program('record/spin')} 50; exit 7"
+    run = record_once("sh", "-c", script, status=7, **limited(resource.RLIMIT_AS, size))
+    assert run.info["complete"]
+    assert run.total_ms("work") > 20 or record_once.sampler == "tick"

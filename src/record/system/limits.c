@@ -7,10 +7,11 @@
 #include <sys/resource.h>
 #include <ucontext.h>
 
-#include "base/macros.h"
+#include "base/address_limit.h"
 
 enum {
 	STACK_BYTES = 4 << 20,
+	SMALL_STACK_BYTES = 1 << 20, // Enough where no DWARF is read.
 	GUARD_BYTES = 64 << 10,
 	RESERVED_DESCRIPTORS = 48,
 };
@@ -31,7 +32,8 @@ static void set_thread_stack_size(void)
 {
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_attr_setstacksize(&attributes,
+				  tk_address_space_is_scarce() ? SMALL_STACK_BYTES : STACK_BYTES);
 	pthread_setattr_default_np(&attributes);
 	pthread_attr_destroy(&attributes);
 }
