@@ -6,8 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void (*last_resort)(void);
+
+void tk_on_out_of_memory(void (*handler)(void))
+{
+	last_resort = handler;
+}
+
 void tk_out_of_memory(void)
 {
+	if (last_resort)
+		last_resort();
 	fputs("tokay: out of memory\n", stderr);
 	_Exit(1);
 }

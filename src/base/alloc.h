@@ -19,6 +19,8 @@ TK_ALLOCATOR char *tk_strndup(const char *text, size_t length);
 TK_ALLOCATOR char *tk_format(const char *format, ...) TK_PRINTF(1, 2);
 TK_ALLOCATOR char *tk_vformat(const char *format, va_list args) TK_PRINTF(1, 0);
 _Noreturn void tk_out_of_memory(void);
+// The handler is called first, on any thread, and need not return.
+void tk_on_out_of_memory(void (*handler)(void));
 
 // A capacity of at least `needed` that keeps growth amortised.
 size_t tk_next_capacity(size_t capacity, size_t needed);

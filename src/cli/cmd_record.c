@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/fleet/continuous.h"
 #include "cli/flight_options.h"
+#include "cli/last_resort.h"
 #include "cli/live_view.h"
 #include "cli/load.h"
 #include "cli/record_options.h"
@@ -105,6 +106,8 @@ static bool record(struct tk_invocation *call, const struct tk_record_settings *
 	tk_print_status(NULL);
 	if (!error)
 		error = tk_recorder_finish(recorder, ended && !settings->pids);
+	if (!error)
+		tk_last_resort_note_complete();
 
 	if (error)
 		tk_log(TK_LOG_WARNING, "%s; the recording stops there", error->message);
@@ -156,11 +159,13 @@ static struct tokay_error *open_viewer(const char *path)
 
 static void follow(void *recorder, const struct tk_message *program, bool expects_agent)
 {
+	tk_last_resort_arm(program->pid);
 	tk_recorder_follow(recorder, program, expects_agent);
 }
 
 static void note_exit(void *recorder, pid_t pid, int64_t cpu_ns)
 {
+	tk_last_resort_note_exit(pid);
 	tk_recorder_note_exit(recorder, pid, cpu_ns);
 }
 
@@ -179,6 +184,19 @@ static struct tokay_error *start(const struct tk_record_settings *settings,
 	return tk_child_start(child, &launch);
 }
 
+static struct tokay_error *stand_in(struct tk_invocation *call, pid_t pid, sigset_t kept,
+				    int *fatal_signal)
+{
+	TK_AUTO(child) struct tk_child *child = NULL;
+	TK_TRY(tk_child_adopt(pid, &child));
+	tk_child_keep_signals(child, kept);
+	while (!tk_child_wait(child, -1, -1))
+		continue;
+	call->status = tk_child_status(child);
+	*fatal_signal = tk_child_fatal_signal(child);
+	return NULL;
+}
+
 static struct tokay_error *record_and_report(struct tk_invocation *call, int *fatal_signal)
 {
 	struct tk_message described;
@@ -193,6 +211,9 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 	TK_AUTO(flight_options) struct tk_flight_options flight = {0};
 	TK_TRY(tk_read_flight_options(call, &flight));
 	settings.record.flight = flight;
+	sigset_t kept = tk_flight_signals(&flight);
+	if (settings.awaited_pid)
+		return stand_in(call, (pid_t)settings.awaited_pid, kept, fatal_signal);
 	if (settings.served_pid && settings.record.records_memory)
 		return tk_error_usage("--memory: a program that is running already cannot be "
 				      "hooked safely; run it under `tokay record --memory`");
@@ -209,7 +230,9 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 	TK_AUTO(child) struct tk_child *child = NULL;
 	TK_AUTO(recorder) struct tk_recorder *recorder = NULL;
 	TK_TRY(tk_child_create(call->operands, settings.waits_for_children, &child));
-	tk_child_keep_signals(child, tk_flight_signals(&flight));
+	tk_child_keep_signals(child, kept);
+	if (!sigisemptyset(&kept))
+		tk_last_resort_keep_signals();
 	TK_TRY(tk_recorder_create(&settings.record, &recorder));
 	const struct tk_recording *recording = tk_recorder_recording(recorder);
 	struct tokay_error *error = start(&settings, recorder, child);
@@ -227,10 +250,11 @@ static struct tokay_error *record_and_report(struct tk_invocation *call, int *fa
 	if (!complete || !path)
 		return error;
 
-	if (call->verbosity >= 0)
-		TK_TRY(summarise(call, path, tk_recorder_shown_path(recorder)));
-	else
+	if (call->verbosity < 0)
 		tk_cli_tell_warnings(recording->profile, tk_recorder_shown_path(recorder));
+	else if ((error = summarise(call, path, tk_recorder_shown_path(recorder))))
+		tk_log(TK_LOG_WARNING, "no summary: %s", error->message);
+	tk_error_destroy(error);
 	if (!recording->samples && !settings.record.records_memory) {
 		TK_AUTO(free) char *cause = tk_explain_no_samples(recording);
 		tk_log(TK_LOG_WARNING, "no samples: %s", cause);
@@ -255,6 +279,7 @@ static struct tokay_error *run(struct tk_invocation *call)
 {
 	struct outcome outcome = {call};
 	tk_run_within_limits(run_on_stack, &outcome);
+	tk_last_resort_allow_exit();
 	if (outcome.fatal_signal && !outcome.error)
 		tk_die_of_signal(outcome.fatal_signal);
 	return outcome.error;

@@ -6,6 +6,7 @@
 #include "base/nearest.h"
 #include "base/units.h"
 #include "cli/flight_options.h"
+#include "cli/last_resort.h"
 #include "process/clock.h"
 #include "record/output/record_file.h"
 #include "wire/heap.h"
@@ -29,6 +30,7 @@ enum {
 	OPTION_OPEN,
 	OPTION_VIEW,
 	OPTION_SERVE,
+	OPTION_STAND_IN,
 
 	MOST_RATE_HZ = 20000,
 	USUAL_MEMORY_INTERVAL = 128 << 10,
@@ -71,6 +73,8 @@ static const struct argp_option options[] = {
 	{"open", OPTION_OPEN, NULL, 0, "Show the recording in the viewer afterwards"},
 	{"view", OPTION_VIEW, NULL, 0, "Show the recording in the viewer while it is made"},
 	{TK_HELPER_OPTION, OPTION_SERVE, "PID", OPTION_HIDDEN, "Be the helper of tokay_start()"},
+	{TK_STAND_IN_OPTION, OPTION_STAND_IN, "PID", OPTION_HIDDEN,
+	 "Wait for the command of a recorder that has failed"},
 	{0},
 };
 
@@ -145,6 +149,8 @@ static struct tokay_error *set_option(void *context, const struct argp_option *o
 		return set_sampler(settings, value);
 	case OPTION_SERVE:
 		return tk_parse_integer(value, 1, INT32_MAX, &settings->served_pid);
+	case OPTION_STAND_IN:
+		return tk_parse_integer(value, 1, INT32_MAX, &settings->awaited_pid);
 	case OPTION_NO_SCRIPT_FRAMES:
 		settings->record.leaves_runtimes = true;
 		return NULL;

@@ -8,7 +8,8 @@ struct tk_record_settings {
 	struct tk_record_options record;
 	int64_t duration_ns; // 0 for no limit.
 	int64_t served_pid;
-	const char *pids; // With commas; NULL unless it attaches.
+	int64_t awaited_pid; // See cli/last_resort.h.
+	const char *pids;    // With commas; NULL unless it attaches.
 	bool waits_for_children;
 	bool opens;
 	bool views;

@@ -274,6 +274,8 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 			next_item(sheet),
 			"the stacks of %s of CPU time in processes that could not be sampled",
 			tk_time_figure(sampling->stackless_ns).text);
+	if (profile->incomplete)
+		tk_buffer_text(next_item(sheet), "whatever came after the file's last whole part");
 	bool any_lost = sheet->text.size;
 	tk_buffer_text(&sheet->text, any_lost ? "" : "none");
 	add_fact(sheet, "Lost", any_lost ? TK_YELLOW : NULL);

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from recording import Run, wait_until
+from recording import Run, long, wait_until
 
 # Each line waits for the test, and then makes processes and threads.
 STEPS = "while read line; do ./n5_names && echo 1; ./spin 3 | wc -l; done; echo finished"
@@ -33,6 +33,42 @@ def test_the_recorder_is_stopped_and_killed_at_random(record, program, seed):
     run = record.finish(tokay, status=-signal.SIGKILL)
     assert (run.stdout, run.stderr) == ("finished\n", "")
     assert not run.info["complete"]
+
+
+def starve(record, tokay):
+    record.bare("prlimit", f"--pid={tokay.pid}", f"--as={16 << 20}")
+
+
+def crash(record, tokay):
+    tokay.send_signal(signal.SIGSEGV)
+
+
+@pytest.mark.parametrize(
+    "options", [[], long(["--sampler=ptrace"]), long(["--wait-children"])], ids=str
+)
+@pytest.mark.parametrize(("fault", "cause"), [(starve, "memory"), (crash, "has crashed")])
+def test_a_recorder_that_fails_still_ends_as_the_program_does(record_once, fault, cause, options):
+    script = "trap 'exit 7' TERM; echo ready; while [ -d $PWD ]; do /bin/true; done"
+    tokay = record_once.launch("sh", "-c", script, options=options)
+    assert tokay.stdout.readline() == "ready\n"
+    wait_until(record_once.path.exists, "the file")
+    fault(record_once, tokay)
+    assert any(cause in line for line in tokay.stderr)
+    tokay.terminate()
+    run = record_once.finish(tokay, status=7)
+    assert not run.info["complete"]
+    assert not re.search(r"Lost +none", record_once.bare(run.tokay, "info", run.path).stdout)
+
+
+def test_a_flight_recorder_that_fails_keeps_its_signals_from_the_program(record_once):
+    tokay = record_once.launch("sh", "-c", "echo ready; exec cat", options=["--keep-last=10s"])
+    assert tokay.stdout.readline() == "ready\n"
+    crash(record_once, tokay)
+    assert any("the recording stops there" in line for line in tokay.stderr)
+    tokay.send_signal(signal.SIGUSR2)
+    tokay.terminate()
+    tokay.wait()
+    record_once.finish(tokay, status=-signal.SIGTERM)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -69,6 +69,20 @@ struct tokay_error *tk_child_create(char *const *argv, bool waits_for_orphans,
 	return child->signal_fd < 0 ? tk_error_os(errno, NULL, "cannot watch signals") : NULL;
 }
 
+static void ignore_exit(void *context, pid_t pid, int64_t cpu_ns)
+{
+}
+
+struct tokay_error *tk_child_adopt(pid_t pid, struct tk_child **out)
+{
+	static char *const argv[] = {"the command", NULL};
+	TK_TRY(tk_child_create(argv, false, out));
+	(*out)->pid = pid;
+	(*out)->launch.exited = ignore_exit;
+	(*out)->has_news = true;
+	return NULL;
+}
+
 void tk_child_destroy(struct tk_child *child)
 {
 	if (!child)

@@ -14,6 +14,8 @@ struct tk_child;
 // With `waits_for_orphans`, the child has not ended until all its descendants have.
 TK_MUST_USE struct tokay_error *tk_child_create(char *const *argv, bool waits_for_orphans,
 						struct tk_child **out);
+// The same for a child that was started before an exec of tokay.
+TK_MUST_USE struct tokay_error *tk_child_adopt(pid_t pid, struct tk_child **out);
 // Gives the signals back.
 void tk_child_destroy(struct tk_child *child);
 TK_DEFINE_AUTO(child, struct tk_child)
