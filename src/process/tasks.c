@@ -22,12 +22,15 @@ enum {
 enum stat_field {
 	STAT_PARENT = 4,
 	STAT_FLAGS = 9,
+	STAT_FAULTS = 10,
+	STAT_CHILDREN_FAULTS = 11,
 	STAT_USER = 14,
 	STAT_SYSTEM = 15,
 	STAT_CHILDREN_USER = 16,
 	STAT_CHILDREN_SYSTEM = 17,
 	STAT_THREADS = 20,
 	STAT_START = 22,
+	STAT_IGNORED = 33,
 	STAT_EXIT_CODE = 52,
 };
 
@@ -55,6 +58,9 @@ bool tk_task_read(pid_t pid, pid_t tid, struct tk_task *out)
 	out->cpu_ns = (fields[STAT_USER] + fields[STAT_SYSTEM]) * tick_ns;
 	out->children_cpu_ns =
 		(fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM]) * tick_ns;
+	out->faults = (uint64_t)fields[STAT_FAULTS];
+	out->children_faults = (uint64_t)fields[STAT_CHILDREN_FAULTS];
+	out->ignores_children = fields[STAT_IGNORED] >> (SIGCHLD - 1) & 1;
 	out->wait_status = (int)fields[STAT_EXIT_CODE];
 	return true;
 }

@@ -15,12 +15,15 @@ struct tk_task {
 	pid_t parent;
 	bool ending; // It has begun to exit, or has exited.
 	bool of_kernel;
-	uint32_t thread_count;   // Of its process.
-	int64_t start_ns;        // On CLOCK_BOOTTIME, rounded down to 10 ms.
-	int64_t cpu_ns;          // Rounded down in the same way.
-	int64_t children_cpu_ns; // Of those that its process has reaped, rounded down in the same
-				 // way.
-	int wait_status;         // Once it is a zombie.
+	uint32_t thread_count;    // Of its process.
+	int64_t start_ns;         // On CLOCK_BOOTTIME, rounded down to 10 ms.
+	int64_t cpu_ns;           // Rounded down in the same way.
+	int64_t children_cpu_ns;  // Of those that its process has reaped, rounded down in the same
+				  // way.
+	uint64_t faults;          // Minor ones. gVisor does not count them.
+	uint64_t children_faults; // Unlike their CPU time, it grows with every child reaped.
+	bool ignores_children;    // SIGCHLD is ignored.
+	int wait_status;          // Once it is a zombie.
 };
 
 // False if there is no such thread.

@@ -66,6 +66,7 @@ void tk_quality_add(struct tk_quality *sum, const struct tk_quality *part)
 	sum->missed_ns += part->missed_ns;
 	sum->throttled += part->throttled;
 	sum->lost_waits += part->lost_waits;
+	sum->may_lack_processes |= part->may_lack_processes;
 }
 
 void tk_profile_warn(struct tk_profile *profile, const char *format, ...)

@@ -141,9 +141,10 @@ struct tk_quality {
 	uint64_t lost_markers; // The same for markers and counter points.
 	uint64_t
 		missed_ns; // CPU time that the kernel counted, but no recorded thread accounts for.
-	uint64_t throttled;  // How often the kernel stopped sampling for a while
-			     // (PERF_RECORD_THROTTLE).
-	uint64_t lost_waits; // Waits and wake-ups that were seen but not kept.
+	uint64_t throttled;      // How often the kernel stopped sampling for a while
+				 // (PERF_RECORD_THROTTLE).
+	uint64_t lost_waits;     // Waits and wake-ups that were seen but not kept.
+	bool may_lack_processes; // Some may have run unseen, and in no total of the kernel's.
 	// The rest are counted from the samples when the profile is finished.
 	uint64_t truncated; // Samples under "(truncated)".
 	uint64_t unnamed;   // Samples with a frame that has no symbol.

@@ -20,6 +20,7 @@
 #include "record/sources/proc/discovery.h"
 #include "record/sources/proc/exit_status.h"
 #include "record/sources/proc/title.h"
+#include "record/sources/proc/unwaited.h"
 #include "record/sources/waits/futexes.h"
 #include "record/sources/waits/held_streams.h"
 #include "record/system/limits.h"
@@ -145,6 +146,7 @@ static void end_process(struct tk_recording *recording, struct tk_recorded_proce
 	}
 	if (recording->has_unread_messages)
 		note_unheard(recording, process);
+	tk_check_for_unwaited(recording, process);
 	tk_process_counters_end(recording, process, time_ns);
 	tk_samplers_warn(recording, process);
 	if (process->method == TK_METHOD_UNDECIDED)
@@ -200,9 +202,12 @@ void tk_processes_end_round(struct tk_recording *recording)
 			end_process(recording, process);
 			continue;
 		}
-		if (tk_process_counters_poll(recording, process) &&
+		bool has_run = tk_process_counters_poll(recording, process);
+		if (has_run &&
 		    recording->now_ns - tk_process_start_ns(recording, process) < YOUNG_NS)
 			tk_process_poll_title(recording, process);
+		if (has_run)
+			tk_check_for_unwaited(recording, process);
 		tk_held_streams_poll(recording, process);
 		settle_some_threads(recording, process);
 		i++;

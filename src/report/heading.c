@@ -134,6 +134,9 @@ void tk_put_losses(const struct tk_report *report, const struct tk_profile *prof
 		tk_buffer_printf(&list, "%s%s of CPU time could not be tied to a thread",
 				 list.size ? "; " : "",
 				 tk_time_figure((double)profile->quality.missed_ns).text);
+	if (profile->quality.may_lack_processes)
+		tk_buffer_printf(&list, "%sperhaps some short processes, and their CPU time",
+				 list.size ? "; " : "");
 	list_loss(&list, profile->quality.throttled, "pause", "in sampling, forced by the kernel");
 	if (list.size)
 		tk_put_line(report->out, report->style, TK_YELLOW, "%s: %s.", lead,
@@ -228,6 +231,8 @@ void tk_json_quality(struct tk_json *json, const struct tk_profile *profile)
 	if (profile->streams.count)
 		tk_json_number(json, "lost_allocations_and_events", lost_in_streams);
 	tk_json_ms(json, "missed_ms", (double)profile->quality.missed_ns);
+	if (profile->quality.may_lack_processes)
+		tk_json_bool(json, "may_lack_processes", true);
 	tk_json_number(json, "throttled", (double)profile->quality.throttled);
 	tk_json_number(json, "truncated", (double)profile->quality.truncated);
 	tk_json_number(json, "unnamed", (double)profile->quality.unnamed);

@@ -265,6 +265,9 @@ static void add_quality(struct sheet *sheet, const struct tk_profile *profile,
 		tk_buffer_printf(next_item(sheet),
 				 "%s of CPU time that could not be tied to a thread",
 				 tk_time_figure((double)quality.missed_ns).text);
+	if (quality.may_lack_processes)
+		tk_buffer_text(next_item(sheet),
+			       "perhaps some short processes, and their CPU time");
 	if (quality.throttled)
 		tk_buffer_printf(next_item(sheet), "%s pause%s in sampling, forced by the kernel",
 				 tk_count_figure((double)quality.throttled).text,

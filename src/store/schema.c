@@ -37,6 +37,7 @@ static const struct tk_member description_members[] = {
 	MEMBER(16, struct tk_profile, quality.missed_ns, PLAIN),
 	MEMBER(17, struct tk_profile, quality.throttled, PLAIN),
 	MEMBER(18, struct tk_profile, quality.lost_waits, PLAIN),
+	MEMBER(19, struct tk_profile, quality.may_lack_processes, BOOL),
 };
 
 static const struct tk_member warning_members[] = {

@@ -97,6 +97,26 @@ def test_children_that_end_before_they_can_be_sampled_are_counted(record, family
         assert {int(pid) for pid in run.said} < {row["pid"] for row in run.info["processes"]}
 
 
+@pytest.mark.parametrize("way", ["unwaited", "nocldwait", "fork"])
+@pytest.mark.parametrize("kind", ["static", long("sandbox")])
+def test_children_that_are_in_no_total_are_told_of(denied, program, build_program, kind, way):
+    denied.before_command = []
+    if kind == "static":
+        run = denied(build_program("outside/programs/family.c", "-static"), way, 8, 25)
+    else:
+        run = denied(program("outside/family"), "sandbox", way, 8, 25, status=None)
+    if run.status == UNSUPPORTED:
+        pytest.skip("this machine denies user namespaces")
+    assert run.info["quality"].get("may_lack_processes", False) == (way != "fork")
+    assert ("family may have children that are missing" in run.warnings) == (way != "fork")
+    lost = denied.bare(denied.tokay, "info", run.path).stdout.split("Lost")[1].splitlines()[0]
+    assert ("perhaps some short processes" in lost) == (way != "fork")
+
+
+def test_children_with_agents_need_no_total(family):
+    assert "may_lack_processes" not in family("unwaited", 20, 1).info["quality"]
+
+
 @pytest.mark.parametrize("options", [["--threads", "nothing"], ["--part-time", "100ms"]], ids=str)
 def test_their_time_is_kept_with_a_filter_and_across_segments(family, options):
     run = family("sandbox", "fork", 80, 2, options=options)

@@ -359,6 +359,7 @@ static bool apply_to_recording(struct tk_recording *recording, const struct tk_e
 		recording->profile->quality.lost_markers += event->loss.markers;
 		recording->profile->quality.lost_waits += event->loss.waits;
 		recording->profile->quality.throttled += event->loss.throttles;
+		recording->profile->quality.may_lack_processes |= event->loss.perhaps_processes;
 		return true;
 	default:
 		return false;

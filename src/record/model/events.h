@@ -160,6 +160,7 @@ struct tk_event {
 			uint64_t markers;   // And counter points.
 			uint64_t waits;     // And wakes.
 			uint64_t throttles; // Times that the kernel held samples back.
+			bool perhaps_processes;
 		} loss;
 	};
 };

@@ -144,6 +144,7 @@ struct tk_recorded_process {
 	int64_t children_origin_ns;
 	int64_t children_ns;         // What it has reaped since.
 	int64_t children_read_at_ns; // What its own CPU clock read then.
+	uint64_t siblings_faults;    // See record/sources/proc/unwaited.c.
 	size_t rounds;               // Since it began, or since its agent announced itself.
 	uint64_t image_id;
 	int64_t image_start_ns;

@@ -3,6 +3,7 @@
 //	clone      one child, by the bare system call
 //	fork       COUNT children, one after the other, which work for MS each
 //	unwaited   the same, with SIGCHLD ignored, so that the kernel counts them for nobody
+//	nocldwait  the same, with SA_NOCLDWAIT
 //	exec       one child, which runs this program again
 //	daemon     one grandchild, whose parent exits at once, and which works and then reads a line
 //	churn      the same, after 3,000 short threads
@@ -108,6 +109,8 @@ int main(int argc, char **argv)
 	work_ms = argc > 3 ? atof(argv[3]) : work_ms;
 	if (!strcmp(mode, "unwaited"))
 		signal(SIGCHLD, SIG_IGN);
+	if (!strcmp(mode, "nocldwait"))
+		sigaction(SIGCHLD, &(struct sigaction){.sa_flags = SA_NOCLDWAIT}, NULL);
 	for (int i = 0; !strcmp(mode, "churn") && i < 3000; i++) {
 		pthread_t thread;
 		REQUIRE(!pthread_create(&thread, NULL, do_nothing, NULL) &&
