@@ -23,6 +23,12 @@ enum {
 	SHORT_NAMES,
 };
 
+// Each of these is a pass over all the stacks or names.
+enum {
+	MOST_TRANSFORMS = 500,
+	MOST_SEARCH_PARTS = 100,
+};
+
 const struct tk_query_option tk_query_table[] = {
 	[TK_FOCUS] = {"focus", "F", "Make F the one root, however it was reached"},
 	[TK_FOCUS_CALLERS] = {"focus-callers", "F", "Keep the samples with F, cut below it"},
@@ -156,6 +162,26 @@ static void replace_text(char **field, const char *text)
 	*field = *text ? tk_strdup(text) : NULL;
 }
 
+struct tokay_error *tk_check_search(const char *text)
+{
+	size_t parts = 1;
+	for (; *text; text++)
+		parts += *text == ',';
+	return parts > MOST_SEARCH_PARTS
+		       ? tk_error_usage("it is over the limit of %d comma-separated parts",
+					MOST_SEARCH_PARTS)
+		       : NULL;
+}
+
+static struct tokay_error *add_transform(struct tk_query *query, int kind, const char *argument)
+{
+	if (query->transforms.count >= MOST_TRANSFORMS)
+		return tk_error_usage("the query is over the limit of %d transforms",
+				      MOST_TRANSFORMS);
+	TK_PUSH(query->transforms, {(enum tk_transform_kind)kind, copy_text(argument)});
+	return NULL;
+}
+
 static struct tokay_error *set_switch(struct tk_query *query, int option, const char *value)
 {
 	bool on = !*value || !strcmp(value, "1") || !strcmp(value, "true");
@@ -170,7 +196,7 @@ static struct tokay_error *set_switch(struct tk_query *query, int option, const 
 	else if (option == SHORT_NAMES)
 		query->short_names = on;
 	else if (on)
-		TK_PUSH(query->transforms, {(enum tk_transform_kind)option, NULL});
+		return add_transform(query, option, NULL);
 	return NULL;
 }
 
@@ -188,6 +214,7 @@ static struct tokay_error *set_value(struct tk_query *query, int option, const c
 	case RANGE:
 		return read_range(value, query);
 	case SEARCH:
+		TK_TRY(tk_check_search(value));
 		replace_text(&query->search, value);
 		return NULL;
 	case IMPLEMENTATION:
@@ -202,8 +229,7 @@ static struct tokay_error *set_value(struct tk_query *query, int option, const c
 		query->by = (enum tk_grouping)choice;
 		return NULL;
 	default:
-		TK_PUSH(query->transforms, {(enum tk_transform_kind)option, tk_strdup(value)});
-		return NULL;
+		return add_transform(query, option, value);
 	}
 }
 

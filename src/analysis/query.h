@@ -100,6 +100,9 @@ TK_MUST_USE struct tokay_error *tk_query_set_option(struct tk_query *query,
 						    const struct tk_query_option *option,
 						    const char *value);
 
+// Refuses a search, of stacks or of markers, that has too many parts.
+TK_MUST_USE struct tokay_error *tk_check_search(const char *text);
+
 // Gives the options that would make the query again, in order. A switch has a NULL value.
 typedef void tk_query_visitor(void *context, const char *name, const char *value);
 void tk_query_visit(const struct tk_query *query, tk_query_visitor *visit, void *context);

@@ -187,6 +187,7 @@ static void weigh(struct tk_analysis *analysis, struct tk_result *result, enum t
 static struct tokay_error *transform(struct tk_stage *stage, const struct tk_query *query,
 				     const struct tk_run_options *options)
 {
+	TK_TRY(tk_check_name_limits(stage->profile, query));
 	for (size_t i = 0; i < query->transforms.count; i++) {
 		const struct tk_transform *step = &query->transforms.items[i];
 		stage->absence = options->absences ? &options->absences[i] : NULL;
@@ -263,7 +264,8 @@ void tk_result_destroy(struct tk_result *result)
 struct tokay_error *tk_result_select(const struct tk_result *result, const char *text, bool **out)
 {
 	bool absent;
-	return tk_select_among(result->profile, result->storage->stage.made, text, &absent, out);
+	return tk_select_among(result->profile, result->storage->stage.made, text, &(int64_t){0},
+			       &absent, out);
 }
 
 const uint64_t *tk_result_kept_stacks(const struct tk_result *result)

@@ -11,6 +11,7 @@ struct search {
 	const bool *made;
 	uint32_t count;
 	bool *found;
+	int64_t *steps;
 };
 
 // The next function from `function` on that may be selected.
@@ -164,6 +165,7 @@ static struct tokay_error *find_by_regex(struct search *search, const char *text
 	TK_AUTO(regex) struct tk_regex *regex = NULL;
 	TK_TRY(tk_error_within(tk_regex_create(pattern, TK_REGEX_POSIX, &regex),
 			       "%.200s is not a regular expression that tokay takes", text));
+	tk_regex_share_steps(regex, search->steps);
 	FOR_EACH_FUNCTION(id, search)
 	{
 		const char *name = tk_function(search->profile, id).name;
@@ -199,11 +201,11 @@ static struct tokay_error *explain_absence(const struct search *search, const ch
 }
 
 struct tokay_error *tk_select_among(const struct tk_profile *profile, const bool *made,
-				    const char *text, bool *absent, bool **out)
+				    const char *text, int64_t *steps, bool *absent, bool **out)
 {
 	uint32_t count = tk_function_count(profile);
 	TK_AUTO(free) bool *found = TK_NEW(bool, count);
-	struct search search = {profile, made, count, found};
+	struct search search = {profile, made, count, found, steps};
 	*absent = false;
 
 	bool any = find_exact(&search, text);
@@ -222,7 +224,7 @@ struct tokay_error *tk_select_functions(const struct tk_profile *profile, const 
 					bool **out)
 {
 	bool absent;
-	return tk_select_among(profile, NULL, text, &absent, out);
+	return tk_select_among(profile, NULL, text, &(int64_t){0}, &absent, out);
 }
 
 static size_t count_selected(const struct tk_profile *profile, tk_string_id name, const char *text)

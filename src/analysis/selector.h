@@ -10,9 +10,11 @@ TK_MUST_USE struct tokay_error *tk_select_functions(const struct tk_profile *pro
 						    const char *text, bool **out);
 
 // The same, among the profile's functions and those flagged in `made`, which may be NULL.
-// `*absent` tells whether it failed because nothing matches.
+// `*absent` tells whether it failed because nothing matches. `steps` is as in
+// tk_regex_share_steps().
 TK_MUST_USE struct tokay_error *tk_select_among(const struct tk_profile *profile, const bool *made,
-						const char *text, bool *absent, bool **out);
+						const char *text, int64_t *steps, bool *absent,
+						bool **out);
 
 // The shortest text that selects the function and none of its namesakes.
 void tk_put_selector(struct tk_buffer *out, const struct tk_profile *profile, uint32_t function);

@@ -33,6 +33,9 @@ TK_MUST_USE struct tokay_error *tk_regex_create(const char *pattern, enum tk_reg
 void tk_regex_destroy(struct tk_regex *regex);
 TK_DEFINE_AUTO(regex, struct tk_regex)
 
+// Counts its steps in `*steps`, so that several patterns can have one limit.
+void tk_regex_share_steps(struct tk_regex *regex, int64_t *steps);
+
 // Whether the pattern matches anywhere in `name`. Once the steps are used up, it fails with a usage
 // error. It serves one thread at a time.
 TK_MUST_USE struct tokay_error *tk_regex_matches(struct tk_regex *regex, const char *name,

@@ -6,12 +6,17 @@
 #include "base/alloc.h"
 #include "base/casefold.h"
 #include "base/glob.h"
+#include "base/map.h"
 #include "base/prefix.h"
 #include "base/trim.h"
 #include "profile/process_labels.h"
 
 enum {
-	MOST_GLOBS = 100, // Each is matched against every thread's names.
+	// Each of these is matched against every thread's names.
+	MOST_GLOBS = 100,
+	MOST_NAMES = 1000,
+	// These are looked up. The viewer lists the threads that are selected by number.
+	MOST_NUMBERS = 1000000,
 };
 
 enum term_kind {
@@ -31,8 +36,9 @@ struct term {
 };
 
 struct tk_thread_filter {
-	struct tk_buffer text; // In lower case, and cut into the terms.
-	TK_ARRAY(struct term) terms;
+	struct tk_buffer text;                 // In lower case, and cut into the terms.
+	TK_ARRAY(struct term) terms;           // Those that are not numbers.
+	struct tk_map numbers[TERM_SUBSTRING]; // For each other kind, from a number to `excludes`.
 	bool only_excludes;
 };
 
@@ -65,12 +71,23 @@ static struct tokay_error *read_term(const char *text, struct term *out)
 	return NULL;
 }
 
+static void add_term(struct tk_thread_filter *filter, struct term term)
+{
+	filter->only_excludes &= term.excludes;
+	if (term.kind >= TERM_SUBSTRING) {
+		TK_PUSH(filter->terms, term);
+		return;
+	}
+	uint32_t *excludes = tk_map_slot(&filter->numbers[term.kind], (uint64_t)term.number);
+	*excludes = *excludes == true || term.excludes;
+}
+
 struct tokay_error *tk_thread_filter_create(const char *text, struct tk_thread_filter **out)
 {
 	TK_AUTO(thread_filter) struct tk_thread_filter *filter = TK_NEW(struct tk_thread_filter, 1);
 	filter->only_excludes = true;
 	tk_casefold(&filter->text, text);
-	size_t globs = 0;
+	size_t globs = 0, names = 0, numbers = 0;
 	for (char *rest = filter->text.data; rest;) {
 		const char *word = tk_trim(strsep(&rest, ","));
 		if (!*word)
@@ -79,8 +96,11 @@ struct tokay_error *tk_thread_filter_create(const char *text, struct tk_thread_f
 		TK_TRY(read_term(word, &term));
 		if (term.kind == TERM_GLOB && ++globs > MOST_GLOBS)
 			return tk_error_usage("it is over the limit of %d globs", MOST_GLOBS);
-		filter->only_excludes &= term.excludes;
-		TK_PUSH(filter->terms, term);
+		if (term.kind == TERM_SUBSTRING && ++names > MOST_NAMES)
+			return tk_error_usage("it is over the limit of %d names", MOST_NAMES);
+		if (term.kind < TERM_SUBSTRING && ++numbers > MOST_NUMBERS)
+			return tk_error_usage("it is over the limit of %d numbers", MOST_NUMBERS);
+		add_term(filter, term);
 	}
 	*out = TK_TAKE(filter);
 	return NULL;
@@ -91,6 +111,8 @@ void tk_thread_filter_destroy(struct tk_thread_filter *filter)
 	if (!filter)
 		return;
 	tk_buffer_release(&filter->text);
+	for (size_t kind = 0; kind < TK_COUNT(filter->numbers); kind++)
+		tk_map_release(&filter->numbers[kind]);
 	free(filter->terms.items);
 	free(filter);
 }
@@ -153,8 +175,6 @@ static struct subject subject_of(struct tk_thread_facts thread,
 
 static bool term_matches(const struct term *term, bool of_process, const struct subject *subject)
 {
-	if (term->kind < TERM_SUBSTRING)
-		return subject->numbers[term->kind] == term->number;
 	return fits_any(term, of_process ? subject->process_texts : &subject->names);
 }
 
@@ -163,6 +183,13 @@ static bool takes(const struct tk_thread_filter *filter, const bool *of_process,
 		  const struct subject *subject)
 {
 	bool taken = filter->only_excludes;
+	for (size_t kind = 0; kind < TK_COUNT(filter->numbers); kind++) {
+		uint32_t excludes =
+			tk_map_get(&filter->numbers[kind], (uint64_t)subject->numbers[kind]);
+		if (excludes == true)
+			return false;
+		taken |= !excludes;
+	}
 	for (size_t i = 0; i < filter->terms.count; i++) {
 		const struct term *term = &filter->terms.items[i];
 		if (!term_matches(term, of_process ? of_process[i] : term->of_process, subject))

@@ -26,8 +26,7 @@ static void tk_auto_path(struct path *path)
 	free(path->mentioned);
 }
 
-// Cuts off the next name, and undoes its escapes. `*rest` is NULL after the last.
-static char *next_name(char **rest)
+char *tk_path_next_name(char **rest)
 {
 	char *name = *rest, *to = name, *from = name;
 	for (; *from && *from != ';'; from++) {
@@ -60,7 +59,7 @@ static struct tokay_error *read_path(struct tk_stage *stage, const char *text, s
 	path->mentioned = TK_NEW(bool, stage->function_count);
 	TK_AUTO(index) struct tk_index index = {0};
 	for (char *rest = path->text; rest;) {
-		const char *name = next_name(&rest);
+		const char *name = tk_path_next_name(&rest);
 		struct tk_probe probe = tk_index_probe(&index, tk_hash_bytes(name, strlen(name)));
 		uint32_t step;
 		bool known = false;

@@ -81,8 +81,8 @@ struct tokay_error *tk_stage_absent(struct tk_stage *stage, struct tokay_error *
 struct tokay_error *tk_stage_select(struct tk_stage *stage, const char *text, bool **out)
 {
 	bool absent;
-	struct tokay_error *error =
-		tk_select_among(stage->profile, stage->made, text, &absent, out);
+	struct tokay_error *error = tk_select_among(stage->profile, stage->made, text,
+						    &stage->regex_steps, &absent, out);
 	if (!absent)
 		return error;
 	TK_TRY(tk_stage_absent(stage, error));

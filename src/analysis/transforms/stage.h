@@ -15,6 +15,7 @@ struct tk_stage {
 	// Where a transform that names something absent leaves its error, to go on as though that
 	// were in no stack. NULL makes it fail.
 	struct tokay_error **absence;
+	int64_t regex_steps; // All of a query's patterns have one limit.
 
 	// These are NULL until a transform changes them.
 	uint32_t *parent;

@@ -3,6 +3,10 @@
 
 #include "analysis/transforms/stage.h"
 
+// Refuses a query whose transforms name more functions than can be looked up quickly.
+TK_MUST_USE struct tokay_error *tk_check_name_limits(const struct tk_profile *profile,
+						     const struct tk_query *query);
+
 TK_MUST_USE struct tokay_error *tk_stage_transform(struct tk_stage *stage,
 						   const struct tk_transform *transform);
 
@@ -16,6 +20,8 @@ void tk_collapse(struct tk_stage *stage, const bool *functions);           // A 
 void tk_collapse_recursion(struct tk_stage *stage, const bool *functions); // A F B F C: A F C
 void tk_collapse_direct_recursion(struct tk_stage *stage, const bool *functions);
 
+// Cuts off the next name of a PATH, and undoes its escapes. `*rest` is NULL after the last.
+char *tk_path_next_name(char **rest);
 TK_MUST_USE struct tokay_error *tk_focus_subtree(struct tk_stage *stage, const char *text);
 TK_MUST_USE struct tokay_error *tk_focus_inverted(struct tk_stage *stage, const char *text);
 TK_MUST_USE struct tokay_error *tk_merge_node(struct tk_stage *stage, const char *text);

@@ -8,7 +8,8 @@ struct tk_regex {
 	struct tk_regex_program program;
 	struct tk_dfa *dfa;
 	struct tk_backtracker *backtracker; // For the names that the automaton cannot rule out.
-	int64_t steps_left;
+	int64_t own_steps;
+	int64_t *steps; // Those taken.
 };
 
 struct tokay_error *tk_regex_create(const char *pattern, enum tk_regex_syntax syntax,
@@ -19,7 +20,7 @@ struct tokay_error *tk_regex_create(const char *pattern, enum tk_regex_syntax sy
 	regex->dfa = tk_dfa_create(&regex->program);
 	if (regex->program.has_back_references)
 		regex->backtracker = tk_backtracker_create(&regex->program);
-	regex->steps_left = TK_REGEX_MOST_STEPS;
+	regex->steps = &regex->own_steps;
 	*out = TK_TAKE(regex);
 	return NULL;
 }
@@ -34,12 +35,18 @@ void tk_regex_destroy(struct tk_regex *regex)
 	free(regex);
 }
 
+void tk_regex_share_steps(struct tk_regex *regex, int64_t *steps)
+{
+	regex->steps = steps;
+}
+
 struct tokay_error *tk_regex_matches(struct tk_regex *regex, const char *name, bool *out)
 {
-	*out = tk_dfa_matches(regex->dfa, name, &regex->steps_left) &&
-	       (!regex->backtracker ||
-		tk_backtracker_matches(regex->backtracker, name, &regex->steps_left));
-	if (regex->steps_left >= 0)
+	int64_t left = TK_REGEX_MOST_STEPS - *regex->steps;
+	*out = tk_dfa_matches(regex->dfa, name, &left) &&
+	       (!regex->backtracker || tk_backtracker_matches(regex->backtracker, name, &left));
+	*regex->steps = TK_REGEX_MOST_STEPS - left;
+	if (left >= 0)
 		return NULL;
 	return tk_error_usage("matching it is over the limit of %d million steps; use %s",
 			      TK_REGEX_MOST_STEPS / 1000000,

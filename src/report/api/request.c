@@ -11,6 +11,7 @@ enum {
 	MOST_ROWS = 2000,
 	MOST_HEAT_ROWS = 200,
 	MOST_TRACKS = 500,
+	MOST_STEPS = 10000,
 };
 
 struct field {
@@ -56,6 +57,12 @@ static struct tokay_error *read_text(const struct field *field, const char *text
 {
 	*(char **)out = tk_strdup(text);
 	return NULL;
+}
+
+static struct tokay_error *read_search(const struct field *field, const char *text, void *out)
+{
+	TK_TRY(tk_check_search(text));
+	return read_text(field, text, out);
 }
 
 static struct tokay_error *read_switch(const struct field *field, const char *text, void *out)
@@ -118,6 +125,9 @@ static struct tokay_error *read_steps(const struct field *field, const char *tex
 	static const char *const kinds[] = {"open", "close", "open-all", "reveal", NULL};
 	struct tk_request *request = out;
 	for (bool more = *text; more; more = *text++) {
+		if (request->steps.count == MOST_STEPS)
+			return tk_error_usage("it is over the limit of %d opened or closed nodes",
+					      MOST_STEPS);
 		size_t length = strcspn(text, ",");
 		TK_AUTO(free) char *name = tk_strndup(text, length);
 		uint32_t kind, path;
@@ -152,7 +162,7 @@ static const struct field fields[] = {
 	{"node", read_number, AT(node)},
 	{"query", read_presence},
 	{"rows", read_number, AT(rows), 1, MOST_HEAT_ROWS},
-	{"search", read_text, AT(search)},
+	{"search", read_search, AT(search)},
 	{"sort", read_text, AT(sort)},
 	{"start_ms", read_time, AT(axis.start_ns)},
 	{"steps", read_steps},
@@ -252,5 +262,7 @@ struct tokay_error *tk_request_check_indexes(const tk_indexes *indexes, size_t c
 	for (size_t i = 0; i < indexes->count; i++)
 		if (indexes->items[i] >= count)
 			return tk_error_usage("there is no %s %u", what, indexes->items[i]);
+	if (indexes->count > count)
+		return tk_error_usage("the list is over the limit of one entry for each %s", what);
 	return NULL;
 }
