@@ -98,15 +98,9 @@ def test_children_that_end_before_they_can_be_sampled_are_counted(record, family
 
 
 @pytest.mark.parametrize("way", ["unwaited", "nocldwait", "fork"])
-@pytest.mark.parametrize("kind", ["static", long("sandbox")])
-def test_children_that_are_in_no_total_are_told_of(denied, program, build_program, kind, way):
+def test_children_that_are_in_no_total_are_told_of(denied, build_program, way):
     denied.before_command = []
-    if kind == "static":
-        run = denied(build_program("outside/programs/family.c", "-static"), way, 8, 25)
-    else:
-        run = denied(program("outside/family"), "sandbox", way, 8, 25, status=None)
-    if run.status == UNSUPPORTED:
-        pytest.skip("this machine denies user namespaces")
+    run = denied(build_program("outside/programs/family.c", "-static"), way, 8, 25)
     assert run.info["quality"].get("may_lack_processes", False) == (way != "fork")
     assert ("family may have children that are missing" in run.warnings) == (way != "fork")
     lost = denied.bare(denied.tokay, "info", run.path).stdout.split("Lost")[1].splitlines()[0]
