@@ -62,7 +62,8 @@ def read_section(name):
 def test_signal_handlers_call_only_each_other_and_make_no_system_call():
     code, inside, outside = read_section("tk_sigsafe")
     assert {"on_trap", "on_tick", "tk_stack_walk"} <= inside
-    assert outside - {"tk_read_clock"} <= SAFE_IMPORTS | NOT_SAMPLING
+    # The second is an interceptor's, and only compares addresses.
+    assert outside - {"tk_read_clock", "tk_stand_in_action"} <= SAFE_IMPORTS | NOT_SAMPLING
     assert not re.search(r"\tsyscall", code)
 
 

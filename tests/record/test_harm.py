@@ -98,7 +98,7 @@ def test_h10_small_stacks_do_not_overflow(record, program):
     assert run.sampled_ms("slow_handler", "--focus", "main") > 60
 
 
-@pytest.mark.parametrize("case", ["overflow", "limit", "trace", "disable_perf"])
+@pytest.mark.parametrize("case", ["overflow", "limit", "actions", "child", "trace", "disable_perf"])
 def test_what_few_programs_do(record, program, case):
     run = record.unharmed(program("record/odd_but_legal"), case, options=FAST)
     assert run.sampled_ms("work") > 75

@@ -175,8 +175,10 @@ static void the_reaped_total_shows_the_processes_that_were_missed(void **state)
 	struct tk_recording *recording = *state;
 	APPLY(recording, FORK(1, 20, 10), RUNS(1, 20), EXIT(31, 20));
 	end(recording, 20, 31);
-	tk_reconcile_family(recording, (struct tk_kernel_totals){35 * TK_MS}, false);
+	tk_reconcile_family(recording, (struct tk_kernel_totals){32 * TK_MS}, false);
 	assert_int_equal(recording->profile->quality.missed_ns, 0);
+	tk_reconcile_family(recording, (struct tk_kernel_totals){35 * TK_MS}, false);
+	assert_int_equal(recording->profile->quality.missed_ns, 5 * TK_MS);
 	tk_reconcile_family(recording, (struct tk_kernel_totals){100 * TK_MS}, false);
 	tk_reconcile_family(recording, (struct tk_kernel_totals){300 * TK_MS}, true);
 	tk_reconcile_family(recording, (struct tk_kernel_totals){0}, false);

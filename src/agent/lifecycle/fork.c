@@ -11,6 +11,16 @@
 #include "agent/system/memory.h"
 #include "agent/threads/attach.h"
 
+static bool start_session(void)
+{
+	int saved_errno = errno;
+	struct tk_settings settings = tk_session.settings;
+	settings.previous_image = 0;
+	bool started = tk_agent_start_in_child(&settings);
+	errno = saved_errno;
+	return started;
+}
+
 void tk_fork_begin_child(void *fork)
 {
 	const struct tk_fork *child = fork;
@@ -25,13 +35,9 @@ void tk_fork_begin_child(void *fork)
 		tk_thread_set_stack(thread, child->stack_low, child->stack_high);
 	}
 	tk_session.follows_exec &= child->has_tls;
-	int saved_errno = errno;
-	struct tk_settings settings = tk_session.settings;
-	settings.previous_image = 0;
 	bool is_wanted =
 		tk_session.follows_exec && !(tk_session.shared && tk_session.shared->stopped);
 	// Without a session it has no timers, and its new threads have no state to keep a mask in.
-	if (!(is_wanted && tk_agent_start_in_child(&settings)))
-		tk_signals_give_back(true);
-	errno = saved_errno;
+	if (!is_wanted || !start_session())
+		tk_signals_release();
 }

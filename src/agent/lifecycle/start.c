@@ -41,10 +41,10 @@ static enum tk_obstacle intercept_system_calls(bool may_be_running)
 
 static void start_timers(int perf_fd, bool is_late)
 {
-	bool has_signals = tk_agent_signals;
+	uint64_t signals_before = tk_agent_signals;
 	tk_tick_forget_timers();
 	tk_handlers_install(perf_fd >= 0);
-	if (!has_signals)
+	if (tk_agent_signals != signals_before)
 		tk_signals_take_handlers();
 	tk_thread_attach_current(is_late);
 	if (perf_fd >= 0 && !tk_thread_of_caller())

@@ -42,8 +42,8 @@ struct tk_site_search {
 bool tk_sites_find(const struct tk_site_search *search);
 
 // If `context` is just after a system call of that binary's that has failed with EINTR, moves it
-// back to make the call again. That needs the call's number, so it can be done only where that is a
-// constant.
+// back to make the call again. It does nothing unless the call's number is a constant, or on
+// AArch64.
 void tk_site_restart_call(const struct tk_unwind_module *module, ucontext_t *context);
 
 // The start of each trampoline.

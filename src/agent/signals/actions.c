@@ -5,6 +5,7 @@
 #include "agent/session/modules.h"
 #include "agent/signals/alternate_stack.h"
 #include "agent/signals/mask.h"
+#include "agent/signals/stand_ins.h"
 #include "agent/signals/tick.h"
 #include "agent/signals/trap.h"
 #include "agent/system/arguments.h"
@@ -18,9 +19,11 @@
 				  SA_RESTART | TK_SA_RESTORER)
 
 struct action {
-	struct tk_kernel_action program;  // What the program set. It counts while the kernel has
-	tk_signal_handler *real_handler;  // this handler.
 	tk_signal_handler *agent_handler; // NULL unless the signal brings samples.
+	// What the program set last. It counts while the kernel has the agent's handler, and once
+	// the kernel has reset a stand-in.
+	struct tk_kernel_action program;
+	bool differs; // The kernel was given something else.
 };
 
 static struct action actions[NSIG];
@@ -53,8 +56,12 @@ static void leave_trap_to_program(void)
 {
 	if (!tk_session_owns_process())
 		return;
-	if (tk_session.has_perf_timer && tk_trap_timer_close())
-		tk_session.has_perf_timer = false;
+	// A recorder that is stopped holds the program up only once.
+	static _Atomic uint32_t asked_in_session;
+	if (tk_session.has_perf_timer && asked_in_session != tk_session.number) {
+		tk_session.has_perf_timer = !tk_trap_timer_close();
+		asked_in_session = tk_session.number;
+	}
 	uint64_t trap = TK_SIGNAL_BIT(SIGTRAP);
 	siginfo_t info = {0};
 	if (tk_syscall(SYS_rt_sigtimedwait, &trap, &info, &(struct timespec){0}, sizeof trap) > 0 &&
@@ -83,15 +90,6 @@ static void defer(int number, const siginfo_t *info, ucontext_t *context)
 	restart_interrupted_call(context);
 }
 
-TK_INLINE void note_handlers_mask(int number, const ucontext_t *context)
-{
-	const struct tk_kernel_action *action = &actions[number].program;
-	uint64_t own = action->flags & SA_NODEFER ? 0 : TK_SIGNAL_BIT(number);
-	tk_mask_enter_handler(tk_thread_of_context(context), context->uc_sigmask.__val[0],
-			      action->mask & tk_agent_signals & ~own,
-			      (action->mask & ~tk_agent_signals) | own);
-}
-
 void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 {
 	struct tk_kernel_action *action = &actions[number].program;
@@ -111,7 +109,7 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 			action->handler = NULL;
 		if (number == SIGTRAP)
 			leave_trap_to_program();
-		note_handlers_mask(number, context);
+		tk_stand_in_note_mask(action, number, context);
 		// The signal is really blocked for as long as the handler runs, so it cannot nest.
 		uint64_t during =
 			(action->mask & ~tk_agent_signals) | (action->flags & SA_NODEFER ? 0 : bit);
@@ -124,35 +122,26 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 	}
 }
 
+TK_INLINE bool is_own(uint64_t number, tk_signal_handler *handler)
+{
+	return handler == actions[number].agent_handler || tk_stand_in_action(handler);
+}
+
 TK_SIGSAFE const ucontext_t *tk_signals_interrupted(const ucontext_t *context)
 {
 	for (int nested = 0; nested < NSIG; nested++) {
 		uintptr_t handler;
 		uint64_t number;
 		const ucontext_t *under = tk_context_passed_to_handler(context, &handler, &number);
-		if (!under || number >= NSIG || handler != (uintptr_t)actions[number].real_handler)
+		if (!under || number >= NSIG || !is_own(number, (tk_signal_handler *)handler))
 			break;
 		context = under;
 	}
 	return context;
 }
 
-static void on_alternate_stack(int number, siginfo_t *info, void *context)
-{
-	tk_check_alignment(context, false);
-	note_handlers_mask(number, context);
-	tk_signal_stack_run(actions[number].program.handler, true, number, info, context);
-}
-
-// It ends in a jump, so that the program's handler finds the stack that it would have had.
-static void on_same_stack(int number, siginfo_t *info, void *context)
-{
-	note_handlers_mask(number, context);
-	actions[number].program.handler(number, info, context);
-}
-
-TK_INTERCEPT static void stand_in_for(int number, const struct tk_kernel_action *wanted,
-				      struct tk_kernel_action *out)
+TK_INTERCEPT static void choose_real_action(int number, const struct tk_kernel_action *wanted,
+					    struct tk_kernel_action *out)
 {
 	tk_signal_handler *agent_handler = actions[number].agent_handler;
 	*out = *wanted;
@@ -171,25 +160,29 @@ TK_INTERCEPT static void stand_in_for(int number, const struct tk_kernel_action 
 		out->mask &= ~tk_agent_signals;
 		// Go aborts if it finds itself on another stack than the kernel has told it of.
 		const struct tk_module *module = tk_module_find((uintptr_t)wanted->handler);
-		if (!(module && module->is_go)) {
-			out->handler =
-				wanted->flags & SA_ONSTACK ? on_alternate_stack : on_same_stack;
+		tk_signal_handler *stand_in =
+			module && module->is_go ? NULL : tk_stand_in_for(wanted);
+		if (stand_in) {
+			out->handler = stand_in;
 			out->flags |= SA_SIGINFO;
 		}
 	}
 }
 
-// `action` is the kernel's.
+// `action` is the kernel's, and `set` is as it was when the kernel had that.
 TK_INLINE void show_as_set(const struct action *set, struct tk_kernel_action *action)
 {
-	bool was_reset = !action->handler && action->flags & SA_RESETHAND;
-	if (!is_function(set->real_handler) || (action->handler != set->real_handler && !was_reset))
+	bool was_reset = !action->handler && action->flags & SA_RESETHAND && set->differs;
+	bool is_agents = set->agent_handler && action->handler == set->agent_handler;
+	const struct tk_kernel_action *program =
+		is_agents || was_reset ? &set->program : tk_stand_in_action(action->handler);
+	if (!program)
 		return;
 	*action = (struct tk_kernel_action){
-		.handler = was_reset ? NULL : set->program.handler,
-		.flags = (action->flags & ~OWN_FLAGS) | (set->program.flags & OWN_FLAGS),
-		.restorer = set->program.restorer,
-		.mask = set->program.mask & ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP)),
+		.handler = was_reset ? NULL : program->handler,
+		.flags = (action->flags & ~OWN_FLAGS) | (program->flags & OWN_FLAGS),
+		.restorer = program->restorer,
+		.mask = program->mask & ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP)),
 	};
 }
 
@@ -198,16 +191,13 @@ TK_INTERCEPT static long set_action(int number, const struct tk_kernel_action *w
 {
 	struct tk_kernel_action real;
 	struct action *action = &actions[number];
-	stand_in_for(number, wanted, &real);
-	action->real_handler = real.handler;
-	// A signal that is on its way to a stand-in must still find a function.
-	if (action->agent_handler || is_function(wanted->handler)) {
-		action->program.flags = wanted->flags;
-		action->program.mask = wanted->mask;
-		action->program.restorer = wanted->restorer;
-		atomic_signal_fence(memory_order_seq_cst);
-		action->program.handler = wanted->handler;
-	}
+	choose_real_action(number, wanted, &real);
+	action->differs = real.handler != wanted->handler;
+	action->program.flags = wanted->flags;
+	action->program.mask = wanted->mask;
+	action->program.restorer = wanted->restorer;
+	atomic_signal_fence(memory_order_seq_cst);
+	action->program.handler = wanted->handler;
 	return tk_syscall6(SYS_rt_sigaction, number, (long)&real, (long)old, sizeof real.mask, 0,
 			   0);
 }
@@ -276,13 +266,24 @@ bool tk_signals_end_perf_samples(void)
 	return closed;
 }
 
-void tk_signals_give_back(bool perf_has_ended)
+void tk_signals_release(void)
 {
-	for (int number = 1; number < NSIG; number++) {
-		if (!actions[number].real_handler)
+	uint64_t taken = atomic_exchange(&tk_agent_signals, 0);
+	for (int number = 1; taken && number < NSIG; number++) {
+		if (!actions[number].differs)
 			continue;
 		struct tk_kernel_action action = as_program_sees(number);
 		actions[number].agent_handler = NULL;
+		set_action(number, &action, NULL);
+	}
+}
+
+void tk_signals_give_back(bool perf_has_ended)
+{
+	for (int number = 1; number < NSIG; number++) {
+		if (!is_function(actions[number].program.handler) && !actions[number].agent_handler)
+			continue;
+		struct tk_kernel_action action = as_program_sees(number);
 		// A tick may still be pending. glibc's own handler for that signal ignores it.
 		if (number == TK_TICK_SIGNAL && !action.handler)
 			continue;

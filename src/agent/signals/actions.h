@@ -30,6 +30,10 @@ const ucontext_t *tk_signals_interrupted(const ucontext_t *context);
 // known to have ended.
 bool tk_signals_end_perf_samples(void);
 
+// For a process with no timers: the agent's signals are the program's again. Stand-ins stay, since
+// threads may still have the agent's alternate stack.
+void tk_signals_release(void);
+
 // Gives the kernel the program's own actions. Unless the perf event has ended, SIGTRAP is ignored.
 void tk_signals_give_back(bool perf_has_ended);
 

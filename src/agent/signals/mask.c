@@ -50,6 +50,17 @@ TK_INTERCEPT void tk_mask_take_over(struct tk_agent_thread *thread)
 		change_real_mask(SIG_SETMASK, tk_mask_adopt(thread, real));
 }
 
+// A handler that comes meanwhile changes it too.
+TK_INLINE void store_mask(struct tk_agent_thread *thread, struct tk_believed_mask mask)
+{
+	volatile struct tk_believed_mask *stored = &thread->mask;
+	while (stored->blocked != mask.blocked || stored->blocked_with != mask.blocked_with) {
+		stored->blocked = 0;
+		stored->blocked_with = mask.blocked_with;
+		stored->blocked = mask.blocked;
+	}
+}
+
 TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 {
 	int how = (int)call->args[0];
@@ -65,11 +76,16 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	if (!thread || (!thread->mask.blocked && !named) || is_child_of_vfork(thread))
 		return false;
 
-	// What was believed outside a handler counts again, or is given up if the handler unblocks.
+	// If a handler has returned, what was believed outside it counts again.
 	if (TK_UNLIKELY(thread->mask_outside_handler.blocked)) {
 		uint64_t real = change_real_mask(SIG_BLOCK, 0);
 		struct tk_believed_mask now = tk_mask_believed(thread, real);
-		if (how != SIG_BLOCK || !tk_mask_holds(&thread->mask, real))
+		// One that unblocks any of its own mask is most likely about to jump out.
+		uint64_t unblocked = !wanted || how == SIG_BLOCK ? 0
+				     : how == SIG_UNBLOCK        ? signals
+								 : ~signals;
+		if (!tk_mask_holds(&thread->mask, real) ||
+		    unblocked & (now.blocked | now.blocked_with))
 			tk_mask_believe(thread, now.blocked, now.blocked_with);
 	}
 	// Unblocking may run a handler, which must find the new state, and may never return.
@@ -77,12 +93,12 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	how = wanted ? how : SIG_BLOCK;
 	uint64_t passed = how == SIG_UNBLOCK ? signals : signals & ~named;
 	uint64_t others = signals & ~(named | TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
-	if (how != SIG_BLOCK) {
-		thread->mask.blocked = 0;
-		thread->mask.blocked_with =
-			how == SIG_SETMASK ? others : earlier.blocked_with & ~signals;
-		thread->mask.blocked = how == SIG_SETMASK ? named : earlier.blocked & ~signals;
-	}
+	struct tk_believed_mask later = {named, others};
+	if (how == SIG_UNBLOCK)
+		later = (struct tk_believed_mask){earlier.blocked & ~signals,
+						  earlier.blocked_with & ~signals};
+	if (how != SIG_BLOCK)
+		store_mask(thread, later);
 	uint64_t before = 0;
 	call->number = tk_syscall6(SYS_rt_sigprocmask, how, (long)&passed,
 				   (long)(old ? old : &before), sizeof passed, 0, 0);
@@ -93,12 +109,12 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	if (old && !call->number)
 		*old |= was_blocked;
 
-	if (how == SIG_UNBLOCK && !was_blocked) {
-		thread->mask.blocked = 0;
-	} else if (how == SIG_BLOCK && (named || !was_blocked)) {
-		thread->mask.blocked_with =
-			was_blocked ? earlier.blocked_with : (before & ~tk_agent_signals) | others;
-		thread->mask.blocked = was_blocked | named;
-	}
+	if (how == SIG_UNBLOCK && !was_blocked)
+		later.blocked = 0;
+	else if (how == SIG_BLOCK)
+		later = (struct tk_believed_mask){
+			was_blocked | named,
+			was_blocked ? earlier.blocked_with : (before & ~tk_agent_signals) | others};
+	store_mask(thread, later);
 	return true;
 }

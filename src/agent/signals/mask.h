@@ -78,7 +78,7 @@ TK_INLINE void tk_mask_enter_handler(struct tk_agent_thread *thread, uint64_t be
 	struct tk_believed_mask outside = tk_mask_believed(thread, before);
 	real &= ~(TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
 	// Unless it really blocks something more, its return could not be told.
-	if (believed & ~outside.blocked && real & ~before) {
+	if ((believed | outside.blocked) && real & ~before) {
 		tk_mask_believe(thread, outside.blocked | believed, real);
 		thread->mask_outside_handler = outside;
 	} else if (!tk_mask_holds(&thread->mask, before) &&

@@ -43,11 +43,13 @@ bool tk_tick_start(struct tk_agent_thread *thread)
 	thread->timer = timer;
 	timer_count++;
 
-	// The ticks count on from `cpu_ns`.
+	// The ticks count on from `cpu_ns`. A time that has passed fires at once, which would
+	// interrupt another thread's sleep, so an adopted thread's timer counts from now.
 	uint64_t period_ns = tk_session.settings.tick_period_ns;
+	bool is_own = !thread->must_join;
 	struct itimerspec schedule = {as_timespec(period_ns),
-				      as_timespec(thread->cpu_ns + period_ns)};
-	return !tk_syscall(SYS_timer_settime, timer, TIMER_ABSTIME, &schedule, NULL);
+				      as_timespec(period_ns + (is_own ? thread->cpu_ns : 0))};
+	return !tk_syscall(SYS_timer_settime, timer, is_own ? TIMER_ABSTIME : 0, &schedule, NULL);
 }
 
 bool tk_tick_stop(struct tk_agent_thread *thread)

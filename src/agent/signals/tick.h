@@ -1,7 +1,8 @@
 // The POSIX timer on each thread's CPU clock, which the kernel checks at every tick.
 //
-// It sends the signal that glibc keeps for making set*id calls in all threads. libc lets no program
-// block, handle or wait for that one, so the program's own signals, SIGPROF too, stay its own.
+// It sends the signal that glibc keeps for making set*id calls in all threads. libc's functions let
+// no program block, handle or wait for that one, so the program's own signals, SIGPROF too, stay
+// its own.
 #pragma once
 
 #include "agent/session/thread.h"

@@ -149,16 +149,18 @@ static void prepare(void *argument)
 		tk_threads_note_end();
 	// Unlike Linux, gVisor keeps a pending tick for the new image.
 	launch->stopped_tick = is_recorded && launch->thread && tk_tick_stop(launch->thread);
-	if (!tk_call_is_forbidden(SYS_prlimit64))
-		tk_limits_lower();
-	if (!tk_session.follows_exec || (tk_recording() && tk_session.shared->stopped) ||
-	    !tk_confinement_allows_sessions() || (launch->thread && !launch->thread->has_own_tls) ||
-	    !is_string(launch->file, &(uintptr_t){0}) || !are_strings(launch->argv) ||
+	if (!is_string(launch->file, &(uintptr_t){0}) || !are_strings(launch->argv) ||
 	    !are_strings(launch->envp))
 		return;
-	int saved_errno = errno;
-	add_agent(launch);
-	errno = saved_errno;
+	if (tk_session.follows_exec && !(tk_recording() && tk_session.shared->stopped) &&
+	    tk_confinement_allows_sessions() && (!launch->thread || launch->thread->has_own_tls)) {
+		int saved_errno = errno;
+		add_agent(launch);
+		errno = saved_errno;
+	}
+	// A hard limit cannot be raised again if the call fails.
+	if (launch->obstacle != TK_OBSTACLE_NOT_RUNNABLE && !tk_call_is_forbidden(SYS_prlimit64))
+		tk_limits_lower();
 }
 
 // A withdrawal waits for a thread that is starting, and then stops its timer.

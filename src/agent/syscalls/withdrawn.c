@@ -1,5 +1,5 @@
-// What is left to do at the program's system calls once the agent has withdrawn. It may make only
-// the kind of call that the program is making, or one that no filter is known to punish.
+// What is left to do at the program's system calls once the agent has withdrawn. It makes only the
+// kind of call that the program is making, or one that no filter it has seen set could punish.
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
@@ -8,12 +8,15 @@
 #include "agent/syscalls/interceptors.h"
 #include "agent/syscalls/limits.h"
 
-static bool has_unread_filter;
+// It can no longer read a new filter.
+static bool has_new_filter, has_new_filter_in_all_threads;
 
 TK_INLINE void note_confinement(int number, const long *args)
 {
 	bool by_prctl = number == SYS_prctl && (int)args[0] == PR_SET_SECCOMP;
-	has_unread_filter |= number == SYS_seccomp || by_prctl;
+	has_new_filter |= number == SYS_seccomp || by_prctl;
+	has_new_filter_in_all_threads |=
+		number == SYS_seccomp && args[1] & SECCOMP_FILTER_FLAG_TSYNC;
 	bool is_strict =
 		by_prctl ? args[1] == SECCOMP_MODE_STRICT
 			 : number == SYS_seccomp && args[0] == SECCOMP_SET_MODE_STRICT && !args[1];
@@ -30,9 +33,10 @@ TK_INTERCEPT bool tk_intercept_after_withdrawal(struct tk_syscall *call)
 		tk_thread_settings_restore_stack();
 	// Any call may be the one that hands the mask on to a child, or that sets a filter.
 	if (number == SYS_rt_sigprocmask ||
-	    !tk_call_set_has(&tk_filtered_calls, SYS_rt_sigprocmask))
+	    (!has_new_filter_in_all_threads &&
+	     !tk_call_set_has(&tk_filtered_calls, SYS_rt_sigprocmask)))
 		tk_thread_settings_restore_mask();
-	if ((number == SYS_execve || number == SYS_execveat) && !has_unread_filter &&
+	if ((number == SYS_execve || number == SYS_execveat) && !has_new_filter &&
 	    !tk_call_set_has(&tk_filtered_calls, SYS_prlimit64))
 		tk_limits_lower();
 	note_confinement(number, call->args);

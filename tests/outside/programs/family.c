@@ -10,7 +10,7 @@
 //	joined     one child, which joins its arguments into one as Chromium does
 //	nested     a child and a grandchild in a new pid namespace
 //
-// In the sandbox, which has its own network, /tmp and /dev/shm, no agent can reach the recorder.
+// In the sandbox, which has its own network and temporary folders, no agent can reach the recorder.
 // Each child prints the CPU time of its process as "PID MS".
 #include <pthread.h>
 #include <sched.h>
@@ -54,7 +54,9 @@ static void enter_namespaces(int kinds)
 static void enter_sandbox(void)
 {
 	enter_namespaces(CLONE_NEWNS | CLONE_NEWNET);
-	if (mount("none", "/tmp", "tmpfs", 0, NULL) || mount("none", "/dev/shm", "tmpfs", 0, NULL))
+	if (mount("none", "/tmp", "tmpfs", 0, NULL) ||
+	    mount("none", "/dev/shm", "tmpfs", 0, NULL) ||
+	    mount("none", "/var/tmp", "tmpfs", 0, NULL))
 		exit(UNSUPPORTED);
 }
 

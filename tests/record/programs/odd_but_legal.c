@@ -1,4 +1,5 @@
 // Things that few programs do. argv[1] says which.
+#include <execinfo.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -84,6 +85,7 @@ static void lower_limit_late(void)
 	for (int i = 0; i < 300; i++)
 		start_thread(wait_for_ever);
 	REQUIRE(!setrlimit(RLIMIT_AS, &(struct rlimit){64 << 20, 64 << 20}));
+	execl("/dev/null", "null", NULL);
 	for (int megabytes = 16; megabytes <= 64; megabytes *= 4)
 		printf("%d MB: %d\n", megabytes,
 		       mmap(NULL, (size_t)megabytes << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
@@ -119,12 +121,64 @@ static void trace_running_child(void)
 	kill(child, SIGKILL);
 }
 
+static void say_depth(int number)
+{
+	void *frames[64];
+	printf("%d frames\n", backtrace(frames, 64));
+}
+
+// Libraries do this around each write to a socket.
+static void *ignore_and_restore(void *unused)
+{
+	for (int i = 0; i < 50000; i++) {
+		struct sigaction old;
+		sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &old);
+		REQUIRE(old.sa_handler == say_depth || old.sa_handler == SIG_IGN);
+		old.sa_handler = say_depth;
+		sigaction(SIGPIPE, &old, NULL);
+	}
+	return NULL;
+}
+
+static void set_actions_at_once(void)
+{
+	signal(SIGPIPE, say_depth);
+	pthread_t thread = start_thread(ignore_and_restore);
+	ignore_and_restore(NULL);
+	pthread_join(thread, NULL);
+	raise(SIGPIPE);
+}
+
+static char own_signal_stack[STACK_BYTES];
+
+static void say_stack(int number)
+{
+	printf("on its own stack: %d\n",
+	       (uintptr_t)&number - (uintptr_t)own_signal_stack < STACK_BYTES);
+}
+
+// The limit leaves the child no room for a session.
+static void handle_in_unrecorded_child(void)
+{
+	sigaltstack(&(stack_t){own_signal_stack, 0, STACK_BYTES}, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = say_stack, .sa_flags = SA_ONSTACK},
+		  NULL);
+	REQUIRE(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096}));
+	if (!fork())
+		exit(raise(SIGUSR1));
+	wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[1], "overflow"))
 		pthread_join(start_thread(overflow_stacks), NULL);
 	if (!strcmp(argv[1], "limit"))
 		lower_limit_late();
+	if (!strcmp(argv[1], "actions"))
+		set_actions_at_once();
+	if (!strcmp(argv[1], "child"))
+		handle_in_unrecorded_child();
 	if (!strcmp(argv[1], "lock"))
 		say_locked();
 	if (!strcmp(argv[1], "trace"))
