@@ -76,20 +76,20 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	if (!thread || (!thread->mask.blocked && !named) || is_child_of_vfork(thread))
 		return false;
 
+	struct tk_believed_mask earlier = thread->mask;
+	atomic_signal_fence(memory_order_seq_cst);
 	// If a handler has returned, what was believed outside it counts again.
 	if (TK_UNLIKELY(thread->mask_outside_handler.blocked)) {
 		uint64_t real = change_real_mask(SIG_BLOCK, 0);
-		struct tk_believed_mask now = tk_mask_believed(thread, real);
+		earlier = tk_mask_believed(thread, real);
 		// One that unblocks any of its own mask is most likely about to jump out.
 		uint64_t unblocked = !wanted || how == SIG_BLOCK ? 0
 				     : how == SIG_UNBLOCK        ? signals
 								 : ~signals;
 		if (!tk_mask_holds(&thread->mask, real) ||
-		    unblocked & (now.blocked | now.blocked_with))
-			tk_mask_believe(thread, now.blocked, now.blocked_with);
+		    unblocked & (earlier.blocked | earlier.blocked_with))
+			tk_mask_believe(thread, earlier.blocked, earlier.blocked_with);
 	}
-	// Unblocking may run a handler, which must find the new state, and may never return.
-	const struct tk_believed_mask earlier = thread->mask;
 	how = wanted ? how : SIG_BLOCK;
 	uint64_t passed = how == SIG_UNBLOCK ? signals : signals & ~named;
 	uint64_t others = signals & ~(named | TK_SIGNAL_BIT(SIGKILL) | TK_SIGNAL_BIT(SIGSTOP));
@@ -97,6 +97,7 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 	if (how == SIG_UNBLOCK)
 		later = (struct tk_believed_mask){earlier.blocked & ~signals,
 						  earlier.blocked_with & ~signals};
+	// Unblocking may run a handler, which must find the new state, and may never return.
 	if (how != SIG_BLOCK)
 		store_mask(thread, later);
 	uint64_t before = 0;

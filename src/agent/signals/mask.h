@@ -31,11 +31,16 @@ TK_INLINE bool tk_mask_holds(const struct tk_believed_mask *mask, uint64_t real)
 TK_INLINE struct tk_believed_mask tk_mask_believed(const struct tk_agent_thread *thread,
 						   uint64_t real)
 {
-	if (thread && tk_mask_holds(&thread->mask, real))
-		return thread->mask;
-	return thread && tk_mask_holds(&thread->mask_outside_handler, real)
-		       ? thread->mask_outside_handler
-		       : (struct tk_believed_mask){0};
+	const struct tk_believed_mask none = {0};
+	if (!thread)
+		return none;
+	// A handler that comes meanwhile moves the first to the second.
+	struct tk_believed_mask mask = thread->mask;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (!mask.blocked || tk_mask_holds(&mask, real))
+		return mask;
+	mask = thread->mask_outside_handler;
+	return tk_mask_holds(&mask, real) ? mask : none;
 }
 
 TK_INLINE uint64_t tk_mask_blocked(const struct tk_agent_thread *thread, uint64_t real)
