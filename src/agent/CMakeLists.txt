@@ -6,7 +6,7 @@ target_link_libraries(tokay-agent PRIVATE tk_wire_bare tk_runtimes_bare)
 target_compile_options(tokay-agent PRIVATE -O2 -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt)
 # These hold TK_INTERCEPT code, which must leave the vector registers alone and call no memcpy.
 file(GLOB interceptors CONFIGURE_DEPENDS syscalls/*.c signals/*.c session/modules.c session/pool.c
-	lifecycle/code.c stacks/stack_cache.c waits/*.c)
+	system/confinement.c lifecycle/code.c stacks/stack_cache.c waits/*.c)
 set_source_files_properties(${interceptors} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 # Binding at load keeps the loader out of signal handlers.
 target_link_options(tokay-agent PRIVATE

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "agent/session/session.h"
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/symbols.h"
 #include "jvm/start.h"
 

@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 
 #include "agent/session/pool.h"
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/threads/join.h"
 #include "agent/threads/markers.h"
 #include "base/hash.h"

@@ -3,9 +3,10 @@
 
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#include "wire/system_call.h"
 
 static void append(struct tk_message *message, size_t *length, const char *text, size_t size)
 {
@@ -55,12 +56,11 @@ int tk_socket_bind(int fd, const char *path, bool abstract)
 	return bind(fd, (struct sockaddr *)&address, size);
 }
 
-// Raw system calls, since libc's are cancellation points and the program may interpose on them.
 static bool connect_to(int fd, const char *path, bool abstract)
 {
 	struct sockaddr_un address;
 	socklen_t size = make_address(path, abstract, &address);
-	return syscall(SYS_connect, fd, &address, size) == 0;
+	return tk_system_call(SYS_connect, fd, &address, size) == 0;
 }
 
 bool tk_message_send(const struct tk_settings *settings, struct tk_message *message,
@@ -88,8 +88,8 @@ bool tk_message_send(const struct tk_settings *settings, struct tk_message *mess
 		.msg_controllen = fd_bytes ? CMSG_SPACE(fd_bytes) : 0,
 	};
 
-	int fd =
-		(int)syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = (int)tk_system_call(SYS_socket, AF_UNIX,
+				     SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return false;
 	// The abstract name crosses mount namespaces, and the paths network namespaces. A sandbox
@@ -100,7 +100,8 @@ bool tk_message_send(const struct tk_settings *settings, struct tk_message *mess
 		tk_socket_path(settings, place, path);
 		connected = connect_to(fd, path, false);
 	}
-	bool sent = connected && syscall(SYS_sendmsg, fd, &header, MSG_NOSIGNAL) == sizeof *message;
-	syscall(SYS_close, fd);
+	bool sent = connected &&
+		    tk_system_call(SYS_sendmsg, fd, &header, MSG_NOSIGNAL) == sizeof *message;
+	tk_system_call(SYS_close, fd);
 	return sent;
 }

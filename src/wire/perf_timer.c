@@ -2,8 +2,9 @@
 #include "wire/perf_timer.h"
 
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "wire/system_call.h"
 
 int tk_perf_timer_open(uint64_t period_ns)
 {
@@ -23,5 +24,5 @@ int tk_perf_timer_open(uint64_t period_ns)
 		.sigtrap = 1,
 		.sig_data = TK_PERF_COOKIE,
 	};
-	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)tk_system_call(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -8,11 +8,10 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "wire/shared.h"
+#include "wire/system_call.h"
 
 #if defined(__x86_64__)
 #define OWN_MACHINE EM_X86_64
@@ -54,18 +53,20 @@ char *tk_put_decimal(char *at, unsigned number)
 // glibc has stat() as a function only from 2.33.
 static bool exists(const char *path, struct stat *status)
 {
-	return !syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
+	return !tk_system_call(SYS_newfstatat, AT_FDCWD, path, status, 0);
 }
 
 // The kernel checks as the real user, and exec goes by the effective one.
 static bool may_access(const char *path, int mode)
 {
-	return !syscall(SYS_faccessat, AT_FDCWD, path, mode);
+	return !tk_system_call(SYS_faccessat, AT_FDCWD, path, mode);
 }
 
 static bool is_runnable(const char *path, struct stat *status)
 {
-	if (!exists(path, status) || (!may_access(path, X_OK) && getuid() == geteuid()))
+	if (!exists(path, status) ||
+	    (!may_access(path, X_OK) &&
+	     (uid_t)tk_system_call(SYS_getuid) == (uid_t)tk_system_call(SYS_geteuid)))
 		return false;
 	errno = S_ISDIR(status->st_mode) ? EISDIR : EACCES;
 	return S_ISREG(status->st_mode);
@@ -102,15 +103,14 @@ bool tk_program_find(const char *name, char out[PATH_MAX])
 	return false;
 }
 
-// Raw system calls, since libc's are cancellation points and the program may interpose on them.
 static int open_file(const char *path)
 {
-	return (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return (int)tk_system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static size_t read_at(int fd, void *out, size_t size, uint64_t offset)
 {
-	long got = syscall(SYS_pread64, fd, out, size, offset);
+	long got = tk_system_call(SYS_pread64, fd, out, size, offset);
 	return got < 0 ? 0 : (size_t)got;
 }
 
@@ -183,7 +183,7 @@ static enum tk_obstacle loader_obstacle(const char *path, struct elf *scratch)
 	if (fd < 0)
 		return TK_OBSTACLE_NOT_RUNNABLE;
 	bool recent = read_elf(fd, scratch) && is_recent_loader(scratch);
-	syscall(SYS_close, fd);
+	tk_system_call(SYS_close, fd);
 	return recent ? TK_OBSTACLE_NONE : TK_OBSTACLE_OTHER_LIBC;
 }
 
@@ -229,10 +229,13 @@ static enum tk_obstacle elf_obstacle(int fd)
 // The loader then ignores LD_PRELOAD.
 static bool gains_privilege(int fd, const struct stat *status)
 {
-	uid_t user = status->st_mode & S_ISUID ? status->st_uid : geteuid();
-	gid_t group = status->st_mode & S_ISGID ? status->st_gid : getegid();
-	return user != getuid() || group != getgid() ||
-	       (user && fgetxattr(fd, "security.capability", NULL, 0) > 0);
+	uid_t user =
+		status->st_mode & S_ISUID ? status->st_uid : (uid_t)tk_system_call(SYS_geteuid);
+	gid_t group =
+		status->st_mode & S_ISGID ? status->st_gid : (gid_t)tk_system_call(SYS_getegid);
+	return user != (uid_t)tk_system_call(SYS_getuid) ||
+	       group != (gid_t)tk_system_call(SYS_getgid) ||
+	       (user && tk_system_call(SYS_fgetxattr, fd, "security.capability", NULL, 0) > 0);
 }
 
 enum tk_obstacle tk_program_obstacle(const char *path, const char *agent_path)
@@ -252,7 +255,7 @@ enum tk_obstacle tk_program_obstacle(const char *path, const char *agent_path)
 		if (!strncmp(line, ELFMAG, SELFMAG))
 			obstacle = gains_privilege(fd, &status) ? TK_OBSTACLE_PRIVILEGED
 								: elf_obstacle(fd);
-		syscall(SYS_close, fd);
+		tk_system_call(SYS_close, fd);
 		if (obstacle)
 			return obstacle;
 		// The new image will be the real user, without capabilities.
@@ -294,7 +297,7 @@ static bool is_loader(const char *path)
 	struct elf elf;
 	int fd = open_file(path);
 	bool has_no_interpreter = fd >= 0 && read_elf(fd, &elf) && !find_segment(&elf, PT_INTERP);
-	syscall(SYS_close, fd);
+	tk_system_call(SYS_close, fd);
 	return has_no_interpreter;
 }
 
@@ -317,8 +320,8 @@ static enum tk_obstacle environment_obstacle(char *const *envp)
 
 static bool has_room(int resource)
 {
-	struct rlimit limit;
-	return getrlimit(resource, &limit) ||
+	struct rlimit limit = {0};
+	return tk_system_call(SYS_prlimit64, 0, resource, NULL, &limit) ||
 	       limit.rlim_cur / TK_AGENT_SHARE_OF_LIMIT >= 2 * (rlim_t)TK_AGENT_BASE_BYTES;
 }
 

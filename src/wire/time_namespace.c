@@ -4,8 +4,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "wire/system_call.h"
 
 // The file describes the namespace of the process's children. That is its own too, except between
 // unshare(CLONE_NEWTIME) and the next exec.
@@ -13,11 +14,12 @@ bool tk_time_namespace_offset(int64_t *out)
 {
 	static const char label[] = "monotonic";
 	char text[128] = "";
-	long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+	long fd = tk_system_call(SYS_openat, AT_FDCWD, "/proc/self/timens_offsets",
+				 O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	syscall(SYS_read, fd, text, sizeof text - 1);
-	syscall(SYS_close, fd);
+	tk_system_call(SYS_read, fd, text, sizeof text - 1);
+	tk_system_call(SYS_close, fd);
 	char *at = strstr(text, label);
 	if (!at)
 		return false;

@@ -39,6 +39,12 @@ def test_h13_a_filter_that_only_refuses_costs_nothing(record, program, prefix):
     assert "set a seccomp filter" not in run.warnings
 
 
+@pytest.mark.parametrize("rounds", [40, long(1000)])
+def test_a_filter_for_all_threads_finds_none_halfway_through_a_call(record, program, rounds):
+    run = record(program("record/late_filter"), rounds, program("record/libfirst.so"))
+    assert run.stdout == ""
+
+
 @pytest.mark.parametrize("calls", [DEBUGGING, long(["process_vm_readv"]), long(RESOURCES)])
 def test_a_program_inherits_a_filter_from_a_recorded_one(record, under_filter, calls):
     run = record.unharmed(*under_filter(*calls), "/usr/bin/python3", "-c", PYTHON)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/signals/actions.h"
+#include "agent/signals/thread_settings.h"
 #include "agent/signals/trap.h"
 #include "agent/system/read_text.h"
 #include "agent/threads/attach.h"
@@ -13,6 +14,10 @@ void tk_withdraw(enum tk_obstacle obstacle)
 	if (tk_recording())
 		atomic_compare_exchange_strong(&tk_session.shared->withdrawn, &(uint32_t){0},
 					       obstacle);
+	if (!tk_call_is_forbidden(SYS_sigaltstack))
+		atomic_compare_exchange_strong(&tk_withdrawing_thread,
+					       &(struct tk_agent_thread *){NULL},
+					       tk_thread_of_caller());
 	tk_thread_prepare_to_stop_growing(tk_thread_of_caller());
 	tk_threads_stop_timers();
 	if (tk_recording() && !tk_session.has_perf_timer)

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/memory.h"
 #include "wire/shared.h"
 

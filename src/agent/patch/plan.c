@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 
 #include "agent/patch/numbers.h"
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/memory.h"
 #include "base/hash.h"
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "agent/patch/numbers.h"
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "unwind/x86_64_decode.h"
 
 enum {

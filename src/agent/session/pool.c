@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 
 enum {
 	// A slot's header, and the start of its ring of samples.

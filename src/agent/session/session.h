@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/memory.h"
 #include "wire/settings.h"
 #include "wire/shared.h"

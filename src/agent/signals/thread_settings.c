@@ -3,6 +3,8 @@
 
 #include "agent/signals/mask.h"
 
+struct tk_agent_thread *_Atomic tk_withdrawing_thread;
+
 TK_INLINE void set_programs_stack(const struct tk_agent_thread *thread)
 {
 	tk_syscall6(SYS_sigaltstack, (long)&thread->program_signal_stack, 0, 0, 0, 0, 0);
@@ -10,7 +12,9 @@ TK_INLINE void set_programs_stack(const struct tk_agent_thread *thread)
 
 TK_INTERCEPT uint64_t tk_thread_settings_give_back(struct tk_agent_thread *thread, uint64_t mask)
 {
-	set_programs_stack(thread);
+	// In any other, the filter that caused the withdrawal may be in force by now.
+	if (thread == tk_withdrawing_thread)
+		set_programs_stack(thread);
 	return mask | tk_mask_take_blocked(thread, mask);
 }
 

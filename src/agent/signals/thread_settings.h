@@ -4,7 +4,11 @@
 
 #include "agent/session/thread.h"
 
-// For the thread that made the agent withdraw. Returns what its real mask, `mask`, is to become.
+// The first thread to make the agent withdraw.
+extern struct tk_agent_thread *_Atomic tk_withdrawing_thread;
+
+// For a thread that finds the agent withdrawn as it leaves its work stack. Returns what its real
+// mask, `mask`, is to become.
 uint64_t tk_thread_settings_give_back(struct tk_agent_thread *thread, uint64_t mask);
 
 // For any other thread, in an interceptor. The first calls sigaltstack, and the second may call

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 #include "agent/stacks/parked_labels.h"
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/hook.h"
 
 enum {

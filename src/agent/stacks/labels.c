@@ -8,7 +8,7 @@
 #include "agent/session/modules.h"
 #include "agent/stacks/coroutines.h"
 #include "agent/stacks/stack.h"
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "base/hash.h"
 #include "wire/annotations.h"
 

@@ -71,6 +71,7 @@ TK_INTERCEPT static bool make_process(struct tk_syscall *call, const struct requ
 	}
 	atomic_store(tk_session.recording, false);
 	tk_threads_may_lack_own_tls |= !child.has_tls;
+	tk_confinement_note_fork();
 	tk_work_stack_note_fork();
 	tk_on_work_stack_of(thread, tk_fork_begin_child, &child);
 	tk_work_stack_unblock_after_start(mask);

@@ -123,6 +123,9 @@ static void add_agent(struct launch *launch)
 		tk_launch_obstacle(path, launch->argv, launch->envp, tk_session.agent_path);
 	if (!launch->obstacle && tk_tracer_rules_out_ticks(tk_find_tracer()))
 		launch->obstacle = TK_OBSTACLE_TRACED;
+	// Another thread may have set a filter, so that the file could not be read to its end.
+	if (!tk_confinement_allows_sessions())
+		return;
 	char **room = launch->obstacle ? NULL : find_room(launch->thread, words * sizeof *room);
 	if (room) {
 		struct tk_settings settings = tk_session.settings;

@@ -1,7 +1,7 @@
 // The kernel answers a bad address with EFAULT, so an interceptor must not fault on one.
 #pragma once
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 
 // With an invalid `how`, rt_sigprocmask changes nothing, but still fails with EFAULT if it cannot
 // read its eight bytes.

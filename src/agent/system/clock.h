@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 
 // The vDSO's clock_gettime, or a system call where there is no vDSO.
 extern int (*tk_read_clock)(clockid_t clock, struct timespec *out);
@@ -17,8 +17,10 @@ TK_INLINE uint64_t tk_clock_ns(clockid_t clock)
 {
 	struct timespec time = {0};
 	// The vDSO leaves CPU clocks to the kernel.
-	if (clock == CLOCK_MONOTONIC || !tk_call_is_forbidden(SYS_clock_gettime))
+	if (clock == CLOCK_MONOTONIC)
 		tk_read_clock(clock, &time);
+	else
+		tk_syscall(SYS_clock_gettime, clock, &time);
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 

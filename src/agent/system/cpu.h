@@ -11,7 +11,6 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-#include "agent/system/confinement.h"
 #include "unwind/target.h"
 
 // Marks code that runs in place of one of the program's system calls: see syscalls/interceptors.h.
@@ -26,23 +25,6 @@ struct tk_trampoline;
 #else
 #include "agent/system/cpu_aarch64.h"
 #endif
-
-// A system call that leaves errno alone, and that no library can interpose on. Fails with -errno,
-// which is -EPERM if the program's seccomp filter would punish it.
-// The call must be in the lists of wire/agent_calls.h, or this does not compile.
-#define tk_syscall(number, ...) \
-	TK_SYSCALL_PADDED(TK_LISTED_##number, __VA_ARGS__ __VA_OPT__(, ) 0, 0, 0, 0, 0, 0, 0)
-#define TK_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                  \
-	({                                                                                \
-		tk_call_is_forbidden(number)                                              \
-			? -EPERM                                                          \
-			: tk_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), \
-				      (long)(e), (long)(f));                              \
-	})
-#define TK_LIST_CALL(call) TK_LISTED_##call = (call),
-enum {
-	TK_FOR_EACH_AGENT_CALL(TK_LIST_CALL)
-};
 
 // Makes the call that the program asked for, and returns its result.
 TK_INLINE long tk_syscall_result_of(const struct tk_syscall *call)

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "wire/program.h"
 
 bool tk_elf_view_open(int fd, struct tk_elf_view *out)

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 
 static uintptr_t read_hex(const char **at)
 {

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "wire/program.h"
 #include "wire/shared.h"
 

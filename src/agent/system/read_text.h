@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 
 // As much as fits. On failure, `text` is empty.
 TK_INLINE void tk_read_text(const char *path, char *text, size_t size)

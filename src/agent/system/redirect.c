@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/symbols.h"
 #include "wire/shared.h"
 

@@ -50,10 +50,8 @@ static void read_name_of(pid_t tid, char name[TK_COMM_BYTES])
 {
 	char path[48];
 	stpcpy(tk_put_decimal(stpcpy(path, "/proc/self/task/"), (unsigned)tid), "/comm");
-	long fd = tk_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-	long length = tk_syscall(SYS_read, fd, name, TK_COMM_BYTES);
-	name[length > 0 ? length - 1 : 0] = 0;
-	tk_syscall(SYS_close, fd);
+	tk_read_text(path, name, TK_COMM_BYTES);
+	name[strcspn(name, "\n")] = 0;
 }
 
 // A thread starts by waiting for a CPU, which belongs to its life.

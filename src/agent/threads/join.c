@@ -11,7 +11,6 @@
 #include "agent/signals/mask.h"
 #include "agent/signals/work_stack.h"
 #include "agent/system/confinement.h"
-#include "agent/system/cpu.h"
 #include "agent/threads/entry.h"
 #include "agent/threads/library.h"
 #include "wire/message.h"

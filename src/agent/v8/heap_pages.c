@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/system/cpu.h"
+#include "agent/system/confinement.h"
 #include "agent/system/memory.h"
 #include "agent/system/redirect.h"
 #include "agent/v8/v8.h"
