@@ -39,7 +39,9 @@ def test_at_interval_0_what_a_stopped_recorder_misses_is_counted(record_once, pr
 
 @pytest.mark.parametrize("seed", range(400, 460))
 def test_a_generated_program(compare, seed):
-    compare(*generate(seed), options=EVERY_CALL if seed % 2 else ["--memory-interval", 256], status=None)
+    compare(
+        *generate(seed), options=EVERY_CALL if seed % 2 else ["--memory-interval", 256], status=None
+    )
 
 
 @pytest.mark.parametrize("version", ["2.28", "2.34"])

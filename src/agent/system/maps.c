@@ -21,7 +21,7 @@ bool tk_maps_visit(bool (*visit)(void *context, const struct tk_own_mapping *map
 	long fd = tk_syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	char block[4096] = "", line[128];
+	char block[4096] = "", line[128] = "";
 	size_t length = 0;
 	bool goes_on = true;
 	for (long got; goes_on && (got = tk_syscall(SYS_read, fd, block, sizeof block)) > 0;) {

@@ -142,7 +142,7 @@ static void *ignore_and_restore(void *unused)
 
 static void set_actions_at_once(void)
 {
-	signal(SIGPIPE, say_depth);
+	sigaction(SIGPIPE, &(struct sigaction){.sa_handler = say_depth}, NULL);
 	pthread_t thread = start_thread(ignore_and_restore);
 	ignore_and_restore(NULL);
 	pthread_join(thread, NULL);
