@@ -13,6 +13,7 @@
 #include "base/hash.h"
 #include "base/prefix.h"
 #include "process/clock.h"
+#include "process/seccomp.h"
 #include "symbols/elf_file.h"
 
 // A file this new is being built or unpacked, so it is the likeliest to be written again.
@@ -116,7 +117,8 @@ static bool is_worth_copying(const struct tk_binary_file *file)
 // If the copy fails, or the file changes meanwhile, the file itself is kept.
 static void replace_by_copy(struct tk_binary_file *file)
 {
-	TK_AUTO(close) int copy = memfd_create("tokay-binary", MFD_CLOEXEC);
+	TK_AUTO(close)
+	int copy = (int)tk_optional_syscall(SYS_memfd_create, "tokay-binary", MFD_CLOEXEC);
 	for (off_t offset = 0; offset < file->state.st_size;)
 		if (sendfile(copy, file->fd, &offset, (size_t)(file->state.st_size - offset)) <= 0)
 			return;

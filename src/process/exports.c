@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/write.h"
+#include "process/seccomp.h"
 
 enum {
 	MOST_DYNAMIC_ENTRIES = 1024,
@@ -102,7 +103,7 @@ static int write_memfd(const struct tk_buffer *file)
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_FSIZE, &limit) || file->size >= limit.rlim_cur)
 		return -1;
-	int fd = memfd_create("tokay-exports", MFD_CLOEXEC);
+	int fd = (int)tk_optional_syscall(SYS_memfd_create, "tokay-exports", MFD_CLOEXEC);
 	TK_AUTO(error) struct tokay_error *error = tk_write_all(fd, file->data, file->size);
 	if (error)
 		tk_auto_close(&fd);

@@ -10,6 +10,7 @@
 #include "base/search.h"
 #include "base/write.h"
 #include "process/descriptors.h"
+#include "process/seccomp.h"
 
 enum {
 	MOST_DESCRIPTORS_SEARCHED = 4096
@@ -168,7 +169,7 @@ struct tk_binary_file *tk_open_mapped_file(pid_t task, const struct tk_mapping *
 struct tk_binary_file *tk_copy_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	int fd = header ? (int)tk_optional_syscall(SYS_memfd_create, "vdso", MFD_CLOEXEC) : -1;
 	if (fd >= 0)
 		tk_error_destroy(tk_write_all(fd, header,
 					      header->e_shoff + (size_t)header->e_shnum *

@@ -133,7 +133,9 @@ static void describe(struct tk_profile *profile, const struct tk_record_options 
 	profile->command = tk_intern(profile, options->command);
 	profile->host = tk_intern(profile, host);
 	// The viewer shows sources only to this user, and containers often leave $USER unset.
-	const struct passwd *entry = getpwuid(geteuid());
+	// getpwuid first tries a socket.
+	bool may_ask = !tk_call_set_has(tk_seccomp_forbidden_calls(), SYS_socket);
+	const struct passwd *entry = may_ask ? getpwuid(geteuid()) : NULL;
 	TK_AUTO(free) char *number = tk_format("%u", geteuid());
 	profile->user = tk_intern(profile, entry ? entry->pw_name : number);
 }

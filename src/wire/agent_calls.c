@@ -8,7 +8,7 @@ const struct tk_call_set tk_all_calls = {{[0 ... TK_SYSTEM_CALLS / 64 - 1] = UIN
 
 void tk_calls_note_verdict(struct tk_call_set *forbidden, long number, enum tk_verdict verdict)
 {
-	bool may_fail = TK_FOR_EACH_SESSION_CALL(EQUALS) false;
+	bool may_fail = TK_FOR_EACH_SESSION_CALL(EQUALS) TK_FOR_EACH_RELAYED_CALL(EQUALS) false;
 	if (verdict > (may_fail ? TK_VERDICT_FAILS : TK_VERDICT_ALLOWED))
 		forbidden->bits[number / 64] |= UINT64_C(1) << number % 64;
 }

@@ -26,10 +26,13 @@
 	X(SYS_prlimit64) X(SYS_read) X(SYS_readlinkat) X(SYS_sched_yield) X(SYS_sendmsg) \
 	X(SYS_socket) X(SYS_timer_create) X(SYS_timer_settime) X(SYS_unlinkat) X(SYS_writev)
 
+// It makes these on the program's behalf, with signals blocked, unless a filter may raise one.
+#define TK_FOR_EACH_RELAYED_CALL(X) X(SYS_clone) X(SYS_clone3) X(SYS_mlockall)
+
 // It can record without these.
 #define TK_FOR_EACH_OPTIONAL_CALL(X) \
 	X(SYS_get_robust_list) X(SYS_membarrier) X(SYS_mlock2) X(SYS_munlock) X(SYS_munlockall) \
-	X(SYS_perf_event_open) X(SYS_process_vm_readv) X(SYS_ptrace)
+	X(SYS_fstatfs) X(SYS_perf_event_open) X(SYS_process_vm_readv) X(SYS_ptrace)
 
 #define TK_FOR_EACH_AGENT_CALL(X) \
 	TK_FOR_EACH_VITAL_CALL(X) TK_FOR_EACH_SESSION_CALL(X) TK_FOR_EACH_OPTIONAL_CALL(X)

@@ -11,9 +11,11 @@ const char *tk_obstacle_reason(uint32_t obstacle)
 		[TK_OBSTACLE_PRIVILEGED] = "it gains privileges when it starts",
 		[TK_OBSTACLE_GO] = "it is a Go program, whose runtime keeps signals to itself",
 		[TK_OBSTACLE_SANITIZER] = "it is built with a sanitizer",
-		[TK_OBSTACLE_AGENT_HIDDEN] = "its user or root folder cannot read tokay's agent",
+		[TK_OBSTACLE_AGENT_HIDDEN] =
+			"its user, root folder or sandbox does not let it load tokay's agent",
 		[TK_OBSTACLE_LARGE_PAGES] = "the kernel's pages are larger than 4 KB",
 		[TK_OBSTACLE_LOADER_REPORTS] = "its loader was asked to report on its libraries",
+		[TK_OBSTACLE_OTHER_RECORDER] = "it has the agent of another tokay",
 		[TK_OBSTACLE_NO_RESOURCES] = "a resource limit leaves no room for tokay's agent",
 		[TK_OBSTACLE_SECCOMP] = "its seccomp filter forbids what tokay's agent needs",
 		[TK_OBSTACLE_SYSCALL_DISPATCH] =
@@ -25,8 +27,6 @@ const char *tk_obstacle_reason(uint32_t obstacle)
 			"it generates code, whose system calls tokay's agent cannot intercept",
 		[TK_OBSTACLE_READ_ONLY_CODE] =
 			"a security policy keeps tokay's agent from intercepting its system calls",
-		[TK_OBSTACLE_WANTS_SIGNAL] =
-			"it ignores or waits for a signal that tokay's agent samples with",
 	};
 	return obstacle < TK_OBSTACLE_COUNT && reasons[obstacle] ? reasons[obstacle]
 								 : "its file could not be found";

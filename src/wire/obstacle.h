@@ -17,6 +17,7 @@ enum tk_obstacle {
 	TK_OBSTACLE_AGENT_HIDDEN,
 	TK_OBSTACLE_LARGE_PAGES,
 	TK_OBSTACLE_LOADER_REPORTS, // As for ldd: the loader would list the agent.
+	TK_OBSTACLE_OTHER_RECORDER,
 	// Found by an agent that is loaded, which then withdraws.
 	TK_OBSTACLE_NO_RESOURCES,
 	TK_OBSTACLE_SECCOMP,
@@ -25,7 +26,6 @@ enum tk_obstacle {
 	TK_OBSTACLE_OWN_SYSTEM_CALLS,
 	TK_OBSTACLE_GENERATED_CODE,
 	TK_OBSTACLE_READ_ONLY_CODE,
-	TK_OBSTACLE_WANTS_SIGNAL,
 	TK_OBSTACLE_COUNT,
 };
 

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "wire/shared.h"
@@ -215,8 +217,13 @@ static enum tk_obstacle elf_obstacle(int fd)
 	if (!interpreter)
 		return is_recent_loader(&elf) ? TK_OBSTACLE_NONE : TK_OBSTACLE_STATIC;
 
-	static const char *const runtimes[] = {"_cgo_topofstack", "__asan_init", "__tsan_init",
-					       "__msan_init",     "__lsan_init", NULL};
+	static const char *const runtimes[] = {"_cgo_topofstack",
+					       "__asan_init",
+					       "__tsan_init",
+					       "__msan_init",
+					       "__lsan_init",
+					       "__sanitizer_symbolize_code",
+					       NULL};
 	int runtime = find_dynamic_string(&elf, runtimes);
 	if (runtime >= 0)
 		return runtime ? TK_OBSTACLE_SANITIZER : TK_OBSTACLE_GO;
@@ -236,6 +243,19 @@ static bool gains_privilege(int fd, const struct stat *status)
 	return user != (uid_t)tk_system_call(SYS_getuid) ||
 	       group != (gid_t)tk_system_call(SYS_getgid) ||
 	       (user && tk_system_call(SYS_fgetxattr, fd, "security.capability", NULL, 0) > 0);
+}
+
+// access answers for the real user without capabilities, as the new image will be. It does not ask
+// Landlock or a security module, and does not see that a mount is noexec.
+static bool may_load(const char *library)
+{
+	int fd = may_access(library, R_OK) ? open_file(library) : -1;
+	if (fd < 0)
+		return false;
+	struct statfs mount = {0};
+	tk_system_call(SYS_fstatfs, fd, &mount);
+	tk_system_call(SYS_close, fd);
+	return !(mount.f_flags & ST_NOEXEC);
 }
 
 enum tk_obstacle tk_program_obstacle(const char *path, const char *agent_path)
@@ -258,10 +278,8 @@ enum tk_obstacle tk_program_obstacle(const char *path, const char *agent_path)
 		tk_system_call(SYS_close, fd);
 		if (obstacle)
 			return obstacle;
-		// The new image will be the real user, without capabilities.
 		if (!script)
-			return may_access(agent_path, R_OK) ? TK_OBSTACLE_NONE
-							    : TK_OBSTACLE_AGENT_HIDDEN;
+			return may_load(agent_path) ? TK_OBSTACLE_NONE : TK_OBSTACLE_AGENT_HIDDEN;
 
 		char *interpreter = line + 2 + strspn(line + 2, " \t");
 		interpreter[strcspn(interpreter, " \t\n")] = 0;

@@ -78,7 +78,7 @@ def test_cpython(record, name):
     assert "Tests result" in alone.stdout
     run = run_isolated(record, command, recorded=True)
     assert outcomes(run) == outcomes(alone)
-    assert run.info["complete"]
+    assert run.info["complete"], run.stderr
 
 
 @pytest.mark.parametrize("stressor", words_of("stress-ng", "--stressors"))
@@ -104,7 +104,7 @@ def test_stress_ng(record, stressor):
     if outcome(run) != (0, []) and outcome(run_isolated(record, command, False)) != (0, []):
         pytest.skip("it does not pass alone here")
     assert outcome(run) == (0, [])
-    assert run.info["complete"]
+    assert run.info["complete"], run.stderr
 
 
 def test_postgresql_under_pgbench(record, folder):

@@ -37,6 +37,22 @@ def test_h7_a_process_that_cannot_be_dumped(record, program):
     assert run.sampled_ms("afterwards") > 100
 
 
+def test_a_sandbox_in_which_the_agent_cannot_be_mapped(record_once, prefix):
+    library = prefix / "lib"
+    remount = f"mount --bind {library} {library} && mount -o remount,bind,noexec {library}"
+    script = f"{remount} && env | sort"
+    run = record_once.unharmed("unshare", "--map-root-user", "--mount", "sh", "-c", script)
+    assert "does not let it load" in str(run.info)
+
+
+def test_a_program_that_another_tokay_records_is_named(record, program):
+    inner = [record.tokay, "record", "-q", "-o", "inner.tokay", "--", program("record/spin"), 100]
+    rows = record(*inner).info["processes"]
+    assert ["another tokay" in row["no_agent_reason"] for row in rows if row["name"] == "spin"] == [
+        True
+    ]
+
+
 def test_h14_started_under_a_debugger(record, program):
     steps = ["-ex", "break work", "-ex", "run", "-ex", "continue"]
     run = record(*GDB, *steps, "--args", program("record/spin"), 800, options=["--rate", 5000])

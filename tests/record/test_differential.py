@@ -86,6 +86,13 @@ def test_a_filter_after_which_no_timer_could_be_stopped(compare, verdict, route)
     compare([first + by(route, "reset_all_@()", "work(30)", *children, last, "work(60)")])
 
 
+@pytest.mark.parametrize("calls", [["fork", "clone", "mlockall"], long(["sigaltstack"])])
+def test_a_filter_whose_sigsys_the_program_handles(compare, calls):
+    tried = ["in_fork_@(body_1)", "in_clone(body_1)", "lock_memory_@()", "small_signal_stack_@()"]
+    main = ["refuse_trapped_calls()", forbid("TRAP", *calls), *tried, "work(60)"]
+    compare([by("inline", *main), ["work(10)"]])
+
+
 def test_a_filter_that_only_pretends_to_open_a_socket(compare):
     first = forbid("ERRNO", "socket", "memfd_create")
     children = ["in_fork_@(body_1)", 'spawn_self("1")', "work(60)"]

@@ -1,9 +1,13 @@
 """The program does and prints what it would without tokay, and is sampled all the same."""
 
+import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
+
+from recording import BUILD
 
 FAST = ["--rate", 10000]
 
@@ -98,7 +102,9 @@ def test_h10_small_stacks_do_not_overflow(record, program):
     assert run.sampled_ms("slow_handler", "--focus", "main") > 60
 
 
-@pytest.mark.parametrize("case", ["overflow", "limit", "actions", "child", "trace", "disable_perf"])
+@pytest.mark.parametrize(
+    "case", ["overflow", "limit", "actions", "two_signals", "child", "trace", "disable_perf"]
+)
 def test_what_few_programs_do(record, program, case):
     run = record.unharmed(program("record/odd_but_legal"), case, options=FAST)
     assert run.sampled_ms("work") > 75
@@ -109,6 +115,28 @@ def test_mlockall_locks_none_of_the_agents_memory(record_once, program):
     alone_kb = record_once.bare(*command).said["locked_kb"]
     # The loader and libc keep a few pages more for one more library.
     assert abs(record_once(*command).said["locked_kb"] - alone_kb) <= 24
+
+
+def test_the_agent_calls_no_function_that_the_program_has_replaced(
+    record_once, build_program, folder
+):
+    agent = BUILD / "lib" / "tokay" / "libtokay-agent.so"
+    imports = subprocess.check_output(["nm", "-Duj", agent], text=True)
+    names = re.findall(r"^(mem\w+|st[rp]\w+|dl_iterate_phdr|getauxval)@", imports, re.MULTILINE)
+    assert "strcmp" in names
+    source = folder / "replaced.c"
+    source.write_text("".join(f"void {name}(void) {{ __builtin_trap(); }}\n" for name in names))
+    library = build_program(source, "-w", "-shared", "-fPIC", "-fno-builtin", name="replaced.so")
+    source.write_text('#include "support/work.h"\nint main(void) { return spin(100) < 100; }\n')
+    run = record_once("env", f"LD_PRELOAD={library}", build_program(source))
+    assert run.sampled_ms("main") > 50
+    assert run.info["sampler"] == record_once.sampler
+
+
+def test_a_sanitizer_that_is_linked_in(record_once, build_program):
+    flags = ["-fsanitize=address", "-static-libasan"]
+    run = record_once(build_program("record/programs/spin.c", *flags), 30)
+    assert "sanitizer" in run.info["processes"][0]["no_agent_reason"]
 
 
 def test_h18_dlopen_keeps_its_callers_runpath(record, program, build_program, folder):

@@ -8,6 +8,7 @@ from recording import long
 DEBUGGING = ["perf_event_open", "ptrace", "process_vm_readv", "get_robust_list", "membarrier"]
 RESOURCES = ["sched_setattr", "sched_setaffinity", "sched_setscheduler", "mlock2", "munlock"]
 NEW = ["pidfd_open", "close_range"]
+NETWORK = ["socket", "socketpair", "connect", "accept4", "sendto", "sendmsg", "shutdown"]
 PYTHON = """
 import time
 def spin():
@@ -64,10 +65,16 @@ def test_tokay_itself_inherits_a_filter(record_once, under_filter, calls):
 
 
 @pytest.mark.parametrize(
-    ("verdict", "call"), [("kill", "timer_settime"), ("refuse", "timer_delete")]
+    ("verdict", "calls"),
+    [
+        ("kill", NETWORK),
+        ("refuse", ["timer_delete"]),
+        long("refuse", NETWORK),
+        long("kill", ["memfd_create"]),
+    ],
 )
-def test_an_inherited_filter_keeps_the_agent_out(record, program, under_filter, verdict, call):
-    record.wrapper += under_filter(call, verdict=verdict)
+def test_an_inherited_filter_keeps_the_agent_out(record, program, under_filter, verdict, calls):
+    record.wrapper += under_filter(*calls, verdict=verdict)
     run = record(program("record/spin"), 200)
     assert "its seccomp filter forbids" in run.info["processes"][0]["no_agent_reason"]
     assert sum(thread["running_ms"] for thread in run.threads) > 190

@@ -109,13 +109,9 @@ void tk_signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 			action->handler = NULL;
 		if (number == SIGTRAP)
 			leave_trap_to_program();
-		tk_stand_in_note_mask(action, number, context);
 		// The signal is really blocked for as long as the handler runs, so it cannot nest.
-		uint64_t during =
-			(action->mask & ~tk_agent_signals) | (action->flags & SA_NODEFER ? 0 : bit);
-		during |= mask;
-		tk_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &during, NULL, sizeof during);
-		tk_signal_stack_run(handler, action->flags & SA_ONSTACK, number, info, context);
+		uint64_t during = tk_stand_in_note_mask(action, number, context);
+		tk_signal_stack_run(number, info, context, handler, action->flags, during);
 	} else if (number == SIGTRAP || !handler) {
 		set_real(number, &(struct tk_kernel_action){0}, NULL);
 		send_again(number, info);
@@ -165,6 +161,8 @@ TK_INTERCEPT static void choose_real_action(int number, const struct tk_kernel_a
 		if (stand_in) {
 			out->handler = stand_in;
 			out->flags |= SA_SIGINFO;
+			// See tk_signal_stack_run().
+			out->mask |= wanted->flags & SA_ONSTACK ? ~tk_agent_signals : 0;
 		}
 	}
 }

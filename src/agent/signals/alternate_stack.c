@@ -17,24 +17,22 @@ TK_INTERCEPT void tk_signal_stack_install(struct tk_agent_thread *thread)
 	tk_syscall(SYS_sigaltstack, &ours, &thread->program_signal_stack);
 }
 
-void tk_signal_stack_run(tk_signal_handler *handler, bool wants_alternate, int number,
-			 siginfo_t *info, ucontext_t *context)
+void tk_signal_stack_run(int number, siginfo_t *info, ucontext_t *context,
+			 tk_signal_handler *handler, unsigned long flags, uint64_t mask)
 {
 	const struct tk_agent_thread *thread = tk_thread_of_context(context);
 	uintptr_t sp = tk_context_sp(context);
-	// If the signal interrupted another on its way off the agent's stack, it must not take the
-	// place that the other has chosen.
 	if (!thread || !holds(&context->uc_stack, (uintptr_t)context) ||
 	    holds(&context->uc_stack, sp)) {
 		tk_check_alignment(context, true);
-		handler(number, info, context);
+		tk_set_mask_and_enter(number, info, context, handler, mask);
 		return;
 	}
 	const stack_t *own = &thread->program_signal_stack;
-	uintptr_t top = wants_alternate && own->ss_size && !holds(own, sp)
+	uintptr_t top = flags & SA_ONSTACK && own->ss_size && !holds(own, sp)
 				? (uintptr_t)own->ss_sp + own->ss_size
 				: sp - TK_RED_ZONE_BYTES;
-	tk_enter_handler_on(top, (uintptr_t)thread, handler, number, info, context);
+	tk_enter_handler_on(top, (uintptr_t)thread, number, info, context, handler, mask);
 }
 
 TK_INLINE long change_stack(stack_t *own, const stack_t *wanted, uintptr_t sp)

@@ -22,19 +22,21 @@ static struct tk_kernel_action actions[STAND_INS];
 static _Atomic bool is_filled_in[STAND_INS];
 static _Atomic uint32_t taken;
 
-TK_INLINE void note_mask(const struct tk_kernel_action *action, int number,
-			 const ucontext_t *context)
+TK_INLINE uint64_t note_mask(const struct tk_kernel_action *action, int number,
+			     const ucontext_t *context)
 {
 	uint64_t own = action->flags & SA_NODEFER ? 0 : TK_SIGNAL_BIT(number);
-	tk_mask_enter_handler(tk_thread_of_context(context), context->uc_sigmask.__val[0],
-			      action->mask & tk_agent_signals & ~own,
-			      (action->mask & ~tk_agent_signals) | own);
+	uint64_t before = context->uc_sigmask.__val[0],
+		 added = (action->mask & ~tk_agent_signals) | own;
+	tk_mask_enter_handler(tk_thread_of_context(context), before,
+			      action->mask & tk_agent_signals & ~own, added);
+	return before | added;
 }
 
-void tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
-			   const ucontext_t *context)
+uint64_t tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
+			       const ucontext_t *context)
 {
-	note_mask(action, number, context);
+	return note_mask(action, number, context);
 }
 
 // This and the stand-ins end in jumps, so that the program's handler finds the stack that it would
@@ -42,10 +44,10 @@ void tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
 __attribute__((noinline)) static void enter(int number, siginfo_t *info, void *context,
 					    const struct tk_kernel_action *action)
 {
-	note_mask(action, number, context);
+	uint64_t mask = note_mask(action, number, context);
 	if (action->flags & SA_ONSTACK) {
 		tk_check_alignment(context, false);
-		tk_signal_stack_run(action->handler, true, number, info, context);
+		tk_signal_stack_run(number, info, context, action->handler, action->flags, mask);
 	} else {
 		action->handler(number, info, context);
 	}

@@ -11,6 +11,7 @@ tk_signal_handler *tk_stand_in_for(const struct tk_kernel_action *action);
 // The reverse. NULL if `handler` is no stand-in.
 const struct tk_kernel_action *tk_stand_in_action(tk_signal_handler *handler);
 
-// Notes the mask with which the action's handler is about to run in `context`.
-void tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
-			   const ucontext_t *context);
+// Notes the mask with which the action's handler is about to run in `context`, and returns the real
+// one that it needs.
+uint64_t tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
+			       const ucontext_t *context);

@@ -59,7 +59,7 @@ TK_INTERCEPT static bool make_process(struct tk_syscall *call, const struct requ
 	struct tk_fork child = {thread, request->stack_low, request->stack_high,
 				.has_tls = !(request->flags & CLONE_SETTLS) &&
 					   (!thread || thread->has_own_tls)};
-	if (tk_call_is_forbidden(SYS_rt_sigprocmask)) {
+	if (tk_call_is_forbidden(SYS_rt_sigprocmask) || tk_call_is_forbidden((int)call->number)) {
 		tk_memory_may_be_shared = true;
 		return false;
 	}
@@ -97,15 +97,21 @@ TK_INTERCEPT static _Noreturn void begin_thread(void *state, uintptr_t sp)
 }
 
 // A new thread inherits the perf event, whose signal needs the agent's stack.
+static void miss_thread(void *obstacle)
+{
+	if (tk_session.shared->perf_off)
+		tk_session.shared->threads_missed++;
+	else
+		tk_withdraw((enum tk_obstacle)(uintptr_t)obstacle);
+}
+
 static void take_state(void *out)
 {
 	struct tk_agent_thread *thread = *(struct tk_agent_thread **)out = tk_pool_take();
 	if (thread)
 		thread->stack_bytes = 0;
-	else if (!tk_session.shared->perf_off)
-		tk_withdraw(TK_OBSTACLE_NO_RESOURCES);
 	else
-		tk_session.shared->threads_missed++;
+		miss_thread((void *)TK_OBSTACLE_NO_RESOURCES);
 }
 
 TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct request *request)
@@ -113,8 +119,13 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 	struct tk_agent_thread *creator = tk_thread_of_caller();
 	struct tk_agent_thread *thread = creator ? creator->prepared : NULL;
 	bool is_prepared = thread;
-	if (!thread && tk_threads_are_wanted() && tk_session_owns_process())
+	if (tk_call_is_forbidden((int)call->number)) {
+		thread = NULL;
+		if (tk_recording() && tk_session_owns_process())
+			tk_on_work_stack(miss_thread, (void *)TK_OBSTACLE_SECCOMP);
+	} else if (!thread && tk_threads_are_wanted() && tk_session_owns_process()) {
 		tk_on_work_stack(take_state, &thread);
+	}
 	if (!thread) {
 		tk_mask_make_real(creator, TK_SIGNAL_BIT(SIGTRAP));
 		return false;

@@ -11,6 +11,10 @@
 #define CALL_BYTES 288
 #define MAKE_CALL 8
 
+#define SET_MASK 2 // SIG_SETMASK
+
+#include <sys/syscall.h>
+
 #include "agent/syscalls/function.inc"
 
 .macro pairs operation
@@ -118,6 +122,25 @@ function tk_syscall_clone
 	blr x10
 	udf 0
 end tk_syscall_clone
+
+// A function that guards its entry may be jumped to only through x16 or x17.
+function tk_set_mask_and_enter
+	hint 34 // bti c
+	stp x0, x1, [sp, -48]!
+	.cfi_adjust_cfa_offset 48
+	stp x2, x3, [sp, 16]
+	str x4, [sp, 32]
+	mov x0, SET_MASK
+	add x1, sp, 32
+	mov x2, 0
+	mov x3, 8
+	mov x8, SYS_rt_sigprocmask
+	svc 0
+	ldp x2, x16, [sp, 16]
+	ldp x0, x1, [sp], 48
+	.cfi_adjust_cfa_offset -48
+	br x16
+end tk_set_mask_and_enter
 
 function tk_call_keeping_registers
 	stp x29, x30, [sp, -16]!

@@ -15,6 +15,10 @@
 #define VECTOR_STATE 0xe7
 #define VECTOR_BYTES 2688
 
+#define SET_MASK 2 // SIG_SETMASK
+
+#include <sys/syscall.h>
+
 #include "agent/syscalls/function.inc"
 
 .macro save register
@@ -123,6 +127,22 @@ function tk_syscall_clone
 	call *%r12
 	ud2
 end tk_syscall_clone
+
+function tk_set_mask_and_enter
+	.irp register, %rdi, %rsi, %rdx, %rcx, %r8
+	save \register
+	.endr
+	mov $SET_MASK, %edi
+	mov %rsp, %rsi
+	xor %edx, %edx
+	mov $8, %r10d
+	mov $SYS_rt_sigprocmask, %eax
+	syscall
+	.irp register, %r8, %rcx, %rdx, %rsi, %rdi
+	restore \register
+	.endr
+	jmp *%rcx
+end tk_set_mask_and_enter
 
 function tk_call_keeping_registers
 	save %rbp

@@ -117,10 +117,12 @@ static void add_agent(struct launch *launch)
 {
 	char path[PATH_MAX];
 	size_t words = tk_settings_room(launch->envp, tk_session.agent_path);
-	if (!words || !locate(launch, path))
+	if (!locate(launch, path))
 		return;
 	launch->obstacle =
 		tk_launch_obstacle(path, launch->argv, launch->envp, tk_session.agent_path);
+	if (!launch->obstacle && !words)
+		launch->obstacle = TK_OBSTACLE_OTHER_RECORDER;
 	if (!launch->obstacle && tk_tracer_rules_out_ticks(tk_find_tracer()))
 		launch->obstacle = TK_OBSTACLE_TRACED;
 	// Another thread may have set a filter, so that the file could not be read to its end.

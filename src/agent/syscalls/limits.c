@@ -67,7 +67,7 @@ TK_INTERCEPT bool tk_intercept_limit(struct tk_syscall *call)
 	bool is_own = number != SYS_prlimit64 || !(pid_t)call->args[0] ||
 		      (pid_t)call->args[0] == tk_session.pid;
 	if ((int)args[0] != limit->resource || !is_own || !(wanted || (old && limit->is_raised)) ||
-	    (number != SYS_prlimit64 && tk_call_is_forbidden(SYS_prlimit64)))
+	    (tk_intercepting && tk_call_is_forbidden(SYS_prlimit64)))
 		return false;
 	// The kernel reads the new limit before it looks at the resource.
 	if (wanted &&

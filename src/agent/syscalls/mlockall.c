@@ -84,7 +84,8 @@ TK_INTERCEPT bool tk_intercept_mlockall(struct tk_syscall *call)
 	if (locking.flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
 		return false;
 	tk_memory_would_be_locked |= locking.flags & MCL_FUTURE;
-	if (!(locking.flags & MCL_CURRENT) || !tk_on_work_stack(lock_program, &locking))
+	if (!(locking.flags & MCL_CURRENT) || tk_call_is_forbidden(SYS_mlockall) ||
+	    !tk_on_work_stack(lock_program, &locking))
 		return false;
 	call->number = locking.result;
 	return true;

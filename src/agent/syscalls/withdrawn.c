@@ -11,6 +11,11 @@
 // It can no longer read a new filter.
 static bool has_new_filter, has_new_filter_in_all_threads;
 
+TK_INLINE bool is_filtered(int number)
+{
+	return tk_call_set_has(&tk_filtered_calls, number);
+}
+
 TK_INLINE void note_confinement(int number, const long *args)
 {
 	bool by_prctl = number == SYS_prctl && (int)args[0] == PR_SET_SECCOMP;
@@ -29,16 +34,15 @@ TK_INLINE void note_confinement(int number, const long *args)
 TK_INTERCEPT bool tk_intercept_after_withdrawal(struct tk_syscall *call)
 {
 	int number = (int)call->number;
-	if (number == SYS_sigaltstack)
+	if (number == SYS_sigaltstack && !is_filtered(number))
 		tk_thread_settings_restore_stack();
 	// Any call may be the one that hands the mask on to a child, or that sets a filter.
-	if (number == SYS_rt_sigprocmask ||
-	    (!has_new_filter_in_all_threads &&
-	     !tk_call_set_has(&tk_filtered_calls, SYS_rt_sigprocmask)))
+	if ((number == SYS_rt_sigprocmask || !has_new_filter_in_all_threads) &&
+	    !is_filtered(SYS_rt_sigprocmask))
 		tk_thread_settings_restore_mask();
 	if ((number == SYS_execve || number == SYS_execveat) && !has_new_filter &&
-	    !tk_call_set_has(&tk_filtered_calls, SYS_prlimit64))
+	    !is_filtered(SYS_prlimit64))
 		tk_limits_lower();
 	note_confinement(number, call->args);
-	return number == SYS_prlimit64 && tk_intercept_limit(call);
+	return number == SYS_prlimit64 && !is_filtered(number) && tk_intercept_limit(call);
 }

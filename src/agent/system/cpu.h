@@ -81,8 +81,12 @@ TK_INLINE struct tk_kernel_action tk_kernel_action_for(tk_signal_handler *handle
 	};
 }
 
-// Moves the signal frame of `context`, which ends at `frame_end`, to just below `stack_top`, and
-// enters `handler` there as the kernel would have.
-_Noreturn void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end,
-				   tk_signal_handler *handler, int number, siginfo_t *info,
-				   ucontext_t *context);
+// Sets the calling thread's signal mask, and jumps to `handler` with the first three arguments.
+void tk_set_mask_and_enter(int number, siginfo_t *info, ucontext_t *context,
+			   tk_signal_handler *handler, uint64_t mask);
+
+// The same after moving the signal frame of `context`, which ends at `frame_end`, to just below
+// `stack_top`. The handler starts there as if the kernel had entered it.
+_Noreturn void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, int number,
+				   siginfo_t *info, ucontext_t *context, tk_signal_handler *handler,
+				   uint64_t mask);

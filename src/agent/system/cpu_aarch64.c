@@ -50,8 +50,8 @@ static void move_extra_records(ucontext_t *context, uintptr_t shift)
 		((struct extra_context *)record)->datap += shift;
 }
 
-void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_handler *handler,
-			 int number, siginfo_t *info, ucontext_t *context)
+void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, int number, siginfo_t *info,
+			 ucontext_t *context, tk_signal_handler *handler, uint64_t mask)
 {
 	char *frame = (char *)context - sizeof(siginfo_t);
 	uintptr_t shift = (stack_top - frame_end) & ~(uintptr_t)15;
@@ -59,17 +59,17 @@ void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_han
 	move_extra_records(context, shift);
 	memcpy((char *)((uintptr_t)frame + shift), frame, frame_end - (uintptr_t)frame);
 
-	// The saved frame pointer and link register lie side by side, and so make a frame record. A
-	// function that guards its entry may be jumped to only through x16 or x17.
+	// The saved frame pointer and link register lie side by side, and so make a frame record.
 	register long x0 __asm__("x0") = number;
 	register uintptr_t x1 __asm__("x1") = (uintptr_t)frame + shift;
 	register ucontext_t *x2 __asm__("x2") = moved_context;
-	register void *x3 __asm__("x3") = &moved_context->uc_mcontext.regs[29];
-	register void (*x4)(void) __asm__("x4") = tk_return_from_signal;
-	register tk_signal_handler *x16 __asm__("x16") = handler;
-	__asm__ volatile("mov sp, x1; mov x29, x3; mov x30, x4; br x16"
+	register tk_signal_handler *x3 __asm__("x3") = handler;
+	register uint64_t x4 __asm__("x4") = mask;
+	register void *x5 __asm__("x5") = &moved_context->uc_mcontext.regs[29];
+	register void (*x6)(void) __asm__("x6") = tk_return_from_signal;
+	__asm__ volatile("mov sp, x1; mov x29, x5; mov x30, x6; b tk_set_mask_and_enter"
 			 :
-			 : "r"(x0), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x16)
+			 : "r"(x0), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x6)
 			 : "memory");
 	__builtin_unreachable();
 }

@@ -47,8 +47,8 @@ void tk_context_of_syscall(const struct tk_syscall *call, ucontext_t *context)
 	regs[REG_RBP] = call->rbp;
 }
 
-void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_handler *handler,
-			 int number, siginfo_t *info, ucontext_t *context)
+void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, int number, siginfo_t *info,
+			 ucontext_t *context, tk_signal_handler *handler, uint64_t mask)
 {
 	// The frame starts with the handler's return address.
 	char *frame = (char *)context - sizeof(void *);
@@ -61,11 +61,12 @@ void tk_enter_handler_on(uintptr_t stack_top, uintptr_t frame_end, tk_signal_han
 	memcpy(moved, frame, frame_end - (uintptr_t)frame);
 	tk_check_alignment(context, true);
 
-	__asm__ volatile("mov %0, %%rsp; xor %%eax, %%eax; jmp *%1"
+	register uint64_t r8 __asm__("r8") = mask;
+	__asm__ volatile("mov %0, %%rsp; jmp tk_set_mask_and_enter"
 			 :
-			 : "r"(moved), "c"(handler), "D"(number), "S"((uintptr_t)info + shift),
-			   "d"(moved_context)
-			 : "rax", "memory");
+			 : "r"(moved), "D"(number), "S"((uintptr_t)info + shift),
+			   "d"(moved_context), "c"(handler), "r"(r8)
+			 : "memory");
 	__builtin_unreachable();
 }
 

@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -113,15 +112,21 @@ static void announce(const struct tk_child *child, const char *path, enum tk_obs
 static int spawn(struct tk_child *child, const char *path, enum tk_obstacle obstacle,
 		 char *const *envp)
 {
-	// The child waits for this to be shut, and answers on it only if exec fails.
-	int report[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report))
+	// The child waits for the first to be closed, and answers on the second only if exec fails.
+	// They are pipes, as a sandbox may forbid sockets.
+	int gate[2], report[2];
+	if (pipe2(gate, O_CLOEXEC))
 		return errno;
-	int failure = 0;
+	int failure = pipe2(report, O_CLOEXEC) ? errno : 0;
+	if (failure) {
+		close(gate[0]);
+		close(gate[1]);
+		return failure;
+	}
 	child->pid = fork();
 	if (!child->pid) {
-		close(report[0]);
-		while (read(report[1], &failure, 1) > 0)
+		close(gate[1]);
+		while (read(gate[0], &failure, 1) > 0)
 			continue;
 		sigaction(SIGCHLD, &child->original_child_action, NULL);
 		sigprocmask(SIG_SETMASK, &child->original_mask, NULL);
@@ -131,10 +136,11 @@ static int spawn(struct tk_child *child, const char *path, enum tk_obstacle obst
 	}
 	if (child->pid < 0)
 		failure = errno;
+	close(gate[0]);
 	close(report[1]);
 	if (child->pid > 0)
 		announce(child, path, obstacle);
-	shutdown(report[0], SHUT_WR);
+	close(gate[1]);
 	if (child->pid > 0 && read(report[0], &failure, sizeof failure) > 0)
 		waitpid(child->pid, NULL, 0);
 	close(report[0]);

@@ -9,7 +9,8 @@
 
 struct tk_group_signals {
 	pid_t pid; // 0 if there is none.
-	int fd;
+	int questions;
+	int answers;
 };
 
 // The signals of interest must be blocked.

@@ -218,6 +218,19 @@ static inline void block_on_return(int number, siginfo_t *info, ucontext_t *cont
 	context->uc_sigmask.__val[0] |= ORDINARY;
 }
 
+static inline void refuse_call(int number, siginfo_t *info, ucontext_t *context)
+{
+	caught[number]++;
+	context->uc_mcontext.gregs[REG_RAX] = -EPERM;
+}
+
+static inline void refuse_trapped_calls(void)
+{
+	sigaction(SIGSYS,
+		  &(struct sigaction){.sa_sigaction = (void *)refuse_call, .sa_flags = SA_SIGINFO},
+		  NULL);
+}
+
 static inline void handle_by_libc(void)
 {
 	sighandler_t (*set)(int, sighandler_t) = in_libc("signal");

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -169,6 +170,31 @@ static void handle_in_unrecorded_child(void)
 	wait(NULL);
 }
 
+static void say_which_stack(int number)
+{
+	uintptr_t here = (uintptr_t)&number;
+	printf("%d: on the signal stack %d, on the main one %d\n", number,
+	       here - (uintptr_t)own_signal_stack < STACK_BYTES,
+	       getauxval(AT_RANDOM) - here < 1 << 20);
+}
+
+// The kernel starts the second handler before the first has run an instruction.
+static void take_two_signals_at_once(void)
+{
+	sigaction(SIGUSR1,
+		  &(struct sigaction){.sa_handler = say_which_stack, .sa_flags = SA_ONSTACK}, NULL);
+	sigaction(SIGUSR2, &(struct sigaction){.sa_handler = say_which_stack}, NULL);
+	for (int has_stack = 0; has_stack < 2; has_stack++) {
+		sigset_t all, before;
+		sigfillset(&all);
+		sigprocmask(SIG_BLOCK, &all, &before);
+		raise(SIGUSR1);
+		raise(SIGUSR2);
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		sigaltstack(&(stack_t){own_signal_stack, 0, STACK_BYTES}, NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (!strcmp(argv[1], "overflow"))
@@ -179,6 +205,8 @@ int main(int argc, char **argv)
 		set_actions_at_once();
 	if (!strcmp(argv[1], "child"))
 		handle_in_unrecorded_child();
+	if (!strcmp(argv[1], "two_signals"))
+		take_two_signals_at_once();
 	if (!strcmp(argv[1], "lock"))
 		say_locked();
 	if (!strcmp(argv[1], "trace"))

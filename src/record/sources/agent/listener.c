@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/runtime_folder.h"
+#include "process/seccomp.h"
 #include "record/system/limits.h"
 
 enum {
@@ -39,7 +40,8 @@ struct tk_listener {
 
 static int listen_at(const char *path, bool abstract)
 {
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = (int)tk_optional_syscall(SYS_socket, AF_UNIX,
+					  SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0 || (!tk_socket_bind(fd, path, abstract) && !listen(fd, INT16_MAX)))
 		return fd;
 	int failure = errno;
@@ -93,7 +95,11 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 	snprintf(settings->socket_path, sizeof settings->socket_path, "%s/%016" PRIx64,
 		 folder ? folder : "/tokay", random[1]);
 	int fd = listen_at(settings->socket_path, true);
-	if (fd < 0)
+	// In a sandbox without sockets, no agent could report, so none is loaded.
+	if (fd < 0 &&
+	    (errno == EPERM || errno == EACCES || errno == EAFNOSUPPORT || errno == ENOSYS))
+		tk_calls_note_verdict(&settings->forbidden_calls, SYS_socket, TK_VERDICT_FATAL);
+	else if (fd < 0)
 		return tk_error_os(errno, NULL, "cannot open the recorder's socket");
 
 	struct tk_listener *listener = *out = TK_NEW(struct tk_listener, 1);
@@ -105,13 +111,14 @@ struct tokay_error *tk_listener_create(struct tk_settings *settings, struct tk_l
 		tk_socket_path(settings, place, listener->paths[place]);
 		// A killed recorder would leave the last for good, so it is only for where nothing
 		// else could sample a sandbox.
-		bool is_wanted = (place || folder) &&
+		bool is_wanted = fd >= 0 && (place || folder) &&
 				 (place < TK_SOCKET_PLACES - 1 || !settings->perf_period_ns) &&
 				 tk_spare_descriptors() > 0;
 		listener->sockets[place] =
 			is_wanted ? listen_for_anyone(listener->paths[place]) : -1;
 	}
-	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if ((listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+		return tk_error_os(errno, NULL, "cannot watch the recorder's sockets");
 	for (int i = 0; i < SOCKET_COUNT; i++)
 		watch(listener, listener->sockets[i]);
 	return NULL;
@@ -225,6 +232,8 @@ static bool accept_one(struct tk_listener *listener)
 {
 	listener->is_starved = false;
 	for (int i = 0; i < SOCKET_COUNT; i++) {
+		if (listener->sockets[i] < 0)
+			continue;
 		int fd = accept4(listener->sockets[i], NULL, NULL, SOCK_CLOEXEC);
 		// accept fails for lack of a descriptor even if nobody is waiting.
 		listener->is_starved |=
