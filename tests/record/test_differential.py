@@ -36,6 +36,11 @@ def test_a_sigtrap_of_its_own_waits_while_it_is_blocked(compare, action):
     assert run.sampled_ms("body_0") > 60
 
 
+def test_a_sigtrap_that_has_lost_its_siginfo_stays_with_its_thread(compare):
+    main = ["limit_@(RLIMIT_SIGPENDING, 0)", "beside_busy_thread(body_1)", "work(60)"]
+    compare([by("inline", *main), by("inline", "trap_from_child_@()")])
+
+
 def test_a_child_of_one_that_took_a_sigtrap_has_no_sample_left_at_a_withdrawal(compare):
     compare([by("inline", "raise_trap_@()", *["without_sigreturn_@()"] * 3, "work(60)")])
 

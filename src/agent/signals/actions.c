@@ -1,6 +1,8 @@
 // Stands in for rt_sigaction, and runs the program's handlers.
 #include "agent/signals/actions.h"
 
+#include <sys/resource.h>
+
 #include "agent/patch/site.h"
 #include "agent/session/modules.h"
 #include "agent/signals/alternate_stack.h"
@@ -17,6 +19,10 @@
 #define OWN_FLAGS                                                                       \
 	(unsigned long)(unsigned)(SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND | \
 				  SA_RESTART | TK_SA_RESTORER)
+
+enum {
+	FEW_PENDING_SIGNALS = 64,
+};
 
 struct action {
 	tk_signal_handler *agent_handler; // NULL unless the signal brings samples.
@@ -39,12 +45,23 @@ TK_INLINE long set_real(int number, const struct tk_kernel_action *wanted,
 	return tk_syscall(SYS_rt_sigaction, number, wanted, old, sizeof(uint64_t));
 }
 
+// When RLIMIT_SIGPENDING leaves no room for its siginfo, a signal from tgkill looks like one that
+// nobody has sent to the process.
+static bool was_sent_to_process(const siginfo_t *info)
+{
+	struct rlimit limit = {RLIM_INFINITY};
+	if (info->si_code == SI_USER && !info->si_pid)
+		tk_syscall(SYS_prlimit64, 0, RLIMIT_SIGPENDING, NULL, &limit);
+	return limit.rlim_cur >= FEW_PENDING_SIGNALS &&
+	       (info->si_code == SI_USER || info->si_code == SI_QUEUE || info->si_code == SI_TIMER);
+}
+
 // Makes a signal that the calling thread has taken pending again, for whoever it was sent to. The
 // kernel takes any siginfo from a thread that names itself, and then finds its process.
 static void send_again(int number, const siginfo_t *info)
 {
 	long tid = tk_syscall(SYS_gettid);
-	if (info->si_code == SI_USER || info->si_code == SI_QUEUE || info->si_code == SI_TIMER)
+	if (was_sent_to_process(info))
 		tk_syscall(SYS_rt_sigqueueinfo, tid, number, info);
 	else
 		tk_syscall(SYS_rt_tgsigqueueinfo, tk_syscall(SYS_getpid), tid, number, info);
