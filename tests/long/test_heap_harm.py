@@ -21,3 +21,11 @@ def with_memory(monkeypatch):
         return launch(self, *command, options=["--memory-interval", 256, *options], **popen)
 
     monkeypatch.setattr(Recorder, "launch", launch_with_memory)
+
+
+def test_h2_no_deadlock_on_the_locks_of_libc(record, program):
+    """Nearly all the time of the thread that allocates is now the agent's, and not malloc's."""
+    program("record/libfirst.so")
+    run = record(program("record/h2_locks"), options=["--rate", 10000])
+    for function in ("allocate()", "dlopen", "dl_iterate_phdr", "__cxa_throw"):
+        assert any(function in name for stack in run.stacks() for name in stack), function

@@ -128,13 +128,14 @@ def test_t1_a_loop_locked_to_the_clock(outside, program, period_ms):
 
 def test_t2_50000_short_threads(by_perf, program):
     run = by_perf(program("record/short_threads"), 50000)
-    assert len(run.threads) == 50002
+    # The kernel's work in ending them is on a row of its own.
+    assert sum(1 for thread in run.threads if thread["tid"]) == 50002
     assert run.info["quality"]["lost"] == 0
 
 
 def test_5000_processes(by_perf):
     run = by_perf("sh", "-c", "i=0; while [ $i -lt 5000 ]; do /bin/true; i=$((i + 1)); done")
-    assert len(run.info["processes"]) == 5001
+    assert sum(1 for process in run.info["processes"] if process["pid"]) == 5001
     assert run.info["quality"]["lost"] == 0
 
 

@@ -1,8 +1,10 @@
 """The program does and prints what it would without tokay, and is sampled all the same."""
 
 import re
+import resource
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,12 @@ def test_mlockall_locks_none_of_the_agents_memory(record_once, program):
     alone_kb = record_once.bare(*command).said["locked_kb"]
     # The loader and libc keep a few pages more for one more library.
     assert abs(record_once(*command).said["locked_kb"] - alone_kb) <= 24
+
+
+def test_mlockall_succeeds_after_a_withdrawal(record_once, program):
+    limit = partial(resource.setrlimit, resource.RLIMIT_MEMLOCK, (8 << 20, 8 << 20))
+    run = record_once.unharmed(program("record/odd_but_legal"), "lock_late", preexec_fn=limit)
+    assert run.said["mlockall"] == 0
 
 
 def test_the_agent_calls_no_function_that_the_program_has_replaced(

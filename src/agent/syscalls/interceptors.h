@@ -20,8 +20,9 @@ bool tk_intercept_unseen_code(struct tk_syscall *call); // madvise, shmat and pe
 bool tk_intercept_mlockall(struct tk_syscall *call);
 bool tk_intercept_confinement(struct tk_syscall *call); // prctl, seccomp and ptrace.
 
-// In place of all those.
+// In place of all those. The second is for an mlockall that the agent's memory may make fail.
 bool tk_intercept_after_withdrawal(struct tk_syscall *call);
+bool tk_retry_mlockall(struct tk_syscall *call);
 
 // These only record. See TK_FOR_EACH_OBSERVED.
 bool tk_observe_futex(struct tk_syscall *call);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "agent/session/modules.h"
+#include "agent/signals/mask.h"
 #include "agent/signals/work_stack.h"
 #include "agent/syscalls/interceptors.h"
 #include "agent/system/maps.h"
@@ -87,6 +88,26 @@ TK_INTERCEPT bool tk_intercept_mlockall(struct tk_syscall *call)
 	if (!(locking.flags & MCL_CURRENT) || tk_call_is_forbidden(SYS_mlockall) ||
 	    !tk_on_work_stack(lock_program, &locking))
 		return false;
+	call->number = locking.result;
+	return true;
+}
+
+static void lock_program_after_withdrawal(void *locking)
+{
+	tk_confinement_allow_unfiltered();
+	lock_program(locking);
+	tk_confinement_forbid_all();
+}
+
+// A filter may have been set unseen, so the agent makes its own calls only if it has to.
+TK_INTERCEPT bool tk_retry_mlockall(struct tk_syscall *call)
+{
+	struct locking locking = {(int)call->args[0]};
+	if (tk_syscall_make(call) != -ENOMEM)
+		return true;
+	uint64_t mask = tk_mask_set_real(UINT64_MAX);
+	tk_on_work_stack_of(tk_thread_of_caller(), lock_program_after_withdrawal, &locking);
+	tk_mask_set_real(mask);
 	call->number = locking.result;
 	return true;
 }

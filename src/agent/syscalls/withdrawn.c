@@ -44,5 +44,8 @@ TK_INTERCEPT bool tk_intercept_after_withdrawal(struct tk_syscall *call)
 	    !is_filtered(SYS_prlimit64))
 		tk_limits_lower();
 	note_confinement(number, call->args);
+	if (number == SYS_mlockall && !has_new_filter && !is_filtered(number) &&
+	    !is_filtered(SYS_rt_sigprocmask))
+		return tk_retry_mlockall(call);
 	return number == SYS_prlimit64 && !is_filtered(number) && tk_intercept_limit(call);
 }

@@ -88,6 +88,11 @@ void tk_confinement_forbid_all(void)
 	forbid_and_wait(&all);
 }
 
+void tk_confinement_allow_unfiltered(void)
+{
+	tk_forbidden_calls = tk_filtered_calls;
+}
+
 TK_INTERCEPT void tk_confinement_note_fork(void)
 {
 	for (size_t i = 0; i < TK_COUNT(under_way); i++)

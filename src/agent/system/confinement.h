@@ -40,6 +40,9 @@ void tk_confinement_forbid(const struct tk_call_set *calls);
 // close, so that a thread that is halfway through a file leaks no descriptor.
 void tk_confinement_forbid_all(void);
 
+// Undoes that, until it is called again.
+void tk_confinement_allow_unfiltered(void);
+
 // Call it first in a child of fork.
 void tk_confinement_note_fork(void);
 

@@ -9,9 +9,11 @@
 
 static void allocate()
 {
-	for (size_t size = 1; size < 1 << 19; size *= 3) {
-		void *volatile block = malloc(size);
-		free(block);
+	for (int round = 0; round < 100; round++) {
+		for (size_t size = 1; size < 1 << 19; size *= 3) {
+			void *volatile block = malloc(size);
+			free(block);
+		}
 	}
 }
 

@@ -103,6 +103,16 @@ static void say_locked(void)
 	fclose(status);
 }
 
+// Executable memory that can be written to makes the agent withdraw.
+static void lock_after_withdrawal(void)
+{
+	for (int i = 0; i < 40; i++)
+		start_thread(wait_for_ever);
+	REQUIRE(mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+		     -1, 0) != MAP_FAILED);
+	printf("mlockall %d\n", mlockall(MCL_CURRENT));
+}
+
 static void trace_running_child(void)
 {
 	int started[2], attached[2];
@@ -209,6 +219,8 @@ int main(int argc, char **argv)
 		take_two_signals_at_once();
 	if (!strcmp(argv[1], "lock"))
 		say_locked();
+	if (!strcmp(argv[1], "lock_late"))
+		lock_after_withdrawal();
 	if (!strcmp(argv[1], "trace"))
 		trace_running_child();
 	if (!strcmp(argv[1], "disable_perf"))
