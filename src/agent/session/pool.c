@@ -44,7 +44,7 @@ struct tk_agent_thread *tk_pool_at(uint32_t index)
 TK_INTERCEPT void tk_pool_give(struct tk_agent_thread *thread)
 {
 	thread->tid = 0;
-	thread->starting = false;
+	thread->starting = thread->blocks_all = false;
 	// Volatile, so that the compiler calls no memset.
 	volatile uint64_t *words = (volatile uint64_t *)&thread->runtimes;
 	for (size_t i = 0; i < sizeof thread->runtimes / sizeof *words; i++)

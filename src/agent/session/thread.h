@@ -88,6 +88,7 @@ struct tk_agent_thread {
 
 	struct tk_believed_mask mask;
 	struct tk_believed_mask mask_outside_handler; // It counts again once `mask` has lapsed.
+	bool blocks_all; // Every signal is really blocked, by its last call of rt_sigprocmask.
 	// These two describe its child of vfork, which runs with this same state.
 	pid_t child_with_real_mask;
 	int confined_child; // The kernel clears it when that child has gone.

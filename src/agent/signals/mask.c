@@ -2,6 +2,7 @@
 #include "agent/signals/mask.h"
 
 #include "agent/patch/site.h"
+#include "agent/session/modules.h"
 #include "agent/system/arguments.h"
 
 _Atomic uint64_t tk_agent_signals;
@@ -61,6 +62,17 @@ TK_INLINE void store_mask(struct tk_agent_thread *thread, struct tk_believed_mas
 	}
 }
 
+// glibc blocks every signal for a moment, as around clone, with a constant of its own. A sample can
+// wait that long.
+TK_INLINE bool is_libcs_brief_block(const struct tk_syscall *call, uint64_t signals)
+{
+	if (signals != UINT64_MAX || !call->trampoline->checks_pointers ||
+	    (int)call->args[0] == SIG_UNBLOCK)
+		return false;
+	const struct tk_module *libc = tk_module_find(call->pc);
+	return libc && (uintptr_t)call->args[1] - libc->first_page < libc->end - libc->first_page;
+}
+
 TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 {
 	int how = (int)call->args[0];
@@ -73,7 +85,10 @@ TK_INTERCEPT bool tk_intercept_sigprocmask(struct tk_syscall *call)
 		return false;
 	uint64_t signals = wanted ? *wanted : 0, named = signals & tk_agent_signals;
 	struct tk_agent_thread *thread = tk_thread_of_caller();
-	if (!thread || (!thread->mask.blocked && !named) || is_child_of_vfork(thread))
+	if (!thread)
+		return false;
+	thread->blocks_all = !thread->mask.blocked && is_libcs_brief_block(call, signals);
+	if (thread->blocks_all || (!thread->mask.blocked && !named) || is_child_of_vfork(thread))
 		return false;
 
 	struct tk_believed_mask earlier = thread->mask;

@@ -92,7 +92,8 @@ TK_INTERCEPT static _Noreturn void begin_thread(void *state, uintptr_t sp)
 	call.number = 0;
 	tk_signal_stack_install(thread);
 	tk_on_work_stack_of(thread, attach, thread);
-	tk_mask_set_real(thread->start.mask);
+	if (!thread->blocks_all)
+		tk_mask_set_real(thread->start.mask);
 	tk_syscall_leave(&call);
 }
 
@@ -131,7 +132,8 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 		return false;
 	}
 
-	uint64_t mask = tk_mask_set_real(UINT64_MAX);
+	bool is_blocked = creator && creator->blocks_all;
+	uint64_t mask = is_blocked ? UINT64_MAX : tk_mask_set_real(UINT64_MAX);
 	thread->start =
 		(struct tk_cloned_start){*call, mask, request->stack_low, request->stack_high};
 	thread->has_own_tls = is_pthread(request);
@@ -139,7 +141,9 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 	if (thread->has_own_tls)
 		thread->start.stack_high = request->tls;
 	tk_mask_believe(thread, 0, 0);
-	thread->start.mask = tk_mask_adopt(thread, mask | tk_mask_blocked(creator, mask));
+	thread->blocks_all = is_blocked;
+	if (!is_blocked)
+		thread->start.mask = tk_mask_adopt(thread, mask | tk_mask_blocked(creator, mask));
 	thread->lacks_perf = creator ? creator->lacks_perf : tk_session.is_late;
 	thread->starting = true;
 	thread->created_ns = is_prepared ? thread->created_ns : 0;
@@ -148,7 +152,8 @@ TK_INTERCEPT static bool make_thread(struct tk_syscall *call, const struct reque
 		creator->prepared = NULL;
 	else if (call->number < 0 && !is_prepared)
 		tk_pool_give(thread);
-	tk_mask_set_real(mask);
+	if (!is_blocked)
+		tk_mask_set_real(mask);
 	return true;
 }
 
