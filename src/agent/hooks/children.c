@@ -25,17 +25,16 @@ TK_INLINE void end(struct tk_timed_wait *timed, pid_t found)
 	tk_wait_end(timed, found < 0 && !timed->flags ? TK_DID_NOT_SLEEP : TK_SHORTEST_SLEEP_NS);
 }
 
-#define WAIT_HOOK(name, parameters, arguments, wanted, options)                                  \
-	TK_HOOK(pid_t, name, parameters)                                                         \
-	{                                                                                        \
-		struct tk_timed_wait timed;                                                      \
-		begin(&timed, TK_REAL(name), wanted, options);                                   \
-		pid_t found;                                                                     \
-		while ((found = TK_REAL(name) arguments) > 0 && status && WIFSTOPPED(*status) && \
-		       tk_tracer_skip_sample(found, *status >> 8))                               \
-			continue;                                                                \
-		end(&timed, found);                                                              \
-		return found;                                                                    \
+#define WAIT_HOOK(name, parameters, arguments, wanted, options)                        \
+	TK_HOOK(pid_t, name, parameters)                                               \
+	{                                                                              \
+		struct tk_timed_wait timed;                                            \
+		begin(&timed, TK_REAL(name), wanted, options);                         \
+		pid_t found;                                                           \
+		while (tk_tracer_skip_status(found = TK_REAL(name) arguments, status)) \
+			continue;                                                      \
+		end(&timed, found);                                                    \
+		return found;                                                          \
 	}
 
 WAIT_HOOK(wait, (int *status), (status), -1, 0)
@@ -50,8 +49,7 @@ TK_HOOK(int, waitid, (idtype_t type, id_t which, siginfo_t *info, int options))
 	struct tk_timed_wait timed;
 	begin(&timed, TK_REAL(waitid), type == P_PID ? (pid_t)which : -1, options);
 	int result;
-	while (!(result = TK_REAL(waitid)(type, which, info, options)) && info && info->si_pid &&
-	       info->si_code == CLD_TRAPPED && tk_tracer_skip_sample(info->si_pid, info->si_status))
+	while (tk_tracer_skip_info(result = TK_REAL(waitid)(type, which, info, options), info))
 		continue;
 	end(&timed, result ? -1 : info ? info->si_pid : 0);
 	return result;

@@ -28,6 +28,12 @@ void tk_withdraw(enum tk_obstacle obstacle)
 	tk_confinement_forbid_all();
 }
 
+void tk_withdraw_own_process(void *obstacle)
+{
+	if (tk_session_owns_process())
+		tk_withdraw((enum tk_obstacle)(uintptr_t)obstacle);
+}
+
 enum tk_tracer tk_find_tracer(void)
 {
 	static const char label[] = "\nTracerPid:\t";

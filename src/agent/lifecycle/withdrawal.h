@@ -10,6 +10,10 @@
 // agent makes no more system calls. Labels and markers go on in the threads that it knows.
 void tk_withdraw(enum tk_obstacle obstacle);
 
+// The same for tk_on_work_stack(), with the obstacle as its argument. It does nothing in a child of
+// vfork.
+void tk_withdraw_own_process(void *obstacle);
+
 // A tracer is told of every signal. gdb passes the tick's on in silence, as it is one of glibc's.
 enum tk_tracer {
 	TK_TRACER_NONE,

@@ -38,20 +38,29 @@ TK_INLINE struct tk_module *numbered(uint32_t number)
 	return &blocks[number / MODULES_IN_BLOCK][number % MODULES_IN_BLOCK];
 }
 
+// The place in the index of the first module whose code ends above `address`, or its count.
+TK_INLINE uint32_t first_ending_above(const struct index *index, uintptr_t address)
+{
+	uint32_t low = 0;
+	for (uint32_t high = index->count; low < high;) {
+		uint32_t middle = (low + high) / 2;
+		if (numbered(index->numbers[middle])->unwind.end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 TK_INLINE struct tk_module *find(uintptr_t address)
 {
 	const struct index *index = current;
-	for (uint32_t low = 0, high = index->count; low < high;) {
-		uint32_t middle = (low + high) / 2;
-		struct tk_module *module = numbered(index->numbers[middle]);
-		if (address < module->unwind.start)
-			high = middle;
-		else if (address >= module->unwind.end)
-			low = middle + 1;
-		else
-			return module->is_loaded ? module : NULL;
-	}
-	return NULL;
+	uint32_t at = first_ending_above(index, address);
+	struct tk_module *module = at < index->count ? numbered(index->numbers[at]) : NULL;
+	return module && address >= module->unwind.start && address < module->unwind.end &&
+			       module->is_loaded
+		       ? module
+		       : NULL;
 }
 
 static void read_build_id(struct tk_module *module, struct tk_window notes, size_t alignment)
@@ -213,16 +222,8 @@ TK_INTERCEPT void tk_modules_remove(uintptr_t address)
 TK_INTERCEPT bool tk_modules_are_patched_in(uintptr_t start, size_t size)
 {
 	const struct index *index = current;
-	uint32_t low = 0;
-	for (uint32_t high = index->count; low < high;) {
-		uint32_t middle = (low + high) / 2;
-		if (numbered(index->numbers[middle])->unwind.end <= start)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < index->count; low++) {
-		const struct tk_module *module = numbered(index->numbers[low]);
+	for (uint32_t at = first_ending_above(index, start); at < index->count; at++) {
+		const struct tk_module *module = numbered(index->numbers[at]);
 		if (module->unwind.start >= start + size)
 			break;
 		if (module->is_loaded && module->trampolines.start)

@@ -22,8 +22,8 @@ static struct tk_kernel_action actions[STAND_INS];
 static _Atomic bool is_filled_in[STAND_INS];
 static _Atomic uint32_t taken;
 
-TK_INLINE uint64_t note_mask(const struct tk_kernel_action *action, int number,
-			     const ucontext_t *context)
+uint64_t tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
+			       const ucontext_t *context)
 {
 	uint64_t own = action->flags & SA_NODEFER ? 0 : TK_SIGNAL_BIT(number);
 	uint64_t before = context->uc_sigmask.__val[0],
@@ -33,18 +33,12 @@ TK_INLINE uint64_t note_mask(const struct tk_kernel_action *action, int number,
 	return before | added;
 }
 
-uint64_t tk_stand_in_note_mask(const struct tk_kernel_action *action, int number,
-			       const ucontext_t *context)
-{
-	return note_mask(action, number, context);
-}
-
 // This and the stand-ins end in jumps, so that the program's handler finds the stack that it would
 // have had. A test checks that by the length of its backtrace.
 __attribute__((noinline)) static void enter(int number, siginfo_t *info, void *context,
 					    const struct tk_kernel_action *action)
 {
-	uint64_t mask = note_mask(action, number, context);
+	uint64_t mask = tk_stand_in_note_mask(action, number, context);
 	if (action->flags & SA_ONSTACK) {
 		tk_check_alignment(context, false);
 		tk_signal_stack_run(number, info, context, action->handler, action->flags, mask);

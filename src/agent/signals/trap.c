@@ -7,7 +7,6 @@
 #include "agent/session/thread.h"
 #include "agent/system/clock.h"
 #include "agent/system/read_text.h"
-#include "wire/message.h"
 #include "wire/program.h"
 
 enum {
@@ -18,16 +17,20 @@ enum {
 #define PATIENCE_NS UINT64_C(2000000000)
 #define PATIENCE_WITHOUT_SOCKET_NS UINT64_C(200000000)
 
-bool tk_wake_recorder(void)
+bool tk_tell_recorder(struct tk_message *message)
 {
 	const struct tk_agent_thread *thread = tk_thread_of_caller();
 	if (!tk_confinement_allows_sessions() || (thread && !thread->has_own_tls))
 		return false;
 	int saved_errno = errno;
-	bool sent = tk_message_send(&tk_session.settings,
-				    &(struct tk_message){.kind = TK_MESSAGE_PING}, NULL);
+	bool sent = tk_message_send(&tk_session.settings, message, NULL);
 	errno = saved_errno;
 	return sent;
+}
+
+bool tk_wake_recorder(void)
+{
+	return tk_tell_recorder(&(struct tk_message){.kind = TK_MESSAGE_PING});
 }
 
 static bool is_runnable(pid_t tid)

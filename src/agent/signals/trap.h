@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/macros.h"
+#include "wire/message.h"
 #include "wire/perf_timer.h"
 
 TK_INLINE bool tk_trap_is_sample(const siginfo_t *info)
@@ -15,6 +16,10 @@ TK_INLINE bool tk_trap_is_sample(const siginfo_t *info)
 
 // Asks the recorder to close the perf event, and waits. Returns whether it is known to have ended.
 bool tk_trap_timer_close(void);
+
+// Sends a message, and keeps errno. False if this thread may not, or the recorder cannot be
+// reached.
+bool tk_tell_recorder(struct tk_message *message);
 
 // Has the recorder read the session's flags now. False if it cannot be reached.
 bool tk_wake_recorder(void);

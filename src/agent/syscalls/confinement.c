@@ -82,12 +82,6 @@ static void note_filter(void *filter)
 		before_filter(filter);
 }
 
-static void withdraw(void *obstacle)
-{
-	if (tk_session_owns_process())
-		tk_withdraw((enum tk_obstacle)(uintptr_t)obstacle);
-}
-
 TK_INLINE void before_seccomp(bool strict, bool filters, long filter)
 {
 	if (!strict && !filters)
@@ -106,7 +100,7 @@ TK_INTERCEPT bool tk_intercept_confinement(struct tk_syscall *call)
 	if ((int)call->number == SYS_ptrace) {
 		tk_tracer_note_request(args[0], (pid_t)args[1]);
 		if (args[0] == PTRACE_TRACEME)
-			tk_on_work_stack(withdraw, (void *)TK_OBSTACLE_TRACED);
+			tk_on_work_stack(tk_withdraw_own_process, (void *)TK_OBSTACLE_TRACED);
 	} else if ((int)call->number == SYS_seccomp) {
 		before_seccomp(option == SECCOMP_SET_MODE_STRICT && !args[1],
 			       option == SECCOMP_SET_MODE_FILTER, args[2]);
@@ -114,7 +108,7 @@ TK_INTERCEPT bool tk_intercept_confinement(struct tk_syscall *call)
 		before_seccomp(args[1] == SECCOMP_MODE_STRICT, args[1] == SECCOMP_MODE_FILTER,
 			       args[2]);
 	} else if (option == PR_SET_SYSCALL_USER_DISPATCH && args[1]) {
-		tk_on_work_stack(withdraw, (void *)TK_OBSTACLE_SYSCALL_DISPATCH);
+		tk_on_work_stack(tk_withdraw_own_process, (void *)TK_OBSTACLE_SYSCALL_DISPATCH);
 	} else if (option == PR_TASK_PERF_EVENTS_DISABLE && tk_recording() &&
 		   tk_session_owns_process()) {
 		// That stops the agent's event with the program's own, so ticks go on alone.
@@ -127,6 +121,6 @@ TK_INTERCEPT bool tk_intercept_confinement(struct tk_syscall *call)
 
 TK_INTERCEPT bool tk_intercept_foreign(struct tk_syscall *call)
 {
-	tk_on_work_stack(withdraw, (void *)TK_OBSTACLE_OWN_SYSTEM_CALLS);
+	tk_on_work_stack(tk_withdraw_own_process, (void *)TK_OBSTACLE_OWN_SYSTEM_CALLS);
 	return false;
 }

@@ -9,7 +9,6 @@
 #include "agent/signals/trap.h"
 #include "agent/signals/work_stack.h"
 #include "agent/system/clock.h"
-#include "wire/message.h"
 
 enum {
 	// For the recorder to act, and for a tracee that is running to take its last tick.
@@ -24,19 +23,12 @@ static _Atomic uint8_t resumed_by[1024];
 static void announce(void *tid)
 {
 	static _Atomic uint64_t last_ns;
-	const struct tk_agent_thread *thread = tk_thread_of_caller();
-	if (!tk_recording() || !tk_confinement_allows_sessions() ||
-	    (thread && !thread->has_own_tls))
-		return;
-	int saved_errno = errno;
 	struct tk_message message = {.kind = TK_MESSAGE_ATTACH,
 				     .pid = (pid_t)tk_syscall(SYS_getpid),
 				     .request = (uint32_t)(uintptr_t)tid};
-	if (tk_message_send(&tk_session.settings, &message, NULL) &&
-	    tk_now_ns() - last_ns > PAUSE_NS)
+	if (tk_recording() && tk_tell_recorder(&message) && tk_now_ns() - last_ns > PAUSE_NS)
 		tk_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
 	last_ns = tk_now_ns();
-	errno = saved_errno;
 }
 
 TK_INTERCEPT void tk_tracer_note_request(long request, pid_t tid)
@@ -50,7 +42,7 @@ TK_INTERCEPT void tk_tracer_note_request(long request, pid_t tid)
 		resumed_by[(unsigned)tid % TK_COUNT(resumed_by)] = attaches ? 0 : (uint8_t)request;
 }
 
-TK_INTERCEPT bool tk_tracer_skip_sample(pid_t tid, int stop_signal)
+TK_INTERCEPT static bool skip_sample(pid_t tid, int stop_signal)
 {
 	siginfo_t info;
 	info.si_code = 0;
@@ -62,15 +54,15 @@ TK_INTERCEPT bool tk_tracer_skip_sample(pid_t tid, int stop_signal)
 	return !tk_syscall(SYS_ptrace, request ? request : PTRACE_CONT, tid, 0, 0);
 }
 
-TK_INLINE bool skip_found(const struct tk_syscall *call, long result)
+TK_INTERCEPT bool tk_tracer_skip_status(pid_t found, const int *status)
 {
-	const int *status = (const int *)call->args[1];
-	const siginfo_t *info = (const siginfo_t *)call->args[2];
-	if ((int)call->number == SYS_wait4)
-		return result > 0 && status && WIFSTOPPED(*status) &&
-		       tk_tracer_skip_sample((pid_t)result, *status >> 8);
+	return found > 0 && status && WIFSTOPPED(*status) && skip_sample(found, *status >> 8);
+}
+
+TK_INTERCEPT bool tk_tracer_skip_info(int result, const siginfo_t *info)
+{
 	return !result && info && info->si_pid && info->si_code == CLD_TRAPPED &&
-	       tk_tracer_skip_sample(info->si_pid, info->si_status);
+	       skip_sample(info->si_pid, info->si_status);
 }
 
 TK_INTERCEPT bool tk_tracer_intercept_wait(struct tk_syscall *call)
@@ -80,7 +72,9 @@ TK_INTERCEPT bool tk_tracer_intercept_wait(struct tk_syscall *call)
 	long result;
 	do
 		result = tk_syscall_result_of(call);
-	while (skip_found(call, result));
+	while ((int)call->number == SYS_wait4
+		       ? tk_tracer_skip_status((pid_t)result, (const int *)call->args[1])
+		       : tk_tracer_skip_info((int)result, (const siginfo_t *)call->args[2]));
 	call->number = result;
 	return true;
 }

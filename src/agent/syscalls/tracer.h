@@ -12,8 +12,10 @@
 // The program is making this ptrace request.
 void tk_tracer_note_request(long request, pid_t tid);
 
-// If the program's tracee has stopped for a sample's signal, resumes it without that signal.
-bool tk_tracer_skip_sample(pid_t tid, int stop_signal);
+// These take the results of wait4 and of waitid. If the program's tracee has stopped for a sample's
+// signal, they resume it without that signal, and return true.
+bool tk_tracer_skip_status(pid_t found, const int *status);
+bool tk_tracer_skip_info(int result, const siginfo_t *info);
 
 // For wait4 and waitid. libc's own are cancellation points, so hooks/children.c has those.
 bool tk_tracer_intercept_wait(struct tk_syscall *call);

@@ -36,12 +36,6 @@ TK_INTERCEPT static void before_advice(long advice, const struct iovec *range)
 		tk_on_work_stack(withdraw_for_dropped_pages, (void *)range);
 }
 
-static void withdraw_for_generated_code(void *unused)
-{
-	if (tk_session_owns_process())
-		tk_withdraw(TK_OBSTACLE_GENERATED_CODE);
-}
-
 TK_INTERCEPT bool tk_intercept_unseen_code(struct tk_syscall *call)
 {
 	const long *args = call->args;
@@ -56,7 +50,7 @@ TK_INTERCEPT bool tk_intercept_unseen_code(struct tk_syscall *call)
 				before_advice(args[3], &ranges[i]);
 	} else if (number == SYS_shmat ? args[2] & SHM_EXEC
 				       : (int)args[0] != -1 && args[0] & READ_IMPLIES_EXEC) {
-		tk_on_work_stack(withdraw_for_generated_code, NULL);
+		tk_on_work_stack(tk_withdraw_own_process, (void *)TK_OBSTACLE_GENERATED_CODE);
 	}
 	return false;
 }
